@@ -6,7 +6,7 @@ void analyse_function(Analysis *analysis)
         analysis->parts |= PART_LISTING;
     if (analysis->parts & PART_LISTING)
         analysis->parts |= PART_SITES | PART_BLOCKS;
-    if (analysis->parts & PART_SITES)
+    if (analysis->parts & (PART_SITES | PART_PROFILE))
         analysis->parts |= PART_ACCESSES;
     report_counts(analysis);
     report_control(analysis);

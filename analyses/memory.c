@@ -78,6 +78,16 @@ static void add_site(Analysis *analysis, AccessSite site)
     VECTOR_PUSH(analysis->kept, analysis->result->accesses, site);
 }
 
+static void add_weighted_cost(Analysis *analysis, const Instruction *instruction, const AccessCost *cost)
+{
+    double *metrics = analysis->result->metrics;
+    double weight = loop_weight(loop_depth(analysis->function, instruction->block));
+    metrics[METRIC_WASTED_SECTORS] += weight * cost->wasted_sectors;
+    metrics[METRIC_WASTED_WAVEFRONTS] += weight * cost->wasted_wavefronts;
+    metrics[METRIC_GLOBAL_REQUESTS] += cost->global_request_bytes ? weight : 0;
+    metrics[METRIC_SHARED_REQUESTS] += cost->shared_request_bytes ? weight : 0;
+}
+
 static void add_cost(Analysis *analysis, AccessSite *site, AccessCost cost)
 {
     site->sectors = cost.sectors;
@@ -86,6 +96,12 @@ static void add_cost(Analysis *analysis, AccessSite *site, AccessCost cost)
     site->pitched_rows = cost.pitched_rows;
     site->is_uncoalesced = cost.is_uncoalesced;
     site->is_conflicting = cost.is_conflicting;
+    site->wasted_sectors = cost.wasted_sectors;
+    site->wasted_wavefronts = cost.wasted_wavefronts;
+    site->global_request_bytes = cost.global_request_bytes;
+    site->shared_request_bytes = cost.shared_request_bytes;
+    site->rests_on_guessed_shape = cost.rests_on_guessed_shape;
+    add_weighted_cost(analysis, &analysis->function->instructions.items[site->instruction], &cost);
     analysis->result->metrics[METRIC_UNCOALESCED_ACCESSES] += cost.is_uncoalesced;
     analysis->result->metrics[METRIC_CONFLICTING_ACCESSES] += cost.is_conflicting;
     if (analysis->parts & PART_FINDINGS && (cost.is_uncoalesced || cost.is_conflicting || cost.pitched_rows))
@@ -158,8 +174,11 @@ static double static_bytes(Analysis *analysis, Space space)
 
 void report_memory(Analysis *analysis)
 {
-    set_metric(analysis, METRIC_UNCOALESCED_ACCESSES, 0);
-    set_metric(analysis, METRIC_CONFLICTING_ACCESSES, 0);
+    static const Metric sums[] = {METRIC_UNCOALESCED_ACCESSES, METRIC_CONFLICTING_ACCESSES,
+                                  METRIC_WASTED_SECTORS,       METRIC_WASTED_WAVEFRONTS,
+                                  METRIC_GLOBAL_REQUESTS,      METRIC_SHARED_REQUESTS};
+    for (size_t at = 0; at < G_N_ELEMENTS(sums); at++)
+        set_metric(analysis, sums[at], 0);
     report_accesses(analysis);
     set_metric(analysis, METRIC_SHARED_BYTES, static_bytes(analysis, SPACE_SHARED));
     set_metric(analysis, METRIC_LOCAL_BYTES, static_bytes(analysis, SPACE_LOCAL));

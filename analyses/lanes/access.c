@@ -265,8 +265,17 @@ AccessCost access_cost(Analysis *analysis, const Instruction *instruction)
         cost_shared(analysis, instruction, &request, &cost);
     else if (space == SPACE_SHARED)
         cost_swizzled(analysis, instruction, request, &cost);
-    if (turn_to_global(analysis, instruction, space, &request))
+    if (space == SPACE_SHARED)
+        cost.shared_request_bytes = request.bytes;
+    if (turn_to_global(analysis, instruction, space, &request)) {
         cost_global(analysis, instruction, &request, &cost);
+        cost.global_request_bytes = request.bytes;
+    }
+    unsigned sectors = MAX(cost.active_sectors, cost.pitched_sectors);
+    if (wastes_sectors(sectors, cost.needed_sectors))
+        cost.wasted_sectors = sectors - cost.needed_sectors;
+    if (cost.is_conflicting)
+        cost.wasted_wavefronts = (cost.active_ways - 1) * MAX(1, request.bytes / WORD_BYTES);
     return cost;
 }
 

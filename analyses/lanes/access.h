@@ -15,6 +15,14 @@ typedef struct {
     uint8_t pitched_rows, pitched_sectors;
     int64_t stride; /* bytes from each lane to the next if that is one number, else 0 */
     bool is_uncoalesced, is_conflicting;
+    /* Beyond the sectors needed, if the access is uncoalesced or its rows are far apart. */
+    uint8_t wasted_sectors;
+    /* The sum over the phases of their ways less one. A merged vector's are counted at its first access. */
+    uint8_t wasted_wavefronts;
+    /* What each lane moves in the request that the access makes to that space; 0 if it makes none, as when
+       ptxas merges it into an earlier one. */
+    uint8_t global_request_bytes, shared_request_bytes;
+    bool rests_on_guessed_shape; /* the block's shape is not known, and another would change the figures */
 } AccessCost;
 
 /* For any instruction of which is_access() holds. A cp.async has the sectors of its source, and the conflicts

@@ -14,6 +14,7 @@ typedef uint64_t ParameterSet;
 
 typedef struct {
     const ModuleSyntax *syntax;
+    const char *target; /* that it is analysed for, which need not be its .target; or NULL */
     Interner names;
     VECTOR(Symbol) symbols; /* by name */
     Interner file_indices;  /* the bytes of each .file's index */

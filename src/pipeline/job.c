@@ -288,6 +288,7 @@ static void plan_module(Job *job, Workspace *workspace, const ModuleSyntax *synt
                              .job = job,
                              .target = target,
                              .is_of_cubin = is_of_cubin};
+        work->module.target = target;
         find_uniform_parameters(job->run->options, workspace, &job->arena, &work->module);
         plan_batches(job, work);
         work->result = start_result(job->unit->source, syntax, work->definitions.count);

@@ -14,6 +14,7 @@ void measured_copy_counts(FunctionResult *function, const CubinFunction *measure
     metrics[METRIC_CODE_BYTES] = measured->code_bytes;
     metrics[METRIC_SPILL_INSTRUCTIONS] = measured->spill_instructions;
     function->body_hash ^= measured->code_hash;
+    function->code_hash = measured->code_hash;
     function->is_skimmed = measured->is_skimmed;
     function->spills = measured->spills;
     function->linkage = measured->linkage;

@@ -8,6 +8,13 @@
 #include "pipeline/skim.h"
 #include "results/results.h"
 
+/* Gives single kernels a launch shape of their own. */
+typedef struct {
+    /* Zeros if it has none for this kernel. Called on any thread. */
+    BlockShape (*find)(const void *context, const char *name, const char *target);
+    const void *context;
+} KernelShapes;
+
 typedef struct {
     InputOptions input;
     unsigned jobs;                /* threads, the caller's included */
@@ -16,6 +23,7 @@ typedef struct {
     const char *target;           /* keeps the modules for this target; NULL keeps all */
     const char *source;           /* keeps the modules whose source matches this glob; NULL keeps all */
     BlockShape block;             /* the shape of kernels with no .reqntid; zeros if not known */
+    KernelShapes shapes;          /* these override `block` */
     const double *dynamic_shared; /* the bytes of kernels that record none; NULL if not known */
     const char *
         *arches; /* each makes a module of every PTX; NULL ends the list, or stands for the PTX's own */

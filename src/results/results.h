@@ -22,6 +22,7 @@ typedef enum {
     PART_EXPLANATION = 1 << 6, /* brings the listing with it */
     PART_PROFILE = 1 << 7,
     PART_INSPECTION = 1 << 8, /* brings the listing with it */
+    PART_CODE_HASH = 1 << 9,
     PART_BODY_HASH = 1 << 15,
     PART_PACKED_PTX = 1 << 16, /* of the module */
 } ResultParts;
@@ -48,6 +49,7 @@ typedef struct {
     uint32_t line;      /* of .entry or .func; 0 if there is no PTX */
     uint32_t ptx_bytes; /* of its body */
     uint64_t body_hash; /* PART_BODY_HASH: of its PTX body and its machine code; 0 if it has neither */
+    uint64_t code_hash; /* PART_CODE_HASH: of its machine code alone; 0 if it has none */
     LaunchBounds bounds;
     BlockShape block; /* the shape that the analyses relied on: .reqntid, else --block, else zeros */
     bool uses_dynamic_shared;
@@ -95,6 +97,10 @@ typedef struct {
     uint64_t ticket;         /* which of the run's analysed units it is from */
     uint64_t input_position; /* about how many bytes of the input files lie before it */
     bool is_module;          /* false if this only carries diagnostics about an input */
+    /* The measured counts are from a log, or from a cubin that only lies beside the PTX, and nothing proves
+       that they are of this PTX. */
+    bool counts_are_unconfirmed;
+    bool is_outside_usual_section; /* of its host binary */
     VECTOR(FunctionResult) functions;
     Diagnostics diagnostics;
 } ModuleResult;

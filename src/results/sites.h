@@ -62,7 +62,18 @@ typedef struct {
     uint8_t needed_sectors; /* the fewest that would hold what its active lanes move; 0 if not known */
     uint8_t pitched_rows;   /* how many rows, a run-time pitch apart, its lanes fall into; else 0 */
     bool is_uncoalesced, is_conflicting;
+    /* The database keeps none of the rest. They are as in AccessCost. */
+    uint8_t wasted_sectors, wasted_wavefronts;
+    uint8_t global_request_bytes, shared_request_bytes;
+    bool rests_on_guessed_shape;
 } AccessSite;
+
+/* How much more an instruction inside so many loops counts than one outside them all. Trip counts are not
+   known, so each loop is taken to run 8 times. */
+static inline double loop_weight(uint32_t loop_depth)
+{
+    return (double)(UINT32_C(1) << 3 * MIN(loop_depth, 8));
+}
 
 /* The loads, or the stores, of one width in one named space. */
 typedef struct {

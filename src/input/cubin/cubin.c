@@ -71,7 +71,7 @@ static CubinFunction function_of(const Reader *reader, const ElfSymbol *symbol)
         .frame_bytes = UNKNOWN,
         .barriers_used = (double)(code->sh_flags >> 20 & 0x1F),
         .code_bytes = (double)code->sh_size,
-        .code_hash = reader->parts & PART_BODY_HASH ? digest_number(digest_of(bytes)) : 0,
+        .code_hash = reader->parts & (PART_BODY_HASH | PART_CODE_HASH) ? digest_number(digest_of(bytes)) : 0,
         .spill_instructions = cubin_has_new_abi(&reader->file) ? 0 : UNKNOWN,
     };
 }

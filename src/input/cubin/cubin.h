@@ -18,7 +18,7 @@ typedef struct {
     double constant_bytes;
     double barriers_used;
     double code_bytes;
-    uint64_t code_hash; /* with PART_BODY_HASH, else 0 */
+    uint64_t code_hash; /* with PART_BODY_HASH or PART_CODE_HASH, else 0 */
     double spill_instructions;
     SpillSites spills;
 } CubinFunction;
