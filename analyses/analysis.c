@@ -8,6 +8,7 @@ void analyse_function(Analysis *analysis)
         analysis->parts |= PART_SITES | PART_BLOCKS;
     if (analysis->parts & (PART_SITES | PART_PROFILE))
         analysis->parts |= PART_ACCESSES;
+    analysis->result->is_debug = analysis->function->module->syntax->is_debug;
     report_counts(analysis);
     report_control(analysis);
     report_pressure(analysis);

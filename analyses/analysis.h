@@ -36,3 +36,9 @@ static inline void set_metric(Analysis *analysis, Metric metric, double value)
 {
     analysis->result->metrics[metric] = value;
 }
+
+/* Records that a walk ran out of steps, so that the rule may lack findings. */
+static inline void give_up_on(Analysis *analysis, Rule rule)
+{
+    analysis->result->over_budget |= rule_bit(rule);
+}

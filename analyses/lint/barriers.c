@@ -1,6 +1,7 @@
 /* The rule divergent-barrier. For each branch whose condition is known to differ by thread, it walks the two
    sides up to where they must meet. A barrier on only one side is reported, unless all that the threads on
-   the other side do is to finish on their own: those are not waited for. */
+   the other side do is to finish on their own: those are not waited for. That excuses only barriers. The ISA
+   leaves mma, ldmatrix and the other .aligned instructions undefined once a lane of the warp has exited. */
 #include "analyses/divergence/reasons.h"
 #include "analyses/lanes/variation.h"
 #include "analyses/lanes/warp.h"
@@ -10,6 +11,7 @@ typedef enum {
     NEEDS_WARP = 1 << 0,  /* every lane of a warp must run this very instruction */
     NEEDS_BLOCK = 1 << 1, /* every thread of the block must come to some barrier */
     IS_BARRIER = 1 << 2,
+    NEEDS_NO_EXIT = 1 << 3, /* no lane of the warp may have exited */
 } Need;
 
 typedef struct {
@@ -24,6 +26,8 @@ typedef struct {
     uint8_t *needs;        /* by block */
     uint8_t *reported;     /* by block: the needs that have been */
     bool *barrier_follows; /* by block: some path from its start comes to a barrier */
+    bool *follows_exit;    /* by block: it has been found to come after the exit of some lanes */
+    unsigned all_needs;
     Side sides[2];
 } Checker;
 
@@ -38,7 +42,7 @@ static unsigned needs_of(const Instruction *instruction)
     const Mnemonic *mnemonic = instruction->mnemonic;
     bool is_aligned = mnemonic_has(mnemonic, MOD_ALIGNED);
     if (mnemonic->info.effect != EFFECT_BARRIER)
-        return is_aligned ? NEEDS_WARP : 0;
+        return is_aligned ? NEEDS_WARP | NEEDS_NO_EXIT : 0;
     is_aligned |= mnemonic->opcode == OP_BAR || mnemonic->opcode == OP_BAR_RED;
     return IS_BARRIER | (is_aligned ? NEEDS_WARP : 0) | (has_thread_count(instruction) ? 0 : NEEDS_BLOCK);
 }
@@ -58,8 +62,9 @@ static GuardVariation variation_of(Lint *lint, const Instruction *guarded)
 static const char *describe(Lint *lint, GuardVariation found)
 {
     if (found.variation == VARIATION_WITHIN_WARP)
-        return arena_format(lint->arena, "splits warp %u (it holds in lanes 0x%08x)", found.warp,
-                            found.lanes);
+        return arena_format(lint->arena, "splits warp %u (it holds in lanes 0x%08x%s)", found.warp,
+                            found.lanes,
+                            block_warp_count(lint->analysis) ? "" : ", if the block is at least 32 wide");
     return found.variation == VARIATION_AT_A_BOUND ? "tests the thread's index"
                                                    : "sends whole warps different ways";
 }
@@ -75,12 +80,13 @@ static const char *describe_origin(Lint *lint, const Instruction *guarded)
 static void report(Lint *lint, const Instruction *instruction, const Instruction *guarded,
                    GuardVariation found)
 {
-    lint_report(
-        lint, (Subject){RULE_DIVERGENT_BARRIER, instruction, guarded->statement->line, false},
-        "%s must be run by the whole %s, but the condition on line %u%s %s; move it out of the condition, or "
-        "let the other threads exit",
-        mnemonic_of(instruction), needs_of(instruction) & NEEDS_BLOCK ? "block" : "warp",
-        guarded->statement->line, describe_origin(lint, guarded), describe(lint, found));
+    unsigned needs = needs_of(instruction);
+    lint_report(lint, (Subject){RULE_DIVERGENT_BARRIER, instruction, guarded->statement->line, false},
+                "%s must be run by the whole %s, but the condition on line %u%s %s; %s",
+                mnemonic_of(instruction), needs & NEEDS_BLOCK ? "block" : "warp", guarded->statement->line,
+                describe_origin(lint, guarded), describe(lint, found),
+                needs & NEEDS_NO_EXIT ? "bring every lane to it, and guard the loads and stores instead"
+                                      : "move it out of the condition, or let the other threads exit");
 }
 
 /* The needs that the condition can leave unmet. */
@@ -89,22 +95,35 @@ static unsigned threatened_by(GuardVariation found, bool others_reach_barrier)
     unsigned block = others_reach_barrier ? 0 : NEEDS_BLOCK;
     if (found.variation == VARIATION_NOT_KNOWN)
         return 0;
-    return found.variation == VARIATION_BETWEEN_WARPS ? block : block | NEEDS_WARP;
+    return found.variation == VARIATION_BETWEEN_WARPS ? block : block | NEEDS_WARP | NEEDS_NO_EXIT;
+}
+
+/* What becomes of a thread that takes an edge. */
+typedef enum {
+    GOES_ON,
+    FINISHES,
+    TRAPS, /* which ends the whole launch */
+} Fate;
+
+static Fate fate_of_edge(const Function *function, BlockId from, BlockId to)
+{
+    enum {
+        MOST_JUMPS = 4
+    };
+    for (int jumps = 0; to != exit_block(function); jumps++) {
+        const Instruction *first = &function->instructions.items[function->blocks.items[to].begin];
+        if (jumps == MOST_JUMPS || !mnemonic_ends_block(first->mnemonic) || is_branch(first))
+            return GOES_ON;
+        from = to;
+        to = lists_at(function->graph.successors, to).items[0];
+    }
+    return from != NONE && last_instruction(function, from)->mnemonic->opcode == OP_TRAP ? TRAPS : FINISHES;
 }
 
 /* True if there is nothing more to do from this block on. */
 static bool only_exits(const Function *function, BlockId id)
 {
-    enum {
-        MOST_JUMPS = 4
-    };
-    for (int jumps = 0; id != exit_block(function); jumps++) {
-        const Instruction *first = &function->instructions.items[function->blocks.items[id].begin];
-        if (jumps == MOST_JUMPS || !mnemonic_ends_block(first->mnemonic) || is_branch(first))
-            return false;
-        id = lists_at(function->graph.successors, id).items[0];
-    }
-    return true;
+    return fate_of_edge(function, NONE, id) != GOES_ON;
 }
 
 static void add_block(Checker *checker, Side *side, BlockId branch, BlockId block)
@@ -122,7 +141,7 @@ static void walk_side(Checker *checker, Side *side, BlockId branch, BlockId star
     add_block(checker, side, branch, start);
     for (uint32_t at = 0; at < side->blocks.count; at++) {
         BlockId block = side->blocks.items[at];
-        checker->lint->budget--;
+        checker->lint->steps[RULE_DIVERGENT_BARRIER]++;
         if (block != branch)
             VECTOR_EACH (next, lists_at(checker->function->graph.successors, block))
                 add_block(checker, side, branch, *next);
@@ -194,46 +213,93 @@ static void check_side(Checker *checker, const Side *side, const Side *other, co
     if (!others_reach_barrier && !sides_rejoin(checker, branch))
         return;
     GuardVariation found = variation_of(checker->lint, jump);
+    unsigned unmet = threatened_by(found, others_reach_barrier);
     if (found.variation == VARIATION_AT_A_BOUND && !others_reach_barrier &&
         is_last_grid_loop(checker, side, jump))
-        return;
+        unmet &= NEEDS_NO_EXIT;
     VECTOR_EACH (block, side->blocks)
         if (other->seen_from[*block] != branch)
-            report_block(checker, *block, threatened_by(found, others_reach_barrier), jump, found);
+            report_block(checker, *block, unmet, jump, found);
+}
+
+/* Some of the threads that `jump` parts may exit, and the others go on from `start`. Each block is looked at
+   once, for the first such exit, so a ladder of them takes linear time. */
+static void check_after_exit(Checker *checker, const Instruction *jump, BlockId start)
+{
+    if (!(checker->all_needs & NEEDS_NO_EXIT) || checker->follows_exit[start])
+        return;
+    GuardVariation found = variation_of(checker->lint, jump);
+    IdVector work = {0};
+    if (threatened_by(found, false) & NEEDS_NO_EXIT)
+        VECTOR_PUSH(checker->lint->arena, work, start);
+    while (work.count) {
+        BlockId block = VECTOR_POP(work);
+        if (checker->follows_exit[block])
+            continue;
+        checker->follows_exit[block] = true;
+        report_block(checker, block, NEEDS_NO_EXIT, jump, found);
+        VECTOR_EACH (next, lists_at(checker->function->graph.successors, block))
+            VECTOR_PUSH(checker->lint->arena, work, *next);
+    }
+}
+
+/* True if threads can finish from a block that only this side has. */
+static bool has_own_exit(const Checker *checker, const Side *side, const Side *other, BlockId branch)
+{
+    const Function *function = checker->function;
+    VECTOR_EACH (block, side->blocks)
+        if (*block != branch && other->seen_from[*block] != branch)
+            VECTOR_EACH (next, lists_at(function->graph.successors, *block))
+                if (fate_of_edge(function, *block, *next) == FINISHES)
+                    return true;
+    return false;
+}
+
+/* Where sides that meet again both have an exit, a compiler has often copied one uniform test into each. */
+static void check_exits_of_sides(Checker *checker, const Instruction *jump, IdSpan starts)
+{
+    const Side *sides = checker->sides;
+    bool exits[] = {has_own_exit(checker, &sides[0], &sides[1], jump->block),
+                    has_own_exit(checker, &sides[1], &sides[0], jump->block)};
+    for (int side = 0; side < 2; side++)
+        if (exits[side] && (!exits[!side] || !sides_rejoin(checker, jump->block)))
+            check_after_exit(checker, jump, starts.items[!side]);
 }
 
 static void check_branch(Checker *checker, BlockId branch)
 {
     const Function *function = checker->function;
     IdSpan successors = lists_at(function->graph.successors, branch);
-    if (successors.count != 2 || only_exits(function, successors.items[0]) ||
-        only_exits(function, successors.items[1]))
+    const Instruction *jump = successors.count == 2 ? last_instruction(function, branch) : NULL;
+    if (!jump || !jump->guard)
         return;
-    const Instruction *jump = last_instruction(function, branch);
-    if (!jump->guard)
+    for (int side = 0; side < 2; side++)
+        if (fate_of_edge(function, branch, successors.items[side]) == FINISHES)
+            check_after_exit(checker, jump, successors.items[!side]);
+    if (only_exits(function, successors.items[0]) || only_exits(function, successors.items[1]))
+        return;
+    if (!lint_spend(checker->lint, RULE_DIVERGENT_BARRIER, 1))
         return;
     for (int side = 0; side < 2; side++)
         walk_side(checker, &checker->sides[side], branch, successors.items[side]);
     for (int side = 0; side < 2; side++)
         check_side(checker, &checker->sides[side], &checker->sides[!side], jump);
+    check_exits_of_sides(checker, jump, successors);
 }
 
-/* Returns false if no block has any need. */
-static bool check_guards(Checker *checker)
+static void check_guards(Checker *checker)
 {
-    bool any = false;
     VECTOR_EACH (instruction, checker->function->instructions) {
         unsigned needs = needs_of(instruction);
         if (!needs || !is_reachable(checker->function, instruction->block))
             continue;
-        any = true;
+        checker->all_needs |= needs;
         checker->needs[instruction->block] |= needs;
         GuardVariation found =
             instruction->guard ? variation_of(checker->lint, instruction) : (GuardVariation){0};
         if (needs & threatened_by(found, false))
             report(checker->lint, instruction, instruction, found);
     }
-    return any;
 }
 
 static void find_barriers_ahead(Checker *checker)
@@ -256,19 +322,21 @@ void lint_barriers(Lint *lint)
 {
     const Function *function = lint->function;
     uint32_t count = function->blocks.count;
-    Checker checker = {
-        lint,
-        function,
-        ARENA_ZEROED(lint->arena, uint8_t, count),
-        ARENA_ZEROED(lint->arena, uint8_t, count),
-        ARENA_ZEROED(lint->arena, bool, count),
-        {{.seen_from = ARENA_NONES(lint->arena, count)}, {.seen_from = ARENA_NONES(lint->arena, count)}}};
-    if (!check_guards(&checker))
+    Checker checker = {lint,
+                       function,
+                       ARENA_ZEROED(lint->arena, uint8_t, count),
+                       ARENA_ZEROED(lint->arena, uint8_t, count),
+                       ARENA_ZEROED(lint->arena, bool, count),
+                       ARENA_ZEROED(lint->arena, bool, count),
+                       .sides = {{.seen_from = ARENA_NONES(lint->arena, count)},
+                                 {.seen_from = ARENA_NONES(lint->arena, count)}}};
+    check_guards(&checker);
+    if (!checker.all_needs)
         return;
     find_barriers_ahead(&checker);
     /* Where the shape is known, a branch that is uniform in each warp may still part the warps. */
     bool knows_warps = block_warp_count(lint->analysis) > 1;
-    for (uint32_t rank = 0; rank < function->search.reached && lint->budget > 0; rank++) {
+    for (uint32_t rank = 0; rank < function->search.reached; rank++) {
         BlockId block = function->search.in_rank_order[rank];
         if (knows_warps || bitset_has(divergence_of(lint->analysis)->branches, block))
             check_branch(&checker, block);

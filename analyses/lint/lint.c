@@ -10,18 +10,23 @@ bool is_compile_time(Lint *lint, const Operand *operand)
                        lanes_are_constant(warp_operand(model_warp(lint->analysis), operand, 64)));
 }
 
-void report_lint(Analysis *analysis)
+bool lint_spend(Lint *lint, Rule rule, uint64_t steps)
 {
     enum {
         STEPS_FOR_ANY_FUNCTION = 1 << 22,
         STEPS_PER_INSTRUCTION = 64,
     };
-    const Function *function = analysis->function;
-    Lint lint = {.analysis = analysis,
-                 .function = function,
-                 .arena = analysis->scratch,
-                 .budget =
-                     STEPS_FOR_ANY_FUNCTION + (int64_t)STEPS_PER_INSTRUCTION * function->instructions.count};
+    lint->steps[rule] += steps;
+    if (lint->steps[rule] <=
+        STEPS_FOR_ANY_FUNCTION + (uint64_t)STEPS_PER_INSTRUCTION * lint->function->instructions.count)
+        return true;
+    give_up_on(lint->analysis, rule);
+    return false;
+}
+
+void report_lint(Analysis *analysis)
+{
+    Lint lint = {.analysis = analysis, .function = analysis->function, .arena = analysis->scratch};
     lint_accesses(&lint);
     lint_divisions(&lint);
     lint_doubles(&lint);

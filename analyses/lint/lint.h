@@ -12,7 +12,7 @@ typedef struct {
     Interner keys;
     VECTOR(struct Copies) groups; /* by key */
     const struct Origin *origins; /* by value; see origins.h */
-    int64_t budget;               /* the steps left for walks that are quadratic in contrived graphs */
+    uint64_t steps[RULE_COUNT];   /* spent on walks that are quadratic in contrived graphs */
 } Lint;
 
 /* What a finding is about. Those with equal `evidence` would have the same message. */
@@ -25,6 +25,9 @@ typedef struct {
 
 /* The message gives the evidence and then, after a semicolon, the fix. */
 void lint_report(Lint *lint, Subject subject, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* False, and the function's result then says so, once the rule has used up its budget. */
+bool lint_spend(Lint *lint, Rule rule, uint64_t steps);
 
 /* Adds what was reported to the function's result. */
 void lint_finish(Lint *lint);

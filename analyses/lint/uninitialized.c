@@ -93,7 +93,7 @@ static bool runs_at_once(Lint *lint, BlockId header, BlockId block)
 {
     const Function *function = lint->function;
     VECTOR_EACH (latch, lists_at(function->graph.predecessors, header))
-        if (lint->budget-- <= 0 ||
+        if (!lint_spend(lint, RULE_UNINITIALIZED_REGISTER, 1) ||
             (is_back_edge(function, *latch, header) && !dominates(&function->dominators, block, *latch)))
             return false;
     return true;
@@ -119,8 +119,7 @@ static void check_reads(Lint *lint, ValueId value, BlockId header)
         const Instruction *reader = reader_of(lint->function, *input);
         if (!reader || (header != NONE && (reader->guard || !runs_at_once(lint, header, reader->block))))
             continue;
-        lint->budget -= reader->operands.end - reader->operands.begin;
-        if (lint->budget <= 0)
+        if (!lint_spend(lint, RULE_UNINITIALIZED_REGISTER, reader->operands.end - reader->operands.begin))
             return;
         const Operand *operand = operand_reading(reader, *input);
         if ((is_harmless(lint->function, reader, operand) && !is_used_copy(lint->function, reader)) ||

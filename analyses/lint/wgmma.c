@@ -86,7 +86,7 @@ static bool wait_retires(const Function *function, const Instruction *wait, unsi
 static unsigned fly_through(Flight *flight, InstructionId begin, InstructionId end, unsigned age,
                             bool is_first)
 {
-    for (InstructionId id = begin; id < end && flight->lint->budget-- > 0; id++) {
+    for (InstructionId id = begin; id < end && lint_spend(flight->lint, RULE_WGMMA_SERIALIZED, 1); id++) {
         const Instruction *instruction = &flight->function->instructions.items[id];
         Opcode opcode = instruction->mnemonic->opcode;
         is_first &= opcode != OP_WGMMA_WAIT_GROUP;
@@ -132,7 +132,8 @@ static void check_since_fence(Flight *flight, const Instruction *multiply)
     const Instruction *first =
         &flight->function->instructions.items[flight->function->blocks.items[multiply->block].begin];
     const Instruction *reader = NULL;
-    for (const Instruction *at = multiply; at > first && flight->lint->budget-- > 0;) {
+    for (const Instruction *at = multiply;
+         at > first && lint_spend(flight->lint, RULE_WGMMA_SERIALIZED, 1);) {
         Opcode opcode = (--at)->mnemonic->opcode;
         if (opcode == OP_WGMMA_FENCE && reader)
             report(flight, reader, "reads an accumulator after the fence", "move it before the wgmma.fence");
@@ -153,7 +154,7 @@ static void check_multiply(Flight *flight, InstructionId id)
     check_since_fence(flight, multiply);
     fly_on(flight, multiply->block,
            fly_through(flight, id + 1, function->blocks.items[multiply->block].end, 0, true));
-    while (flight->work.count) {
+    while (flight->work.count && lint_spend(flight->lint, RULE_WGMMA_SERIALIZED, 1)) {
         BlockId next = VECTOR_POP(flight->work);
         const Block *block = &function->blocks.items[next];
         fly_on(flight, next, fly_through(flight, block->begin, block->end, flight->ages[next], false));

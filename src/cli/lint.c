@@ -10,10 +10,10 @@
 typedef struct {
     bool all;
     bool named[RULE_COUNT];
-} RuleSet;
+} RuleChoice;
 
 typedef struct {
-    RuleSet denied, allowed;
+    RuleChoice denied, allowed;
     bool list_rules;
 } Settings;
 
@@ -28,7 +28,7 @@ static const LintFormat *const formats[] = {&lint_text, &lint_json, &lint_sarif}
 
 static bool option_rule(const OptionValue *value, void *field)
 {
-    RuleSet *set = field;
+    RuleChoice *set = field;
     Rule rule = rule_find(value->text);
     if (rule != RULE_COUNT)
         return set->named[rule] = true;

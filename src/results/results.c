@@ -42,3 +42,18 @@ FunctionResult function_result_of(const char *name, const char *demangled, bool 
         function.metrics[metric] = UNKNOWN;
     return function;
 }
+
+static bool has_word(const char *words, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *at = words; at && (at = strstr(at, word)); at += length)
+        if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+            return true;
+    return false;
+}
+
+bool is_debug_build(const ModuleResult *module, const FunctionResult *function)
+{
+    const char *options = module->toolchain.options;
+    return function->is_debug || has_word(options, "-g") || has_word(options, "--device-debug");
+}

@@ -8,6 +8,7 @@
 #include "results/inspection.h"
 #include "results/metrics.h"
 #include "results/profile.h"
+#include "results/rules.h"
 
 typedef struct RegisterFeatures RegisterFeatures;
 
@@ -55,6 +56,7 @@ typedef struct {
     bool uses_dynamic_shared;
     bool is_free_of_dynamic_shared; /* it is known that neither it nor a callee uses any */
     bool uses_setmaxnreg;
+    bool is_debug; /* its PTX is of a -G build; see is_debug_build() */
     double metrics[METRIC_COUNT];
     const SourceLocation *peak_source; /* of live_peak_line */
     LiveCounts peak_live;              /* what is live at live_peak */
@@ -72,6 +74,7 @@ typedef struct {
     VECTOR(BlockResult) blocks;      /* PART_BLOCKS */
     VECTOR(MnemonicCount) mnemonics; /* PART_MNEMONICS */
     Findings findings;               /* PART_FINDINGS */
+    RuleSet over_budget;             /* PART_FINDINGS: rules that ran out of steps; see results/unchecked.h */
     const Listing *listing;          /* PART_LISTING */
     const Explanation *explanation;  /* PART_EXPLANATION */
     const Profile *profile;          /* PART_PROFILE */
@@ -113,6 +116,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ModuleResult, module_result_free)
 FunctionResult function_result_named(Arena *arena, Text name, bool is_entry);
 /* The same, for names that already last as long as the function. */
 FunctionResult function_result_of(const char *name, const char *demangled, bool is_entry);
+
+/* True if it was compiled with -G or assembled with ptxas -g, and so is not optimised. */
+bool is_debug_build(const ModuleResult *module, const FunctionResult *function);
 
 /* True if the linker, or callees that are not in sight, may yet raise this figure. */
 static inline bool is_lower_bound(const FunctionResult *function, Metric metric)

@@ -10,6 +10,16 @@ typedef enum {
     RULE_COUNT
 } Rule;
 
+/* A bit for each rule. */
+typedef uint32_t RuleSet;
+
+#define ALL_RULES (((RuleSet)1 << RULE_COUNT) - 1)
+
+static inline RuleSet rule_bit(Rule rule)
+{
+    return (RuleSet)1 << rule;
+}
+
 typedef struct {
     const char *name;
     Severity severity;
