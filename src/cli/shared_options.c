@@ -55,7 +55,7 @@ static const struct {
       .help = "Use up to N threads (default: one for each core)"}},
     {OPTIONS_INPUT,
      {"all-sections", NULL, option_flag, FIELD(pipeline.input.all_sections),
-      .help = "Also read the fatbins outside the section where nvcc puts them"}},
+      .help = "Also read relocatable code that the same binary holds linked"}},
     {OPTIONS_PREPROCESSOR,
      {"cpp", NULL, option_flag, FIELD(pipeline.input.preprocessor.enabled),
       .help = "Run the system's C preprocessor over PTX files first"}},

@@ -13,6 +13,7 @@ enum {
     FATBIN_SIZE = 8,
     FATBIN_LEAST_HEADER = 16,
     ENTRY_KIND = 0,
+    ENTRY_VERSION = 2,
     ENTRY_HEADER_SIZE = 4,
     ENTRY_SIZE = 8,
     ENTRY_PACKED_SIZE = 16,
@@ -28,7 +29,10 @@ enum {
 enum {
     KIND_PTX = 1,
     KIND_CUBIN = 2,
+    USUAL_ENTRY_VERSION = 0x101,
+    FLAG_ZLIB = 0x1000,
     FLAG_LZ4 = 0x2000,
+    FLAG_OTHER_PACKING = 0x4000,
     FLAG_ZSTD = 0x8000,
     FLAG_OBFUSCATED = 0x10000,
     FLAG_ACCELERATED = 0x100000,
@@ -40,6 +44,7 @@ enum {
     MOST_ENTRIES = 1024,
     MOST_ERRORS = 100,
     SEARCH_STEP = 8 << 20,
+    USUAL_ZLIB_RATIO = 6,
 };
 
 typedef struct Entry Entry;
@@ -83,13 +88,28 @@ static const char *target_of(const Entry *entry, Arena *arena)
 
 static Packing packing_of(const Entry *entry)
 {
-    return entry->flags & FLAG_ZSTD ? PACKING_ZSTD : entry->flags & FLAG_LZ4 ? PACKING_LZ4 : PACKING_NONE;
+    if (entry->flags & FLAG_ZSTD)
+        return PACKING_ZSTD;
+    if (entry->flags & FLAG_LZ4)
+        return PACKING_LZ4;
+    if (entry->flags & FLAG_ZLIB)
+        return PACKING_ZLIB;
+    bool has_two_sizes =
+        bytes_u32(entry->header, ENTRY_PACKED_SIZE) && bytes_u64(entry->header, ENTRY_UNPACKED_SIZE);
+    return has_two_sizes || entry->flags & FLAG_OTHER_PACKING ? PACKING_UNKNOWN : PACKING_NONE;
+}
+
+/* A zlib stream marks its own end, and old toolkits give it neither size. */
+static bool states_sizes(const Entry *entry)
+{
+    return packing_of(entry) == PACKING_LZ4 || packing_of(entry) == PACKING_ZSTD;
 }
 
 static uint64_t unpacked_size(const Entry *entry)
 {
-    return packing_of(entry) == PACKING_NONE ? entry->payload.length
-                                             : bytes_u64(entry->header, ENTRY_UNPACKED_SIZE);
+    if (packing_of(entry) == PACKING_ZLIB)
+        return MIN(entry->payload.length * USUAL_ZLIB_RATIO, PTX_SIZE_LIMIT - 1);
+    return states_sizes(entry) ? bytes_u64(entry->header, ENTRY_UNPACKED_SIZE) : entry->payload.length;
 }
 
 static Payload payload_of(const FatbinReader *reader, const Entry *entry)
@@ -97,7 +117,7 @@ static Payload payload_of(const FatbinReader *reader, const Entry *entry)
     if (!entry)
         return (Payload){0};
     Text stored = entry->payload;
-    if (packing_of(entry) != PACKING_NONE)
+    if (states_sizes(entry))
         stored = bytes_range(stored, 0, bytes_u32(entry->header, ENTRY_PACKED_SIZE));
     return (Payload){.stored = blob_part(reader->content->blob, stored),
                      .packing = packing_of(entry),
@@ -112,10 +132,25 @@ static const char *options_of(const Entry *entry, Arena *arena)
     return at && options.length ? g_strstrip(arena_text(arena, options)) : NULL;
 }
 
+/* The device linker writes only cubins, so what a linked object holds for other targets is no copy. */
+static bool is_copy(const FatbinReader *reader, const Entry *entry)
+{
+    return reader->link && device_link_has(reader->link, reader->objects) && entry->sm < SM_NUMBER_LIMIT &&
+           reader->has_cubin[entry->sm];
+}
+
 static void emit_module(FatbinReader *reader, const Entry *ptx, const Entry *cubin)
 {
-    g_autofree char *source = g_strdup_printf("%s#%zu", reader->content->source, ++reader->modules);
+    reader->modules++;
+    if (is_copy(reader, cubin ? cubin : ptx)) {
+        reader->copies++;
+        return;
+    }
+    if (cubin && cubin->sm < SM_NUMBER_LIMIT && !reader->is_outside_usual_section)
+        reader->has_cubin[cubin->sm] = true;
+    g_autofree char *source = g_strdup_printf("%s#%zu", reader->content->source, reader->modules);
     InputUnit *unit = walk_new_unit(source);
+    unit->is_outside_usual_section = reader->is_outside_usual_section;
     unit->ptx = payload_of(reader, ptx);
     unit->cubin = payload_of(reader, cubin);
     unit->target = target_of(cubin ? cubin : ptx, &unit->arena);
@@ -163,7 +198,7 @@ static const char *take_entry(Text *rest, Entry *entry)
 static bool is_readable(FatbinReader *reader, const Entry *entry)
 {
     if ((entry->kind != KIND_PTX && entry->kind != KIND_CUBIN) || entry->flags & FLAG_OBFUSCATED)
-        reader->unreadable++;
+        reader->unreadable += !is_copy(reader, entry);
     else if (MAX(unpacked_size(entry), entry->payload.length) >= PTX_SIZE_LIMIT)
         fail(reader, "the fatbin entry", entry->header, "is larger than the limit of 2 GiB");
     else if (!unpacked_size(entry))
@@ -196,6 +231,7 @@ static size_t read_entries(FatbinReader *reader, Text body, bool is_cut)
     }
     if (problem)
         fail(reader, "the fatbin entry", rest, problem);
+    reader->objects += reader->link != NULL;
     return body.length - rest.length;
 }
 
@@ -261,17 +297,24 @@ void fatbin_read_run(FatbinReader *reader, Text run)
     }
 }
 
-void fatbin_search(FatbinReader *reader, Text haystack, bool reads)
+/* Programs that read or write fatbins hold their magic number, or a header with no entries. */
+static bool is_real_fatbin(Text fatbin)
+{
+    Text rest = body_of(fatbin);
+    Entry entry;
+    if (take_entry(&rest, &entry) || !entry.payload.length)
+        return false;
+    bool is_code = entry.kind == KIND_PTX || entry.kind == KIND_CUBIN;
+    return bytes_u16(entry.header, ENTRY_VERSION) == USUAL_ENTRY_VERSION ||
+           (is_code && entry.sm && entry.sm < SM_NUMBER_LIMIT);
+}
+
+void fatbin_search(FatbinReader *reader, Text haystack)
 {
     for (Text rest = find_fatbin(reader, haystack); rest.length && !reader->walk->stopped;) {
         Text body = body_of(rest);
-        Text first = body;
-        /* Programs that write fatbins hold a header with no entries. */
-        bool is_real = take_entry(&first, &(Entry){0}) == NULL;
-        size_t size = is_real ? body.length : 0;
-        if (is_real && reads)
-            size = read_entries(reader, body, body.length < bytes_u64(rest, FATBIN_SIZE));
-        reader->left += is_real && !reads;
+        bool is_cut = body.length < bytes_u64(rest, FATBIN_SIZE);
+        size_t size = is_real_fatbin(rest) ? read_entries(reader, body, is_cut) : 0;
         Text next = find_fatbin(reader, bytes_from(rest, FATBIN_LEAST_HEADER + size));
         /* A library may hold tens of thousands of small ones. */
         if (offset_of(reader, next) / SEARCH_STEP != offset_of(reader, rest) / SEARCH_STEP || !next.length)
@@ -295,10 +338,11 @@ void fatbin_finish(const FatbinReader *reader)
         walk_report(walk, source, severity,
                     "skipped %zu fatbin %s of LTO IR or another form that only NVIDIA's tools read",
                     reader->unreadable, reader->unreadable == 1 ? "entry" : "entries");
-    if (reader->left)
-        walk_report(walk, source, severity, "left %zu %s outside the usual section; --all-sections reads %s",
-                    reader->left, reader->left == 1 ? "fatbin" : "fatbins",
-                    reader->left == 1 ? "it" : "them");
+    if (reader->copies)
+        walk_report(walk, source, SEVERITY_NOTE,
+                    "left out %zu relocatable %s whose code is also there linked; --all-sections reads %s",
+                    reader->copies, reader->copies == 1 ? "module" : "modules",
+                    reader->copies == 1 ? "it" : "them");
 }
 
 void fatbin_read_file(Walk *walk, const Content *content)

@@ -29,11 +29,12 @@ enum {
     MACHINE_ARM64 = 0xAA64,
 };
 
-/* In order of preference. */
+/* In the order in which their modules are numbered, which users' scripts rely on. */
 typedef enum {
     ROLE_LINKED,
-    ROLE_RELOCATABLE, /* where both exist, this is what went into the other */
+    ROLE_RELOCATABLE,
     ROLE_DATA,
+    ROLE_OTHER, /* code, notes and tables */
 } Role;
 
 typedef struct {
@@ -45,16 +46,21 @@ typedef struct {
 typedef struct {
     Arena arena;
     VECTOR(Section) sections;
+    DeviceLink link;
     const char *problem; /* with the section table */
 } Host;
 
 static void add_section(Host *host, Text name, bool is_data, Text bytes, bool is_cut)
 {
     /* A Windows image keeps eight characters of a name. */
+    if (text_is(name, "__nv_module_id") || text_is(name, "__nv_mod"))
+        device_link_read(&host->link, &host->arena, bytes);
     Role role = text_is(name, ".nv_fatbin") || text_is(name, ".nv_fatb")       ? ROLE_LINKED
                 : text_is(name, "__nv_relfatbin") || text_is(name, "__nv_rel") ? ROLE_RELOCATABLE
-                                                                               : ROLE_DATA;
-    if ((bytes.length || is_cut) && (role != ROLE_DATA || is_data))
+                : is_data                                                      ? ROLE_DATA
+                                                                               : ROLE_OTHER;
+    /* DWARF holds no fatbin, and may be most of the file. */
+    if ((bytes.length || is_cut) && !text_starts_with(name, ".debug_"))
         VECTOR_PUSH(&host->arena, host->sections, (Section){role, bytes, is_cut});
 }
 
@@ -63,9 +69,7 @@ static void list_elf_sections(Host *host, Text bytes)
     g_auto(ElfFile) file = {0};
     host->problem = arena_string(&host->arena, elf_file_open(&file, bytes));
     VECTOR_EACH (section, file.sections) {
-        bool is_data = section->header.sh_type == SHT_PROGBITS &&
-                       !(section->header.sh_flags & SHF_EXECINSTR) &&
-                       !g_str_has_prefix(section->name, ".debug");
+        bool is_data = section->header.sh_type == SHT_PROGBITS && !(section->header.sh_flags & SHF_EXECINSTR);
         add_section(host, text_of(section->name), is_data, section->bytes, section->is_cut);
     }
     if (!file.sections.count)
@@ -159,7 +163,7 @@ static int compare_sections(const void *left, const void *right)
                                           : COMPARE(b->bytes.length, a->bytes.length);
 }
 
-static void read_usual_section(FatbinReader *reader, const Section *section)
+static void read_fatbin_section(FatbinReader *reader, const Section *section)
 {
     size_t errors = reader->errors;
     fatbin_read_run(reader, section->bytes);
@@ -168,8 +172,14 @@ static void read_usual_section(FatbinReader *reader, const Section *section)
                     "the fatbin section is cut at offset %zu", reader->content->blob->bytes.length);
 }
 
-/* The usual sections come first, so that --all-sections does not change their modules' numbers. */
-static void read_sections(FatbinReader *reader, const Host *host, bool reads_all)
+/* The usual section is the linked one, or else the relocatable one, or the whole of a file with no table. */
+static bool is_usual(const FatbinReader *reader, const Host *host, const Section *section)
+{
+    return section->role <= ROLE_RELOCATABLE ? section->role == host->sections.items[0].role
+                                             : section->bytes.length == reader->content->blob->bytes.length;
+}
+
+static void read_sections(FatbinReader *reader, const Host *host)
 {
     const Section *previous = NULL;
     VECTOR_EACH (section, host->sections) {
@@ -177,10 +187,13 @@ static void read_sections(FatbinReader *reader, const Host *host, bool reads_all
             section->bytes.data < previous->bytes.data + previous->bytes.length)
             continue;
         previous = section;
-        if (section->role != ROLE_DATA && section->role == host->sections.items[0].role)
-            read_usual_section(reader, section);
+        reader->is_outside_usual_section = !is_usual(reader, host, section);
+        bool may_hold_copies = section->role == ROLE_RELOCATABLE && reader->is_outside_usual_section;
+        reader->link = may_hold_copies && !reader->walk->options->all_sections ? &host->link : NULL;
+        if (section->role <= ROLE_RELOCATABLE)
+            read_fatbin_section(reader, section);
         else
-            fatbin_search(reader, section->bytes, reads_all);
+            fatbin_search(reader, section->bytes);
     }
 }
 
@@ -194,10 +207,8 @@ void host_binary_read(Walk *walk, const Content *content)
         list_coff_sections(&host, bytes);
     VECTOR_SORT(host.sections, compare_sections);
 
-    /* With no section table, the whole file stands for one section, and all that it holds is read. */
-    bool has_no_table = host.sections.count == 1 && host.sections.items[0].bytes.length == bytes.length;
     FatbinReader reader = {.walk = walk, .content = content};
-    read_sections(&reader, &host, walk->options->all_sections || has_no_table);
+    read_sections(&reader, &host);
     fatbin_finish(&reader);
     if (host.problem && (content->named || reader.modules || reader.errors))
         walk_report(walk, content->source, SEVERITY_ERROR, "%s", host.problem);

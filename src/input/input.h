@@ -9,13 +9,15 @@ typedef enum {
     PACKING_NONE,
     PACKING_LZ4,
     PACKING_ZSTD,
+    PACKING_ZLIB,
+    PACKING_UNKNOWN,
 } Packing;
 
 /* PTX or a cubin as its container holds it. Equal stored bytes mean equal code, with no need to unpack. */
 typedef struct {
     Blob stored; /* no owner if the unit has no such code */
     Packing packing;
-    uint64_t size;   /* unpacked */
+    uint64_t size;   /* unpacked; a guess for zlib, whose entries need not state it */
     uint64_t offset; /* of its fatbin entry in the file or archive member */
     Blob loaded;
     bool is_tried;
@@ -39,7 +41,8 @@ typedef struct {
     const char *ptx_version;
     const char *ptxas_options; /* that nvcc recorded beside the PTX */
     TritonLaunch triton;
-    uint64_t position; /* about how many bytes of the input files lie before it */
+    bool is_outside_usual_section; /* of its host binary: release 0.1 read it only with --all-sections */
+    uint64_t position;             /* about how many bytes of the input files lie before it */
     Diagnostics diagnostics;
 } InputUnit;
 
@@ -73,7 +76,7 @@ typedef struct {
     const char *watched;        /* a file that the caller means to replace; or NULL */
     bool *watched_is_input;     /* set if the walk took anything from that file, or failed to read it */
     const char *source;         /* --source: binaries in archives that it rules out are not unpacked */
-    bool all_sections;          /* reads fatbins outside the sections where nvcc puts them too */
+    bool all_sections;          /* also reads relocatable code that the same binary holds linked */
     PreprocessorOptions preprocessor;
     GBytes *content;         /* stands in for the one path's own; or NULL */
     FileVisitor *visit_file; /* or NULL */

@@ -2,12 +2,16 @@
 #include <inttypes.h>
 #include <lz4.h>
 #include <pthread.h>
+#define ZLIB_CONST
+#include <zlib.h>
 #include <zstd.h>
 
 #include "input/bytes.h"
 #include "input/cubin/cubin.h"
 #include "input/input.h"
 #include "input/ptx_text.h"
+
+#define DOES_NOT_FIT "does not fit in memory"
 
 static pthread_key_t zstd_key;
 
@@ -42,17 +46,74 @@ static bool unpack_into(char *buffer, const Payload *payload)
            (int)payload->size;
 }
 
-static Blob unpack(InputUnit *unit, const Payload *payload)
+/* These return NULL, or what is wrong with the entry. */
+static const char *unpack_sized(const Payload *payload, Blob *unpacked)
 {
-    if (payload->packing == PACKING_NONE)
-        return blob_part(&payload->stored, payload->stored.bytes);
-    char *buffer = g_try_malloc(payload->size);
-    if (buffer && unpack_into(buffer, payload))
-        return blob_take(g_bytes_new_take(buffer, payload->size));
+    g_autofree char *buffer = g_try_malloc(payload->size);
+    if (!buffer)
+        return DOES_NOT_FIT;
+    if (!unpack_into(buffer, payload))
+        return "is corrupt: it does not unpack to its stated size";
+    *unpacked = blob_take(g_bytes_new_take(g_steal_pointer(&buffer), payload->size));
+    return NULL;
+}
+
+static const char *unpack_zlib(const Payload *payload, Blob *unpacked)
+{
+    Text packed = payload->stored.bytes;
+    z_stream stream = {.next_in = (const Bytef *)packed.data, .avail_in = (uInt)packed.length};
+    g_autofree char *buffer = NULL;
+    int status = inflateInit(&stream);
+    for (size_t room = payload->size; status == Z_OK && stream.total_out < PTX_SIZE_LIMIT;
+         room = MIN(2 * room, PTX_SIZE_LIMIT)) {
+        char *grown = g_try_realloc(buffer, room);
+        if (!grown) {
+            status = Z_MEM_ERROR;
+            break;
+        }
+        buffer = grown;
+        stream.next_out = (Bytef *)buffer + stream.total_out;
+        stream.avail_out = (uInt)(room - stream.total_out);
+        status = inflate(&stream, Z_NO_FLUSH);
+    }
+    size_t size = stream.total_out;
+    inflateEnd(&stream);
+    if (status != Z_STREAM_END)
+        return status == Z_OK          ? "is larger than the limit of 2 GiB"
+               : status == Z_MEM_ERROR ? DOES_NOT_FIT
+                                       : "is corrupt: its zlib stream does not unpack";
+    *unpacked = blob_take(g_bytes_new_take(g_steal_pointer(&buffer), size));
+    return NULL;
+}
+
+static const char *unpack_payload(const Payload *payload, Blob *unpacked)
+{
+    switch (payload->packing) {
+    case PACKING_NONE:
+        *unpacked = blob_part(&payload->stored, payload->stored.bytes);
+        return NULL;
+    case PACKING_LZ4:
+    case PACKING_ZSTD:
+        return unpack_sized(payload, unpacked);
+    case PACKING_ZLIB:
+        return unpack_zlib(payload, unpacked);
+    default:
+        return "is compressed in a way that ptxstat does not know";
+    }
+}
+
+/* Only its content gives away an entry whose compression has a flag that we do not know. */
+static Blob unpack(InputUnit *unit, const Payload *payload, bool (*is_of_its_kind)(Text))
+{
+    Blob unpacked = {0};
+    const char *problem = unpack_payload(payload, &unpacked);
+    if (!problem && payload->offset && !is_of_its_kind(unpacked.bytes))
+        problem = "is corrupt, or compressed in a way that ptxstat does not know";
+    if (!problem)
+        return unpacked;
     diagnose(&unit->diagnostics, &unit->arena, SEVERITY_ERROR, "the fatbin entry at offset %" PRIu64 " %s",
-             payload->offset,
-             buffer ? "is corrupt: it does not unpack to its stated size" : "does not fit in memory");
-    g_free(buffer);
+             payload->offset, problem);
+    blob_clear(&unpacked);
     return (Blob){0};
 }
 
@@ -64,7 +125,7 @@ size_t input_unit_weight(const InputUnit *unit)
 Text input_unit_load_cubin(InputUnit *unit)
 {
     if (input_unit_has_cubin(unit) && !unit->cubin.is_tried)
-        unit->cubin.loaded = unpack(unit, &unit->cubin);
+        unit->cubin.loaded = unpack(unit, &unit->cubin, is_cubin);
     unit->cubin.is_tried = true;
     return unit->cubin.loaded.bytes;
 }
@@ -78,7 +139,7 @@ void input_unit_unload_cubin(InputUnit *unit)
 
 static Blob load_stored_ptx(InputUnit *unit)
 {
-    g_auto(Blob) text = unpack(unit, &unit->ptx);
+    g_auto(Blob) text = unpack(unit, &unit->ptx, ptx_text_has_directive);
     if (!text.owner)
         return (Blob){0};
     while (text.bytes.length && text.bytes.data[text.bytes.length - 1] == '\0')

@@ -58,7 +58,7 @@ def by_name(module):
     "name", ["plain.fatbin", "lz4.fatbin", "zstd.fatbin", "arm.o", "windows.obj", "windows.dll"]
 )
 def test_a_fatbin_in_each_packing_and_host(read, name):
-    modules = sorted(read(name, cwd=FIXTURES), key=lambda module: TARGETS.index(module["target"]))
+    modules = sorted(read(name, cwd=FIXTURES)[:3], key=lambda module: TARGETS.index(module["target"]))
     assert [(m["target"], m["ptx_version"], m["ptxas_version"]) for m in modules] == [
         ("sm_80", None, "13.0.88"),
         ("sm_90a", "9.0", "13.0.88"),
@@ -160,10 +160,10 @@ def test_measured_only(read, ptxstat):
 
 
 @pytest.mark.parametrize("name", ["arm.o", "windows.dll"])
-def test_all_sections(read, ptxstat, name):
-    assert "left 1 fatbin " in ptxstat(FIXTURES / name).stderr
-    usual, everything = read(FIXTURES / name), read(FIXTURES / name, "--all-sections")
-    assert len(everything) == 6 and everything[:3] == usual
+def test_a_fatbin_among_data_is_numbered_after_the_usual_ones(read, name):
+    modules = read(FIXTURES / name)
+    assert [m["source"] for m in modules] == [f"{FIXTURES / name}#{number}" for number in range(1, 7)]
+    assert read(FIXTURES / name, "--all-sections") == modules
 
 
 def test_lto_ir_is_skipped_aloud(ptxstat):
@@ -294,7 +294,7 @@ DAMAGE = {
     "unpacked size": (patched(FATBIN, CUBIN_80 + 56, b"\xff" * 8), "limit of 2 GiB", 2),
     "garbage between": (FATBIN + b"garbage!" + FATBIN, f"offset {len(FATBIN)} is cut or corrupt", 6),
     "cut host": ((FIXTURES / "arm.o").read_bytes()[:-100], "section table at offset", 6),
-    "cut dll": ((FIXTURES / "windows.dll").read_bytes()[: 0x2600 + LAST + 9], "is cut", 2),
+    "cut dll": ((FIXTURES / "windows.dll").read_bytes()[: 0x2600 + LAST + 9], "is cut", 5),
     "cut cubin": ((FIXTURES / "linked.cubin").read_bytes()[:9000], "section table at offset", 0),
 }
 
