@@ -182,7 +182,7 @@ static char *check_source(const char *path, double wait_seconds)
 {
     Database other = {0};
     if (schema_open_to_read(&other, path, wait_seconds) &&
-        !database_number(&other, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)"))
+        !database_number(&other, "SELECT quick_check = 'ok' FROM pragma_quick_check"))
         database_fail(&other, "the database is damaged");
     g_auto(Rows) row = database_rows(&other, "SELECT name FROM metric", NULL, 0);
     while (row_next(&row))
