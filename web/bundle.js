@@ -1,10 +1,11 @@
 // Usage: node bundle.js OUTPUT.c
 // Bundles the page, and writes its script and its styles as the C source of `page_bundle`.
-import { writeFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+// Ubuntu 22.04 has Node.js 12, so this has no `await` at the top level and no `node:` imports.
+import { writeFileSync } from 'fs';
+import { fileURLToPath } from 'url';
+import esbuild from 'esbuild';
 
-const { outputFiles } = await build({
+const { outputFiles } = esbuild.buildSync({
   absWorkingDir: fileURLToPath(new URL('.', import.meta.url)),
   entryPoints: ['src/main.ts'],
   outdir: 'unwritten',
