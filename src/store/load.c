@@ -83,7 +83,8 @@ static const SourceLocation *load_spill_place(Database *database, SqlValue resul
                                      result, position);
     while (row_next(&row)) {
         SourceLocation place = {kept_string(arena, &row, 0), (uint32_t)row_integer(&row, 1),
-                                (uint32_t)row_integer(&row, 2), kept_string(arena, &row, 3), inner};
+                                (uint32_t)row_integer(&row, 2), kept_string(arena, &row, 3),
+                                .inlined_at = inner};
         inner = arena_copy(arena, &place, sizeof place);
     }
     return inner;
