@@ -14,12 +14,27 @@ static bool is_shortcut(const Function *function, const Instruction *division)
     return false;
 }
 
+/* Without an optimiser, any other divisor may be a constant that came through a call, a loop or the stack. */
+static bool is_kernel_argument(const Function *function, const Operand *divisor)
+{
+    enum {
+        MOST_MOVES = 4
+    };
+    const Instruction *writer = value_writer(function, operand_value(function, divisor));
+    for (int moves = 0; writer && moves < MOST_MOVES &&
+                        (writer->mnemonic->opcode == OP_MOV || writer->mnemonic->opcode == OP_CVT);
+         moves++)
+        writer = value_writer(function, source_value(function, writer, 1));
+    return writer && loads_kernel_parameter(function, writer);
+}
+
 static void check_division(Lint *lint, const Instruction *division)
 {
     const Function *function = lint->function;
     bool is_wide = type_bits(division->mnemonic->types[0]) == 64;
-    if ((!is_wide && is_shortcut(function, division)) ||
-        is_compile_time(lint, operands_at(division->operands, 2)))
+    const Operand *divisor = operands_at(division->operands, 2);
+    if ((!is_wide && is_shortcut(function, division)) || is_compile_time(lint, divisor) ||
+        (is_unoptimised(lint) && !is_kernel_argument(function, divisor)))
         return;
     Subject subject = {RULE_SLOW_DIVISION, division, 0, !is_wide};
     if (is_wide)

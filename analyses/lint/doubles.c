@@ -116,6 +116,9 @@ static void report(Lint *lint, const Instruction *instruction)
         const Operand *literal = literal_of(lint->function, operand);
         if (!literal)
             continue;
+        /* An optimiser narrows what loses nothing by it. */
+        if (is_unoptimised(lint) && (double)(float)literal->real == literal->real)
+            return;
         subject.evidence = literal->value;
         lint_report(
             lint, subject,
@@ -123,7 +126,8 @@ static void report(Lint *lint, const Instruction *instruction)
             mnemonic_of(instruction), literal->real);
         return;
     }
-    if (instruction->mnemonic->opcode != OP_SETP && is_round_trip(lint->function, instruction))
+    if (instruction->mnemonic->opcode != OP_SETP && !is_unoptimised(lint) &&
+        is_round_trip(lint->function, instruction))
         lint_report(lint, subject,
                     "%s widens floats and rounds its result straight back; use the float operation",
                     mnemonic_of(instruction));

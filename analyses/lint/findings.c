@@ -58,8 +58,17 @@ static Finding *place_among(Copies *copies, const Finding *finding)
     return earlier < MOST_KEPT_APART ? &copies->first[earlier] : NULL;
 }
 
+/* -G names no state space, keeps every array and structure in local memory, and inlines nothing. */
+static bool is_caused_by_debugging(Rule rule)
+{
+    return rule == RULE_GENERIC_ACCESS || rule == RULE_LOCAL_DYNAMIC_INDEX || rule == RULE_PARAM_COPY ||
+           rule == RULE_WGMMA_SERIALIZED;
+}
+
 void lint_report(Lint *lint, Subject subject, const char *format, ...)
 {
+    if (is_unoptimised(lint) && is_caused_by_debugging(subject.rule))
+        return;
     const Function *function = lint->function;
     const RuleInfo *rule = &rule_table[subject.rule];
     Finding finding = {.rule = rule->name,

@@ -48,6 +48,12 @@ static inline double lint_metric(const Lint *lint, Metric metric)
     return lint->analysis->result->metrics[metric];
 }
 
+/* True for the PTX of a -G build, which gets no finding that an optimiser would have removed. */
+static inline bool is_unoptimised(const Lint *lint)
+{
+    return lint->analysis->result->is_debug;
+}
+
 static inline const char *mnemonic_of(const Instruction *instruction)
 {
     return instruction->mnemonic->text.data;

@@ -2,6 +2,7 @@
 
 #include "analyses/lint/lint.h"
 #include "analyses/occupancy/multiprocessor.h"
+#include "results/unchecked.h"
 
 static const SpillSite *busiest_spill(const FunctionResult *function)
 {
@@ -132,14 +133,27 @@ static void check_notes(Arena *arena, FunctionResult *function)
                         arena_format(arena, "ptxas says (%s): %s", note->code, note->message));
 }
 
+static void warn_of_budget(ModuleResult *module, const FunctionResult *function)
+{
+    Arena *arena = &module->arena;
+    diagnose(&module->diagnostics, arena, SEVERITY_WARNING, "%s may lack findings of %s, because %s",
+             function->demangled, rule_set_names(arena, function->over_budget),
+             unchecked_table[UNCHECKED_OVER_BUDGET].reason);
+    VECTOR_LAST(module->diagnostics).line = function->line;
+}
+
 void lint_measured(ModuleResult *module)
 {
     VECTOR_EACH (function, module->functions) {
         uint32_t before = function->findings.count;
-        check_spills(&module->arena, function);
-        check_predicted_spills(&module->arena, function);
         check_launch(&module->arena, function);
-        check_notes(&module->arena, function);
+        if (!is_debug_build(module, function)) {
+            check_spills(&module->arena, function);
+            check_predicted_spills(&module->arena, function);
+            check_notes(&module->arena, function);
+        }
+        if (function->over_budget)
+            warn_of_budget(module, function);
         if (function->findings.count > before)
             sort_findings(&function->findings);
     }

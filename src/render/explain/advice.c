@@ -138,7 +138,8 @@ static void advise_in_general(Story *story)
 
 void show_changes(Story *story)
 {
-    if (!story->explanation || !peak_kept(&story->explanation->peak))
+    if (!story->explanation || !peak_kept(&story->explanation->peak) ||
+        is_debug_build(story->subject->module, story->function))
         return;
     page_heading(story->page, "What to change");
     if (story->explanation->regions.count)
