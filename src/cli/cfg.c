@@ -118,6 +118,8 @@ static Status run(Invocation *invocation)
             settings->all || output_ends_in(invocation, STRINGS(".svg")) ? FORMAT_SVG : FORMAT_DOT;
     if (!settings->timeout)
         settings->timeout = DEFAULT_TIMEOUT_SECONDS;
+    g_autoptr(SourceReader) sources = source_reader_new(source_options(invocation, settings->roots));
+    settings->sources = sources;
     if (settings->all)
         return draw_all(invocation);
     g_auto(Output) output = {0};
@@ -147,8 +149,7 @@ static const Option options[] = {
      .help = "Draw the module's call graph, from --kernel if that is given"},
     {"all", NULL, option_flag, offsetof(CfgSettings, all),
      .help = "Write every function that matches into the folder -o"},
-    {"source-root", "DIR", option_folders, offsetof(CfgSettings, roots),
-     .help = "Look for source files under DIR first; may be repeated"},
+    SOURCE_ROOT_OPTION(offsetof(CfgSettings, roots)),
     {"pick", "N", option_positive, offsetof(CfgSettings, pick),
      .help = "Draw the Nth of the functions that match or, with --calls, of the modules"},
     {"timeout", "SECONDS", option_seconds, offsetof(CfgSettings, timeout),

@@ -9,6 +9,7 @@
 #include "cli/help.h"
 #include "cli/measuring.h"
 #include "cli/messages.h"
+#include "input/files_read.h"
 
 enum {
     MOST_JOBS = 1024
@@ -97,6 +98,8 @@ static Status run_parsed(Invocation *invocation)
     messages_set_color(invocation->color);
     if (check_operands(invocation) != STATUS_DONE || check_databases(invocation) != STATUS_DONE)
         return STATUS_ERROR;
+    for (const char **operand = invocation->operands; *operand; operand++)
+        files_read_add(*operand);
     invocation->pipeline.input.paths = invocation->operands;
     invocation->pipeline.input.watched = invocation->output;
     invocation->pipeline.input.watched_is_input = &invocation->output_is_input;

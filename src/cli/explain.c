@@ -1,4 +1,5 @@
 /* ptxstat explain: says why one function costs what it costs. */
+#include "render/explain/explain.h"
 #include "cli/output.h"
 #include "cli/pick.h"
 #include "cli/sources.h"
@@ -12,8 +13,8 @@ typedef struct {
 static void explain(Invocation *invocation, Subject subject, const Output *output)
 {
     const Settings *settings = invocation->settings;
-    Sources sources = {&invocation->arena, settings->roots, .input = subject.module->source};
-    subject.sources = (SourceFinder){sources_find, &sources};
+    g_autoptr(SourceReader) reader = source_reader_new(source_options(invocation, settings->roots));
+    subject.sources = source_reader_finder(reader, subject.module->source);
     subject.annotate = settings->annotate;
     subject.detail = settings->detail;
     if (invocation->format == 0)
@@ -43,8 +44,7 @@ static const Option options[] = {
     {"annotate", "WHAT", option_optional_choice, offsetof(Settings, annotate), .implied = "source",
      .choices = STRINGS("source", "ptx"),
      .help = "Print the source, or the PTX if there is none, with pressure and marks in the margin"},
-    {"source-root", "DIR", option_folders, offsetof(Settings, roots),
-     .help = "Look for source files under DIR first; may be repeated"},
+    SOURCE_ROOT_OPTION(offsetof(Settings, roots)),
     {"detail", NULL, option_flag, offsetof(Settings, detail), .help = "List every value, loop and finding"},
     {"pick", "N", option_positive, offsetof(Settings, pick),
      .help = "Explain the Nth of the functions that match"},

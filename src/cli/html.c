@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/page_options.h"
 #include "cli/side.h"
+#include "cli/sources.h"
 #include "render/page_kernel/kernel_json.h"
 #include "server/comparison_json.h"
 #include "server/standalone.h"
@@ -47,16 +48,22 @@ static const char *title_of(Invocation *invocation)
     return others ? arena_format(&invocation->arena, "%s and %u more", first, others) : first;
 }
 
-static void note_what_is_left_out(const Settings *settings, StandaloneCounts counts)
+static void note_what_is_left_out(Arena *arena, const Settings *settings, StandaloneCounts counts)
 {
     if (counts.detailed < counts.functions)
         print_note("all %u functions are listed, and the %u with the most registers carry their full detail; "
                    "--max-kernels or --kernel changes that, and 'ptxstat serve' has no such limit",
                    counts.functions, counts.detailed);
-    if (counts.named_sources && !settings->source_roots)
+    const SourceFile *file = counts.left_out;
+    if (file && !settings->source_roots)
         print_note("the PTX names source files; --source-root DIR puts them in the page");
-    else if (counts.named_sources && !counts.found_sources)
+    else if (file && !counts.found_sources &&
+             (file->status == SOURCE_MISSING || file->status == SOURCE_OUTSIDE))
         print_warning("none of the source files that the PTX names is under --source-root");
+    else if (file && file->status == SOURCE_FOUND)
+        print_note("%s is too large for the page", file->path);
+    else if (file && !is_library_path(file->name))
+        print_note("%s", source_file_caveat(arena, file));
 }
 
 /* `old` is NULL if there is nothing to compare with. */
@@ -64,9 +71,11 @@ static Status write_page(Invocation *invocation, const Snapshot *old, Output *ou
 {
     const Settings *settings = invocation->settings;
     const char *title = title_of(invocation);
+    g_autoptr(SourceReader) sources =
+        page_source_reader_new(source_options(invocation, settings->source_roots));
     g_autoptr(Standalone) page = standalone_new((StandaloneOptions){
         .title = title,
-        .source_roots = settings->source_roots,
+        .sources = sources,
         .most_kernels = settings->most_kernels ? settings->most_kernels : DEFAULT_KERNELS,
         .most_detail_bytes = settings->most_kernels ? SIZE_MAX : DEFAULT_DETAIL_BYTES,
     });
@@ -78,7 +87,7 @@ static Status write_page(Invocation *invocation, const Snapshot *old, Output *ou
         return status;
     snapshot_finish(&new);
     json_t *comparison = old ? json_of_comparison(settings->old, old, title, &new) : NULL;
-    note_what_is_left_out(settings, standalone_write(page, comparison, output->stream));
+    note_what_is_left_out(&invocation->arena, settings, standalone_write(page, comparison, output->stream));
     return output_commit(output) ? status : STATUS_ERROR;
 }
 

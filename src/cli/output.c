@@ -7,6 +7,8 @@
 
 #include "base/leftover.h"
 #include "cli/messages.h"
+#include "input/files_read.h"
+#include "input/source_folders.h"
 #include "store/schema.h"
 
 /* The temporary file that an interrupt must not leave behind. */
@@ -76,32 +78,54 @@ static FILE *open_stream(Output *output)
     return open_beside(output, &existing);
 }
 
-bool output_open_path(Output *output, const char *path)
+/* SQLite keeps a part of a database in these files while it is being written. */
+static bool is_part_of_database(const char *path)
+{
+    const char *dash = strrchr(path, '-');
+    bool is_journal = dash && g_strv_contains(STRINGS("-wal", "-shm", "-journal"), dash);
+    g_autofree char *database = is_journal ? g_strndup(path, (size_t)(dash - path)) : NULL;
+    return is_sqlite_file(path) || (database && is_sqlite_file(database));
+}
+
+/* No output is a database or source code, so those are safe even where the run does not open them. */
+static const char *reason_to_keep(const char *path)
+{
+    g_autofree char *real = realpath(path, NULL);
+    if (is_part_of_database(real ? real : path))
+        return "a database";
+    if (files_read_has(path))
+        return "an input";
+    return real && has_source_extension(real) && g_file_test(real, G_FILE_TEST_IS_REGULAR) ? "a source file"
+                                                                                           : NULL;
+}
+
+bool output_may_replace(const char *path)
+{
+    const char *reason = g_str_equal(path, "-") ? NULL : reason_to_keep(path);
+    if (reason)
+        print_error("%s is %s, and will not be overwritten", path, reason);
+    return !reason;
+}
+
+static bool open_path(Output *output, const char *path)
 {
     *output = (Output){.path = path};
-    /* It may be an input under any spelling, as FILE@LABEL or --db, and no output is a database. */
-    if (strcmp(path, "-") != 0 && is_sqlite_file(path)) {
-        print_error("%s is a database, and will not be overwritten", path);
-        return false;
-    }
     output->stream = open_stream(output);
     output->terminal.stream = output->stream;
     return output->stream || cannot_write(path);
 }
 
-static bool refuse_input(const char *path)
+bool output_open_path(Output *output, const char *path)
 {
-    print_error("%s is an input, and will not be overwritten", path);
-    return false;
+    /* Of a database, output_may_replace() only prints the refusal. */
+    return (g_str_equal(path, "-") || !is_sqlite_file(path) || output_may_replace(path)) &&
+           open_path(output, path);
 }
 
 bool output_open(Output *output, const Invocation *invocation)
 {
-    const char *path = invocation->output;
-    for (unsigned i = 0; path && i < invocation->operand_count; i++)
-        if (is_same_file(invocation->operands[i], path))
-            return refuse_input(path);
-    if (!output_open_path(output, path ? path : "-"))
+    const char *path = invocation->output ? invocation->output : "-";
+    if (!output_may_replace(path) || !open_path(output, path))
         return false;
     output->invocation = invocation;
     output->terminal = terminal_of(output->stream, invocation->color);
@@ -135,9 +159,10 @@ bool output_commit(Output *output)
 {
     if (output->stream == stdout)
         return output_flush_stdout();
-    bool committed = output->invocation && output->invocation->output_is_input
-                         ? refuse_input(output->path)
-                         : close_and_rename(output) || cannot_write(output->path);
+    if (output->invocation && output->invocation->output_is_input)
+        files_read_add(output->path);
+    bool committed = (!output->invocation || output_may_replace(output->path)) &&
+                     (close_and_rename(output) || cannot_write(output->path));
     output_discard(output);
     return committed;
 }

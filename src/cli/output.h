@@ -13,10 +13,14 @@ typedef struct {
     char *destination, *temporary; /* NULL unless a regular file is being written */
 } Output;
 
-/* Opens -o, which may not be one of the operands, or else stdout. Start from `g_auto(Output) x = {0}`. */
+/* False if the file is one that the run has read (see input/files_read.h), a database or source code. */
+bool output_may_replace(const char *path);
+
+/* Opens -o, or else stdout. output_may_replace() is asked now, and again when the output is committed.
+   Start from `g_auto(Output) x = {0}`. */
 bool output_open(Output *output, const Invocation *invocation);
 
-/* Opens any path, an input's too. */
+/* Opens a file that the command is meant to rewrite, such as its own input. */
 bool output_open_path(Output *output, const char *path);
 
 /* Puts the result in its place. False if any write failed, and then an earlier file is left as it was. */

@@ -1,16 +1,15 @@
-/* Finds and reads the source files that .file directives name. */
+/* The source reader as the commands set it up. */
 #pragma once
 
-#include "base/interner.h"
-#include "render/explain/explain.h"
+#include "cli/command.h"
+#include "input/sources.h"
 
-typedef struct {
-    Arena *arena;
-    const char *const *roots; /* of --source-root; NULL ends the list, or stands for none */
-    const char *input;        /* the file that holds the PTX */
-    Interner paths;
-    VECTOR(const SourceFile *) files;
-} Sources;
+/* The row of --source-root, for a `const char **` at this offset in a command's settings. */
+#define SOURCE_ROOT_OPTION(offset)                                                             \
+    {                                                                                          \
+        "source-root", "DIR", option_folders, offset,                                          \
+            .help = "Also quote source files under DIR, and look there first; may be repeated" \
+    }
 
-/* A SourceFinder's `find`, of which the context is a Sources. */
-const SourceFile *sources_find(void *context, const char *path);
+/* For the invocation's operands. `roots` are those of --source-root. */
+SourceOptions source_options(Invocation *invocation, const char *const *roots);

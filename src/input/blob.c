@@ -39,7 +39,7 @@ static Blob read_stream(int file)
     return spool_finish(&spool);
 }
 
-Blob blob_open(const char *path)
+Blob blob_peek(const char *path)
 {
     if (strcmp(path, "-") == 0)
         return read_stream(STDIN_FILENO);
@@ -53,6 +53,11 @@ Blob blob_open(const char *path)
     close(file);
     errno = reason;
     return blob;
+}
+
+Blob blob_open(const char *path)
+{
+    return blob_peek(path);
 }
 
 Blob blob_part(const Blob *blob, Text part)

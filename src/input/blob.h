@@ -15,6 +15,10 @@ Blob blob_take(GBytes *buffer);
 /* A file, a pipe, or stdin for "-". On failure the owner is NULL and errno says why. */
 Blob blob_open(const char *path);
 
+/* The same for a file that may prove to be no input, such as an earlier output in a searched folder. It does
+   not count among the files read (see files_read.h) until the caller adds it. */
+Blob blob_peek(const char *path);
+
 /* A new reference to some of the blob's bytes. */
 Blob blob_part(const Blob *blob, Text part);
 

@@ -1,6 +1,7 @@
 #include "input/preprocess.h"
 
 #include "base/process.h"
+#include "input/files_read.h"
 
 /* Given as "-", the input would have its #include looked for in the working directory. */
 #define INPUT_NAME "/dev/fd/0"
@@ -107,6 +108,18 @@ static Process run(const char *source, const PreprocessorOptions *options, Text 
                                   .most_memory = (uint64_t)MOST_GIBIBYTES << 30});
 }
 
+/* A marker gives the name as a C string. */
+static void note_included(Text marker)
+{
+    size_t begin = MIN(text_find(marker, 0, '"') + 1, marker.length);
+    const char *end = memrchr(marker.data + begin, '"', marker.length - begin);
+    g_autofree char *escaped =
+        end ? g_strndup(marker.data + begin, (size_t)(end - marker.data) - begin) : NULL;
+    g_autofree char *path = escaped && !g_str_has_suffix(escaped, "\\") ? g_strcompress(escaped) : NULL;
+    if (path)
+        files_read_add(path);
+}
+
 /* Follows the markers in the output, and puts each line back where it came from. */
 static Text realign(Arena *arena, Text output, size_t last_line)
 {
@@ -119,6 +132,8 @@ static Text realign(Arena *arena, Text output, size_t last_line)
         at += line.length + 1;
         if (is_marker(directive)) {
             is_included = !text_contains(line, "\"" INPUT_NAME "\"");
+            if (is_included)
+                note_included(directive);
             wanted = is_included ? wanted : MIN(strtoul(directive.data, NULL, 10), last_line);
             continue;
         }

@@ -13,6 +13,7 @@ struct SourceLocation {
     uint32_t column;                  /* 0 if not known */
     const char *function;             /* the inlined function's mangled name, or NULL */
     const SourceLocation *inlined_at; /* the call site, or NULL */
+    uint32_t file_time, file_bytes;   /* as the .file directive records them, or 0 */
 };
 
 /* The line of the function's own source from which `location` was inlined. */

@@ -2,27 +2,33 @@
    name a file. */
 #include "index/recall.h"
 #include "render/page_kernel/kernel_json.h"
-#include "server/source_root.h"
+#include "server/page_source.h"
 #include "server/visit.h"
 
 enum {
     MOST_SOURCE_BYTES = 32 << 20
 };
 
-static json_t *json_of_sources(const char *const *roots, const FunctionResult *function)
+static void add_sources(json_t *body, const SiteOptions *options, const ModuleResult *module)
 {
     g_auto(Arena) arena = {0};
-    SourcePaths paths = kernel_source_paths(&arena, function);
-    json_t *sources = json_object();
+    g_autoptr(SourceReader) reader =
+        page_source_reader_new((SourceOptions){options->source_roots, .database = options->database});
+    NamedSources named = function_named_sources(&arena, module->functions.items);
+    json_t *texts = json_object(), *caveats = json_object();
     size_t bytes = 0;
-    VECTOR_EACH (path, paths) {
-        json_t *text = bytes < MOST_SOURCE_BYTES ? source_root_read(roots, *path) : NULL;
-        g_autofree char *key = g_utf8_make_valid(*path, -1);
-        bytes += json_string_length(text);
-        if (text)
-            json_object_set_new(sources, key, text);
+    VECTOR_EACH (location, named) {
+        const SourceFile *file =
+            bytes < MOST_SOURCE_BYTES ? page_source_find(reader, module->source, location) : NULL;
+        if (!file)
+            continue;
+        g_autofree char *key = g_utf8_make_valid(file->name, -1);
+        json_object_set_new(texts, key, json_string(file->text.data));
+        json_object_set_new(caveats, key, json_of_source_caveats(file));
+        bytes += file->text.length;
     }
-    return sources;
+    json_object_set_new(body, "sources", texts);
+    json_object_set_new(body, "caveats", caveats);
 }
 
 static Reply reply_kernel(Visit *visit, int64_t id)
@@ -30,9 +36,9 @@ static Reply reply_kernel(Visit *visit, int64_t id)
     g_autoptr(ModuleResult) module = recall_function(&visit->database, id, KERNEL_JSON_PARTS);
     if (!module || !module->functions.count)
         return reply_error(HTTP_NOT_FOUND, "there is no function with this id");
-    const FunctionResult *function = module->functions.items;
-    return reply_json(json_pack("{so so}", "data", kernel_json(module, function), "sources",
-                                json_of_sources(visit->site->options.source_roots, function)));
+    json_t *body = json_pack("{so}", "data", kernel_json(module, module->functions.items));
+    add_sources(body, &visit->site->options, module);
+    return reply_json(body);
 }
 
 Reply route_kernel(Visit *visit)

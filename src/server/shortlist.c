@@ -44,7 +44,7 @@ static void free_entry(void *data)
     if (entry->held)
         release(entry->list, entry->held);
     g_free(entry->detail.block);
-    g_clear_pointer(&entry->detail.paths, g_ptr_array_unref);
+    arena_free(&entry->detail.arena);
     g_free(entry);
 }
 
@@ -81,12 +81,15 @@ static int compare_entries(const void *left, const void *right, G_GNUC_UNUSED vo
 static void write_detail(Entry *entry)
 {
     g_autofree char *name = g_strdup_printf("kernel-%u", entry->id);
-    entry->detail = (Detail){document_block(name, kernel_json(entry->held->module, entry->function), 0),
-                             g_ptr_array_new_with_free_func(g_free)};
-    g_auto(Arena) arena = {0};
-    SourcePaths paths = kernel_source_paths(&arena, entry->function);
-    VECTOR_EACH (path, paths)
-        g_ptr_array_add(entry->detail.paths, g_strdup(*path));
+    const ModuleResult *module = entry->held->module;
+    Detail *detail = &entry->detail;
+    *detail = (Detail){document_block(name, kernel_json(module, entry->function), 0), .id = entry->id};
+    detail->sources = function_named_sources(&detail->arena, entry->function);
+    if (detail->sources.count)
+        detail->input = arena_string(&detail->arena, module->source);
+    VECTOR_EACH (source, detail->sources)
+        *source = (SourceLocation){arena_string(&detail->arena, source->file), .file_time = source->file_time,
+                                   .file_bytes = source->file_bytes};
     release(entry->list, g_steal_pointer(&entry->held));
 }
 

@@ -1,11 +1,14 @@
 /* Picks the functions that carry their detail in a self-contained page: those with the most registers. */
 #pragma once
 
-#include "results/results.h"
+#include "results/source_file.h"
 
 typedef struct {
-    char *block;      /* the Kernel view's data, from document_block() */
-    GPtrArray *paths; /* of the source files that it names */
+    char *block; /* the Kernel view's data, from document_block() */
+    uint32_t id;
+    Arena arena;
+    const char *input;    /* its module's source */
+    NamedSources sources; /* of which only the files are kept */
 } Detail;
 
 typedef struct Shortlist Shortlist;

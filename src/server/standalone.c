@@ -5,7 +5,6 @@
 #include "server/columns.h"
 #include "server/document.h"
 #include "server/shortlist.h"
-#include "server/source_root.h"
 
 enum {
     PLAIN_OVERVIEW_BYTES = 1 << 20, /* up to this, the names can be found with grep */
@@ -84,23 +83,41 @@ static void write_block(FILE *stream, char *block)
     g_free(block);
 }
 
-/* `files` gets the number of the file's block, or null, under its name. */
-static void write_source(const Standalone *page, const char *path, json_t *files, StandaloneCounts *counts,
-                         FILE *stream)
+static void leave_out(StandaloneCounts *counts, const SourceFile *file)
 {
-    g_autofree char *key = g_utf8_make_valid(path, -1);
-    if (json_object_get(files, key))
-        return;
-    counts->named_sources++;
-    json_t *text = source_root_read(page->options.source_roots, path);
-    json_object_set_new(files, key, text ? json_integer(++counts->found_sources) : json_null());
-    g_autofree char *name = g_strdup_printf("file-%u", counts->found_sources);
-    if (text)
-        write_block(stream, document_block(name, text, 0));
+    if (!counts->left_out || (is_library_path(counts->left_out->name) && !is_library_path(file->name)))
+        counts->left_out = file;
+}
+
+/* Writes each text once; `blocks` has its number, by path. Returns that and the caveats, by the file's name.
+ */
+static json_t *write_sources(const Standalone *page, const Detail *detail, GHashTable *blocks,
+                             StandaloneCounts *counts, FILE *stream)
+{
+    json_t *files = json_object();
+    VECTOR_EACH (location, detail->sources) {
+        const SourceFile *file = page_source_find(page->options.sources, detail->input, location);
+        if (!file) {
+            leave_out(counts, source_reader_find(page->options.sources, detail->input, location));
+            continue;
+        }
+        if (!g_hash_table_contains(blocks, file->path)) {
+            g_hash_table_insert(blocks, (char *)file->path, GUINT_TO_POINTER(++counts->found_sources));
+            g_autofree char *name = g_strdup_printf("file-%u", counts->found_sources);
+            write_block(stream, document_block(name, json_string(file->text.data), 0));
+        }
+        json_t *entry = json_of_source_caveats(file);
+        json_object_set_new(entry, "block",
+                            json_integer(GPOINTER_TO_UINT(g_hash_table_lookup(blocks, file->path))));
+        g_autofree char *key = g_utf8_make_valid(file->name, -1);
+        json_object_set_new(files, key, entry);
+    }
+    return files;
 }
 
 static void write_details(const Standalone *page, StandaloneCounts *counts, FILE *stream)
 {
+    g_autoptr(GHashTable) blocks = g_hash_table_new(g_str_hash, g_str_equal);
     json_t *files = json_object();
     size_t bytes = 0;
     for (const Detail *detail; (detail = shortlist_detail(page->shortlist, counts->detailed));
@@ -109,8 +126,8 @@ static void write_details(const Standalone *page, StandaloneCounts *counts, FILE
         if (counts->detailed && bytes > page->options.most_detail_bytes)
             break;
         fputs(detail->block, stream);
-        for (unsigned i = 0; i < detail->paths->len; i++)
-            write_source(page, detail->paths->pdata[i], files, counts, stream);
+        g_autofree char *id = g_strdup_printf("%u", detail->id);
+        json_object_set_new(files, id, write_sources(page, detail, blocks, counts, stream));
     }
     write_block(stream, document_block("files", files, PLAIN_OVERVIEW_BYTES));
 }

@@ -2,14 +2,13 @@
    those with the most registers. */
 #pragma once
 
-#include "render/json.h"
-#include "results/results.h"
+#include "server/page_source.h"
 
 typedef struct {
     const char *title;
-    const char *const *source_roots; /* NULL ends the list, or stands for none */
-    unsigned most_kernels;           /* that carry their full detail */
-    size_t most_detail_bytes;        /* for all of those together; the first always stays */
+    SourceReader *sources;
+    unsigned most_kernels;    /* that carry their full detail */
+    size_t most_detail_bytes; /* for all of those together; the first always stays */
 } StandaloneOptions;
 
 typedef struct Standalone Standalone;
@@ -23,7 +22,9 @@ void standalone_add(Standalone *page, ModuleResult *module);
 
 typedef struct {
     uint32_t functions, detailed;
-    uint32_t named_sources, found_sources;
+    uint32_t found_sources;
+    const SourceFile *left_out; /* the first named file that is not in the page, the user's own before a
+                                   library's; or NULL */
 } StandaloneCounts;
 
 /* `comparison` is from json_of_comparison(), or NULL. It is released. */

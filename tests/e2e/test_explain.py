@@ -270,7 +270,8 @@ def test_where_sources_are_looked_for(ptxstat, tmp_path):
     assert "--source-root" in ptxstat("explain", moved, "--annotate", cwd=tmp_path).stdout
     clean = sheet("--source-root", ROOT / "corpus/src")
     assert clean["kind"] == "source"
-    beside = tmp_path / "gemm_simt.cu"
+    beside = tmp_path / "nvcc/gemm_simt.cu"
+    beside.parent.mkdir()
     os.mkfifo(beside)
     assert sheet()["kind"] == "ptx"
     beside.unlink()
@@ -285,7 +286,7 @@ def test_where_sources_are_looked_for(ptxstat, tmp_path):
 
 
 def test_spills_are_marked_on_their_lines(ptxstat):
-    arguments = ("explain", CONTAINERS / "lineinfo.cubin", "--kernel", "spill")
+    arguments = ("explain", CONTAINERS / "lineinfo.cubin", "--kernel", "spill", "--source-root", CONTAINERS)
     assert "\nSpills\n" in ptxstat(*arguments).stdout
     assert "It spills" in ptxstat(*arguments).stdout
     spills = ptxstat.json(*arguments)["function"]["spill_sites"]

@@ -19,19 +19,13 @@ static void check_regions(const RegionTree *tree)
                  region_holds(tree, tree->region_of[block], block));
 }
 
-static const SourceFile *find_no_source(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const char *path)
-{
-    return NULL;
-}
-
 /* The function's size picks the colours and the budget, which is small so that short inputs are folded too.
  */
 static void draw(const ModuleResult *module, const FunctionResult *function)
 {
     g_auto(Arena) arena = {0};
     CfgView view = {module, function, region_tree(&arena, function),
-                    .color_by = function->ptx_bytes % (COLOR_BY_TENSOR + 1),
-                    .sources = {.find = find_no_source}};
+                    .color_by = function->ptx_bytes % (COLOR_BY_TENSOR + 1)};
     check_regions(&view.tree);
     view.open = choose_open_regions(&arena, &view, (FoldOptions){.budget = function->ptx_bytes % 8});
     g_autofree char *dot = cfg_dot(&view);

@@ -130,6 +130,9 @@ static bool report_sheet(Sheet *sheet)
 
 static bool finish_sheets(Batch *batch)
 {
+    VECTOR_EACH (sheet, batch->sheets)
+        if (!output_may_replace(sheet->path))
+            return false;
     Pool *pool = pool_new(MAX(1, batch->invocation->pipeline.jobs));
     VECTOR_EACH (sheet, batch->sheets)
         pool_submit(pool, finish_sheet, sheet, false);

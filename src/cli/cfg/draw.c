@@ -1,7 +1,6 @@
 /* From a function to a written picture. */
 #include "cli/cfg/modes.h"
 #include "cli/messages.h"
-#include "cli/sources.h"
 
 void ask_for_listings(Invocation *invocation)
 {
@@ -36,18 +35,27 @@ static bool check_regions(const RegionTree *tree, IdVector expanded)
     return true;
 }
 
+static void note_unquoted_source(Arena *arena, CfgSettings *settings, const CfgView *view)
+{
+    SourceFiles files = cfg_source_files(arena, view);
+    VECTOR_EACH (file, files)
+        if ((*file)->status != SOURCE_FOUND && !settings->has_noted_source) {
+            print_note("%s", source_file_caveat(arena, *file));
+            settings->has_noted_source = true;
+        }
+}
+
 char *draw_function(const Invocation *invocation, PickedFunction picked, const Changes *changes)
 {
     const CfgSettings *settings = invocation->settings;
     g_auto(Arena) arena = {0};
-    Sources sources = {&arena, settings->roots, .input = picked.module->source};
     CfgView view = {picked.module,
                     picked.function,
                     region_tree(&arena, picked.function),
                     .color_by = settings->color_by,
                     .all_instructions = settings->all_instructions,
                     .changes = changes,
-                    .sources = {sources_find, &sources}};
+                    .sources = source_reader_finder(settings->sources, picked.module->source)};
     if (!find_focus(&arena, settings->focus, &view) || !check_regions(&view.tree, settings->expanded))
         return NULL;
     FoldOptions folding = {settings->no_fold ? UINT32_MAX : settings->most_nodes,
@@ -56,6 +64,7 @@ char *draw_function(const Invocation *invocation, PickedFunction picked, const C
     const char *folds = settings->all ? NULL : describe_folds(&arena, &view);
     if (folds)
         print_note("%s; see more with --expand rN, --focus LINE, --max-nodes N or --no-fold", folds);
+    note_unquoted_source(&arena, invocation->settings, &view);
     return cfg_dot(&view);
 }
 

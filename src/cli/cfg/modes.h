@@ -3,6 +3,7 @@
 
 #include "cli/output.h"
 #include "cli/pick.h"
+#include "cli/sources.h"
 #include "render/graph/folding.h"
 #include "render/graph/layout.h"
 
@@ -25,6 +26,8 @@ typedef struct {
     const char *older;
     const char **roots;
     double timeout;
+    SourceReader *sources; /* while the command runs */
+    bool has_noted_source; /* that a file cannot be quoted */
 } CfgSettings;
 
 /* Has the pipeline build what a picture needs. */

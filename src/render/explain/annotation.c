@@ -86,7 +86,7 @@ static void print_lead_in(Story *story, Arena *arena, const MarginLine *line, co
     const SourceLocation *own = location_own(line->source);
     if (before && is_same_line(own, location_own(before->source)))
         return;
-    const char *code = source_line(arena, &story->subject->sources, own);
+    const char *code = quote_line(story, own);
     print_aside(terminal, STYLE_ACCENT,
                 arena_format(arena, "  // %s%s%s", printable(arena, short_place(arena, own)),
                              code ? "  " : "", code ? code : ""));
@@ -96,6 +96,9 @@ static void show_sheet(Story *story, const Sheet *sheet)
 {
     const Terminal *terminal = &story->page->terminal;
     page_heading(story->page, sheet->path);
+    if (sheet->file)
+        keep_caveat(story, sheet->file);
+    show_caveats(story);
     if (sheet->is_stale)
         page_line(story->page, STYLE_WARNING,
                   "The PTX names lines past its end: it has changed since the build.");
@@ -105,13 +108,13 @@ static void show_sheet(Story *story, const Sheet *sheet)
     g_auto(Arena) arena = {0};
     VECTOR_EACH (line, sheet->lines) {
         const MarginLine *before = line == sheet->lines.items ? NULL : line - 1;
-        if (sheet->is_ptx)
+        if (!sheet->file)
             print_lead_in(story, &arena, line, before);
         else if (before && before->line + 1 != line->line)
             print_aside(terminal, STYLE_DIM, "⋮");
         print_margin(terminal, &arena, line, story->explanation->peak.live);
         terminal_print(terminal, line->instructions ? STYLE_PLAIN : STYLE_DIM, "%s%s",
-                       sheet->is_ptx       ? "   "
+                       !sheet->file        ? "   "
                        : line->text.length ? " "
                                            : "",
                        code_of(&arena, line->text));
@@ -119,6 +122,7 @@ static void show_sheet(Story *story, const Sheet *sheet)
         print_notes(terminal, &arena, line);
         arena_reset(&arena);
     }
+    show_caveats(story);
 }
 
 static void show_legend(Story *story, const Annotation *annotation)
@@ -145,12 +149,9 @@ void show_annotation(Story *story)
     if (story->subject->annotate == ANNOTATE_SOURCE && !has_line_information(story->listing))
         page_line(story->page, STYLE_WARNING,
                   "This is the PTX. For the source, build with nvcc -lineinfo or clang -gline-tables-only.");
-    if (annotation.missing.count)
-        page_line(story->page, STYLE_WARNING, "Not found: %s%s. --source-root DIR says where to look.",
-                  annotation.missing.items[0],
-                  annotation.missing.count > 1
-                      ? arena_format(story->arena, " and %u more", annotation.missing.count - 1)
-                      : "");
+    VECTOR_EACH (file, annotation.missing)
+        keep_caveat(story, *file);
+    show_caveats(story);
     VECTOR_EACH (sheet, annotation.sheets)
         show_sheet(story, sheet);
 }

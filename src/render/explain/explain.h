@@ -2,17 +2,7 @@
 #pragma once
 
 #include "render/explain/builds.h"
-
-typedef struct {
-    const char *path; /* where it was found */
-    VECTOR(Text) lines;
-} SourceFile;
-
-/* Finds the file that a .file directive names, or gives NULL. It is asked for one path many times. */
-typedef struct {
-    const SourceFile *(*find)(void *context, const char *path);
-    void *context;
-} SourceFinder;
+#include "results/source_file.h"
 
 typedef enum {
     ANNOTATE_NOTHING,

@@ -50,7 +50,7 @@ static const char *code_of(Story *story, const HeldGroup *group)
     if (!role_is_kept(group->role))
         return group->role == ROLE_FIXED ? "(free: parameters and literals)"
                                          : "(free: a wgmma overwrites them)";
-    const char *line = source_line(story->arena, &story->subject->sources, group->source);
+    const char *line = quote_line(story, group->source);
     if (line || !group->mnemonic)
         return line ? line : ".reg parameters";
     const char *text = story->listing->instructions.items[group->values.items[0].maker].text;

@@ -150,7 +150,7 @@ static json_t *json_of_annotation(const Subject *subject)
         VECTOR_EACH (line, sheet->lines)
             json_array_append_new(lines, json_of_margin(&arena, line));
         json_array_append_new(list, json_pack("{so ss so}", "path", json_of_string(sheet->path), "kind",
-                                              sheet->is_ptx ? "ptx" : "source", "lines", lines));
+                                              sheet->file ? "source" : "ptx", "lines", lines));
     }
     return list;
 }
@@ -161,6 +161,23 @@ static json_t *json_of_findings(const Subject *subject)
     VECTOR_EACH (finding, subject->function->findings)
         json_array_append_new(list,
                               json_of_finding(&(LintItem){subject->module, subject->function, finding}));
+    return list;
+}
+
+static json_t *json_of_sources(const Subject *subject)
+{
+    g_auto(Arena) arena = {0};
+    json_t *list = json_array();
+    NamedSources named = function_named_sources(&arena, subject->function);
+    VECTOR_EACH (location, named) {
+        const SourceFile *file = source_finder_find(&subject->sources, location);
+        json_array_append_new(
+            list, json_pack("{so ss so so so so}", "file", json_of_string(file->name), "status",
+                            source_status_name(file->status), "path", json_of_string(file->path),
+                            "newer_than_build", file->path ? json_boolean(file->is_newer) : json_null(),
+                            "guessed", file->path ? json_boolean(file->is_guess) : json_null(), "note",
+                            json_of_string(source_file_caveat(&arena, file))));
+    }
     return list;
 }
 
@@ -188,6 +205,7 @@ void explain_json(const Subject *subject, FILE *stream)
     write_member(stream, "pressure", explanation ? json_of_pressure(subject) : json_null());
     write_member(stream, "findings", json_of_findings(subject));
     write_member(stream, "builds", json_of_builds(&subject->builds));
+    write_member(stream, "sources", json_of_sources(subject));
     if (subject->annotate)
         write_member(stream, "annotation", explanation ? json_of_annotation(subject) : json_null());
     fputs("}\n", stream);

@@ -72,7 +72,7 @@ static void mark_explanation(const Explanation *explanation, MarginLine *lines)
 static Sheet ptx_sheet(Arena *arena, const Subject *subject)
 {
     const FunctionResult *function = subject->function;
-    Sheet sheet = {subject->module->source, .is_ptx = true};
+    Sheet sheet = {.path = subject->module->source};
     VECTOR_EACH (block, function->listing->blocks)
         for (uint32_t id = block->begin; id < block->end; id++)
             VECTOR_PUSH(arena, sheet.lines, margin_of(function, block, id));
@@ -99,18 +99,18 @@ static void add_ptx_findings(Arena *arena, const Findings *findings, Sheet *shee
     }
 }
 
-static FileTally *file_of(Tally *tally, const char *path, bool wants_library)
+static FileTally *file_of(Tally *tally, const SourceLocation *frame, bool wants_library)
 {
-    uint32_t at = interner_add(&tally->paths, tally->arena, text_of(path));
+    uint32_t at = interner_add(&tally->paths, tally->arena, text_of(frame->file));
     if (at < tally->files.count)
         return &tally->files.items[at];
-    const SourceFinder *sources = &tally->subject->sources;
-    bool is_wanted = wants_library || !is_library_path(path);
-    FileTally fresh = {.file = is_wanted ? sources->find(sources->context, path) : NULL};
-    if (fresh.file)
-        fresh.slots = ARENA_NONES(tally->arena, fresh.file->lines.count + 1);
-    else if (is_wanted)
-        VECTOR_PUSH(tally->arena, tally->annotation.missing, path);
+    bool is_wanted = wants_library || !is_library_path(frame->file);
+    const SourceFile *file = is_wanted ? source_finder_find(&tally->subject->sources, frame) : NULL;
+    FileTally fresh = {0};
+    if (file && file->status == SOURCE_FOUND)
+        fresh = (FileTally){file, .slots = ARENA_NONES(tally->arena, file->lines.count + 1)};
+    else if (file)
+        VECTOR_PUSH(tally->arena, tally->annotation.missing, file);
     VECTOR_PUSH(tally->arena, tally->files, fresh);
     return &VECTOR_LAST(tally->files);
 }
@@ -118,7 +118,7 @@ static FileTally *file_of(Tally *tally, const char *path, bool wants_library)
 /* NONE if the line is not shown. */
 static uint32_t slot_of(Tally *tally, const SourceLocation *frame, bool wants_library)
 {
-    FileTally *file = frame && frame->file ? file_of(tally, frame->file, wants_library) : NULL;
+    FileTally *file = frame && frame->file ? file_of(tally, frame, wants_library) : NULL;
     if (!file || !file->file)
         return NONE;
     if (frame->line - 1 >= file->file->lines.count) {
@@ -164,7 +164,7 @@ static bool is_near_code(const FileTally *tally, uint32_t line)
 
 static void add_sheet(Tally *tally, const FileTally *file)
 {
-    Sheet sheet = {file->file->path, .is_stale = file->is_stale};
+    Sheet sheet = {file->file->path, file->file, .is_stale = file->is_stale};
     for (uint32_t at = 0; at < file->file->lines.count; at++) {
         if (!is_near_code(file, at))
             continue;
@@ -183,7 +183,7 @@ static bool open_own_file(Tally *tally, const Sheet *ptx)
     VECTOR_EACH (line, ptx->lines) {
         const SourceLocation *outermost = location_outermost(line->source);
         if (outermost && outermost->file) {
-            file_of(tally, outermost->file, true);
+            file_of(tally, outermost, true);
             return is_library_path(outermost->file);
         }
     }

@@ -47,14 +47,14 @@ typedef struct {
 /* All the PTX, or the lines of one file that have code and a few around them. */
 typedef struct {
     const char *path;
-    bool is_ptx;
-    bool is_stale; /* the PTX names lines past its end */
+    const SourceFile *file; /* NULL for the PTX */
+    bool is_stale;          /* the PTX names lines past its end */
     VECTOR(MarginLine) lines;
 } Sheet;
 
 typedef struct {
-    VECTOR(Sheet) sheets;         /* the kernel's own file first */
-    VECTOR(const char *) missing; /* the user's files that were not found */
+    VECTOR(Sheet) sheets;               /* the kernel's own file first */
+    VECTOR(const SourceFile *) missing; /* the user's files that cannot be quoted */
 } Annotation;
 
 /* The function must have a listing. */

@@ -1,7 +1,8 @@
 #include "render/explain/story.h"
 
 enum {
-    WIDEST_QUOTE = 100
+    WIDEST_QUOTE = 100,
+    MOST_CAVEATS = 4,
 };
 
 const char *short_place(Arena *arena, const SourceLocation *location)
@@ -51,13 +52,34 @@ const char *place_of_group(Story *story, const HeldGroup *group)
 
 const char *source_line(Arena *arena, const SourceFinder *sources, const SourceLocation *location)
 {
-    const SourceFile *file =
-        location && location->file ? sources->find(sources->context, location->file) : NULL;
-    if (!file || location->line - 1 >= file->lines.count)
-        return NULL;
-    char *line =
-        g_strstrip(g_strdelimit(arena_text(arena, file->lines.items[location->line - 1]), "\t", ' '));
-    return elide(arena, printable(arena, line), WIDEST_QUOTE, ELIDE_END);
+    const char *line = location && location->file
+                           ? source_file_line(arena, source_finder_find(sources, location), location->line)
+                           : NULL;
+    return line ? elide(arena, printable(arena, line), WIDEST_QUOTE, ELIDE_END) : NULL;
+}
+
+const char *quote_line(Story *story, const SourceLocation *location)
+{
+    if (location && location->file)
+        keep_caveat(story, source_finder_find(&story->subject->sources, location));
+    return source_line(story->arena, &story->subject->sources, location);
+}
+
+void keep_caveat(Story *story, const SourceFile *file)
+{
+    const char *caveat =
+        g_hash_table_add(story->files, (void *)file) ? source_file_caveat(story->arena, file) : NULL;
+    if (caveat)
+        VECTOR_PUSH(story->arena, story->caveats, caveat);
+}
+
+void show_caveats(Story *story)
+{
+    uint32_t shown = rows_to_show(story, story->caveats.count, MOST_CAVEATS);
+    for (uint32_t at = 0; at < shown; at++)
+        page_line(story->page, STYLE_WARNING, "note: %s.", story->caveats.items[at]);
+    say_rows_left(story, story->caveats.count, shown);
+    story->caveats.count = 0;
 }
 
 bool has_line_information(const Listing *listing)

@@ -12,7 +12,9 @@ typedef struct {
     const Explanation *explanation; /* likewise */
     Page *page;
     Arena *arena;
-    uint32_t hot_loop; /* NONE with no loop */
+    uint32_t hot_loop;            /* NONE with no loop */
+    GHashTable *files;            /* the SourceFiles that were asked for */
+    VECTOR(const char *) caveats; /* about those, yet to be shown */
 } Story;
 
 /* "gemm.cu:40", with no word of inlining. */
@@ -24,6 +26,10 @@ const char *place_of_loop(Story *story, uint32_t loop);
 const char *place_of_group(Story *story, const HeldGroup *group);
 /* The line's text, trimmed; NULL if it was not found. */
 const char *source_line(Arena *arena, const SourceFinder *sources, const SourceLocation *location);
+/* The same, and keeps what is to be said of its file for show_caveats(). */
+const char *quote_line(Story *story, const SourceLocation *location);
+void keep_caveat(Story *story, const SourceFile *file);
+void show_caveats(Story *story);
 bool has_line_information(const Listing *listing);
 
 void cut_only_last_column(Table *table);

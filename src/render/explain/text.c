@@ -131,7 +131,7 @@ static void show_spills(Story *story)
     cut_only_last_column(&table);
     for (uint32_t at = 0; at < shown; at++) {
         const SpillSite *site = sites.items[at];
-        const char *line = source_line(story->arena, &story->subject->sources, location_own(site->source));
+        const char *line = quote_line(story, location_own(site->source));
         table_add_number(&table, site->count);
         table_add(&table, STYLE_PLAIN, format_location(story->arena, site->source));
         table_add(&table, STYLE_PLAIN, line ? line : "");
@@ -173,9 +173,12 @@ static void show_explanation(Story *story)
     show_figures(story);
     show_chart(story);
     show_held(story);
+    show_caveats(story);
     show_regions(story);
+    show_caveats(story);
     show_changes(story);
     show_spills(story);
+    show_caveats(story);
     show_inlined(story);
     show_occupancy(view);
     show_builds(view, &story->subject->builds, story->subject->detail);
@@ -192,6 +195,7 @@ void explain_text(const Subject *subject, const Terminal *terminal)
 {
     const FunctionResult *function = subject->function;
     Page page = {.terminal = *terminal};
+    g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
     Story story = {{&page, subject->module, .function = function},
                    subject,
                    function,
@@ -199,7 +203,8 @@ void explain_text(const Subject *subject, const Terminal *terminal)
                    function->explanation,
                    &page,
                    &story.view.arena,
-                   function->listing ? hottest_loop(function->listing) : NONE};
+                   function->listing ? hottest_loop(function->listing) : NONE,
+                   .files = files};
     show_head(&story);
     if (subject->annotate && function->listing) {
         show_figures(&story);

@@ -121,13 +121,23 @@ static const char *take_quote(BlockRows *rows, const SourceLocation *source)
     VECTOR_EACH (quoted, rows->quoted)
         if (is_same_line(*quoted, source))
             return NULL;
-    const SourceFile *file = finder->find(finder->context, source->file);
-    if (!file || source->line - 1 >= file->lines.count)
+    const char *text = source_file_line(rows->arena, source_finder_find(finder, source), source->line);
+    if (!text)
         return NULL;
     VECTOR_PUSH(rows->arena, rows->quoted, source);
-    char *text =
-        g_strstrip(g_strdelimit(arena_text(rows->arena, file->lines.items[source->line - 1]), "\t", ' '));
     return elide(rows->arena, printable(rows->arena, text), WIDEST_QUOTE, ELIDE_END);
+}
+
+SourceFiles cfg_source_files(Arena *arena, const CfgView *view)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    SourceFiles files = {0};
+    VECTOR_EACH (instruction, view->function->listing->instructions) {
+        const SourceLocation *source = location_outermost(instruction->source);
+        if (view->sources.find && source && source->file && g_hash_table_add(names, (void *)source->file))
+            VECTOR_PUSH(arena, files, source_finder_find(&view->sources, source));
+    }
+    return files;
 }
 
 /* Where the function's own source line changes, quotes it in a row or else returns its place, as markup. */

@@ -89,6 +89,17 @@ static void add_findings(Arena *arena, GString *caption, Findings findings)
     }
 }
 
+static void add_source_caveats(Arena *arena, GString *caption, const CfgView *view)
+{
+    SourceFiles files = cfg_source_files(arena, view);
+    VECTOR_EACH (file, files) {
+        const char *caveat = (*file)->status == SOURCE_FOUND ? source_file_caveat(arena, *file) : NULL;
+        if (caveat)
+            add_band(arena, caption, QUOTE_FILL,
+                     elide(arena, printable(arena, caveat), WIDEST_MESSAGE, ELIDE_START));
+    }
+}
+
 static const char *const keys[] = {
     KEY(INK, "──▶", "taken") KEY(INK, "╌╌▷", "not taken") KEY(LOOP_INK, "━▶▶", "back edge")
         KEY(DIVERGENT_INK, DIVERGENT_MARK "─▶", "divergent")
@@ -119,6 +130,7 @@ const char *cfg_caption(Arena *arena, const Picture *picture)
         markup_add_line(caption, arena_format(arena, "%s. Open one with --expand rN", folds));
     if (view->changes)
         add_changes(arena, caption, view);
+    add_source_caveats(arena, caption, view);
     add_findings(arena, caption, picture->findings[view->tree.block_count]);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         markup_add_line(caption, keys[i]);

@@ -1,9 +1,9 @@
 /* Draws one function's control-flow graph. Each block or folded region is one node, and nothing else is. */
 #pragma once
 
-#include "render/explain/explain.h"
 #include "render/graph/changes.h"
 #include "render/graph/regions.h"
+#include "results/source_file.h"
 
 typedef enum {
     COLOR_BY_NOTHING,
@@ -24,6 +24,11 @@ typedef struct {
     const Changes *changes; /* since an older build; or NULL */
     SourceFinder sources;
 } CfgView;
+
+typedef VECTOR(const SourceFile *) SourceFiles;
+
+/* The files that its blocks quote, or would if they could be had. */
+SourceFiles cfg_source_files(Arena *arena, const CfgView *view);
 
 /* The graph as DOT, to be freed. It needs no layout, so it is quick at any size. cgraph has global state:
    call this from one thread at a time. */

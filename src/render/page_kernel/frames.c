@@ -42,19 +42,3 @@ json_t *frames_number(Frames *frames, const SourceLocation *location)
         add_frame(frames, VECTOR_POP(frames->pending));
     return json_of_id(number_seen(frames, location));
 }
-
-SourcePaths kernel_source_paths(Arena *arena, const FunctionResult *function)
-{
-    g_auto(Frames) frames = frames_new();
-    if (function->listing)
-        VECTOR_EACH (instruction, function->listing->instructions)
-            json_decref(frames_number(&frames, instruction->source));
-    VECTOR_EACH (spill, function->spills)
-        json_decref(frames_number(&frames, spill->source));
-    VECTOR_EACH (finding, function->findings)
-        json_decref(frames_number(&frames, finding->source));
-    SourcePaths paths = {0};
-    VECTOR_EACH (path, frames.paths.texts)
-        VECTOR_PUSH(arena, paths, path->data);
-    return paths;
-}

@@ -1,5 +1,5 @@
 // The data that `ptxstat html` put inside the page.
-import type { KernelData } from '../kernel';
+import type { KernelData, SourceCaveats, SourceFile } from '../kernel';
 import { hasBlock, readBlock } from './blocks';
 import { columnsOf, comparator, filterTest, getter, type TensorUse } from './embedded_filter';
 import type { Filter } from './filter';
@@ -39,10 +39,18 @@ function shapesOf(tensor: TensorUse[], rows: Value[][]): Summary['shapes'] {
   return [...users].map(([key, set]) => [...(JSON.parse(key) as [string | null, string | null]), set.size]);
 }
 
+/** By the names that one kernel gives them. */
+type NamedFiles = Record<string, SourceCaveats & { block: number }>;
+
+async function readSource(files: NamedFiles, path: string): Promise<SourceFile | null> {
+  const file = new Map(Object.entries(files)).get(path);
+  return file ? { ...file, text: (await readBlock<string>(`file-${file.block}`))! } : null;
+}
+
 export async function openEmbedded(info: Info): Promise<DataSource> {
   const rows = (await readBlock<Value[][]>('rows')) ?? [];
   const tensor = (await readBlock<TensorUse[]>('tensor')) ?? [];
-  const files = new Map(Object.entries((await readBlock<Record<string, number | null>>('files')) ?? {}));
+  const files = (await readBlock<Record<number, NamedFiles>>('files')) ?? {};
   const columns = columnsOf(info);
   const select = (filter: Filter) => rows.filter(filterTest(info, tensor, filter));
   let last = { key: '', rows };
@@ -62,7 +70,7 @@ export async function openEmbedded(info: Info): Promise<DataSource> {
     hasDetail: (id) => hasBlock(`kernel-${id}`),
     kernel: async (id) => ({
       data: (await readBlock<KernelData>(`kernel-${id}`))!,
-      source: (path) => readBlock(`file-${files.get(path)}`),
+      source: (path) => readSource(files[id], path),
     }),
     compare: () => readBlock('comparison'),
     sql: null,

@@ -1,7 +1,13 @@
 // The data behind `ptxstat serve`. Paths are relative, so that the page also works under a proxy's prefix.
-import type { KernelData } from '../kernel';
+import type { KernelData, SourceCaveats } from '../kernel';
 import type { Filter } from './filter';
 import { rowOf, type Answer, type DataSource, type Info, type Statement } from './source';
+
+interface KernelBody {
+  data: KernelData;
+  sources: Record<string, string>;
+  caveats: Record<string, SourceCaveats>;
+}
 
 async function request(path: string, options?: RequestInit): Promise<Response> {
   const response = await fetch(`api/${path}`, options).catch(() => {
@@ -40,10 +46,10 @@ export async function openHttp(): Promise<DataSource> {
     summary: (filter) => get('summary', argumentsOf(filter)),
     hasDetail: () => true,
     async kernel(id) {
-      const body = await get<{ data: KernelData; sources: Record<string, string> }>('kernel', [
-        ['id', `${id}`],
-      ]);
-      const sources = new Map(Object.entries(body.sources));
+      const body = await get<KernelBody>('kernel', [['id', `${id}`]]);
+      const sources = new Map(
+        Object.entries(body.sources).map(([path, text]) => [path, { ...body.caveats[path], text }]),
+      );
       return { data: body.data, source: (path) => Promise.resolve(sources.get(path) ?? null) };
     },
     compare: (sides) => get('compare', Object.entries(sides)),

@@ -1,5 +1,5 @@
 // All that the views ask of the data, whether it is inside the page or behind a server.
-import type { KernelData } from '../kernel';
+import type { KernelData, SourceFile } from '../kernel';
 import type { Filter } from './filter';
 
 export type Value = string | number | null;
@@ -48,7 +48,7 @@ export interface Summary {
 
 export interface Kernel {
   data: KernelData;
-  source: (path: string) => Promise<string | null>;
+  source: (path: string) => Promise<SourceFile | null>;
 }
 
 export interface Change {

@@ -30,6 +30,16 @@ export interface KernelData {
   frames: Frame[];
 }
 
+/** Why the lines of a source file may not be those that were compiled. */
+export interface SourceCaveats {
+  isNewer: boolean;
+  isGuess: boolean;
+}
+
+export interface SourceFile extends SourceCaveats {
+  text: string;
+}
+
 /** A source line, and the call from which it was inlined. */
 export interface Frame {
   file: number | null;

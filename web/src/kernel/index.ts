@@ -7,7 +7,7 @@ import './pressure.css';
 import { h } from '../ui/dom';
 import { PtxPane } from './code/ptx-pane';
 import { SourcePane } from './code/source-pane';
-import type { KernelData } from './data';
+import type { KernelData, SourceCaveats, SourceFile } from './data';
 import { describeFigures, describeFindings } from './details/function';
 import { DetailsPane } from './details/pane';
 import { panel, runKey } from './dom';
@@ -28,12 +28,12 @@ import {
   type State,
 } from './state';
 
-export type { KernelData };
+export type { KernelData, SourceCaveats, SourceFile };
 
 export interface KernelHost {
   params: URLSearchParams;
   navigate(params: URLSearchParams, replace: boolean): void;
-  source(path: string): Promise<string | null>;
+  source(path: string): Promise<SourceFile | null>;
 }
 
 /** Why there is no PTX to show. */

@@ -1,14 +1,14 @@
 // The CUDA or Triton source that the function was compiled from, where the host has it.
 import { h } from '../../ui/dom';
 import { formatCount } from '../../ui/format';
-import type { KernelData } from '../data';
+import type { KernelData, SourceCaveats, SourceFile } from '../data';
 import { panel } from '../dom';
 import { baseName, chainOf, placeName, type Listing, type Mark, type SourceLine } from '../model';
 import { hasMoved, type Controls, type Focus, type Pane } from '../state';
 import { languageOf } from './languages';
 import { relatedLine, selectedLine, Viewer, type Margin } from './viewer';
 
-export type SourceReader = (path: string) => Promise<string | null>;
+export type SourceReader = (path: string) => Promise<SourceFile | null>;
 
 /** The lines of a chain that name a file. */
 function linesOf(data: KernelData, frame: number | null): SourceLine[] {
@@ -34,11 +34,21 @@ function marginsOf(data: KernelData, listing: Listing | null, file: number): Map
   return margins;
 }
 
+function caveatOf({ isNewer, isGuess }: SourceCaveats): string {
+  return [
+    isGuess ? 'This file is only a guess: its path differs from the one that was compiled.' : '',
+    isNewer ? 'This file is newer than the build, so its lines may have changed.' : '',
+  ]
+    .join(' ')
+    .trim();
+}
+
 export class SourcePane implements Pane {
   readonly element: HTMLElement;
   private readonly body = h('div', 'k-code');
+  private readonly caveat = h('p', 'k-caveat');
   private readonly files: HTMLSelectElement;
-  private readonly texts = new Map<number, Promise<string | null>>();
+  private readonly texts = new Map<number, Promise<SourceFile | null>>();
   private shown: { file: number; viewer: Viewer } | null = null;
   private focus: Focus | null = null;
   /** Counts what was asked for, so that a late answer does not replace a newer one. */
@@ -53,7 +63,7 @@ export class SourcePane implements Pane {
     const change = () => void this.open([{ file: this.files.selectedIndex, line: 0 }]);
     const options = data.files.map((path) => h('option', { title: path }, baseName(path)));
     this.files = h('select', { 'aria-label': 'Source file', change }, ...options);
-    this.element = panel('Source', 'k-source', [h('span', 'k-grow'), this.files], this.body);
+    this.element = panel('Source', 'k-source', [h('span', 'k-grow'), this.files], this.caveat, this.body);
   }
 
   show(focus: Focus, before: Focus | null): void {
@@ -75,7 +85,7 @@ export class SourcePane implements Pane {
     return [...linesOf(this.data, place[at]), ...linesOf(this.data, frame[at])];
   }
 
-  private textOf(file: number): Promise<string | null> {
+  private textOf(file: number): Promise<SourceFile | null> {
     const text = this.texts.get(file) ?? this.read(this.data.files[file]).catch(() => null);
     this.texts.set(file, text);
     return text;
@@ -85,10 +95,10 @@ export class SourcePane implements Pane {
   private async open(candidates: SourceLine[]): Promise<void> {
     const request = ++this.requests;
     for (const place of candidates) {
-      const text = await this.textOf(place.file);
+      const source = await this.textOf(place.file);
       if (request !== this.requests) return;
-      if (text === null) continue;
-      if (this.shown?.file !== place.file) this.load(place.file, text);
+      if (source === null) continue;
+      if (this.shown?.file !== place.file) this.load(place.file, source);
       return this.highlight(place.line);
     }
     if (candidates.length) this.sayMissing(candidates[0]);
@@ -98,6 +108,7 @@ export class SourcePane implements Pane {
   private replace(file: number, ...content: Node[]): void {
     this.shown?.viewer.view.destroy();
     this.shown = null;
+    this.caveat.textContent = '';
     this.body.replaceChildren(...content);
     this.files.selectedIndex = file;
     this.files.title = this.data.files[file];
@@ -118,7 +129,7 @@ export class SourcePane implements Pane {
     );
   }
 
-  private load(file: number, text: string): void {
+  private load(file: number, source: SourceFile): void {
     const { data, listing, controls } = this;
     const margins = marginsOf(data, listing, file);
     const lines = [...margins.keys()].sort((a, b) => a - b);
@@ -131,9 +142,10 @@ export class SourcePane implements Pane {
       if (line) controls.selectPlace({ file, line });
     };
     this.replace(file);
+    this.caveat.textContent = caveatOf(source);
     const viewer = new Viewer(this.body, {
       label: 'Source text',
-      text: text.replace(/^\uFEFF/, ''),
+      text: source.text,
       language: languageOf(data.files[file]),
       firstLine: 1,
       mostLive: listing?.mostLive ?? 1,

@@ -1,0 +1,28 @@
+/* Which files may be quoted as source. An input names them and the output is passed on, so a file must look
+   like source and lie in a folder that the user has pointed at. Paths here have their links resolved. */
+#pragma once
+
+#include "results/source_file.h"
+
+typedef VECTOR(const char *) FolderList;
+
+typedef struct {
+    FolderList roots;      /* of --source-root */
+    const char *working;   /* NULL if it was removed */
+    GHashTable *projects;  /* the working directory, and the project of each input */
+    bool takes_only_roots; /* and neither the projects nor a toolkit's headers */
+} SourceFolders;
+
+/* NULL ends each list, or stands for none. */
+SourceFolders source_folders_new(Arena *arena, const char *const *roots, const char *const *inputs,
+                                 bool takes_only_roots);
+void source_folders_clear(SourceFolders *folders);
+
+/* SOURCE_FOUND if the file may be quoted, or else why not. */
+SourceStatus source_folders_judge(const SourceFolders *folders, const char *path);
+
+/* What follows the folder and its slash; NULL if the path is not under it. */
+const char *path_under(const char *folder, const char *path);
+
+/* True if the extension is that of a language that is compiled to PTX. */
+bool has_source_extension(const char *path);

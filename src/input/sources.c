@@ -1,0 +1,320 @@
+#include "input/sources.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "input/files_read.h"
+#include "input/ptx_text.h"
+#include "input/source_folders.h"
+
+enum {
+    LARGEST_SOURCE = 64 << 20,
+    MOST_NAMES_IN_AN_END = 32,
+};
+
+struct SourceReader {
+    Arena arena;
+    SourceFolders folders;
+    double database_time; /* of SourceOptions' database, or 0 */
+    GHashTable *files;    /* by input and name */
+    GHashTable *contents; /* by real path: a SourceFile with only a status, a text and lines */
+};
+
+/* The search for one file. */
+typedef struct {
+    SourceReader *reader;
+    const SourceLocation *location;
+    const char *name; /* with forward slashes */
+    FolderList near;  /* the input's folder, the working directory, then the folders above the input */
+    uint64_t
+        expected_size;    /* that the directive records, or else that the file of just that name has; or 0 */
+    SourceStatus refusal; /* of the file of just that name */
+    const char *found;    /* its real path */
+    bool is_guess;
+} Search;
+
+/* Which ends of a path are tried under a folder. */
+typedef enum {
+    ENDS_WITH_A_FOLDER,
+    ENDS_ALL,
+} Ends;
+
+/* 0 for a pipe, a device or what /proc holds, so that these are never opened. */
+static uint64_t size_of(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+}
+
+/* Sets `real` if the file is there. */
+static SourceStatus judge(const Search *search, const char *folder, const char *rest, char real[PATH_MAX])
+{
+    g_autofree char *path = g_build_filename(folder, rest, NULL);
+    return size_of(path) && realpath(path, real) ? source_folders_judge(&search->reader->folders, real)
+                                                 : SOURCE_MISSING;
+}
+
+static bool take(Search *search, const char *real)
+{
+    search->found = arena_string(&search->reader->arena, real);
+    return true;
+}
+
+static bool try_whole(Search *search, const char *folder)
+{
+    char real[PATH_MAX];
+    SourceStatus status = judge(search, folder, search->name, real);
+    if (status != SOURCE_MISSING && search->refusal == SOURCE_MISSING)
+        search->refusal = status;
+    return status == SOURCE_FOUND && take(search, real);
+}
+
+/* A relative name starts where the compiler ran, which is often above its output. */
+static bool try_as_named(Search *search, FolderList folders)
+{
+    if (g_path_is_absolute(search->name))
+        return try_whole(search, "/");
+    VECTOR_EACH (folder, folders)
+        if (try_whole(search, *folder))
+            return true;
+    return false;
+}
+
+/* True if the two paths end in the same folder and file. */
+static bool shares_a_folder(const char *name, const char *folder, const char *end)
+{
+    g_autofree char *parent = g_path_get_basename(folder);
+    g_autofree char *longer = g_strconcat("/", parent, "/", end, NULL);
+    return strchr(end, '/') || g_str_has_suffix(name, longer) || g_str_equal(name, longer + 1);
+}
+
+/* A file of another size is another file, unless both its folder and a --source-root speak for it. */
+static bool try_end(Search *search, const char *folder, const char *end, Ends ends, bool is_root)
+{
+    char real[PATH_MAX];
+    bool has_folder = shares_a_folder(search->name, folder, end);
+    if ((!has_folder && ends != ENDS_ALL) || judge(search, folder, end, real) != SOURCE_FOUND)
+        return false;
+    bool is_trusted = has_folder && is_root;
+    bool differs = search->expected_size && search->expected_size != size_of(real);
+    if (differs && !is_trusted)
+        return false;
+    search->is_guess = differs || (!is_trusted && !search->location->file_bytes);
+    return take(search, real);
+}
+
+/* The tree may have moved since the build, so ever shorter ends of the name are tried. */
+static bool try_ends(Search *search, FolderList folders, Ends ends, bool are_roots)
+{
+    const char *end = search->name + strlen(search->name);
+    for (unsigned names = 0; end > search->name && names < MOST_NAMES_IN_AN_END;)
+        names += *--end == '/';
+    for (; end; end = strchr(end, '/')) {
+        end += strspn(end, "/");
+        VECTOR_EACH (folder, folders)
+            if (try_end(search, *folder, end, ends, are_roots))
+                return true;
+    }
+    return false;
+}
+
+static bool is_under_any(FolderList folders, const char *path)
+{
+    g_autofree char *real = realpath(path, NULL);
+    VECTOR_EACH (folder, folders)
+        if (real && path_under(*folder, real))
+            return true;
+    return false;
+}
+
+/* The base name alone counts only with a --source-root or a recorded size, and never for a library's header.
+ */
+static bool search_everywhere(Search *search)
+{
+    const SourceFolders *folders = &search->reader->folders;
+    bool is_absolute = g_path_is_absolute(search->name);
+    bool is_library = is_library_path(search->name);
+    bool has_size = search->location->file_bytes;
+    if (!is_absolute && try_as_named(search, folders->roots))
+        return true;
+    if (is_absolute && is_under_any(folders->roots, search->name))
+        return try_whole(search, "/");
+    return try_ends(search, folders->roots, ENDS_WITH_A_FOLDER, true) || try_as_named(search, search->near) ||
+           (!is_library && try_ends(search, folders->roots, ENDS_ALL, true)) ||
+           (!is_library && try_ends(search, search->near, has_size ? ENDS_ALL : ENDS_WITH_A_FOLDER, false));
+}
+
+/* The real path, to be freed, of the file that holds the module, which may be "ARCHIVE!MEMBER"; or NULL. */
+static char *file_of_input(const char *input)
+{
+    if (!input || g_str_equal(input, "-"))
+        return NULL;
+    g_autofree char *path = g_strdup(input);
+    for (char *mark; !size_of(path) && (mark = strrchr(path, '!'));)
+        *mark = '\0';
+    return size_of(path) ? realpath(path, NULL) : NULL;
+}
+
+static FolderList folders_near(Arena *arena, const char *input, const char *working)
+{
+    FolderList near = {0};
+    size_t length = input ? strlen(input) : 0;
+    for (const char *slash; length && (slash = memrchr(input, '/', length));) {
+        length = (size_t)(slash - input);
+        VECTOR_PUSH(arena, near, arena_text(arena, (Text){input, MAX(length, 1)}));
+        if (near.count == 1 && working)
+            VECTOR_PUSH(arena, near, working);
+    }
+    if (!input && working)
+        VECTOR_PUSH(arena, near, working);
+    return near;
+}
+
+static void split_lines(Arena *arena, SourceFile *file, Text text)
+{
+    char *joined = arena_allocate(arena, text.length + 1);
+    size_t length = 0;
+    for (size_t begin = 0, end; begin < text.length; begin = end + 1) {
+        end = text_find(text, begin, '\n');
+        Text line = text_slice(text, begin, end - (end > begin && text.data[end - 1] == '\r'));
+        VECTOR_PUSH(arena, file->lines, (Text){memcpy(joined + length, line.data, line.length), line.length});
+        length += line.length;
+        if (end < text.length)
+            joined[length++] = '\n';
+    }
+    joined[length] = '\0';
+    file->text = (Text){joined, length};
+}
+
+static const SourceFile *contents_of(SourceReader *reader, const char *real)
+{
+    SourceFile *file = g_hash_table_lookup(reader->contents, real);
+    if (file)
+        return file;
+    file = ARENA_ZEROED(&reader->arena, SourceFile, 1);
+    g_hash_table_insert(reader->contents, (char *)real, file);
+    files_read_add(real);
+    g_auto(Blob) blob = size_of(real) <= LARGEST_SOURCE ? text_file_open(real) : (Blob){0};
+    g_autofree char *valid =
+        blob.owner ? g_utf8_make_valid(blob.bytes.data, (gssize)blob.bytes.length) : NULL;
+    file->status = valid ? SOURCE_FOUND : SOURCE_UNREADABLE;
+    if (valid)
+        split_lines(&reader->arena, file, text_of(valid));
+    return file;
+}
+
+typedef struct {
+    double modified, created;
+} FileTimes;
+
+static double seconds_of(struct statx_timestamp time)
+{
+    return (double)time.tv_sec + time.tv_nsec / 1e9;
+}
+
+/* Zeros if there is no such file. */
+static FileTimes times_of(const char *path)
+{
+    struct statx status;
+    if (!path || statx(AT_FDCWD, path, 0, STATX_MTIME | STATX_BTIME, &status) != 0)
+        return (FileTimes){0};
+    return (FileTimes){seconds_of(status.stx_mtime),
+                       seconds_of(status.stx_mask & STATX_BTIME ? status.stx_btime : status.stx_mtime)};
+}
+
+/* A checkout or a copy creates a build and its source within a moment, in either order. That is no edit. */
+static bool is_newer_than(const char *real, double built)
+{
+    FileTimes times = times_of(real);
+    bool came_with_it = times.created >= built && times.modified < built + 1;
+    return built && times.modified > built && !came_with_it;
+}
+
+static bool is_newer(const Search *search, const char *input)
+{
+    const SourceLocation *location = search->location;
+    if (location->file_bytes && location->file_bytes != size_of(search->found))
+        return true;
+    if (location->file_time)
+        return times_of(search->found).modified >= (double)location->file_time + 1;
+    return is_newer_than(search->found, times_of(input).modified) ||
+           is_newer_than(search->found, search->reader->database_time);
+}
+
+static SourceFile find(SourceReader *reader, const char *source, const SourceLocation *location)
+{
+    g_auto(Arena) scratch = {0};
+    g_autofree char *input = file_of_input(source);
+    const char *working = reader->folders.working;
+    const char *name = g_strdelimit(arena_string(&scratch, location->file), "\\", '/');
+    Search search = {reader,
+                     location,
+                     name,
+                     folders_near(&scratch, input, working),
+                     location->file_bytes,
+                     .refusal = SOURCE_MISSING};
+    if (!search.expected_size && g_path_is_absolute(name))
+        search.expected_size = size_of(name);
+    if (strlen(name) >= PATH_MAX || !search_everywhere(&search))
+        return (SourceFile){.status = search.refusal};
+    SourceFile file = *contents_of(reader, search.found);
+    if (file.status != SOURCE_FOUND)
+        return file;
+    const char *rest = working ? path_under(working, search.found) : NULL;
+    file.path = rest ? rest : search.found;
+    file.is_newer = is_newer(&search, input);
+    file.is_guess = search.is_guess;
+    return file;
+}
+
+const SourceFile *source_reader_find(SourceReader *reader, const char *input, const SourceLocation *location)
+{
+    g_autofree char *key = g_strconcat(input ? input : "", "\n", location->file, NULL);
+    SourceFile *file = g_hash_table_lookup(reader->files, key);
+    if (file)
+        return file;
+    file = ARENA_ARRAY(&reader->arena, SourceFile, 1);
+    *file = find(reader, input, location);
+    file->name = arena_string(&reader->arena, location->file);
+    g_hash_table_insert(reader->files, g_steal_pointer(&key), file);
+    return file;
+}
+
+typedef struct {
+    SourceReader *reader;
+    const char *input;
+} ModuleSources;
+
+static const SourceFile *find_for_module(void *context, const SourceLocation *location)
+{
+    ModuleSources *module = context;
+    return source_reader_find(module->reader, module->input, location);
+}
+
+SourceFinder source_reader_finder(SourceReader *reader, const char *input)
+{
+    ModuleSources module = {reader, arena_string(&reader->arena, input)};
+    return (SourceFinder){find_for_module, arena_copy(&reader->arena, &module, sizeof module)};
+}
+
+SourceReader *source_reader_new(SourceOptions options)
+{
+    SourceReader *reader = g_new0(SourceReader, 1);
+    reader->folders =
+        source_folders_new(&reader->arena, options.roots, options.inputs, options.takes_only_roots);
+    reader->database_time = times_of(options.database).modified;
+    reader->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    reader->contents = g_hash_table_new(g_str_hash, g_str_equal);
+    return reader;
+}
+
+void source_reader_free(SourceReader *reader)
+{
+    g_hash_table_unref(reader->files);
+    g_hash_table_unref(reader->contents);
+    source_folders_clear(&reader->folders);
+    arena_free(&reader->arena);
+    g_free(reader);
+}
