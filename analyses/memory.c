@@ -100,6 +100,7 @@ static void add_cost(Analysis *analysis, AccessSite *site, AccessCost cost)
     site->wasted_wavefronts = cost.wasted_wavefronts;
     site->global_request_bytes = cost.global_request_bytes;
     site->shared_request_bytes = cost.shared_request_bytes;
+    site->merged_bytes = cost.merged_bytes;
     site->rests_on_guessed_shape = cost.rests_on_guessed_shape;
     add_weighted_cost(analysis, &analysis->function->instructions.items[site->instruction], &cost);
     analysis->result->metrics[METRIC_UNCOALESCED_ACCESSES] += cost.is_uncoalesced;

@@ -42,6 +42,15 @@ static Multiply describe(Analysis *analysis, const Instruction *instruction)
                       .sparse = mnemonic_has(mnemonic, MOD_SP)};
 }
 
+/* In an f16 m8n8k4, each of a warp's four quad pairs computes a product of its own. */
+static double flops_of(const Multiply *multiply)
+{
+    Shape shape = multiply->shape;
+    bool is_by_quad_pair =
+        multiply->opcode == OP_MMA && multiply->a == TYPE_F16 && shape.m == 8 && shape.n == 8 && shape.k == 4;
+    return shape.k ? (is_by_quad_pair ? 8.0 : 2.0) * shape.m * shape.n * shape.k : UNKNOWN;
+}
+
 static const char *type_name_or_null(Type type)
 {
     return type ? type_table[type].name : NULL;
@@ -77,8 +86,7 @@ void report_tensor(Analysis *analysis)
             continue;
         Multiply multiply = describe(analysis, instruction);
         TensorUse *use = use_for(analysis, &kinds, &multiply);
-        double flops =
-            multiply.shape.k ? 2.0 * multiply.shape.m * multiply.shape.n * multiply.shape.k : UNKNOWN;
+        double flops = flops_of(&multiply);
         use->count++;
         use->flops += flops;
         use->loop_depth = MAX(use->loop_depth, loop_depth(analysis->function, instruction->block));

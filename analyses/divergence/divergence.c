@@ -107,7 +107,7 @@ static void mark_entry_values(Solver *solver)
             bitset_add(solver->divergence->values, value);
 }
 
-static Divergence *divergence_new(Arena *arena, const Function *function)
+Divergence *divergence_new(Arena *arena, const Function *function)
 {
     Divergence *divergence = ARENA_ARRAY(arena, Divergence, 1);
     *divergence = (Divergence){.values = bitset_new(arena, function->values.count),
@@ -141,5 +141,11 @@ const Divergence *spread_divergence(Analysis *analysis, Bitset proven)
     for (dataflow_solve(&solver.flow); solver.new_branches.count; dataflow_solve(&solver.flow))
         while (solver.new_branches.count)
             follow_branch(&solver, VECTOR_POP(solver.new_branches));
+    /* Past the budget all is taken to diverge, so the lanes' values that these rest on are lost. */
+    if (solver.budget <= 0) {
+        give_up_on(analysis, RULE_UNCOALESCED_ACCESS);
+        give_up_on(analysis, RULE_BANK_CONFLICT);
+        give_up_on(analysis, RULE_DIVERGENT_BARRIER);
+    }
     return solver.divergence;
 }

@@ -38,6 +38,9 @@ const Divergence *divergence_of(Analysis *analysis);
  */
 const Divergence *divergence_along_x(Analysis *analysis);
 
+/* One in which nothing diverges. */
+Divergence *divergence_new(Arena *arena, const Function *function);
+
 /* True if threads that were split may bring it different values. */
 bool phi_is_split(const Function *function, const Divergence *divergence, ValueId phi);
 

@@ -1,5 +1,6 @@
 #include "analyses/lanes/access.h"
 
+#include "analyses/lanes/merging.h"
 #include "analyses/lanes/swizzle.h"
 #include "analyses/lanes/variation.h"
 #include "analyses/memory.h"
@@ -11,13 +12,26 @@ enum {
     BANK_COUNT = 32,
     MATRIX_ROW_BYTES = 16,
     MOST_BYTES = 32,
+    /* So many rows come only of an index that runs down a column, as %tid.x of a 16 by 16 block does. */
+    COLUMN_ROWS = 16,
 };
 
 typedef struct {
     LaneValue address;
     unsigned bytes;
     LaneMask lanes;
+    bool is_load; /* a plain one, whose lanes may pair up */
+    Merge merge;  /* `bytes` are then the vector's */
 } Request;
+
+/* The lanes of a merged access are a whole number of vectors apart. */
+static Request request_at(Request request, LaneValue address)
+{
+    request.address = address;
+    if (request.merge.bytes)
+        request.address.base -= address.base % request.bytes;
+    return request;
+}
 
 /* Insertion sort, since lanes are nearly always in order already. Returns how many are distinct. */
 static unsigned sort_distinct(uint64_t *numbers, unsigned count)
@@ -92,15 +106,40 @@ static unsigned phase_ways(const Request *request, LaneMask lanes)
     return ways;
 }
 
-static unsigned conflict_ways(const Request *request, LaneMask lanes)
+static bool pairs_with(const Request *request, unsigned partner_bit)
 {
-    unsigned phase = BANK_COUNT * WORD_BYTES / MAX(request->bytes, WORD_BYTES);
-    unsigned ways = 0;
+    const uint64_t *offsets = request->address.offsets;
+    for (unsigned lane = 0; offsets && lane < WARP_SIZE; lane++)
+        if (request->lanes >> lane & request->lanes >> (lane ^ partner_bit) & 1 &&
+            offsets[lane] != offsets[lane ^ partner_bit])
+            return false;
+    return true;
+}
+
+/* A phase moves 128 bytes. Lanes that load in pairs need half as much, so twice as many fit. */
+static unsigned phase_lanes(const Request *request)
+{
+    unsigned lanes = BANK_COUNT * WORD_BYTES / MAX(request->bytes, WORD_BYTES);
+    bool is_paired =
+        lanes < WARP_SIZE && request->is_load && (pairs_with(request, 1) || pairs_with(request, 2));
+    return is_paired ? 2 * lanes : lanes;
+}
+
+typedef struct {
+    unsigned ways;   /* of the worst phase */
+    unsigned wasted; /* wavefronts beyond one for each phase */
+} Conflicts;
+
+static Conflicts conflicts_among(const Request *request, LaneMask lanes)
+{
+    unsigned phase = phase_lanes(request);
+    Conflicts conflicts = {0};
     for (unsigned first = 0; first < WARP_SIZE; first += phase) {
-        unsigned in_phase = phase_ways(request, lanes & (LaneMask)(low_bits(phase) << first));
-        ways = MAX(ways, in_phase);
+        unsigned ways = phase_ways(request, lanes & (LaneMask)(low_bits(phase) << first));
+        conflicts.ways = MAX(conflicts.ways, ways);
+        conflicts.wasted += MAX(ways, 1) - 1;
     }
-    return ways;
+    return conflicts;
 }
 
 static int64_t even_stride(const Request *request)
@@ -119,14 +158,16 @@ static void cost_shared(Analysis *analysis, const Instruction *instruction, cons
 {
     if (request->address.rows)
         return;
-    cost->conflict_ways = cost->active_ways =
-        request->address.offsets ? conflict_ways(request, ALL_LANES) : 1;
-    if (cost->conflict_ways == 1)
+    Conflicts conflicts = request->address.offsets ? conflicts_among(request, ALL_LANES) : (Conflicts){1, 0};
+    cost->conflict_ways = cost->active_ways = conflicts.ways;
+    if (conflicts.ways == 1)
         return;
     LaneMask active = active_lanes(analysis, instruction);
     if (request->lanes & ~active && request->lanes & active)
-        cost->active_ways = conflict_ways(request, active);
-    cost->is_conflicting = cost->active_ways > 1;
+        conflicts = conflicts_among(request, active);
+    cost->active_ways = conflicts.ways;
+    cost->is_conflicting = conflicts.ways > 1;
+    cost->wasted_wavefronts = request->merge.follows_first ? 0 : conflicts.wasted;
     cost->stride = even_stride(request);
 }
 
@@ -148,10 +189,11 @@ static void cost_swizzled(Analysis *analysis, const Instruction *instruction, Re
     AccessCost first = {0};
     for (unsigned at = 0; at < count; at++) {
         AccessCost own = {0};
-        request.address = forms[at];
+        request = request_at(request, forms[at]);
         cost_shared(analysis, instruction, &request, at ? &own : &first);
         if (at && (own.conflict_ways != first.conflict_ways || own.active_ways != first.active_ways))
             return;
+        first.wasted_wavefronts = MAX(first.wasted_wavefronts, own.wasted_wavefronts);
     }
     *cost = first;
     cost->stride = 0;
@@ -166,11 +208,17 @@ static void cost_pitched(Analysis *analysis, const Instruction *instruction, con
         rows[request->address.rows[lane]] |= active & (LaneMask)1 << lane;
     Footprint footprint = {0};
     EACH_LANE (row) {
-        cost->pitched_rows += rows[row] != 0;
+        if (!rows[row])
+            continue;
+        cost->pitched_rows++;
         add_footprint(request, rows[row], &footprint);
     }
     cost->pitched_sectors = footprint.sectors;
     cost->needed_sectors = needed_sectors(footprint);
+    /* Elsewhere a pitch is often a stride that is 1 in practice. */
+    cost->is_uncoalesced = cost->pitched_rows >= COLUMN_ROWS &&
+                           loop_depth(analysis->function, instruction->block) &&
+                           wastes_sectors(cost->pitched_sectors, cost->needed_sectors);
 }
 
 static void cost_global(Analysis *analysis, const Instruction *instruction, const Request *request,
@@ -179,8 +227,7 @@ static void cost_global(Analysis *analysis, const Instruction *instruction, cons
     if (!lanes_are_known(request->address))
         return;
     if (request->address.rows) {
-        if (analysis->parts & (PART_ACCESSES | PART_FINDINGS))
-            cost_pitched(analysis, instruction, request, cost);
+        cost_pitched(analysis, instruction, request, cost);
         return;
     }
     Footprint footprint = {0};
@@ -239,9 +286,13 @@ static bool make_request(Analysis *analysis, const Instruction *instruction, Spa
     if (!bytes || bytes > MOST_BYTES || bytes & (bytes - 1))
         return false;
     Warp *warp = model_warp(analysis);
-    *request =
-        (Request){address_lanes(warp, instruction_address(instruction)), bytes,
-                  (LaneMask)low_bits(warp->lane_count) & (is_matrix ? row_lanes(mnemonic) : ALL_LANES)};
+    Merge merge = space == SPACE_SHARED ? merge_of(analysis, instruction) : (Merge){0};
+    *request = request_at((Request){.bytes = MAX(bytes, merge.bytes),
+                                    .lanes = (LaneMask)low_bits(warp->lane_count) &
+                                             (is_matrix ? row_lanes(mnemonic) : ALL_LANES),
+                                    .is_load = mnemonic->opcode == OP_LD,
+                                    .merge = merge},
+                          address_lanes(warp, instruction_address(instruction)));
     return true;
 }
 
@@ -265,7 +316,8 @@ AccessCost access_cost(Analysis *analysis, const Instruction *instruction)
         cost_shared(analysis, instruction, &request, &cost);
     else if (space == SPACE_SHARED)
         cost_swizzled(analysis, instruction, request, &cost);
-    if (space == SPACE_SHARED)
+    cost.merged_bytes = request.merge.bytes;
+    if (space == SPACE_SHARED && !request.merge.follows_first)
         cost.shared_request_bytes = request.bytes;
     if (turn_to_global(analysis, instruction, space, &request)) {
         cost_global(analysis, instruction, &request, &cost);
@@ -274,8 +326,7 @@ AccessCost access_cost(Analysis *analysis, const Instruction *instruction)
     unsigned sectors = MAX(cost.active_sectors, cost.pitched_sectors);
     if (wastes_sectors(sectors, cost.needed_sectors))
         cost.wasted_sectors = sectors - cost.needed_sectors;
-    if (cost.is_conflicting)
-        cost.wasted_wavefronts = (cost.active_ways - 1) * MAX(1, request.bytes / WORD_BYTES);
+    cost.rests_on_guessed_shape = model_warp(analysis)->guess == GUESS_DOUBTFUL;
     return cost;
 }
 
@@ -284,7 +335,9 @@ static LanePattern pattern_of(Analysis *analysis, const Instruction *instruction
     LaneValue address = request->address;
     LanePattern pattern = {.lanes = request->lanes,
                            .active = request->lanes & active_lanes(analysis, instruction),
-                           .bytes = request->bytes};
+                           .bytes = request->bytes,
+                           .phase_lanes = phase_lanes(request),
+                           .is_merged = request->merge.bytes != 0};
     EACH_LANE (lane) {
         uint64_t offset = address.offsets ? (uint64_t)sign_extended(address.offsets[lane], address.bits) : 0;
         pattern.offsets[lane] = (int64_t)(address.base % (BANK_COUNT * WORD_BYTES) + offset);
@@ -299,7 +352,7 @@ static LanePattern shared_pattern(Analysis *analysis, const Instruction *instruc
         return pattern_of(analysis, instruction, &request);
     LaneValue forms[MOST_SWIZZLES];
     unsigned count = swizzles_of(analysis, instruction, forms);
-    request.address = forms[0];
+    request = request_at(request, forms[0]);
     LanePattern pattern = pattern_of(analysis, instruction, &request);
     pattern.swizzles = count;
     return pattern;

@@ -22,7 +22,8 @@ typedef struct {
     /* What each lane moves in the request that the access makes to that space; 0 if it makes none, as when
        ptxas merges it into an earlier one. */
     uint8_t global_request_bytes, shared_request_bytes;
-    bool rests_on_guessed_shape; /* the block's shape is not known, and another would change the figures */
+    uint8_t merged_bytes;        /* of the vector that ptxas makes it part of, whose figures it has; else 0 */
+    bool rests_on_guessed_shape; /* the block's shape is not known, and the function reads %tid.y or %tid.z */
 } AccessCost;
 
 /* For any instruction of which is_access() holds. A cp.async has the sectors of its source, and the conflicts

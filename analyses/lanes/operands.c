@@ -59,7 +59,7 @@ static LaneValue special_lanes(Warp *warp, const Operand *special, unsigned bits
         return lanes_constant(shape_size(warp->shape, special->selector), bits);
     if (info->variance != VARIES_BY_LANE)
         return info->variance == VARIES_WITH_INPUTS ? lanes_uniform(UINT64_MAX, bits) : lanes_unknown();
-    if (warp->use == WARP_AS_ONE_THREAD)
+    if (is_one_thread(warp))
         return lanes_unknown();
     uint64_t numbers[WARP_SIZE];
     EACH_LANE (lane)
@@ -73,6 +73,8 @@ static LaneValue variable_lanes(const Warp *warp, const Operand *operand, unsign
     const Variable *variable = warp->function->variables.items[operand->id].declaration;
     if (address_is_divergent(warp->function, variable))
         return lanes_unknown();
+    if (warp->variables)
+        return lanes_truncate(warp->arena, warp->variables[operand->id], bits);
     return lanes_uniform(and_above(MAX(1, variable_alignment(variable))), bits);
 }
 

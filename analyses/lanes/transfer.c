@@ -1,6 +1,8 @@
 /* What each instruction makes of lane values. */
 #include "analyses/lanes/transfer.h"
 
+#include <math.h>
+
 #include "analyses/lanes/exact.h"
 
 typedef struct {
@@ -118,7 +120,7 @@ static LaneValue convert_address(const Operation *operation)
     enum {
         WINDOW_ALIGNMENT = 1 << 24
     };
-    bool is_model = operation->warp->use == WARP_AS_MODEL;
+    bool is_model = operation->warp->use == WARP_AS_MODEL || operation->warp->use == WARP_AS_ASSEMBLER;
     if (is_model && operation->mnemonic->space == SPACE_GLOBAL)
         return source(operation, 0);
     LaneValue window = lanes_uniform(and_above(is_model ? WINDOW_ALIGNMENT : 1), operation->bits);
@@ -341,6 +343,63 @@ static LaneValue shuffle(const Operation *operation)
     return lanes_from(operation->arena, numbers, value.open, value.bits);
 }
 
+enum {
+    FEWEST_INDEX_BITS = 16 /* a result with fewer may hold all its rows close together */
+};
+
+static bool may_divide(const Mnemonic *mnemonic)
+{
+    Opcode opcode = mnemonic->opcode;
+    return opcode == OP_DIV || opcode == OP_SHR || opcode == OP_BFE || opcode == OP_AND ||
+           ((opcode == OP_MUL || opcode == OP_MAD) && mnemonic_has(mnemonic, MOD_HI));
+}
+
+static bool has_wide_field(const Operation *operation)
+{
+    LaneValue length = read_as(operation, operation->operands[2], 32);
+    return lanes_are_constant(length) && length.base >= FEWEST_INDEX_BITS;
+}
+
+/* What the operation multiplies its first operand by, if that leaves room for many rows; else 0. */
+static double scale_of(const Operation *operation, uint64_t number)
+{
+    int bits = (int)operation->bits;
+    double factor = operation->reading.is_signed ? (double)sign_extended(number, bits) : (double)number;
+    double scale = 0;
+    if (operation->mnemonic->opcode == OP_SHR || operation->mnemonic->opcode == OP_BFE)
+        scale = ldexp(1, -(int)MIN(number, 64));
+    else if (operation->mnemonic->opcode == OP_DIV && number)
+        scale = 1 / factor;
+    else if (mnemonic_has(operation->mnemonic, MOD_HI))
+        scale = ldexp(factor, -bits);
+    else if (operation->mnemonic->opcode == OP_AND && __builtin_popcountll(number) >= FEWEST_INDEX_BITS)
+        scale = 1;
+    return fabs(scale) >= ldexp(1, FEWEST_INDEX_BITS - bits) ? scale : 0;
+}
+
+/* Rows that are a run-time pitch apart still are after a division, in each form that compilers give it. */
+static LaneValue divide_rows(const Operation *operation)
+{
+    Opcode opcode = operation->mnemonic->opcode;
+    LaneValue value = source(operation, 0);
+    LaneValue by = opcode == OP_SHR || opcode == OP_BFE ? read_as(operation, operation->operands[1], 32)
+                                                        : source(operation, 1);
+    if (!lanes_are_known(value) || !value.rows || !lanes_are_uniform(by) || operation->bits < 32)
+        return lanes_unknown();
+    if (by.open)
+        return (opcode == OP_DIV || opcode == OP_SHR) && !value.offsets
+                   ? lanes_scale_rows(operation->arena, value, 1)
+                   : lanes_unknown();
+    /* Signed division starts or ends with the sign, and an index is taken not to be negative. */
+    if (opcode == OP_SHR && by.base == operation->bits - 1)
+        return constant(operation, 0);
+    double scale = scale_of(operation, by.base);
+    if (!scale || (opcode == OP_BFE && !has_wide_field(operation)))
+        return lanes_unknown();
+    LaneValue quotient = lanes_scale_rows(operation->arena, value, scale);
+    return opcode == OP_MAD ? lanes_add(operation->arena, quotient, source(operation, 2)) : quotient;
+}
+
 static Transfer *const transfers[OPCODE_COUNT] = {
     [OP_MOV] = move,          [OP_CVT] = convert,      [OP_CVTA] = convert_address,
     [OP_ADD] = add,           [OP_SUB] = subtract,     [OP_NEG] = negate,
@@ -387,5 +446,8 @@ LaneValue transfer_lanes(Warp *warp, const Instruction *instruction, ValueId val
         operation.operands[at] = operand;
         operand += 1 + operand->nested;
     }
-    return transfer(&operation);
+    LaneValue result = transfer(&operation);
+    return lanes_are_known(result) || warp->use != WARP_AS_MODEL || !may_divide(instruction->mnemonic)
+               ? result
+               : divide_rows(&operation);
 }

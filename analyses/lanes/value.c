@@ -173,6 +173,18 @@ LaneValue lanes_multiply(Arena *arena, LaneValue a, LaneValue b)
     return lanes_from(arena, products, 0, a.bits);
 }
 
+LaneValue lanes_scale_rows(Arena *arena, LaneValue value, double factor)
+{
+    uint64_t numbers[WARP_SIZE];
+    EACH_LANE (lane) {
+        int64_t within = sign_extended(lane_at(value, lane) - lane_at(value, value.rows[lane]), value.bits);
+        numbers[lane] = (uint64_t)(int64_t)CLAMP((double)within * factor, -0x1p62, 0x1p62);
+    }
+    LaneValue scaled = lanes_from(arena, numbers, UINT64_MAX, value.bits);
+    scaled.rows = value.rows;
+    return scaled;
+}
+
 /* The bits of all the lanes' differences in offset; false if one is not the same throughout its row. */
 static bool differ_by_row(LaneValue a, LaneValue b, const uint8_t *rows, uint64_t *differences)
 {

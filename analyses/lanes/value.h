@@ -99,6 +99,8 @@ LaneValue lanes_add(Arena *arena, LaneValue a, LaneValue b);
 LaneValue lanes_subtract(Arena *arena, LaneValue a, LaneValue b);
 LaneValue lanes_multiply(Arena *arena, LaneValue a, LaneValue b);
 LaneValue lanes_truncate(Arena *arena, LaneValue value, unsigned bits);
+/* For the model: a value with rows, times a factor of at most 1, with each row's unknown part taken as 0. */
+LaneValue lanes_scale_rows(Arena *arena, LaneValue value, double factor);
 /* One of the two, the same for the whole warp. The base is the first's or else what the two have in common.
  */
 LaneValue lanes_either(Arena *arena, LaneValue a, LaneValue b, bool keeps_first_base);

@@ -173,6 +173,11 @@ static Warp *nth_warp(Analysis *analysis, uint32_t index)
     return *warp;
 }
 
+LaneMask lanes_reaching(Analysis *analysis, uint32_t warp, BlockId block)
+{
+    return reaching_lanes(nth_warp(analysis, warp), block);
+}
+
 GuardVariation guard_variation(Analysis *analysis, const Instruction *instruction)
 {
     if (!instruction->guard || !is_reachable(analysis->function, instruction->block))

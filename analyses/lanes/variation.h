@@ -25,3 +25,6 @@ GuardVariation guard_variation(Analysis *analysis, const Instruction *instructio
 /* The lanes of the first warp that neither the guard nor the branches before it are known to keep from the
    instruction. If that leaves none, the code is for other warps, and all are returned. */
 LaneMask active_lanes(Analysis *analysis, const Instruction *instruction);
+
+/* The lanes of one of the block's warps that no branch is known to keep from the block. */
+LaneMask lanes_reaching(Analysis *analysis, uint32_t warp, BlockId block);

@@ -4,7 +4,6 @@
 #include "analyses/occupancy/multiprocessor.h"
 
 enum {
-
     MOVES_BEFORE_WIDENING = 2,
     /* A value that moves more often is given up, which keeps the time linear. */
     MOST_MOVES = 40,
@@ -119,7 +118,7 @@ static LaneValue compute(Warp *warp, ValueId id)
         lanes = is_loop_header(&function->loops, value->block) ? widened(fact, phi_lanes(warp, id))
                                                                : phi_lanes(warp, id);
     bool is_worse = lanes.state == LANES_UNKNOWN || lanes.rows || (lanes.offsets && lanes.open);
-    bool is_uniform = warp->use == WARP_AS_ONE_THREAD || !bitset_has(warp->divergence->values, id);
+    bool is_uniform = is_one_thread(warp) || !bitset_has(warp->divergence->values, id);
     if (is_worse && is_uniform && value_bits(function, id))
         lanes = lanes_uniform(UINT64_MAX, value_bits(function, id));
     lanes.term = !lanes.open ? 0 : lanes.term ? lanes.term : id;
@@ -251,22 +250,36 @@ void warp_move_to(Warp *warp, uint32_t index)
 Warp *warp_new(Analysis *analysis, const Divergence *divergence, WarpUse use)
 {
     Warp *warp = ARENA_ARRAY(analysis->scratch, Warp, 1);
+    bool has_shape = use != WARP_AS_ASSEMBLER && block_warp_count(analysis);
     *warp = (Warp){.analysis = analysis,
                    .function = analysis->function,
                    .divergence = divergence,
                    .arena = analysis->scratch,
                    .use = use,
-                   .shape = block_warp_count(analysis) ? analysis->result->block : (BlockShape){0},
+                   .shape = has_shape ? analysis->result->block : (BlockShape){0},
                    .slots = ARENA_ZEROED(analysis->scratch, uint32_t, analysis->function->values.count)};
     warp_move_to(warp, 0);
     return warp;
 }
 
+static ShapeGuess guess_of(const Function *function)
+{
+    ShapeGuess guess = GUESS_NONE;
+    VECTOR_EACH (instruction, function->instructions)
+        for (const Operand *part = instruction->operands.begin;
+             instruction->has_symbols && part < instruction->operands.end; part++)
+            if (part->kind == OPERAND_SPECIAL && part->id == SPECIAL_TID)
+                guess = MAX(guess, part->selector == SELECTOR_X ? GUESS_LIKELY : GUESS_DOUBTFUL);
+    return guess;
+}
+
 Warp *model_warp(Analysis *analysis)
 {
-    if (!analysis->model_warp)
-        analysis->model_warp = warp_new(
-            analysis, block_warp_count(analysis) ? divergence_of(analysis) : divergence_along_x(analysis),
-            WARP_AS_MODEL);
-    return analysis->model_warp;
+    if (analysis->model_warp)
+        return analysis->model_warp;
+    bool has_shape = block_warp_count(analysis);
+    Warp *warp =
+        warp_new(analysis, has_shape ? divergence_of(analysis) : divergence_along_x(analysis), WARP_AS_MODEL);
+    warp->guess = has_shape ? GUESS_NONE : guess_of(analysis->function);
+    return analysis->model_warp = warp;
 }

@@ -13,7 +13,15 @@ typedef enum {
     WARP_AS_MODEL,
     WARP_AS_PROOF,      /* the shape must be known */
     WARP_AS_ONE_THREAD, /* any one, so that all is uniform and what is left is the bits that are known */
+    WARP_AS_ASSEMBLER,  /* the same, with only what ptxas knows: no shape, but where shared variables lie */
 } WarpUse;
+
+/* How much rests on the model's guess that a warp lies along x. */
+typedef enum {
+    GUESS_NONE,     /* the shape is known, or the function reads no thread id */
+    GUESS_LIKELY,   /* it reads only %tid.x */
+    GUESS_DOUBTFUL, /* it reads %tid.y or %tid.z */
+} ShapeGuess;
 
 struct Warp {
     Analysis *analysis;
@@ -29,7 +37,18 @@ struct Warp {
     VECTOR(struct LaneVisit) path;  /* the search's stack */
     IdVector stale;                 /* values whose inputs have moved */
     const LaneMask *reaching_lanes; /* by block; see variation.h */
+    const LaneValue *variables;     /* the assembler's only: their addresses, by variable */
+
+    /* The model's first warp only. */
+    ShapeGuess guess;
+    Warp *assembler;            /* see placement.c */
+    const struct Merge *merges; /* by instruction; see merging.c */
 };
+
+static inline bool is_one_thread(const Warp *warp)
+{
+    return warp->use == WARP_AS_ONE_THREAD || warp->use == WARP_AS_ASSEMBLER;
+}
 
 /* The first warp as the model sees it. */
 Warp *model_warp(Analysis *analysis);

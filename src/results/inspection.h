@@ -31,7 +31,9 @@ typedef struct {
     uint32_t lanes;             /* a mask of those that give an address; 0 if the addresses are not known */
     uint32_t active;            /* those of them that no guard or branch is known to keep away */
     uint32_t bytes;             /* at each address */
-    uint32_t swizzles;          /* if not 0, it is the first of so many patterns of one cost */
+    uint32_t phase_lanes;       /* how many shared memory serves at once */
+    uint32_t is_merged; /* it is the pattern of the vector that ptxas makes; as wide as leaves no padding */
+    uint32_t swizzles;  /* if not 0, it is the first of so many patterns of one cost */
 } LanePattern;
 
 /* Among the patterns, or NONE. A cp.async has both. */

@@ -64,7 +64,7 @@ typedef struct {
     bool is_uncoalesced, is_conflicting;
     /* The database keeps none of the rest. They are as in AccessCost. */
     uint8_t wasted_sectors, wasted_wavefronts;
-    uint8_t global_request_bytes, shared_request_bytes;
+    uint8_t global_request_bytes, shared_request_bytes, merged_bytes;
     bool rests_on_guessed_shape;
 } AccessSite;
 

@@ -48,11 +48,15 @@ static const char *describe_cost(Arena *arena, const AccessSite *site)
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s %s of %u B:", space_name(site->resolved_space), access_kind_name(site->kind),
                     site->bytes);
-    if (site->is_uncoalesced)
-        g_string_append_printf(text, " %u sectors where %u would do%s", site->sectors, site->needed_sectors,
-                               site->is_conflicting ? "," : "");
+    if (site->is_uncoalesced && site->pitched_rows)
+        g_string_append_printf(text, " %u rows a run-time pitch apart", site->pitched_rows);
+    else if (site->is_uncoalesced)
+        g_string_append_printf(text, " %u sectors where %u would do", site->sectors, site->needed_sectors);
     if (site->is_conflicting)
-        g_string_append_printf(text, " %u-way bank conflict", site->conflict_ways);
+        g_string_append_printf(text, "%s %u-way bank conflict", site->is_uncoalesced ? "," : "",
+                               site->conflict_ways);
+    if (site->merged_bytes)
+        g_string_append_printf(text, ", merged into %u B", site->merged_bytes);
     return arena_string(arena, text->str);
 }
 
@@ -114,6 +118,20 @@ static void show_coverage(View *view, Space space, Metric metric, const char *fa
     page_line(view->page, STYLE_PLAIN, "%s", text->str);
 }
 
+static void show_guess(View *view)
+{
+    bool is_doubtful = false;
+    VECTOR_EACH (site, view->function->accesses)
+        is_doubtful |= site->rests_on_guessed_shape;
+    if (is_doubtful)
+        page_line(view->page, STYLE_WARNING, "%s",
+                  "A guess: the code reads %tid.y or %tid.z, and the block is taken to be at least 32 wide. "
+                  "Give --block.");
+    else if (!view->function->block.x)
+        page_line(view->page, STYLE_DIM,
+                  "The block is taken to be at least 32 wide; --block gives its shape.");
+}
+
 void show_access_costs(View *view)
 {
     bool any = false;
@@ -124,6 +142,7 @@ void show_access_costs(View *view)
     page_heading(view->page, "Coalescing and bank conflicts, modelled on the first warp");
     show_coverage(view, SPACE_GLOBAL, METRIC_UNCOALESCED_ACCESSES, "uncoalesced");
     show_coverage(view, SPACE_SHARED, METRIC_CONFLICTING_ACCESSES, "with a bank conflict");
+    show_guess(view);
     g_auto(Table) table = TABLE_WITH("access", ">count", ">loop depth", ">first PTX line", "source");
     size_t count = add_costly_accesses(view, &table);
     view_section(view, "Costly accesses", &table);

@@ -1,0 +1,271 @@
+/* Cuts the function into runs of accesses that nothing keeps apart, sorts each run by address, and fills the
+   widest vectors first. */
+#include "analyses/lanes/merging.h"
+
+#include "analyses/lanes/placement.h"
+#include "analyses/memory.h"
+#include "analyses/provenance.h"
+
+enum {
+    WORD_BYTES = 4,
+    MOST_ELEMENTS = 4,
+};
+
+/* Accesses can merge only if these are equal. */
+typedef struct {
+    uint64_t root;
+    uint32_t start;   /* of the aligned window that the access lies in, from the root */
+    uint32_t run;     /* loads and stores have runs of their own */
+    uint32_t bytes;   /* of that window */
+    uint16_t element; /* the bytes of each slot */
+    uint16_t is_sign_extended;
+} Window;
+
+typedef struct {
+    Window window;
+    InstructionId instruction;
+    uint8_t offset, bytes; /* within the window */
+} Candidate;
+
+typedef struct {
+    Analysis *analysis;
+    Merge *merges; /* by instruction */
+    VECTOR(Candidate) candidates;
+    uint32_t runs, load_run, store_run;
+    Window last_store;
+} Merger;
+
+static bool may_be_shared(Analysis *analysis, const Instruction *instruction)
+{
+    Space space = resolved_space(analysis, instruction);
+    return space == SPACE_SHARED || space == SPACE_GENERIC;
+}
+
+/* ptxas makes calls of exact quotients and roots, and of 64-bit divisions. */
+static bool becomes_call(const Mnemonic *mnemonic)
+{
+    if (type_is_integer(mnemonic->types[0]))
+        return type_bits(mnemonic->types[0]) == 64;
+    return !mnemonic_has(mnemonic, MOD_APPROX) && !mnemonic_has(mnemonic, MOD_FULL);
+}
+
+/* True if no access moves across it. ptxas does not tell one shared array from another. */
+static bool parts_all(Analysis *analysis, const Instruction *instruction)
+{
+    const Mnemonic *mnemonic = instruction->mnemonic;
+    switch (mnemonic->opcode) {
+    case OP_DIV:
+    case OP_REM:
+    case OP_RCP:
+    case OP_SQRT:
+        return becomes_call(mnemonic);
+    case OP_BAR_WARP:
+    case OP_MEMBAR:
+    case OP_FENCE:
+    case OP_NANOSLEEP:
+    case OP_CP_ASYNC_WAIT_GROUP:
+    case OP_CP_ASYNC_WAIT_ALL:
+    case OP_MBARRIER_INIT:
+    case OP_MBARRIER_ARRIVE:
+    case OP_MBARRIER_ARRIVE_DROP:
+    case OP_MBARRIER_TEST_WAIT:
+    case OP_MBARRIER_TRY_WAIT:
+        return true;
+    default:
+        break;
+    }
+    Effect effect = mnemonic->info.effect;
+    return effect == EFFECT_BARRIER || effect == EFFECT_CALL || effect == EFFECT_COPY ||
+           (effect == EFFECT_ATOMIC && may_be_shared(analysis, instruction));
+}
+
+static bool is_mergeable(Analysis *analysis, const Instruction *instruction)
+{
+    const Mnemonic *mnemonic = instruction->mnemonic;
+    const Operand *address = instruction_address(instruction);
+    if (mnemonic->opcode != OP_LD && (mnemonic->opcode != OP_ST || instruction->guard))
+        return false;
+    return !mnemonic_has(mnemonic, MOD_VOLATILE) && !mnemonic_has(mnemonic, MOD_ASYNC) && address &&
+           address->kind == OPERAND_ADDRESS && address->nested == 1 &&
+           (mnemonic->space == SPACE_SHARED || (has_relocated_shared(analysis->function) &&
+                                                resolved_space(analysis, instruction) == SPACE_SHARED));
+}
+
+/* Narrow elements that come in whole words count as words. 0 for bytes, which never merge. */
+static unsigned element_bytes(const Mnemonic *mnemonic, unsigned bytes)
+{
+    unsigned element = type_bits(mnemonic->types[0]) / 8;
+    return bytes >= WORD_BYTES ? MAX(element, WORD_BYTES) : element == 2 ? element : 0;
+}
+
+/* A quick test, since the model has these lanes anyway and most accesses fail it. */
+static bool may_be_aligned(Analysis *analysis, const Operand *inside, unsigned bytes)
+{
+    LaneValue address = warp_operand(model_warp(analysis), inside, 64);
+    uint64_t any = 0;
+    for (unsigned lane = 0; lanes_are_known(address) && address.offsets && lane < WARP_SIZE; lane++)
+        any |= address.offsets[lane];
+    return any % bytes == 0;
+}
+
+/* False if the access cannot be part of a wider one. */
+static bool make_candidate(Analysis *analysis, const Instruction *instruction, Candidate *candidate)
+{
+    if (!is_mergeable(analysis, instruction))
+        return false;
+    const Operand *inside = instruction_address(instruction) + 1;
+    unsigned bytes = access_bytes(analysis->function, instruction);
+    unsigned element = element_bytes(instruction->mnemonic, bytes);
+    if (!element || bytes >= WIDEST_VECTOR || !may_be_aligned(analysis, inside, 2 * bytes))
+        return false;
+    Placement place = place_address(analysis, inside);
+    unsigned widest = MIN(place.alignment, MOST_ELEMENTS * element);
+    unsigned offset = place.remainder % widest;
+    *candidate = (Candidate){{.root = place.root,
+                              .start = place.offset - offset,
+                              .bytes = widest,
+                              .element = element,
+                              .is_sign_extended = bytes == 2 && instruction->mnemonic->types[0] == TYPE_S16},
+                             instruction - analysis->function->instructions.items,
+                             offset,
+                             bytes};
+    return widest > bytes && offset % bytes == 0;
+}
+
+static int compare_windows(const Window *a, const Window *b)
+{
+    return memcmp(a, b, sizeof *a);
+}
+
+/* A run of loads ends at a store. A run of stores ends at any access but a store to the same window. */
+static void visit_access(Merger *merger, const Instruction *instruction)
+{
+    Candidate candidate = {0};
+    bool is_candidate = make_candidate(merger->analysis, instruction, &candidate);
+    bool is_store = instruction->mnemonic->info.effect == EFFECT_STORE;
+    if (is_store)
+        merger->load_run = ++merger->runs;
+    if (!is_store || !is_candidate || compare_windows(&candidate.window, &merger->last_store))
+        merger->store_run = ++merger->runs;
+    if (!is_candidate)
+        return;
+    if (is_store)
+        merger->last_store = candidate.window;
+    candidate.window.run = is_store ? merger->store_run : merger->load_run;
+    VECTOR_PUSH(merger->analysis->scratch, merger->candidates, candidate);
+}
+
+static void visit(Merger *merger, const Instruction *instruction)
+{
+    if (parts_all(merger->analysis, instruction)) {
+        merger->load_run = ++merger->runs;
+        merger->store_run = ++merger->runs;
+    } else if (is_access(instruction) && may_be_shared(merger->analysis, instruction)) {
+        visit_access(merger, instruction);
+    } else if (instruction->mnemonic->opcode == OP_CP_ASYNC_COMMIT_GROUP ||
+               (instruction->guard && is_access(instruction))) {
+        merger->store_run = ++merger->runs;
+    }
+}
+
+/* Loads merge across branches, and stores do not. */
+static void find_candidates(Merger *merger)
+{
+    const Function *function = merger->analysis->function;
+    for (BlockId block = 0; block < function->blocks.count; block++) {
+        if (!is_reachable(function, block))
+            continue;
+        merger->store_run = ++merger->runs;
+        if (is_loop_header(&function->loops, block))
+            merger->load_run = ++merger->runs;
+        for (InstructionId id = function->blocks.items[block].begin; id < function->blocks.items[block].end;
+             id++)
+            visit(merger, &function->instructions.items[id]);
+    }
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const Candidate *a = left;
+    const Candidate *b = right;
+    int order = compare_windows(&a->window, &b->window);
+    return order ? order : COMPARE(a->instruction, b->instruction);
+}
+
+/* The candidates of one window, in the order of the text. */
+typedef struct {
+    const Candidate *items;
+    uint32_t count;
+} Neighbours;
+
+static bool is_free_within(const Merger *merger, const Candidate *candidate, unsigned offset, unsigned bytes)
+{
+    return candidate->offset - offset < bytes && !merger->merges[candidate->instruction].bytes;
+}
+
+/* A store must fill every slot. A load may leave one of four empty. */
+static bool fills(const Merger *merger, Neighbours neighbours, unsigned offset, unsigned bytes)
+{
+    uint64_t filled = 0;
+    VECTOR_EACH (candidate, neighbours) {
+        if (!is_free_within(merger, candidate, offset, bytes))
+            continue;
+        if (candidate->bytes >= bytes)
+            return false;
+        filled |= low_bits(candidate->bytes) << candidate->offset;
+    }
+    const Instruction *first = &merger->analysis->function->instructions.items[neighbours.items->instruction];
+    unsigned count = __builtin_popcountll(filled);
+    return first->mnemonic->opcode == OP_LD ? count > bytes / 2 : count == bytes;
+}
+
+/* A load that a guard or a branch may skip leaves the next one to load the vector again. */
+static void make_vector(Merger *merger, Neighbours neighbours, unsigned offset, unsigned bytes)
+{
+    const Function *function = merger->analysis->function;
+    const Instruction *first = NULL;
+    VECTOR_EACH (candidate, neighbours) {
+        if (!is_free_within(merger, candidate, offset, bytes))
+            continue;
+        const Instruction *instruction = &function->instructions.items[candidate->instruction];
+        bool follows =
+            first && !first->guard && dominates(&function->dominators, first->block, instruction->block);
+        merger->merges[candidate->instruction] = (Merge){bytes, follows};
+        first = follows ? first : instruction;
+    }
+}
+
+static void merge_neighbours(Merger *merger, Neighbours neighbours)
+{
+    Window window = neighbours.items->window;
+    for (unsigned bytes = window.bytes; neighbours.count > 1 && bytes > window.element; bytes /= 2)
+        for (unsigned offset = 0; offset < window.bytes; offset += bytes)
+            if (fills(merger, neighbours, offset, bytes))
+                make_vector(merger, neighbours, offset, bytes);
+}
+
+static const Merge *find_merges(Analysis *analysis)
+{
+    Merger merger = {
+        analysis, .merges = ARENA_ZEROED(analysis->scratch, Merge, analysis->function->instructions.count)};
+    find_candidates(&merger);
+    VECTOR_SORT(merger.candidates, compare_candidates);
+    const Candidate *all = merger.candidates.items;
+    for (uint32_t begin = 0, end = 0; begin < merger.candidates.count; begin = end) {
+        while (end < merger.candidates.count && !compare_windows(&all[begin].window, &all[end].window))
+            end++;
+        merge_neighbours(&merger, (Neighbours){all + begin, end - begin});
+    }
+    return merger.merges;
+}
+
+Merge merge_of(Analysis *analysis, const Instruction *instruction)
+{
+    const Function *function = analysis->function;
+    if (function->module->syntax->is_debug || !is_mergeable(analysis, instruction))
+        return (Merge){0};
+    Warp *warp = model_warp(analysis);
+    if (!warp->merges)
+        warp->merges = find_merges(analysis);
+    return warp->merges[instruction - function->instructions.items];
+}

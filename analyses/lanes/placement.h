@@ -1,0 +1,21 @@
+/* What ptxas knows of a shared address: how it is aligned, and how far it lies from others. It knows where a
+   kernel's variables lie, and nothing of the launch. */
+#pragma once
+
+#include "analyses/lanes/warp.h"
+
+enum {
+    WIDEST_VECTOR = 16
+};
+
+/* The address is an unknown root plus `offset`, and is `remainder` above a multiple of `alignment`. */
+typedef struct {
+    uint64_t root; /* a hash of the terms that are not constant */
+    uint32_t offset;
+    uint32_t alignment, remainder;
+} Placement;
+
+Placement place_address(Analysis *analysis, const Operand *inside);
+
+/* From sm_90, shared variables lie above a base that is read at run time. */
+bool has_relocated_shared(const Function *function);
