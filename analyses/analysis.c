@@ -13,6 +13,7 @@ void analyse_function(Analysis *analysis)
     report_control(analysis);
     report_pressure(analysis);
     report_memory(analysis);
+    report_allocations(analysis);
     report_tensor(analysis);
     if (analysis->parts & PART_PROFILE)
         report_profile(analysis);

@@ -10,6 +10,7 @@ void report_control(Analysis *analysis);
 void report_pressure(Analysis *analysis);
 void report_register_features(Analysis *analysis);
 void report_memory(Analysis *analysis);
+void report_allocations(Analysis *analysis);
 void report_tensor(Analysis *analysis);
 void report_profile(Analysis *analysis);
 void report_body_hash(Analysis *analysis);

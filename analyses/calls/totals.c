@@ -4,6 +4,7 @@
 #include "analyses/calls/totals.h"
 
 #include "analyses/calls/graph.h"
+#include "analyses/calls/variables.h"
 
 static const struct {
     Metric own, total;
@@ -23,6 +24,7 @@ enum {
     SUM_FUNCTIONS = G_N_ELEMENTS(totalled),
     SUM_INDIRECT,
     SUM_UNRESOLVED,
+    SUM_DECLARED_SHARED, /* shared_bytes, without the variables at module scope */
     SUM_COUNT,
     GROUP = 64,
 };
@@ -36,6 +38,7 @@ typedef struct {
 typedef struct {
     Sums sums;
     uint32_t depth;
+    double tensor_columns; /* along the chain of calls that holds most */
     bool recurses, is_damaged, uses_dynamic_shared;
 } Reach;
 
@@ -56,6 +59,10 @@ static void add_own(Reach *reach, const FunctionResult *function, const IdVector
         reach->sums.of[at] += function->metrics[totalled[at].own];
     for (size_t at = SUM_FUNCTIONS; at < SUM_COUNT; at++)
         reach->sums.of[at] += is_analysed(function) ? at == SUM_FUNCTIONS : UNKNOWN;
+    reach->sums.of[SUM_DECLARED_SHARED] += function->metrics[METRIC_SHARED_BYTES];
+    VECTOR_EACH (variable, function->module_shared)
+        reach->sums.of[SUM_DECLARED_SHARED] -= variable->bytes;
+    reach->tensor_columns += function->metrics[METRIC_TENSOR_MEMORY_COLUMNS];
     for (uint32_t at = 0; at < callees->count; at++) {
         const CallSite *call = &function->calls.items[at];
         if (callees->items[at] == NONE) {
@@ -71,6 +78,7 @@ static void fold_callees(const CallGraph *graph, Reach *reaches, uint32_t compon
 {
     Reach *reach = &reaches[component];
     reach->recurses = graph->components.items[component].is_cycle;
+    double columns_below = 0;
     VECTOR_EACH (callee, graph->components.items[component].callees) {
         const Reach *below = &reaches[*callee];
         if (graph->components.items[*callee].caller_count == 1)
@@ -79,7 +87,10 @@ static void fold_callees(const CallGraph *graph, Reach *reaches, uint32_t compon
         reach->recurses |= below->recurses;
         reach->is_damaged |= below->is_damaged;
         reach->uses_dynamic_shared |= below->uses_dynamic_shared;
+        if (!is_known(below->tensor_columns) || below->tensor_columns > columns_below)
+            columns_below = below->tensor_columns;
     }
+    reach->tensor_columns += columns_below;
 }
 
 /* Up to 64 of the components with several callers, in order, and their sums as they were once folded. */
@@ -135,12 +146,14 @@ static void add_shared_callees(Arena *scratch, const CallGraph *graph, Reach *re
                   masks);
 }
 
-static void report_reach(FunctionResult *function, const Reach *reach)
+static void report_reach(FunctionResult *function, const Reach *reach, double variable_bytes)
 {
     double *metrics = function->metrics;
     const double *sums = reach->sums.of;
     for (size_t at = 0; at < G_N_ELEMENTS(totalled); at++)
         metrics[totalled[at].total] = sums[at];
+    metrics[METRIC_TOTAL_SHARED_BYTES] = sums[SUM_DECLARED_SHARED] + variable_bytes;
+    metrics[METRIC_TENSOR_MEMORY_COLUMNS] = reach->tensor_columns;
     metrics[METRIC_REACHABLE_FUNCTIONS] = sums[SUM_FUNCTIONS] - 1;
     metrics[METRIC_INDIRECT_CALLS] = sums[SUM_INDIRECT];
     metrics[METRIC_UNRESOLVED_CALLS] = sums[SUM_UNRESOLVED];
@@ -195,12 +208,14 @@ void calls_total(ModuleResult *module, ResultParts parts)
     FunctionResult *functions = module->functions.items;
     CallGraph graph = call_graph_build(&scratch, functions, module->functions.count);
     const Reach *reaches = find_reaches(&scratch, &graph, functions);
+    const double *variable_bytes = reached_variable_bytes(&scratch, &graph, functions);
     uint32_t *seen_by = ARENA_NONES(&scratch, graph.count);
     uint32_t *queue = ARENA_ARRAY(&scratch, uint32_t, graph.count);
     for (uint32_t at = 0; at < graph.count; at++) {
         if (!is_analysed(&functions[at]))
             continue;
-        report_reach(&functions[at], &reaches[graph.component_of[at]]);
+        report_reach(&functions[at], &reaches[graph.component_of[at]],
+                     variable_bytes[graph.component_of[at]]);
         describe_calls(functions, &graph, at);
         if (functions[at].is_entry && parts & PART_SITES)
             list_callees(module, &graph, at, seen_by, queue);

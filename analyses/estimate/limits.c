@@ -17,14 +17,14 @@ static uint32_t registers_for(const Multiprocessor *multiprocessor, uint32_t thr
 {
     uint32_t registers = MOST_THREAD_REGISTERS;
     while (registers > 3 * REGISTER_UNIT &&
-           multiprocessor_fit(multiprocessor, (BlockDemand){threads, registers, 0, 0}).blocks < blocks)
+           multiprocessor_fit(multiprocessor, (BlockDemand){threads, .registers = registers}).blocks < blocks)
         registers = (registers - 1) / REGISTER_UNIT * REGISTER_UNIT;
     return registers;
 }
 
 static uint32_t blocks_resident(const Multiprocessor *multiprocessor, uint32_t threads, uint32_t shared_bytes)
 {
-    return multiprocessor_fit(multiprocessor, (BlockDemand){threads, 0, shared_bytes, 0}).blocks;
+    return multiprocessor_fit(multiprocessor, (BlockDemand){threads, .shared_bytes = shared_bytes}).blocks;
 }
 
 static uint32_t occupancy_steps(const Multiprocessor *multiprocessor, uint32_t threads)
@@ -32,7 +32,7 @@ static uint32_t occupancy_steps(const Multiprocessor *multiprocessor, uint32_t t
     uint32_t steps = 0, blocks = blocks_resident(multiprocessor, threads, 0);
     for (uint32_t units = 3; units * REGISTER_UNIT < MOST_THREAD_REGISTERS; units++) {
         uint32_t registers = MIN((units + 1) * REGISTER_UNIT, MOST_THREAD_REGISTERS);
-        uint32_t fewer = multiprocessor_fit(multiprocessor, (BlockDemand){threads, registers, 0, 0}).blocks;
+        uint32_t fewer = multiprocessor_fit(multiprocessor, (BlockDemand){threads, .registers = registers}).blocks;
         steps |= (uint32_t)(fewer < blocks) << units;
         blocks = fewer;
     }

@@ -1,7 +1,10 @@
 #include "analyses/lint/measured.h"
 
+#include <inttypes.h>
+
 #include "analyses/lint/lint.h"
 #include "analyses/occupancy/multiprocessor.h"
+#include "analyses/occupancy/occupancy.h"
 #include "results/unchecked.h"
 
 static const SpillSite *busiest_spill(const FunctionResult *function)
@@ -82,8 +85,27 @@ static const char *register_shortage(Arena *arena, const double *metrics)
         metrics[METRIC_MAX_BLOCK_THREADS]);
 }
 
-static const char *launch_problem(Arena *arena, const double *metrics)
+static const char *shared_shortage(Arena *arena, const FunctionResult *function, const char *target)
 {
+    double fixed = known_or(kernel_static_shared(function), 0);
+    if (static_shared_is_refused(function, target))
+        return arena_format(arena,
+                            "%.0f bytes of static shared memory%s are more than the %" PRIu64
+                            " that ptxas allows on this target; "
+                            "use less, or make it dynamic and opt in with cudaFuncSetAttribute",
+                            fixed,
+                            fixed > function->metrics[METRIC_SHARED_BYTES] ? ", with its callees'," : "",
+                            static_shared_limit(target));
+    return arena_format(
+        arena,
+        "%.0f bytes of shared memory are more than a block can have on this target; use smaller "
+        "tiles or fewer stages",
+        fixed + known_or(function->metrics[METRIC_DYNAMIC_SHARED_BYTES], 0));
+}
+
+static const char *launch_problem(Arena *arena, const FunctionResult *function, const char *target)
+{
+    const double *metrics = function->metrics;
     double threads = metrics[METRIC_BLOCK_THREADS];
     double limiter = metrics[METRIC_OCCUPANCY_LIMITER];
     if (threads > MOST_THREADS_PER_BLOCK)
@@ -92,12 +114,7 @@ static const char *launch_problem(Arena *arena, const double *metrics)
     if (limiter == LIMITER_REGISTERS)
         return register_shortage(arena, metrics);
     if (limiter == LIMITER_SHARED)
-        return arena_format(
-            arena,
-            "%.0f bytes of shared memory are more than a block can have on this target; use smaller "
-            "tiles or fewer stages",
-            known_or(metrics[METRIC_STATIC_SHARED_BYTES], known_or(metrics[METRIC_SHARED_BYTES], 0)) +
-                known_or(metrics[METRIC_DYNAMIC_SHARED_BYTES], 0));
+        return shared_shortage(arena, function, target);
     return arena_format(
         arena,
         "a block of %.0f threads is more than its launch bounds or the target allow; launch at most "
@@ -107,13 +124,13 @@ static const char *launch_problem(Arena *arena, const double *metrics)
 
 /* Only what is certain is an error. One --block stands for every kernel, and may not be meant for this one.
  */
-static void check_launch(Arena *arena, FunctionResult *function)
+static void check_launch(Arena *arena, FunctionResult *function, const char *target)
 {
     const double *metrics = function->metrics;
     if (metrics[METRIC_OCCUPANCY] != 0)
         return;
     Finding *finding = finding_add(&function->findings, arena, RULE_UNLAUNCHABLE, function->line, NULL,
-                                   launch_problem(arena, metrics));
+                                   launch_problem(arena, function, target));
     double limiter = metrics[METRIC_OCCUPANCY_LIMITER];
     if (limiter == LIMITER_LAUNCH_BOUNDS ||
         (limiter == LIMITER_REGISTERS && metrics[METRIC_OCCUPANCY_BASIS] != BASIS_MEASURED))
@@ -146,7 +163,7 @@ void lint_measured(ModuleResult *module)
 {
     VECTOR_EACH (function, module->functions) {
         uint32_t before = function->findings.count;
-        check_launch(&module->arena, function);
+        check_launch(&module->arena, function, module->target);
         if (!is_debug_build(module, function)) {
             check_spills(&module->arena, function);
             check_predicted_spills(&module->arena, function);

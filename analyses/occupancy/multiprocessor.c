@@ -50,6 +50,20 @@ const Multiprocessor *multiprocessor_find(const char *target)
     return NULL;
 }
 
+/* Only a target with the suffix `a` may pass 48 KB, up to all but the kilobyte that the system reserves. */
+uint64_t static_shared_limit(const char *target)
+{
+    uint64_t kilobytes =
+        g_str_has_suffix(target, "a") ? multiprocessor_find(target)->shared_kilobytes - 1 : 48;
+    return kilobytes * KILO;
+}
+
+bool has_tensor_memory(const char *target)
+{
+    uint64_t sm = target_number(target);
+    return sm >= 100 && sm < 120 && !g_ascii_isdigit(target[strlen(target) - 1]);
+}
+
 static uint64_t round_up(uint64_t value, uint64_t unit)
 {
     return (value + unit - 1) / unit * unit;
@@ -77,6 +91,12 @@ static uint32_t fit_shared(const Multiprocessor *multiprocessor, uint64_t bytes)
     return taken ? (uint64_t)multiprocessor->shared_kilobytes * KILO / taken : UNLIMITED;
 }
 
+/* Columns are allocated while the kernel runs, so a further block may start, but it waits for its share. */
+static uint32_t fit_tensor_memory(uint64_t columns)
+{
+    return columns ? MAX(1, TENSOR_MEMORY_COLUMNS / columns) : UNLIMITED;
+}
+
 Residency multiprocessor_fit(const Multiprocessor *multiprocessor, BlockDemand demand)
 {
     if (demand.threads > MOST_THREADS_PER_BLOCK)
@@ -88,6 +108,7 @@ Residency multiprocessor_fit(const Multiprocessor *multiprocessor, BlockDemand d
         {multiprocessor->warps / warps, LIMITER_WARPS},
         {multiprocessor->blocks, LIMITER_BLOCKS},
         {counts_barriers ? multiprocessor->barriers / demand.barriers : UNLIMITED, LIMITER_BARRIERS},
+        {fit_tensor_memory(demand.tensor_columns), LIMITER_TENSOR_MEMORY},
         {fit_registers(multiprocessor, demand.registers, warps), LIMITER_REGISTERS},
         {fit_shared(multiprocessor, demand.shared_bytes), LIMITER_SHARED},
     };

@@ -4,7 +4,8 @@
 #include "results/metrics.h"
 
 enum {
-    MOST_THREADS_PER_BLOCK = 1024
+    MOST_THREADS_PER_BLOCK = 1024,
+    TENSOR_MEMORY_COLUMNS = 512,
 };
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     uint64_t registers;    /* for each thread */
     uint64_t shared_bytes; /* static and dynamic, without what the system reserves */
     uint64_t barriers;
+    uint64_t tensor_columns;
 } BlockDemand;
 
 typedef struct {
@@ -31,6 +33,12 @@ typedef struct {
 
 /* NULL for a target that is NULL or not in the table. */
 const Multiprocessor *multiprocessor_find(const char *target);
+
+/* The most static shared memory that ptxas lets a kernel have. The target must be in the table. */
+uint64_t static_shared_limit(const char *target);
+
+/* True if code for this target can use tensor memory. */
+bool has_tensor_memory(const char *target);
 
 /* With the largest shared-memory carve-out, and with the kernel opted in to more than 48 KB of it. */
 Residency multiprocessor_fit(const Multiprocessor *multiprocessor, BlockDemand demand);

@@ -20,11 +20,33 @@ static uint64_t threads_of(BlockShape shape)
     return amount((double)shape.x * shape.y * shape.z);
 }
 
-/* Without a measured figure, the PTX's stands in. */
-static double static_shared_bytes(const double *metrics)
+static bool is_static_shared_final(const FunctionResult *function)
 {
-    return is_known(metrics[METRIC_STATIC_SHARED_BYTES]) ? metrics[METRIC_STATIC_SHARED_BYTES]
-                                                         : metrics[METRIC_SHARED_BYTES];
+    return is_known(function->metrics[METRIC_STATIC_SHARED_BYTES]) && function->linkage != LINKAGE_PENDING;
+}
+
+/* fmax() passes over what is not known. */
+double kernel_static_shared(const FunctionResult *function)
+{
+    const double *metrics = function->metrics;
+    double declared = fmax(metrics[METRIC_SHARED_BYTES], metrics[METRIC_TOTAL_SHARED_BYTES]);
+    return is_static_shared_final(function) ? metrics[METRIC_STATIC_SHARED_BYTES]
+                                            : fmax(metrics[METRIC_STATIC_SHARED_BYTES], declared);
+}
+
+bool static_shared_is_refused(const FunctionResult *function, const char *target)
+{
+    return !is_static_shared_final(function) &&
+           amount(kernel_static_shared(function)) > static_shared_limit(target);
+}
+
+/* True if the block takes more than is known, which can only lower the occupancy. */
+static bool is_partial(const FunctionResult *function, const char *target)
+{
+    const double *metrics = function->metrics;
+    return function->linkage == LINKAGE_PENDING || lacks_dynamic_shared_size(function) ||
+           (!is_static_shared_final(function) && metrics[METRIC_INDIRECT_CALLS] > 0) ||
+           (has_tensor_memory(target) && !is_known(metrics[METRIC_TENSOR_MEMORY_COLUMNS]));
 }
 
 static uint64_t declared_limit(const LaunchBounds *bounds)
@@ -42,6 +64,11 @@ static uint64_t largest_block(const Multiprocessor *multiprocessor, BlockDemand 
     return MIN(demand.threads, limit);
 }
 
+static bool is_guess(BlockSource source)
+{
+    return source == BLOCK_FROM_MAXNTID || source == BLOCK_FROM_DEFAULT;
+}
+
 /* A size that nobody asked for is never one that cannot launch, if some size can. */
 static uint64_t choose_threads(FunctionResult *function, BlockShape given, uint64_t largest)
 {
@@ -55,8 +82,7 @@ static uint64_t choose_threads(FunctionResult *function, BlockShape given, uint6
                                 [BLOCK_FROM_MAXNTID] = threads_of(bounds->maximum),
                                 [BLOCK_FROM_DEFAULT] = DEFAULT_THREADS};
     function->metrics[METRIC_BLOCK_THREADS_SOURCE] = source;
-    bool is_guess = source == BLOCK_FROM_MAXNTID || source == BLOCK_FROM_DEFAULT;
-    return MAX(1, is_guess && largest ? MIN(threads[source], largest) : threads[source]);
+    return MAX(1, is_guess(source) && largest ? MIN(threads[source], largest) : threads[source]);
 }
 
 /* How far `*resource`, a field of `*demand`, must fall for `blocks` to fit. They do when it is 0. */
@@ -83,7 +109,8 @@ static double warps_of(BlockDemand demand, uint32_t blocks)
 /* Registers and shared memory limit the blocks independently, so each is searched with the other at 0. */
 static void advise(double *metrics, const Multiprocessor *multiprocessor, BlockDemand demand, uint32_t blocks)
 {
-    BlockDemand bare = {.threads = demand.threads, .barriers = demand.barriers};
+    BlockDemand bare = {
+        .threads = demand.threads, .barriers = demand.barriers, .tensor_columns = demand.tensor_columns};
     if (multiprocessor_fit(multiprocessor, bare).blocks < blocks)
         return;
     BlockDemand trial = bare;
@@ -100,24 +127,42 @@ static void advise(double *metrics, const Multiprocessor *multiprocessor, BlockD
         warps_of(demand, multiprocessor_fit(multiprocessor, demand).blocks) / multiprocessor->warps;
 }
 
-static void fit_kernel(FunctionResult *function, const Multiprocessor *multiprocessor, BlockDemand demand,
-                       BlockShape given)
+/* A bound must hold for any register count and any block size that have only been guessed. */
+static bool cannot_be_beaten(const double *metrics, const Multiprocessor *multiprocessor, BlockDemand demand)
 {
+    if (metrics[METRIC_OCCUPANCY_BASIS] != BASIS_MEASURED)
+        return false;
+    uint64_t most = is_guess((BlockSource)metrics[METRIC_BLOCK_THREADS_SOURCE])
+                        ? amount(metrics[METRIC_MAX_BLOCK_THREADS])
+                        : 0;
+    for (demand.threads = 1; demand.threads <= most; demand.threads += WARP_SIZE)
+        if (warps_of(demand, multiprocessor_fit(multiprocessor, demand).blocks) >
+            metrics[METRIC_RESIDENT_WARPS])
+            return false;
+    return true;
+}
+
+static void fit_kernel(FunctionResult *function, const char *target, BlockDemand demand, BlockShape given)
+{
+    const Multiprocessor *multiprocessor = multiprocessor_find(target);
     double *metrics = function->metrics;
+    bool is_refused = static_shared_is_refused(function, target);
     uint64_t limit = declared_limit(&function->bounds);
-    uint64_t largest = largest_block(multiprocessor, demand, limit);
+    uint64_t largest = is_refused ? 0 : largest_block(multiprocessor, demand, limit);
     demand.threads = choose_threads(function, given, largest);
-    Residency residency = demand.threads > limit ? (Residency){0, LIMITER_LAUNCH_BOUNDS}
-                                                 : multiprocessor_fit(multiprocessor, demand);
-    bool is_upper_bound = function->linkage == LINKAGE_PENDING || lacks_dynamic_shared_size(function);
+    Residency residency = is_refused               ? (Residency){0, LIMITER_SHARED}
+                          : demand.threads > limit ? (Residency){0, LIMITER_LAUNCH_BOUNDS}
+                                                   : multiprocessor_fit(multiprocessor, demand);
+    bool partial = is_partial(function, target);
     metrics[METRIC_BLOCK_THREADS] = (double)demand.threads;
     metrics[METRIC_MAX_BLOCK_THREADS] = (double)largest;
     metrics[METRIC_RESIDENT_BLOCKS] = residency.blocks;
     metrics[METRIC_RESIDENT_WARPS] = warps_of(demand, residency.blocks);
     metrics[METRIC_OCCUPANCY] = metrics[METRIC_RESIDENT_WARPS] / multiprocessor->warps;
     metrics[METRIC_OCCUPANCY_LIMITER] = residency.limiter;
-    metrics[METRIC_OCCUPANCY_IS_UPPER_BOUND] = is_upper_bound;
-    if (!is_upper_bound && residency.limiter != LIMITER_LAUNCH_BOUNDS)
+    metrics[METRIC_OCCUPANCY_IS_PARTIAL] = partial;
+    metrics[METRIC_OCCUPANCY_IS_UPPER_BOUND] = partial && cannot_be_beaten(metrics, multiprocessor, demand);
+    if (!partial && !is_refused && !function->is_debug && residency.limiter != LIMITER_LAUNCH_BOUNDS)
         advise(metrics, multiprocessor, demand, residency.blocks + 1);
 }
 
@@ -126,19 +171,20 @@ void occupancy_compute(FunctionResult *function, const char *target, Launch laun
     double *metrics = function->metrics;
     for (Metric metric = METRIC_OCCUPANCY; metric <= METRIC_NEXT_OCCUPANCY; metric++)
         metrics[metric] = UNKNOWN;
+    metrics[METRIC_OCCUPANCY_IS_PARTIAL] = UNKNOWN;
     if (!function->is_entry)
         return;
     if (is_known(launch.dynamic_shared_bytes))
         metrics[METRIC_DYNAMIC_SHARED_BYTES] = launch.dynamic_shared_bytes;
-    const Multiprocessor *multiprocessor = multiprocessor_find(target);
     bool is_measured = is_known(metrics[METRIC_REGISTERS]);
     double registers = metrics[is_measured ? METRIC_REGISTERS : METRIC_REGISTERS_ESTIMATED];
-    if (!multiprocessor || !is_known(registers))
+    if (!multiprocessor_find(target) || !is_known(registers))
         return;
     metrics[METRIC_OCCUPANCY_BASIS] = is_measured ? BASIS_MEASURED : BASIS_ESTIMATED;
     BlockDemand demand = {.registers = amount(registers),
-                          .shared_bytes = amount(static_shared_bytes(metrics)) +
+                          .shared_bytes = amount(kernel_static_shared(function)) +
                                           amount(metrics[METRIC_DYNAMIC_SHARED_BYTES]),
-                          .barriers = amount(metrics[METRIC_BARRIERS_USED])};
-    fit_kernel(function, multiprocessor, demand, launch.block);
+                          .barriers = amount(metrics[METRIC_BARRIERS_USED]),
+                          .tensor_columns = amount(metrics[METRIC_TENSOR_MEMORY_COLUMNS])};
+    fit_kernel(function, target, demand, launch.block);
 }

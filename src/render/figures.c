@@ -37,10 +37,12 @@ const char *figure_marks(const FunctionResult *function, Metric metric)
 {
     if (metric != METRIC_OCCUPANCY)
         return is_lower_bound(function, metric) ? "≥" : "";
-    bool is_estimate = function->metrics[METRIC_OCCUPANCY_BASIS] == BASIS_ESTIMATED;
-    if (function->metrics[METRIC_OCCUPANCY_IS_UPPER_BOUND] == 1)
-        return is_estimate ? "≤~" : "≤";
-    return is_estimate ? "~" : "";
+    const double *metrics = function->metrics;
+    if (metrics[METRIC_OCCUPANCY_BASIS] == BASIS_ESTIMATED)
+        return "~";
+    if (metrics[METRIC_OCCUPANCY_IS_UPPER_BOUND] == 1)
+        return "≤";
+    return metrics[METRIC_OCCUPANCY_IS_PARTIAL] == 1 ? "~" : "";
 }
 
 const char *format_function_metric(Arena *arena, const FunctionResult *function, Metric metric)

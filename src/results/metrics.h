@@ -33,6 +33,7 @@ typedef enum {
     LIMITER_REGISTERS,
     LIMITER_SHARED,
     LIMITER_LAUNCH_BOUNDS, /* the block is larger than .maxntid allows */
+    LIMITER_TENSOR_MEMORY,
 } Limiter;
 
 typedef enum {

@@ -41,6 +41,12 @@ typedef struct {
     const char *options;
 } Toolchain;
 
+/* A statically sized .shared variable at module scope. */
+typedef struct {
+    const char *name;
+    double bytes;
+} ModuleVariable;
+
 typedef struct {
     const char *name;
     const char *demangled; /* the name itself if it is not mangled */
@@ -63,6 +69,7 @@ typedef struct {
     RegisterFeatures *features;        /* what the estimate is made from; NULL if there is no PTX */
     VECTOR(TensorUse) tensor;
     VECTOR(Traffic) traffic;
+    VECTOR(ModuleVariable) module_shared; /* those that its own body names */
     VECTOR(CallSite) calls;
     VECTOR(const char *) callees; /* PART_SITES: all with a body that a kernel reaches, nearest first */
     PtxasNotes ptxas_notes;
@@ -123,7 +130,8 @@ bool is_debug_build(const ModuleResult *module, const FunctionResult *function);
 /* True if the linker, or callees that are not in sight, may yet raise this figure. */
 static inline bool is_lower_bound(const FunctionResult *function, Metric metric)
 {
-    if (metric >= METRIC_TOTAL_INSTRUCTIONS && metric <= METRIC_TOTAL_TENSOR_OPS)
+    if ((metric >= METRIC_TOTAL_INSTRUCTIONS && metric <= METRIC_TOTAL_TENSOR_OPS) ||
+        metric == METRIC_TOTAL_SHARED_BYTES)
         return function->metrics[METRIC_TOTALS_ARE_PARTIAL] == 1 && is_known(function->metrics[metric]);
     return function->linkage == LINKAGE_PENDING && is_known(function->metrics[metric]) &&
            (metric == METRIC_REGISTERS || metric == METRIC_STACK_BYTES ||

@@ -153,10 +153,10 @@ static void sweep_device(const Device *device, GRand *random)
     g_autofree char *target = g_strdup_printf("sm_%d%d", device->major, device->minor);
     for (uint64_t threads = 32; threads <= 1024; threads += 32)
         for (uint64_t registers = 1; registers <= 255; registers++)
-            check_point(device, target, (BlockDemand){threads, registers, 0, 1});
+            check_point(device, target, (BlockDemand){threads, registers, 0, 1, 0});
     for (uint64_t bytes = 0; bytes <= 230 << 10; bytes += 128)
         for (uint64_t beyond = 0; beyond <= 1; beyond++)
-            check_point(device, target, (BlockDemand){32, 16, bytes + beyond, 0});
+            check_point(device, target, (BlockDemand){32, 16, bytes + beyond, 0, 0});
     for (int round = 0; round < 10000; round++) {
         BlockDemand demand = {.threads = g_rand_int_range(random, 1, round % 2 ? 257 : 1100)};
         demand.registers = g_rand_int_range(random, 0, 256);
@@ -212,7 +212,11 @@ TEST(unknown_dynamic_shared_gives_a_bound_and_no_advice)
     FunctionResult function = kernel(65, 960);
     function.is_free_of_dynamic_shared = false;
     occupancy_compute(&function, "sm_80", NO_LAUNCH);
-    assert_metric(function, OCCUPANCY_IS_UPPER_BOUND, 1);
+    assert_metric(function, OCCUPANCY_IS_PARTIAL, 1);
+    /* Blocks of 128 would hold 28 warps, and the assumed 256 hold 24. */
+    assert_metric(function, OCCUPANCY_IS_UPPER_BOUND, 0);
+    assert_metric(launched(function, "sm_80", 128), RESIDENT_WARPS, 28);
+    assert_metric(launched(function, "sm_80", 256), OCCUPANCY_IS_UPPER_BOUND, 1);
     assert_unknown(function, REGISTERS_TO_FREE);
     occupancy_compute(&function, "sm_80", (Launch){.dynamic_shared_bytes = 40001});
     assert_metric(function, OCCUPANCY_IS_UPPER_BOUND, 0);

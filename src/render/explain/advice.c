@@ -123,7 +123,7 @@ static void advise_on_occupancy(Story *story)
 static void advise_in_general(Story *story)
 {
     const double *metrics = story->function->metrics;
-    if (is_known(metrics[METRIC_OCCUPANCY]) && metrics[METRIC_OCCUPANCY_IS_UPPER_BOUND] != 1) {
+    if (is_known(metrics[METRIC_OCCUPANCY]) && metrics[METRIC_OCCUPANCY_IS_PARTIAL] != 1) {
         page_line(story->page, STYLE_GOOD, "Fewer registers would not raise its occupancy of %s.",
                   format_function_metric(story->arena, story->function, METRIC_OCCUPANCY));
         return;

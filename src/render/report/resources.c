@@ -12,9 +12,10 @@ enum {
 static void show_residency(View *view)
 {
     static const char *const limiters[] = {
-        [LIMITER_WARPS] = "the block's size",  [LIMITER_BLOCKS] = "the most blocks that fit",
-        [LIMITER_BARRIERS] = "named barriers", [LIMITER_REGISTERS] = "registers",
-        [LIMITER_SHARED] = "shared memory",    [LIMITER_LAUNCH_BOUNDS] = ".maxntid",
+        [LIMITER_WARPS] = "the block's size",      [LIMITER_BLOCKS] = "the most blocks that fit",
+        [LIMITER_BARRIERS] = "named barriers",     [LIMITER_REGISTERS] = "registers",
+        [LIMITER_SHARED] = "shared memory",        [LIMITER_LAUNCH_BOUNDS] = ".maxntid",
+        [LIMITER_TENSOR_MEMORY] = "tensor memory",
     };
     const double *metrics = view->function->metrics;
     const char *limiter = limiters[(size_t)metrics[METRIC_OCCUPANCY_LIMITER]];
@@ -29,6 +30,22 @@ static void show_residency(View *view)
                   metrics[METRIC_OCCUPANCY] < 1 ? limiter : "");
 }
 
+static void show_what_is_left_out(View *view)
+{
+    const FunctionResult *function = view->function;
+    const double *metrics = function->metrics;
+    if (metrics[METRIC_OCCUPANCY_IS_PARTIAL] != 1 || metrics[METRIC_OCCUPANCY] == 0)
+        return;
+    page_line(view->page, STYLE_WARNING, "%s: %s",
+              metrics[METRIC_OCCUPANCY_IS_UPPER_BOUND] == 1 ? "An upper bound" : "It may be lower",
+              function->linkage == LINKAGE_PENDING ? "it is not linked."
+              : lacks_dynamic_shared_size(function)
+                  ? "its dynamic shared size is not known. --dynamic-shared gives it."
+              : is_known(metrics[METRIC_TENSOR_MEMORY_COLUMNS])
+                  ? "what it calls through a pointer may take shared memory."
+                  : "how much tensor memory it takes is not known.");
+}
+
 static void show_assumptions(View *view)
 {
     static const char *const sources[] = {
@@ -38,15 +55,12 @@ static void show_assumptions(View *view)
         [BLOCK_FROM_DEFAULT] = "assumed; --block sets it",
     };
     const double *metrics = view->function->metrics;
-    page_line(view->page, STYLE_PLAIN, "For %s registers and blocks of %s (%s); at most %.0f can launch",
+    page_line(view->page, STYLE_PLAIN, "For %s registers and blocks of %s (%s); %s %.0f can launch",
               metric_choice_name(METRIC_OCCUPANCY_BASIS, metrics[METRIC_OCCUPANCY_BASIS]),
               view_take_count(view, METRIC_BLOCK_THREADS, "thread"),
-              sources[(size_t)metrics[METRIC_BLOCK_THREADS_SOURCE]], metrics[METRIC_MAX_BLOCK_THREADS]);
-    if (lacks_dynamic_shared_size(view->function))
-        page_line(view->page, STYLE_WARNING,
-                  "An upper bound: its dynamic shared size is not known. --dynamic-shared gives it.");
-    if (view->function->linkage == LINKAGE_PENDING)
-        page_line(view->page, STYLE_WARNING, "An upper bound: it is not linked.");
+              sources[(size_t)metrics[METRIC_BLOCK_THREADS_SOURCE]],
+              metrics[METRIC_OCCUPANCY_BASIS] == BASIS_ESTIMATED ? "by that estimate, up to" : "at most",
+              metrics[METRIC_MAX_BLOCK_THREADS]);
 }
 
 static void show_advice(View *view)
@@ -67,11 +81,13 @@ void show_occupancy(View *view)
 {
     for (Metric metric = METRIC_OCCUPANCY; metric <= METRIC_NEXT_OCCUPANCY; metric++)
         view->shown[metric] = true;
+    view->shown[METRIC_OCCUPANCY_IS_PARTIAL] = true;
     if (!is_known(view->function->metrics[METRIC_OCCUPANCY]))
         return;
     page_heading(view->page, "Occupancy");
     show_residency(view);
     show_assumptions(view);
+    show_what_is_left_out(view);
     show_advice(view);
 }
 
@@ -130,5 +146,8 @@ void show_call_totals(View *view)
         if (function->calls.count)
             view_add_nonzero(view, &table, metric, NULL);
     }
+    view->shown[METRIC_TOTAL_SHARED_BYTES] = true;
+    if (function->calls.count)
+        view_add_nonzero(view, &table, METRIC_TOTAL_SHARED_BYTES, NULL);
     view_section(view, "With its callees, each counted once", &table);
 }
