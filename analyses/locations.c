@@ -37,11 +37,11 @@ static const char *keep_string(Analysis *analysis, Text text)
 
 static SourceLocation *locate_point(Analysis *analysis, SourcePoint point)
 {
+    const FileEntry *file = module_file(analysis->function->module, point.file);
     SourceLocation *location = ARENA_ARRAY(analysis->kept, SourceLocation, 1);
-    *location = (SourceLocation){
-        .file = keep_string(analysis, module_file_path(analysis->function->module, point.file)),
-        .line = point.line,
-        .column = point.column};
+    *location = (SourceLocation){.file = keep_string(analysis, file ? file->path : (Text){0}),
+                                 .line = point.line,
+                                 .column = point.column};
     return location;
 }
 

@@ -37,3 +37,16 @@ char *text_printable(Text text)
     }
     return g_string_free(printable, FALSE);
 }
+
+char *text_unescaped_path(Text path)
+{
+    if (text_find(path, 0, '\\') == path.length)
+        return NULL;
+    g_autofree char *escaped = g_strndup(path.data, path.length);
+    for (const char *at = escaped; (at = strchr(at, '\\')); at += 2)
+        if (at[1] != '\\' && !((at[1] == '2' || at[1] == '3') && strspn(at + 2, "01234567") >= 2))
+            return NULL;
+    g_autofree char *plain = g_strcompress(escaped);
+    /* The backslash in C:\2024.cu is no escape: without it, the path would have no separator. */
+    return strpbrk(plain, "/\\") || g_utf8_validate(plain, -1, NULL) ? g_steal_pointer(&plain) : NULL;
+}

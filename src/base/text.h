@@ -75,3 +75,7 @@ size_t text_count_newlines(Text text);
 
 /* A copy, to be freed, that is valid UTF-8 and holds no control character, so that it is safe to show. */
 char *text_printable(Text text);
+
+/* A copy, to be freed, of a path in which a compiler doubled each backslash and wrote bytes beyond ASCII in
+   octal. NULL if it has no escapes, as where another writer left a Windows path as it was. */
+char *text_unescaped_path(Text path);

@@ -21,7 +21,7 @@ enum {
     BUDGET_BASE = 512 << 20,
 };
 
-typedef struct {
+struct ArchiveReader {
     Walk *walk;
     const Content *content;
     struct archive *archive;
@@ -30,7 +30,11 @@ typedef struct {
     char *block;
     int64_t dropped_at;
     Siblings siblings;
-} Reader;
+    GHashTable *listing; /* every member's source, once one has been asked for */
+    size_t mach_o_members;
+};
+
+typedef ArchiveReader Reader;
 
 bool is_archive(Text bytes)
 {
@@ -105,28 +109,30 @@ static bool unpack_block(Reader *reader, const char *source, Spool *spool, size_
     return false;
 }
 
-/* Judges by the member's first bytes, which hold all of Triton's JSON. */
-static bool is_worth_unpacking(Reader *reader, const char *source, Text head)
+/* The first bytes hold all of Triton's JSON. */
+bool archive_member_is_wanted(Walk *walk, Siblings *siblings, const char *source, Text head)
 {
-    if (is_host_binary(head) && !input_binary_may_match(reader->walk->options->source, source)) {
+    if (is_host_binary(head) && !input_binary_may_match(walk->options->source, source)) {
         /* Nothing may say now that the archive has no GPU code. */
-        reader->walk->found++;
+        walk->found++;
         return false;
     }
     if (content_may_hold_code(source, head))
         return true;
     if (g_str_has_suffix(source, ".json"))
-        siblings_add_json(&reader->siblings, source, head);
+        siblings_add_json(siblings, source, head);
     return false;
 }
 
-static void take_member(Reader *reader, const Content *member)
+void archive_take_member(Walk *walk, Siblings *siblings, const Content *member)
 {
     InputUnit *unit = content_as_unit(member);
-    if (unit)
-        siblings_add_unit(&reader->siblings, unit);
+    if (unit && (input_unit_has_ptx(unit) || input_unit_has_cubin(unit)))
+        siblings_add_unit(siblings, unit);
+    else if (unit)
+        walk_emit(walk, unit);
     else if (member->named || is_container(member->blob->bytes))
-        content_read(reader->walk, member);
+        content_read(walk, member);
 }
 
 /* Returns false if the member could not be read whole. */
@@ -135,14 +141,18 @@ static bool read_member(Reader *reader, const char *source, bool named)
     g_auto(Spool) spool = {0};
     Text read;
     bool whole = unpack_block(reader, source, &spool, HEAD_SIZE, &read);
-    if (!whole || !(named || is_worth_unpacking(reader, source, read)))
+    if (whole && !named && is_mach_o(read)) {
+        reader->mach_o_members++;
+        return true;
+    }
+    if (!whole || !(named || archive_member_is_wanted(reader->walk, &reader->siblings, source, read)))
         return whole;
     reader->walk->unpack_budget -= MIN(reader->walk->unpack_budget - 1, read.length);
     while (whole && read.length)
         whole = unpack_block(reader, source, &spool, BLOCK_SIZE, &read);
     g_auto(Blob) blob = whole ? spool_finish(&spool) : (Blob){0};
     if (blob.owner)
-        take_member(reader, &(Content){source, &blob, named});
+        archive_take_member(reader->walk, &reader->siblings, &(Content){source, &blob, named});
     else if (whole)
         walk_report(reader->walk, source, SEVERITY_ERROR, "cannot read: %s", g_strerror(errno));
     return whole;
@@ -168,6 +178,41 @@ static int next_header(const Reader *reader, struct archive_entry **entry)
     return status;
 }
 
+/* The members of a static library have no file type. */
+static bool holds_bytes(struct archive_entry *entry)
+{
+    return (archive_entry_filetype(entry) == AE_IFREG || !archive_entry_filetype(entry)) &&
+           !archive_entry_hardlink(entry);
+}
+
+/* The member may lie ahead, so the archive is read a second time, for its names alone. */
+bool archive_has_member(Reader *reader, const char *source)
+{
+    if (!reader->listing) {
+        reader->listing = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        Reader lister = {.content = reader->content,
+                         .archive = archive_new(),
+                         .utf8 = reader->utf8,
+                         .names = reader->listing};
+        Text bytes = reader->content->blob->bytes;
+        struct archive_entry *entry;
+        if (archive_read_open_memory2(lister.archive, bytes.data, bytes.length, BLOCK_SIZE) == ARCHIVE_OK)
+            while (next_header(&lister, &entry) == ARCHIVE_OK)
+                g_free(member_source(&lister, entry));
+        archive_read_free(lister.archive);
+    }
+    return g_hash_table_contains(reader->listing, source);
+}
+
+static void report_mach_o(const Reader *reader, bool is_all_there_is)
+{
+    size_t count = reader->mach_o_members;
+    if (count)
+        walk_report(reader->walk, reader->content->source,
+                    reader->content->named && is_all_there_is ? SEVERITY_ERROR : SEVERITY_WARNING,
+                    "skipped %zu %s: " MACH_O_IS_NOT_READ, count, count == 1 ? "member" : "members");
+}
+
 static void read_members(Reader *reader)
 {
     const Content *content = reader->content;
@@ -186,8 +231,7 @@ static void read_members(Reader *reader)
         }
         if (reader->walk->depth == 1)
             reader->walk->archive_position = (uint64_t)archive_filter_bytes(reader->archive, -1);
-        /* The members of a static library have no file type. */
-        if (archive_entry_filetype(entry) == AE_IFREG || !archive_entry_filetype(entry)) {
+        if (holds_bytes(entry)) {
             g_autofree char *source = member_source(reader, entry);
             whole = read_member(reader, source, false);
         }
@@ -212,12 +256,18 @@ void archive_read_members(Walk *walk, const Content *content)
                      .utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL),
                      .names = names,
                      .block = block};
+    size_t found = walk->found;
+    Reader *outer = walk->archive;
+    walk->archive = &reader;
     siblings_begin(&reader.siblings, walk);
     if (archive_read_open_memory2(reader.archive, bytes.data, bytes.length, BLOCK_SIZE) == ARCHIVE_OK)
         read_members(&reader);
     else
         fail(&reader, content->source);
     siblings_end(&reader.siblings);
+    report_mach_o(&reader, walk->found == found);
+    walk->archive = outer;
+    g_clear_pointer(&reader.listing, g_hash_table_unref);
     archive_read_free(reader.archive);
     if (reader.utf8)
         freelocale(reader.utf8);

@@ -153,6 +153,17 @@ bool is_host_binary(Text bytes)
     return (is_elf(bytes) && !is_cubin(bytes)) || is_pe(bytes) || is_coff(bytes) || is_big_coff(bytes);
 }
 
+/* A Java class starts as a fat file does, but has a version of 45 or more for the number of CPUs. */
+bool is_mach_o(Text bytes)
+{
+    enum {
+        FIRST_JAVA_VERSION = 45
+    };
+    uint32_t little = bytes_u32(bytes, 0) & ~1U, big = GUINT32_SWAP_LE_BE(bytes_u32(bytes, 0)) & ~1U;
+    return little == 0xFEEDFACE || big == 0xFEEDFACE ||
+           (big == 0xCAFEBABE && GUINT32_SWAP_LE_BE(bytes_u32(bytes, 4)) < FIRST_JAVA_VERSION);
+}
+
 static int compare_sections(const void *left, const void *right)
 {
     const Section *a = left;

@@ -22,6 +22,16 @@ void walk_emit(Walk *walk, InputUnit *unit)
         walk->stopped = !walk->visit(unit, walk->context);
 }
 
+bool walk_meets(Walk *walk, const char *source)
+{
+    if (walk->archive)
+        return archive_has_member(walk->archive, source);
+    for (const char *const *path = walk->options->paths; path && *path; path++)
+        if (g_str_has_prefix(source, *path))
+            return g_file_test(source, G_FILE_TEST_IS_REGULAR);
+    return false;
+}
+
 void walk_report(Walk *walk, const char *source, Severity severity, const char *format, ...)
 {
     va_list values;

@@ -35,8 +35,8 @@ Module module_build(Arena *arena, const ModuleSyntax *syntax)
         module.requires_shapes |= tree->functions.items[at].bounds.required.x != 0;
     }
     VECTOR_EACH (file, tree->files)
-        if (interner_add(&module.file_indices, arena, BYTES_OF(file->index)) == module.file_paths.count)
-            VECTOR_PUSH(arena, module.file_paths, file->path);
+        if (interner_add(&module.file_indices, arena, BYTES_OF(file->index)) == module.files.count)
+            VECTOR_PUSH(arena, module.files, file);
     return module;
 }
 
@@ -46,10 +46,10 @@ Symbol module_find(const Module *module, Text name)
     return id == NONE ? no_symbol : module->symbols.items[id];
 }
 
-Text module_file_path(const Module *module, uint32_t index)
+const FileEntry *module_file(const Module *module, uint32_t index)
 {
     uint32_t id = interner_find(&module->file_indices, BYTES_OF(index));
-    return id == NONE ? (Text){0} : module->file_paths.items[id];
+    return id == NONE ? NULL : module->files.items[id];
 }
 
 Text module_inlined_name(const Module *module, const Loc *loc)

@@ -18,7 +18,7 @@ typedef struct {
     Interner names;
     VECTOR(Symbol) symbols; /* by name */
     Interner file_indices;  /* the bytes of each .file's index */
-    VECTOR(Text) file_paths;
+    VECTOR(const FileEntry *) files;
     bool requires_shapes; /* some kernel has .reqntid */
     /* By the tree's functions: the parameters that every call makes uniform. NULL if none is known to be. */
     const ParameterSet *uniform_parameters;
@@ -29,8 +29,8 @@ Module module_build(Arena *arena, const ModuleSyntax *syntax);
 /* All NONE if the module does not declare the name. */
 Symbol module_find(const Module *module, Text name);
 
-/* Empty, with NULL data, if no .file has this index. */
-Text module_file_path(const Module *module, uint32_t index);
+/* NULL if no .file has this index. */
+const FileEntry *module_file(const Module *module, uint32_t index);
 
 /* The name of the inlined function that a .loc stands in; empty if it is not given. */
 Text module_inlined_name(const Module *module, const Loc *loc);

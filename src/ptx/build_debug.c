@@ -1,10 +1,11 @@
 /* The parser's actions for .file, .loc and .section. */
 #include "ptx/builder.h"
 
-/* ptxas knows no escapes, so a Windows path stands as it is. */
 static Text unquoted(const Builder *builder, Token string)
 {
-    return text_slice(text_of_token(builder, string), 1, string.length - 1);
+    Text path = text_slice(text_of_token(builder, string), 1, string.length - 1);
+    g_autofree char *plain = text_unescaped_path(path);
+    return plain ? text_of(arena_string(builder->arena, plain)) : path;
 }
 
 void begin_file(Builder *builder, Token directive, Token index, Token path)
@@ -12,7 +13,7 @@ void begin_file(Builder *builder, Token directive, Token index, Token path)
     mark_start(builder, directive);
     mark_end(builder, path);
     builder->statement.first = builder->tree->files.count;
-    FileEntry file = {read_count(builder, index), unquoted(builder, path)};
+    FileEntry file = {read_count(builder, index), .path = unquoted(builder, path)};
     VECTOR_PUSH(builder->arena, builder->tree->files, file);
 }
 
@@ -32,8 +33,18 @@ void begin_file_in(Builder *builder, Token directive, Token index, Token folder,
     begin_file(builder, directive, index, path);
     Text *whole = &VECTOR_LAST(builder->tree->files).path;
     Text above = unquoted(builder, folder);
-    if (above.length && !text_starts_with(*whole, "/"))
+    bool is_absolute = text_starts_with(*whole, "/") || text_starts_with(*whole, "\\") ||
+                       (whole->length > 1 && whole->data[1] == ':');
+    if (above.length && !is_absolute)
         *whole = text_of(arena_format(builder->arena, "%.*s/%.*s", TEXT_ARGS(above), TEXT_ARGS(*whole)));
+}
+
+void build_file_details(Builder *builder, Token time, const Token *bytes)
+{
+    FileEntry *file = &VECTOR_LAST(builder->tree->files);
+    file->time = read_integer(builder, time);
+    file->bytes = bytes ? read_integer(builder, *bytes) : 0;
+    mark_end(builder, bytes ? *bytes : time);
 }
 
 SourcePoint read_source_point(Builder *builder, Token file, Token line, Token column)

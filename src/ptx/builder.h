@@ -149,6 +149,7 @@ void build_address_size(Builder *builder, Token directive, Token size);
 void begin_file(Builder *builder, Token directive, Token index, Token path);
 void build_unnumbered_file(Builder *builder, Token directive, Token path);
 void begin_file_in(Builder *builder, Token directive, Token index, Token folder, Token path);
+void build_file_details(Builder *builder, Token time, const Token *bytes);
 SourcePoint read_source_point(Builder *builder, Token file, Token line, Token column);
 void begin_loc(Builder *builder, Token directive, SourcePoint at);
 void build_inlined_at(Builder *builder, Token keyword, SourcePoint at);

@@ -225,7 +225,8 @@ debug_directive
 
 file_details
     : %empty
-    | file_details ',' INTEGER          { mark_end(builder, $3); }
+    | ',' INTEGER                       { build_file_details(builder, $2, NULL); }
+    | ',' INTEGER ',' INTEGER           { build_file_details(builder, $2, &$4); }
     ;
 
 source_point

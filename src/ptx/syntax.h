@@ -138,7 +138,8 @@ typedef struct {
 
 typedef struct {
     uint32_t index;
-    Text path;
+    Text path;            /* without escapes */
+    uint64_t time, bytes; /* of the file when it was compiled; 0 if not recorded */
 } FileEntry;
 
 /* A stretch of the input text. */

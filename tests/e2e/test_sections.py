@@ -8,7 +8,7 @@ from conftest import HEADER
 from test_containers import FATBIN, FIXTURES, PTX, patched, run
 
 SOURCES = {
-    "caller": 'extern "C" __device__ int far(int);\nextern "C" __global__ void caller(int *p) { *p = far(*p); }',
+    "caller": 'extern "C" { __device__ int far(int); __global__ void caller(int *p) { *p = far(*p); } }',
     "far": 'extern "C" __device__ int far(int x) { return x * x; }',
     "unlinked": 'extern "C" __global__ void unlinked(int *p) { *p = 1; }',
     "whole": 'extern "C" __global__ void whole(int *p) { *p = 2; }',
