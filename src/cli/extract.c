@@ -3,6 +3,7 @@
 
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "input/files_read.h"
 #include "input/filter.h"
 #include "input/ptx_text.h"
 #include "input/triton.h"
@@ -65,16 +66,6 @@ static char *distinct_stem(Extraction *extraction, const char *source, const cha
     return g_string_free(stem, false);
 }
 
-static bool is_operand(const Invocation *invocation, const char *path)
-{
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return false;
-    for (unsigned i = 0; i < invocation->operand_count; i++)
-        if (is_same_file(invocation->operands[i], path))
-            return true;
-    return false;
-}
-
 static bool write_file(Extraction *extraction, const char *stem, const char *extension, Text bytes)
 {
     if (!bytes.data)
@@ -83,16 +74,15 @@ static bool write_file(Extraction *extraction, const char *stem, const char *ext
     g_autofree char *path = g_build_filename(extraction->settings->folder, name, NULL);
     g_autoptr(GError) error = NULL;
     GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
-    if (is_operand(extraction->invocation, path)) {
-        print_error("%s is an input, and will not be overwritten", path);
-    } else if (!g_file_set_contents_full(path, bytes.data, (gssize)bytes.length, flags, 0666, &error)) {
-        print_error("%s", error->message);
-    } else {
+    if (output_may_replace(path) &&
+        g_file_set_contents_full(path, bytes.data, (gssize)bytes.length, flags, 0666, &error)) {
         g_autofree char *shown = text_printable(text_of(path));
         puts(shown);
         extraction->written++;
         return true;
     }
+    if (error)
+        print_error("%s", error->message);
     extraction->has_error = true;
     return false;
 }
@@ -152,6 +142,9 @@ static Status run(Invocation *invocation)
     if (is_searched(invocation, folder))
         return usage_error(invocation, "%s is an input; give -o a folder of its own", folder);
 
+    /* The walk passes over the folder, so only a named input can lie there before it is read. */
+    for (unsigned i = 0; i < invocation->operand_count; i++)
+        files_read_add(invocation->operands[i]);
     g_autoptr(GHashTable) stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Extraction extraction = {invocation, settings, .stems = stems};
     InputOptions options = invocation->pipeline.input;

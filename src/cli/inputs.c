@@ -20,6 +20,7 @@ typedef struct {
     Progress progress;
     size_t modules, functions;
     size_t without_ptx; /* modules that have functions */
+    size_t debug_modules;
     bool has_error, stopped;
 } Reading;
 
@@ -73,6 +74,7 @@ static bool receive(ModuleResult *module, void *context)
     reading->has_error |= diagnostics_have_error(&module->diagnostics);
     reading->modules += module->is_module;
     reading->without_ptx += module->functions.count && !module->ptx_bytes && !invocation->pipeline.skim;
+    reading->debug_modules += module->functions.count && is_debug_build(module, module->functions.items);
     reading->functions += module->functions.count;
     progress_update(&reading->progress, module->input_position, reading->functions);
 
@@ -116,6 +118,15 @@ static void note_missing_ptx(const Reading *reading)
             format_count(&invocation->arena, reading->without_ptx, "module"));
 }
 
+static void note_debug_builds(const Reading *reading)
+{
+    if (reading->debug_modules)
+        print_note("-G (device debugging) left %s unoptimised, so the figures say little about a release "
+                   "build, and advice that "
+                   "only debugging causes is left out; -lineinfo gives source lines without that",
+                   format_count(&reading->invocation->arena, reading->debug_modules, "module"));
+}
+
 /* The databases come after the other inputs. Returns false if the run was ended. */
 static bool run_all(Reading *reading)
 {
@@ -148,6 +159,7 @@ Status read_inputs(Invocation *invocation, ModuleSink *sink, void *context)
     progress_clear(&reading.progress);
     release_held(&reading);
     note_missing_ptx(&reading);
+    note_debug_builds(&reading);
     if (reading.has_error && !reading.modules)
         return STATUS_ERROR;
     const Sieve *sieve = invocation->pipeline.sieve;

@@ -8,7 +8,7 @@
 
 #include "input/bytes.h"
 #include "input/filter.h"
-#include "input/siblings.h"
+#include "input/members.h"
 
 enum {
     DEEPEST_NESTING = 8,

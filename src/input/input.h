@@ -35,6 +35,7 @@ typedef struct {
     const char *source;
     Payload ptx; /* a file's may hold several modules, as a cuobjdump dump does */
     Payload cubin;
+    const char *cubin_source; /* the cubin's own file, if it only lies beside the PTX; else NULL */
     /* Known without loading anything, or NULL. */
     const char *target; /* the cubin's if there is one */
     const char *ptx_target;

@@ -4,9 +4,9 @@
 #include "base/target.h"
 #include "input/bytes.h"
 #include "input/cubin/cubin.h"
+#include "input/members.h"
 #include "input/pickle.h"
 #include "input/ptx_text.h"
-#include "input/siblings.h"
 
 #define CUPY_NAMES_MAGIC \
     "\x93"               \

@@ -16,7 +16,7 @@ typedef struct {
 } WaitingUnit;
 
 /* An archive is read once, so a member waits here for its siblings, and all that follows waits behind it. */
-struct Siblings {
+typedef struct {
     Walk *walk;
     InputVisitor *visit; /* these two are the walk's own */
     void *context;
@@ -25,7 +25,7 @@ struct Siblings {
     GHashTable *stems;
     VECTOR(WaitingUnit) units;
     size_t weight;
-};
+} Siblings;
 
 /* Between these, it stands in for the walk's visitor. */
 void siblings_begin(Siblings *siblings, Walk *walk);

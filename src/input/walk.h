@@ -4,7 +4,6 @@
 #include "input/input.h"
 
 typedef struct ArchiveReader ArchiveReader;
-typedef struct Siblings Siblings;
 
 typedef struct {
     const InputOptions *options;
@@ -62,10 +61,6 @@ InputUnit *content_as_unit(const Content *content);
 bool is_archive(Text bytes);
 void archive_read_members(Walk *walk, const Content *content);
 bool archive_has_member(ArchiveReader *reader, const char *source);
-
-/* Judges by the member's first bytes, and takes note of it if it describes a sibling. */
-bool archive_member_is_wanted(Walk *walk, Siblings *siblings, const char *source, Text head);
-void archive_take_member(Walk *walk, Siblings *siblings, const Content *member);
 
 /* What follows the checksum with which CuPy starts a file; the same bytes if there is none. */
 Text without_cupy_header(Text bytes);

@@ -108,7 +108,7 @@ def test_files_that_only_embed_ptx_are_passed_over(ptxstat, tmp_path):
         "a.ll": f'; ModuleID = x\nsource_filename = "x"\n{TEXT}',
         "a.sh": f"cat <<END\n{TEXT}END\n",
         "a.bin": bytes(range(256)),
-        "empty.ptx": "",
+        "empty": "",
         "dump.txt": f"\nFatbin ptx code:\n================\narch = sm_90\n\n{TEXT}",
         "headless.txt": "/* no header */ .entry k() { ret; }\n",
     }
