@@ -29,16 +29,16 @@ typedef struct {
 
 typedef struct {
     Analysis *analysis;
+    Placer placer;
     Merge *merges; /* by instruction */
     VECTOR(Candidate) candidates;
     uint32_t runs, load_run, store_run;
     Window last_store;
 } Merger;
 
-static bool may_be_shared(Analysis *analysis, const Instruction *instruction)
+static bool may_be_shared(const Mnemonic *mnemonic)
 {
-    Space space = resolved_space(analysis, instruction);
-    return space == SPACE_SHARED || space == SPACE_GENERIC;
+    return mnemonic->space == SPACE_SHARED || mnemonic->space == SPACE_GENERIC;
 }
 
 /* ptxas makes calls of exact quotients and roots, and of 64-bit divisions. */
@@ -50,9 +50,8 @@ static bool becomes_call(const Mnemonic *mnemonic)
 }
 
 /* True if no access moves across it. ptxas does not tell one shared array from another. */
-static bool parts_all(Analysis *analysis, const Instruction *instruction)
+static bool parts_all(const Mnemonic *mnemonic)
 {
-    const Mnemonic *mnemonic = instruction->mnemonic;
     switch (mnemonic->opcode) {
     case OP_DIV:
     case OP_REM:
@@ -76,7 +75,7 @@ static bool parts_all(Analysis *analysis, const Instruction *instruction)
     }
     Effect effect = mnemonic->info.effect;
     return effect == EFFECT_BARRIER || effect == EFFECT_CALL || effect == EFFECT_COPY ||
-           (effect == EFFECT_ATOMIC && may_be_shared(analysis, instruction));
+           (effect == EFFECT_ATOMIC && may_be_shared(mnemonic));
 }
 
 static bool is_mergeable(Analysis *analysis, const Instruction *instruction)
@@ -109,8 +108,9 @@ static bool may_be_aligned(Analysis *analysis, const Operand *inside, unsigned b
 }
 
 /* False if the access cannot be part of a wider one. */
-static bool make_candidate(Analysis *analysis, const Instruction *instruction, Candidate *candidate)
+static bool make_candidate(Merger *merger, const Instruction *instruction, Candidate *candidate)
 {
+    Analysis *analysis = merger->analysis;
     if (!is_mergeable(analysis, instruction))
         return false;
     const Operand *inside = instruction_address(instruction) + 1;
@@ -118,7 +118,7 @@ static bool make_candidate(Analysis *analysis, const Instruction *instruction, C
     unsigned element = element_bytes(instruction->mnemonic, bytes);
     if (!element || bytes >= WIDEST_VECTOR || !may_be_aligned(analysis, inside, 2 * bytes))
         return false;
-    Placement place = place_address(analysis, inside);
+    Placement place = place_address(&merger->placer, inside);
     unsigned widest = MIN(place.alignment, MOST_ELEMENTS * element);
     unsigned offset = place.remainder % widest;
     *candidate = (Candidate){{.root = place.root,
@@ -141,7 +141,7 @@ static int compare_windows(const Window *a, const Window *b)
 static void visit_access(Merger *merger, const Instruction *instruction)
 {
     Candidate candidate = {0};
-    bool is_candidate = make_candidate(merger->analysis, instruction, &candidate);
+    bool is_candidate = make_candidate(merger, instruction, &candidate);
     bool is_store = instruction->mnemonic->info.effect == EFFECT_STORE;
     if (is_store)
         merger->load_run = ++merger->runs;
@@ -157,10 +157,10 @@ static void visit_access(Merger *merger, const Instruction *instruction)
 
 static void visit(Merger *merger, const Instruction *instruction)
 {
-    if (parts_all(merger->analysis, instruction)) {
+    if (parts_all(instruction->mnemonic)) {
         merger->load_run = ++merger->runs;
         merger->store_run = ++merger->runs;
-    } else if (is_access(instruction) && may_be_shared(merger->analysis, instruction)) {
+    } else if (is_access(instruction) && may_be_shared(instruction->mnemonic)) {
         visit_access(merger, instruction);
     } else if (instruction->mnemonic->opcode == OP_CP_ASYNC_COMMIT_GROUP ||
                (instruction->guard && is_access(instruction))) {
@@ -246,8 +246,10 @@ static void merge_neighbours(Merger *merger, Neighbours neighbours)
 
 static const Merge *find_merges(Analysis *analysis)
 {
-    Merger merger = {
-        analysis, .merges = ARENA_ZEROED(analysis->scratch, Merge, analysis->function->instructions.count)};
+    Merger merger = {analysis,
+                     {.analysis = analysis},
+                     .merges =
+                         ARENA_ZEROED(analysis->scratch, Merge, analysis->function->instructions.count)};
     find_candidates(&merger);
     VECTOR_SORT(merger.candidates, compare_candidates);
     const Candidate *all = merger.candidates.items;

@@ -76,18 +76,15 @@ static const LaneValue *lay_out(Arena *arena, const Function *function)
 
 static Warp *assembler_warp(Analysis *analysis)
 {
-    Warp *model = model_warp(analysis);
-    if (!model->assembler) {
-        model->assembler =
-            warp_new(analysis, divergence_new(analysis->scratch, analysis->function), WARP_AS_ASSEMBLER);
-        model->assembler->variables = lay_out(analysis->scratch, analysis->function);
-    }
-    return model->assembler;
+    Warp *warp = warp_new(analysis, divergence_new(analysis->scratch, analysis->function), WARP_AS_ASSEMBLER);
+    warp->variables = lay_out(analysis->scratch, analysis->function);
+    return warp;
 }
 
 typedef struct {
     const Operand *operand;
     uint32_t factor;
+    bool is_outer; /* only constants are added to it, so ptxas can move its own into the instruction */
 } Term;
 
 typedef struct {
@@ -96,16 +93,16 @@ typedef struct {
     unsigned count;
 } Sum;
 
-static void add_term(Sum *sum, const Operand *operand, uint32_t factor)
+static bool is_constant(Warp *warp, const Operand *operand)
 {
-    sum->terms[sum->count++] = (Term){operand, factor};
+    return lanes_are_constant(warp_operand(warp, operand, 64));
 }
 
 /* Compilers write a sum as an or when they can. */
 static bool sets_clear_bits(Warp *warp, const Operand *operand, uint64_t bits)
 {
     LaneValue value = warp_operand(warp, operand, 64);
-    return lanes_are_known(value) && !(bits_of_sum(value.base, value.open) & bits);
+    return lanes_are_known(value) && !((value.base | value.open) & bits);
 }
 
 static bool is_linear(const Instruction *writer)
@@ -117,35 +114,38 @@ static bool is_linear(const Instruction *writer)
     return !mnemonic_has(mnemonic, MOD_HI) && !mnemonic_has(mnemonic, MOD_SAT);
 }
 
+/* Adds `a` times a factor, and `b`, which may be NULL. */
+static void add_terms(Sum *sum, Term whole, const Operand *a, uint32_t factor, const Operand *b)
+{
+    bool is_outer = whole.is_outer && (!b || is_constant(sum->warp, a) || is_constant(sum->warp, b));
+    sum->terms[sum->count++] = (Term){a, whole.factor * factor, is_outer};
+    if (b)
+        sum->terms[sum->count++] = (Term){b, whole.factor, is_outer};
+}
+
 /* Adds the terms of which this one is a sum or a multiple. False if it is neither. */
 static bool expand(Sum *sum, Term term)
 {
     const Instruction *writer = sole_writer(sum->warp->function, term.operand);
-    if (!writer || !is_linear(writer) || sum->count + 2 > MOST_TERMS || writer->operands.begin->nested)
+    const Operand *a = writer ? operands_at(writer->operands, 1) : NULL;
+    if (!a || a->nested || writer->operands.begin->nested || !is_linear(writer) ||
+        sum->count + 2 > MOST_TERMS)
         return false;
     Opcode opcode = writer->mnemonic->opcode;
-    const Operand *a = operands_at(writer->operands, 1);
     const Operand *b = operands_at(writer->operands, 2);
-    const Operand *addend = operands_at(writer->operands, 3);
-    int64_t number = 1;
-    bool is_constant = operand_constant(sum->warp->function, b, &number);
-    if (!a || a->nested)
+    int64_t number = 0;
+    bool has_number = operand_constant(sum->warp->function, b, &number);
+    if (opcode == OP_MOV || opcode == OP_CVT || opcode == OP_CVTA || opcode == OP_ADD ||
+        (has_number && opcode == OP_OR && sets_clear_bits(sum->warp, a, number)))
+        add_terms(sum, term, a, 1, b);
+    else if (has_number && opcode == OP_SUB)
+        add_terms(sum, term, b, -1, a);
+    else if (has_number && opcode == OP_SHL && (uint64_t)number < 32)
+        add_terms(sum, term, a, UINT32_C(1) << number, NULL);
+    else if (has_number && (opcode == OP_MUL || opcode == OP_MAD))
+        add_terms(sum, term, a, number, operands_at(writer->operands, 3));
+    else
         return false;
-    if (opcode == OP_MOV || opcode == OP_CVT || opcode == OP_CVTA) {
-        add_term(sum, a, term.factor);
-    } else if ((b && (opcode == OP_ADD || opcode == OP_SUB)) ||
-               (is_constant && opcode == OP_OR && sets_clear_bits(sum->warp, a, number))) {
-        add_term(sum, a, term.factor);
-        add_term(sum, b, opcode == OP_SUB ? -term.factor : term.factor);
-    } else if (is_constant && opcode == OP_SHL && (uint64_t)number < 32) {
-        add_term(sum, a, term.factor << number);
-    } else if (is_constant && (opcode == OP_MUL || opcode == OP_MAD)) {
-        add_term(sum, a, term.factor * (uint32_t)number);
-        if (addend)
-            add_term(sum, addend, term.factor);
-    } else {
-        return false;
-    }
     return true;
 }
 
@@ -158,20 +158,81 @@ static uint64_t hash_term(const Function *function, const Operand *operand)
     return (hash ^ hash >> 32) | 1;
 }
 
-Placement place_address(Analysis *analysis, const Operand *inside)
+static void add_to_web(Placer *placer, IdVector *web, ValueId value)
 {
-    Sum sum = {assembler_warp(analysis), {{inside, 1}}, 1};
-    LaneValue address = warp_operand(sum.warp, inside, 64);
-    uint32_t unknown_bits = (lanes_are_known(address) ? address.open : 1) | WIDEST_VECTOR;
-    Placement place = {.alignment = unknown_bits & -unknown_bits};
-    place.remainder = address.base % place.alignment;
+    if (value != UNDEFINED_VALUE && !placer->web_bits[value]) {
+        placer->web_bits[value] = WIDEST_VECTOR;
+        VECTOR_PUSH(placer->analysis->scratch, *web, value);
+    }
+}
+
+/* ptxas keeps one alignment for all the values that phis join. So a remainder loop, which steps an index by
+   1, spoils it for the unrolled loop before it. Returns the low bits that any of them can have. */
+static uint32_t web_bits(Placer *placer, ValueId phi)
+{
+    const Function *function = placer->analysis->function;
+    IdVector web = {0};
+    uint8_t bits = WIDEST_VECTOR;
+    add_to_web(placer, &web, phi);
+    for (uint32_t at = 0; at < web.count; at++) {
+        ValueId value = web.items[at];
+        LaneValue lanes = warp_value(placer->warp, value);
+        bits |= lanes_are_known(lanes) ? lanes.base | lanes.open : 1;
+        VECTOR_EACH (input, lists_at(function->uses, value))
+            if (*input >= function->first_phi_input)
+                add_to_web(placer, &web, function->input_owners.items[*input]);
+        if (function->values.items[value].first_input != NONE)
+            VECTOR_EACH (input, phi_inputs(function, value))
+                add_to_web(placer, &web, *input);
+    }
+    VECTOR_EACH (value, web)
+        placer->web_bits[*value] = bits;
+    return placer->web_bits[phi];
+}
+
+static Placement place_alone(Placer *placer, const Operand *inside)
+{
+    Warp *warp = placer->warp;
+    Sum sum = {warp, {{inside, 1, true}}, 1};
+    Placement place = {0};
+    uint32_t unknown_bits = WIDEST_VECTOR;
     for (unsigned at = 0; at < sum.count; at++) {
         Term term = sum.terms[at];
-        LaneValue value = warp_operand(sum.warp, term.operand, 64);
-        bool is_constant = lanes_are_constant(value);
-        place.offset += term.factor * (uint32_t)(is_constant ? value.base : (uint64_t)term.operand->value);
-        if (!is_constant && !expand(&sum, term))
-            place.root += (uint64_t)(int32_t)term.factor * hash_term(analysis->function, term.operand);
+        LaneValue value = warp_operand(warp, term.operand, 64);
+        bool is_number = lanes_are_constant(value);
+        uint32_t number = term.factor * (uint32_t)(is_number ? value.base : (uint64_t)term.operand->value);
+        place.offset += number;
+        place.remainder += term.is_outer ? number : 0;
+        if (is_number)
+            continue;
+        bool is_sum = expand(&sum, term);
+        if (!is_sum)
+            place.root += (uint64_t)(int32_t)term.factor * hash_term(warp->function, term.operand);
+        ValueId read = operand_value(warp->function, term.operand);
+        if (read != NONE && read != UNDEFINED_VALUE && warp->function->values.items[read].first_input != NONE)
+            unknown_bits |= term.factor * web_bits(placer, read);
+        if (term.is_outer && !(is_sum && sum.terms[sum.count - 1].is_outer))
+            unknown_bits |= term.factor * (uint32_t)(lanes_are_known(value) ? value.open : 1);
     }
+    place.alignment = unknown_bits & -unknown_bits;
+    return place;
+}
+
+Placement place_address(Placer *placer, const Operand *inside)
+{
+    Arena *arena = placer->analysis->scratch;
+    if (!placer->warp) {
+        placer->warp = assembler_warp(placer->analysis);
+        placer->web_bits = ARENA_ZEROED(arena, uint8_t, placer->analysis->function->values.count);
+    }
+    Placement place = place_alone(placer, inside);
+    uint32_t id = interner_add_copy(&placer->roots, arena, BYTES_OF(place.root));
+    if (id == placer->best_aligned.count)
+        VECTOR_PUSH(arena, placer->best_aligned, place);
+    Placement *best = &placer->best_aligned.items[id];
+    if (place.alignment > best->alignment)
+        *best = place;
+    place.alignment = best->alignment;
+    place.remainder = (best->remainder + place.offset - best->offset) % best->alignment;
     return place;
 }

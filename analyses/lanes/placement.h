@@ -15,7 +15,17 @@ typedef struct {
     uint32_t alignment, remainder;
 } Placement;
 
-Placement place_address(Analysis *analysis, const Operand *inside);
+/* A zeroed one, with its `analysis` set, is ready. */
+typedef struct {
+    Analysis *analysis;
+    Warp *warp;
+    uint8_t *web_bits; /* by value; 0 until it is asked for */
+    Interner roots;
+    VECTOR(Placement) best_aligned; /* by root */
+} Placer;
+
+/* What an earlier address showed of a root's alignment holds for the later ones. */
+Placement place_address(Placer *placer, const Operand *inside);
 
 /* From sm_90, shared variables lie above a base that is read at run time. */
 bool has_relocated_shared(const Function *function);

@@ -121,6 +121,8 @@ static LaneValue compute(Warp *warp, ValueId id)
     bool is_uniform = is_one_thread(warp) || !bitset_has(warp->divergence->values, id);
     if (is_worse && is_uniform && value_bits(function, id))
         lanes = lanes_uniform(UINT64_MAX, value_bits(function, id));
+    if (warp->use == WARP_AS_ASSEMBLER && lanes.open)
+        lanes = lanes_uniform(and_above(lanes.base | lanes.open), lanes.bits);
     lanes.term = !lanes.open ? 0 : lanes.term ? lanes.term : id;
     return lanes;
 }

@@ -13,7 +13,7 @@ typedef enum {
     WARP_AS_MODEL,
     WARP_AS_PROOF,      /* the shape must be known */
     WARP_AS_ONE_THREAD, /* any one, so that all is uniform and what is left is the bits that are known */
-    WARP_AS_ASSEMBLER,  /* the same, with only what ptxas knows: no shape, but where shared variables lie */
+    WARP_AS_ASSEMBLER,  /* the same, with only what ptxas knows: constants, and the low zeros of the rest */
 } WarpUse;
 
 /* How much rests on the model's guess that a warp lies along x. */
@@ -41,7 +41,6 @@ struct Warp {
 
     /* The model's first warp only. */
     ShapeGuess guess;
-    Warp *assembler;            /* see placement.c */
     const struct Merge *merges; /* by instruction; see merging.c */
 };
 

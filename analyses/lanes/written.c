@@ -41,12 +41,22 @@ static uint64_t open_bits(const Mnemonic *mnemonic)
                                                                                  : UINT64_MAX;
 }
 
+/* ptxas counts low zeros through these, and loses them in a difference or a right shift. */
+static bool keeps_low_zeros(Opcode opcode)
+{
+    return opcode == OP_MOV || opcode == OP_CVT || opcode == OP_CVTA || opcode == OP_ADD ||
+           opcode == OP_MUL || opcode == OP_MAD || opcode == OP_SHL || opcode == OP_AND || opcode == OP_OR ||
+           opcode == OP_XOR || opcode == OP_SELP || opcode == OP_BFI;
+}
+
 LaneValue written_lanes(Warp *warp, const Instruction *instruction, ValueId value)
 {
     unsigned bits = value_bits(warp->function, value);
     if (!bits)
         return lanes_unknown();
     LaneValue result = transfer_lanes(warp, instruction, value);
+    if (warp->use == WARP_AS_ASSEMBLER && result.open && !keeps_low_zeros(instruction->mnemonic->opcode))
+        result = lanes_unknown();
     if (lanes_are_known(result) && result.bits == bits)
         return result;
     bool is_uniform = !bitset_has(warp->divergence->values, value) ||
