@@ -11,7 +11,8 @@ typedef enum {
     NEEDS_WARP = 1 << 0,  /* every lane of a warp must run this very instruction */
     NEEDS_BLOCK = 1 << 1, /* every thread of the block must come to some barrier */
     IS_BARRIER = 1 << 2,
-    NEEDS_NO_EXIT = 1 << 3, /* no lane of the warp may have exited */
+    NEEDS_NO_EXIT = 1 << 3,   /* no lane of the warp may have exited */
+    NEEDS_WARPGROUP = 1 << 4, /* four neighbouring warps must all run it */
 } Need;
 
 typedef struct {
@@ -37,12 +38,19 @@ static bool has_thread_count(const Instruction *barrier)
     return operands_count(barrier->operands) > (barrier->mnemonic->info.writes == WRITES_FIRST ? 3 : 1);
 }
 
+static bool is_for_a_warpgroup(Opcode opcode)
+{
+    return opcode == OP_WGMMA_MMA_ASYNC || opcode == OP_WGMMA_FENCE || opcode == OP_SETMAXNREG;
+}
+
 static unsigned needs_of(const Instruction *instruction)
 {
     const Mnemonic *mnemonic = instruction->mnemonic;
     bool is_aligned = mnemonic_has(mnemonic, MOD_ALIGNED);
     if (mnemonic->info.effect != EFFECT_BARRIER)
-        return is_aligned ? NEEDS_WARP | NEEDS_NO_EXIT : 0;
+        return is_aligned
+                   ? NEEDS_WARP | NEEDS_NO_EXIT | (is_for_a_warpgroup(mnemonic->opcode) ? NEEDS_WARPGROUP : 0)
+                   : 0;
     is_aligned |= mnemonic->opcode == OP_BAR || mnemonic->opcode == OP_BAR_RED;
     return IS_BARRIER | (is_aligned ? NEEDS_WARP : 0) | (has_thread_count(instruction) ? 0 : NEEDS_BLOCK);
 }
@@ -189,11 +197,28 @@ static bool is_last_grid_loop(Checker *checker, const Side *side, const Instruct
     return false;
 }
 
+/* True if the guard splits a warp, and yet it is known that each warp comes to the block whole or not at all.
+   Without a shape, only the first warp is known. */
+static bool is_for_other_warps(Lint *lint, BlockId block, GuardVariation found)
+{
+    uint32_t warps = block_warp_count(lint->analysis);
+    if (found.variation != VARIATION_WITHIN_WARP || lanes_reaching(lint->analysis, found.warp, block))
+        return false;
+    for (uint32_t warp = found.warp + 1; warp < warps; warp++) {
+        LaneMask lanes = lanes_reaching(lint->analysis, warp, block);
+        if (lanes && lanes != ALL_LANES)
+            return false;
+    }
+    return true;
+}
+
 static void report_block(Checker *checker, BlockId id, unsigned unmet, const Instruction *jump,
                          GuardVariation found)
 {
     const Block *block = &checker->function->blocks.items[id];
     unsigned earlier = checker->reported[id];
+    if (checker->needs[id] & unmet & NEEDS_NO_EXIT && is_for_other_warps(checker->lint, id, found))
+        unmet &= NEEDS_BLOCK;
     if (!(checker->needs[id] & unmet & ~earlier))
         return;
     checker->reported[id] |= unmet;
@@ -302,6 +327,36 @@ static void check_guards(Checker *checker)
     }
 }
 
+/* The first warpgroup of which some warps come to the block and others do not; or NONE. */
+static uint32_t split_warpgroup(Lint *lint, BlockId block)
+{
+    enum {
+        WARPS_IN_A_GROUP = 4
+    };
+    for (uint32_t warp = 1; warp < block_warp_count(lint->analysis); warp++)
+        if (warp % WARPS_IN_A_GROUP &&
+            !lanes_reaching(lint->analysis, warp, block) != !lanes_reaching(lint->analysis, warp - 1, block))
+            return warp / WARPS_IN_A_GROUP;
+    return NONE;
+}
+
+static void check_warpgroups(Checker *checker)
+{
+    VECTOR_EACH (instruction, checker->function->instructions) {
+        BlockId block = instruction->block;
+        if (!(needs_of(instruction) & checker->needs[block] & NEEDS_WARPGROUP) ||
+            checker->reported[block] & NEEDS_NO_EXIT)
+            continue;
+        uint32_t group = split_warpgroup(checker->lint, block);
+        if (group != NONE)
+            lint_report(
+                checker->lint, (Subject){RULE_DIVERGENT_BARRIER, instruction, NONE, false},
+                "%s must be run by the whole warpgroup, but only some warps of warpgroup %u come to it; "
+                "part the threads at a multiple of 128",
+                mnemonic_of(instruction), group);
+    }
+}
+
 static void find_barriers_ahead(Checker *checker)
 {
     IdVector work = {0};
@@ -341,4 +396,6 @@ void lint_barriers(Lint *lint)
         if (knows_warps || bitset_has(divergence_of(lint->analysis)->branches, block))
             check_branch(&checker, block);
     }
+    if (checker.all_needs & NEEDS_WARPGROUP)
+        check_warpgroups(&checker);
 }

@@ -2,9 +2,13 @@
 #include "render/lint/lint.h"
 
 #include "base/suggest.h"
+#include "cli/databases.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "cli/sources.h"
+#include "input/holder.h"
+#include "input/source_folders.h"
 
 /* The rules that one option named. */
 typedef struct {
@@ -14,13 +18,17 @@ typedef struct {
 
 typedef struct {
     RuleChoice denied, allowed;
+    const char **source_roots;
     bool list_rules;
 } Settings;
 
 typedef struct {
+    Invocation *invocation;
     const Settings *settings;
     const LintFormat *format;
     const Output *output;
+    SourceReader *sources; /* for SARIF, else NULL */
+    bool has_warned_of_file;
     LintWriter writer; /* begun by the first module, so that a run that read nothing replaces no file */
 } Linting;
 
@@ -47,6 +55,15 @@ static bool is_allowed(const Settings *settings, Rule rule)
     return settings->allowed.named[rule] || (settings->allowed.all && !settings->denied.named[rule]);
 }
 
+static RuleSet denied_rules(const Settings *settings)
+{
+    RuleSet denied = 0;
+    for (Rule rule = 0; rule < RULE_COUNT; rule++)
+        if (!is_allowed(settings, rule) && (settings->denied.all || settings->denied.named[rule]))
+            denied |= rule_bit(rule);
+    return denied;
+}
+
 /* Drops the findings that are allowed, and makes errors of those that are denied. */
 static void apply_settings(const Settings *settings, Findings *findings)
 {
@@ -56,7 +73,7 @@ static void apply_settings(const Settings *settings, Findings *findings)
         g_assert(rule < RULE_COUNT);
         if (is_allowed(settings, rule))
             continue;
-        if (settings->denied.all || settings->denied.named[rule])
+        if (denied_rules(settings) & rule_bit(rule))
             finding->severity = SEVERITY_ERROR;
         findings->items[kept++] = *finding;
     }
@@ -65,35 +82,91 @@ static void apply_settings(const Settings *settings, Findings *findings)
 
 static LintWriter *writer_of(Linting *linting)
 {
-    if (!linting->writer.format)
+    if (!linting->writer.format) {
         linting->writer = lint_begin(linting->format, &linting->output->terminal);
+        linting->writer.denied = denied_rules(linting->settings);
+    }
     return &linting->writer;
+}
+
+/* It stands in for an indexed file that is no longer there. */
+static const char *first_database(Arena *arena, Invocation *invocation)
+{
+    for (unsigned at = 0; at < invocation->operand_count; at++) {
+        const char *path = database_input(invocation, invocation->operands[at]).path;
+        if (path)
+            return holder_of(arena, path);
+    }
+    return NULL;
+}
+
+static LintFiles files_of(Linting *linting, ModuleResult *module)
+{
+    Arena *arena = &module->arena;
+    const char *own = holder_of(arena, module->source);
+    const char *holder = own ? own : first_database(arena, linting->invocation);
+    g_autofree char *working = realpath(".", NULL);
+    const char *relative = holder && working ? path_under(working, holder) : NULL;
+    if (!holder && !linting->has_warned_of_file)
+        print_warning(
+            "%s is not a file, so code scanning cannot show a result that has no source line; save it first",
+            g_str_equal(module->source, "-") ? "standard input" : module->source);
+    linting->has_warned_of_file |= !holder;
+    return (LintFiles){relative ? relative
+                       : holder ? holder
+                                : module->source,
+                       own && holder_is_ptx(own), source_reader_finder(linting->sources, module->source)};
 }
 
 static bool add_module(ModuleResult *module, void *context)
 {
     Linting *linting = context;
-    VECTOR_EACH (function, module->functions)
+    bool has_findings = false;
+    VECTOR_EACH (function, module->functions) {
         apply_settings(linting->settings, &function->findings);
+        has_findings |= function->findings.count > 0;
+    }
+    if (has_findings && linting->sources)
+        writer_of(linting)->files = files_of(linting, module);
     if (module->is_module)
         lint_add(writer_of(linting), module);
     module_result_free(module);
     return !ferror(linting->output->stream);
 }
 
+/* A denied rule that could not be checked has not passed. */
+static Status report_gaps(LintWriter *writer)
+{
+    Status status = STATUS_DONE;
+    for (UncheckedCause cause = 0; cause < UNCHECKED_CAUSE_COUNT; cause++) {
+        if (lint_gap_is_denied(writer, cause)) {
+            print_error("%s, or leave out such a rule with --allow",
+                        lint_describe_gap(&writer->arena, writer, cause));
+            status = STATUS_ERROR;
+        }
+    }
+    return status;
+}
+
 static Status lint_inputs(Invocation *invocation, Output *output)
 {
-    Linting linting = {invocation->settings, formats[invocation->format], output, {0}};
+    const Settings *settings = invocation->settings;
+    const LintFormat *format = formats[invocation->format];
+    g_autoptr(SourceReader) sources =
+        format == &lint_sarif ? source_reader_new(source_options(invocation, settings->source_roots)) : NULL;
+    Linting linting = {invocation, settings, format, output, .sources = sources};
     invocation->pipeline.parts = PART_FINDINGS;
     invocation->pipeline.shows_findings = true;
     Status status = read_inputs(invocation, add_module, &linting);
     /* A script that reads our standard output gets a whole document even when nothing could be read. */
-    if (!linting.writer.format && status == STATUS_ERROR &&
-        (output->temporary || linting.format == &lint_text))
+    if (!linting.writer.format && status == STATUS_ERROR && (output->temporary || format == &lint_text))
         return status;
     LintWriter *writer = writer_of(&linting);
+    if (report_gaps(writer) == STATUS_ERROR)
+        status = STATUS_ERROR;
     writer->incomplete = status == STATUS_ERROR;
     lint_end(writer);
+    arena_free(&writer->arena);
     if (!output_commit(output))
         return STATUS_ERROR;
     return MAX(status, writer->by_severity[SEVERITY_ERROR] ? STATUS_FAILED : STATUS_DONE);
@@ -118,6 +191,7 @@ static const Option options[] = {
      .help = "Make this rule's findings errors; may be repeated"},
     {"allow", "RULE|all", option_rule, offsetof(Settings, allowed),
      .help = "Leave out this rule's findings; may be repeated"},
+    SOURCE_ROOT_OPTION(offsetof(Settings, source_roots)),
     {"list-rules", NULL, option_flag, offsetof(Settings, list_rules),
      .help = "List the rules, and do no more"},
     {0},
@@ -129,7 +203,8 @@ const Command lint_command = {
     .usage = "INPUT... [OPTION]...",
     .description =
         "Checks every function against the rules. Exits with 1 if a finding is an error or its rule "
-        "is denied. A rule that is named beats 'all', so --deny all --allow RULE denies the others.",
+        "is denied, and with 2 if a denied rule could not be checked. A rule that is named beats 'all', so "
+        "--deny all --allow RULE denies the others.",
     .examples = STRINGS("ptxstat lint kernel.ptx", "ptxstat lint build/ --deny all",
                         "ptxstat lint build/ --format sarif -o ptxstat.sarif"),
     .most_operands = ANY_NUMBER,

@@ -45,8 +45,10 @@ def test_json_has_the_promised_keys(ptxstat, ptx_file):
     }
 
 
-def test_sarif_points_at_the_source_where_there_is_one(ptxstat, ptx_file):
-    path = ptx_file(BROKEN, name="a b#1.ptx")
+def test_sarif_points_at_the_source_where_there_is_one(ptxstat, ptx_file, tmp_path):
+    source = tmp_path / "my kernel.cu"
+    source.write_text("\n" * 7)
+    path = ptx_file(BROKEN.replace("/src/my kernel.cu", str(source)), name="a b#1.ptx")
     log = json.loads(ptxstat("lint", path.name, "--format", "sarif", cwd=path.parent, status=1).stdout)
     (run,) = log["runs"]
     rules = run["tool"]["driver"]["rules"]
@@ -59,7 +61,7 @@ def test_sarif_points_at_the_source_where_there_is_one(ptxstat, ptx_file):
     assert log["version"] == "2.1.0"
     assert all(rules[result["ruleIndex"]]["id"] == rule for rule, result in results.items())
     assert place(results["invalid-instruction"]["locations"][0]) == ("a%20b%231.ptx", 7)
-    assert place(results["undeclared-name"]["locations"][0]) == ("file:///src/my%20kernel.cu", 7)
+    assert place(results["undeclared-name"]["locations"][0]) == ("my%20kernel.cu", 7)
     assert place(results["undeclared-name"]["relatedLocations"][0]) == ("a%20b%231.ptx", 9)
 
 

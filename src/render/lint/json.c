@@ -31,9 +31,31 @@ static void add(const LintWriter *writer, const LintItem *item)
     json_write(writer->terminal->stream, json_of_finding(item));
 }
 
+static json_t *json_of_gap(const LintWriter *writer, UncheckedCause cause)
+{
+    g_auto(Arena) arena = {0};
+    json_t *rules = json_array();
+    for (Rule rule = 0; rule < RULE_COUNT; rule++)
+        if (writer->gaps[cause].rules & rule_bit(rule))
+            json_array_append_new(rules, json_string(rule_table[rule].name));
+    return json_pack("{ss so sI so}", "cause", unchecked_table[cause].name, "rules", rules, "functions",
+                     (json_int_t)writer->gaps[cause].functions, "message",
+                     json_of_string(lint_describe_gap(&arena, writer, cause)));
+}
+
 static void end(const LintWriter *writer)
 {
-    fputs("\n]}\n", writer->terminal->stream);
+    FILE *stream = writer->terminal->stream;
+    g_autoptr(json_t) gaps = json_array();
+    for (UncheckedCause cause = 0; cause < UNCHECKED_CAUSE_COUNT; cause++)
+        if (writer->gaps[cause].functions)
+            json_array_append_new(gaps, json_of_gap(writer, cause));
+    fputs("\n]", stream);
+    if (json_array_size(gaps)) {
+        fputs(", \"unchecked\": ", stream);
+        json_write(stream, json_incref(gaps));
+    }
+    fputs("}\n", stream);
 }
 
 static void list_rules(const Terminal *terminal)

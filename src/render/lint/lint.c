@@ -1,5 +1,7 @@
 #include "render/lint/lint.h"
 
+#include "render/figures.h"
+
 LintWriter lint_begin(const LintFormat *format, const Terminal *terminal)
 {
     LintWriter writer = {.format = format, .terminal = terminal};
@@ -8,15 +10,46 @@ LintWriter lint_begin(const LintFormat *format, const Terminal *terminal)
     return writer;
 }
 
+static void note_gaps(LintWriter *writer, const ModuleResult *module, const FunctionResult *function)
+{
+    enum {
+        LONGEST_NAME = 80
+    };
+    Arena *arena = &writer->arena;
+    for (UncheckedCause cause = 0; cause < UNCHECKED_CAUSE_COUNT; cause++) {
+        RuleSet wanted = cause == UNCHECKED_OVER_BUDGET ? ALL_RULES : writer->denied;
+        RuleSet rules = wanted ? wanted & rules_unchecked_by(cause, module, function) : 0;
+        LintGap *gap = &writer->gaps[cause];
+        gap->rules |= rules;
+        if (rules && !gap->functions++)
+            gap->first =
+                arena_format(arena, "%s in %s, for %s",
+                             elide(arena, printable(arena, function->demangled), LONGEST_NAME, ELIDE_MIDDLE),
+                             module->source, module->target ? module->target : "no target");
+    }
+}
+
 void lint_add(LintWriter *writer, const ModuleResult *module)
 {
     VECTOR_EACH (function, module->functions) {
+        memset(writer->by_rule, 0, sizeof writer->by_rule);
         writer->functions += !function->damaged;
+        note_gaps(writer, module, function);
         VECTOR_EACH (finding, function->findings) {
+            writer->by_rule[rule_find(finding->rule)]++;
             writer->format->add(writer, &(LintItem){module, function, finding});
             writer->by_severity[finding->severity]++;
         }
     }
+}
+
+const char *lint_describe_gap(Arena *arena, const LintWriter *writer, UncheckedCause cause)
+{
+    const LintGap *gap = &writer->gaps[cause];
+    return arena_format(arena, "%s could not be checked in %s (%s%s), because %s; %s",
+                        rule_set_names(arena, gap->rules), format_count(arena, gap->functions, "function"),
+                        gap->functions > 1 ? "the first is " : "", gap->first, unchecked_table[cause].reason,
+                        unchecked_table[cause].remedy);
 }
 
 void lint_end(const LintWriter *writer)

@@ -58,8 +58,11 @@ static void end(const LintWriter *writer)
         fprintf(stream, "%s%zu %s%s", separator, count, severity_name(severity), count == 1 ? "" : "s");
         separator = ", ";
     }
-    fprintf(stream, "%s in %zu function%s\n", lint_count(writer) ? "" : "No findings", writer->functions,
-            writer->functions == 1 ? "" : "s");
+    bool has_gap = false;
+    for (UncheckedCause cause = 0; cause < UNCHECKED_CAUSE_COUNT; cause++)
+        has_gap |= writer->gaps[cause].functions > 0;
+    fprintf(stream, "%s in %zu function%s%s\n", lint_count(writer) ? "" : "No findings", writer->functions,
+            writer->functions == 1 ? "" : "s", has_gap ? ", but not every rule could be checked" : "");
 }
 
 static void list_rules(const Terminal *terminal)

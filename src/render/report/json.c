@@ -263,6 +263,9 @@ void write_json_module(FILE *stream, const ModuleResult *module, Rows rows, bool
     write_member(stream, "variant", json_of_string(module->variant));
     write_member(stream, "ptxas_version", json_of_string(module->toolchain.version));
     write_member(stream, "ptxas_options", json_of_string(module->toolchain.options));
+    write_member(stream, "debug_build",
+                 module->functions.count ? json_boolean(is_debug_build(module, module->functions.items))
+                                         : json_null());
     fputs(", \"functions\": [", stream);
     VECTOR_EACH (row, rows) {
         fputs(row == rows.items ? "\n" : ",\n", stream);
