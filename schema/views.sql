@@ -4,7 +4,8 @@
 DROP VIEW IF EXISTS modules;
 CREATE VIEW modules AS
 SELECT m.id, m.source, m.target, a.ptx_version, a.ptx_bytes, m.variant, a.ptxas_version, a.ptxas_options,
-       m.label, (SELECT lower(hex(digest)) FROM ptx WHERE id = n.ptx_id AND a.ptx_bytes) AS ptx_hash, n.analyser
+       m.label, (SELECT lower(hex(digest)) FROM ptx WHERE id = n.ptx_id AND a.ptx_bytes) AS ptx_hash, n.analyser,
+       m.is_stale AS stale
 FROM module m
 JOIN analysed_module a ON a.id = m.analysed_id
 JOIN analysis n ON n.id = a.analysis_id;
@@ -15,7 +16,7 @@ CREATE VIEW functions AS
 SELECT f.id, f.module_id, m.source, m.target, s.name, s.demangled, r.kind, r.line,
        r.peak_source_file, r.peak_source_line, r.linked, m.variant, m.label, s.template, r.ptx_bytes,
        CASE WHEN r.body_hash THEN printf('%016x', r.body_hash) END AS body_hash, r.symbol_id AS name_id,
-       {metrics}
+       {metrics}, m.is_stale AS stale
 FROM function f
 JOIN module m ON m.id = f.module_id
 JOIN result r ON r.id = f.result_id
@@ -42,7 +43,8 @@ CREATE VIEW module_opcodes AS
 SELECT m.id AS module_id, n.opcode, n.mnemonic, t.count
 FROM module m
 CROSS JOIN analysed_module a ON a.id = m.analysed_id
-CROSS JOIN mnemonic_total t ON t.analysis_id = a.analysis_id AND t.analysed_id = a.id
+CROSS JOIN mnemonic_total t ON t.analysis_id = CASE WHEN m.is_mixed THEN 0 ELSE a.analysis_id END
+                           AND t.analysed_id = CASE WHEN m.is_mixed THEN m.id ELSE a.id END
 CROSS JOIN mnemonic n ON n.id = t.mnemonic_id;
 
 DROP VIEW IF EXISTS accesses;
@@ -93,22 +95,31 @@ CREATE VIEW findings AS
 SELECT f.id AS function_id, rule, severity, line, message, source_file, source_line
 FROM function f JOIN finding USING (result_id) JOIN remark ON remark.id = remark_id;
 
+-- Several readings of a file may each have the same diagnostic.
 DROP VIEW IF EXISTS errors;
 CREATE VIEW errors AS
 SELECT p.source, line, message, column_number, nullif(file.label, '') AS label
-FROM diagnostic JOIN placement p USING (analysis_id) JOIN file ON file.id = p.file_id WHERE severity = 'error';
+FROM diagnostic d JOIN placement p USING (analysis_id) JOIN file ON file.id = p.file_id
+WHERE severity = 'error' AND NOT p.is_replaced
+GROUP BY file.label, file.path, p.ordinal, p.source, line, column_number, message
+ORDER BY min(file.position), p.ordinal, min(d.rowid);
 
 DROP VIEW IF EXISTS warnings;
 CREATE VIEW warnings AS
 SELECT p.source, line, message, column_number, nullif(file.label, '') AS label
-FROM diagnostic JOIN placement p USING (analysis_id) JOIN file ON file.id = p.file_id WHERE severity = 'warning';
+FROM diagnostic d JOIN placement p USING (analysis_id) JOIN file ON file.id = p.file_id
+WHERE severity = 'warning' AND NOT p.is_replaced
+GROUP BY file.label, file.path, p.ordinal, p.source, line, column_number, message
+ORDER BY min(file.position), p.ordinal, min(d.rowid);
 
 DROP VIEW IF EXISTS files;
 CREATE VIEW files AS
 SELECT path_text AS path, nullif(label, '') AS label,
-       datetime(indexed_at / 1000000, 'unixepoch') AS indexed_at,
-       units = (SELECT count(*) FROM placement WHERE file_id = file.id AND ordinal >= 0) AS complete
-FROM file WHERE units;
+       datetime(max(indexed_at) / 1000000, 'unixepoch') AS indexed_at,
+       min(units = (SELECT count(*) FROM placement WHERE file_id = file.id AND ordinal >= 0)) AS complete,
+       max(EXISTS (SELECT 1 FROM placement p JOIN module m ON m.placement_id = p.id
+                   WHERE p.file_id = file.id AND m.is_stale)) AS stale
+FROM file WHERE units GROUP BY file.path, file.label ORDER BY min(position);
 
 DROP VIEW IF EXISTS metrics;
 CREATE VIEW metrics AS

@@ -14,6 +14,8 @@ typedef struct {
 /* A file whose own name holds the @ wins. --label stands in for a missing one. */
 DatabaseInput database_input(Invocation *invocation, const char *operand);
 
+void warn_if_incomplete(Database *database, const char *path);
+
 /* Hands the sink its modules, and then whatever went wrong as diagnostics. False if the sink ended the run.
  */
 bool database_input_read(DatabaseInput input, const PipelineOptions *options, ModuleSink *sink,

@@ -9,6 +9,8 @@
 #include "index/indexer.h"
 #include "input/ptx_text.h"
 #include "render/figures.h"
+#include "store/folders.h"
+#include "store/load.h"
 
 typedef struct {
     const char *database;
@@ -82,7 +84,7 @@ static void print_summary(Invocation *invocation, const IndexTotals *totals, dou
                format_count(arena, totals->modules, "module"), settings->database, size,
                format_seconds(arena, seconds));
     print_note("files: %zu added, %zu replaced, %zu unchanged, %zu dropped%s", totals->files[FILE_ADDED],
-               totals->files[FILE_REPLACED], totals->files[FILE_UNCHANGED], totals->dropped,
+               totals->files[FILE_REPLACED], totals->files[FILE_UNCHANGED], totals->files[FILE_DROPPED],
                totals->reused
                    ? arena_format(arena, "; modules that the database had already: %zu", totals->reused)
                    : "");
@@ -95,7 +97,7 @@ static size_t drop_labels(Store *store, const char *const *labels)
 {
     size_t total = 0;
     for (; labels && *labels; labels++) {
-        size_t dropped = files_drop(store, *labels, NULL, NULL, NULL);
+        size_t dropped = files_drop_label(store, *labels);
         if (!dropped && !store_failed(store))
             print_warning("the database has nothing under the label '%s'", *labels);
         total += dropped;
@@ -111,11 +113,24 @@ static Status fill(Invocation *invocation, Store *store, IndexTotals *totals)
     /* No shard can know whether another has a function of just that name. */
     invocation->takes_every_match = settings->index.shard.count;
     size_t dropped = drop_labels(store, settings->dropped_labels);
+    folders_follow(store, settings->database, pipeline->input.paths);
     Indexer *indexer = indexer_new(store, settings->index, pipeline);
     Status status = read_inputs(invocation, indexer_take, indexer);
     *totals = indexer_finish(indexer);
-    totals->dropped += dropped;
+    totals->files[FILE_DROPPED] += dropped;
     return status;
+}
+
+/* The run has told its own errors, and a shard is meant to lack the others. */
+static void warn_of_gaps(const Settings *settings, Database *database)
+{
+    static const Gap gaps[] = {GAP_UNFINISHED_RUN, GAP_STALE_ROWS};
+    for (size_t i = 0; i < G_N_ELEMENTS(gaps); i++) {
+        g_autofree char *gap =
+            load_gap(database, settings->index.label ? settings->index.label : "", gaps[i]);
+        if (gap)
+            print_warning("%s: %s", settings->database, gap);
+    }
 }
 
 static Status write_database(Invocation *invocation)
@@ -126,6 +141,8 @@ static Status write_database(Invocation *invocation)
     settings->index.interrupted = interruption_begin();
     IndexTotals totals = {0};
     Status status = store_failed(store) ? STATUS_ERROR : fill(invocation, store, &totals);
+    if (!*settings->index.interrupted)
+        warn_of_gaps(settings, &store->database);
     g_autofree char *error = store_close(store);
     if (error)
         print_error("%s: %s", settings->database, error);
@@ -172,7 +189,8 @@ const Command index_command = {
     .usage = "INPUT... --db FILE",
     .description =
         "Analyses the inputs into a SQLite database, which is created if need be. Files that have not "
-        "changed are skipped, those that have are replaced, and other files stay. Read the database "
+        "changed are skipped, those that have are replaced, and other files stay, as do the rows outside a "
+        "filter. Read the database "
         "with 'ptxstat query' or any SQLite client, or give it as the input of another command.",
     .examples = STRINGS("ptxstat index build/ --db kernels.db --prune",
                         "ptxstat index wheels/2.1/ --db kernels.db --label 2.1",

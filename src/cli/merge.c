@@ -4,6 +4,8 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "render/figures.h"
+#include "store/folders.h"
+#include "store/load.h"
 
 typedef struct {
     const char *database;
@@ -14,6 +16,7 @@ static Status merge_all(Invocation *invocation, Store *store, size_t changes[FIL
 {
     const Settings *settings = invocation->settings;
     Status status = STATUS_DONE;
+    folders_follow(store, settings->database, invocation->operands);
     for (const char **path = invocation->operands; *path && !store_failed(store); path++) {
         /* The glob that names the shards may well match the result of an earlier merge. */
         if (is_same_file(*path, settings->database))
@@ -32,17 +35,16 @@ static Status merge_all(Invocation *invocation, Store *store, size_t changes[FIL
     return status;
 }
 
-static void print_summary(Invocation *invocation, const size_t changes[FILE_CHANGE_COUNT], size_t incomplete)
+static void print_summary(Invocation *invocation, const size_t changes[FILE_CHANGE_COUNT])
 {
     const Settings *settings = invocation->settings;
-    print_note("merged into %s; files, or shards of them: %zu added, %zu replaced, %zu there already",
-               settings->database, changes[FILE_ADDED], changes[FILE_REPLACED], changes[FILE_UNCHANGED]);
+    print_note(
+        "merged into %s; files, or shards of them: %zu added, %zu replaced, %zu there already, %zu dropped",
+        settings->database, changes[FILE_ADDED], changes[FILE_REPLACED], changes[FILE_UNCHANGED],
+        changes[FILE_DROPPED]);
     if (changes[FILE_OUTDATED])
         print_note("left out %s, of which a later version was indexed under the same path and label",
                    format_count(&invocation->arena, changes[FILE_OUTDATED], "file"));
-    if (incomplete)
-        print_warning("shards are missing for %s; see the column 'complete' of the view 'files'",
-                      format_count(&invocation->arena, incomplete, "file"));
 }
 
 static Status run(Invocation *invocation)
@@ -53,12 +55,14 @@ static Status run(Invocation *invocation)
     size_t changes[FILE_CHANGE_COUNT] = {0};
     Store *store = store_open(settings->database, settings->wait_seconds);
     Status status = merge_all(invocation, store, changes);
-    size_t incomplete = files_count_incomplete(store);
+    g_autofree char *incomplete = load_incompleteness(&store->database, NULL);
     g_autofree char *error = store_close(store);
     if (error)
         print_error("%s: %s", settings->database, error);
     else
-        print_summary(invocation, changes, incomplete);
+        print_summary(invocation, changes);
+    if (!error && incomplete)
+        print_warning("%s: %s", settings->database, incomplete);
     return error ? STATUS_ERROR : status;
 }
 
@@ -75,7 +79,7 @@ const Command merge_command = {
     .description =
         "Adds the rows of each database to FILE, which is created if need be. The order makes no "
         "difference, nor does merging one twice. Of two versions of a file under one path and label, "
-        "the one that was indexed later stays.",
+        "the one that was indexed later stays, and so a file that was pruned later is dropped.",
     .examples = STRINGS("ptxstat merge part-*.db --db kernels.db"),
     .least_operands = 1,
     .most_operands = ANY_NUMBER,

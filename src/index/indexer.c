@@ -1,12 +1,15 @@
 /* The walk runs ahead of the results, so files and units wait in two queues, each in input order. */
 #include "index/indexer.h"
 
-#include <errno.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "index/recipe.h"
 #include "input/filter.h"
+#include "store/aliases.h"
+#include "store/paths.h"
+#include "store/runs.h"
 
 /* A smaller file with no GPU code is quicker to search again than to keep a row for. */
 enum {
@@ -16,7 +19,10 @@ enum {
 typedef struct {
     Arena arena;
     StoredFile stored;
-    bool is_worth_a_row; /* even with no units */
+    const char *member_prefix; /* what the source of a unit starts with, if the file is an archive */
+    bool has_unpacked_code;    /* some unit's does not */
+    bool held_code;            /* when it was last indexed */
+    bool is_worth_a_row;       /* even with no units */
     bool has_result;
     size_t unfinished; /* units */
 } OpenFile;
@@ -33,7 +39,13 @@ struct Indexer {
     Store *store;
     IndexOptions options;
     const PipelineOptions *pipeline;
-    Digest recipe, selection;
+    Arena arena;
+    Digest recipe;
+    Selection filters;
+    IndexRun run;
+    const char *shard; /* I/N, or NULL */
+    bool has_exact_kernel, is_ending;
+    Aliases aliases;
     GQueue files, units;
     OpenFile *walked;                 /* the last of the files, while the walk is in it */
     GHashTable *visited, *unreadable; /* absolute paths; each is in one of the two */
@@ -45,11 +57,6 @@ static bool must_stop(const Indexer *indexer)
     return store_failed(indexer->store) || *indexer->options.interrupted;
 }
 
-static bool is_filtered(const PipelineOptions *pipeline)
-{
-    return pipeline->kernel || pipeline->target || pipeline->source;
-}
-
 static void free_file(void *pointer)
 {
     OpenFile *file = pointer;
@@ -57,33 +64,49 @@ static void free_file(void *pointer)
     g_free(file);
 }
 
-/* A run under filters drops no rows that other filters, or none, have put there. */
-static bool may_drop(const StoredFile *file, void *context)
+static void confirm_content(Indexer *indexer, const StoredFile *file)
 {
-    const Indexer *indexer = context;
-    return !is_filtered(indexer->pipeline) || !digest_is_set(file->selection) ||
-           digest_equal(file->selection, indexer->selection);
+    struct stat status;
+    if (stat(file->path, &status) == 0 && S_ISREG(status.st_mode))
+        files_confirm_content(indexer->store, file,
+                              status.st_ctim.tv_sec * G_USEC_PER_SEC + status.st_ctim.tv_nsec / 1000);
 }
 
-static void drop_files(Indexer *indexer, const char *under, FileTest *test)
+/* A file in which the filters keep nothing gets a reading only where it has changed, to drop or mark old
+   rows. A shard cannot know what the others keep. */
+static bool is_worth_putting(Indexer *indexer, OpenFile *file)
 {
-    indexer->totals.dropped += files_drop(indexer->store, indexer->options.label, under, test, indexer);
+    StoredFile *stored = &file->stored;
+    if (!selection_is_filtered(&indexer->filters) || file->has_result || (indexer->shard && stored->units))
+        return stored->units || file->has_result || file->is_worth_a_row;
+    stored->units = stored->placements.count = 0;
+    stored->stamp = (Digest){0};
+    KnownFile old = files_find(indexer->store, stored->label, stored->path);
+    return old.holds_code && (old.has_changed || !digest_equal(old.content, stored->content));
 }
 
-static void put_file(Indexer *indexer, const OpenFile *file)
+static void put_file(Indexer *indexer, OpenFile *file)
 {
-    bool is_passed_over =
-        is_filtered(indexer->pipeline) && !file->has_result && !indexer->options.shard.count;
-    if (is_passed_over)
-        drop_files(indexer, file->stored.path, may_drop);
-    if (is_passed_over || (!file->stored.units && !file->has_result && !file->is_worth_a_row))
+    StoredFile *stored = &file->stored;
+    if (digest_is_set(stored->version) && indexer->has_exact_kernel) {
+        stored->filters.switches |= SELECT_EXACT_KERNEL;
+        stored->selection = selection_digest(&stored->filters);
+        digest_add(&stored->version, digest_text(&stored->selection));
+    }
+    aliases_join(&indexer->aliases, indexer->store, stored);
+    if (stored->units || file->held_code)
+        confirm_content(indexer, stored);
+    if (!is_worth_putting(indexer, file))
         return;
-    FileChange change = files_put(indexer->store, &file->stored, PUT_ALWAYS);
-    indexer->totals.files[change] += change == FILE_REPLACED || file->stored.units;
+    FileChange change = files_put(indexer->store, stored, PUT_ALWAYS);
+    indexer->totals.files[change] += change == FILE_REPLACED || change == FILE_DROPPED || stored->units;
 }
 
+/* What --kernel keeps of one file depends on whether any other has a function of just that name. */
 static void put_finished_files(Indexer *indexer)
 {
+    if (indexer->filters.kernel && !indexer->shard && !indexer->has_exact_kernel && !indexer->is_ending)
+        return;
     for (OpenFile *file;
          (file = g_queue_peek_head(&indexer->files)) && file != indexer->walked && !file->unfinished;) {
         put_file(indexer, file);
@@ -103,41 +126,58 @@ static void end_units_before(Indexer *indexer, uint64_t ticket)
     put_finished_files(indexer);
 }
 
-/* What, beside its content, decides which units of a file there are. Shards add up only if they agree. */
-static Digest selection_of(const PipelineOptions *pipeline)
-{
-    Digest selection = {0};
-    digest_add_string(&selection, pipeline->kernel);
-    digest_add_string(&selection, pipeline->target);
-    digest_add_string(&selection, pipeline->source);
-    digest_add_number(&selection, pipeline->input.all_sections);
-    return selection;
-}
-
 static Digest stamp_for_run(const Indexer *indexer, Digest stamp)
 {
     if (!digest_is_set(stamp) || !digest_is_set(indexer->recipe))
         return (Digest){0};
-    digest_add(&stamp, digest_text(&indexer->selection));
+    digest_add(&stamp, digest_text(&indexer->run.scope));
     digest_add(&stamp, digest_text(&indexer->recipe));
     digest_add_string(&stamp, analyser_identity);
-    digest_add_number(&stamp, indexer->options.shard.index);
-    digest_add_number(&stamp, indexer->options.shard.count);
     return stamp;
 }
 
-static void open_file(Indexer *indexer, const InputFile *input, const char *path, bool has_row)
+static void open_file(Indexer *indexer, const InputFile *input, const char *path, KnownFile old)
 {
     OpenFile *file = g_new0(OpenFile, 1);
     file->stored = (StoredFile){.label = indexer->options.label,
                                 .path = arena_string(&file->arena, path),
                                 .stamp = stamp_for_run(indexer, input->stamp),
+                                .filters = indexer->filters,
+                                .shard = indexer->shard,
                                 .indexed_at = g_get_real_time()};
-    if (!input->is_unreadable)
-        file->stored.version = file->stored.selection = indexer->selection;
-    file->is_worth_a_row = has_row || input->bytes >= SMALLEST_REMEMBERED;
+    if (!input->is_unreadable) {
+        file->stored.version = file->stored.selection = selection_digest(&indexer->filters);
+        file->stored.content = digest_of(text_of(""));
+    }
+    file->member_prefix = arena_format(&file->arena, "%s!", input->path);
+    file->held_code = old.holds_code;
+    file->is_worth_a_row = old.readings || input->bytes >= SMALLEST_REMEMBERED;
     g_queue_push_tail(&indexer->files, file);
     indexer->walked = file;
+}
+
+static void take_bytes_as_content(StoredFile *file)
+{
+    FILE *stream = g_file_test(file->path, G_FILE_TEST_IS_REGULAR) ? fopen(file->path, "rbe") : NULL;
+    if (!stream)
+        return;
+    char chunk[1 << 16];
+    size_t count;
+    file->content = (Digest){0};
+    do {
+        count = fread(chunk, 1, sizeof chunk, stream);
+        digest_add(&file->content, (Text){chunk, count});
+    } while (count == sizeof chunk);
+    fclose(stream);
+}
+
+/* --source keeps the walk from unpacking parts of an archive, so its units cannot say what it holds. */
+static void leave_file(Indexer *indexer)
+{
+    OpenFile *file = g_steal_pointer(&indexer->walked);
+    if (file && digest_is_set(file->stored.version) && !file->has_unpacked_code &&
+        (file->stored.units || file->held_code))
+        take_bytes_as_content(&file->stored);
 }
 
 static FileVerdict visit_file(const InputFile *input, void *context)
@@ -145,14 +185,13 @@ static FileVerdict visit_file(const InputFile *input, void *context)
     Indexer *indexer = context;
     if (must_stop(indexer))
         return FILE_STOP;
-    indexer->walked = NULL;
+    leave_file(indexer);
     put_finished_files(indexer);
-    char *path = files_absolute_path(input->path);
+    char *path = path_absolute(input->path);
     g_hash_table_add(input->is_unreadable ? indexer->unreadable : indexer->visited, path);
-    StoredFile old = {.label = indexer->options.label, .path = path};
-    bool has_row = files_find(indexer->store, &old);
+    KnownFile old = files_find(indexer->store, indexer->options.label, path);
     if (!digest_is_set(old.stamp) || !digest_equal(old.stamp, stamp_for_run(indexer, input->stamp))) {
-        open_file(indexer, input, path, has_row);
+        open_file(indexer, input, path, old);
         return FILE_READ;
     }
     indexer->totals.files[FILE_UNCHANGED] += old.units > 0;
@@ -160,11 +199,15 @@ static FileVerdict visit_file(const InputFile *input, void *context)
     return old.units ? FILE_SKIP : FILE_SKIP_EMPTY;
 }
 
+static bool has_code(const InputUnit *unit)
+{
+    return input_unit_has_ptx(unit) || input_unit_has_cubin(unit);
+}
+
 /* Equal code goes to one shard, wherever it lies. Faults go to all, since one may be a single host's. */
 static bool is_in_shard(Shard shard, const InputUnit *unit, Digest sketch)
 {
-    bool has_code = input_unit_has_ptx(unit) || input_unit_has_cubin(unit);
-    return !shard.count || !has_code || digest_bucket(sketch, shard.count) == shard.index;
+    return !shard.count || !has_code(unit) || digest_bucket(sketch, shard.count) == shard.index;
 }
 
 static bool is_under_way(const Indexer *indexer, Digest key)
@@ -176,12 +219,14 @@ static bool is_under_way(const Indexer *indexer, Digest key)
 }
 
 /* Returns its ordinal. */
-static int64_t count_unit(StoredFile *file, Digest sketch)
+static int64_t count_unit(OpenFile *file, const InputUnit *unit, Digest sketch, Digest content)
 {
-    if (!digest_is_set(file->version))
+    if (!digest_is_set(file->stored.version))
         return ORDINAL_UNREADABLE;
-    digest_add(&file->version, digest_text(&sketch));
-    return file->units++;
+    digest_add(&file->stored.version, digest_text(&sketch));
+    digest_add(&file->stored.content, digest_text(&content));
+    file->has_unpacked_code |= has_code(unit) && !g_str_has_prefix(unit->source, file->member_prefix);
+    return file->stored.units++;
 }
 
 static void place_unit(OpenFile *file, const InputUnit *unit, int64_t ordinal, int64_t analysis)
@@ -206,15 +251,16 @@ static SieveVerdict judge(Sieve *sieve, const InputUnit *unit, uint64_t ticket)
     if (must_stop(indexer))
         return SIEVE_STOP;
     Digest sketch = recipe_sketch(unit);
+    Digest content = recipe_content(unit);
     bool is_ours = is_in_shard(indexer->options.shard, unit, sketch);
     bool is_wanted =
         is_ours && (unit->diagnostics.count || input_source_matches(indexer->pipeline->source, unit->source));
     bool has_key = is_wanted && digest_is_set(indexer->recipe);
-    Digest key = has_key ? recipe_key(indexer->recipe, unit) : (Digest){0};
+    Digest key = has_key ? recipe_key(indexer->recipe, content, unit) : (Digest){0};
     if (is_under_way(indexer, key))
         return SIEVE_ASK_AGAIN;
 
-    int64_t ordinal = count_unit(&indexer->walked->stored, sketch);
+    int64_t ordinal = count_unit(indexer->walked, unit, sketch, content);
     int64_t known = has_key ? store_find_analysis(indexer->store, key, analyser_identity) : 0;
     if (is_ours)
         place_unit(indexer->walked, unit, ordinal, known);
@@ -255,11 +301,23 @@ bool indexer_take(ModuleResult *module, void *context)
     Indexer *indexer = context;
     bool goes_on = !must_stop(indexer);
     if (goes_on) {
+        VECTOR_EACH (function, module->functions)
+            indexer->has_exact_kernel |=
+                !indexer->shard && g_strcmp0(indexer->filters.kernel, function->name) == 0;
         end_units_before(indexer, module->ticket);
         add_module(indexer, g_queue_peek_head(&indexer->units), module);
     }
     module_result_free(module);
     return goes_on;
+}
+
+static void begin_run(Indexer *indexer)
+{
+    indexer->run = (IndexRun){
+        indexer->options.label, indexer->pipeline->input.paths, selection_digest(&indexer->filters),
+        !indexer->shard && !selection_is_filtered(&indexer->filters), indexer->options.prunes};
+    digest_add_string(&indexer->run.scope, indexer->shard);
+    runs_begin(indexer->store, &indexer->run);
 }
 
 Indexer *indexer_new(Store *store, IndexOptions options, PipelineOptions *pipeline)
@@ -269,14 +327,17 @@ Indexer *indexer_new(Store *store, IndexOptions options, PipelineOptions *pipeli
                          store,
                          options,
                          pipeline,
-                         recipe_of(pipeline),
-                         selection_of(pipeline),
+                         .recipe = recipe_of(pipeline),
                          .visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                          .unreadable = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     store->rows.renews_symbols = DATABASE_RUN(&store->database, "SELECT 1 FROM analysis WHERE analyser != ?",
                                               sql_string(analyser_identity));
     if (!options.label)
         indexer->options.label = "";
+    indexer->filters = recipe_selection(pipeline, &indexer->arena);
+    if (options.shard.count)
+        indexer->shard = arena_format(&indexer->arena, "%u/%u", options.shard.index, options.shard.count);
+    begin_run(indexer);
     pipeline->parts = STORE_PARTS;
     pipeline->sieve = &indexer->sieve;
     pipeline->input.visit_file = visit_file;
@@ -284,39 +345,41 @@ Indexer *indexer_new(Store *store, IndexOptions options, PipelineOptions *pipeli
     return indexer;
 }
 
-static bool is_within_unreadable(const Indexer *indexer, const char *path)
-{
-    g_autofree char *part = g_strdup(path);
-    for (char *end = part + strlen(part); end; end = strrchr(part, '/')) {
-        *end = '\0';
-        if (g_hash_table_contains(indexer->unreadable, part))
-            return true;
-    }
-    return false;
-}
-
 /* Such as a second link to a file, or one that has since been joined to its sibling. */
-static bool is_no_longer_an_input(const StoredFile *file, void *context)
+static bool is_no_longer_an_input(const Indexer *indexer, const ListedFile *file)
 {
-    const Indexer *indexer = context;
-    return !g_hash_table_contains(indexer->visited, file->path) &&
-           !is_within_unreadable(indexer, file->path) && may_drop(file, context) &&
-           !g_str_equal(file->path, "-") && access(file->path, R_OK) == 0;
+    return !path_is_within(indexer->unreadable, file->path) && !g_str_equal(file->path, "-") &&
+           access(file->path, R_OK) == 0;
 }
 
-/* Standard input has no path, nor have several logs that count as one file. */
-static bool is_gone(const StoredFile *file, void *context)
+/* A file that is still found by its relative path may have moved with the working directory. */
+static bool is_gone(const Indexer *indexer, const ListedFile *file)
 {
-    const Indexer *indexer = context;
-    struct stat status;
-    return !g_hash_table_contains(indexer->visited, file->path) && !g_str_equal(file->path, "-") &&
-           stat(file->path, &status) != 0 && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP);
+    if (!path_is_gone(file->path))
+        return false;
+    g_autofree char *here = file->spelling ? path_absolute(file->spelling) : NULL;
+    return !here || path_is_gone(here) || files_find(indexer->store, file->label, here).readings;
+}
+
+static void drop_files(Indexer *indexer, const char *under, bool (*test)(const Indexer *, const ListedFile *))
+{
+    g_auto(Arena) arena = {0};
+    Selection filters = indexer->filters;
+    filters.switches |= indexer->has_exact_kernel ? SELECT_EXACT_KERNEL : 0;
+    ListedFiles files = files_list(indexer->store, &arena, indexer->options.label, under);
+    VECTOR_EACH (file, files) {
+        /* Several logs count as one file, which is visited but has no path. */
+        if (g_hash_table_contains(indexer->visited, file->path) || !test(indexer, file))
+            continue;
+        FileChange change = files_put_absence(indexer->store, file->label, file->path, &filters);
+        indexer->totals.files[change] += change == FILE_DROPPED || change == FILE_REPLACED;
+    }
 }
 
 static void drop_old_files(Indexer *indexer)
 {
     for (const char *const *input = indexer->pipeline->input.paths; *input; input++) {
-        g_autofree char *path = files_absolute_path(*input);
+        g_autofree char *path = path_absolute(*input);
         drop_files(indexer, path, is_no_longer_an_input);
     }
     if (indexer->options.prunes)
@@ -334,9 +397,11 @@ static size_t count_outdated(Indexer *indexer)
 IndexTotals indexer_finish(Indexer *indexer)
 {
     if (!must_stop(indexer)) {
-        indexer->walked = NULL;
+        leave_file(indexer);
+        indexer->is_ending = true;
         end_units_before(indexer, UINT64_MAX);
         drop_old_files(indexer);
+        runs_finish(indexer->store, &indexer->run);
         store_sweep(indexer->store);
         indexer->totals.outdated = count_outdated(indexer);
     }
@@ -345,6 +410,8 @@ IndexTotals indexer_finish(Indexer *indexer)
     g_queue_clear_full(&indexer->files, free_file);
     g_hash_table_unref(indexer->visited);
     g_hash_table_unref(indexer->unreadable);
+    aliases_clear(&indexer->aliases);
+    arena_free(&indexer->arena);
     g_free(indexer);
     return totals;
 }

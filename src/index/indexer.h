@@ -20,8 +20,7 @@ typedef struct {
 
 typedef struct {
     size_t files[FILE_CHANGE_COUNT]; /* that hold code */
-    size_t dropped;
-    size_t modules, functions; /* analysed in this run */
+    size_t modules, functions;       /* analysed in this run */
     uint64_t ptx_bytes;
     size_t reused;   /* units that were read, and known */
     size_t outdated; /* the label's modules that are still from another analyser */

@@ -43,6 +43,16 @@ Digest recipe_of(const PipelineOptions *options)
     return recipe;
 }
 
+Selection recipe_selection(const PipelineOptions *options, Arena *arena)
+{
+    g_autofree char *arches = options->arches ? g_strjoinv(" ", (char **)options->arches) : NULL;
+    bool may_change_figures = options->ptxas || options->log || options->block.x || options->dynamic_shared;
+    return (Selection){options->kernel, options->target, options->source, arena_string(arena, arches),
+                       (options->input.all_sections ? SELECT_ALL_SECTIONS : 0) |
+                           (options->measured_only ? SELECT_MEASURED_ONLY : 0) |
+                           (options->measured_only && !may_change_figures ? SELECT_NO_NEW_FIGURES : 0)};
+}
+
 static void add_faults(Digest *digest, const InputUnit *unit)
 {
     VECTOR_EACH (diagnostic, unit->diagnostics)
@@ -57,15 +67,22 @@ static void add_payload(Digest *key, const Payload *payload)
         digest_add(key, payload->stored.bytes);
 }
 
-Digest recipe_key(Digest recipe, const InputUnit *unit)
+Digest recipe_content(const InputUnit *unit)
+{
+    Digest content = {0};
+    add_payload(&content, &unit->ptx);
+    add_payload(&content, &unit->cubin);
+    /* For PTX alone the target is the text's own, whether or not a fatbin repeats it. */
+    digest_add_string(&content, input_unit_has_cubin(unit) ? unit->target : NULL);
+    digest_add_string(&content, unit->ptxas_options);
+    digest_add_string(&content, unit->triton.variant);
+    return content;
+}
+
+Digest recipe_key(Digest recipe, Digest content, const InputUnit *unit)
 {
     Digest key = recipe;
-    add_payload(&key, &unit->ptx);
-    add_payload(&key, &unit->cubin);
-    /* For PTX alone the target is the text's own, whether or not a fatbin repeats it. */
-    digest_add_string(&key, input_unit_has_cubin(unit) ? unit->target : NULL);
-    digest_add_string(&key, unit->ptxas_options);
-    digest_add_string(&key, unit->triton.variant);
+    digest_add(&key, digest_text(&content));
     add_faults(&key, unit);
     return key;
 }

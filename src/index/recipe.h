@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/pipeline.h"
+#include "store/selection.h"
 
 /* 0.1.0+3f9a0c51e7d2: the version, and a hash of the analyser's sources. */
 extern const char analyser_identity[];
@@ -10,9 +11,14 @@ extern const char analyser_identity[];
    on whether any other module has the name that --kernel gives. */
 Digest recipe_of(const PipelineOptions *options);
 
-/* All that the unit holds, but not where it was found. */
-Digest recipe_key(Digest recipe, const InputUnit *unit);
+/* The options that decide which of a file's modules and functions are kept. */
+Selection recipe_selection(const PipelineOptions *options, Arena *arena);
 
-/* Like a key with no recipe, but of only the size and the ends of the code: every shard takes this of every
-   unit. It decides the shard, so it never changes between releases. */
+/* All the code that the unit holds, but not where it was found. */
+Digest recipe_content(const InputUnit *unit);
+
+/* What its analysis is found by. */
+Digest recipe_key(Digest recipe, Digest content, const InputUnit *unit);
+
+/* Of only the size and the ends of the code. It decides the shard, so it never changes between releases. */
 Digest recipe_sketch(const InputUnit *unit);

@@ -1,10 +1,11 @@
-/* Which analyses each indexed file holds. The shards of one run each bring some units of a file, and add up
-   as long as they saw the same version of it. */
+/* The readings of each indexed file, and which analyses they hold. The shards of one run each bring some
+   units of a reading, and add up as long as they saw the same content. */
 #pragma once
 
+#include "store/selection.h"
 #include "store/store.h"
 
-/* The ordinal of the error about a file that cannot be read now. It leaves the file's other units alone. */
+/* The ordinal of the error about a file that cannot be read now. It leaves the file's readings alone. */
 #define ORDINAL_UNREADABLE (-1)
 
 typedef struct {
@@ -14,11 +15,13 @@ typedef struct {
     int64_t indexed_at;
 } Placement;
 
-/* The table `file` in the schema says what these mean. */
+/* One reading. The table `file` in the schema says what these mean. */
 typedef struct {
     const char *label;
     const char *path;
-    Digest stamp, version, selection;
+    Digest stamp, version, selection, content;
+    Selection filters;
+    const char *shard;
     int64_t units;
     int64_t indexed_at;
     VECTOR(Placement) placements;
@@ -31,26 +34,44 @@ typedef enum {
 
 typedef enum {
     FILE_UNCHANGED,
-    FILE_ADDED, /* or more units of it */
+    FILE_ADDED, /* or more of it */
     FILE_REPLACED,
-    FILE_OUTDATED, /* a later version is there, and stays */
+    FILE_DROPPED,  /* it held code, and none is left */
+    FILE_OUTDATED, /* a later reading of all of this is there, and stays */
     FILE_CHANGE_COUNT
 } FileChange;
 
-/* The same for each way to spell a path. Links are not followed, so one that moves on is still one input. */
-char *files_absolute_path(const char *path);
+/* What the database has of a file; zeros if nothing. */
+typedef struct {
+    int64_t readings;
+    bool holds_code;       /* in any reading */
+    bool has_changed;      /* between its readings */
+    Digest stamp, content; /* of the latest, as are the rest */
+    int64_t units, indexed_at;
+} KnownFile;
 
-/* Fills in all but the placements, from the label and the path. Returns the file's id, or 0. */
-int64_t files_find(Store *store, StoredFile *file);
+KnownFile files_find(Store *store, const char *label, const char *path);
 
 FileChange files_put(Store *store, const StoredFile *file, PutRule rule);
 
-/* Sees only the file's path and selection. */
-typedef bool FileTest(const StoredFile *file, void *context);
+/* Puts a reading that found nothing. It drops the rows that the filters take and makes the others stale, here
+   and in any database that this one is merged into. */
+FileChange files_put_absence(Store *store, const char *label, const char *path, const Selection *filters);
 
-/* Drops the label's files that pass the test, if there is one, and returns how many of them held code.
-   `under` is NULL for all of them, or the absolute path of a file or a folder. */
-size_t files_drop(Store *store, const char *label, const char *under, FileTest *test, void *context);
+/* Format 1 has no digests of content. Its readings get this one if they are later than `changed_at`. */
+void files_confirm_content(Store *store, const StoredFile *file, int64_t changed_at);
 
-/* How many versions of files lack units that other shards would bring. */
-size_t files_count_incomplete(Store *store);
+/* Gives the readings of a file another path, where they join any that are there. */
+void files_move(Store *store, const char *label, const char *from, const char *to);
+
+typedef struct {
+    const char *label, *path;
+    const char *spelling; /* of the path, when it was indexed; NULL if that is not known */
+} ListedFile;
+typedef VECTOR(ListedFile) ListedFiles;
+
+/* Those not known to be absent, under a label or NULL for any, and at or below an absolute path or NULL. */
+ListedFiles files_list(Store *store, Arena *arena, const char *label, const char *under);
+
+/* Returns how many of its files held code. */
+size_t files_drop_label(Store *store, const char *label);

@@ -36,7 +36,7 @@ ModuleIds load_module_ids(Database *database, Arena *arena, const char *label)
         DATABASE_ROWS(database,
                       "SELECT m.id FROM file CROSS JOIN placement p ON p.file_id = file.id "
                       "CROSS JOIN module m ON m.placement_id = p.id WHERE ?1 IS NULL OR file.label = ?1 "
-                      "ORDER BY file.id, p.ordinal, m.id",
+                      "ORDER BY file.position, file.path, p.ordinal, m.analysed_id",
                       sql_string(label));
     while (row_next(&row))
         VECTOR_PUSH(arena, ids, row_integer(&row, 0));
@@ -192,12 +192,13 @@ BlockShape load_ptx(Database *database, int64_t module_id, ModuleResult *module)
 
 char *load_label_problem(Database *database, const char *label)
 {
-    if (!label || DATABASE_RUN(database, "SELECT 1 FROM file WHERE label = ?", sql_string(label)))
+    if (!label || DATABASE_RUN(database, "SELECT 1 FROM file WHERE label = ? AND (units OR version IS NULL)",
+                               sql_string(label)))
         return NULL;
-    g_auto(Rows) row = database_rows(
-        database,
-        "SELECT group_concat(quote(label), ', ') FROM (SELECT DISTINCT label FROM file WHERE label > '')",
-        NULL, 0);
+    g_auto(Rows) row = database_rows(database,
+                                     "SELECT group_concat(quote(label), ', ') FROM (SELECT DISTINCT label "
+                                     "FROM file WHERE label > '' AND units ORDER BY 1)",
+                                     NULL, 0);
     const char *labels = row_next(&row) ? row_string(&row, 0) : NULL;
     return g_strdup_printf("the database has no label '%s'; it has %s", label, labels ? labels : "none");
 }
@@ -222,10 +223,54 @@ void load_warn_of_labels(Database *database, const char *path, const char *label
                  "all of its labels are taken together; %s@LABEL takes one", path);
 }
 
+#define OF_LABEL "coalesce(coalesce(label, '') = ?1, true)"
+
+/* Each query gives how many there are, and the first. */
+static const struct {
+    const char *sql, *cause, *remedy;
+} gaps[GAP_COUNT] = {
+    [GAP_UNFINISHED_RUN] = {"SELECT count(*), min(path) FROM run WHERE NOT is_finished AND " OF_LABEL,
+                            "an index was interrupted, or is still running, on", "run it to its end"},
+    /* Hosts may see one file under different paths, so its version and content are what it is known by. */
+    [GAP_MISSING_SHARD] =
+        {"SELECT count(DISTINCT path), min(path) FROM (SELECT min(path) AS path FROM file LEFT JOIN "
+         "placement ON file_id = file.id AND ordinal >= 0 WHERE " OF_LABEL
+         " GROUP BY label, version, content HAVING count(DISTINCT ordinal) < max(units))",
+         "shards are missing for", "see the column 'complete' of the view 'files'"},
+    [GAP_STALE_ROWS] = {"SELECT count(*), min(path) FROM files WHERE stale AND " OF_LABEL,
+                        "rows are stale, from before a change to",
+                        "index it with no filter, or with --prune if it is gone; see the column 'stale'"},
+    [GAP_ERRORS] = {"SELECT count(DISTINCT source), min(source) FROM errors WHERE " OF_LABEL,
+                    "some inputs were not read whole:", "the view 'errors' lists them"},
+};
+
+char *load_gap(Database *database, const char *label, Gap gap)
+{
+    g_auto(Rows) row = DATABASE_ROWS(database, gaps[gap].sql, sql_string(label));
+    int64_t count = row_next(&row) ? row_integer(&row, 0) : 0;
+    if (!count)
+        return NULL;
+    g_autofree char *first = text_printable(row_bytes(&row, 1));
+    g_autofree char *more =
+        count > 1 ? g_strdup_printf(" and %" G_GINT64_FORMAT " more", count - 1) : g_strdup("");
+    return g_strdup_printf("%s %s%s (%s)", gaps[gap].cause, first, more, gaps[gap].remedy);
+}
+
+char *load_incompleteness(Database *database, const char *label)
+{
+    GString *message = g_string_new(NULL);
+    for (Gap gap = 0; gap < GAP_COUNT; gap++) {
+        g_autofree char *cause = load_gap(database, label, gap);
+        if (cause)
+            g_string_append_printf(message, "%s%s",
+                                   message->len ? "; " : "the database is incomplete: ", cause);
+    }
+    return g_string_free(message, !message->len);
+}
+
 void load_check_whole(Database *database, const char *label)
 {
-    if (DATABASE_RUN(database, "SELECT 1 FROM errors WHERE ?1 IS NULL OR coalesce(label, '') = ?1",
-                     sql_string(label)))
-        database_fail(database,
-                      "some inputs of this database were not read whole; its view 'errors' lists them");
+    g_autofree char *problem = load_incompleteness(database, label);
+    if (problem)
+        database_fail(database, "%s", problem);
 }

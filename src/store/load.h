@@ -27,7 +27,22 @@ ModuleResult *load_function(Database *database, int64_t function_id, int64_t *mo
 /* Gives the module its packed PTX, if it has any, and returns the --block that it was analysed with. */
 BlockShape load_ptx(Database *database, int64_t module_id, ModuleResult *module);
 
-/* Fails the database if an input of the label, or of any for NULL, had an error when it was indexed. */
+/* The ways in which a database can be incomplete. */
+typedef enum {
+    GAP_UNFINISHED_RUN,
+    GAP_MISSING_SHARD,
+    GAP_STALE_ROWS,
+    GAP_ERRORS,
+    GAP_COUNT
+} Gap;
+
+/* NULL if the label, or all for NULL, has no such gap. Else a clause that names it, to be freed. */
+char *load_gap(Database *database, const char *label, Gap gap);
+
+/* The same for every gap, as one sentence. */
+char *load_incompleteness(Database *database, const char *label);
+
+/* Fails the database with that sentence. */
 void load_check_whole(Database *database, const char *label);
 
 /* Warns if no label was chosen where there are several, since each function may then be there many times. */

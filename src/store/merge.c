@@ -3,6 +3,9 @@
    column of the schema is copied too. */
 #include "store/merge.h"
 
+#include "store/aliases.h"
+#include "store/paths.h"
+#include "store/runs.h"
 #include "store/schema.h"
 
 /* ?1 is the analysis in the other database, and ?2 its copy. */
@@ -158,22 +161,41 @@ static void read_placements(Merge *merge, int64_t file_id, Arena *arena, StoredF
 }
 
 /* The open query holds one view of the other database across our commits. Stamps are left behind, since they
-   speak for one shard. */
+   speak for one shard. The NULLs stand for the columns that format 1 lacks. */
 static void copy_files(Merge *merge, size_t changes[FILE_CHANGE_COUNT])
 {
+    enum {
+        ID,
+        LABEL,
+        PATH,
+        VERSION = 5,
+        SELECTION,
+        UNITS,
+        INDEXED_AT,
+        POSITION,
+        CONTENT,
+        SHARD,
+        FILTERS
+    };
+    g_auto(Aliases) aliases = {0};
     g_auto(Rows) row = database_rows(
         merge->database,
-        "SELECT id, label, path, version, units, indexed_at, selection FROM other.file ORDER BY id", NULL, 0);
+        "SELECT *, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL FROM other.file ORDER BY 10, 1", NULL, 0);
     while (row_next(&row)) {
         g_auto(Arena) arena = {0};
-        StoredFile file = {row_string(&row, 1),
-                           row_string(&row, 2),
-                           .version = row_digest(&row, 3),
-                           .units = row_integer(&row, 4),
-                           .indexed_at = row_integer(&row, 5),
-                           .selection = row_digest(&row, 6)};
-        read_placements(merge, row_integer(&row, 0), &arena, &file);
-        changes[files_put(merge->store, &file, PUT_IF_LATER)] += file.placements.count > 0;
+        StoredFile file = {row_string(&row, LABEL),
+                           row_string(&row, PATH),
+                           .version = row_digest(&row, VERSION),
+                           .selection = row_digest(&row, SELECTION),
+                           .content = row_digest(&row, CONTENT),
+                           .filters = selection_of_row(&arena, &row, FILTERS),
+                           .shard = row_string(&row, SHARD),
+                           .units = row_integer(&row, UNITS),
+                           .indexed_at = row_integer(&row, INDEXED_AT)};
+        read_placements(merge, row_integer(&row, ID), &arena, &file);
+        aliases_join(&aliases, merge->store, &file);
+        FileChange change = files_put(merge->store, &file, PUT_IF_LATER);
+        changes[change] += file.placements.count || change == FILE_DROPPED || change == FILE_REPLACED;
     }
 }
 
@@ -199,12 +221,14 @@ char *merge_database(Store *store, const char *path, size_t changes[FILE_CHANGE_
     char *problem = check_source(path, store->database.wait_seconds);
     if (problem)
         return problem;
-    g_autofree char *absolute = files_absolute_path(g_str_equal(path, "-") ? "./-" : path);
+    g_autofree char *absolute = path_absolute(g_str_equal(path, "-") ? "./-" : path);
     g_autofree char *escaped = g_uri_escape_string(absolute, "/", false);
     g_autofree char *uri = g_strconcat("file://", escaped, "?mode=ro", NULL);
     DATABASE_RUN(merge.database, "ATTACH ? AS other", sql_string(uri));
     prepare_copies(&merge);
+    runs_merge(store, false);
     copy_files(&merge, changes);
+    runs_merge(store, true);
     database_script(merge.database, "COMMIT; DETACH other; BEGIN IMMEDIATE");
     return NULL;
 }

@@ -92,10 +92,16 @@ static uint32_t checked_version(Database *database, uint32_t newest)
                : 0;
 }
 
-static void add_metric(Database *database, const MetricInfo *metric)
+static void describe_metric(Database *database, const MetricInfo *metric)
 {
     static const char *const worse[] = {
         [WORSE_IF_MORE] = "more", [WORSE_IF_LESS] = "less", [WORSE_IF_NEITHER] = NULL};
+    DATABASE_RUN(database, "INSERT OR REPLACE INTO metric VALUES (?, ?, ?)", sql_string(metric->name),
+                 sql_string(worse[metric->worse]), sql_string(metric->help));
+}
+
+static void add_metric(Database *database, const MetricInfo *metric)
+{
     static const char *const types[] = {[METRIC_TYPE_COUNT] = "INTEGER",
                                         [METRIC_TYPE_RATIO] = "REAL",
                                         [METRIC_TYPE_FLAG] = "INTEGER",
@@ -105,14 +111,17 @@ static void add_metric(Database *database, const MetricInfo *metric)
     if (!DATABASE_RUN(database, "SELECT 1 FROM pragma_table_info('result') WHERE name = ?",
                       sql_string(metric->name)))
         database_script(database, add_column);
-    DATABASE_RUN(database, "INSERT OR REPLACE INTO metric VALUES (?, ?, ?)", sql_string(metric->name),
-                 sql_string(worse[metric->worse]), sql_string(metric->help));
+    describe_metric(database, metric);
 }
 
 /* The metrics of a later release stay in the views too. */
-static void make_views(Database *database, const char *sql)
+static void make_views(Database *database, bool temporary)
 {
-    g_autoptr(GString) script = g_string_new(sql);
+    g_autoptr(GString) script = g_string_new(schema_views.items[0].content.data);
+    if (temporary) {
+        g_string_replace(script, "DROP VIEW IF EXISTS ", "DROP VIEW IF EXISTS temp.", 0);
+        g_string_replace(script, "CREATE VIEW ", "CREATE TEMP VIEW ", 0);
+    }
     g_auto(Rows) row =
         database_rows(database,
                       "SELECT group_concat(printf('r.\"%w\"', name), ', ') FROM (SELECT name FROM "
@@ -138,8 +147,7 @@ bool schema_upgrade(Database *database, EmbeddedFiles migrations)
         database_script(database, migrations.items[i].content.data);
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         add_metric(database, &metric_table[metric]);
-    VECTOR_EACH (views, schema_views)
-        make_views(database, views->content.data);
+    make_views(database, false);
     g_autofree char *stamp = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %u; COMMIT",
                                              APPLICATION_ID, migrations.count);
     return database_script(database, stamp);
@@ -159,13 +167,52 @@ static void recover(const char *path, double wait_seconds)
     g_free(database.error);
 }
 
+/* As columns of a SELECT, each after a comma. */
+static GString *missing_metrics(Database *database)
+{
+    GString *columns = g_string_new(NULL);
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (!DATABASE_RUN(database, "SELECT 1 FROM metric WHERE name = ?",
+                          sql_string(metric_table[metric].name)))
+            g_string_append_printf(columns, ", NULL AS \"%s\"", metric_table[metric].name);
+    return columns;
+}
+
+/* Gives a reader of an older database today's tables, metrics and views, as temporary ones. They are kept in
+   memory, which must be said first: a later change of that setting would delete them. */
+static bool stand_in_for_upgrade(Database *database, uint32_t version)
+{
+    g_autoptr(GString) missing = missing_metrics(database);
+    if (version == schema_migrations.count && !missing->len)
+        return !database->error;
+    g_autofree char *script = g_strdup_printf(
+        "PRAGMA temp_store = MEMORY; CREATE TEMP VIEW result AS SELECT *%s FROM main.result;"
+        "CREATE TEMP TABLE metric (name TEXT PRIMARY KEY, worse TEXT, description TEXT) WITHOUT ROWID;"
+        "INSERT INTO temp.metric SELECT * FROM main.metric",
+        missing->str);
+    database_script(database, script);
+    if (version < schema_migrations.count)
+        database_script(database, schema_stand_ins.items[version - 1].content.data);
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        describe_metric(database, &metric_table[metric]);
+    make_views(database, true);
+    return !database->error;
+}
+
+bool schema_reopen_to_read(Database *database, const char *path, double wait_seconds)
+{
+    if (!database_open(database, path, SQLITE_OPEN_READONLY, wait_seconds))
+        return false;
+    uint32_t version = checked_version(database, schema_migrations.count);
+    return version && stand_in_for_upgrade(database, version);
+}
+
 bool schema_open_to_read(Database *database, const char *path, double wait_seconds)
 {
     if (!check_file(database, path, false))
         return false;
     recover(path, wait_seconds);
-    return database_open(database, path, SQLITE_OPEN_READONLY, wait_seconds) &&
-           checked_version(database, schema_migrations.count);
+    return schema_reopen_to_read(database, path, wait_seconds);
 }
 
 /* Outside the log, a writer that waits for one reader would shut out all the others. A new database is made

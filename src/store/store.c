@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "store/creation.h"
+#include "store/folders.h"
 #include "store/schema.h"
 
 /* Small files share a transaction, since a commit costs more than they do. */
@@ -95,17 +96,22 @@ void store_end_analysis(Store *store, int64_t analysis, Digest key)
     store_pause(store);
 }
 
-void store_pause(Store *store)
+void store_commit(Store *store)
 {
-    if (g_get_monotonic_time() - store->transaction_began < store->commit_interval)
-        return;
     commit(store);
     begin(store);
+}
+
+void store_pause(Store *store)
+{
+    if (g_get_monotonic_time() - store->transaction_began >= store->commit_interval)
+        store_commit(store);
 }
 
 void store_sweep(Store *store)
 {
     rows_flush(&store->rows);
+    folders_sweep(store);
     database_script(&store->database, "DELETE FROM analysis WHERE NOT EXISTS "
                                       "(SELECT 1 FROM placement WHERE analysis_id = analysis.id)");
     if (!store_failed(store) && sqlite3_changes(store->database.handle))

@@ -36,6 +36,7 @@ int64_t store_find_analysis(Store *store, Digest key, const char *analyser);
 int64_t store_begin_analysis(Store *store, const char *analyser, BlockShape block);
 void store_end_analysis(Store *store, int64_t analysis, Digest key);
 
+void store_commit(Store *store);
 /* Commits, if the last commit was a while ago. */
 void store_pause(Store *store);
 

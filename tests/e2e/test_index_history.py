@@ -23,8 +23,9 @@ FILTERS = {
     "target": ("--target", "sm_90"),
     "source": ("--source", "[ab].*"),
     "kernel": ("--kernel", "k[01]"),
+    "arch": ("--arch", "sm_90"),
 }
-LAUNCHES = [(), (), ("--block", "64"), ("--dynamic-shared", "40K"), ("--arch", "sm_90")]
+LAUNCHES = [(), (), ("--block", "64"), ("--dynamic-shared", "40K")]
 
 
 @pytest.fixture

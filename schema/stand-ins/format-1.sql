@@ -1,0 +1,6 @@
+-- Makes a database of format 1 look like one of the newest format to a reader, which may not upgrade it.
+-- Temporary tables and views hide those of the same name. Each earlier format has such a file.
+CREATE TEMP VIEW file AS SELECT *, id AS position, NULL AS content FROM main.file;
+CREATE TEMP VIEW placement AS SELECT *, 0 AS is_replaced FROM main.placement;
+CREATE TEMP VIEW module AS SELECT *, 0 AS is_stale, 0 AS is_mixed FROM main.module;
+CREATE TEMP TABLE run (path, label, scope, is_finished, changed_at);

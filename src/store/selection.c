@@ -1,0 +1,52 @@
+#include "store/selection.h"
+
+#include "input/filter.h"
+#include "results/names.h"
+
+Selection selection_of_row(Arena *arena, const Rows *row, int first_column)
+{
+    return (Selection){arena_string(arena, row_string(row, first_column)),
+                       arena_string(arena, row_string(row, first_column + 1)),
+                       arena_string(arena, row_string(row, first_column + 2)),
+                       arena_string(arena, row_string(row, first_column + 3)),
+                       (unsigned)row_integer(row, first_column + 4)};
+}
+
+Digest selection_digest(const Selection *selection)
+{
+    Digest digest = {0};
+    digest_add_string(&digest, selection->kernel);
+    digest_add_string(&digest, selection->target);
+    digest_add_string(&digest, selection->source);
+    digest_add_number(&digest, selection->switches);
+    if (selection->arches)
+        digest_add_string(&digest, selection->arches);
+    return digest;
+}
+
+bool selection_is_filtered(const Selection *selection)
+{
+    return selection->kernel || selection->target || selection->source || selection->arches ||
+           selection->switches & SELECT_MEASURED_ONLY;
+}
+
+static bool is_among_arches(const char *arches, const char *target)
+{
+    g_auto(GStrv) each = g_strsplit(arches, " ", 0);
+    return target && g_strv_contains((const char *const *)each, target);
+}
+
+/* --measured-only passes over a module that has lost its cubin, so it vouches for none. */
+bool selection_takes_module(const Selection *selection, const char *source, const char *target)
+{
+    return !(selection->switches & SELECT_MEASURED_ONLY) && input_source_matches(selection->source, source) &&
+           input_target_matches(selection->target, target) &&
+           (!selection->arches || is_among_arches(selection->arches, target));
+}
+
+bool selection_takes_function(const Selection *selection, const char *name, const char *demangled)
+{
+    if (selection->switches & SELECT_EXACT_KERNEL)
+        return g_strcmp0(selection->kernel, name) == 0;
+    return !selection->kernel || name_matches(selection->kernel, name, demangled);
+}
