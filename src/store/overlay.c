@@ -11,7 +11,8 @@ typedef struct {
     bool knows_filters; /* format 1 kept only their digest */
     bool is_whole;      /* no shard is missing */
     bool is_stale;
-    bool shows; /* any module or diagnostic */
+    uint32_t age; /* 0 for the latest */
+    bool shows;   /* any module or diagnostic */
 } Reading;
 
 typedef VECTOR(Reading) Readings;
@@ -62,8 +63,12 @@ static Readings readings_that_stay(Overlay *overlay, const char *label)
         "WHERE label = ? AND path = ? AND version NOT NULL ORDER BY indexed_at DESC, id",
         sql_string(label), sql_bytes(overlay->path));
     while (row_next(&row)) {
-        Reading reading = {row_integer(&row, 0), row_digest(&row, 1), row_digest(&row, 2),
-                           selection_of_row(&overlay->arena, &row, 4), .is_whole = row_integer(&row, 3)};
+        Reading reading = {row_integer(&row, 0),
+                           row_digest(&row, 1),
+                           row_digest(&row, 2),
+                           selection_of_row(&overlay->arena, &row, 4),
+                           .is_whole = row_integer(&row, 3),
+                           .age = kept.count};
         reading.knows_filters = digest_equal(reading.selection, selection_digest(&reading.filters));
         reading.is_stale = kept.count && !(digest_is_set(reading.content) &&
                                            digest_equal(reading.content, kept.items[0].content));
@@ -101,16 +106,21 @@ static bool is_taken(const Overlay *overlay, GHashTable *owners, const char *key
     return owner && owner != overlay->reading;
 }
 
-/* True if a higher reading would have this function, or for a NULL name all of the module, were it there. */
+/* True if `later` would have all that its filters take of what `reading` has, were that still in the file. */
+static bool outdates(const Reading *later, const Reading *reading)
+{
+    return reading->is_stale && later->age < reading->age && later->is_whole && later->knows_filters &&
+           !digest_equal(later->content, reading->content);
+}
+
+/* Of a function or, for a NULL name, of the whole module. */
 static bool has_left_file(const Overlay *overlay, const Candidate *module, const char *name,
                           const char *demangled)
 {
-    for (const Reading *higher = overlay->readings.items;
-         overlay->reading->is_stale && higher < overlay->reading; higher++)
-        if (higher->is_whole && higher->knows_filters &&
-            !digest_equal(higher->content, overlay->reading->content) &&
-            selection_takes_module(&higher->filters, module->source, module->target) &&
-            (name ? selection_takes_function(&higher->filters, name, demangled) : !higher->filters.kernel))
+    VECTOR_EACH (later, overlay->readings)
+        if (outdates(later, overlay->reading) &&
+            selection_takes_module(&later->filters, module->source, module->target) &&
+            (name ? selection_takes_function(&later->filters, name, demangled) : !later->filters.kernel))
             return true;
     return false;
 }
@@ -246,14 +256,18 @@ static bool shows_errors(Database *database, const Reading *reading)
                         sql_integer(reading->id));
 }
 
-/* Only the lowest can go, since any other may be hiding rows below it. */
-static void delete_spent_readings(Overlay *overlay)
+/* Only the lowest can be emptied, since any other may be hiding rows below it. A whole one keeps its row,
+   which still outdates what a merge may bring. */
+static void empty_spent_readings(Overlay *overlay)
 {
     while (overlay->readings.count) {
         Reading lowest = VECTOR_POP(overlay->readings);
         if (!lowest.is_stale || lowest.shows || shows_errors(overlay->database, &lowest))
             return;
-        delete_reading(overlay->database, &lowest);
+        DATABASE_RUN(overlay->database, "DELETE FROM placement WHERE file_id = ?", sql_integer(lowest.id));
+        DATABASE_RUN(overlay->database, "UPDATE file SET units = 0 WHERE id = ?", sql_integer(lowest.id));
+        if (!lowest.is_whole)
+            delete_reading(overlay->database, &lowest);
     }
 }
 
@@ -278,6 +292,6 @@ void overlay_readings(Database *database, const char *label, const char *path, b
     rank_readings(&overlay, readings_that_stay(&overlay, label));
     if (overlay.readings.count > 1 || was_overlaid)
         fill_rows(&overlay);
-    delete_spent_readings(&overlay);
+    empty_spent_readings(&overlay);
     arena_free(&overlay.arena);
 }

@@ -2,7 +2,7 @@
 
    The latest reading says what the file now holds, and one of other content is stale. The readings are
    ranked: current before stale, and then later before earlier. A row shows unless a higher reading has the
-   same module or function, or the row is stale and a higher reading would have had it, were it still in the
+   same module or function, or the row is stale and a later reading would have had it, were it still in the
    file. So the result does not depend on the order in which the readings came. */
 #pragma once
 
