@@ -160,7 +160,9 @@ def main() -> int:
     parser = options(__doc__)
     parser.add_argument("--seed", type=int, default=1000, help="that of the first target's kernels")
     parser.add_argument("--kernels", type=int, default=500, metavar="N", help="for each target")
-    parser.add_argument("--targets", nargs="+", default=["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120"])
+    parser.add_argument(
+        "--targets", nargs="+", default=["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120"]
+    )
     parser.add_argument("--show", action="store_true", help="print each kernel that disagrees")
     arguments = parser.parse_args()
     count, wrong = arguments.kernels, 0

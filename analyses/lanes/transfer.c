@@ -132,9 +132,22 @@ static LaneValue add(const Operation *operation)
     return lanes_add(operation->arena, source(operation, 0), source(operation, 1));
 }
 
+static bool is_multiple(const Function *function, const Operand *operand)
+{
+    const Instruction *writer = sole_writer(function, operand);
+    Opcode opcode = writer ? writer->mnemonic->opcode : OP_UNKNOWN;
+    return opcode == OP_AND || opcode == OP_SHL ||
+           (opcode == OP_MUL && !mnemonic_has(writer->mnemonic, MOD_HI));
+}
+
+/* A remainder is written as x - x / d * d, in which the pitch between rows cancels. */
 static LaneValue subtract(const Operation *operation)
 {
-    return lanes_subtract(operation->arena, source(operation, 0), source(operation, 1));
+    LaneValue a = source(operation, 0);
+    LaneValue b = source(operation, 1);
+    bool may_be_remainder =
+        a.rows && b.rows && is_multiple(operation->warp->function, operation->operands[1]);
+    return may_be_remainder ? lanes_unknown() : lanes_subtract(operation->arena, a, b);
 }
 
 static LaneValue negate(const Operation *operation)
@@ -149,11 +162,15 @@ static LaneValue multiply(const Operation *operation)
         return exactly(operation);
     Arena *arena = operation->arena;
     unsigned bits = mnemonic_has(mnemonic, MOD_WIDE) ? MIN(2 * operation->bits, 64) : operation->bits;
+    LaneValue factor = lanes_extend(arena, source(operation, 1), bits, operation->reading);
     LaneValue product =
-        lanes_multiply(arena, lanes_extend(arena, source(operation, 0), bits, operation->reading),
-                       lanes_extend(arena, source(operation, 1), bits, operation->reading));
-    const Operand *addend = operation->operands[2];
-    return addend ? lanes_add(arena, product, read_as(operation, addend, bits)) : product;
+        lanes_multiply(arena, lanes_extend(arena, source(operation, 0), bits, operation->reading), factor);
+    if (!operation->operands[2])
+        return product;
+    LaneValue addend = read_as(operation, operation->operands[2], bits);
+    bool may_be_remainder =
+        product.rows && addend.rows && lanes_are_constant(factor) && sign_extended(factor.base, bits) < 0;
+    return may_be_remainder ? lanes_unknown() : lanes_add(arena, product, addend);
 }
 
 static LaneValue shift_left(const Operation *operation)

@@ -150,6 +150,9 @@ static uint64_t possible_bits(LaneValue value)
 /* Lanes that held one value before the product still do; nothing else is known but its low zeros. */
 static LaneValue pitched(Arena *arena, LaneValue value, LaneValue pitch)
 {
+    /* A flag, which says whether to broadcast, moves no lanes apart. */
+    if (!lanes_are_uniform(value) && possible_bits(pitch) == 1)
+        return lanes_unknown();
     LaneValue product =
         lanes_uniform(bits_of_product(possible_bits(value), possible_bits(pitch)), value.bits);
     if (product.open)

@@ -39,26 +39,46 @@ static uint32_t count_units(const Event *event, LaneMask lanes, uint64_t shift, 
     return count;
 }
 
-static uint32_t true_ways(const Event *event, LaneMask lanes, uint64_t shift)
+static bool pairs_up(const Event *event, uint32_t bit)
 {
+    LANE_EACH (lane, event->executing)
+        if (event->executing >> (lane ^ bit) & 1 && event->addresses[lane] != event->addresses[lane ^ bit])
+            return false;
+    return true;
+}
+
+/* Sectors or ways, and the sectors or wavefronts that are wasted. */
+typedef struct {
+    uint32_t figure, waste;
+} Cost;
+
+static Cost true_shared_cost(const Step *step, const Event *event, uint64_t shift)
+{
+    LaneMask lanes = event->executing & (step->operation == DO_STORE_MATRICES_2 ? 0xFFFF : ~0U);
     uint32_t phase = event->bytes <= 4 ? 32 : event->bytes == 8 ? 16 : 8;
-    uint32_t ways = 0;
+    if ((step->operation == DO_LOAD_SHARED_8 || step->operation == DO_LOAD_SHARED_16) &&
+        (pairs_up(event, 1) || pairs_up(event, 2)))
+        phase *= 2;
+    Cost cost = {0};
     for (uint32_t first = 0; first < WARP_SIZE; first += phase) {
+        uint32_t ways = 1;
         for (uint32_t bank = 0; bank < 32; bank++) {
             uint32_t words = count_units(event, lanes & (LaneMask)(((UINT64_C(1) << phase) - 1) << first),
                                          shift, 4, 32, bank);
             ways = MAX(ways, words);
         }
+        cost = (Cost){MAX(cost.figure, ways), cost.waste + ways - 1};
     }
-    return ways;
+    return cost;
 }
 
-static uint32_t true_figure(const Step *step, const Event *event, uint64_t shift)
+static Cost true_cost(const Step *step, const Event *event, uint64_t shift)
 {
-    if (event->spaces[0] == SPACE_GLOBAL)
-        return count_units(event, event->executing, shift, SECTOR_BYTES, 1, 0);
-    return true_ways(event, event->executing & (step->operation == DO_STORE_MATRICES_2 ? 0xFFFF : ~0U),
-                     shift);
+    if (event->spaces[0] != SPACE_GLOBAL)
+        return true_shared_cost(step, event, shift);
+    uint32_t sectors = count_units(event, event->executing, shift, SECTOR_BYTES, 1, 0);
+    uint32_t needed = (count_units(event, event->executing, 0, 1, 1, 0) + SECTOR_BYTES - 1) / SECTOR_BYTES;
+    return (Cost){sectors, sectors >= 2 * needed && sectors >= needed + 2 ? sectors - needed : 0};
 }
 
 /* Within a row, the lanes lie as far apart as they did in this run. */
@@ -88,19 +108,24 @@ static void check_figure(Watch *watch, const Event *event)
     bool is_global = event->spaces[0] == SPACE_GLOBAL;
     uint32_t figure = is_global ? site->sectors : site->conflict_ways;
     watch->accesses++;
-    if (!figure)
+    /* Only ptxas can say what it merges: see bench/merging.py. */
+    if (!figure || site->merged_bytes)
         return;
     watch->figures++;
     check_pattern(trial, event);
     watch->costly_figures += site->is_conflicting || site->is_uncoalesced;
-    for (uint32_t shift = 0; shift < (watch->is_closed ? 1
-                                      : is_global      ? SECTOR_BYTES
-                                                       : 4);
-         shift += event->bytes)
-        if (true_figure(step, event, shift) == figure)
+    trial_expect(trial, event->step, "the request's bytes",
+                 is_global ? site->global_request_bytes : site->shared_request_bytes, event->bytes);
+    uint32_t waste = is_global ? site->wasted_sectors : site->wasted_wavefronts;
+    uint32_t shifts = watch->is_closed ? 1 : is_global ? SECTOR_BYTES : 4;
+    for (uint32_t shift = 0; shift < shifts; shift += event->bytes) {
+        Cost cost = true_cost(step, event, shift);
+        if (cost.figure == figure && cost.waste == waste)
             return;
-    trial_expect(trial, event->step, is_global ? "sectors" : "conflict_ways", figure,
-                 true_figure(step, event, 0));
+    }
+    Cost cost = true_cost(step, event, 0);
+    trial_expect(trial, event->step, is_global ? "sectors" : "conflict_ways", figure, cost.figure);
+    trial_expect(trial, event->step, "the waste", waste, cost.waste);
 }
 
 /* The model takes it that an index which is widened, shifted down or divided has not overflowed. */

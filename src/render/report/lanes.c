@@ -46,8 +46,8 @@ typedef struct {
 static const char *describe_cost(Arena *arena, const AccessSite *site)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s %s of %u B:", space_name(site->resolved_space), access_kind_name(site->kind),
-                    site->bytes);
+    g_string_printf(text, "%s %s %s %u B:", space_name(site->resolved_space), access_kind_name(site->kind),
+                    site->merged_bytes ? "merged to" : "of", MAX(site->bytes, site->merged_bytes));
     if (site->is_uncoalesced && site->pitched_rows)
         g_string_append_printf(text, " %u rows a run-time pitch apart", site->pitched_rows);
     else if (site->is_uncoalesced)
@@ -55,8 +55,6 @@ static const char *describe_cost(Arena *arena, const AccessSite *site)
     if (site->is_conflicting)
         g_string_append_printf(text, "%s %u-way bank conflict", site->is_uncoalesced ? "," : "",
                                site->conflict_ways);
-    if (site->merged_bytes)
-        g_string_append_printf(text, ", merged into %u B", site->merged_bytes);
     return arena_string(arena, text->str);
 }
 

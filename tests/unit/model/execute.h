@@ -35,7 +35,7 @@ typedef struct {
     uint64_t results[WARP_SIZE]; /* of the operation, for those */
     bool split;                  /* they did not all go the same way */
     bool is_access;
-    uint32_t bytes;                /* for each lane; given only by the stores of every width */
+    uint32_t bytes;                /* for each lane; given only by the accesses of every width */
     Space spaces[WARP_SIZE];       /* never generic */
     uint64_t addresses[WARP_SIZE]; /* within that space */
 } Event;

@@ -70,8 +70,8 @@ static void add_arithmetic(Builder *builder)
 /* The index is scaled by the width, so that the access is aligned. */
 static void add_access(Builder *builder)
 {
-    static const uint32_t widths[] = {1, 2, 4, 8, 16, 16, 16, 1, 4, 8, 16};
-    _Static_assert(G_N_ELEMENTS(widths) == DO_STORE_GLOBAL_16 - DO_STORE_SHARED_1 + 1, "one for each store");
+    static const uint32_t widths[] = {1, 2, 4, 8, 16, 8, 16, 16, 16, 1, 4, 8, 16};
+    _Static_assert(G_N_ELEMENTS(widths) == DO_STORE_GLOBAL_16 - DO_STORE_SHARED_1 + 1, "one for each access");
     uint32_t which = below(builder, G_N_ELEMENTS(widths));
     bool is_shared = DO_STORE_SHARED_1 + which < DO_STORE_GLOBAL_1;
     EMIT(builder, is_shared ? DO_POINT_SHARED : DO_POINT_GLOBAL, POINTER);
