@@ -128,15 +128,23 @@ static bool report_sheet(Sheet *sheet)
     return false;
 }
 
+/* False if there were any. */
+static bool drop_refused_sheets(Batch *batch)
+{
+    uint32_t count = batch->sheets.count;
+    batch->sheets.count = 0;
+    for (uint32_t at = 0; at < count; at++)
+        if (output_may_replace(batch->sheets.items[at].path))
+            batch->sheets.items[batch->sheets.count++] = batch->sheets.items[at];
+    return batch->sheets.count == count;
+}
+
 static bool finish_sheets(Batch *batch)
 {
-    VECTOR_EACH (sheet, batch->sheets)
-        if (!output_may_replace(sheet->path))
-            return false;
+    bool all_written = drop_refused_sheets(batch);
     Pool *pool = pool_new(MAX(1, batch->invocation->pipeline.jobs));
     VECTOR_EACH (sheet, batch->sheets)
         pool_submit(pool, finish_sheet, sheet, false);
-    bool all_written = true;
     VECTOR_EACH (sheet, batch->sheets) {
         pool_work_until(pool, &sheet->done);
         all_written &= report_sheet(sheet);
