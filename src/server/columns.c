@@ -15,10 +15,10 @@ static json_t *json_of_metric_table(void)
     return list;
 }
 
-json_t *json_of_info(const char *title, json_t *errors)
+json_t *json_of_info(const char *title, json_t *errors, json_int_t error_count)
 {
-    return json_pack("{ss so so so}", "version", PTXSTAT_VERSION, "title", json_of_string(title), "metrics",
-                     json_of_metric_table(), "errors", errors);
+    return json_pack("{ss so so so sI}", "version", PTXSTAT_VERSION, "title", json_of_string(title),
+                     "metrics", json_of_metric_table(), "errors", errors, "error_count", error_count);
 }
 
 json_t *json_of_row(uint32_t id, const ModuleResult *module, const FunctionResult *function)

@@ -9,9 +9,9 @@
 
 #define MOST_ERRORS 200
 
-/* What every page starts from: Info in web/src/data/source.ts. Takes over `errors`, of [source, line,
- * message]. */
-json_t *json_of_info(const char *title, json_t *errors);
+/* What every page starts from: Info in web/src/data/source.ts. Takes over `errors`, the first
+   MOST_ERRORS of them as [source, line, message]. */
+json_t *json_of_info(const char *title, json_t *errors, json_int_t error_count);
 
 /* A function as a row, with the values that the view `functions` would hold. */
 json_t *json_of_row(uint32_t id, const ModuleResult *module, const FunctionResult *function);

@@ -21,8 +21,10 @@ static json_t *visit_list(Visit *visit, const char *sql)
 Reply route_info(Visit *visit)
 {
     g_autofree char *title = g_path_get_basename(visit->site->options.database);
+    g_autoptr(json_t) count = visit_list(visit, "SELECT count(*) FROM errors");
     json_t *info = json_of_info(
-        title, visit_rows(visit, "SELECT source, line, message FROM errors LIMIT " G_STRINGIFY(MOST_ERRORS)));
+        title, visit_rows(visit, "SELECT source, line, message FROM errors LIMIT " G_STRINGIFY(MOST_ERRORS)),
+        json_integer_value(json_array_get(count, 0)));
     json_object_set_new(
         info, "labels",
         visit_list(visit, "SELECT DISTINCT label FROM modules WHERE label NOT NULL ORDER BY 1 LIMIT 1000"));

@@ -12,7 +12,7 @@ enum {
 
 struct Standalone {
     StandaloneOptions options;
-    uint32_t functions;
+    uint32_t functions, error_count;
     GString *rows; /* as text, since their json_t would take twenty times the memory */
     json_t *tensor, *errors, *labels;
     Shortlist *shortlist;
@@ -70,7 +70,7 @@ void standalone_add(Standalone *page, ModuleResult *module)
     VECTOR_EACH (function, module->functions)
         add_function(page, module, function);
     VECTOR_EACH (diagnostic, module->diagnostics)
-        if (diagnostic->severity == SEVERITY_ERROR && json_array_size(page->errors) < MOST_ERRORS)
+        if (diagnostic->severity == SEVERITY_ERROR && page->error_count++ < MOST_ERRORS)
             json_array_append_new(page->errors, json_pack("[o o o]", json_of_string(module->source),
                                                           json_of_nonzero(diagnostic->line),
                                                           json_of_string(diagnostic->message)));
@@ -135,7 +135,7 @@ static void write_details(const Standalone *page, StandaloneCounts *counts, FILE
 StandaloneCounts standalone_write(Standalone *page, json_t *comparison, FILE *stream)
 {
     StandaloneCounts counts = {.functions = page->functions};
-    json_t *info = json_of_info(page->options.title, json_incref(page->errors));
+    json_t *info = json_of_info(page->options.title, json_incref(page->errors), page->error_count);
     json_object_set(info, "labels", page->labels);
     g_string_append_c(page->rows, ']');
 

@@ -100,6 +100,12 @@ def test_a_damaged_input_still_gives_a_page(ptxstat, ptx_file):
     assert blocks["info"]["errors"][0][:2] == [str(ptx), 5]
 
 
+def test_errors_past_those_listed_are_counted(ptxstat, tmp_path):
+    missing = [tmp_path / f"{number}.ptx" for number in range(250)]
+    info = Document(ptxstat("html", CORPUS / "clang", *missing, status=2).stdout).blocks["info"]
+    assert (len(info["errors"]), info["error_count"]) == (200, 250)
+
+
 def test_a_failure_replaces_no_file(ptxstat, ptx_file, tmp_path):
     ptx, output = ptx_file(".entry k() {\nret;\n}\n"), tmp_path / "page.html"
     output.write_text("earlier")

@@ -76,7 +76,6 @@ def test_every_command_spares_what_a_search_leads_to(spares, command, name):
         ("cfg build --diff old", "old/k.ptx"),
         ("html build --diff old", "old/k.ptx"),
         ("html build --diff k.baseline", "k.baseline"),
-        ("query --db k.db @k.sql", "k.sql"),
         ("query --db k.db summary", "k.db"),
     ],
 )
@@ -89,6 +88,13 @@ def test_each_kind_of_file_is_spared(spares, tool, command, name):
 @pytest.mark.parametrize("name", ["build/k.ptx", "build/k.json", "k.cu", "list.txt"])
 def test_a_database_replaces_no_other_file(spares, name):
     spares("index --files-from list.txt", name, option="--db")
+
+
+def test_standard_input_is_spared(ptxstat, folder):
+    for command, name in ("query --db k.db -", "k.sql"), ("report -", "old/k.ptx"):
+        with (folder / name).open() as file:
+            done = ptxstat(*command.split(), "-o", name, cwd=folder, stdin=file, status=2)
+        assert "is an input" in done.stderr
 
 
 def test_a_graph_in_a_folder_replaces_no_input(ptxstat, folder):

@@ -1,6 +1,6 @@
 // The Kernel view, from a file and from a server. Right values come from the PTX's text and from `report`.
 import assert from 'node:assert/strict';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
@@ -230,6 +230,26 @@ for (const [delivery, url] of Object.entries(deliveries)) {
       assert.equal(await page.locator('img[onerror], .k-view img:not(.cm-widgetBuffer)').count(), 0);
     }));
 }
+
+test('a source file that is a guess, or newer than the build, says so', async () => {
+  const moved = join(scratch, 'moved');
+  const [ptx, source, index] = ['k.ptx', 'k.cu', 'k.db'].map((name) => join(moved, name));
+  mkdirSync(moved);
+  writeFileSync(
+    ptx,
+    '.version 8.0\n.target sm_80\n.entry k() {\n.loc 1 1 1\nret;\n}\n.file 1 "/build/k.cu"\n',
+  );
+  writeFileSync(source, 'return;\n');
+  const later = Date.now() / 1000 + 3600;
+  utimesSync(source, later, later);
+  ptxstat('index', ptx, '--db', index);
+  for (const url of [html(ptx, '--source-root', moved), await serve('--db', index, '--source-root', moved)])
+    await withKernel(url, 'k', (page) =>
+      pane(page, 'Source')
+        .getByText(/only a guess.*newer than the build/)
+        .waitFor(),
+    );
+});
 
 test('a register shows its uses, and a branch its cause', () =>
   withKernel(file, 'interleaved', (page) => selectRegister(page).then(() => selectBranch(page)), TALL));

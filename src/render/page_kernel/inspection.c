@@ -64,13 +64,13 @@ json_t *json_of_accesses(const FunctionResult *function)
         const AccessSite *site = &function->accesses.items[at];
         const InspectedAccess *lanes = &function->inspection->accesses.items[at];
         json_array_append_new(
-            list,
-            json_pack("{sI ss ss so so so so sb sb so so}", "at", (json_int_t)site->instruction, "kind",
-                      access_kind_name(site->kind), "space", space_name(site->resolved_space), "bytes",
-                      json_of_nonzero(site->bytes), "sectors", json_of_nonzero(site->sectors), "needed",
-                      json_of_nonzero(site->needed_sectors), "ways", json_of_nonzero(site->conflict_ways),
-                      "uncoalesced", site->is_uncoalesced, "conflicting", site->is_conflicting, "global",
-                      json_of_id(lanes->global), "shared", json_of_id(lanes->shared)));
+            list, json_pack("{sI ss ss so so so so sb sb sb so so}", "at", (json_int_t)site->instruction,
+                            "kind", access_kind_name(site->kind), "space", space_name(site->resolved_space),
+                            "bytes", json_of_nonzero(site->bytes), "sectors", json_of_nonzero(site->sectors),
+                            "needed", json_of_nonzero(site->needed_sectors), "ways",
+                            json_of_nonzero(site->conflict_ways), "uncoalesced", site->is_uncoalesced,
+                            "conflicting", site->is_conflicting, "guessed", site->rests_on_guessed_shape,
+                            "global", json_of_id(lanes->global), "shared", json_of_id(lanes->shared)));
     }
     return list;
 }
@@ -84,9 +84,10 @@ static json_t *json_of_pattern(const LanePattern *pattern)
                                                                   : json_null());
         json_array_append_new(rows, json_integer(pattern->rows[lane]));
     }
-    return json_pack("{so so sI sI sI}", "offsets", offsets, "rows", rows, "active",
+    return json_pack("{so so sI sI sI sI sb}", "offsets", offsets, "rows", rows, "active",
                      (json_int_t)pattern->active, "bytes", (json_int_t)pattern->bytes, "swizzles",
-                     (json_int_t)pattern->swizzles);
+                     (json_int_t)pattern->swizzles, "phase", (json_int_t)pattern->phase_lanes, "merged",
+                     pattern->is_merged);
 }
 
 json_t *json_of_patterns(const Inspection *inspection)

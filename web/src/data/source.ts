@@ -18,7 +18,9 @@ export interface Info {
   version: string;
   title: string;
   metrics: Metric[];
+  /** The first few of `error_count`. */
   errors: [source: string, line: number | null, message: string][];
+  error_count: number;
   labels: string[];
   /** Only a server has these. */
   sources?: string[];

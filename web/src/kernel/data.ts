@@ -186,6 +186,7 @@ export interface Access {
   ways: number | null;
   uncoalesced: boolean;
   conflicting: boolean;
+  guessed: boolean;
   /** Patterns. */
   global: number | null;
   shared: number | null;
@@ -198,4 +199,7 @@ export interface Pattern {
   active: number;
   bytes: number;
   swizzles: number;
+  /** The lanes in each. */
+  phase: number;
+  merged: boolean;
 }

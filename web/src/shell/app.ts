@@ -36,7 +36,7 @@ const VIEWS: { title: string; home: string; pattern: RegExp; mount: Mount }[] = 
 ];
 
 function header({ info }: DataSource, links: HTMLElement[]): HTMLElement {
-  const errors = formatCount(info.errors.length, 'error');
+  const errors = formatCount(info.error_count, 'error');
   return h(
     'header',
     { class: 'app-header' },

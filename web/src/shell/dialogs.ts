@@ -78,5 +78,7 @@ export function showErrors(info: Info): void {
     'Inputs that were not read whole',
     h('p', {}, 'All that could be read is shown.'),
     h('ul', {}, ...items),
+    info.error_count > items.length &&
+      h('p', {}, `These are the first ${items.length} of ${info.error_count} errors.`),
   );
 }

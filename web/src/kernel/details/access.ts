@@ -20,7 +20,10 @@ function sectors({ sectors, needed, uncoalesced }: Access, pattern: Pattern): Ch
   const rows = new Set(pattern.rows.filter((_, lane) => pattern.offsets[lane] !== null)).size;
   const summary =
     sectors === null
-      ? [h('b', {}, formatCount(rows, 'row')), ', a run-time pitch apart, so the sectors are not known.']
+      ? [
+          h('b', uncoalesced ? 'k-bad' : {}, formatCount(rows, 'row')),
+          ', a run-time pitch apart, so the sectors are not known.',
+        ]
       : [
           verdict(uncoalesced, formatCount(sectors, 'sector')),
           needed === null || needed >= sectors
@@ -45,7 +48,9 @@ function banks({ ways, conflicting }: Access, pattern: Pattern): Child[] {
     caption(
       pattern,
       'Each column is a bank, and lanes stacked in one take turns.',
-      pattern.bytes > 4 && 'Each strip is one phase of the warp.',
+      pattern.phase < 32 && 'Each strip is one phase of the warp.',
+      pattern.merged &&
+        `ptxas merges this access and its neighbours into one of ${pattern.bytes} bytes, which is drawn.`,
       pattern.swizzles > 1 &&
         `This is one of ${pattern.swizzles} run-time swizzles, which all cost the same.`,
     ),
@@ -70,5 +75,10 @@ export function describeAccess({ listing }: CodeContext, access: Access): HTMLEl
       : space === 'shared'
         ? unknown('Shared', 'bank conflicts')
         : []),
+    access.guessed &&
+      (global !== null || shared !== null) &&
+      paragraph(
+        'This is a guess: the code reads %tid.y or %tid.z, and the block is taken to be at least 32 wide. Give --block.',
+      ),
   );
 }

@@ -121,9 +121,8 @@ function drawPhase(lanes: Lane[], bytes: number, hasAxis: boolean): SVGElement {
 }
 
 export function drawBanks(pattern: Pattern): HTMLElement {
-  const lanesInPhase = (BANKS * WORD_BYTES) / Math.max(pattern.bytes, WORD_BYTES);
   const phases = new Map<number, Lane[]>();
-  for (const lane of lanesOf(pattern)) addTo(phases, Math.floor(lane.lane / lanesInPhase), lane);
+  for (const lane of lanesOf(pattern)) addTo(phases, Math.floor(lane.lane / pattern.phase), lane);
   return h(
     'div',
     'k-banks',
