@@ -29,7 +29,7 @@ typedef struct {
     const char *name; /* with forward slashes */
     FolderList near;  /* the input's folder, the working directory, then the folders above the input */
     uint64_t
-        expected_size;    /* that the directive records, or else that the file of just that name has; or 0 */
+        expected_size;    /* that the directive records, or else that of the unchanged original; or 0 */
     SourceStatus refusal; /* of the file of just that name */
     const char *found;    /* its real path */
     bool is_guess;
@@ -90,7 +90,8 @@ static bool shares_a_folder(const char *name, const char *folder, const char *en
     return strchr(end, '/') || g_str_has_suffix(name, longer) || g_str_equal(name, longer + 1);
 }
 
-/* A file of another size is another file, unless both its folder and a --source-root speak for it. */
+/* A file of another size is another file, unless a --source-root holds the user's folders down to it: then it
+   may be another version, which the user has asked for. */
 static bool try_end(Search *search, const char *folder, const char *end, Ends ends, bool is_root)
 {
     char real[PATH_MAX];
@@ -99,7 +100,7 @@ static bool try_end(Search *search, const char *folder, const char *end, Ends en
         return false;
     bool is_trusted = has_folder && is_root;
     bool differs = search->expected_size && search->expected_size != size_of(real);
-    if (differs && !is_trusted)
+    if (differs && !(is_root && strchr(end, '/') && !is_library_path(search->name)))
         return false;
     search->is_guess = differs || (!is_trusted && !search->location->file_bytes);
     return take(search, real);
@@ -255,7 +256,7 @@ static SourceFile find(SourceReader *reader, const char *source, const SourceLoc
                      folders_near(&scratch, input, working),
                      location->file_bytes,
                      .refusal = SOURCE_MISSING};
-    if (!search.expected_size && g_path_is_absolute(name))
+    if (!search.expected_size && g_path_is_absolute(name) && !is_newer_than(name, times_of(input).modified))
         search.expected_size = size_of(name);
     if (strlen(name) >= PATH_MAX || !search_everywhere(&search))
         return (SourceFile){.status = search.refusal};

@@ -141,8 +141,30 @@ def test_a_namesake_does_not_stand_in_for_a_file_that_is_there(ptxstat, tmp_path
     put(work / "k.cu", "another\nfile\n")
     ptx = build(work / "k.ptx", put(tmp_path / "third_party/k.cu"))
     assert found(ptxstat, ptx, "--source-root", work, cwd=work)["status"] == "outside"
+    put(work / "src/k.cu", "another\nfile\n")
+    build(ptx, put(work / "third_party/src/k.cu"))
+    assert found(ptxstat, ptx, "--source-root", "src", cwd=work)["path"] == "third_party/src/k.cu"
     build(ptx, put(work / "third_party/k.cu"))
     assert found(ptxstat, ptx, "--source-root", work, cwd=work)["path"] == "third_party/k.cu"
+
+
+def test_a_root_can_give_the_version_that_was_built(ptxstat, work):
+    ptx = build(work / "k.ptx", put(work / "src/k.cu", "edited\nsince\nthen\n"))
+    make_newer(work / "src/k.cu", ptx)
+    put(work / "old/src/k.cu")
+    for root in "old", "old/src":
+        assert found(ptxstat, ptx, "--source-root", root, cwd=work)["path"] == "old/src/k.cu"
+
+
+@pytest.mark.parametrize(
+    ("late", "more_bytes", "expected"), [(0, 0, ("found", False)), (9, 0, ("found", True)), (0, 1, ("missing", None))]
+)
+def test_a_recorded_time_and_size_are_evidence(ptxstat, work, late, more_bytes, expected):
+    time = 1_600_000_000
+    os.utime(put(work / "k.cu"), (time + late, time + late))
+    file = found(ptxstat, build(work / "k.ptx", "/build/k.cu", f", {time}, {len(TEXT) + more_bytes}"))
+    assert (file["status"], file["newer_than_build"]) == expected
+    assert not file["guessed"]
 
 
 @pytest.mark.parametrize("named", ["/build/x/src/k.cu", r"C:\build\x\src\k.cu"])
