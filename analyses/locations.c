@@ -41,7 +41,9 @@ static SourceLocation *locate_point(Analysis *analysis, SourcePoint point)
     SourceLocation *location = ARENA_ARRAY(analysis->kept, SourceLocation, 1);
     *location = (SourceLocation){.file = keep_string(analysis, file ? file->path : (Text){0}),
                                  .line = point.line,
-                                 .column = point.column};
+                                 .column = point.column,
+                                 .file_time = file ? (uint32_t)file->time : 0,
+                                 .file_bytes = file ? (uint32_t)file->bytes : 0};
     return location;
 }
 

@@ -7,8 +7,8 @@ bool can_make_page(const Invocation *invocation)
 {
     if (document_is_built())
         return true;
-    print_error("'%s' needs the page, and this ptxstat was built with -DPTXSTAT_WEB=OFF",
+    print_error("'%s' needs the page, and this ptxstat was built without Node.js or with -DPTXSTAT_WEB=OFF",
                 invocation->command->name);
-    print_note("install Node.js and npm, and build again with -DPTXSTAT_WEB=ON");
+    print_note("install Node.js 12 and npm 7 or later ones, and build again with -DPTXSTAT_WEB=ON");
     return false;
 }

@@ -3,6 +3,7 @@
 
 #include "answer/query_list.h"
 #include "base/suggest.h"
+#include "cli/databases.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "input/ptx_text.h"
@@ -85,6 +86,7 @@ static bool bind_parameters(Query *query, const char *const *parameters)
 static Status answer(const Invocation *invocation, Database *database, const char *sql)
 {
     const Settings *settings = invocation->settings;
+    warn_if_incomplete(database, settings->database);
     g_auto(Query) query = {0};
     g_auto(Output) output = {0};
     if (query_open(&query, database, sql) && bind_parameters(&query, settings->parameters) &&
@@ -97,8 +99,6 @@ static Status answer(const Invocation *invocation, Database *database, const cha
 static Status run(Invocation *invocation)
 {
     const Settings *settings = invocation->settings;
-    if (settings->database && invocation->output && is_same_file(settings->database, invocation->output))
-        return usage_error(invocation, "%s is the database, and will not be overwritten", invocation->output);
     if (settings->list)
         return list_queries(invocation);
     if (!settings->database && !settings->show)

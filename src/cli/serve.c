@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "cli/databases.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/page_options.h"
@@ -41,6 +42,8 @@ static bool is_readable(const char *path)
 {
     Database database = {0};
     bool is_open = schema_open_to_read(&database, path, WAIT_SECONDS);
+    if (is_open)
+        warn_if_incomplete(&database, path);
     database_close(&database);
     if (!is_open)
         print_error("%s: %s", path, database.error);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "input/files_read.h"
+#include "input/holder.h"
 #include "input/ptx_text.h"
 #include "input/source_folders.h"
 
@@ -26,12 +27,11 @@ struct SourceReader {
 typedef struct {
     SourceReader *reader;
     const SourceLocation *location;
-    const char *name; /* with forward slashes */
-    FolderList near;  /* the input's folder, the working directory, then the folders above the input */
-    uint64_t
-        expected_size;    /* that the directive records, or else that of the unchanged original; or 0 */
-    SourceStatus refusal; /* of the file of just that name */
-    const char *found;    /* its real path */
+    const char *name;       /* with forward slashes */
+    FolderList near;        /* the input's folder, the working directory, then the folders above the input */
+    uint64_t expected_size; /* that the directive records, or else that of the unchanged original; or 0 */
+    SourceStatus refusal;   /* of the file of just that name */
+    const char *found;      /* its real path */
     bool is_guess;
 } Search;
 
@@ -147,17 +147,6 @@ static bool search_everywhere(Search *search)
            (!is_library && try_ends(search, search->near, has_size ? ENDS_ALL : ENDS_WITH_A_FOLDER, false));
 }
 
-/* The real path, to be freed, of the file that holds the module, which may be "ARCHIVE!MEMBER"; or NULL. */
-static char *file_of_input(const char *input)
-{
-    if (!input || g_str_equal(input, "-"))
-        return NULL;
-    g_autofree char *path = g_strdup(input);
-    for (char *mark; !size_of(path) && (mark = strrchr(path, '!'));)
-        *mark = '\0';
-    return size_of(path) ? realpath(path, NULL) : NULL;
-}
-
 static FolderList folders_near(Arena *arena, const char *input, const char *working)
 {
     FolderList near = {0};
@@ -247,7 +236,7 @@ static bool is_newer(const Search *search, const char *input)
 static SourceFile find(SourceReader *reader, const char *source, const SourceLocation *location)
 {
     g_auto(Arena) scratch = {0};
-    g_autofree char *input = file_of_input(source);
+    const char *input = source ? holder_of(&scratch, source) : NULL;
     const char *working = reader->folders.working;
     const char *name = g_strdelimit(arena_string(&scratch, location->file), "\\", '/');
     Search search = {reader,

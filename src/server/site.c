@@ -80,7 +80,7 @@ static bool begin_visit(Visit *visit)
     Site *site = visit->site;
     const char *path = site->options.database;
     pthread_mutex_lock(&site->opening);
-    bool is_open = site->visits++ ? database_open(&visit->database, path, SQLITE_OPEN_READONLY, WAIT_SECONDS)
+    bool is_open = site->visits++ ? schema_reopen_to_read(&visit->database, path, WAIT_SECONDS)
                                   : schema_open_to_read(&visit->database, path, WAIT_SECONDS);
     pthread_mutex_unlock(&site->opening);
     return is_open;

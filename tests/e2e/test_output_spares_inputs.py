@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -48,7 +49,7 @@ def spares(ptxstat, folder, request):
         for output, status in (name, 2), ("soft", 2), ("hard", None):
             done = ptxstat(*command.split(), option, output, cwd=folder, status=status)
             assert file.read_bytes() == before
-            assert option != "-o" or not status or "will not be overwritten" in done.stderr
+            assert not status or re.search("overwrit|is both|not a.* database", done.stderr)
 
     return check
 
@@ -62,7 +63,7 @@ def test_every_command_spares_what_a_search_leads_to(spares, command, name):
 @pytest.mark.parametrize(
     ("command", "name"),
     [
-        ("explain dsl.ptx --source-root .", "k.dsl"),
+        ("explain dsl.ptx --annotate --source-root .", "k.dsl"),
         ("cfg dsl.ptx --source-root .", "k.dsl"),
         ("html dsl.ptx --source-root .", "k.dsl"),
         ("report cpp.ptx --cpp", "the body.txt"),

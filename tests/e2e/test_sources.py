@@ -157,7 +157,8 @@ def test_a_root_can_give_the_version_that_was_built(ptxstat, work):
 
 
 @pytest.mark.parametrize(
-    ("late", "more_bytes", "expected"), [(0, 0, ("found", False)), (9, 0, ("found", True)), (0, 1, ("missing", None))]
+    ("late", "more_bytes", "expected"),
+    [(0, 0, ("found", False)), (9, 0, ("found", True)), (0, 1, ("missing", None))],
 )
 def test_a_recorded_time_and_size_are_evidence(ptxstat, work, late, more_bytes, expected):
     time = 1_600_000_000

@@ -57,7 +57,8 @@ function spillsTile(data: KernelData): Tile {
 }
 
 function sharedTile(data: KernelData): Tile {
-  const fixed = textOf(data, 'static_shared_bytes') ?? textOf(data, 'shared_bytes');
+  const fixed =
+    textOf(data, 'static_shared_bytes') ?? textOf(data, 'total_shared_bytes') ?? textOf(data, 'shared_bytes');
   const dynamic = textOf(data, 'dynamic_shared_bytes');
   const note = dynamic
     ? `static, ${dynamic} B dynamic`

@@ -58,7 +58,7 @@ function regsCell(row: Row): Child {
 
 function occupancyCell(row: Row, text: string): Child {
   const isEstimate = row.occupancy_basis === 'estimated';
-  const marks = (row.occupancy_is_upper_bound ? '≤ ' : '') + (isEstimate ? '~' : '');
+  const marks = isEstimate ? '~' : row.occupancy_is_upper_bound ? '≤ ' : row.occupancy_is_partial ? '~' : '';
   const title = `Limited by ${row.occupancy_limiter}, at ${row.block_threads} threads a block`;
   return meter(Number(row.occupancy), marks + text, isEstimate, title);
 }
