@@ -140,8 +140,7 @@ static Status report_gaps(LintWriter *writer)
     Status status = STATUS_DONE;
     for (UncheckedCause cause = 0; cause < UNCHECKED_CAUSE_COUNT; cause++) {
         if (lint_gap_is_denied(writer, cause)) {
-            print_error("%s, or leave out such a rule with --allow",
-                        lint_describe_gap(&writer->arena, writer, cause));
+            print_error("%s (--allow leaves a rule out)", lint_describe_gap(&writer->arena, writer, cause));
             status = STATUS_ERROR;
         }
     }

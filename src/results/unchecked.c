@@ -20,9 +20,9 @@ const UncheckedInfo unchecked_table[UNCHECKED_CAUSE_COUNT] = {
 static const RuleSet rules_of_counts = RULE_BIT(UNLAUNCHABLE) | RULE_BIT(REGISTER_SPILL);
 
 /* The others are about speed. */
-static const RuleSet rules_of_correctness = RULE_BIT(INVALID_INSTRUCTION) | RULE_BIT(UNDECLARED_NAME) |
-                                            RULE_BIT(UNINITIALIZED_REGISTER) | RULE_BIT(DIVERGENT_BARRIER) |
-                                            RULE_BIT(UNLAUNCHABLE);
+static const RuleSet rules_of_correctness =
+    RULE_BIT(INVALID_INSTRUCTION) | RULE_BIT(UNDECLARED_NAME) | RULE_BIT(UNCHECKED_INSTRUCTION) |
+    RULE_BIT(UNINITIALIZED_REGISTER) | RULE_BIT(DIVERGENT_BARRIER) | RULE_BIT(UNLAUNCHABLE);
 
 /* An estimate settles it where it predicts spills, or where its whole interval is under the cap. A device
    function is a part of its kernels' estimates. */
@@ -72,7 +72,10 @@ RuleSet rules_unchecked_by(UncheckedCause cause, const ModuleResult *module, con
 
 const char *rule_set_names(Arena *arena, RuleSet rules)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
+    bool is_most = __builtin_popcount(rules) > 3 * RULE_COUNT / 4;
+    if (is_most)
+        rules = ALL_RULES & ~rules;
+    g_autoptr(GString) names = g_string_new(!is_most ? "" : rules ? "every rule but " : "every rule");
     for (RuleSet rest = rules; rest; rest &= rest - 1)
         g_string_append_printf(names, "%s%s",
                                rest == rules       ? ""

@@ -24,5 +24,5 @@ extern const UncheckedInfo unchecked_table[UNCHECKED_CAUSE_COUNT];
 /* Of a function that was analysed with PART_FINDINGS. */
 RuleSet rules_unchecked_by(UncheckedCause cause, const ModuleResult *module, const FunctionResult *function);
 
-/* "bank-conflict, param-copy and slow-division" */
+/* "bank-conflict, param-copy and slow-division" or, for most of them, "every rule but unlaunchable". */
 const char *rule_set_names(Arena *arena, RuleSet rules);

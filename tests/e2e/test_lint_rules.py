@@ -41,7 +41,7 @@ def examples(tool, tmp_path_factory):
 
 def test_the_manual_has_an_example_of_every_rule(ptxstat):
     rules = re.findall(r"^([a-z0-9-]+) ", ptxstat("lint", "--list-rules").stdout, re.M)
-    assert set(rules) - {"invalid-instruction", "undeclared-name"} == set(EXAMPLES)
+    assert set(rules) - {"invalid-instruction", "unchecked-instruction", "undeclared-name"} == set(EXAMPLES)
 
 
 def test_the_manuals_first_run_is_what_the_program_prints(ptxstat):

@@ -55,7 +55,8 @@ def test_static_shared_memory_is_unlaunchable_where_ptxas_refuses_it(ptxstat, to
     for size in (kilobytes * 1024 + more for kilobytes in (48, 99, 227) for more in (0, 4)):
         path = ptx_file(
             f".func f() {{ .shared .align 4 .b8 s[{size - 64}]; st.volatile.shared.u32 [s], 1; ret; }}\n"
-            ".visible .entry k() { .shared .align 4 .b8 s[64]; st.volatile.shared.u32 [s], 1; call f; ret; }\n",
+            ".visible .entry k() { .shared .align 4 .b8 s[64]; st.volatile.shared.u32 [s], 1;\n"
+            "call f; ret; }\n",
             header=header(target),
         )
         command = [tool("ptxas"), f"-arch={target}", path, "-o", path.with_name("k.cubin")]
