@@ -117,10 +117,10 @@ bool archive_member_is_wanted(Walk *walk, Siblings *siblings, const char *source
         walk->found++;
         return false;
     }
-    if (content_may_hold_code(source, head))
+    if (content_may_hold_code(source, head) || is_triton_ir(source))
         return true;
     if (g_str_has_suffix(source, ".json"))
-        siblings_add_json(siblings, source, head);
+        siblings_add_triton_file(siblings, source, head);
     return false;
 }
 
@@ -133,6 +133,8 @@ void archive_take_member(Walk *walk, Siblings *siblings, const Content *member)
         walk_emit(walk, unit);
     else if (member->named || is_container(member->blob->bytes))
         content_read(walk, member);
+    else if (is_triton_ir(member->source))
+        siblings_add_triton_file(siblings, member->source, member->blob->bytes);
 }
 
 /* Returns false if the member could not be read whole. */

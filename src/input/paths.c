@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "input/files_read.h"
 #include "input/siblings.h"
 #include "input/stamp.h"
 #include "input/triton.h"
@@ -43,15 +44,6 @@ static bool first_visit(Paths *paths, const struct stat *status)
     return g_hash_table_add(paths->seen, identity_of(status));
 }
 
-static void note_input(const Paths *paths, const char *path)
-{
-    const InputOptions *options = paths->walk.options;
-    struct stat file, watched;
-    if (options->watched && stat(options->watched, &watched) == 0 && stat(path, &file) == 0 &&
-        file.st_dev == watched.st_dev && file.st_ino == watched.st_ino)
-        *options->watched_is_input = true;
-}
-
 /* Takes over the unit, and returns it or, if the other half of its module lies beside it, the whole. */
 static InputUnit *with_sibling(Paths *paths, InputUnit *unit)
 {
@@ -61,29 +53,53 @@ static InputUnit *with_sibling(Paths *paths, InputUnit *unit)
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return unit;
     g_autofree char *identity = identity_of(&status);
-    g_auto(Blob) blob = g_hash_table_contains(paths->seen, identity) ? (Blob){0} : blob_open(path);
+    g_auto(Blob) blob = g_hash_table_contains(paths->seen, identity) ? (Blob){0} : blob_peek(path);
     g_autoptr(InputUnit) sibling = blob.owner ? content_as_unit(&(Content){path, &blob, false}) : NULL;
     if (!sibling || !(is_ptx ? siblings_join(unit, sibling) : siblings_join(sibling, unit)))
         return unit;
     first_visit(paths, &status);
-    note_input(paths, path);
+    files_read_add(path);
     if (is_ptx)
         return unit;
     input_unit_free(unit);
     return g_steal_pointer(&sibling);
 }
 
-/* The unit of a PTX file or a cubin that a search found, with what lies beside it; or NULL. */
-static InputUnit *found_unit(Paths *paths, const Content *content)
+static void read_triton_file(const char *path, TritonFiles *files, InputUnit *unit)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return;
+    g_auto(Blob) file = blob_peek(path);
+    if (file.owner)
+        triton_add_file(files, path, file.bytes, &unit->arena);
+    else
+        diagnose(&unit->diagnostics, &unit->arena, SEVERITY_ERROR,
+                 "cannot read %s, which may hold this kernel's launch: %s", path, g_strerror(errno));
+    if (!file.owner || files->words || files->looks_like_tritons || files->has_ir)
+        files_read_add(path);
+}
+
+static void add_triton_launch(InputUnit *unit)
+{
+    TritonFiles files = {0};
+    for (const char *const *extension = triton_extensions; *extension && !files.has_ir; extension++) {
+        g_autofree char *path = with_extension(unit->source, *extension);
+        if (!g_str_equal(path, unit->source))
+            read_triton_file(path, &files, unit);
+    }
+    triton_apply(&files, unit);
+}
+
+/* The unit of a PTX file or a cubin, with what lies beside it; or NULL. Named files stay apart. */
+static InputUnit *file_unit(Paths *paths, const Content *content)
 {
     InputUnit *unit = content_as_unit(content);
-    if (!unit)
-        return NULL;
-    g_autofree char *metadata = with_extension(content->source, ".json");
-    unit = with_sibling(paths, unit);
-    unit->triton = triton_read(metadata, &unit->arena);
-    if (unit->triton.variant)
-        note_input(paths, metadata);
+    if (!unit || g_str_equal(content->source, "-"))
+        return unit;
+    if (!content->named)
+        unit = with_sibling(paths, unit);
+    add_triton_launch(unit);
     return unit;
 }
 
@@ -94,8 +110,8 @@ static void read_content(Paths *paths, const Content *content, Digest stamp)
     InputFile file = {content->source, content->blob->bytes.length, .stamp = stamp};
     if (digest_is_set(stamp) && !enter_file(paths, file))
         return;
-    g_autoptr(InputUnit) unit = content->named ? NULL : found_unit(paths, content);
-    if (unit)
+    g_autoptr(InputUnit) unit = file_unit(paths, content);
+    if (unit && !content->named)
         file = (InputFile){unit->source, .bytes = input_unit_weight(unit)};
     if (!digest_is_set(stamp) && !enter_file(paths, file))
         return;
@@ -114,7 +130,7 @@ static void read_file(Paths *paths, const char *path, bool named)
     }
     /* The stamp comes first, so that a change during the reading shows next time. */
     Digest stamp = paths->walk.options->visit_file ? stamp_of(path, named) : (Digest){0};
-    g_auto(Blob) blob = blob_open(path);
+    g_auto(Blob) blob = named ? blob_open(path) : blob_peek(path);
     if (blob.owner)
         read_content(paths, &(Content){path, &blob, named}, stamp);
     else
@@ -126,7 +142,7 @@ static void search_file(Paths *paths, const char *path)
     size_t found = paths->walk.found;
     read_file(paths, path, false);
     if (paths->walk.found > found)
-        note_input(paths, path);
+        files_read_add(path);
 }
 
 static int compare_descending(const void *a, const void *b)
@@ -148,6 +164,20 @@ static void push_children(Paths *paths, const char *path, GPtrArray *stack)
     qsort(stack->pdata + first, stack->len - first, sizeof(char *), compare_descending);
 }
 
+/* A dangling link is common in a build tree, and matters only if its name promises code. */
+static void fail_to_follow(Paths *paths, const char *path)
+{
+    if (errno != ENOENT && errno != ELOOP && errno != ENOTDIR) {
+        fail_to_read(paths, path);
+        return;
+    }
+    g_autofree char *target = g_file_read_link(path, NULL);
+    if (target && promise_of(path) != PROMISE_NONE &&
+        enter_file(paths, (InputFile){path, .is_unreadable = true}))
+        walk_report(&paths->walk, path, SEVERITY_ERROR,
+                    "cannot read: it is a link to %s, which leads to no file", target);
+}
+
 static void walk_directory(Paths *paths, const char *root)
 {
     size_t found = paths->walk.found;
@@ -158,8 +188,7 @@ static void walk_directory(Paths *paths, const char *root)
         g_autofree char *path = g_ptr_array_steal_index(stack, stack->len - 1);
         struct stat status;
         if (stat(path, &status) != 0) {
-            if (errno != ENOENT && errno != ELOOP && errno != ENOTDIR)
-                fail_to_read(paths, path);
+            fail_to_follow(paths, path);
         } else if (!first_visit(paths, &status)) {
             overlaps = found > 0;
         } else if (S_ISDIR(status.st_mode)) {

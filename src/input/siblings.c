@@ -2,7 +2,6 @@
 
 #include "base/target.h"
 #include "input/ptx_text.h"
-#include "input/triton.h"
 
 enum {
     MOST_WEIGHT = 64 << 20,
@@ -12,7 +11,7 @@ enum {
 struct Stem {
     InputUnit *unit; /* the last of this stem, or NULL */
     uint32_t place;  /* of that unit among those that wait */
-    TritonLaunch triton;
+    TritonFiles triton;
 };
 
 char *with_extension(const char *path, const char *extension)
@@ -31,6 +30,7 @@ bool siblings_join(InputUnit *ptx, InputUnit *cubin)
         return false;
     ptx->ptx_target = target;
     ptx->target = arena_string(&ptx->arena, cubin->target);
+    ptx->cubin_source = arena_string(&ptx->arena, cubin->source);
     ptx->cubin = cubin->cubin;
     cubin->cubin = (Payload){0};
     return true;
@@ -43,8 +43,7 @@ static void flush(Siblings *siblings)
         InputUnit *unit = waiting->unit;
         if (waiting->stem) {
             unit->position = walk->file_start + walk->archive_position;
-            unit->triton = waiting->stem->triton;
-            unit->triton.variant = arena_string(&unit->arena, unit->triton.variant);
+            triton_apply(&waiting->stem->triton, unit);
         }
         if (walk->stopped)
             input_unit_free(unit);
@@ -124,9 +123,8 @@ void siblings_add_unit(Siblings *siblings, InputUnit *unit)
     }
 }
 
-void siblings_add_json(Siblings *siblings, const char *source, Text json)
+void siblings_add_triton_file(Siblings *siblings, const char *source, Text content)
 {
     Stem *stem = stem_of(siblings, source);
-    if (!stem->triton.variant)
-        stem->triton = triton_parse(json, &siblings->arena);
+    triton_add_file(&stem->triton, source, content, &siblings->arena);
 }

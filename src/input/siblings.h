@@ -1,6 +1,8 @@
-/* The files of one module that lie side by side under one stem: its PTX, its cubin and Triton's JSON. */
+/* The files of one module that lie side by side under one stem: its PTX, its cubin, and Triton's JSON and IR.
+ */
 #pragma once
 
+#include "input/triton.h"
 #include "input/walk.h"
 
 char *with_extension(const char *path, const char *extension);
@@ -33,4 +35,4 @@ void siblings_end(Siblings *siblings);
 
 /* Takes over the unit of a member that is PTX or a cubin. */
 void siblings_add_unit(Siblings *siblings, InputUnit *unit);
-void siblings_add_json(Siblings *siblings, const char *source, Text json);
+void siblings_add_triton_file(Siblings *siblings, const char *source, Text content);

@@ -22,18 +22,21 @@ static bool add_status(Digest *stamp, const struct stat *status)
     return S_ISREG(status->st_mode) && time(NULL) - status->st_ctim.tv_sec > SETTLING_SECONDS;
 }
 
-static bool find_sibling(const char *path, const char *extension, struct stat *status)
+static bool has_sibling(const char *path, const char *extension)
 {
     g_autofree char *sibling = with_extension(path, extension);
-    return !g_str_equal(sibling, path) && stat(sibling, status) == 0;
+    return !g_str_equal(sibling, path) && g_file_test(sibling, G_FILE_TEST_EXISTS);
 }
 
-static bool add_siblings(Digest *stamp, const char *path)
+static bool add_triton_files(Digest *stamp, const char *path)
 {
-    struct stat status;
-    if (find_sibling(path, ".ptx", &status) || find_sibling(path, ".cubin", &status))
-        return false;
-    return !find_sibling(path, ".json", &status) || add_status(stamp, &status);
+    for (const char *const *extension = triton_extensions; *extension; extension++) {
+        g_autofree char *sibling = with_extension(path, *extension);
+        struct stat status;
+        if (lstat(sibling, &status) == 0 && !(stat(sibling, &status) == 0 && add_status(stamp, &status)))
+            return false;
+    }
+    return true;
 }
 
 Digest stamp_of(const char *path, bool named)
@@ -42,6 +45,15 @@ Digest stamp_of(const char *path, bool named)
     digest_add_number(&stamp, named);
     struct stat status;
     bool vouches = !g_str_equal(path, "-") && stat(path, &status) == 0 && add_status(&stamp, &status) &&
-                   (named || add_siblings(&stamp, path));
+                   (named || !(has_sibling(path, ".ptx") || has_sibling(path, ".cubin"))) &&
+                   add_triton_files(&stamp, path);
     return vouches ? stamp : (Digest){0};
+}
+
+int64_t file_written_at(const char *path)
+{
+    struct stat status;
+    if (g_str_equal(path, "-") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return 0;
+    return status.st_mtim.tv_sec * G_USEC_PER_SEC + status.st_mtim.tv_nsec / 1000;
 }

@@ -2,9 +2,18 @@
 
 #include <jansson.h>
 
+#include "input/ptx_text.h"
+#include "input/tiles.h"
+
 enum {
-    LARGEST_METADATA = 1 << 20
+    /* Triton's has about a kilobyte. An archive shows this much of a member before it is unpacked. */
+    TOO_LARGE_FOR_METADATA = 64 << 10,
+    TOO_SHORT_TO_TELL = 16,
 };
+
+#define TILES_WORD " tiles="
+
+const char *const triton_extensions[] = {".json", ".ttir", ".ttgir", NULL};
 
 static json_int_t count_of(const json_t *root, const char *key)
 {
@@ -42,24 +51,78 @@ Text triton_json(TritonLaunch launch, Arena *arena)
             json_object_set_new(root, parts[i].key,
                                 json_integer(g_ascii_strtoll(part + strlen(parts[i].word), NULL, 10)));
     }
+    const char *tiles = strstr(launch.variant, TILES_WORD);
+    if (tiles)
+        json_object_set_new(root, "tiles", json_string(tiles + strlen(TILES_WORD)));
     g_autofree char *json = json_dumps(root, 0);
     json_decref(root);
     return text_of(arena_format(arena, "%s\n", json));
 }
 
-TritonLaunch triton_parse(Text json, Arena *arena)
+/* What cannot be parsed is Triton's if it has its keys, or nothing by which to tell. */
+static bool may_be_damaged_metadata(Text json, const json_error_t *error)
 {
-    json_t *root = json_loadb(json.data, json.length, 0, NULL);
-    TritonLaunch launch = {0};
-    if (count_of(root, "shared") >= 0 && count_of(root, "num_warps") > 0)
-        launch = (TritonLaunch){variant_of(root, arena), (uint64_t)count_of(root, "shared")};
-    json_decref(root);
-    return launch;
+    bool is_cut = json_error_code(error) == json_error_premature_end_of_input;
+    return text_contains(json, "\"num_warps\"") || text_contains(json, "\"num_stages\"") ||
+           text_starts_with(json, "{\"hash\"") || text_starts_with(json, "version https://git-lfs") ||
+           (is_cut && json.length < TOO_SHORT_TO_TELL) || memchr(json.data, '\0', json.length);
 }
 
-TritonLaunch triton_read(const char *path, Arena *arena)
+/* extract writes them there, since it keeps no IR. */
+static const char *recorded_tiles(const json_t *root, Arena *arena)
 {
-    g_auto(Blob) file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? blob_open(path) : (Blob){0};
-    return file.owner && file.bytes.length <= LARGEST_METADATA ? triton_parse(file.bytes, arena)
-                                                               : (TritonLaunch){0};
+    const char *tiles = json_string_value(json_object_get(root, "tiles"));
+    return tiles && *tiles && !tiles[strspn(tiles, G_CSET_DIGITS "x,")] ? arena_string(arena, tiles) : NULL;
+}
+
+static void add_json(TritonFiles *files, Text json, Arena *arena)
+{
+    json_error_t error;
+    json_t *root = json_loadb(json.data, json.length, JSON_DECODE_ANY, &error);
+    if (!root) {
+        files->fault = arena_format(arena, "line %d: %s", error.line, error.text);
+        files->looks_like_tritons = may_be_damaged_metadata(json, &error);
+    } else if (count_of(root, "shared") < 0 || count_of(root, "num_warps") <= 0) {
+        files->fault = "it needs whole numbers for \"shared\" and \"num_warps\"";
+        files->looks_like_tritons = json_object_get(root, "num_warps") &&
+                                    (json_object_get(root, "shared") || json_object_get(root, "name"));
+    } else {
+        files->words = variant_of(root, arena);
+        files->dynamic_shared_bytes = (uint64_t)count_of(root, "shared");
+        files->tiles = files->tiles ? files->tiles : recorded_tiles(root, arena);
+    }
+    json_decref(root);
+}
+
+bool is_triton_ir(const char *source)
+{
+    return g_str_has_suffix(source, ".ttir") || g_str_has_suffix(source, ".ttgir");
+}
+
+void triton_add_file(TritonFiles *files, const char *source, Text content, Arena *arena)
+{
+    if (is_triton_ir(source)) {
+        /* The .ttgir adds the shapes of buffers, so it serves only where there is no .ttir, as with Gluon. */
+        if (!files->has_ir || g_str_has_suffix(source, ".ttir"))
+            files->tiles = tiles_of(content, arena);
+        files->has_ir = true;
+    } else if (!files->words && content.length < TOO_LARGE_FOR_METADATA) {
+        g_auto(Blob) stored = blob_take(g_bytes_new_static(content.data, content.length));
+        g_auto(Blob) json = ptx_text_decode(&stored);
+        add_json(files, json.owner && json.bytes.length ? json.bytes : text_of(""), arena);
+    }
+}
+
+void triton_apply(const TritonFiles *files, InputUnit *unit)
+{
+    if (files->words)
+        unit->triton =
+            (TritonLaunch){arena_format(&unit->arena, "%s%s%s", files->words, files->tiles ? TILES_WORD : "",
+                                        files->tiles ? files->tiles : ""),
+                           files->dynamic_shared_bytes};
+    else if (files->fault && (files->looks_like_tritons || files->has_ir))
+        diagnose(&unit->diagnostics, &unit->arena, SEVERITY_ERROR,
+                 "Triton's .json beside this file is damaged (%s), so the launch is not known; compile the "
+                 "kernel again",
+                 files->fault);
 }
