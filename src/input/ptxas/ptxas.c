@@ -1,11 +1,11 @@
 #include "input/ptxas/ptxas.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "base/leftover.h"
 #include "base/process.h"
 #include "input/ptxas/complaints.h"
+#include "input/ptxas/identity.h"
 #include "input/ptxas/log.h"
 #include "input/ptxas/options.h"
 
@@ -27,9 +27,9 @@ static void identify(Ptxas *ptxas, Arena *arena, Text banner)
     g_auto(PtxasLog) log = {0};
     ptxas_log_read(&log, banner);
     ptxas->version = arena_string(arena, log.version);
-    struct stat file = {0};
-    stat(ptxas->program, &file);
-    ptxas->identity = arena_format(arena, "%jd %.*s", (intmax_t)file.st_size, TEXT_ARGS(banner));
+    Digest identity = assembler_identity(ptxas->program, banner, ptxas->options);
+    g_autofree char *spelled = g_base64_encode((const guchar *)identity.bytes, sizeof identity.bytes);
+    ptxas->identity = arena_string(arena, spelled);
     if (!ptxas->skips_cache && !reads_options_file(ptxas->options))
         ptxas->cache = arena_format(arena, "%s/ptxstat/ptxas", g_get_user_cache_dir());
 }

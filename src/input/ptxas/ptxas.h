@@ -11,7 +11,7 @@ typedef struct {
     bool skips_cache;
     /* ptxas_open() sets the rest, and makes `program` a path. */
     const char *version;  /* NULL if it does not say */
-    const char *identity; /* changes when the program does */
+    const char *identity; /* see input/ptxas/identity.h */
     const char *cache;    /* the folder, or NULL */
 } Ptxas;
 
