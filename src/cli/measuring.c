@@ -3,8 +3,9 @@
 #include <errno.h>
 
 #include "cli/messages.h"
-#include "cli/output.h"
+#include "input/files_read.h"
 #include "input/ptx_text.h"
+#include "input/stamp.h"
 
 static bool open_ptxas(Invocation *invocation)
 {
@@ -20,10 +21,7 @@ static bool open_ptxas(Invocation *invocation)
 
 static bool read_log(Invocation *invocation, const char *path)
 {
-    if (invocation->output && is_same_file(invocation->output, path)) {
-        print_error("%s is both a log to read and the output", path);
-        return false;
-    }
+    files_read_add(path);
     g_auto(Blob) text = text_file_open(path);
     if (!text.owner)
         print_error("cannot read the log %s: %s", path, g_strerror(errno));
@@ -37,9 +35,11 @@ static bool read_log(Invocation *invocation, const char *path)
 
 static bool read_logs(Invocation *invocation)
 {
-    for (const char **path = invocation->log_paths; *path; path++)
+    for (const char **path = invocation->log_paths; *path; path++) {
         if (!read_log(invocation, *path))
             return false;
+        invocation->log.written_at = MAX(invocation->log.written_at, file_written_at(*path));
+    }
     g_autofree char *source = g_strjoinv("+", (char **)invocation->log_paths);
     invocation->pipeline.log = &invocation->log;
     invocation->pipeline.log_source = arena_string(&invocation->arena, source);

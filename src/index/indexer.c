@@ -32,7 +32,6 @@ typedef struct {
     OpenFile *file;
     uint32_t placement;
     Digest key;
-    const char *recorded_options;
 } OpenUnit;
 
 struct Indexer {
@@ -238,11 +237,10 @@ static void place_unit(OpenFile *file, const InputUnit *unit, int64_t ordinal, i
     file->has_result |= analysis != 0;
 }
 
-static void open_unit(Indexer *indexer, uint64_t ticket, Digest key, const char *recorded_options)
+static void open_unit(Indexer *indexer, uint64_t ticket, Digest key)
 {
     OpenFile *file = indexer->walked;
-    OpenUnit unit = {ticket, file, file->stored.placements.count - 1, key,
-                     arena_string(&file->arena, recorded_options)};
+    OpenUnit unit = {ticket, file, file->stored.placements.count - 1, key};
     g_queue_push_tail(&indexer->units, g_memdup2(&unit, sizeof unit));
     file->unfinished++;
 }
@@ -270,7 +268,7 @@ static SieveVerdict judge(Sieve *sieve, const InputUnit *unit, uint64_t ticket)
     sieve->has_skipped |= known || !is_ours;
     if (known || !is_wanted)
         return SIEVE_SKIP;
-    open_unit(indexer, ticket, key, unit->ptxas_options);
+    open_unit(indexer, ticket, key);
     return SIEVE_ANALYSE;
 }
 
@@ -288,8 +286,7 @@ static void add_module(Indexer *indexer, OpenUnit *unit, const ModuleResult *mod
     OpenFile *file = unit->file;
     int64_t *analysis = &file->stored.placements.items[unit->placement].analysis;
     if (!*analysis)
-        *analysis = store_begin_analysis(indexer->store, analyser_identity, indexer->pipeline->block,
-                                         unit->recorded_options);
+        *analysis = store_begin_analysis(indexer->store, analyser_identity, indexer->pipeline->block);
     rows_add(&indexer->store->rows, *analysis, module);
     file->has_result = true;
     if (diagnostics_have_error(&module->diagnostics))

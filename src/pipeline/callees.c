@@ -2,6 +2,7 @@
 
 #include "analyses/calls/totals.h"
 #include "analyses/estimate/estimate.h"
+#include "pipeline/stack.h"
 
 typedef struct {
     ModuleResult *module;
@@ -78,6 +79,7 @@ void callees_total(ModuleResult *module, ModuleParts parts, const PipelineOption
     if (options->kernel || search.aliased.count)
         follow_calls(&search, options->kernel);
     calls_total(module, options->parts);
+    stack_mark_unbounded(module);
     estimate_add_callees(module);
     module->functions.count = shown;
     arena_free(&search.scratch);

@@ -37,6 +37,9 @@ static void analyse_body(const PipelineOptions *options, Workspace *workspace, c
     uint32_t syntax_diagnostics = body.diagnostics.count;
     if (!result->damaged) {
         result->bounds = body.bounds;
+        VECTOR_EACH (tally, body.tallies)
+            if (tally->mnemonic->opcode == OP_ALLOCA)
+                result->metrics[METRIC_STACK_IS_UNBOUNDED] = 1;
         if (body.bounds.required.x)
             result->block = body.bounds.required;
         Analysis analysis = {.function = function_build(scratch, module, syntax, &body),

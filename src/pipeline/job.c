@@ -9,6 +9,8 @@
 #include "pipeline/assembled.h"
 #include "pipeline/callers.h"
 #include "pipeline/measured.h"
+#include "pipeline/provenance.h"
+#include "pipeline/stack.h"
 
 /* Large enough that the pool's lock is not felt, and small enough to share out one module evenly. */
 enum {
@@ -85,9 +87,52 @@ static void add_unit_diagnostics(Job *job)
 
 static const char *recorded_options(const Job *job)
 {
+    if (job->run->options->recorded_options)
+        return job->run->options->recorded_options;
     if (job->run->options->revived)
         return job->run->options->revived->toolchain.options;
     return job->unit->ptxas_options ? job->unit->ptxas_options : job->cubin.toolchain.options;
+}
+
+/* True unless they were refuted. `what` names the file that holds the counts. */
+static bool tell_provenance(Provenance provenance, const char *what, Diagnostics *diagnostics, Arena *arena)
+{
+    static const char advice[] = "build it again, or measure with --ptxas";
+    if (provenance.refutation)
+        diagnose(diagnostics, arena, SEVERITY_ERROR,
+                 "%s is not from this PTX, so its counts are not used for it: %s; %s", what,
+                 provenance.refutation, advice);
+    else if (provenance.suspicion)
+        diagnose(diagnostics, arena, SEVERITY_WARNING, "%s may not be from this PTX: %s; %s", what,
+                 provenance.suspicion, advice);
+    return !provenance.refutation;
+}
+
+/* Where the module has a cubin, the log is checked against that instead. */
+static void join_saved_log(Job *job, ModuleResult *module, ModuleParts parts, Workspace *workspace)
+{
+    const PipelineOptions *options = job->run->options;
+    if (module != job->measured && parts.count) {
+        Provenance provenance =
+            provenance_of_log(options->log, module, parts.items[0]->syntax, &workspace->parser, &job->arena);
+        if (!tell_provenance(provenance, options->log_source, &module->diagnostics, &module->arena))
+            return;
+        module->counts_are_unconfirmed = true;
+    }
+    logged_join(module, options->log, parts);
+}
+
+static void warn_of_implausible_counts(const Job *job, ModuleResult *module)
+{
+    const FunctionResult *kernel = provenance_find_implausible(module);
+    if (!kernel)
+        return;
+    const char *reason =
+        arena_format(&module->arena, "its %s has %.0f registers, where about %.0f are expected", kernel->name,
+                     kernel->metrics[METRIC_REGISTERS], kernel->metrics[METRIC_REGISTERS_ESTIMATED]);
+    tell_provenance((Provenance){.suspicion = reason},
+                    module == job->measured ? job->unit->cubin_source : job->run->options->log_source,
+                    &module->diagnostics, &module->arena);
 }
 
 /* Our own run's counts replace the cubin's, unless they would lack callees that the cubin has linked in. */
@@ -95,7 +140,7 @@ static void measure_module(Job *job, ModuleResult *module, ModuleWork *work, Mod
                            Workspace *workspace)
 {
     const PipelineOptions *options = job->run->options;
-    const Cubin *shipped = module == job->measured ? &job->cubin : NULL;
+    const Cubin *shipped = module == job->measured || module == job->stale ? &job->cubin : NULL;
     bool is_reassembled = work && work->assembled.succeeded &&
                           !(shipped && !shipped->relocatable && work->assembled.cubin.relocatable);
     callees_total(module, parts, options, workspace);
@@ -104,8 +149,12 @@ static void measure_module(Job *job, ModuleResult *module, ModuleWork *work, Mod
     if (shipped && !is_reassembled)
         measured_join(module, shipped, options, &workspace->demangler);
     if (options->log)
-        logged_join(module, options->log, parts);
+        join_saved_log(job, module, parts, workspace);
+    stack_settle(module);
     estimate_registers(module, max_registers_option(recorded_options(job)));
+    module->counts_are_unconfirmed &= !is_reassembled;
+    if (module->counts_are_unconfirmed)
+        warn_of_implausible_counts(job, module);
     measured_add_launch(module, &job->unit->triton, options);
     if (options->parts & PART_FINDINGS && !options->revived)
         lint_measured(module);
@@ -117,6 +166,10 @@ static void gather_results(Job *job, Workspace *workspace)
     ModuleParts parts = {0};
     ModuleWork *last_part = NULL;
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    if (job->stale) {
+        measure_module(job, job->stale, NULL, parts, workspace);
+        VECTOR_PUSH(&job->arena, job->results, job->stale);
+    }
     VECTOR_EACH (each, job->modules) {
         ModuleWork *work = *each;
         const Module *module = &work->module;
@@ -174,6 +227,8 @@ static void end_task(Job *job, unsigned worker)
     gather_results(job, &job->run->workspaces[worker]);
     if (job->run->options->arches || job->run->options->log)
         drop_repeated_diagnostics(job);
+    VECTOR_EACH (result, job->results)
+        (*result)->is_outside_usual_section = job->unit->is_outside_usual_section;
     if (job->packed.frame.data)
         share_packed_ptx(job);
     input_unit_free(job->unit);
@@ -329,6 +384,34 @@ static ModuleResult *stand_in_for_cubin(const ModuleResult *revived)
     return result;
 }
 
+/* A stale cubin is a module of its own. Under --ptxas it is left out, since the run stands in for it. */
+static void set_cubin_apart(Job *job)
+{
+    const PipelineOptions *options = job->run->options;
+    g_autoptr(ModuleResult) module = g_steal_pointer(&job->measured);
+    job->cubin.toolchain.options = arena_string(&job->arena, job->cubin.toolchain.options);
+    module->source = arena_string(&module->arena, job->unit->cubin_source);
+    if (!options->ptxas && !options->arches && input_target_matches(options->target, module->target))
+        job->stale = g_steal_pointer(&module);
+}
+
+static void check_cubin_beside(Job *job, Modules modules, Workspace *workspace)
+{
+    InputUnit *unit = job->unit;
+    Provenance provenance = provenance_of_cubin(unit, &job->cubin, modules, &workspace->parser, &job->arena);
+    job->measured->counts_are_unconfirmed = !provenance.is_proven;
+    if (!job->run->options->ptxas)
+        tell_provenance(provenance, unit->cubin_source, &unit->diagnostics, &unit->arena);
+    if (provenance.refutation)
+        set_cubin_apart(job);
+}
+
+static bool analyses_ptx(const Job *job)
+{
+    const PipelineOptions *options = job->run->options;
+    return !options->measured_only || options->ptxas || (options->log && !job->measured);
+}
+
 /* A revived module is told from the others in its text by its size, unless it was linked from them all. */
 static void read_ptx(Job *job, Workspace *workspace)
 {
@@ -338,11 +421,15 @@ static void read_ptx(Job *job, Workspace *workspace)
         return;
     job->text = text;
     /* Until the bodies are found, this is all that another thread can do for the unit. */
-    if (job->run->options->parts & PART_PACKED_PTX) {
+    if (job->run->options->parts & PART_PACKED_PTX && analyses_ptx(job)) {
         job->unfinished++;
         pool_submit(job->run->pool, pack_ptx, job, true);
     }
     Modules modules = parse_modules(&workspace->parser, &job->arena, text);
+    if (unit->cubin_source && job->measured)
+        check_cubin_beside(job, modules, workspace);
+    if (!analyses_ptx(job))
+        return;
     job->has_ptx = modules.count > 0;
     if (!modules.count)
         diagnose(&unit->diagnostics, &unit->arena, SEVERITY_ERROR, "no PTX module was found in this text");
@@ -378,7 +465,7 @@ static void read_unit(Job *job, Workspace *workspace)
         !input_unit_may_match(job->unit, retargets ? NULL : options->target, options->source))
         return;
     read_cubin(job);
-    if (!skim(job) && (!options->measured_only || options->ptxas || (options->log && !job->measured)))
+    if (!skim(job) && (analyses_ptx(job) || job->unit->cubin_source))
         read_ptx(job, workspace);
     input_unit_unload_cubin(job->unit);
     if (job->measured && !is_cubin_wanted(job)) {

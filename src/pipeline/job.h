@@ -26,6 +26,7 @@ typedef struct {
     VECTOR(ModuleWork *) modules;
     ModuleResult *measured; /* the module of the unit's cubin, or NULL */
     Cubin cubin;            /* in that module's arena */
+    ModuleResult *stale;    /* that module instead, if the cubin proved not to be of the PTX beside it */
     uint32_t cubin_parts;   /* how many of the modules belong to it */
     bool has_ptx;           /* some was parsed, even if --target keeps none of it */
     Text text;              /* what was parsed, while the unit lasts */

@@ -2,9 +2,10 @@
 
 #include "analyses/lint/measured.h"
 #include "base/target.h"
-#include "input/cubin/unlinked.h"
+#include "input/cubin/call_records.h"
 #include "input/filter.h"
 #include "pipeline/measured.h"
+#include "pipeline/stack.h"
 #include "results/names.h"
 
 static const Metric metric_of[LOGGED_COUNT] = {
@@ -24,7 +25,6 @@ typedef enum {
     GAP_ABSENT,
     GAP_GARBLED,
     GAP_CONFLICTING,
-    GAP_STALE,
     GAP_COUNT
 } Gap;
 
@@ -67,6 +67,20 @@ static void copy_notes(const Join *join, FunctionResult *function, const LoggedF
                                     note->line && join->first_line ? note->line + join->first_line - 1 : 0});
 }
 
+/* The tools print a figure even where the stack has no bound. PTX that has every callee tells that better. */
+static void judge_stack(FunctionResult *kernel, const LoggedFunction *assembled, const LoggedFunction *linked)
+{
+    double *metrics = kernel->metrics;
+    if (metrics[METRIC_TOTALS_ARE_PARTIAL] != 0) {
+        if ((assembled && assembled->has_unbounded_stack) || (linked && linked->has_unbounded_stack))
+            metrics[METRIC_STACK_IS_UNBOUNDED] = 1;
+        else if (assembled && assembled->has_doubtful_stack && !linked && kernel->linkage == LINKAGE_DONE)
+            metrics[METRIC_STACK_BYTES] = UNKNOWN;
+    }
+    if (metrics[METRIC_STACK_IS_UNBOUNDED] == 1 && metrics[METRIC_RECURSIVE] != 0 && assembled && !linked)
+        metrics[METRIC_TOTAL_FRAME_BYTES] = metrics[METRIC_FRAME_BYTES] + assembled->callee_frame_bytes;
+}
+
 static void take_counts(const Join *join, FunctionResult *function, const LoggedFunction *assembled,
                         const LoggedFunction *linked)
 {
@@ -80,19 +94,34 @@ static void take_counts(const Join *join, FunctionResult *function, const Logged
         (join->needs_other_files && metrics[METRIC_UNRESOLVED_CALLS] > 0) ||
         (assembled && assembled->has_separate_callees && metrics[METRIC_REACHABLE_FUNCTIONS] > 0);
     function->linkage = function->is_entry && lacks_callees && !is_final ? LINKAGE_PENDING : LINKAGE_DONE;
-    /* The tools print a figure even where the cubin will say that recursion leaves the stack with no bound.
-     */
-    if (function->is_entry && metrics[METRIC_RECURSIVE] == 1 && (linked || lacks_callees))
-        metrics[METRIC_STACK_BYTES] = UNKNOWN;
+    if (function->is_entry)
+        judge_stack(function, assembled, linked);
 }
 
-/* The linker raises a kernel's count to its callees', so only a count that fell shows another build. */
+/* The linker raises a function's counts to its callees', so for one that calls, only a fall shows another
+   build. A cubin's frame for a kernel takes in the callees that were copied into it. */
 static bool is_stale(const FunctionResult *function, const LoggedFunction *record)
 {
-    double logged = record->figures[LOGGED_REGISTERS];
-    double registers = function->metrics[METRIC_REGISTERS];
-    return logged > registers ||
-           (logged < registers && !record->has_separate_callees && function->metrics[METRIC_CALLS] == 0);
+    static const LoggedFigure telling[] = {LOGGED_REGISTERS, LOGGED_FRAME, LOGGED_BARRIERS};
+    bool is_alone = !record->has_separate_callees && function->metrics[METRIC_CALLS] == 0;
+    for (size_t at = 0; is_known(function->metrics[METRIC_REGISTERS]) && at < G_N_ELEMENTS(telling); at++) {
+        double logged = record->figures[telling[at]];
+        double measured = function->metrics[metric_of[telling[at]]];
+        if (logged > measured || (logged < measured && is_alone && telling[at] != LOGGED_FRAME))
+            return true;
+    }
+    return false;
+}
+
+/* One kernel that disagrees with the cubin shows that none of the module's records is of this build. */
+static const FunctionResult *find_stale(const ModuleResult *module, const PtxasLog *log)
+{
+    VECTOR_EACH (function, module->functions) {
+        const LoggedFunction *record = ptxas_log_find(log, function->name, module->target, false);
+        if (record && function->is_entry && is_stale(function, record))
+            return function;
+    }
+    return NULL;
 }
 
 static Gap join_function(const Join *join, FunctionResult *function)
@@ -101,7 +130,7 @@ static Gap join_function(const Join *join, FunctionResult *function)
     const LoggedFunction *assembled = ptxas_log_find(join->log, function->name, target, false);
     const LoggedFunction *linked = ptxas_log_find(join->log, function->name, target, true);
     if (assembled && is_stale(function, assembled))
-        return GAP_STALE;
+        return GAP_NONE;
     if (is_known(function->metrics[METRIC_REGISTERS]))
         copy_figures(function, assembled, LOGGED_SPILL_STORES);
     else
@@ -120,8 +149,15 @@ void logged_join(ModuleResult *module, const PtxasLog *log, ModuleParts parts)
         [GAP_GARBLED] =
             "mixes the lines of parallel jobs (make -O and ninja keep them apart), so it gives no counts",
         [GAP_CONFLICTING] = "has several builds with different counts, so none is used",
-        [GAP_STALE] = "disagrees with the cubin, so it is not used",
     };
+    const FunctionResult *stale = find_stale(module, log);
+    if (stale) {
+        diagnose(&module->diagnostics, &module->arena, SEVERITY_WARNING,
+                 "ptxas's log disagrees with the cubin for %s on %s, so it is not used; save the log of this "
+                 "build",
+                 stale->name, module->target ? module->target : "any target");
+        return;
+    }
     Join join = {module, log, .first_line = parts.count == 1 ? parts.items[0]->syntax->extent.line : 0};
     VECTOR_EACH (part, parts)
         join.needs_other_files |= needs_other_files(*part);
@@ -129,7 +165,7 @@ void logged_join(ModuleResult *module, const PtxasLog *log, ModuleParts parts)
     const char *firsts[GAP_COUNT] = {0};
     VECTOR_EACH (function, module->functions) {
         Gap gap = join_function(&join, function);
-        if (function->is_entry && !counts[gap]++)
+        if ((function->is_entry || gap == GAP_GARBLED) && !counts[gap]++)
             firsts[gap] = function->name;
     }
     for (Gap gap = GAP_ABSENT; gap < GAP_COUNT; gap++)
@@ -191,6 +227,7 @@ static ModuleResult *module_of_target(const PipelineOptions *options, const char
             VECTOR_PUSH(&module->arena, module->functions, function);
     }
     logged_join(module, options->log, (ModuleParts){0});
+    stack_settle(module);
     measured_add_launch(module, &(TritonLaunch){0}, options);
     if (options->parts & PART_FINDINGS)
         lint_measured(module);

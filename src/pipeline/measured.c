@@ -8,11 +8,17 @@ void measured_copy_counts(FunctionResult *function, const CubinFunction *measure
     metrics[METRIC_REGISTERS] = measured->registers;
     metrics[METRIC_STACK_BYTES] = measured->stack_bytes;
     metrics[METRIC_FRAME_BYTES] = measured->frame_bytes;
+    metrics[METRIC_TOTAL_FRAME_BYTES] = measured->total_frame_bytes;
+    if (measured->has_unbounded_stack)
+        metrics[METRIC_STACK_IS_UNBOUNDED] = 1;
     metrics[METRIC_STATIC_SHARED_BYTES] = measured->static_shared_bytes;
     metrics[METRIC_CONSTANT_BYTES] = measured->constant_bytes;
     metrics[METRIC_BARRIERS_USED] = measured->barriers_used;
     metrics[METRIC_CODE_BYTES] = measured->code_bytes;
     metrics[METRIC_SPILL_INSTRUCTIONS] = measured->spill_instructions;
+    if (!measured->uses_tensor_memory && measured->linkage == LINKAGE_DONE &&
+        !is_known(metrics[METRIC_TENSOR_MEMORY_COLUMNS]))
+        metrics[METRIC_TENSOR_MEMORY_COLUMNS] = 0;
     function->body_hash ^= measured->code_hash;
     function->code_hash = measured->code_hash;
     function->is_skimmed = measured->is_skimmed;
@@ -37,6 +43,30 @@ static void add_without_ptx(ModuleResult *module, const CubinFunction *measured,
     VECTOR_PUSH(&module->arena, module->functions, function);
 }
 
+/* The worst copy stands for a folded callee. With no PTX, it gets a row only if no kernel's stack has it. */
+static void join_folded(ModuleResult *module, const Cubin *cubin, const PipelineOptions *options)
+{
+    g_autoptr(GHashTable) rows = g_hash_table_new(g_str_hash, g_str_equal);
+    for (uint32_t at = module->functions.count; at-- > 0;)
+        g_hash_table_insert(rows, (char *)module->functions.items[at].name, GUINT_TO_POINTER(at + 1));
+    VECTOR_EACH (callee, cubin->folded) {
+        if (!callee->is_uncounted || callee->frame_bytes == 0 || g_hash_table_contains(rows, callee->name))
+            continue;
+        FunctionResult function = function_result_named(&module->arena, text_of(callee->name), false);
+        if (options->kernel && !name_matches(options->kernel, function.name, function.demangled))
+            continue;
+        VECTOR_PUSH(&module->arena, module->functions, function);
+        g_hash_table_insert(rows, (char *)callee->name, GUINT_TO_POINTER(module->functions.count));
+    }
+    VECTOR_EACH (callee, cubin->folded) {
+        uint32_t row = GPOINTER_TO_UINT(g_hash_table_lookup(rows, callee->name));
+        double *metrics = row ? module->functions.items[row - 1].metrics : NULL;
+        if (metrics && !is_known(metrics[METRIC_REGISTERS]))
+            metrics[METRIC_STACK_BYTES] = metrics[METRIC_FRAME_BYTES] =
+                fmax(metrics[METRIC_FRAME_BYTES], callee->frame_bytes);
+    }
+}
+
 void measured_join(ModuleResult *module, const Cubin *cubin, const PipelineOptions *options,
                    Demangler *demangler)
 {
@@ -57,6 +87,8 @@ void measured_join(ModuleResult *module, const Cubin *cubin, const PipelineOptio
             unjoined.items[name] = NONE;
         }
     }
+    if (cubin->folded.count)
+        join_folded(module, cubin, options);
     module->toolchain = cubin->toolchain;
 }
 

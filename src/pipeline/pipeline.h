@@ -27,14 +27,15 @@ typedef struct {
     const double *dynamic_shared; /* the bytes of kernels that record none; NULL if not known */
     const char *
         *arches; /* each makes a module of every PTX; NULL ends the list, or stands for the PTX's own */
-    const Ptxas *ptxas;          /* assembles each module; or NULL */
-    const PtxasLog *log;         /* gives counts by name and target; or NULL */
-    const char *log_source;      /* what the log's modules are called where there is no other input */
-    bool measured_only;          /* analyses no PTX, and so keeps only the modules with measured counts */
-    bool shows_findings;         /* so a warning that a finding repeats is left out */
-    const Skim *skim;            /* or NULL */
-    Sieve *sieve;                /* or NULL */
-    const ModuleResult *revived; /* the module whose PTX this is, for pipeline/revive.h; or NULL */
+    const Ptxas *ptxas;           /* assembles each module; or NULL */
+    const char *recorded_options; /* the ptxas options of PTX that comes from a database; or NULL */
+    const PtxasLog *log;          /* gives counts by name and target; or NULL */
+    const char *log_source;       /* what the log's modules are called where there is no other input */
+    bool measured_only;           /* analyses no PTX, and so keeps only the modules with measured counts */
+    bool shows_findings;          /* so a warning that a finding repeats is left out */
+    const Skim *skim;             /* or NULL */
+    Sieve *sieve;                 /* or NULL */
+    const ModuleResult *revived;  /* the module whose PTX this is, for pipeline/revive.h; or NULL */
 } PipelineOptions;
 
 /* Takes over the module, on the thread that called pipeline_run(). Returns false to end the run. */

@@ -3,6 +3,7 @@
 #include "analyses/lint/measured.h"
 #include "input/packed_ptx.h"
 #include "pipeline/measured.h"
+#include "pipeline/stack.h"
 
 bool pipeline_rerun(const PipelineOptions *options, const ModuleResult *stored, ModuleSink *sink,
                     void *context)
@@ -36,6 +37,9 @@ static void keep_measured(FunctionResult *fresh, const FunctionResult *stored, M
 {
     for (Metric metric = first; metric <= METRIC_CODE_BYTES; metric++)
         fresh->metrics[metric] = stored->metrics[metric];
+    fresh->metrics[METRIC_TOTAL_FRAME_BYTES] = stored->metrics[METRIC_TOTAL_FRAME_BYTES];
+    if (is_known(stored->metrics[METRIC_STACK_IS_UNBOUNDED]))
+        fresh->metrics[METRIC_STACK_IS_UNBOUNDED] = stored->metrics[METRIC_STACK_IS_UNBOUNDED];
     fresh->bounds = stored->bounds;
     fresh->linkage = stored->linkage;
     fresh->is_free_of_dynamic_shared = stored->is_free_of_dynamic_shared;
@@ -88,6 +92,7 @@ void pipeline_revive(const PipelineOptions *options, BlockShape block, ModuleRes
     /* Triton's launch is in the stored metrics, and wins over the option. */
     if (stored->variant)
         launched.dynamic_shared = NULL;
+    stack_settle(stored);
     measured_set_occupancy(stored, &launched);
     if (options->parts & PART_FINDINGS)
         lint_measured(stored);

@@ -105,7 +105,6 @@ static Highlight classify(const Highlighter *highlighter, int kind, Text token)
     case TOKEN_MARKER:
     case TOKEN_PREPROCESSOR:
     case TOKEN_DWARF:
-    case TOKEN_SOURCE_SECTION:
         return HIGHLIGHT_DIRECTIVE;
     default:
         if (token.data[0] != '.' || token.length == 1)
@@ -118,7 +117,7 @@ static Highlight classify(const Highlighter *highlighter, int kind, Text token)
 /* Where a token other than a name leaves the statement. */
 static Position position_after(Position position, int kind, Text token)
 {
-    if (kind == ';' || kind == TOKEN_SOURCE_SECTION)
+    if (kind == ';')
         return AT_STATEMENT;
     if (position >= IN_INITIALIZER)
         return position;

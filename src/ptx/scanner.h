@@ -12,8 +12,7 @@ typedef struct {
 typedef struct {
     void *flex;
     void *buffer;
-    char *copy;      /* flex writes into what it scans, and threads share the input */
-    const char *end; /* of the text in `copy` */
+    char *copy; /* flex writes into what it scans, and threads share the input */
     size_t capacity;
     uint32_t base; /* the offset of `copy` in the input */
     uint32_t line;

@@ -242,7 +242,8 @@ def test_a_log_as_builds_really_write_it(ptxstat, ptx_file, log_option, encoding
     noisy = [
         f"\x1b[1m2>\x1b[0m {line.replace('Used', chr(27) + '[32mUsed')}\r\n[7/9] Building" for line in lines
     ]
-    (kernel,) = ptxstat.functions(ptx_file(KERNEL), log_option(noisy, encoding))
+    path = ptx_file(KERNEL.replace("ret;", ".shared .b8 s[512];\nbar.sync 1;\nret;"))
+    (kernel,) = ptxstat.functions(path, log_option(noisy, encoding))
     assert kernel_counts([kernel]) == {"k": (65, 8, 4, 8)}
     assert (kernel["stack_bytes"], kernel["static_shared_bytes"], kernel["barriers_used"]) == (24, 512, 2)
     assert kernel["ptxas_notes"] == [
@@ -292,9 +293,9 @@ def test_a_callees_dynamic_shared_memory_makes_a_bound(ptxstat, ptx_file, log_op
     path = ptx_file(callee + KERNEL.replace("ret;", "call f;\nret;"))
     arguments = [path, "--kernel=k", log_option(entry("k", registers=65))]
     (bound,) = ptxstat.functions(*arguments)
-    assert (bound["occupancy_is_upper_bound"], bound["registers_to_free"]) == (True, None)
+    assert (bound["occupancy_is_partial"], bound["registers_to_free"]) == (True, None)
     (exact,) = ptxstat.functions(*arguments, "--dynamic-shared=113K", "--block=128")
-    assert (exact["occupancy_is_upper_bound"], exact["resident_blocks"]) == (False, 2)
+    assert (exact["occupancy_is_partial"], exact["resident_blocks"]) == (False, 2)
 
 
 def test_the_reserved_kilobyte_counts_once(ptxstat, tool, ptx_file, tmp_path):

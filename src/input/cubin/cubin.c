@@ -4,9 +4,10 @@
 #include <inttypes.h>
 
 #include "input/bytes.h"
+#include "input/cubin/call_records.h"
+#include "input/cubin/folded.h"
 #include "input/cubin/lines.h"
 #include "input/cubin/records.h"
-#include "input/cubin/unlinked.h"
 
 enum {
     SECTION_INFO = SHT_LOPROC,
@@ -16,6 +17,7 @@ enum {
     DYNAMIC_SHARED_ALIGNMENT = 16,
     NO_REGISTER_CAP = 255,
     ANNOTATION_SPILL = 1,
+    PARAMETER_SIZE_SHIFT = 18, /* in the third word of its record; the second starts with its ordinal */
 };
 
 enum {
@@ -23,9 +25,13 @@ enum {
     ATTRIBUTE_REQUIRED_THREADS = 0x10,
     ATTRIBUTE_FRAME = 0x11,
     ATTRIBUTE_STACK = 0x12,
+    ATTRIBUTE_PARAMETER = 0x17,
     ATTRIBUTE_REGISTER_CAP = 0x1B,
     ATTRIBUTE_REGISTERS = 0x2F,
+    ATTRIBUTE_LARGE_PARAMETER = 0x45,
     ATTRIBUTE_BARRIERS = 0x4C,
+    ATTRIBUTE_TENSOR_MEMORY = 0x51,
+    ATTRIBUTE_PAIRED_TENSOR_MEMORY = 0x52,
     ATTRIBUTE_ANNOTATIONS = 0x55,
 };
 
@@ -37,6 +43,7 @@ typedef struct {
     Diagnostics *diagnostics;
     CubinFunction **by_section; /* these two hold NULL where there is none */
     CubinFunction **by_symbol;
+    double *frames; /* by symbol */
     LineTable lines;
     bool lines_are_read;
 } Reader;
@@ -69,6 +76,7 @@ static CubinFunction function_of(const Reader *reader, const ElfSymbol *symbol)
         .registers = registers ? registers : UNKNOWN,
         .stack_bytes = UNKNOWN,
         .frame_bytes = UNKNOWN,
+        .total_frame_bytes = UNKNOWN,
         .barriers_used = (double)(code->sh_flags >> 20 & 0x1F),
         .code_bytes = (double)code->sh_size,
         .code_hash = reader->parts & (PART_BODY_HASH | PART_CODE_HASH) ? digest_number(digest_of(bytes)) : 0,
@@ -81,9 +89,12 @@ static void find_functions(Reader *reader)
     ElfFile *file = &reader->file;
     reader->by_section = ARENA_ZEROED(&file->arena, CubinFunction *, file->sections.count);
     reader->by_symbol = ARENA_ZEROED(&file->arena, CubinFunction *, file->symbols.count);
+    reader->frames = ARENA_ARRAY(&file->arena, double, file->symbols.count);
     uint32_t count = 0;
-    VECTOR_EACH (symbol, file->symbols)
+    VECTOR_EACH (symbol, file->symbols) {
         count += is_function(file, symbol);
+        reader->frames[symbol - file->symbols.items] = UNKNOWN;
+    }
     VECTOR_RESERVE(reader->arena, reader->cubin->functions, count);
     VECTOR_EACH (symbol, file->symbols) {
         if (!is_function(file, symbol) || reader->by_section[symbol->section])
@@ -98,17 +109,23 @@ static void find_functions(Reader *reader)
 static void apply_module_record(const Reader *reader, const Record *record)
 {
     uint32_t symbol = bytes_u32(record->data, 0);
-    CubinFunction *function = symbol < reader->file.symbols.count ? reader->by_symbol[symbol] : NULL;
-    if (!function || record->data.length < 8)
+    if (symbol >= reader->file.symbols.count || record->data.length < 8)
         return;
     uint32_t raw = bytes_u32(record->data, 4);
     double value = raw == UINT32_MAX ? UNKNOWN : raw;
-    if (record->attribute == ATTRIBUTE_REGISTERS)
+    if (record->attribute == ATTRIBUTE_FRAME)
+        reader->frames[symbol] = value;
+    CubinFunction *function = reader->by_symbol[symbol];
+    if (!function)
+        return;
+    if (record->attribute == ATTRIBUTE_REGISTERS) {
         function->registers = value;
-    else if (record->attribute == ATTRIBUTE_FRAME)
+    } else if (record->attribute == ATTRIBUTE_FRAME) {
         function->frame_bytes = value;
-    else if (record->attribute == ATTRIBUTE_STACK)
+    } else if (record->attribute == ATTRIBUTE_STACK) {
         function->stack_bytes = value;
+        function->has_unbounded_stack = function->is_entry && !is_known(value);
+    }
 }
 
 static void add_spills(Reader *reader, CubinFunction *function, uint32_t section, Text pairs)
@@ -138,8 +155,16 @@ static void apply_function_record(Reader *reader, uint32_t section, const Record
         function->bounds.required = shape_of(record->data);
     else if (record->attribute == ATTRIBUTE_REGISTER_CAP && record->value < NO_REGISTER_CAP)
         function->bounds.max_registers = record->value;
+    else if (record->attribute == ATTRIBUTE_PARAMETER)
+        function->parameter_signature += parameter_signature(
+            bytes_u16(record->data, 4), bytes_u32(record->data, 8) >> PARAMETER_SIZE_SHIFT);
+    else if (record->attribute == ATTRIBUTE_LARGE_PARAMETER)
+        function->has_large_parameters = true;
     else if (record->attribute == ATTRIBUTE_BARRIERS)
         function->barriers_used = record->value;
+    else if (record->attribute == ATTRIBUTE_TENSOR_MEMORY ||
+             record->attribute == ATTRIBUTE_PAIRED_TENSOR_MEMORY)
+        function->uses_tensor_memory = true;
     else if (record->attribute == ATTRIBUTE_ANNOTATIONS)
         add_spills(reader, function, section, record->data);
 }
@@ -224,6 +249,8 @@ static void finish_functions(Cubin *cubin)
     VECTOR_EACH (function, cubin->functions) {
         if (!function->is_entry)
             function->stack_bytes = function->frame_bytes;
+        if (function->has_unbounded_stack)
+            function->stack_bytes = UNKNOWN;
         merge_spills(&function->spills);
         if (!is_internal(function))
             cubin->functions.items[kept++] = *function;
@@ -257,8 +284,8 @@ bool cubin_read(Text bytes, ResultParts parts, Arena *arena, Cubin *cubin, Diagn
     find_functions(&reader);
     VECTOR_EACH (section, reader.file.sections)
         read_section(&reader, section);
-    if (cubin->relocatable)
-        unlinked_follow_calls(&reader.file, reader.by_symbol);
+    call_records_follow(&reader.file, reader.by_symbol, cubin);
+    folded_read(&reader.file, reader.by_section, reader.frames, cubin, arena);
     finish_functions(cubin);
     elf_file_close(&reader.file);
     return true;

@@ -119,7 +119,10 @@ static SourceLocation *location_of(Reader *reader, Dwarf_Line *line)
     int column = 0;
     dwarf_lineno(line, &number);
     dwarf_linecol(line, &column);
-    SourceLocation location = {.file = shared_copy(reader, dwarf_linesrc(line, NULL, NULL)),
+    /* ptxas copies a path from the PTX with its escapes. */
+    const char *written = dwarf_linesrc(line, NULL, NULL);
+    g_autofree char *unescaped = written ? text_unescaped_path(text_of(written)) : NULL;
+    SourceLocation location = {.file = shared_copy(reader, unescaped ? unescaped : written),
                                .line = (uint32_t)number,
                                .column = (uint32_t)column};
     return arena_copy(reader->arena, &location, sizeof location);

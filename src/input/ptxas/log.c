@@ -9,7 +9,7 @@ void ptxas_log_free(PtxasLog *log)
     *log = (PtxasLog){0};
 }
 
-static bool have_equal_figures(const LoggedFunction *a, const LoggedFunction *b)
+bool logged_figures_agree(const LoggedFunction *a, const LoggedFunction *b)
 {
     for (LoggedFigure at = 0; at < LOGGED_COUNT; at++)
         if (a->figures[at] != b->figures[at] && is_known(a->figures[at]) && is_known(b->figures[at]))
@@ -22,11 +22,16 @@ static void merge(LoggedFunction *kept, const LoggedFunction *record)
 {
     if (!kept->notes.count)
         kept->notes = record->notes;
-    if (record->state == RECORD_GARBLED || kept->state == RECORD_CONFLICTING)
-        return;
-    bool may_differ = !kept->is_entry && kept->target;
-    kept->state = may_differ || have_equal_figures(kept, record) ? RECORD_SOUND : RECORD_CONFLICTING;
+    bool may_differ =
+        !kept->is_entry && kept->target && !(kept->has_separate_callees && record->has_separate_callees);
+    if (!may_differ && !logged_figures_agree(kept, record))
+        kept->state = RECORD_CONFLICTING;
+    /* A garbled copy may be the worst, or another file's function of that name. */
+    kept->state = MAX(kept->state, record->state);
     kept->has_separate_callees |= record->has_separate_callees;
+    kept->has_unbounded_stack |= record->has_unbounded_stack;
+    kept->has_doubtful_stack |= record->has_doubtful_stack;
+    kept->callee_frame_bytes = fmax(kept->callee_frame_bytes, record->callee_frame_bytes);
     for (LoggedFigure at = 0; at < LOGGED_COUNT; at++)
         kept->figures[at] = fmax(kept->figures[at], record->figures[at]);
 }
@@ -34,7 +39,7 @@ static void merge(LoggedFunction *kept, const LoggedFunction *record)
 static void forget_unless_sound(LoggedFunction *record)
 {
     for (LoggedFigure at = 0; record->state != RECORD_SOUND && at < LOGGED_COUNT; at++)
-        record->figures[at] = UNKNOWN;
+        record->figures[at] = record->callee_frame_bytes = record->parameter_bank_bytes = UNKNOWN;
 }
 
 void ptxas_log_add(PtxasLog *log, LoggedFunction *record)

@@ -28,7 +28,11 @@ typedef struct {
     const char *target; /* NULL if the log does not tell */
     bool is_entry;
     bool is_from_linker;
-    bool has_separate_callees; /* its file's device functions were compiled on their own */
+    bool has_separate_callees;   /* its file's device functions were compiled on their own */
+    bool has_unbounded_stack;    /* ptxas or nvlink warned of it, or the stack has no room for the callees */
+    bool has_doubtful_stack;     /* it may have no room for them, and the log does not tell which they are */
+    double callee_frame_bytes;   /* the sum for the callees that ptxas copied into a kernel, or UNKNOWN */
+    double parameter_bank_bytes; /* cmem[0], or UNKNOWN */
     RecordState state;
     double figures[LOGGED_COUNT]; /* all UNKNOWN unless it is sound */
     PtxasNotes notes;
@@ -36,10 +40,14 @@ typedef struct {
 
 typedef VECTOR(LoggedFunction *) LoggedFunctions;
 
+/* In all the figures that both have. */
+bool logged_figures_agree(const LoggedFunction *a, const LoggedFunction *b);
+
 /* A zeroed one is empty. */
 typedef struct {
     Arena arena;
-    const char *version;     /* of the toolkit, if the log names it */
+    const char *version; /* of the toolkit, if the log names it */
+    int64_t written_at; /* the caller's: when the newest text was modified, in microseconds; 0 if not known */
     LoggedFunctions records; /* in the order first seen */
     Interner names;
     VECTOR(LoggedFunctions) by_name;

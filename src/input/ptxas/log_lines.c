@@ -1,7 +1,7 @@
 /* A line is known by a phrase anywhere in it, and a figure by the words after it, so prefixes and new fields
    do no harm. Only some lines name their function. The others go to the function that awaits them; where
    parallel jobs leave more than one waiting, all of those are marked garbled, and nothing is guessed. */
-#include "input/ptxas/log.h"
+#include "input/ptxas/log_jobs.h"
 
 /* ptxas prints a function's lines together, so one that is still waiting after so many was cut short. */
 enum {
@@ -29,11 +29,11 @@ typedef struct {
     GHashTable
         *noted; /* by name: records that hold only notes, which come before the function's other lines */
     PtxasNotes early_notes; /* those that name no function, for the next file */
-    struct {
-        const char *target;
-        LoggedFunctions before_target;
-        PtxasNotes notes;
-    } file;
+    PtxasNotes file_notes;
+    LogJobs jobs;           /* never empty */
+    bool marks_jobs;        /* the line with which each starts has not been filtered out */
+    GHashTable *unbounded;  /* the names of the kernels whose stack a tool warned of */
+    uint32_t first_suspect; /* the first record that may have taken a late line, or NONE */
 } LogReader;
 
 static double number_before(const char *line, const char *words)
@@ -62,6 +62,7 @@ static LoggedFunction *new_record(LogReader *reader, const char *name)
 {
     LoggedFunction *record = ARENA_ZEROED(reader->arena, LoggedFunction, 1);
     record->name = name;
+    record->callee_frame_bytes = record->parameter_bank_bytes = UNKNOWN;
     for (LoggedFigure at = 0; at < LOGGED_COUNT; at++)
         record->figures[at] = UNKNOWN;
     VECTOR_PUSH(reader->arena, reader->records, record);
@@ -74,6 +75,7 @@ static LoggedFunction *open_record(LogReader *reader, const char *name, Awaited 
     if (!g_hash_table_remove(reader->noted, name))
         record = new_record(reader, name);
     VECTOR_PUSH(reader->arena, reader->waiting, (Waiting){record, awaits, reader->line});
+    VECTOR_PUSH(reader->arena, VECTOR_LAST(reader->jobs).records, record);
     return record;
 }
 
@@ -83,42 +85,56 @@ static void close_record(LogReader *reader, Waiting *waiting)
     reader->waiting.count--;
 }
 
-/* The newest that may await such a line, or NULL. How far a garbled kernel has come is not known. */
+/* The newest that awaits such a line, or NULL. If several do, the line may be any one's: all are garbled, and
+   what stays waiting only counts the lines that are yet to come. */
 static Waiting *claim(LogReader *reader, Awaited kind, bool from_linker)
 {
     Waiting *newest = NULL;
     VECTOR_EACH (waiting, reader->waiting) {
-        LoggedFunction *record = waiting->record;
-        bool may_await = waiting->awaits == kind ||
-                         (record->state == RECORD_GARBLED && record->is_entry && kind == AWAITS_USAGE);
-        if (!may_await || record->is_from_linker != from_linker)
+        if (waiting->awaits != kind || waiting->record->is_from_linker != from_linker)
             continue;
         if (newest)
-            newest->record->state = record->state = RECORD_GARBLED;
+            newest->record->state = waiting->record->state = RECORD_GARBLED;
         newest = waiting;
     }
     return newest;
 }
 
-static void start_file(LogReader *reader)
+/* Nothing awaited this line, so the record that did has taken another's, after that one was given up. */
+static void garble_suspects(LogReader *reader)
 {
-    memset(&reader->file, 0, sizeof reader->file);
-    reader->file.notes = reader->early_notes;
+    for (uint32_t at = reader->first_suspect; at < reader->records.count; at++)
+        reader->records.items[at]->state = RECORD_GARBLED;
+    reader->first_suspect = NONE;
+}
+
+static void start_job(LogReader *reader)
+{
+    bool is_mixed = false;
+    VECTOR_EACH (waiting, reader->waiting)
+        is_mixed |= !waiting->record->is_from_linker;
+    VECTOR_LAST(reader->jobs).is_mixed |= is_mixed;
+    VECTOR_PUSH(reader->arena, reader->jobs, (LogJob){.is_mixed = is_mixed});
+    reader->file_notes = reader->early_notes;
     reader->early_notes = (PtxasNotes){0};
 }
 
 static void read_entry(LogReader *reader, const char *line)
 {
+    const char *target = word_after(reader->arena, line, "' for '");
+    const char *earlier = VECTOR_LAST(reader->jobs).target;
+    if (!reader->marks_jobs && earlier && g_strcmp0(earlier, target) != 0)
+        start_job(reader);
     LoggedFunction *record =
         open_record(reader, word_after(reader->arena, line, "entry function '"), AWAITS_PROPERTIES);
+    LogJob *job = &VECTOR_LAST(reader->jobs);
     record->is_entry = true;
-    record->target = word_after(reader->arena, line, "' for '");
-    record->has_separate_callees = reader->file.before_target.count;
-    VECTOR_EACH (note, reader->file.notes)
+    record->target = target;
+    record->has_separate_callees = !job->records.items[0]->is_entry;
+    VECTOR_EACH (note, reader->file_notes)
         VECTOR_PUSH(reader->arena, record->notes, *note);
-    for (uint32_t at = 0; !reader->file.target && at < reader->file.before_target.count; at++)
-        reader->file.before_target.items[at]->target = record->target;
-    reader->file.target = record->target;
+    if (!job->target)
+        job->target = target;
 }
 
 static void read_properties(LogReader *reader, const char *name)
@@ -131,21 +147,29 @@ static void read_properties(LogReader *reader, const char *name)
             kernel->record->state = waiting->record->state = RECORD_GARBLED;
         kernel = waiting;
     }
-    if (kernel) {
+    if (kernel)
         kernel->awaits = AWAITS_FRAME;
-        return;
-    }
-    LoggedFunction *record = open_record(reader, name, AWAITS_FRAME);
-    record->target = reader->file.target;
-    if (!record->target)
-        VECTOR_PUSH(reader->arena, reader->file.before_target, record);
+    else
+        open_record(reader, name, AWAITS_FRAME);
+}
+
+/* A kernel that may have had this line may have its next one at any time, so it takes this one. */
+static Waiting *claim_for_frame(LogReader *reader)
+{
+    Waiting *claimed = claim(reader, AWAITS_FRAME, false);
+    VECTOR_EACH (waiting, reader->waiting)
+        if (waiting->awaits == AWAITS_FRAME && waiting->record->is_entry)
+            claimed = waiting;
+    return claimed;
 }
 
 static void read_frame(LogReader *reader, const char *line)
 {
-    Waiting *waiting = claim(reader, AWAITS_FRAME, false);
-    if (!waiting)
+    Waiting *waiting = claim_for_frame(reader);
+    if (!waiting) {
+        garble_suspects(reader);
         return;
+    }
     double *figures = waiting->record->figures;
     figures[LOGGED_STACK] = figures[LOGGED_FRAME] = number_before(line, " bytes stack frame");
     figures[LOGGED_SPILL_STORES] = number_before(line, " bytes spill stores");
@@ -176,8 +200,10 @@ static Waiting *claim_for_usage(LogReader *reader, bool from_linker)
 static void read_usage(LogReader *reader, const char *line, bool from_linker)
 {
     Waiting *waiting = claim_for_usage(reader, from_linker);
-    if (!waiting)
+    if (!waiting) {
+        garble_suspects(reader);
         return;
+    }
     double *figures = waiting->record->figures;
     double stack = number_before(line, from_linker ? " stack" : " bytes cumulative stack");
     figures[LOGGED_REGISTERS] = number_before(line, " registers");
@@ -185,6 +211,7 @@ static void read_usage(LogReader *reader, const char *line, bool from_linker)
     figures[LOGGED_SHARED] = fmax(0, number_before(line, " bytes smem"));
     figures[LOGGED_BARRIERS] = number_before(line, " barriers");
     figures[LOGGED_CONSTANT] = constant_bytes(line);
+    waiting->record->parameter_bank_bytes = number_before(line, " bytes cmem[0]");
     close_record(reader, waiting);
 }
 
@@ -227,6 +254,13 @@ static void read_note(LogReader *reader, const char *code)
         VECTOR_PUSH(reader->arena, *notes, note);
 }
 
+/* Only a device function with code of its own has a time of its own. */
+static void read_time(LogReader *reader)
+{
+    LogJob *job = &VECTOR_LAST(reader->jobs);
+    job->is_separate |= job->records.count && !VECTOR_LAST(job->records)->is_entry;
+}
+
 static void read_ptxas_line(LogReader *reader, const char *line)
 {
     if (strstr(line, "(C75"))
@@ -238,7 +272,9 @@ static void read_ptxas_line(LogReader *reader, const char *line)
     else if (strstr(line, ": Used ") && strstr(line, " registers"))
         read_usage(reader, line, false);
     else if (strstr(line, " bytes gmem"))
-        start_file(reader);
+        start_job(reader);
+    else if (strstr(line, "Compile time = "))
+        read_time(reader);
 }
 
 static void read_nvlink_line(LogReader *reader, const char *line)
@@ -257,10 +293,14 @@ static void read_nvlink_line(LogReader *reader, const char *line)
 static void read_line(LogReader *reader, const char *line)
 {
     reader->line++;
-    while (reader->waiting.count && reader->waiting.items[0].line + PATIENCE_LINES < reader->line)
+    while (reader->waiting.count && reader->waiting.items[0].line + PATIENCE_LINES < reader->line) {
         close_record(reader, reader->waiting.items);
+        reader->first_suspect = MIN(reader->first_suspect, reader->records.count);
+    }
     if (strstr(line, " bytes stack frame"))
         read_frame(reader, line);
+    else if (strstr(line, "Stack size for entry function '"))
+        g_hash_table_add(reader->unbounded, (char *)word_after(reader->arena, line, "entry function '"));
     else if (strstr(line, "nvlink info"))
         read_nvlink_line(reader, line);
     else if (strstr(line, "ptxas"))
@@ -290,13 +330,23 @@ size_t ptxas_log_read(PtxasLog *log, Text text)
 {
     g_autoptr(GHashTable) noted = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) line = g_string_new(NULL);
-    LogReader reader = {log, &log->arena, .noted = noted};
+    g_autoptr(GHashTable) unbounded = g_hash_table_new(g_str_hash, g_str_equal);
+    LogReader reader = {log,
+                        &log->arena,
+                        .noted = noted,
+                        .marks_jobs = text_contains(text, " bytes gmem"),
+                        .unbounded = unbounded,
+                        .first_suspect = NONE};
+    VECTOR_PUSH(reader.arena, reader.jobs, (LogJob){0});
     for (size_t at = 0; at < text.length; at++) {
         at = take_line(line, text, at);
         if (line->len)
             read_line(&reader, line->str);
     }
-    VECTOR_EACH (record, reader.records)
+    log_jobs_resolve(reader.jobs);
+    VECTOR_EACH (record, reader.records) {
+        (*record)->has_unbounded_stack |= g_hash_table_contains(unbounded, (*record)->name);
         ptxas_log_add(log, *record);
+    }
     return reader.records.count;
 }

@@ -1,14 +1,17 @@
 /* Sums up the call graph from the leaves. What is never reached that way is recursive, or calls what is. */
-#include "input/cubin/unlinked.h"
+#include "input/cubin/call_records.h"
 
 #include "input/bytes.h"
 
 /* .nv.callgraph is a list of pairs of symbols, in parts that each open with the pair (0, marker). */
 #define PART_CALLS UINT32_C(0xFFFFFFFF)
 #define PART_INDIRECT_CALLS UINT32_C(0xFFFFFFFD)
+#define PART_POSSIBLE_CALLS UINT32_C(0xFFFFFFFC) /* through pointers */
 
 typedef struct {
     IdVector callers;
+    IdVector callees;    /* possible ones too */
+    uint32_t seen_by;    /* the last kernel that reached it */
     uint32_t waiting;    /* callees not yet summed up */
     double callee_stack; /* the deepest */
     double registers;    /* the most of any callee */
@@ -38,6 +41,9 @@ static void read_calls(const ElfFile *file, Node *nodes, Arena *arena)
             nodes[caller].unresolved |= !symbol->section && !is_system_call(symbol->name);
             nodes[caller].waiting++;
             VECTOR_PUSH(arena, nodes[callee].callers, caller);
+            VECTOR_PUSH(arena, nodes[caller].callees, callee);
+        } else if (MAX(caller, callee) < file->symbols.count && part == PART_POSSIBLE_CALLS) {
+            VECTOR_PUSH(arena, nodes[caller].callees, callee);
         }
     }
 }
@@ -64,20 +70,47 @@ static void sum_up(Node *nodes, uint32_t count, CubinFunction *const *by_symbol,
     }
 }
 
-void unlinked_follow_calls(const ElfFile *file, CubinFunction *const *by_symbol)
+static void add_callees(CubinFunction *kernel, const Node *node)
 {
+    kernel->has_unbounded_stack = node->waiting;
+    kernel->stack_bytes = kernel->frame_bytes + node->callee_stack;
+    /* The linker also raises a kernel's registers to its callees'. */
+    if (node->unresolved || node->waiting || node->registers > kernel->registers)
+        kernel->linkage = LINKAGE_PENDING;
+}
+
+static double total_frame(Node *nodes, uint32_t kernel, CubinFunction *const *by_symbol, uint32_t *queue)
+{
+    double total = 0;
+    queue[0] = nodes[kernel].seen_by = kernel;
+    for (uint32_t next = 0, end = 1; next < end; next++) {
+        total += by_symbol[queue[next]] ? fmax(by_symbol[queue[next]]->frame_bytes, 0) : 0;
+        VECTOR_EACH (callee, nodes[queue[next]].callees) {
+            if (nodes[*callee].seen_by != kernel)
+                queue[end++] = *callee;
+            nodes[*callee].seen_by = kernel;
+        }
+    }
+    return total;
+}
+
+void call_records_follow(const ElfFile *file, CubinFunction *const *by_symbol, const Cubin *cubin)
+{
+    bool is_needed = cubin->relocatable;
+    VECTOR_EACH (function, cubin->functions)
+        is_needed |= function->has_unbounded_stack;
+    if (!is_needed)
+        return;
     g_auto(Arena) arena = {0};
     Node *nodes = ARENA_ZEROED(&arena, Node, file->symbols.count);
+    uint32_t *queue = ARENA_ARRAY(&arena, uint32_t, file->symbols.count);
     read_calls(file, nodes, &arena);
     sum_up(nodes, file->symbols.count, by_symbol, &arena);
-    for (uint32_t id = 0; id < file->symbols.count; id++) {
+    for (uint32_t id = 1; id < file->symbols.count; id++) {
         CubinFunction *kernel = by_symbol[id];
-        if (!kernel || !kernel->is_entry)
-            continue;
-        const Node *node = &nodes[id];
-        kernel->stack_bytes = node->waiting ? UNKNOWN : kernel->frame_bytes + node->callee_stack;
-        /* The linker also raises a kernel's registers to its callees'. */
-        if (node->unresolved || node->waiting || node->registers > kernel->registers)
-            kernel->linkage = LINKAGE_PENDING;
+        if (kernel && kernel->is_entry && cubin->relocatable)
+            add_callees(kernel, &nodes[id]);
+        if (kernel && kernel->has_unbounded_stack)
+            kernel->total_frame_bytes = total_frame(nodes, id, by_symbol, queue);
     }
 }
