@@ -40,6 +40,13 @@ CREATE TRIGGER mixed_module_deleted AFTER DELETE ON module WHEN old.is_mixed BEG
     DELETE FROM mnemonic_total WHERE analysis_id = 0 AND analysed_id = old.id;
 END;
 
+-- As in ModuleResult.
+ALTER TABLE analysed_module ADD COLUMN counts_are_unconfirmed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE analysed_module ADD COLUMN is_outside_usual_section INTEGER NOT NULL DEFAULT 0;
+
+-- The ptxas options that a fatbin recorded beside the PTX.
+ALTER TABLE analysis ADD COLUMN recorded_options TEXT;
+
 -- The last run of `index` on an input. A finished one stays, so that a merge passes on that it has finished.
 CREATE TABLE run (
     path BLOB NOT NULL,

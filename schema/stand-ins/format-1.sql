@@ -3,4 +3,7 @@
 CREATE TEMP VIEW file AS SELECT *, id AS position, NULL AS content FROM main.file;
 CREATE TEMP VIEW placement AS SELECT *, 0 AS is_replaced FROM main.placement;
 CREATE TEMP VIEW module AS SELECT *, 0 AS is_stale, 0 AS is_mixed FROM main.module;
+CREATE TEMP VIEW analysis AS SELECT *, NULL AS recorded_options FROM main.analysis;
+CREATE TEMP VIEW analysed_module AS
+SELECT *, 0 AS counts_are_unconfirmed, 0 AS is_outside_usual_section FROM main.analysed_module;
 CREATE TEMP TABLE run (path, label, scope, is_finished, changed_at);

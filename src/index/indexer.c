@@ -32,6 +32,7 @@ typedef struct {
     OpenFile *file;
     uint32_t placement;
     Digest key;
+    const char *recorded_options;
 } OpenUnit;
 
 struct Indexer {
@@ -237,10 +238,11 @@ static void place_unit(OpenFile *file, const InputUnit *unit, int64_t ordinal, i
     file->has_result |= analysis != 0;
 }
 
-static void open_unit(Indexer *indexer, uint64_t ticket, Digest key)
+static void open_unit(Indexer *indexer, uint64_t ticket, Digest key, const char *recorded_options)
 {
     OpenFile *file = indexer->walked;
-    OpenUnit unit = {ticket, file, file->stored.placements.count - 1, key};
+    OpenUnit unit = {ticket, file, file->stored.placements.count - 1, key,
+                     arena_string(&file->arena, recorded_options)};
     g_queue_push_tail(&indexer->units, g_memdup2(&unit, sizeof unit));
     file->unfinished++;
 }
@@ -268,7 +270,7 @@ static SieveVerdict judge(Sieve *sieve, const InputUnit *unit, uint64_t ticket)
     sieve->has_skipped |= known || !is_ours;
     if (known || !is_wanted)
         return SIEVE_SKIP;
-    open_unit(indexer, ticket, key);
+    open_unit(indexer, ticket, key, unit->ptxas_options);
     return SIEVE_ANALYSE;
 }
 
@@ -286,7 +288,8 @@ static void add_module(Indexer *indexer, OpenUnit *unit, const ModuleResult *mod
     OpenFile *file = unit->file;
     int64_t *analysis = &file->stored.placements.items[unit->placement].analysis;
     if (!*analysis)
-        *analysis = store_begin_analysis(indexer->store, analyser_identity, indexer->pipeline->block);
+        *analysis = store_begin_analysis(indexer->store, analyser_identity, indexer->pipeline->block,
+                                         unit->recorded_options);
     rows_add(&indexer->store->rows, *analysis, module);
     file->has_result = true;
     if (diagnostics_have_error(&module->diagnostics))

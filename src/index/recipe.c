@@ -83,6 +83,8 @@ Digest recipe_key(Digest recipe, Digest content, const InputUnit *unit)
 {
     Digest key = recipe;
     digest_add(&key, digest_text(&content));
+    digest_add_number(&key, unit->is_outside_usual_section);
+    digest_add_number(&key, unit->cubin_source != NULL);
     add_faults(&key, unit);
     return key;
 }

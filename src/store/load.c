@@ -45,10 +45,13 @@ ModuleIds load_module_ids(Database *database, Arena *arena, const char *label)
 
 ModuleResult *load_module(Database *database, int64_t module_id)
 {
-    g_auto(Rows) row = DATABASE_ROWS(database,
-                                     "SELECT source, target, ptx_version, ptx_bytes, variant, ptxas_version, "
-                                     "ptxas_options, label FROM modules WHERE id = ?",
-                                     sql_integer(module_id));
+    g_auto(Rows) row = DATABASE_ROWS(
+        database,
+        "SELECT source, m.target, ptx_version, ptx_bytes, m.variant, ptxas_version, ptxas_options, label, "
+        "counts_are_unconfirmed, is_outside_usual_section FROM module m JOIN analysed_module a ON a.id = "
+        "m.analysed_id "
+        "WHERE m.id = ?",
+        sql_integer(module_id));
     if (!row_next(&row))
         return NULL;
     ModuleResult *module = module_result_new(row_string(&row, 0));
@@ -60,6 +63,8 @@ ModuleResult *load_module(Database *database, int64_t module_id)
     module->variant = kept_string(arena, &row, 4);
     module->toolchain = (Toolchain){kept_string(arena, &row, 5), kept_string(arena, &row, 6)};
     module->label = kept_string(arena, &row, 7);
+    module->counts_are_unconfirmed = row_integer(&row, 8);
+    module->is_outside_usual_section = row_integer(&row, 9);
     return module;
 }
 
@@ -190,6 +195,16 @@ BlockShape load_ptx(Database *database, int64_t module_id, ModuleResult *module)
                         (uint32_t)row_integer(&row, 2)};
 }
 
+const char *load_recorded_options(Database *database, int64_t module_id, Arena *arena)
+{
+    g_auto(Rows) row = DATABASE_ROWS(
+        database,
+        "SELECT coalesce(n.recorded_options, a.ptxas_options) FROM module m JOIN analysed_module a ON a.id = "
+        "m.analysed_id JOIN analysis n ON n.id = a.analysis_id WHERE m.id = ?",
+        sql_integer(module_id));
+    return row_next(&row) ? kept_string(arena, &row, 0) : NULL;
+}
+
 char *load_label_problem(Database *database, const char *label)
 {
     if (!label || DATABASE_RUN(database, "SELECT 1 FROM file WHERE label = ? AND (units OR version IS NULL)",
@@ -238,7 +253,7 @@ static const struct {
          " GROUP BY label, version, content HAVING count(DISTINCT ordinal) < max(units))",
          "shards are missing for", "see the column 'complete' of the view 'files'"},
     [GAP_STALE_ROWS] = {"SELECT count(*), min(path) FROM files WHERE stale AND " OF_LABEL,
-                        "rows are stale, from before a change to",
+                        "rows are stale, from before what may be a change to",
                         "index it with no filter, or with --prune if it is gone; see the column 'stale'"},
     [GAP_ERRORS] = {"SELECT count(DISTINCT source), min(source) FROM errors WHERE " OF_LABEL,
                     "some inputs were not read whole:", "the view 'errors' lists them"},

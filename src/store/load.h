@@ -27,6 +27,9 @@ ModuleResult *load_function(Database *database, int64_t function_id, int64_t *mo
 /* Gives the module its packed PTX, if it has any, and returns the --block that it was analysed with. */
 BlockShape load_ptx(Database *database, int64_t module_id, ModuleResult *module);
 
+/* The ptxas options that its fatbin recorded, or else those that its counts were made with; or NULL. */
+const char *load_recorded_options(Database *database, int64_t module_id, Arena *arena);
+
 /* The ways in which a database can be incomplete. */
 typedef enum {
     GAP_UNFINISHED_RUN,

@@ -64,6 +64,7 @@ typedef struct {
     Store *store;
     Database *database;
     VECTOR(const char *) copies; /* a statement for each table */
+    bool has_recorded_options;   /* which format 1 lacks */
 } Merge;
 
 /* The statements must last as long as the database is open. */
@@ -111,6 +112,7 @@ static const char *copy_sql(Merge *merge, const char *table, const char *tie)
 static void prepare_copies(Merge *merge)
 {
     database_script(merge->database, setup_sql);
+    merge->has_recorded_options = database_number(merge->database, "PRAGMA other.user_version") > 1;
     VECTOR_PUSH(lasting(merge), merge->copies, copy_symbols_sql);
     g_auto(Rows) row = database_rows(merge->database, tables_sql, NULL, 0);
     while (row_next(&row)) {
@@ -133,6 +135,11 @@ static int64_t copy_analysis(Merge *merge, SqlValue original)
                         "(SELECT m.id FROM other.ptx o JOIN main.ptx m USING (digest) WHERE o.id = ptx_id) "
                         "FROM other.analysis WHERE id = ?",
                         original);
+    if (merge->has_recorded_options)
+        DATABASE_RUN(database,
+                     "UPDATE main.analysis SET recorded_options = (SELECT recorded_options FROM "
+                     "other.analysis WHERE id = ?) WHERE id = ?",
+                     original, sql_integer(copy));
     DATABASE_RUN(database, plan_sql, original, sql_integer(copy));
     VECTOR_EACH (sql, merge->copies)
         database_number(database, *sql);

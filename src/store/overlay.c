@@ -206,9 +206,9 @@ static void add_modules(Overlay *overlay)
 {
     g_auto(Rows) row = DATABASE_ROWS(
         overlay->database,
-        "SELECT p.id, a.id, p.source, a.target, printf('%Q %d %Q %Q %Q %Q %d %d %d %d', a.ptx_version, "
-        "a.ptx_bytes, "
-        "a.variant, a.ptxas_version, a.ptxas_options, n.analyser, n.ptx_id, block_x, block_y, block_z) "
+        "SELECT p.id, a.id, p.source, a.target, printf('%Q %d %Q %Q %Q %d %Q %d %d %d %d', ptx_version, "
+        "ptx_bytes, variant, ptxas_version, ptxas_options, counts_are_unconfirmed, analyser, ptx_id, "
+        "block_x, block_y, block_z) "
         "FROM placement p JOIN analysis n ON n.id = p.analysis_id JOIN analysed_module a ON a.analysis_id = "
         "n.id "
         "WHERE p.file_id = ? ORDER BY p.ordinal, a.id",

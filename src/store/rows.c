@@ -267,10 +267,12 @@ void rows_add(RowWriter *writer, int64_t analysis, const ModuleResult *module)
     int64_t module_id = DATABASE_INSERT(
         writer->database,
         "INSERT INTO analysed_module (analysis_id, target, ptx_version, ptx_bytes, variant, ptxas_version,"
-        " ptxas_options) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        " ptxas_options, counts_are_unconfirmed, is_outside_usual_section) VALUES (?, ?, ?, ?, ?, ?, ?, ?, "
+        "?)",
         sql_integer(analysis), sql_string(module->target), sql_string(module->ptx_version),
         sql_nonzero((int64_t)module->ptx_bytes), sql_string(module->variant),
-        sql_string(module->toolchain.version), sql_string(module->toolchain.options));
+        sql_string(module->toolchain.version), sql_string(module->toolchain.options),
+        sql_integer(module->counts_are_unconfirmed), sql_integer(module->is_outside_usual_section));
     g_auto(Arena) scratch = {0};
     VECTOR_EACH (function, module->functions) {
         SqlValue id = sql_integer(add_result(writer, &scratch, module_id, function));

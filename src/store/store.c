@@ -82,11 +82,14 @@ int64_t store_find_analysis(Store *store, Digest key, const char *analyser)
                         sql_digest(&key), sql_string(analyser));
 }
 
-int64_t store_begin_analysis(Store *store, const char *analyser, BlockShape block)
+int64_t store_begin_analysis(Store *store, const char *analyser, BlockShape block,
+                             const char *recorded_options)
 {
     return DATABASE_INSERT(
-        &store->database, "INSERT INTO analysis (analyser, block_x, block_y, block_z) VALUES (?, ?, ?, ?)",
-        sql_string(analyser), sql_nonzero(block.x), sql_nonzero(block.y), sql_nonzero(block.z));
+        &store->database,
+        "INSERT INTO analysis (analyser, block_x, block_y, block_z, recorded_options) VALUES (?, ?, ?, ?, ?)",
+        sql_string(analyser), sql_nonzero(block.x), sql_nonzero(block.y), sql_nonzero(block.z),
+        sql_string(recorded_options));
 }
 
 void store_end_analysis(Store *store, int64_t analysis, Digest key)

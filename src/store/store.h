@@ -33,7 +33,8 @@ const char *const *store_files(Arena *arena, const char *path);
 int64_t store_find_analysis(Store *store, Digest key, const char *analyser);
 
 /* Between these two, rows_add() gives it its modules. With no key, it is never found. */
-int64_t store_begin_analysis(Store *store, const char *analyser, BlockShape block);
+int64_t store_begin_analysis(Store *store, const char *analyser, BlockShape block,
+                             const char *recorded_options);
 void store_end_analysis(Store *store, int64_t analysis, Digest key);
 
 void store_commit(Store *store);

@@ -79,7 +79,7 @@ static void add_module(Store *store, const char *file, uint32_t functions)
                     (Finding){"rule", SEVERITY_WARNING, i + 1, .message = "bad \xff"});
         VECTOR_PUSH(arena, module->functions, function);
     }
-    int64_t analysis = store_begin_analysis(store, "test", (BlockShape){0});
+    int64_t analysis = store_begin_analysis(store, "test", (BlockShape){0}, NULL);
     rows_add(&store->rows, analysis, module);
     store_end_analysis(store, analysis, (Digest){0});
     StoredFile stored = {"", file, .version = digest_of(text_of(file)), .units = 1};
