@@ -67,8 +67,6 @@ static Status check_usage(const Invocation *invocation)
         return usage_error(invocation, "--max-nodes does not go with --no-fold");
     if (settings->all && (!invocation->output || g_str_equal(invocation->output, "-")))
         return usage_error(invocation, "--all needs -o DIR");
-    if (settings->older && invocation->output && is_same_file(settings->older, invocation->output))
-        return usage_error(invocation, "%s is an input, and will not be overwritten", invocation->output);
     if (invocation->output && !settings->all && settings->format == FORMAT_BY_EXTENSION &&
         output_ends_in(invocation, STRINGS(".png", ".pdf", ".jpg", ".jpeg", ".gif", ".webp", ".ps", ".eps")))
         return usage_error(invocation, "cfg writes DOT or SVG; for %s, pipe it to 'dot -T%s'",

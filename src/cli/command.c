@@ -98,11 +98,10 @@ static Status run_parsed(Invocation *invocation)
     messages_set_color(invocation->color);
     if (check_operands(invocation) != STATUS_DONE || check_databases(invocation) != STATUS_DONE)
         return STATUS_ERROR;
+    /* So that an output that names one is refused before any work is done. */
     for (const char **operand = invocation->operands; *operand; operand++)
         files_read_add(*operand);
     invocation->pipeline.input.paths = invocation->operands;
-    invocation->pipeline.input.watched = invocation->output;
-    invocation->pipeline.input.watched_is_input = &invocation->output_is_input;
     invocation->pipeline.jobs = MIN(invocation->pipeline.jobs, MOST_JOBS);
     return measuring_prepare(invocation) ? command->run(invocation) : STATUS_ERROR;
 }

@@ -48,7 +48,6 @@ typedef struct {
     unsigned color;       /* a ColorMode */
     bool wants_help;
     bool takes_every_match; /* the command itself lets an exact --kernel win, so no module is held back */
-    bool output_is_input;   /* a search of a directory took the file that -o names for an input */
 } Invocation;
 
 #define ANY_NUMBER UINT_MAX

@@ -98,10 +98,6 @@ static Status run(Invocation *invocation)
         return STATUS_ERROR;
     if (!invocation->output && isatty(STDOUT_FILENO))
         return usage_error(invocation, "-o FILE is needed");
-    const char *old_database = settings->old ? database_input(invocation, settings->old).path : NULL;
-    if (settings->old && invocation->output &&
-        is_same_file(old_database ? old_database : settings->old, invocation->output))
-        return usage_error(invocation, "%s is an input, and will not be overwritten", invocation->output);
     g_auto(Output) output = {0};
     if (!output_open(&output, invocation))
         return STATUS_ERROR;

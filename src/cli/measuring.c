@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "cli/messages.h"
-#include "input/files_read.h"
 #include "input/ptx_text.h"
 #include "input/stamp.h"
 
@@ -21,7 +20,6 @@ static bool open_ptxas(Invocation *invocation)
 
 static bool read_log(Invocation *invocation, const char *path)
 {
-    files_read_add(path);
     g_auto(Blob) text = text_file_open(path);
     if (!text.owner)
         print_error("cannot read the log %s: %s", path, g_strerror(errno));

@@ -127,7 +127,7 @@ bool output_open(Output *output, const Invocation *invocation)
     const char *path = invocation->output ? invocation->output : "-";
     if (!output_may_replace(path) || !open_path(output, path))
         return false;
-    output->invocation = invocation;
+    output->spares_inputs = true;
     output->terminal = terminal_of(output->stream, invocation->color);
     return true;
 }
@@ -159,9 +159,7 @@ bool output_commit(Output *output)
 {
     if (output->stream == stdout)
         return output_flush_stdout();
-    if (output->invocation && output->invocation->output_is_input)
-        files_read_add(output->path);
-    bool committed = (!output->invocation || output_may_replace(output->path)) &&
+    bool committed = (!output->spares_inputs || output_may_replace(output->path)) &&
                      (close_and_rename(output) || cannot_write(output->path));
     output_discard(output);
     return committed;

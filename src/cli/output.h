@@ -8,7 +8,7 @@
 typedef struct {
     FILE *stream;
     Terminal terminal; /* the same stream, with its width and colour */
-    const Invocation *invocation;
+    bool spares_inputs;
     const char *path;
     char *destination, *temporary; /* NULL unless a regular file is being written */
 } Output;

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "input/files_read.h"
+
 enum {
     LARGEST_IN_MEMORY = 16 << 20,
     /* A small file is cheaper to copy, and a process may have only so many mappings. */
@@ -57,6 +59,7 @@ Blob blob_peek(const char *path)
 
 Blob blob_open(const char *path)
 {
+    files_read_add(path);
     return blob_peek(path);
 }
 

@@ -12,7 +12,8 @@ typedef struct {
 /* Takes over the buffer. */
 Blob blob_take(GBytes *buffer);
 
-/* A file, a pipe, or stdin for "-". On failure the owner is NULL and errno says why. */
+/* A file, a pipe, or stdin for "-". No output will replace it. On failure the owner is NULL and errno says
+ * why. */
 Blob blob_open(const char *path);
 
 /* The same for a file that may prove to be no input, such as an earlier output in a searched folder. It does

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "input/files_read.h"
 #include "input/holder.h"
 #include "input/ptx_text.h"
 #include "input/source_folders.h"
@@ -185,7 +184,6 @@ static const SourceFile *contents_of(SourceReader *reader, const char *real)
         return file;
     file = ARENA_ZEROED(&reader->arena, SourceFile, 1);
     g_hash_table_insert(reader->contents, (char *)real, file);
-    files_read_add(real);
     g_auto(Blob) blob = size_of(real) <= LARGEST_SOURCE ? text_file_open(real) : (Blob){0};
     g_autofree char *valid =
         blob.owner ? g_utf8_make_valid(blob.bytes.data, (gssize)blob.bytes.length) : NULL;
