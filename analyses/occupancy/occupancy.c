@@ -64,11 +64,6 @@ static uint64_t largest_block(const Multiprocessor *multiprocessor, BlockDemand 
     return MIN(demand.threads, limit);
 }
 
-static bool is_guess(BlockSource source)
-{
-    return source == BLOCK_FROM_MAXNTID || source == BLOCK_FROM_DEFAULT;
-}
-
 /* A size that nobody asked for is never one that cannot launch, if some size can. */
 static uint64_t choose_threads(FunctionResult *function, BlockShape given, uint64_t largest)
 {
@@ -82,7 +77,7 @@ static uint64_t choose_threads(FunctionResult *function, BlockShape given, uint6
                                 [BLOCK_FROM_MAXNTID] = threads_of(bounds->maximum),
                                 [BLOCK_FROM_DEFAULT] = DEFAULT_THREADS};
     function->metrics[METRIC_BLOCK_THREADS_SOURCE] = source;
-    return MAX(1, is_guess(source) && largest ? MIN(threads[source], largest) : threads[source]);
+    return MAX(1, is_assumed_block(source) && largest ? MIN(threads[source], largest) : threads[source]);
 }
 
 /* How far `*resource`, a field of `*demand`, must fall for `blocks` to fit. They do when it is 0. */
@@ -127,21 +122,6 @@ static void advise(double *metrics, const Multiprocessor *multiprocessor, BlockD
         warps_of(demand, multiprocessor_fit(multiprocessor, demand).blocks) / multiprocessor->warps;
 }
 
-/* A bound must hold for any register count and any block size that have only been guessed. */
-static bool cannot_be_beaten(const double *metrics, const Multiprocessor *multiprocessor, BlockDemand demand)
-{
-    if (metrics[METRIC_OCCUPANCY_BASIS] != BASIS_MEASURED)
-        return false;
-    uint64_t most = is_guess((BlockSource)metrics[METRIC_BLOCK_THREADS_SOURCE])
-                        ? amount(metrics[METRIC_MAX_BLOCK_THREADS])
-                        : 0;
-    for (demand.threads = 1; demand.threads <= most; demand.threads += WARP_SIZE)
-        if (warps_of(demand, multiprocessor_fit(multiprocessor, demand).blocks) >
-            metrics[METRIC_RESIDENT_WARPS])
-            return false;
-    return true;
-}
-
 static void fit_kernel(FunctionResult *function, const char *target, BlockDemand demand, BlockShape given)
 {
     const Multiprocessor *multiprocessor = multiprocessor_find(target);
@@ -161,7 +141,7 @@ static void fit_kernel(FunctionResult *function, const char *target, BlockDemand
     metrics[METRIC_OCCUPANCY] = metrics[METRIC_RESIDENT_WARPS] / multiprocessor->warps;
     metrics[METRIC_OCCUPANCY_LIMITER] = residency.limiter;
     metrics[METRIC_OCCUPANCY_IS_PARTIAL] = partial;
-    metrics[METRIC_OCCUPANCY_IS_UPPER_BOUND] = partial && cannot_be_beaten(metrics, multiprocessor, demand);
+    metrics[METRIC_OCCUPANCY_IS_UPPER_BOUND] = partial && metrics[METRIC_OCCUPANCY_BASIS] == BASIS_MEASURED;
     if (!partial && !is_refused && !function->is_debug && residency.limiter != LIMITER_LAUNCH_BOUNDS)
         advise(metrics, multiprocessor, demand, residency.blocks + 1);
 }

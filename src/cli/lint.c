@@ -204,7 +204,7 @@ const Command lint_command = {
         "Checks every function against the rules. Exits with 1 if a finding is an error or its rule "
         "is denied, and with 2 if a denied rule could not be checked. A rule that is named beats 'all', so "
         "--deny all --allow RULE denies the others.",
-    .examples = STRINGS("ptxstat lint kernel.ptx", "ptxstat lint build/ --deny all",
+    .examples = STRINGS("ptxstat lint kernel.ptx", "ptxstat lint kernel.ptx --deny all",
                         "ptxstat lint build/ --format sarif -o ptxstat.sarif"),
     .most_operands = ANY_NUMBER,
     .formats = STRINGS("text", "json", "sarif"),

@@ -40,7 +40,7 @@ const char *figure_marks(const FunctionResult *function, Metric metric)
     const double *metrics = function->metrics;
     if (metrics[METRIC_OCCUPANCY_BASIS] == BASIS_ESTIMATED)
         return "~";
-    if (metrics[METRIC_OCCUPANCY_IS_UPPER_BOUND] == 1)
+    if (occupancy_bounds_every_launch(function))
         return "≤";
     return metrics[METRIC_OCCUPANCY_IS_PARTIAL] == 1 ? "~" : "";
 }

@@ -43,6 +43,11 @@ typedef enum {
     BLOCK_FROM_DEFAULT,
 } BlockSource;
 
+static inline bool is_assumed_block(BlockSource source)
+{
+    return source == BLOCK_FROM_MAXNTID || source == BLOCK_FROM_DEFAULT;
+}
+
 typedef enum {
     WORSE_IF_MORE,
     WORSE_IF_LESS,

@@ -138,6 +138,15 @@ static inline bool is_lower_bound(const FunctionResult *function, Metric metric)
             metric == METRIC_STATIC_SHARED_BYTES || metric == METRIC_BARRIERS_USED);
 }
 
+/* True if no launch can beat its occupancy. Another block size may beat a bound for an assumed one. */
+static inline bool occupancy_bounds_every_launch(const FunctionResult *function)
+{
+    const double *metrics = function->metrics;
+    return metrics[METRIC_OCCUPANCY_IS_UPPER_BOUND] == 1 &&
+           (!is_assumed_block((BlockSource)metrics[METRIC_BLOCK_THREADS_SOURCE]) ||
+            metrics[METRIC_OCCUPANCY] == 1);
+}
+
 /* True if it may use dynamic shared memory, and nothing says how much. */
 static inline bool lacks_dynamic_shared_size(const FunctionResult *function)
 {

@@ -113,6 +113,6 @@ def test_only_a_true_bound_is_marked_as_one(ptxstat, tool, ptx_file):
         (measured, False),
         ([*measured, "--block", "256"], True),
     ):
-        assert by_name(ptxstat, path, *options)["k"]["occupancy_is_upper_bound"] is is_bound
+        assert by_name(ptxstat, path, *options)["k"]["occupancy_is_upper_bound"] is ("--ptxas" in options)
         for command in (["report"], ["report", "--format", "markdown"], ["explain", "--kernel", "k"]):
             assert ("≤" if is_bound else "~") + "63%" in ptxstat(*command, path, *options).stdout

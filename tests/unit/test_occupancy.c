@@ -212,11 +212,11 @@ TEST(unknown_dynamic_shared_gives_a_bound_and_no_advice)
     FunctionResult function = kernel(65, 960);
     function.is_free_of_dynamic_shared = false;
     occupancy_compute(&function, "sm_80", NO_LAUNCH);
-    assert_metric(function, OCCUPANCY_IS_PARTIAL, 1);
+    assert_metric(function, OCCUPANCY_IS_UPPER_BOUND, 1);
     /* Blocks of 128 would hold 28 warps, and the assumed 256 hold 24. */
-    assert_metric(function, OCCUPANCY_IS_UPPER_BOUND, 0);
-    assert_metric(launched(function, "sm_80", 128), RESIDENT_WARPS, 28);
-    assert_metric(launched(function, "sm_80", 256), OCCUPANCY_IS_UPPER_BOUND, 1);
+    FunctionResult smaller = launched(function, "sm_80", 128);
+    assert_metric(smaller, RESIDENT_WARPS, 28);
+    assert_true(occupancy_bounds_every_launch(&smaller) && !occupancy_bounds_every_launch(&function));
     assert_unknown(function, REGISTERS_TO_FREE);
     occupancy_compute(&function, "sm_80", (Launch){.dynamic_shared_bytes = 40001});
     assert_metric(function, OCCUPANCY_IS_UPPER_BOUND, 0);

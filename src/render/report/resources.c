@@ -37,7 +37,7 @@ static void show_what_is_left_out(View *view)
     if (metrics[METRIC_OCCUPANCY_IS_PARTIAL] != 1 || metrics[METRIC_OCCUPANCY] == 0)
         return;
     page_line(view->page, STYLE_WARNING, "%s: %s",
-              metrics[METRIC_OCCUPANCY_IS_UPPER_BOUND] == 1 ? "An upper bound" : "It may be lower",
+              occupancy_bounds_every_launch(function) ? "An upper bound" : "It may be lower",
               function->linkage == LINKAGE_PENDING ? "it is not linked."
               : lacks_dynamic_shared_size(function)
                   ? "its dynamic shared size is not known. --dynamic-shared gives it."
