@@ -10,7 +10,11 @@ ModuleResult *recall_function(Database *database, int64_t function_id, ResultPar
     g_autoptr(ModuleResult) module = load_function(database, function_id, &module_id);
     if (!module || !module->functions.count)
         return NULL;
-    PipelineOptions options = {.jobs = 1, .parts = parts, .kernel = module->functions.items[0].name};
+    PipelineOptions options = {.jobs = 1,
+                               .parts = parts,
+                               .kernel = module->functions.items[0].name,
+                               .recorded_options =
+                                   load_recorded_options(database, module_id, &module->arena)};
     pipeline_revive(&options, load_ptx(database, module_id, module), module);
     return g_steal_pointer(&module);
 }
@@ -39,7 +43,7 @@ static bool relabel(ModuleResult *module, void *context)
     return recall->sink(module, recall->context);
 }
 
-static bool rerun(Recall *recall, int64_t id, ModuleResult *module)
+static bool rerun(Recall *recall, const PipelineOptions *options, int64_t id, ModuleResult *module)
 {
     load_ptx(recall->database, id, module);
     Digest text = module->ptx.digest;
@@ -49,26 +53,27 @@ static bool rerun(Recall *recall, int64_t id, ModuleResult *module)
         return true;
     recall->last_rerun = text;
     recall->label = module->label;
-    return pipeline_rerun(recall->options, module, relabel, recall);
+    return pipeline_rerun(options, module, relabel, recall);
 }
 
 static bool recall_module(Recall *recall, int64_t id)
 {
-    const PipelineOptions *options = recall->options;
-    bool reruns = options->arches || options->ptxas || options->log;
+    PipelineOptions options = *recall->options;
+    bool reruns = options.arches || options.ptxas || options.log;
     g_autoptr(ModuleResult) module = load_module(recall->database, id);
-    if (!module || !input_source_matches(options->source, module->source) ||
-        !input_target_matches(options->arches ? NULL : options->target, module->target))
+    if (!module || !input_source_matches(options.source, module->source) ||
+        !input_target_matches(options.arches ? NULL : options.target, module->target))
         return true;
-    load_functions(recall->database, id, options->kernel, module);
-    bool is_wanted = module->functions.count || !options->kernel;
+    load_functions(recall->database, id, options.kernel, module);
+    options.recorded_options = load_recorded_options(recall->database, id, &module->arena);
+    bool is_wanted = module->functions.count || !options.kernel;
     if (is_wanted && reruns && module->ptx_bytes)
-        return rerun(recall, id, module);
-    if (!input_target_matches(options->target, module->target) ||
-        (options->measured_only && !has_measured_counts(module)))
+        return rerun(recall, &options, id, module);
+    if (!input_target_matches(options.target, module->target) ||
+        (options.measured_only && !has_measured_counts(module)))
         return true;
     if (is_wanted)
-        pipeline_revive(options, load_ptx(recall->database, id, module), module);
+        pipeline_revive(&options, load_ptx(recall->database, id, module), module);
     return recall->sink(g_steal_pointer(&module), recall->context);
 }
 

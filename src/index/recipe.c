@@ -13,9 +13,12 @@ static void add_log(Digest *recipe, const PtxasLog *log)
         const LoggedFunction *record = *each;
         digest_add_string(recipe, record->name);
         digest_add_string(recipe, record->target);
-        const bool flags[] = {record->is_entry, record->is_from_linker, record->has_separate_callees};
+        const bool flags[] = {record->is_entry, record->is_from_linker, record->has_separate_callees,
+                              record->has_unbounded_stack, record->has_doubtful_stack};
         digest_add(recipe, (Text){(const char *)flags, sizeof flags});
         digest_add_number(recipe, record->state);
+        digest_add(recipe, BYTES_OF(record->callee_frame_bytes));
+        digest_add(recipe, BYTES_OF(record->parameter_bank_bytes));
         digest_add(recipe, (Text){(const char *)record->figures, sizeof record->figures});
         VECTOR_EACH (note, record->notes) {
             digest_add_string(recipe, note->message);

@@ -5,9 +5,11 @@ import shutil
 import signal
 import subprocess
 import tarfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import HEADER, ROOT
+from test_serve import serving
 from test_store import BROKEN, kernel, rows
 
 
@@ -84,6 +86,7 @@ def test_a_gap_fails_the_gate_until_it_is_closed(ptxstat, archive, tmp_path, spo
         ):
             assert cause in ptxstat(*command, *options, status=2).stderr
         assert cause in ptxstat("report", database, *options, status=None).stderr
+    assert cause in ptxstat("query", "--db", database, "summary").stderr
     assert not (tmp_path / "written").exists()
 
     ptxstat("index", archive(), "--db", database, "--label=other")
@@ -119,6 +122,26 @@ def test_a_released_database_has_todays_views_and_stays_as_it_is(ptxstat, ptx_fi
     ptxstat("diff", f"{released}@old", f"{released}@new")
     assert "not read whole" in ptxstat("diff", f"{released}@old", f"{released}@odd", status=2).stderr
     assert released.read_bytes() == before
+
+
+def test_a_released_database_is_served_to_many_at_once(ptxstat, page, tmp_path):
+    released = shutil.copy(ROOT / "tests/fixtures/released/format-1.db", tmp_path / "released.db")
+    with serving(ptxstat, released) as server, ThreadPoolExecutor(8) as pool:
+        ids = server.ids()
+        assert len(ids) == len(rows(released, "SELECT id FROM functions"))
+        sql = "SELECT stale, wasted_sectors FROM functions LIMIT 1"
+        assert all(answer["rows"] == [[0, None]] for answer in pool.map(server.query, [sql] * 32))
+        assert all(pool.map(lambda each: server.get("kernel", id=each), ids))
+
+
+def test_a_database_is_assembled_with_the_options_of_its_fatbin(ptxstat, tool, tmp_path):
+    fatbin, source = tmp_path / "k.fatbin", ROOT / "tests/fixtures/containers/kernels.cu"
+    build = [tool("nvcc"), "-fatbin", "-gencode=arch=compute_80,code=compute_80", "-Xptxas=-O0"]
+    subprocess.run([*build, source, "-o", fatbin], check=True)
+    ptxstat("index", fatbin, "--db", tmp_path / "part.db")
+    ptxstat("merge", tmp_path / "part.db", "--db", tmp_path / "test.db")
+    stored = ptxstat.functions(tmp_path / "test.db", "--ptxas")
+    assert stored == ptxstat.functions(fatbin, "--ptxas")
 
 
 @pytest.mark.parametrize(("read_at", "stale"), [(0, 1), (2**62, 0)])
