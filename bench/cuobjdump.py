@@ -19,13 +19,13 @@ def digests(folder: Path) -> Counter[bytes]:
     return Counter(hashlib.sha256(path.read_bytes()).digest() for path in folder.glob("*.ptx"))
 
 
-def compare_ptx(ptxstat: Path, library: Path) -> tuple[int, int]:
+def compare_ptx(ptxstat: Path, library: Path, section: Path) -> tuple[int, int]:
     """How many PTX texts cuobjdump finds, and how many only one of the two does."""
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([need("cuobjdump"), "-xptx", "all", library], cwd=folder, capture_output=True)
         theirs = digests(Path(folder))
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([ptxstat, "extract", library, "-o", folder, "--only", "ptx"], capture_output=True)
+        subprocess.run([ptxstat, "extract", section, "-o", folder, "--only", "ptx"], capture_output=True)
         ours = digests(Path(folder))
     return theirs.total(), (ours - theirs).total() + (theirs - ours).total()
 
@@ -57,6 +57,13 @@ def our_kernels(ptxstat: Path, library: Path) -> Counter[Kernel]:
     )
 
 
+def usual_section(library: Path, folder: Path) -> Path:
+    """cuobjdump looks in no other section of a library, and ptxstat looks in all."""
+    path = folder / "section.fatbin"
+    subprocess.run([need("objcopy"), "-O", "binary", "-j", ".nv_fatbin", library, path], check=True)
+    return path
+
+
 def main() -> int:
     parser = options(__doc__)
     parser.add_argument("libraries", nargs="*", type=Path, help="by default, all the toolkit's shared ones")
@@ -64,8 +71,10 @@ def main() -> int:
     met = []
     totals: Counter[str] = Counter()
     for library in args.libraries or sorted({path.resolve() for path in cuda_libraries().glob("*.so*")}):
-        texts, wrong_texts = compare_ptx(args.ptxstat, library.resolve())
-        theirs, ours = their_kernels(library), our_kernels(args.ptxstat, library)
+        with tempfile.TemporaryDirectory() as folder:
+            section = usual_section(library, Path(folder))
+            texts, wrong_texts = compare_ptx(args.ptxstat, library.resolve(), section)
+            theirs, ours = their_kernels(library), our_kernels(args.ptxstat, section)
         wrong = (ours - theirs) + (theirs - ours)
         totals.update(texts=texts, kernels=theirs.total())
         if texts or wrong_texts or theirs or ours:

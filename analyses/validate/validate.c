@@ -1,6 +1,7 @@
-/* The rules invalid-instruction and undeclared-name. A finding is an error only where ptxas would refuse the
-   module: if its header is missing or newer than the table of forms, what the table does not know is a
-   warning. So is any instruction that is neither known nor a slip for one that is. */
+/* The rules invalid-instruction, undeclared-name and unchecked-instruction. A finding is an error only where
+   ptxas would refuse the module: if its header is missing, what the table of forms does not know is a
+   warning. So is any instruction that is neither known nor a slip for one that is. In an ISA newer than the
+   table, what the table does not know is only noted as unchecked. */
 #include "analyses/locations.h"
 #include "analyses/reports.h"
 #include "analyses/validate/fault.h"
@@ -14,6 +15,7 @@ enum {
 typedef struct {
     Validator validator;
     bool in_doubt; /* the table may not describe this module's ISA */
+    bool is_newer; /* than the table is complete for */
     Analysis *analysis;
     const Statement *statement; /* the one being checked */
     Interner undeclared;
@@ -148,11 +150,14 @@ static Complaint check_guard(const Validator *validator, const Operand *guard)
                                                     describe_operand(validator, guard)));
 }
 
-static Complaint check_instruction(const Validator *validator, const Instruction *instruction)
+static Complaint check_instruction(const Validator *validator, const Instruction *instruction,
+                                   bool *is_misfit)
 {
     Complaint complaint = check_guard(validator, instruction->guard);
-    if (!complaint.message)
+    if (!complaint.message) {
         complaint = check_form(validator, instruction);
+        *is_misfit = complaint.message;
+    }
     if (!complaint.message && instruction->mnemonic->opcode == OP_CALL)
         complaint = check_call(validator, instruction);
     if (!complaint.message)
@@ -193,7 +198,18 @@ static void report(Validation *validation, Rule rule, bool is_doubtful, const In
         finding_add(&analysis->result->findings, analysis->kept, rule, validation->counted.line, source,
                     arena_string(analysis->kept, complaint.message));
     finding->column = column;
-    finding->severity = is_doubtful ? SEVERITY_WARNING : SEVERITY_ERROR;
+    if (is_doubtful)
+        finding->severity = SEVERITY_WARNING;
+}
+
+static void report_unchecked(Validation *validation, const Instruction *instruction, uint32_t offset,
+                             Text subject)
+{
+    const Validator *validator = &validation->validator;
+    const char *message =
+        arena_format(validator->arena, "'%.*s' fits nothing that ptxstat knows, but ISA %.*s may allow it",
+                     TEXT_ARGS(subject), TEXT_ARGS(validator->function->module->syntax->version));
+    report(validation, RULE_UNCHECKED_INSTRUCTION, false, instruction, complaint_at(offset, message));
 }
 
 /* A name such as %foo may be a special register that is newer than we are; %r7 is not. */
@@ -214,6 +230,10 @@ static void check_name(Validation *validation, const Instruction *instruction, c
                      operand == instruction_callee(instruction);
     bool is_doubtful = (validation->in_doubt && may_be_special(name)) ||
                        (instruction && instruction->mnemonic->opcode == OP_UNKNOWN);
+    if (is_doubtful && validation->is_newer) {
+        report_unchecked(validation, instruction, operand->offset, name);
+        return;
+    }
     const char *message = describe_undeclared(validator, operand, reported < MOST_SUGGESTIONS);
     report(validation, RULE_UNDECLARED_NAME, is_callee || is_doubtful, instruction,
            complaint_at(operand->offset, message));
@@ -223,8 +243,12 @@ static void validate_instruction(Validation *validation, const Instruction *inst
 {
     if (precedents_cover(&validation->precedents, validation->validator.function, instruction))
         return;
-    Complaint complaint = check_instruction(&validation->validator, instruction);
-    if (complaint.message)
+    bool is_misfit = false;
+    Complaint complaint = check_instruction(&validation->validator, instruction, &is_misfit);
+    if (is_misfit && validation->is_newer)
+        report_unchecked(validation, instruction, instruction->statement->offset,
+                         instruction->mnemonic->text);
+    else if (complaint.message)
         report(validation, RULE_INVALID_INSTRUCTION, validation->in_doubt || complaint.is_mild, instruction,
                complaint);
     else
@@ -278,10 +302,11 @@ void report_validation(Analysis *analysis)
     Dialect dialect = {100 * module->major + module->minor, {0}};
     if (module->target.length)
         dialect.target = sm_target_parse(module->target);
+    bool is_newer = dialect.version > NEWEST_KNOWN_VERSION;
     Validation validation = {.validator = {analysis->scratch, function, dialect},
                              .analysis = analysis,
-                             .in_doubt = !dialect.version || !dialect.target.number ||
-                                         dialect.version > NEWEST_KNOWN_VERSION};
+                             .in_doubt = !dialect.version || !dialect.target.number || is_newer,
+                             .is_newer = is_newer};
     check_definition(&validation);
     const Instruction *instruction = function->instructions.items;
     VECTOR_EACH (statement, function->body->statements) {

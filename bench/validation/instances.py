@@ -12,7 +12,9 @@ DECLARATIONS = """.global .align 8 .b32 in_global[8]; .shared .align 8 .b32 in_s
 .reg .b32 b32; .reg .b64 b64; .reg .b128 b128; .reg .u16 u16; .reg .u32 u32; .reg .s32 s32; .reg .u64 u64;
 .reg .s64 s64; .reg .f16 f16; .reg .f16x2 f16x2; .reg .f32 f32; .reg .f64 f64; here:
 """
-TYPE = re.compile(r"[bsuf]\d+(x\d+)?(_p\d+)?|pred|[bt]f\d+(x2)?|u?e\dm\d(x\d)?|texref|samplerref|surfref")
+TYPE = re.compile(
+    r"[bsuf]\d+(x\d+)?(_p\d+)?|pred|[bt]f\d+(x2)?|u?e\dm\d(p\d)?(x\d)?|s2f6x2|texref|samplerref|surfref"
+)
 
 
 @dataclass
@@ -63,7 +65,13 @@ def register_for(kind: str) -> str:
     if f" {kind};" in DECLARATIONS:
         return kind
     element, count = re.findall(r"(.*?)(?:x(\d))?$", kind)[0]
-    bits = 4 if element == "e2m1" else 8 if "m" in element else int(re.sub(r"\D", "", element) or 0)
+    bits = (
+        4
+        if element == "e2m1"
+        else 8
+        if "m" in element or element == "s2f6"
+        else int(re.sub(r"\D", "", element) or 0)
+    )
     return f"b{bits * int(count or 1)}" if bits else "p"
 
 

@@ -118,13 +118,14 @@ static inline void lower_name(Lowering *lowering, Operand *operand, unsigned rol
         note_symbol(lowering, operand);
 }
 
-/* `role` is that of the operand before, or 0 for the first. */
-static unsigned role_of(const Operand *operand, Writes writes, unsigned role)
+/* For an operand that follows none that is only read. */
+static unsigned role_of(const Operand *operand, Writes writes, uint32_t index)
 {
     if (operand->kind == OPERAND_ADDRESS || operand->kind == OPERAND_ELEMENT || writes == WRITES_NOTHING)
         return ROLE_READ;
-    if (role)
-        return writes == WRITES_LEADING ? role : ROLE_READ;
+    if (index)
+        return writes == WRITES_LEADING || (writes == WRITES_FIRST_TWO && index == 1) ? ROLE_WRITE
+                                                                                      : ROLE_READ;
     if (writes == WRITES_RESULTS)
         return operand->kind == OPERAND_LIST ? ROLE_WRITE : ROLE_READ;
     return writes == WRITES_UPDATED ? ROLE_READ | ROLE_WRITE : ROLE_WRITE;
@@ -134,10 +135,11 @@ static void lower_operands(Lowering *lowering, const Instruction *instruction)
 {
     const Operand *next_outermost = instruction->operands.begin;
     unsigned role = 0;
+    uint32_t index = 0;
     for (Operand *part = instruction->operands.begin, *end = instruction->operands.end; part < end; part++) {
         /* Once an operand is only read, so are all the rest. */
         if (role != ROLE_READ && part == next_outermost) {
-            role = role_of(part, instruction->mnemonic->info.writes, role);
+            role = role_of(part, instruction->mnemonic->info.writes, index++);
             next_outermost += 1 + part->nested;
         }
         if (part->kind == OPERAND_NAME)

@@ -16,6 +16,7 @@ typedef struct {
 } Cut;
 
 /* These, a .file's number and a range's stem<> are names that no identifier can have. */
+#define ALL_FILES "all files"
 #define ALL_STRINGS "all strings"
 #define FUNCTION_TABLES "function tables"
 
@@ -105,6 +106,8 @@ static void list_statements(Cut *cut, const bool *wanted)
         interner_add(&functions, cut->arena, function->name);
     for (uint32_t at = 0; at < tree->statements.count; at++) {
         const Statement *statement = &tree->statements.items[at];
+        if (statement->kind == STATEMENT_FILE)
+            declare(cut, text_of(ALL_FILES), at);
         if (statement->kind == STATEMENT_FUNCTION)
             declare(cut, tree->functions.items[statement->first].name, at);
         else if (statement->kind == STATEMENT_DECLARATION)
@@ -153,6 +156,9 @@ static void follow(Cut *cut, const Statement *statement)
     const SyntaxTree *tree = cut->tree;
     if (statement->kind == STATEMENT_FUNCTION && tree->functions.items[statement->first].body.end)
         follow_body(cut, &tree->functions.items[statement->first]);
+    /* Its blocks name their files by number. */
+    if (statement->kind == STATEMENT_SOURCE_SECTION)
+        need_exactly(cut, text_of(ALL_FILES));
     if (statement->kind == STATEMENT_ALIAS)
         OPERAND_EACH (operand, statement_operands(tree, statement))
             need(cut, interner_text(&tree->names, operand->name));

@@ -105,6 +105,7 @@ static Highlight classify(const Highlighter *highlighter, int kind, Text token)
     case TOKEN_MARKER:
     case TOKEN_PREPROCESSOR:
     case TOKEN_DWARF:
+    case TOKEN_SOURCE_SECTION:
         return HIGHLIGHT_DIRECTIVE;
     default:
         if (token.data[0] != '.' || token.length == 1)
@@ -117,7 +118,7 @@ static Highlight classify(const Highlighter *highlighter, int kind, Text token)
 /* Where a token other than a name leaves the statement. */
 static Position position_after(Position position, int kind, Text token)
 {
-    if (kind == ';')
+    if (kind == ';' || kind == TOKEN_SOURCE_SECTION)
         return AT_STATEMENT;
     if (position >= IN_INITIALIZER)
         return position;

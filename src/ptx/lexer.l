@@ -8,6 +8,7 @@
 %top{
 #include "parser.tab.h"
 #include "ptx/scanner.h"
+#include "ptx/source_section.h"
 }
 
 %{
@@ -130,6 +131,18 @@ commented   ([^*]|\*+[^*/])*
 ".struct"|".union"              EMIT(TOKEN_STRUCT);
 ".file"                         EMIT(TOKEN_FILE);
 ".loc"                          EMIT(TOKEN_LOC);
+".loc_intermediate"             EMIT(TOKEN_LOC_INTERMEDIATE);
+".language"                     EMIT(TOKEN_LANGUAGE);
+".nv_intermediate_source_section" {
+                                    /* All the text is in one buffer, so yyless() can also take more. */
+                                    yytext[yyleng] = yyg->yy_hold_char;
+                                    Text rest = {yytext, (size_t)(yyextra->end - yytext)};
+                                    int length = (int)source_section_length(rest);
+                                    if (!length)
+                                        EMIT(TOKEN_OPEN_SOURCE);
+                                    yyless(length);
+                                    return emit_lines(yyextra, token, (Text){yytext, yyleng}, TOKEN_SOURCE_SECTION);
+                                }
 ".section"                      EMIT(TOKEN_SECTION);
 ".pragma"                       EMIT(TOKEN_PRAGMA);
 ".alias"                        EMIT(TOKEN_ALIAS);
@@ -138,6 +151,7 @@ commented   ([^*]|\*+[^*/])*
 ".callprototype"                EMIT(TOKEN_CALL_PROTOTYPE);
 ".maxnreg"|".maxntid"|".reqntid"|".minnctapersm"|".maxnctapersm"|".local_maxnreg"    |
 ".reqnctapercluster"|".explicitcluster"|".maxclusterrank"|".blocksareclusters"       |
+".minperctamemory"                                                                   |
 ".noreturn"|".abi_preserve"|".abi_preserve_control"|".abi_preserve_after"            EMIT(TOKEN_TUNING);
 \.[a-zA-Z0-9_]+("::"[a-zA-Z0-9_]+)*                     EMIT(TOKEN_WORD);
 "::"[a-z_]+                                             EMIT(TOKEN_QUALIFIER); /* of tcgen05.wait ::ld */
@@ -195,6 +209,7 @@ void scanner_start(Scanner *scanner, Text text, Extent extent)
     }
     char *end = mempcpy(scanner->copy, text.data + extent.begin, length);
     end[0] = end[1] = '\0';
+    scanner->end = end;
     for (char *nul = scanner->copy; (nul += strlen(nul)) < end;)
         *nul = ' ';
 

@@ -9,6 +9,7 @@
 typedef enum {
     WRITES_NOTHING,
     WRITES_FIRST,
+    WRITES_FIRST_TWO,
     WRITES_UPDATED, /* the first operand, which it also reads */
     WRITES_LEADING, /* all operands before the first address */
     WRITES_RESULTS, /* a call's first operand, if it is in parentheses */

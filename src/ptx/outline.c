@@ -1,6 +1,7 @@
 #include "ptx/outline.h"
 
 #include "ptx/banner.h"
+#include "ptx/source_section.h"
 
 typedef struct {
     Arena *arena;
@@ -240,7 +241,10 @@ static bool read_directive(Outliner *outliner)
     } else if (starts_function(rest)) {
         add_function(outliner, (Place){(uint32_t)outliner->at, line_at(outliner, outliner->at)});
         end_item(outliner);
-    } else if (starts_with_word(rest, ".section") || starts_with_word(rest, ".metadata_section")) {
+    } else if (starts_with_word(rest, ".section") || starts_with_word(rest, ".metadata_section") ||
+               starts_with_word(rest, SOURCE_SECTION)) {
+        if (starts_with_word(rest, SOURCE_SECTION))
+            outliner->at += MAX(source_section_length(rest), 1) - 1;
         outliner->in_header = false;
         outliner->in_data = true;
         end_item(outliner);

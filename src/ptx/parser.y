@@ -81,6 +81,9 @@ static void yyerror(Builder *builder, G_GNUC_UNUSED const char *message)
     STRUCT ".struct"
     FILE ".file"
     LOC ".loc"
+    LOC_INTERMEDIATE ".loc_intermediate"
+    SOURCE_SECTION ".nv_intermediate_source_section"
+    LANGUAGE ".language"
     SECTION ".section"
     PRAGMA ".pragma"
     ALIAS ".alias"
@@ -93,9 +96,9 @@ static void yyerror(Builder *builder, G_GNUC_UNUSED const char *message)
 /* The token is the list alone; its ';' is the byte after it. */
 %token <token> PLAIN_OPERANDS "operands"
 /* The parser never sees the first two, and the rest are errors wherever they stand. */
-%token <token> COMMENT MARKER PREPROCESSOR OPEN_COMMENT OPEN_STRING BAD_NUMBER STRAY
+%token <token> COMMENT MARKER PREPROCESSOR OPEN_COMMENT OPEN_STRING OPEN_SOURCE BAD_NUMBER STRAY
 
-%type <token> count modifier function_kind function_name strings
+%type <token> count modifier function_kind function_name strings language languages
 %type <index> expression vector open_parenthesis open_vector open_address open_element
 %type <point> source_point
 
@@ -133,6 +136,7 @@ module_item
     | ADDRESS_SIZE INTEGER              { build_address_size(builder, $1, $2); }
     | BODY                              { build_body(builder, $1); }
     | section
+    | SOURCE_SECTION                    { mark_start(builder, $1); build_text(builder, STATEMENT_SOURCE_SECTION); }
     ;
 
 body_items
@@ -162,6 +166,7 @@ common_item
       target_options                    { build_text(builder, STATEMENT_HEADER); }
     | TUNING                            { begin_tuning(builder, $1); }
       tuning_values                     { build_tuning(builder, $1); }
+    | LANGUAGE languages                { mark_start(builder, $1); mark_end(builder, $2); attach_statement(builder); }
     | PRAGMA strings ';'                { build_attached(builder, $1, $3); }
     | PRAGMA strings %prec NO_SEMICOLON { build_bare_pragma(builder, $1, $2); }
     | ALIAS targets ';'                 { build_list(builder, STATEMENT_ALIAS, $1, $3); }
@@ -200,6 +205,16 @@ strings
     | strings ',' STRING                { $$ = $3; }
     ;
 
+languages
+    : language
+    | languages ',' language            { $$ = $3; }
+    ;
+
+language
+    : STRING
+    | INTEGER
+    ;
+
 targets
     : target
     | targets ',' target
@@ -220,6 +235,7 @@ debug_directive
     | FILE STRING                       { build_unnumbered_file(builder, $1, $2); }
     | LOC source_point                  { begin_loc(builder, $1, $2); }
       loc_details                       { build_text(builder, STATEMENT_LOC); }
+    | LOC_INTERMEDIATE source_point     { begin_loc(builder, $1, $2); build_text(builder, STATEMENT_DIRECTIVE); }
     | DWARF                             { mark_start(builder, $1); build_text(builder, STATEMENT_DIRECTIVE); }
     ;
 
@@ -320,6 +336,8 @@ parameter
 parameter_space
     : SPACE                             { begin_parameter(builder, $1, NULL); }
     | ALIGN INTEGER SPACE               { begin_parameter(builder, $3, &$2); }
+    | LINKAGE parameter_space           /* .hidden, on one that the compiler added */
+    | WORD parameter_space              { report_undocumented(builder, $1); }
     ;
 
 declaration

@@ -87,7 +87,7 @@ static Gap header_gap(Writer *writer, Progress *progress)
     if (progress->depth || writer->next.token.offset <= progress->name)
         return usual_gap(last, next);
     bool starts_unknown = next == TOKEN_WORD && (!progress->after_unknown || starts_input_line(writer));
-    if (!starts_unknown && next != TOKEN_TUNING && next != TOKEN_PRAGMA)
+    if (!starts_unknown && next != TOKEN_TUNING && next != TOKEN_LANGUAGE && next != TOKEN_PRAGMA)
         return usual_gap(last, next);
     if (progress->after_unknown)
         end_line(writer);

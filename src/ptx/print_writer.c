@@ -17,7 +17,7 @@ static void advance(Writer *writer)
 {
     Lexeme *next = &writer->next;
     writer->end_line = next->token.line;
-    if (next->kind == TOKEN_COMMENT || next->kind == TOKEN_OPEN_COMMENT)
+    if (next->kind == TOKEN_COMMENT || next->kind == TOKEN_OPEN_COMMENT || next->kind == TOKEN_SOURCE_SECTION)
         writer->end_line += (uint32_t)text_count_newlines(spelling(writer, *next));
     next->kind = scanner_next(&next->token, writer->scanner.flex);
     if (!next->kind)

@@ -36,6 +36,8 @@ static const char *describe_bad_token(int kind)
         return "this comment has no closing '*/'";
     case TOKEN_OPEN_STRING:
         return "this string has no closing '\"'";
+    case TOKEN_OPEN_SOURCE:
+        return "this section lacks a '.source_end' or a '}'";
     case TOKEN_BAD_NUMBER:
         return "this is not a valid number";
     default:
@@ -148,7 +150,8 @@ static void blame_last_body(Builder *builder, int kind)
 static bool starts_module_item(int kind)
 {
     return kind == TOKEN_LINKAGE || kind == TOKEN_ENTRY || kind == TOKEN_FUNC || kind == TOKEN_FILE ||
-           kind == TOKEN_SECTION || kind == TOKEN_TARGET || kind == TOKEN_ADDRESS_SIZE;
+           kind == TOKEN_SECTION || kind == TOKEN_SOURCE_SECTION || kind == TOKEN_TARGET ||
+           kind == TOKEN_ADDRESS_SIZE;
 }
 
 static bool starts_module_variable(const Builder *builder, int kind)
@@ -213,7 +216,8 @@ void build_other_directive(Builder *builder, Token word)
         kind = take_token(builder);
         bool goes_on = depth > 0 || builder->token.line == line || (is_braced && kind == '{');
         if (!kind || kind == TOKEN_BODY || !goes_on || starts_module_item(kind) ||
-            (depth <= 0 && (kind == TOKEN_TUNING || kind == '}' || (is_known && kind == TOKEN_SPACE)))) {
+            (depth <= 0 && (kind == TOKEN_TUNING || kind == TOKEN_LANGUAGE || kind == '}' ||
+                            (is_known && kind == TOKEN_SPACE)))) {
             builder->held_kind = kind;
             may_declare |= depth > 0;
             break;

@@ -12,7 +12,8 @@ typedef struct {
 typedef struct {
     void *flex;
     void *buffer;
-    char *copy; /* flex writes into what it scans, and threads share the input */
+    char *copy;      /* flex writes into what it scans, and threads share the input */
+    const char *end; /* of the text in `copy` */
     size_t capacity;
     uint32_t base; /* the offset of `copy` in the input */
     uint32_t line;

@@ -111,6 +111,7 @@ typedef enum {
     STATEMENT_CLOSE,   /* of a scope or a section */
     STATEMENT_SECTION, /* .section NAME {, which data and labels follow */
     STATEMENT_DATA,
+    STATEMENT_SOURCE_SECTION,
     STATEMENT_HEADER, /* .version, .target, .address_size */
     STATEMENT_DIRECTIVE,
 } StatementKind;

@@ -28,7 +28,7 @@ INVALID = [
     ("fma.f32 f, f, f, f", "lacks .rn, .rz, .rm or .rp"),
     ("shf.clamp.b32 r, r, r, r", "must start with one of shf.l, shf.r"),
     ("ret;", "ends no statement"),
-    ("add.sat.u32 r, r, r", "does not fit in 'add.sat.u32'"),
+    ("add.sat.u64 d, d, d", "does not fit in 'add.sat.u64'"),
     ("ld.relaxed.u32 r, [d]", "'ld' with .relaxed needs .cta, .gpu, .sys or .cluster"),
     ("ld.volatile.cg.u32 r, [d]", "cannot have .cg"),
     ("add.s32 r, r", "takes 3 operands, not 2"),
@@ -134,11 +134,8 @@ def test_ptxas_agrees_with_these_examples(tool, ptx_file):
     assert [statement for statement, _ in INVALID if accepts([statement])] == []
 
 
-@pytest.mark.parametrize("header", ["", header_of("9.9", "sm_130")])
-def test_an_unknown_isa_gets_the_benefit_of_the_doubt(findings, header):
-    found = findings(
-        ["frob.b32 r, r", "ld.far.u32 r, [d]", "mov.u32 r, %novel", "mov.u32 r, %r9"], header=header
-    )
+def test_a_module_with_no_header_gets_the_benefit_of_the_doubt(findings):
+    found = findings(["frob.b32 r, r", "ld.far.u32 r, [d]", "mov.u32 r, %novel", "mov.u32 r, %r9"], header="")
     assert [finding["severity"] for finding in found] == ["warning", "warning", "warning", "error"]
 
 

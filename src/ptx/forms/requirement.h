@@ -5,7 +5,7 @@
 
 /* Versions are 100 * major + minor. */
 enum {
-    NEWEST_KNOWN_VERSION = 900
+    NEWEST_KNOWN_VERSION = 902 /* the table is complete up to here, as checked against ptxas */
 };
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
 } Dialect;
 
 enum {
-    MOST_TARGETS = 4
+    MOST_TARGETS = 5
 };
 
 typedef struct {
