@@ -12,6 +12,7 @@ typedef struct {
     Interner keys;
     VECTOR(struct Copies) groups; /* by key */
     const struct Origin *origins; /* by value; see origins.h */
+    const bool *may_be_written;   /* by register: an unknown instruction names it */
     uint64_t steps[RULE_COUNT];   /* spent on walks that are quadratic in contrived graphs */
 } Lint;
 

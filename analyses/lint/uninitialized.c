@@ -82,7 +82,8 @@ static void report(Lint *lint, const Instruction *reader, const Operand *operand
                 : reader->mnemonic->info.effect == EFFECT_RETURN ? text_of("the function's result")
                                                                  : text_of("the carry flag");
     /* Other functions may write a register at module scope. */
-    if (!operand || !lint->function->registers.items[operand->reg].at_module_scope)
+    if (!operand || !(lint->function->registers.items[operand->reg].at_module_scope ||
+                      lint->may_be_written[operand->reg]))
         lint_report(lint, (Subject){RULE_UNINITIALIZED_REGISTER, reader, !operand, false},
                     "%s reads %.*s, which %s; give it a value first", mnemonic_of(reader), TEXT_ARGS(name),
                     when);
@@ -133,11 +134,28 @@ static void check_reads(Lint *lint, ValueId value, BlockId header)
     }
 }
 
+/* An unknown instruction may write any register that it names outside an address. */
+static const bool *find_possible_writes(const Lint *lint)
+{
+    bool *named = ARENA_ZEROED(lint->arena, bool, lint->function->registers.count);
+    VECTOR_EACH (instruction, lint->function->instructions) {
+        if (instruction->mnemonic->opcode != OP_UNKNOWN)
+            continue;
+        OPERAND_EACH (whole, instruction->operands)
+            for (const Operand *part = whole; whole->kind != OPERAND_ADDRESS && part <= whole + whole->nested;
+                 part++)
+                if (part->kind == OPERAND_REGISTER)
+                    memset(named + part->reg, true, part->registers);
+    }
+    return named;
+}
+
 void lint_uninitialized(Lint *lint)
 {
     const Function *function = lint->function;
     if (!lists_at(function->uses, UNDEFINED_VALUE).count)
         return;
+    lint->may_be_written = find_possible_writes(lint);
     check_reads(lint, UNDEFINED_VALUE, NONE);
     VECTOR_EACH (loop, function->loops.all)
         VECTOR_EACH (phi, lists_at(function->phis, loop->header))

@@ -108,3 +108,13 @@ def test_a_debug_build_has_the_findings_of_an_optimised_one(ptxstat, tool, tmp_p
     assert all(module["debug_build"] for module in ptxstat.json("report", debug)["modules"])
     assert "debug build" in ptxstat("lint", debug, "--deny", "local-dynamic-index", status=2).stderr
     ptxstat("lint", debug, "--deny", "divergent-barrier")
+
+
+def test_an_unknown_instruction_may_write_any_register_that_it_names(ptxstat, ptx_file):
+    path = ptx_file(
+        ".entry k() { .reg .b32 %r, %s, %t; .shared .b32 d;\nfrob.b32 %r, %s, 1;\n"
+        "st.shared.b32 [d], %s;\nst.shared.b32 [d], %t; ret; }\n",
+        header=".version 9.9\n.target sm_90\n",
+    )
+    findings = ptxstat.json("lint", path)["findings"]
+    assert [each["line"] for each in findings if each["rule"] == "uninitialized-register"] == [6]
