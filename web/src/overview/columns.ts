@@ -58,7 +58,10 @@ function regsCell(row: Row): Child {
 
 function occupancyCell(row: Row, text: string): Child {
   const isEstimate = row.occupancy_basis === 'estimated';
-  const marks = isEstimate ? '~' : row.occupancy_is_upper_bound ? '≤ ' : row.occupancy_is_partial ? '~' : '';
+  // The flag holds for the given block size only, and an assumed size can be beaten.
+  const isAssumed = row.block_threads_source === 'default' || row.block_threads_source === 'maxntid';
+  const isBound = !isEstimate && row.occupancy_is_upper_bound && (!isAssumed || row.occupancy === 1);
+  const marks = isBound ? '≤ ' : isEstimate || row.occupancy_is_upper_bound ? '~' : '';
   const title = `Limited by ${row.occupancy_limiter}, at ${row.block_threads} threads a block`;
   return meter(Number(row.occupancy), marks + text, isEstimate, title);
 }
