@@ -148,6 +148,11 @@ static void measure_module(Job *job, ModuleResult *module, ModuleWork *work, Mod
         assembled_join(&work->assembled, module, parts, is_reassembled, options, workspace);
     if (shipped && !is_reassembled)
         measured_join(module, shipped, options, &workspace->demangler);
+    if (shipped && !is_reassembled && options->ptxas && parts.count && module->functions.count &&
+        !diagnostics_have_error(&module->diagnostics))
+        diagnose(&module->diagnostics, &module->arena, SEVERITY_WARNING,
+                 "--ptxas cannot link, so the counts for %s are still those of the linked cubin",
+                 module->target ? module->target : "this module");
     if (options->log)
         join_saved_log(job, module, parts, workspace);
     stack_settle(module);

@@ -98,19 +98,28 @@ static void take_counts(const Join *join, FunctionResult *function, const Logged
         judge_stack(function, assembled, linked);
 }
 
+/* A cubin's frame for a kernel takes in the callees that were copied into it, as the log's stack does. */
+static bool frames_differ(const FunctionResult *function, const LoggedFunction *record)
+{
+    double frame = function->metrics[METRIC_FRAME_BYTES];
+    return frame < record->figures[LOGGED_FRAME] || frame > record->figures[LOGGED_STACK];
+}
+
 /* The linker raises a function's counts to its callees', so for one that calls, only a fall shows another
-   build. A cubin's frame for a kernel takes in the callees that were copied into it. */
+   build. */
 static bool is_stale(const FunctionResult *function, const LoggedFunction *record)
 {
-    static const LoggedFigure telling[] = {LOGGED_REGISTERS, LOGGED_FRAME, LOGGED_BARRIERS};
+    static const LoggedFigure telling[] = {LOGGED_REGISTERS, LOGGED_BARRIERS};
+    if (!is_known(function->metrics[METRIC_REGISTERS]))
+        return false;
     bool is_alone = !record->has_separate_callees && function->metrics[METRIC_CALLS] == 0;
-    for (size_t at = 0; is_known(function->metrics[METRIC_REGISTERS]) && at < G_N_ELEMENTS(telling); at++) {
+    for (size_t at = 0; at < G_N_ELEMENTS(telling); at++) {
         double logged = record->figures[telling[at]];
         double measured = function->metrics[metric_of[telling[at]]];
-        if (logged > measured || (logged < measured && is_alone && telling[at] != LOGGED_FRAME))
+        if (logged > measured || (logged < measured && is_alone))
             return true;
     }
-    return false;
+    return frames_differ(function, record);
 }
 
 /* One kernel that disagrees with the cubin shows that none of the module's records is of this build. */
@@ -130,7 +139,7 @@ static Gap join_function(const Join *join, FunctionResult *function)
     const LoggedFunction *assembled = ptxas_log_find(join->log, function->name, target, false);
     const LoggedFunction *linked = ptxas_log_find(join->log, function->name, target, true);
     if (assembled && is_stale(function, assembled))
-        return GAP_NONE;
+        return GAP_CONFLICTING;
     if (is_known(function->metrics[METRIC_REGISTERS]))
         copy_figures(function, assembled, LOGGED_SPILL_STORES);
     else

@@ -262,3 +262,18 @@ def test_a_dangling_link_to_code_is_an_error(ptxstat, ptx_file, tmp_path):
         done = ptxstat("report", tmp_path, "--format=json", status=2)
         assert re.search(f"{name}: error: .*link to gone", done.stderr) and json.loads(done.stdout)["modules"]
         (tmp_path / name).unlink()
+
+
+def test_a_log_that_the_cubin_contradicts_is_not_used(ptxstat, build):
+    build.assemble(kernel(60), "-maxrregcount=32")
+    old = build.log.read_text()
+    build.assemble(kernel(40), "-maxrregcount=32")
+    inputs = [build.cubin, f"--ptxas-log={build.log}"]
+    assert ptxstat.functions(*inputs)[0]["spill_store_bytes"] > 0
+    current = build.log.read_text()
+    build.log.write_text(old)
+    assert ptxstat.functions(*inputs)[0]["spill_store_bytes"] is None
+    build.assemble(kernel(60), "-maxrregcount=32")
+    build.log.write_text(current)
+    assert ptxstat.functions(*inputs)[0]["spill_store_bytes"] is None
+    assert "disagrees with the cubin" in ptxstat("report", *inputs).stderr

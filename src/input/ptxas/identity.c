@@ -72,11 +72,11 @@ static void read_script(Search *search, const char *path, Text text)
 static void read_paths(Search *search)
 {
     for (const char *path; (path = g_queue_pop_head(&search->paths));) {
-        g_auto(Blob) file = blob_open(path);
+        bool is_program = g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) || g_str_has_suffix(path, ".sh");
+        g_auto(Blob) file = is_program ? blob_open(path) : blob_peek(path);
         digest_add(&search->digest, file.owner ? file.bytes : text_of(path));
-        if (file.owner && file.bytes.length <= LARGEST_SCRIPT && file.bytes.length &&
-            !memchr(file.bytes.data, '\0', file.bytes.length) &&
-            (g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) || g_str_has_suffix(path, ".sh")))
+        if (is_program && file.bytes.length && file.bytes.length <= LARGEST_SCRIPT &&
+            !memchr(file.bytes.data, '\0', file.bytes.length))
             read_script(search, path, file.bytes);
     }
 }
