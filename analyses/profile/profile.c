@@ -6,6 +6,7 @@
 #include "analyses/pressure.h"
 #include "analyses/profile/fingerprint.h"
 #include "analyses/profile/origin.h"
+#include "analyses/profile/patterns.h"
 #include "analyses/provenance.h"
 #include "analyses/reports.h"
 #include "base/hash.h"
@@ -114,6 +115,25 @@ static void tally_instruction(Profiler *profiler, InstructionId id)
     tallies[TALLY_CALLS] += mnemonic->info.effect == EFFECT_CALL;
 }
 
+static void add_weighted(uint32_t *tally, const AccessSite *access, unsigned amount)
+{
+    *tally = (uint32_t)fmin(*tally + amount * loop_weight(access->loop_depth), UINT32_MAX);
+}
+
+/* Returns the access's place. */
+static uint64_t tally_access(Profiler *profiler, const AccessSite *access)
+{
+    Site site = site_of(profiler, access->instruction);
+    unsigned bytes = MAX(access->global_request_bytes, access->shared_request_bytes);
+    if (site.row == NONE)
+        return 0;
+    uint32_t *tallies = profiler->rows.items[site.row].line.tallies;
+    add_weighted(&tallies[TALLY_SECTORS], access, access->wasted_sectors);
+    add_weighted(&tallies[TALLY_WAVEFRONTS], access, access->wasted_wavefronts);
+    add_weighted(&tallies[TALLY_NARROW], access, bytes && bytes < WIDEST_REQUEST);
+    return site.place;
+}
+
 static bool is_live_at(Liveness *liveness, ValueId value, Point point)
 {
     LiveRange range = live_range(liveness, value);
@@ -170,7 +190,8 @@ static void keep_row(Arena *arena, Profile *profile, const Row *row)
     VECTOR_PUSH(arena, profile->lines, line);
 }
 
-static void profile_lines(Analysis *analysis, Profile *profile)
+/* Fills in the place of each access too. */
+static void profile_lines(Analysis *analysis, Profile *profile, uint64_t *places)
 {
     const Function *function = analysis->function;
     Profiler profiler = {analysis,
@@ -181,6 +202,8 @@ static void profile_lines(Analysis *analysis, Profile *profile)
     VECTOR_RESERVE(analysis->scratch, profiler.copy_counts, 1);
     for (InstructionId id = 0; id < function->instructions.count; id++)
         tally_instruction(&profiler, id);
+    VECTOR_EACH (access, analysis->result->accesses)
+        *places++ = tally_access(&profiler, access);
     tally_held(&profiler);
     for (TallyKind kind = 0; kind < TALLY_COUNT; kind++)
         choose_rows(&profiler, kind);
@@ -211,7 +234,9 @@ void report_profile(Analysis *analysis)
     Profile *profile = ARENA_ARRAY(analysis->kept, Profile, 1);
     *profile = (Profile){.hash = fingerprint_of(analysis),
                          .loop_body = largest_inner_loop(analysis->scratch, analysis->function)};
+    uint64_t *places = ARENA_ZEROED(analysis->scratch, uint64_t, analysis->result->accesses.count);
     if (analysis->function->body->locs.count)
-        profile_lines(analysis, profile);
+        profile_lines(analysis, profile, places);
+    measure_patterns(analysis->scratch, analysis->result, places, profile);
     analysis->result->profile = profile;
 }

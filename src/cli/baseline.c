@@ -16,8 +16,6 @@ static Status run(Invocation *invocation)
     g_auto(Snapshot) snapshot = {0};
     if (!invocation->output)
         return usage_error(invocation, "baseline needs -o FILE; '-o -' is standard output");
-    if (settings->config && is_same_file(settings->config, invocation->output))
-        return usage_error(invocation, "%s is the config, and will not be overwritten", invocation->output);
     if (!load_config(invocation, settings->config, &policy) || !output_open(&output, invocation))
         return STATUS_ERROR;
     invocation->pipeline.parts = PART_FINDINGS;

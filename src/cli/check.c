@@ -1,6 +1,7 @@
 /* ptxstat check: fails on what is worse than the baseline or over a limit, and says why. */
 #include "cli/messages.h"
 #include "cli/snapshots.h"
+#include "cli/sources.h"
 #include "gate/accept.h"
 #include "gate/baseline/baseline.h"
 #include "gate/render/render.h"
@@ -11,6 +12,7 @@ typedef struct {
     Terms terms;
     bool update, ratchet;
     const char *accept_command;
+    const char **source_roots;
 } Settings;
 
 typedef struct {
@@ -49,6 +51,17 @@ static bool option_limit(const OptionValue *value, void *field)
     return option_bound(value, field, bound_parse_limit);
 }
 
+static bool option_allowed(const OptionValue *value, void *field)
+{
+    Terms *terms = field;
+    g_auto(Arena) arena = {0};
+    const char *problem = rules_add_named(&arena, value->text, &terms->allowed);
+    terms->sets_allowed = true;
+    if (problem)
+        print_error("--allow: %s", problem);
+    return !problem;
+}
+
 static bool has_bound(const Bound *bounds)
 {
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
@@ -59,19 +72,14 @@ static bool has_bound(const Bound *bounds)
 
 static bool needs_no_baseline(const Terms *terms)
 {
-    return has_bound(terms->limits) || terms_require_tensor(terms) || terms_deny_findings(terms);
+    return has_bound(terms->limits) || terms_require_tensor(terms) || terms->denied;
 }
 
 static const char *find_misuse(const Check *check)
 {
     const Settings *settings = check->settings;
-    const char *output = check->invocation->output;
     if (settings->update && settings->ratchet)
         return "--update and --ratchet exclude each other";
-    if (output && ((settings->baseline &&
-                    (g_str_equal(settings->baseline, output) || is_same_file(settings->baseline, output))) ||
-                   (settings->config && is_same_file(settings->config, output))))
-        return "-o names the baseline or the config, which the report would overwrite";
     if (settings->baseline)
         return (settings->update || settings->ratchet) && g_str_equal(settings->baseline, "-")
                    ? "a baseline on standard input cannot be rewritten"
@@ -85,8 +93,7 @@ static bool start_check(Check *check)
 {
     const Settings *settings = check->settings;
     PipelineOptions *pipeline = &check->invocation->pipeline;
-    if (settings->update || policy_needs_findings(&check->policy))
-        pipeline->parts = PART_FINDINGS;
+    pipeline->parts = PART_FINDINGS;
     if (!settings->baseline)
         return true;
     if (!load_baseline(settings->baseline, settings->accept_command, &check->old))
@@ -116,7 +123,7 @@ static bool rewrite_baseline(Check *check, const Comparison *comparison)
     } else {
         for (uint32_t at = 0; check->invocation->pipeline.source && at < comparison->removed.count; at++)
             VECTOR_PUSH(&check->old.arena, check->unselected, comparison->removed.items[at]);
-        baseline_update(comparison, check->unselected, &updated);
+        baseline_update(&check->old, &check->new, check->unselected, &updated);
     }
     return write_baseline(check->settings->baseline, &updated);
 }
@@ -146,7 +153,7 @@ static const char *advise(const Check *check, const Comparison *comparison, bool
     if (is_rewritten)
         return arena_format(arena, settings->update ? "Updated %s." : "Recorded the improvements in %s.",
                             settings->baseline);
-    if (comparison->regressions.count)
+    if (count_failures(comparison))
         return has_breach_that_stays(comparison)
                    ? NULL
                    : arena_format(arena, "If this is intended, %s and commit the baseline.", accept);
@@ -155,25 +162,35 @@ static const char *advise(const Check *check, const Comparison *comparison, bool
     return NULL;
 }
 
+static bool has_gain(const Comparison *comparison)
+{
+    VECTOR_EACH (entry, comparison->entries)
+        if (entry->has_gain)
+            return true;
+    return false;
+}
+
 static Status conclude(Check *check, Comparison *comparison, Output *output)
 {
     const Settings *settings = check->settings;
-    bool rewrites = !comparison->errors.count &&
-                    (settings->update || (settings->ratchet && comparison->improvements.count));
+    bool rewrites =
+        !comparison->errors.count && (settings->update || (settings->ratchet && has_gain(comparison)));
     if (rewrites && !rewrite_baseline(check, comparison))
         VECTOR_PUSH(&comparison->arena, comparison->errors, "the baseline could not be written");
     GateView view = {.format = check->invocation->format,
                      .advice = advise(check, comparison, rewrites),
                      .is_accepted =
                          settings->update && !comparison->errors.count && !has_breach_that_stays(comparison)};
-    comparison_explain(comparison, ".");
+    g_autoptr(SourceReader) sources =
+        source_reader_new(source_options(check->invocation, settings->source_roots));
+    comparison_explain(comparison, sources);
     render_check(comparison, &view, &output->terminal);
     bool is_written = output_commit(output);
     VECTOR_EACH (error, comparison->errors)
         print_error("%s", *error);
     if (!is_written || comparison->errors.count)
         return STATUS_ERROR;
-    return comparison->regressions.count && !view.is_accepted ? STATUS_FAILED : STATUS_DONE;
+    return count_failures(comparison) && !view.is_accepted ? STATUS_FAILED : STATUS_DONE;
 }
 
 /* The report is opened after the baseline is read and before the inputs are, so that mistakes show early. */
@@ -207,7 +224,11 @@ static const Option options[] = {
     {"baseline", "FILE", option_string, offsetof(Settings, baseline), .is_single = true,
      .help = "Compare with this baseline"},
     {"tolerance", "METRIC=N|N%", option_tolerance, offsetof(Settings, terms.tolerances),
-     .help = "Gate this metric, and let it get worse by so much; 'off' stops gating it. May be repeated"},
+     .help = "Gate this metric, and let it get worse by so much; 'off' stops gating it, and registers=step "
+             "allows what costs no occupancy. May be repeated"},
+    {"allow", "RULE|all", option_allowed, offsetof(Settings, terms),
+     .help =
+         "Do not fail on new warnings of this lint rule, nor on the waste that it finds. May be repeated"},
     {"limit", "METRIC=N", option_limit, offsetof(Settings, terms.limits),
      .help = "Fail if this metric is worse than N, whatever the baseline says. May be repeated"},
     {"config", "FILE", option_string, offsetof(Settings, config), .is_single = true, .help = CONFIG_HELP},
@@ -217,6 +238,7 @@ static const Option options[] = {
      .help = "Record only the improvements in the baseline"},
     {"accept-command", "TEXT", option_string, offsetof(Settings, accept_command),
      .help = "What the report tells its reader to run to accept a change, such as 'make baseline'"},
+    SOURCE_ROOT_OPTION(offsetof(Settings, source_roots)),
     {0},
 };
 
@@ -224,11 +246,13 @@ const Command check_command = {
     .name = "check",
     .summary = "Fail on a regression from a baseline, and say which line caused it",
     .usage = "INPUT... --baseline FILE [OPTION]...",
-    .description = "Exits with 1 if registers, spills or stack_bytes grew, or a function lost all its tensor "
-                   "instructions. Where there are no measured counts, gates live_peak and local_bytes. Exits "
-                   "with 2 whenever it could pass only for want of something to compare.",
+    .description =
+        "Exits with 1 if registers, spills or the stack grew, a memory pattern got costlier, a function "
+        "gained a lint warning or lost all its tensor instructions, or a target is gone. Where there are "
+        "no measured counts, gates live_peak, local memory and predicted spills. Exits with 2 whenever it "
+        "could pass only for want of something to compare.",
     .examples = STRINGS("ptxstat check build/ --baseline kernels.baseline",
-                        "ptxstat check build/ --baseline kernels.baseline --tolerance registers=5%",
+                        "ptxstat check build/ --baseline kernels.baseline --tolerance registers=step",
                         "ptxstat check build/ --limit stack_bytes=0 --limit occupancy=25%",
                         "ptxstat check build/ --baseline kernels.baseline --format markdown -o comment.md"),
     .least_operands = 1,

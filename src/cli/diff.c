@@ -2,6 +2,7 @@
 #include "cli/messages.h"
 #include "cli/side.h"
 #include "cli/snapshots.h"
+#include "cli/sources.h"
 #include "gate/render/render.h"
 
 enum {
@@ -10,6 +11,7 @@ enum {
 
 typedef struct {
     unsigned top;
+    const char **source_roots;
 } Settings;
 
 static Status read_operand(Invocation *invocation, const char *operand, Snapshot *snapshot)
@@ -41,7 +43,8 @@ static Status run(Invocation *invocation)
     g_auto(Comparison) comparison = comparison_of_diff(&old, &new);
     if (status == STATUS_ERROR)
         mark_incomplete(&comparison);
-    comparison_explain(&comparison, ".");
+    g_autoptr(SourceReader) sources = source_reader_new(source_options(invocation, settings->source_roots));
+    comparison_explain(&comparison, sources);
     render_diff(&comparison,
                 &(GateView){invocation->format, .top = settings->top ? settings->top : DEFAULT_TOP},
                 &output.terminal);
@@ -51,6 +54,7 @@ static Status run(Invocation *invocation)
 static const Option options[] = {
     {"top", "N", option_positive, offsetof(Settings, top),
      .help = "Show the N largest changes of each list (default: 10); JSON has all"},
+    SOURCE_ROOT_OPTION(offsetof(Settings, source_roots)),
     {0},
 };
 

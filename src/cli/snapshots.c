@@ -5,6 +5,7 @@
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "gate/baseline/baseline.h"
+#include "index/recipe.h"
 #include "input/ptx_text.h"
 
 bool load_config(Invocation *invocation, const char *path, Policy *policy)
@@ -79,12 +80,13 @@ static bool take_module(ModuleResult *module, void *context)
 
 Status take_snapshot(Invocation *invocation, const Policy *policy, Snapshot *snapshot)
 {
-    invocation->pipeline.parts |= PART_PROFILE;
-    snapshot->analyser = PTXSTAT_VERSION;
+    invocation->pipeline.parts |= PART_PROFILE | PART_CODE_HASH;
+    invocation->pipeline.shapes = policy_shapes(policy);
+    snapshot->analyser = analyser_identity;
     snapshot->flags = describe_flags(&snapshot->arena, &invocation->pipeline);
-    for (Rule rule = 0; invocation->pipeline.parts & PART_FINDINGS && rule < RULE_COUNT; rule++)
-        VECTOR_PUSH(&snapshot->arena, snapshot->rules, (Counted){.name = rule_table[rule].name});
-    counted_tidy(&snapshot->rules);
+    snapshot->rules = invocation->pipeline.parts & PART_FINDINGS ? ALL_RULES : 0;
+    snapshot->is_measured_only = invocation->pipeline.measured_only;
+    snapshot->is_of_some_sources = invocation->pipeline.source;
     Status status = read_inputs(invocation, take_module, &(Taking){invocation, policy, snapshot});
     snapshot_finish(snapshot);
     return status;

@@ -1,5 +1,7 @@
 #include "gate/accept.h"
 
+#include "gate/copies.h"
+#include "gate/memory.h"
 #include "results/identity.h"
 #include "results/names.h"
 
@@ -46,45 +48,91 @@ static void copy_header(Snapshot *snapshot, const Snapshot *from)
     snapshot->rules = from->rules;
 }
 
-/* Where some records are kept, the old header still describes the whole better. */
-void baseline_update(const Comparison *comparison, Records kept, Snapshot *updated)
+/* A filter that leaves only one function of a name hides that its file needs naming, as its namesake's is. */
+static void name_file_like(Arena *arena, Record *record, const char *other)
 {
-    copy_header(updated, kept.count ? comparison->old : comparison->new);
-    add_copies(updated, comparison->new->records);
-    VECTOR_EACH (record, kept)
-        if (snapshot_find(comparison->new, (*record)->name, (*record)->target, (*record)->variant) == NONE)
-            *snapshot_add(updated, NULL) = **record;
-    snapshot_finish(updated);
+    record->copies.items = arena_copy(arena, record->copies.items, record->copies.count * sizeof(Copy));
+    VECTOR_EACH (copy, record->copies) {
+        copy->file = last_path_part(copy->path, strchr(copy->path, '\0'));
+        for (const char *at = other; (at = strpbrk(at, "/!")) && copy->file > copy->path; at++)
+            copy->file = last_path_part(copy->path, copy->file - 1);
+    }
 }
 
-/* The new record comes with its profile. Of each figure, it keeps the better, so that nothing creeps up
-   within a tolerance, nor under a gate that is set later; and it keeps its name, which another record may
-   want. */
+/* Where some records are kept, the old header still describes the whole better. */
+void baseline_update(const Snapshot *old, const Snapshot *new, Records kept, Snapshot *updated)
+{
+    copy_header(updated, kept.count ? old : new);
+    add_copies(updated, new->records);
+    VECTOR_EACH (record, kept) {
+        Records namesakes = snapshot_find(new, (*record)->name, (*record)->target, (*record)->variant);
+        const char *file = file_of(*record);
+        if (namesakes.count == 1 && file)
+            name_file_like(&updated->arena, updated->records.items[namesakes.items - new->records.items],
+                           file);
+        if (!namesakes.count || file)
+            *snapshot_add(updated, NULL) = **record;
+    }
+    snapshot_sort(updated);
+}
+
+static void keep_better_memory(Record *record, const Entry *entry)
+{
+    for (Memory memory = 0; memory < MEMORY_COUNT; memory++) {
+        const MemoryInfo *info = &memory_table[memory];
+        bool takes_new = compare_waste(entry->old, entry->new, memory) <= 0 &&
+                         !has_narrowed(entry->old, entry->new, memory) && has_ptx(entry->new) &&
+                         is_known(entry->old->metrics[info->waste]);
+        const Record *source = takes_new ? entry->new : entry->old;
+        record->metrics[info->waste] = source->metrics[info->waste];
+        record->metrics[info->requests] = source->metrics[info->requests];
+        memcpy(record->body.profile.patterns[memory], source->body.profile.patterns[memory],
+               sizeof(double[PATTERN_COUNT]));
+    }
+}
+
+/* The old record takes the new one's profile. Of each figure, it keeps the better, so that nothing creeps up
+   within a tolerance, nor under a gate that is set later. It stands for the new code only if it gave way in
+   nothing, since code that is known again is not judged again. */
 static Record ratcheted(const Entry *entry)
 {
-    const Record *old = entry->old;
-    Record record = has_ptx(old) && !has_ptx(entry->new) ? *old : *entry->new;
-    record.name = old->name;
-    record.variant = old->variant;
-    record.linkage = old->linkage;
-    record.is_folded = old->is_folded;
-    record.body.findings = old->body.findings;
-    memcpy(record.metrics, old->metrics, sizeof record.metrics);
-    VECTOR_EACH (change, entry->changes)
-        if (!is_worse(change))
-            record.metrics[change->metric] = change->new;
-    if (record.metrics[METRIC_OCCUPANCY] > old->metrics[METRIC_OCCUPANCY])
-        record.metrics[METRIC_OCCUPANCY_LIMITER] = entry->new->metrics[METRIC_OCCUPANCY_LIMITER];
+    const Record *new = entry->new;
+    Record record = *entry->old;
+    if (has_ptx(new) || !has_ptx(entry->old)) {
+        record.body = new->body;
+        record.bounds = new->bounds;
+        record.build = new->build;
+    }
+    record.code = entry->is_improvement && !record.is_format_1 ? new->code : 0;
+    VECTOR_EACH (change, entry->changes) {
+        if (change->metric != METRIC_COUNT && !is_worse(change))
+            record.metrics[change->metric] = new->metrics[change->metric];
+        else if (change->metric == METRIC_COUNT)
+            for (FoundFigure figure = 0; figure < FOUND_COUNT; figure++)
+                record.found[figure][rule_find(change->what)] = new->found[figure][rule_find(change->what)];
+    }
+    keep_better_memory(&record, entry);
+    if (record.metrics[METRIC_OCCUPANCY] > entry->old->metrics[METRIC_OCCUPANCY])
+        record.metrics[METRIC_OCCUPANCY_LIMITER] = new->metrics[METRIC_OCCUPANCY_LIMITER];
     return record;
 }
 
+/* A gain that is shared among several successors, or with callees, is left to --update. */
 void baseline_ratchet(const Comparison *comparison, Records kept, Snapshot *updated)
 {
+    g_autoptr(GHashTable) gains = g_hash_table_new(NULL, NULL);
     copy_header(updated, comparison->old);
     VECTOR_EACH (entry, comparison->entries)
         if (entry->old)
-            *snapshot_add(updated, NULL) = entry->is_improvement ? ratcheted(entry) : *entry->old;
-    add_copies(updated, comparison->removed);
+            g_hash_table_insert(gains, (Record *)entry->old,
+                                entry->has_gain && entry->before == entry->old &&
+                                        !g_hash_table_contains(gains, entry->old)
+                                    ? entry
+                                    : NULL);
+    VECTOR_EACH (record, comparison->old->records) {
+        const Entry *gain = g_hash_table_lookup(gains, *record);
+        *snapshot_add(updated, NULL) = gain ? ratcheted(gain) : **record;
+    }
     add_copies(updated, kept);
-    snapshot_finish(updated);
+    snapshot_sort(updated);
 }

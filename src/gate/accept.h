@@ -8,7 +8,7 @@
 void baseline_select(Snapshot *baseline, const char *kernel, const char *target, Records *others);
 
 /* The new snapshot, with `kept` beside it. */
-void baseline_update(const Comparison *comparison, Records kept, Snapshot *updated);
+void baseline_update(const Snapshot *old, const Snapshot *new, Records kept, Snapshot *updated);
 
 /* The old snapshot with `kept`, and with the gains of the functions that passed. Nothing in it gets worse. */
 void baseline_ratchet(const Comparison *comparison, Records kept, Snapshot *updated);

@@ -1,25 +1,23 @@
 /* Says where a regression lies: in which callees, and at which source lines. */
+#include "gate/callees.h"
 #include "gate/inquiry.h"
 #include "render/shorten.h"
+#include "render/terminal.h"
 #include "results/names.h"
 
 enum {
+    QUOTE_WIDTH = 90,
     MOST_CULPRITS = 5,
     MOST_CALLEES = 64, /* that are followed */
 };
-
-static const Entry *find_callee(const Inquiry *inquiry, const Record *caller, const char *name)
-{
-    uint32_t at = snapshot_find(inquiry->comparison->new, name, caller->target, caller->variant);
-    return at == NONE ? NULL : &inquiry->comparison->entries.items[at];
-}
 
 typedef VECTOR(const Entry *) Callees;
 
 static void add_callees(const Inquiry *inquiry, const Record *caller, Callees *callees)
 {
     VECTOR_EACH (call, caller->body.callees) {
-        const Entry *callee = callees->count < MOST_CALLEES ? find_callee(inquiry, caller, call->name) : NULL;
+        const Entry *callee =
+            callees->count < MOST_CALLEES ? find_callee(inquiry->comparison, caller, call->name) : NULL;
         VECTOR_EACH (seen, *callees)
             callee = *seen == callee ? NULL : callee;
         if (callee && callee->new != inquiry->new)
@@ -29,8 +27,8 @@ static void add_callees(const Inquiry *inquiry, const Record *caller, Callees *c
 
 static Metric grown_metric(const Entry *callee)
 {
-    static const Metric costs[] = {METRIC_REGISTERS, METRIC_STACK_BYTES, METRIC_LIVE_PEAK,
-                                   METRIC_LOCAL_BYTES};
+    static const Metric costs[] = {METRIC_REGISTERS, METRIC_STACK_BYTES, METRIC_LIVE_PEAK, METRIC_LOCAL_BYTES,
+                                   METRIC_FRAME_BYTES};
     for (size_t at = 0; callee->old && at < G_N_ELEMENTS(costs); at++)
         if (grew(callee->old, callee->new, costs[at]))
             return costs[at];
@@ -80,7 +78,7 @@ void explain_calls(Inquiry *inquiry)
 {
     unsigned named = 0;
     VECTOR_EACH (call, inquiry->new->body.callees) {
-        const Entry *callee = find_callee(inquiry, inquiry->new, call->name);
+        const Entry *callee = find_callee(inquiry->comparison, inquiry->new, call->name);
         const char *old_name = callee && callee->old ? callee->old->name : call->name;
         if (counted_find(inquiry->old->body.callees, old_name) || named++ >= MOST_NAMED)
             continue;
@@ -92,14 +90,32 @@ void explain_calls(Inquiry *inquiry)
     }
 }
 
+/* What is doubtful about a file is said once, in a note. */
+static void quote_line(Inquiry *inquiry, Reason *reason)
+{
+    Arena *arena = inquiry->arena;
+    const ProfileLine *line = reason->line;
+    const SourceFile *file =
+        source_reader_find(inquiry->sources, inquiry->new->source, &(SourceLocation){.file = line->path});
+    const char *text = source_file_line(arena, file, line->line);
+    const char *caveat = source_file_caveat(arena, file);
+    if (text && *text)
+        reason->excerpt = elide(arena, printable(arena, text), QUOTE_WIDTH, ELIDE_END);
+    if (text && !g_path_is_absolute(file->path))
+        reason->place = arena_format(arena, "%s:%u", file->path, line->line);
+    if (caveat && g_hash_table_add(inquiry->caveats_given, (SourceFile *)file))
+        VECTOR_PUSH(arena, inquiry->comparison->notes, caveat);
+}
+
 static Reason reason_of_culprit(Inquiry *inquiry, const Culprit *culprit)
 {
     Arena *arena = inquiry->arena;
     const ProfileLine *line = culprit->line;
-    Quote quote = sources_quote(inquiry->sources, arena, line->path, line->line);
-    Reason reason = {"line", line->name, culprit->text, quote.text, line};
+    Reason reason = {"line", line->name, culprit->text, .line = line};
     if (line->line)
-        reason.place = arena_format(arena, "%s:%u", quote.path ? quote.path : line->name, line->line);
+        reason.place = arena_format(arena, "%s:%u", line->name, line->line);
+    if (inquiry->sources && line->path && line->line)
+        quote_line(inquiry, &reason);
     if (line->context)
         reason.text = arena_format(arena, "(%s %s) %s", line->line ? "inlined at" : "inlined from",
                                    line->context, culprit->text);

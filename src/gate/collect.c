@@ -2,12 +2,12 @@
 #include "gate/snapshot.h"
 #include "render/figures.h"
 #include "results/identity.h"
-#include "results/rules.h"
 
 enum {
     UNCAPPED_REGISTERS = 255,
     /* Ratios are rounded, so that a baseline holds them exactly. */
     RATIO_STEPS = 10000,
+    MOST_EXAMPLES = 3, /* of one rule */
 };
 
 /* How many words, from `word` on, say nothing of how the code is made. */
@@ -54,7 +54,8 @@ static const char *describe_bounds(Arena *arena, const LaunchBounds *bounds)
 
 static Profile copy_profile(Arena *arena, const Profile *profile)
 {
-    Profile copy = {profile->hash, profile->loop_body, profile->first_line, {0}};
+    Profile copy = *profile;
+    memset(&copy.lines, 0, sizeof copy.lines);
     VECTOR_EACH (line, profile->lines) {
         VECTOR_PUSH(arena, copy.lines, *line);
         VECTOR_LAST(copy.lines).name = arena_string(arena, line->name);
@@ -64,48 +65,91 @@ static Profile copy_profile(Arena *arena, const Profile *profile)
     return copy;
 }
 
-/* Each rule's last finding serves as its example. */
-static CountedList count_findings(Arena *arena, Findings findings)
+static int compare_to_access(const void *line, const void *access)
 {
-    CountedList list = {0};
-    for (Rule rule = 0; findings.count && rule < RULE_COUNT; rule++) {
-        const Finding *last = NULL;
-        uint32_t count = 0;
-        VECTOR_EACH (finding, findings) {
-            if (strcmp(finding->rule, rule_table[rule].name) == 0) {
-                last = finding;
-                count++;
-            }
-        }
-        if (!last)
-            continue;
-        const char *place = last->source ? format_location(arena, last->source)
-                                         : arena_format(arena, "PTX line %u", last->line);
-        VECTOR_PUSH(
-            arena, list,
-            (Counted){rule_table[rule].name, count, arena_format(arena, "%s: %s", place, last->message)});
+    return COMPARE(*(const uint32_t *)line, ((const AccessSite *)access)->line);
+}
+
+/* What a finding on an access wastes; 1 for any other. */
+static unsigned waste_of(const FunctionResult *function, const Finding *finding, Rule rule)
+{
+    const AccessSite *access = function->accesses.count
+                                   ? bsearch(&finding->line, function->accesses.items,
+                                             function->accesses.count, sizeof(AccessSite), compare_to_access)
+                                   : NULL;
+    return access && rule == RULE_UNCOALESCED_ACCESS ? access->wasted_sectors
+           : access && rule == RULE_BANK_CONFLICT    ? access->wasted_wavefronts
+                                                     : 1;
+}
+
+typedef struct {
+    const Finding *finding;
+    Rule rule;
+    double weight;
+} WeighedFinding;
+
+static int compare_weights(const void *left, const void *right)
+{
+    const WeighedFinding *a = left;
+    const WeighedFinding *b = right;
+    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->finding, b->finding);
+}
+
+static Example example_of(Arena *arena, const WeighedFinding *weighed)
+{
+    const Finding *finding = weighed->finding;
+    const char *place = finding->source ? format_location(arena, finding->source)
+                                        : arena_format(arena, "PTX line %u", finding->line);
+    return (Example){weighed->rule, finding->severity, weighed->weight,
+                     arena_format(arena, "%s: %s", place, finding->message)};
+}
+
+/* Without line information, a finding's copies may each be from a line of their own. */
+static void count_finding(Record *record, const Finding *finding, Rule rule)
+{
+    uint32_t count = finding->source ? 1 : MAX(finding->copies, 1);
+    uint32_t *warnings = &record->found[FOUND_WARNINGS][rule];
+    record->found[FOUND_ANY][rule]++;
+    record->found[FOUND_ERRORS][rule] += finding->severity == SEVERITY_ERROR ? count : 0;
+    if (finding->severity != SEVERITY_NOTE)
+        *warnings = (uint32_t)fmin(*warnings + count * loop_weight(finding->loop_depth), UINT32_MAX);
+}
+
+static void copy_findings(Arena *arena, Record *record, const FunctionResult *function)
+{
+    g_auto(Arena) scratch = {0};
+    VECTOR(WeighedFinding) all = {0};
+    unsigned shown[RULE_COUNT][2] = {0}; /* notes apart, so that they crowd out no warning */
+    VECTOR_EACH (finding, function->findings) {
+        Rule rule = rule_find(finding->rule);
+        double weight = loop_weight(finding->loop_depth) * waste_of(function, finding, rule);
+        count_finding(record, finding, rule);
+        VECTOR_PUSH(&scratch, all, (WeighedFinding){finding, rule, weight});
     }
-    return list;
+    VECTOR_SORT(all, compare_weights);
+    VECTOR_EACH (each, all)
+        if (shown[each->rule][each->finding->severity == SEVERITY_NOTE]++ < MOST_EXAMPLES)
+            VECTOR_PUSH(arena, record->examples, example_of(arena, each));
+    VECTOR_EACH (access, function->accesses)
+        record->rests_on_guessed_shape |= access->rests_on_guessed_shape;
 }
 
 static Body copy_body(Arena *arena, const FunctionResult *function)
 {
-    Body body = {.uses_setmaxnreg = function->uses_setmaxnreg,
-                 .findings = count_findings(arena, function->findings)};
+    Body body = {.uses_setmaxnreg = function->uses_setmaxnreg};
     if (function->profile)
         body.profile = copy_profile(arena, function->profile);
     VECTOR_EACH (call, function->calls) {
         const char *callee =
             call->callee ? name_stable(arena, arena_string(arena, call->callee)) : INDIRECT_CALLEE;
-        VECTOR_PUSH(arena, body.callees, (Counted){callee, call->count, NULL});
+        VECTOR_PUSH(arena, body.callees, (Counted){callee, call->count});
     }
     VECTOR_EACH (use, function->tensor) {
         const char *kind = arena_format(arena, "%s.%s", or_unknown(use->family), or_unknown(use->shape));
-        VECTOR_PUSH(arena, body.tensor, (Counted){kind, use->count, NULL});
+        VECTOR_PUSH(arena, body.tensor, (Counted){kind, use->count});
     }
     counted_tidy(&body.callees);
     counted_tidy(&body.tensor);
-    counted_tidy(&body.findings);
     return body;
 }
 
@@ -115,7 +159,7 @@ static Counted worst_spill_site(Arena *arena, SpillSites spills)
     VECTOR_EACH (site, spills)
         if (site->source && (!worst || site->count > worst->count))
             worst = site;
-    return worst ? (Counted){format_location(arena, worst->source), worst->count, NULL} : (Counted){0};
+    return worst ? (Counted){format_location(arena, worst->source), worst->count} : (Counted){0};
 }
 
 static void copy_function(Arena *arena, Record *record, const FunctionResult *function)
@@ -123,8 +167,11 @@ static void copy_function(Arena *arena, Record *record, const FunctionResult *fu
     record->is_entry = function->is_entry;
     record->is_skimmed = function->is_skimmed;
     record->linkage = function->linkage;
+    record->over_budget = function->over_budget;
+    record->code = function->code_hash;
     record->bounds = describe_bounds(arena, &function->bounds);
     record->body = copy_body(arena, function);
+    copy_findings(arena, record, function);
     record->spill_site = worst_spill_site(arena, function->spills);
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         double value = function->metrics[metric];
@@ -146,6 +193,14 @@ static bool kernels_count_callees(const ModuleResult *module)
     return has_kernel;
 }
 
+/* The number of a module in its binary changes as others come and go. */
+static const char *path_without_number(Arena *arena, const char *source)
+{
+    const char *mark = source ? strrchr(source, '#') : NULL;
+    bool has_number = mark && !mark[1 + strspn(mark + 1, "0123456789")];
+    return has_number ? arena_text(arena, (Text){source, (size_t)(mark - source)}) : source ? source : "";
+}
+
 void snapshot_add_module(Snapshot *snapshot, const ModuleResult *module)
 {
     Arena *arena = &snapshot->arena;
@@ -155,6 +210,7 @@ void snapshot_add_module(Snapshot *snapshot, const ModuleResult *module)
     Build build = {arena_string(arena, module->toolchain.version),
                    telling_options(arena, module->toolchain.options),
                    arena_string(arena, module->ptx_version)};
+    Copy copy = {.path = path_without_number(arena, source), .count = 1};
     bool folds = kernels_count_callees(module);
     VECTOR_EACH (function, module->functions) {
         const char *symbol = arena_string(arena, function->name);
@@ -163,6 +219,10 @@ void snapshot_add_module(Snapshot *snapshot, const ModuleResult *module)
         record->target = target;
         record->variant = variant;
         record->source = source;
+        record->copies.items = arena_copy(arena, &copy, sizeof copy);
+        record->copies.count = record->copies.capacity = 1;
+        record->counts_are_unconfirmed = module->counts_are_unconfirmed;
+        record->is_outside_usual_section = module->is_outside_usual_section;
         record->build = build;
         record->is_folded = folds && !is_known(function->metrics[METRIC_REGISTERS]);
         copy_function(arena, record, function);

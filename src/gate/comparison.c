@@ -1,8 +1,10 @@
 #include "gate/comparison.h"
 
-#include "base/bitset.h"
+#include "gate/callees.h"
 #include "gate/doubts.h"
-#include "gate/pairing.h"
+#include "gate/format_1.h"
+#include "gate/pairing/pairing.h"
+#include "gate/removals.h"
 #include "gate/verdict.h"
 
 static void pair_entries(Comparison *comparison)
@@ -10,21 +12,20 @@ static void pair_entries(Comparison *comparison)
     Arena *arena = &comparison->arena;
     Records old = comparison->old ? comparison->old->records : (Records){0};
     Records new = comparison->new->records;
-    const uint32_t *partners = pair_records(arena, old, new);
-    Bitset paired = bitset_new(arena, old.count);
+    Pairing pairing = pair_records(arena, old, new);
     comparison->entries.items = ARENA_ARRAY(arena, Entry, new.count);
     comparison->entries.count = new.count;
     for (uint32_t at = 0; at < new.count; at++) {
         Entry *entry = &comparison->entries.items[at];
-        *entry =
-            (Entry){.old = partners[at] < old.count ? old.items[partners[at]] : NULL, .new = new.items[at]};
+        const Record *partner = pairing.partners[at] < old.count ? old.items[pairing.partners[at]] : NULL;
+        *entry = (Entry){.old = partner, .new = new.items[at], .before = partner, .after = new.items[at]};
         if (entry->old)
-            comparison->paired += bitset_add(paired, partners[at]);
+            comparison->paired++;
         else if (comparison->old)
             VECTOR_PUSH(arena, comparison->added, entry);
     }
     for (uint32_t at = 0; at < old.count; at++)
-        if (!bitset_has(paired, at))
+        if (!bitset_has(pairing.survivors, at))
             VECTOR_PUSH(arena, comparison->removed, old.items[at]);
 }
 
@@ -35,22 +36,43 @@ static int compare_severities(const void *left, const void *right)
     return a->severity != b->severity ? COMPARE(b->severity, a->severity) : COMPARE(a, b);
 }
 
+static Comparison start_comparison(const Snapshot *old, const Snapshot *new)
+{
+    Comparison comparison = {.old = old};
+    comparison.new = old ? merge_as_format_1(&comparison.arena, old, new) : new;
+    pair_entries(&comparison);
+    if (old)
+        find_same_code(&comparison);
+    return comparison;
+}
+
+/* `doubts` may be NULL. */
+static void judge_entries(Comparison *comparison, const Policy *policy, Doubts *doubts)
+{
+    Arena *arena = &comparison->arena;
+    VECTOR_EACH (entry, comparison->entries) {
+        Terms terms = policy_terms(policy, entry->new->symbol, entry->new->target,
+                                   doubts ? doubts->used_sections : NULL);
+        judge(comparison, entry, &terms);
+        if (doubts)
+            doubts_add(doubts, comparison, entry, &terms);
+        if (entry->is_regression)
+            VECTOR_PUSH(arena, comparison->regressions, entry);
+        if (entry->is_improvement)
+            VECTOR_PUSH(arena, comparison->improvements, entry);
+    }
+    VECTOR_SORT(comparison->regressions, compare_severities);
+}
+
 Comparison comparison_new(const Snapshot *old, const Snapshot *new, const Policy *policy)
 {
-    Comparison comparison = {.old = old, .new = new};
-    Arena *arena = &comparison.arena;
-    Doubts doubts = {.used_sections = ARENA_ZEROED(arena, bool, policy->sections.count)};
-    pair_entries(&comparison);
-    VECTOR_EACH (entry, comparison.entries) {
-        Terms terms = policy_terms(policy, entry->new->symbol, entry->new->target, doubts.used_sections);
-        judge(arena, entry, &terms, old ? &old->rules : NULL);
-        doubts_add(&doubts, entry, &terms);
-        if (entry->is_regression)
-            VECTOR_PUSH(arena, comparison.regressions, entry);
-        if (entry->is_improvement)
-            VECTOR_PUSH(arena, comparison.improvements, entry);
+    Comparison comparison = start_comparison(old, new);
+    Doubts doubts = {.used_sections = ARENA_ZEROED(&comparison.arena, bool, policy->sections.count)};
+    if (old) {
+        count_in_callees(&comparison);
+        weigh_removals(&comparison);
     }
-    VECTOR_SORT(comparison.regressions, compare_severities);
+    judge_entries(&comparison, policy, &doubts);
     doubts_report(&doubts, policy, &comparison);
     return comparison;
 }
@@ -64,11 +86,9 @@ static uint32_t count_one_sided(const Comparison *comparison, Metric metric)
     return count;
 }
 
-/* A diff gives no verdict, so it has no use for the doubts about one. */
-static void replace_doubts(Comparison *comparison)
+static void note_one_sided(Comparison *comparison)
 {
     static const Metric telling[] = {METRIC_REGISTERS, METRIC_LIVE_PEAK};
-    comparison->errors.count = comparison->notes.count = 0;
     for (size_t at = 0; at < G_N_ELEMENTS(telling); at++) {
         uint32_t count = count_one_sided(comparison, telling[at]);
         if (count)
@@ -82,8 +102,9 @@ static void replace_doubts(Comparison *comparison)
 
 Comparison comparison_of_diff(const Snapshot *old, const Snapshot *new)
 {
-    Comparison comparison = comparison_new(old, new, &(Policy){0});
-    replace_doubts(&comparison);
+    Comparison comparison = start_comparison(old, new);
+    judge_entries(&comparison, &(Policy){0}, NULL);
+    note_one_sided(&comparison);
     return comparison;
 }
 

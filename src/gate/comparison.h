@@ -2,13 +2,17 @@
 #pragma once
 
 #include "gate/policy.h"
+#include "input/sources.h"
 
 typedef enum {
     BREACH_NONE,
     BREACH_TOLERANCE,
     BREACH_LIMIT,
     BREACH_TENSOR,   /* a required kind of multiply is missing */
-    BREACH_FINDINGS, /* of one rule */
+    BREACH_PATTERN,  /* accesses waste more each, though not more in all */
+    BREACH_NARROWER, /* vector accesses gave way to narrower ones */
+    BREACH_FINDINGS, /* more of a rule that is denied */
+    BREACH_WARNINGS, /* more warnings or errors of a rule, or the same in deeper loops */
 } Breach;
 
 typedef struct {
@@ -34,9 +38,14 @@ typedef VECTOR(Reason) Reasons;
 typedef struct {
     const Record *old; /* NULL if the function is new */
     const Record *new;
+    /* What is judged. These are `old` and `new` with the callees that only that side reaches; or, for a new
+       function, `before` is the worst of those that were removed, or NULL. */
+    const Record *before, *after;
+    bool has_same_code; /* its machine code is as it was, or else its PTX and that of all its callees */
     VECTOR(Change) changes;
     bool is_regression;
-    bool is_improvement; /* a gated metric is better, and nothing is breached */
+    bool has_gain;       /* something gated is better, and nothing is breached */
+    bool is_improvement; /* and nothing gated is worse, even within its tolerance */
     double severity;     /* orders regressions */
     Reasons reasons;
 } Entry;
@@ -44,16 +53,23 @@ typedef struct {
 typedef VECTOR(Entry *) Entries;
 typedef VECTOR(const char *) Sentences;
 
+/* A target for which the new build has no code. */
+typedef struct {
+    const char *target;
+    uint32_t functions;
+} LostTarget;
+
 /* Points into both snapshots. */
 typedef struct {
     Arena arena;
     const Snapshot *old; /* NULL if there are only limits to check */
-    const Snapshot *new;
+    const Snapshot *new; /* with the functions merged that the baseline has merged; see gate/format_1.h */
     SPAN(Entry) entries; /* one for each record of `new`, in its order */
     uint32_t paired;
     Entries regressions; /* worst first */
     Entries improvements, added;
     Records removed;
+    VECTOR(LostTarget) lost_targets;
     Sentences errors; /* why no verdict can be trusted */
     Sentences notes;
 } Comparison;
@@ -65,17 +81,24 @@ Comparison comparison_of_diff(const Snapshot *old, const Snapshot *new);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Comparison, comparison_free)
 
-/* Gives each regression its reasons. They quote source lines, but only of files under `source_root`; it may
-   be NULL. */
-void comparison_explain(Comparison *comparison, const char *source_root);
+/* Gives each regression its reasons. They quote source lines, unless `sources` is NULL. */
+void comparison_explain(Comparison *comparison, SourceReader *sources);
+
+static inline uint32_t count_failures(const Comparison *comparison)
+{
+    return comparison->regressions.count + comparison->lost_targets.count;
+}
 
 static inline bool is_worse(const Change *change)
 {
-    return change->breach || (metric_table[change->metric].worse != WORSE_IF_NEITHER &&
-                              worsening(change->metric, change->old, change->new) > 0);
+    return change->breach ||
+           (change->metric != METRIC_COUNT && metric_table[change->metric].worse != WORSE_IF_NEITHER &&
+            worsening(change->metric, change->old, change->new) > 0);
 }
 
 static inline bool is_better(const Change *change)
 {
-    return !change->breach && worsening(change->metric, change->old, change->new) < 0;
+    return !change->breach &&
+           (change->metric == METRIC_COUNT ? change->new < change->old
+                                           : worsening(change->metric, change->old, change->new) < 0);
 }

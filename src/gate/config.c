@@ -50,27 +50,38 @@ static const char *read_required_tensor(Arena *arena, Terms *terms, const char *
                  "off";
 }
 
-static const char *deny_rule(Arena *arena, Terms *terms, const char *name)
+const char *rules_add_named(Arena *arena, const char *name, RuleSet *rules)
 {
     Suggestion meant = {.typed = text_of(name)};
-    bool is_known_name = !*name || strcmp(name, "off") == 0;
+    RuleSet named = strcmp(name, "all") == 0 ? ALL_RULES : 0;
     for (Rule rule = 0; rule < RULE_COUNT; rule++) {
-        bool is_named = strcmp(name, "all") == 0 || strcmp(name, rule_table[rule].name) == 0;
-        terms->denies_new[rule] |= is_named;
-        is_known_name |= is_named;
+        named |= strcmp(name, rule_table[rule].name) == 0 ? rule_bit(rule) : 0;
         suggestion_offer(&meant, rule_table[rule].name);
     }
-    return is_known_name ? NULL : unknown(arena, "rule", &meant);
+    *rules |= named;
+    return named ? NULL : unknown(arena, "rule", &meant);
+}
+
+static const char *read_rules(Arena *arena, const char *value, RuleSet *rules)
+{
+    g_auto(GStrv) names = g_strsplit_set(value, ",; \t", 0);
+    const char *problem = *value ? NULL : "the value must be lint rules, all, or off";
+    for (char **name = names; *name && !problem; name++)
+        if (**name && strcmp(*name, "off") != 0)
+            problem = rules_add_named(arena, *name, rules);
+    return problem;
 }
 
 static const char *read_denied_findings(Arena *arena, Terms *terms, const char *value)
 {
-    g_auto(GStrv) names = g_strsplit_set(value, ",; \t", 0);
-    const char *problem = *value ? NULL : "the value must be lint rules, all, or off";
-    terms->sets_findings = true;
-    for (char **name = names; *name && !problem; name++)
-        problem = deny_rule(arena, terms, *name);
-    return problem;
+    terms->sets_denied = true;
+    return read_rules(arena, value, &terms->denied);
+}
+
+static const char *read_allowed_findings(Arena *arena, Terms *terms, const char *value)
+{
+    terms->sets_allowed = true;
+    return read_rules(arena, value, &terms->allowed);
 }
 
 static const char *read_ignored(G_GNUC_UNUSED Arena *arena, Terms *terms, const char *value)
@@ -89,6 +100,7 @@ static const char *read_key(Arena *arena, Terms *terms, const char *key, const c
                    {"dynamic_shared", read_dynamic_shared},
                    {"require_tensor", read_required_tensor},
                    {"deny_new_findings", read_denied_findings},
+                   {"allow_new_findings", read_allowed_findings},
                    {"ignore", read_ignored}};
     if (g_str_has_prefix(key, "limit.") || g_str_has_prefix(key, "tolerance."))
         return read_bound(arena, terms, key, value);
@@ -135,6 +147,30 @@ static const char *read_section(Policy *policy, Arena *arena, GKeyFile *file, co
     return NULL;
 }
 
+/* GKeyFile would let a second section or key replace the first in silence, and with it a limit. */
+static const char *find_repeat(Arena *arena, Text text)
+{
+    g_auto(GStrv) lines = g_strsplit(arena_text(arena, text), "\n", 0);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    const char *section = "";
+    for (unsigned number = 1; lines[number - 1]; number++) {
+        char *line = g_strstrip(lines[number - 1]);
+        if (!*line || *line == '#')
+            continue;
+        const char *name = line;
+        if (*line == '[')
+            section = line;
+        else
+            name = arena_format(arena, "%s %s", section, g_strchomp(strsep(&line, "=")));
+        unsigned first = GPOINTER_TO_UINT(g_hash_table_lookup(seen, name));
+        if (first)
+            return arena_format(arena, "%s stands on line %u and again on line %u; keep one of them", name,
+                                first, number);
+        g_hash_table_insert(seen, (char *)name, GUINT_TO_POINTER(number));
+    }
+    return NULL;
+}
+
 const char *policy_read_config(Policy *policy, Arena *arena, Text text)
 {
     g_autoptr(GKeyFile) file = g_key_file_new();
@@ -144,7 +180,7 @@ const char *policy_read_config(Policy *policy, Arena *arena, Text text)
         !g_key_file_load_from_data(file, text.data, text.length, G_KEY_FILE_KEEP_TRANSLATIONS, &error))
         return arena_string(arena, error->message);
     g_auto(GStrv) titles = g_key_file_get_groups(file, NULL);
-    const char *problem = NULL;
+    const char *problem = find_repeat(arena, text);
     for (char **title = titles; *title && !problem; title++)
         problem = read_section(policy, arena, file, *title);
     return problem;

@@ -2,11 +2,17 @@
    neighbours moved. */
 #include "gate/culprits.h"
 
+#include "gate/memory.h"
 #include "render/figures.h"
 
 /* More than any release keeps, so that an edited baseline cannot make the alignment slow. */
 enum {
     MOST_LINES = 64
+};
+
+enum {
+    MEMORY_SCORE = 512,
+    LOST_TENSOR_SCORE = 1 << 30,
 };
 
 typedef struct {
@@ -95,9 +101,27 @@ static const char *describe_tally(Arena *arena, TallyKind kind, uint32_t count)
         return arena_format(arena, "has %s", format_count(arena, count, "double-precision instruction"));
     case TALLY_TENSOR:
         return arena_format(arena, "has %s", format_count(arena, count, "tensor instruction"));
+    case TALLY_SECTORS:
+        return arena_format(arena, "is uncoalesced, and adds %u to wasted_sectors", count);
+    case TALLY_WAVEFRONTS:
+        return arena_format(arena, "has bank conflicts, and adds %u to wasted_wavefronts", count);
+    case TALLY_NARROW:
+        return "makes accesses that are narrower than a full vector";
     default:
         return arena_format(arena, "makes %s", format_count(arena, count, "call"));
     }
+}
+
+/* Memory that got costlier outranks registers, and the hottest line comes first. */
+static double weigh_memory(const Record *old, const Record *new, TallyKind kind, double growth)
+{
+    for (Memory memory = 0; old && memory < MEMORY_COUNT; memory++) {
+        if (kind == memory_table[memory].tally && compare_waste(old, new, memory) > 0)
+            return MEMORY_SCORE * (1 + growth);
+        if (kind == TALLY_NARROW && has_narrowed(old, new, memory))
+            return MEMORY_SCORE + growth;
+    }
+    return 0;
 }
 
 /* In registers. The function's totals say whether a line's growth is the function's, or only moved there. */
@@ -107,6 +131,8 @@ static double weigh(const Record *old, const Record *new, TallyKind kind, double
                                                [TALLY_INDEXED] = METRIC_LOCAL_BYTES,
                                                [TALLY_F64] = METRIC_F64_OPS,
                                                [TALLY_CALLS] = METRIC_CALLS};
+    if (kind >= TALLY_SECTORS)
+        return weigh_memory(old, new, kind, now - before);
     if (kind == TALLY_HELD)
         return now - before;
     if (kind == TALLY_COPIES)
@@ -122,20 +148,33 @@ static void blame(Arena *arena, Culprit *culprit, double score, const char *text
     culprit->text = culprit->text ? arena_format(arena, "%s; %s", culprit->text, text) : text;
 }
 
+/* One memory cost says enough of a line, unless the function's registers or local memory grew too. */
+static bool is_worth_adding(const Culprit *culprit, const Record *old, const Record *new, TallyKind kind)
+{
+    if (culprit->score < MEMORY_SCORE || !old)
+        return true;
+    if (kind >= TALLY_SECTORS)
+        return kind != TALLY_NARROW;
+    return new->metrics[METRIC_LIVE_PEAK] > old->metrics[METRIC_LIVE_PEAK] ||
+           new->metrics[METRIC_LOCAL_BYTES] > old->metrics[METRIC_LOCAL_BYTES];
+}
+
 static Culprit judge_line(Arena *arena, const Record *old, const Record *new, const ProfileLine *line,
                           const ProfileLine *partner)
 {
     Culprit culprit = {.line = line};
-    for (TallyKind kind = 0; kind < TALLY_COUNT; kind++) {
+    for (unsigned step = 0; step < TALLY_COUNT; step++) {
+        TallyKind kind = (TALLY_SECTORS + step) % TALLY_COUNT; /* memory first */
         uint32_t now = line->tallies[kind];
         uint32_t before = partner ? partner->tallies[kind]
                           : old   ? ceiling_of_unkept(&old->body.profile, kind)
                                   : 0;
         double score = now > before ? weigh(old, new, kind, before, now) : 0;
-        if (score <= 0 || (kind == TALLY_LOCAL && now == line->tallies[TALLY_INDEXED] && before == 0))
+        if (score <= 0 || (kind == TALLY_LOCAL && now == line->tallies[TALLY_INDEXED] && before == 0) ||
+            !is_worth_adding(&culprit, old, new, kind))
             continue;
         const char *text = describe_tally(arena, kind, now);
-        if (old)
+        if (old && kind != TALLY_NARROW)
             text = arena_format(arena, "%s (was %s%u)", text, partner || !before ? "" : "at most ", before);
         blame(arena, &culprit, score, text);
     }
@@ -146,7 +185,7 @@ static Culprit judge_line(Arena *arena, const Record *old, const Record *new, co
 static void find_lost_multiplies(Arena *arena, const Alignment *alignment, Culprits *culprits)
 {
     VECTOR_EACH (old, alignment->old->lines) {
-        Culprit culprit = {.line = old, .score = 1000};
+        Culprit culprit = {.line = old, .score = LOST_TENSOR_SCORE};
         if (!old->tallies[TALLY_TENSOR])
             continue;
         for (uint32_t at = 0; at < alignment->new_count; at++)

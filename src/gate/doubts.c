@@ -1,8 +1,11 @@
 #include "gate/doubts.h"
 
+#include "gate/findings.h"
 #include "gate/labels.h"
+#include "gate/memory.h"
 #include "gate/verdict.h"
 #include "render/figures.h"
+#include "results/unchecked.h"
 
 #define SAY(comparison, list, ...) \
     VECTOR_PUSH(&(comparison)->arena, (comparison)->list, arena_format(&(comparison)->arena, __VA_ARGS__))
@@ -19,17 +22,28 @@ static void count_demand(Demand *demand, bool is_judged, const Record *record)
     count_if(&demand->unjudged, !is_judged && record->is_entry, record);
 }
 
-static void add_pair(Doubts *doubts, const Record *old, const Record *new, const Terms *terms)
+/* Only code that changed can have got worse out of sight. */
+static void add_changed(Doubts *doubts, const Comparison *comparison, const Entry *entry)
 {
+    const Record *new = entry->new;
+    count_if(&doubts->opaque, has_grown_opaque(entry->before, entry->after), new);
+    count_if(&doubts->changed_since_format_1, entry->old->is_format_1 && has_ptx(new), new);
+    count_if(&doubts->unread, comparison->new->is_measured_only &&has_ptx(entry->old), new);
+}
+
+static void add_pair(Doubts *doubts, const Comparison *comparison, const Entry *entry, const Terms *terms)
+{
+    const Record *old = entry->old;
+    const Record *new = entry->new;
     bool has_gate = false;
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         bool is_comparable = are_comparable(old, new, metric);
-        count_if(&doubts->lost[metric], !is_comparable && is_lost(terms, old, new, metric), new);
+        count_if(&doubts->lost[metric], !is_comparable && is_lost(comparison, entry, terms, metric), new);
         has_gate = has_gate || (is_comparable && is_gated(terms, old, new, metric));
         if (bound_is_set(terms->tolerances[metric]))
             count_demand(&doubts->tolerances[metric], is_comparable, new);
     }
-    bool needs_ptx = terms_deny_findings(terms) || (terms_require_tensor(terms) && new->is_entry);
+    bool needs_ptx = terms->denied || (terms_require_tensor(terms) && new->is_entry);
     bool is_newly_linked = old->linkage == LINKAGE_PENDING && new->linkage == LINKAGE_DONE;
     doubts->gated += has_gate;
     count_if(&doubts->ungated, !has_gate && !are_folded(old, new), new);
@@ -37,9 +51,11 @@ static void add_pair(Doubts *doubts, const Record *old, const Record *new, const
     count_if(&doubts->newly_linked, is_newly_linked, new);
     count_if(are_folded(old, new) ? &doubts->folded : &doubts->unmeasured,
              !is_known(old->metrics[METRIC_REGISTERS]) && are_comparable(old, new, METRIC_LIVE_PEAK), new);
+    if (!entry->has_same_code)
+        add_changed(doubts, comparison, entry);
 }
 
-void doubts_add(Doubts *doubts, const Entry *entry, const Terms *terms)
+void doubts_add(Doubts *doubts, const Comparison *comparison, const Entry *entry, const Terms *terms)
 {
     const Record *new = entry->new;
     doubts->paired_kernels += entry->old && new->is_entry;
@@ -49,18 +65,25 @@ void doubts_add(Doubts *doubts, const Entry *entry, const Terms *terms)
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         bool is_limited = bound_is_set(terms->limits[metric]);
         if (is_limited)
-            count_demand(&doubts->limits[metric], is_known(new->metrics[metric]), new);
+            count_demand(&doubts->limits[metric],
+                         is_known(new->metrics[metric]) ||
+                             (metric == METRIC_STACK_BYTES && has_unbounded_stack(new)),
+                         new);
         bounds_estimate |=
             (is_limited || bound_is_set(terms->tolerances[metric])) && rests_on_estimate(new, metric);
     }
     count_if(&doubts->estimated, bounds_estimate, new);
     if (terms_require_tensor(terms) && new->is_entry)
         count_demand(&doubts->tensor, has_ptx(new), new);
-    if (terms_deny_findings(terms))
+    if (terms->denied)
         count_demand(&doubts->findings, has_ptx(new) && (!entry->old || has_ptx(entry->old)), new);
     count_if(&doubts->unlinked, new->linkage == LINKAGE_PENDING &&new->is_entry, new);
+    RuleSet over_budget =
+        entry->after->over_budget ? entry->after->over_budget & gated_rules(comparison, entry, terms) : 0;
+    doubts->rules_over_budget |= over_budget;
+    count_if(&doubts->over_budget, over_budget, new);
     if (entry->old)
-        add_pair(doubts, entry->old, new, terms);
+        add_pair(doubts, comparison, entry, terms);
 }
 
 static const char *describe(Arena *arena, Sample sample)
@@ -69,7 +92,18 @@ static const char *describe(Arena *arena, Sample sample)
     return sample.count == 1 ? first : arena_format(arena, "%u functions, such as %s", sample.count, first);
 }
 
-static const char *how_to_know(const Record *record, Metric metric)
+static const char *blame_toolkit(Arena *arena, const Record *record, Metric metric)
+{
+    const char *name = metric_table[metric].name;
+    return arena_format(
+        arena,
+        "the toolkit%s%s is too old to record it for this target; build with CUDA 13 or later, or "
+        "pass --tolerance %s=off, or write the baseline afresh with this toolkit",
+        record->build.ptxas ? ", with ptxas " : "",
+        record->build.ptxas ? arena_format(arena, "%s,", record->build.ptxas) : "", name);
+}
+
+static const char *how_to_know(Arena *arena, const Record *record, Metric metric)
 {
     if (!is_measured_metric(metric) && !is_occupancy_metric(metric))
         return has_ptx(record) ? "its PTX does not tell"
@@ -78,10 +112,15 @@ static const char *how_to_know(const Record *record, Metric metric)
         return "it takes --ptxas, or a log of ptxas";
     if (record->linkage == LINKAGE_UNKNOWN)
         return "it takes a cubin, or --ptxas";
+    if (metric == METRIC_SPILL_INSTRUCTIONS && is_known(record->metrics[METRIC_CODE_BYTES]))
+        return blame_toolkit(arena, record, metric);
     if (record->linkage == LINKAGE_PENDING)
         return "the code is not linked, so its callees are not counted";
-    return metric == METRIC_STACK_BYTES ? "recursion leaves the stack without a bound"
-                                        : "the cubin does not record it";
+    if (metric == METRIC_STACK_BYTES)
+        return "recursion or alloca leaves the stack without a bound; if that is intended, write the "
+               "baseline afresh";
+    return is_known(record->metrics[METRIC_CODE_BYTES]) ? "the cubin does not record it"
+                                                        : "it takes a cubin, or --ptxas";
 }
 
 static void report_lost(const Doubts *doubts, Comparison *comparison)
@@ -91,10 +130,14 @@ static void report_lost(const Doubts *doubts, Comparison *comparison)
         if (doubts->lost[metric].count)
             SAY(comparison, errors, "the baseline has %s, which is no longer known for %s: %s",
                 metric_table[metric].name, describe(arena, doubts->lost[metric]),
-                how_to_know(doubts->lost[metric].first, metric));
+                how_to_know(arena, doubts->lost[metric].first, metric));
     if (doubts->lost_ptx.count)
         SAY(comparison, errors, "the config needs PTX, which there no longer is for %s",
             describe(arena, doubts->lost_ptx));
+    if (doubts->over_budget.count)
+        SAY(comparison, errors,
+            "%s ran out of steps in %s, and may have missed a new warning; --allow stops gating a rule",
+            rule_set_names(arena, doubts->rules_over_budget), describe(arena, doubts->over_budget));
 }
 
 static void report_demand(Comparison *comparison, const Demand *demand, bool is_vital, const char *what,
@@ -114,7 +157,8 @@ static void report_demand(Comparison *comparison, const Demand *demand, bool is_
 static bool only_loosens(Metric metric)
 {
     return (metric >= METRIC_REGISTERS && metric <= METRIC_SPILL_INSTRUCTIONS) ||
-           metric == METRIC_LIVE_PEAK || metric == METRIC_LOCAL_BYTES;
+           metric == METRIC_LIVE_PEAK || metric == METRIC_LOCAL_BYTES || metric == METRIC_WASTED_SECTORS ||
+           metric == METRIC_WASTED_WAVEFRONTS;
 }
 
 static void report_bounds(const Doubts *doubts, Comparison *comparison, Metric metric)
@@ -127,13 +171,13 @@ static void report_bounds(const Doubts *doubts, Comparison *comparison, Metric m
         return;
     if (unlimited)
         report_demand(comparison, &doubts->limits[metric], true, arena_format(arena, "the limit on %s", name),
-                      how_to_know(unlimited, metric));
+                      how_to_know(arena, unlimited, metric));
     if (ungated)
         report_demand(comparison, &doubts->tolerances[metric], !only_loosens(metric),
                       arena_format(arena, "the tolerance of %s", name),
                       is_known(ungated->metrics[metric])
                           ? "the baseline has no figure of the same kind; update it"
-                          : how_to_know(ungated, metric));
+                          : how_to_know(arena, ungated, metric));
 }
 
 static void report_demands(const Doubts *doubts, const Policy *policy, Comparison *comparison)
@@ -187,8 +231,8 @@ static void note_measures(const Doubts *doubts, Comparison *comparison)
     Arena *arena = &comparison->arena;
     if (doubts->unmeasured.count)
         SAY(comparison, notes,
-            "the baseline has no measured register count for %s, so live_peak and local_bytes are gated "
-            "there; cubins or --ptxas give true counts",
+            "the baseline has no measured register count for %s, so live_peak, local memory and predicted "
+            "spills are gated there; cubins or --ptxas give true counts",
             describe(arena, doubts->unmeasured));
     if (doubts->folded.count)
         SAY(comparison, notes,
@@ -206,7 +250,27 @@ static void note_measures(const Doubts *doubts, Comparison *comparison)
             describe(arena, doubts->newly_linked));
 }
 
-static void note_settings(const Policy *policy, Comparison *comparison)
+static void note_memory(const Doubts *doubts, Comparison *comparison)
+{
+    Arena *arena = &comparison->arena;
+    if (doubts->opaque.count)
+        SAY(comparison, notes,
+            "%s gained accesses whose addresses could not be followed, so their cost is not judged",
+            describe(arena, doubts->opaque));
+    if (doubts->changed_since_format_1.count)
+        SAY(comparison, notes,
+            "the baseline has no memory costs or weights of warnings for %s, so only a warning of a rule "
+            "that had "
+            "no finding fails there; update it, from the code that it was written for",
+            describe(arena, doubts->changed_since_format_1));
+    if (doubts->unread.count)
+        SAY(comparison, notes, "--measured-only leaves the memory patterns and warnings of %s unjudged",
+            describe(arena, doubts->unread));
+    if (comparison->new->is_of_some_sources && comparison->removed.count && comparison->added.count)
+        SAY(comparison, notes, "under --source, new functions are not compared with those that were removed");
+}
+
+static void note_settings(Comparison *comparison)
 {
     const Snapshot *old = comparison->old;
     const Snapshot *new = comparison->new;
@@ -218,8 +282,8 @@ static void note_settings(const Policy *policy, Comparison *comparison)
     if (g_strcmp0(old->flags, new->flags) != 0)
         SAY(comparison, notes, "the baseline was made with %s, and this run has %s",
             old->flags ? old->flags : "no flags", new->flags ? new->flags : "none");
-    for (Rule rule = 0; policy_needs_findings(policy) && rule < RULE_COUNT; rule++)
-        if (!counted_find(old->rules, rule_table[rule].name))
+    for (Rule rule = 0; rule < RULE_COUNT; rule++)
+        if (new->rules & ~old->rules & rule_bit(rule) && rule_table[rule].severity != SEVERITY_NOTE)
             SAY(comparison, notes, "the baseline is older than the rule %s; update it to gate that rule",
                 rule_table[rule].name);
 }
@@ -230,6 +294,7 @@ void doubts_report(const Doubts *doubts, const Policy *policy, Comparison *compa
     report_demands(doubts, policy, comparison);
     report_coverage(doubts, comparison);
     note_measures(doubts, comparison);
+    note_memory(doubts, comparison);
     if (comparison->old)
-        note_settings(policy, comparison);
+        note_settings(comparison);
 }

@@ -21,11 +21,13 @@ typedef struct {
     Demand tensor, findings;
     Sample lost_ptx; /* for which a requirement or findings can no longer be checked */
     Sample unmeasured, folded, unlinked, newly_linked, ungated, estimated;
+    Sample over_budget, opaque, changed_since_format_1, unread;
+    RuleSet rules_over_budget;
     uint32_t paired_kernels, gated;
     bool *used_sections;
 } Doubts;
 
-void doubts_add(Doubts *doubts, const Entry *entry, const Terms *terms);
+void doubts_add(Doubts *doubts, const Comparison *comparison, const Entry *entry, const Terms *terms);
 
 /* Adds the errors and notes. */
 void doubts_report(const Doubts *doubts, const Policy *policy, Comparison *comparison);

@@ -3,7 +3,6 @@
 
 #include "gate/culprits.h"
 #include "gate/labels.h"
-#include "gate/sources.h"
 #include "gate/verdict.h"
 
 enum {
@@ -13,7 +12,8 @@ enum {
 typedef struct {
     Comparison *comparison;
     Arena *arena;
-    Sources *sources;
+    SourceReader *sources;     /* or NULL */
+    GHashTable *caveats_given; /* by SourceFile */
     Entry *entry;
     const Record *old, *new; /* with the PTX that explains it: the entry's, or another target's */
     Culprits culprits;
@@ -22,16 +22,6 @@ typedef struct {
 #define GIVE(inquiry, reason_kind, ...)                      \
     VECTOR_PUSH((inquiry)->arena, (inquiry)->entry->reasons, \
                 (Reason){.kind = (reason_kind), .text = arena_format((inquiry)->arena, __VA_ARGS__)})
-
-static inline bool has_profile(const Record *record)
-{
-    return record && record->body.profile.hash;
-}
-
-static inline bool has_lines(const Record *record)
-{
-    return record && record->body.profile.first_line;
-}
 
 static inline bool grew(const Record *old, const Record *new, Metric metric)
 {

@@ -1,5 +1,6 @@
 #include "gate/labels.h"
 
+#include "gate/memory.h"
 #include "render/figures.h"
 #include "render/shorten.h"
 #include "results/names.h"
@@ -12,7 +13,9 @@ const char *label_of(Arena *arena, const Record *record)
 const char *label_of_target(Arena *arena, const Record *record)
 {
     const char *target = record->target ? record->target : "no target";
-    return record->variant ? arena_format(arena, "%s, %s", target, record->variant) : target;
+    if (record->variant)
+        target = arena_format(arena, "%s, %s", target, record->variant);
+    return file_of(record) ? arena_format(arena, "%s, in %s", target, file_of(record)) : target;
 }
 
 const char *label_with_target(Arena *arena, const Record *record)
@@ -22,7 +25,9 @@ const char *label_with_target(Arena *arena, const Record *record)
 
 const char *change_name(const Change *change)
 {
-    return change->metric == METRIC_COUNT ? "findings" : metric_table[change->metric].name;
+    if (change->metric != METRIC_COUNT)
+        return metric_table[change->metric].name;
+    return change->breach == BREACH_FINDINGS ? "findings" : "warnings";
 }
 
 const char *format_step(Arena *arena, Metric metric, double old, double new)
@@ -44,10 +49,30 @@ const char *format_delta(Arena *arena, Metric metric, double old, double new)
                         percent);
 }
 
-static const char *name_change(Arena *arena, const Change *change)
+/* The figures of warnings are weights, which would mean nothing here. */
+static const char *name_findings(Arena *arena, const Change *change)
 {
     if (change->breach == BREACH_FINDINGS)
         return arena_format(arena, "%s findings %.0f → %.0f", change->what, change->old, change->new);
+    if (change->breach)
+        return arena_format(arena, change->old > 0 ? "more or worse %s warnings" : "a new %s warning",
+                            change->what);
+    return arena_format(arena, change->new > 0 ? "fewer %s warnings" : "no more %s warnings", change->what);
+}
+
+static const char *name_change(Arena *arena, const Change *change)
+{
+    if (change->metric == METRIC_COUNT)
+        return name_findings(arena, change);
+    if (change->breach == BREACH_NARROWER)
+        return arena_format(arena, "narrower accesses to %s memory, where it had vectors",
+                            memory_table[memory_of_metric(change->metric)].name);
+    if (change->breach == BREACH_PATTERN)
+        return arena_format(arena, "costlier accesses to %s memory, though there are fewer",
+                            memory_table[memory_of_metric(change->metric)].name);
+    if (change->breach == BREACH_LIMIT && !is_known(change->new))
+        return arena_format(arena, "%s has no bound, because of recursion or alloca, and the limit is %s",
+                            change_name(change), format_metric(arena, change->metric, change->allowed));
     if (change->breach == BREACH_TENSOR)
         return arena_format(arena, "the required tensor instruction (%s) is missing", change->what);
     const char *step = format_step(arena, change->metric, change->old, change->new);
@@ -63,7 +88,8 @@ static const char *name_change(Arena *arena, const Change *change)
 const char *describe_change(Arena *arena, const Change *change)
 {
     const char *named = name_change(arena, change);
-    if (change->breach > BREACH_TOLERANCE)
+    if (change->breach > BREACH_TOLERANCE || change->metric == METRIC_COUNT ||
+        metric_table[change->metric].type == METRIC_TYPE_FLAG)
         return named;
     const char *delta = format_delta(arena, change->metric, change->old, change->new);
     if (!change->breach || change->allowed == 0)
@@ -78,4 +104,10 @@ const char *summarise_entry(Arena *arena, const Entry *entry)
         if (entry->is_regression ? change->breach != BREACH_NONE : change->is_gated)
             g_string_append_printf(summary, "%s%s", summary->len ? ", " : "", name_change(arena, change));
     return arena_string(arena, summary->str);
+}
+
+const char *describe_lost_target(Arena *arena, const LostTarget *lost)
+{
+    return arena_format(arena, "There is no longer any code for %s, which had %s", lost->target,
+                        format_count(arena, lost->functions, "function"));
 }

@@ -16,7 +16,7 @@ const char *label_of_target(Arena *arena, const Record *record);
 /* "gemm<64>(float*) (sm_80)". */
 const char *label_with_target(Arena *arena, const Record *record);
 
-/* The metric's name, or "findings". */
+/* The metric's name, "findings" or "warnings". */
 const char *change_name(const Change *change);
 
 /* "32 → 56". */
@@ -30,3 +30,6 @@ const char *describe_change(Arena *arena, const Change *change);
 
 /* The breaches of a regression, or the gains of an improvement, as "registers 32 → 56, stack_bytes 0 → 8". */
 const char *summarise_entry(Arena *arena, const Entry *entry);
+
+/* "There is no longer any code for sm_80, which had 12 functions". */
+const char *describe_lost_target(Arena *arena, const LostTarget *lost);

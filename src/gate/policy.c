@@ -25,6 +25,10 @@ const char *bound_parse_tolerance(Metric metric, const char *value, Bound *bound
 {
     if (!is_recorded_metric(metric))
         return "baselines do not hold this metric; it can only have a limit";
+    if (strcmp(value, "step") == 0) {
+        *bound = (Bound){BOUND_STEP, 0};
+        return metric == METRIC_REGISTERS ? NULL : "only registers can have the tolerance 'step'";
+    }
     const char *problem = parse_bound(metric, value, bound);
     bool allows_all = metric_table[metric].type == METRIC_TYPE_RATIO && bound->amount > 1;
     return !problem && allows_all ? "the tolerance of a ratio is 0 to 1, or a percentage" : problem;
@@ -59,8 +63,13 @@ void terms_override(Terms *terms, const Terms *later)
         terms->block = later->block;
     if (later->required_tensor)
         terms->required_tensor = later->required_tensor;
-    if (later->sets_findings)
-        memcpy(terms->denies_new, later->denies_new, sizeof terms->denies_new);
+    if (later->sets_denied) {
+        terms->denied = later->denied;
+    } else if (later->sets_allowed) {
+        terms->denied &= ~later->allowed;
+    }
+    if (later->sets_allowed)
+        terms->allowed = later->allowed;
     if (later->sets_ignored)
         terms->is_ignored = later->is_ignored;
 }
@@ -132,15 +141,12 @@ void policy_apply_launches(const Policy *policy, ModuleResult *module, BlockShap
     }
 }
 
-bool terms_deny_findings(const Terms *terms)
+static BlockShape find_shape(const void *policy, const char *name, const char *target)
 {
-    for (Rule rule = 0; rule < RULE_COUNT; rule++)
-        if (terms->denies_new[rule])
-            return true;
-    return false;
+    return policy_terms(policy, name, target, NULL).block;
 }
 
-bool policy_needs_findings(const Policy *policy)
+KernelShapes policy_shapes(const Policy *policy)
 {
-    return policy_any_terms(policy, terms_deny_findings);
+    return (KernelShapes){policy_any_terms(policy, gives_launch) ? find_shape : NULL, policy};
 }

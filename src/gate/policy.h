@@ -3,13 +3,14 @@
 
 #include "analyses/occupancy/occupancy.h"
 #include "gate/snapshot.h"
-#include "results/rules.h"
+#include "pipeline/pipeline.h"
 
 typedef enum {
     BOUND_UNSET,
     BOUND_OFF,
     BOUND_ABSOLUTE,
     BOUND_RELATIVE, /* a share of the old value */
+    BOUND_STEP,     /* of registers: as many more as cost no occupancy */
 } BoundKind;
 
 typedef struct {
@@ -23,8 +24,9 @@ typedef struct {
     BlockShape block;
     Bound dynamic_shared;
     const char *required_tensor; /* FAMILY, SHAPE or FAMILY.SHAPE; "" lifts an earlier one */
-    bool sets_findings;
-    bool denies_new[RULE_COUNT];
+    bool sets_denied, sets_allowed;
+    RuleSet denied;  /* a further finding fails, even a note */
+    RuleSet allowed; /* not even a further warning fails, unless the rule is denied */
     bool sets_ignored, is_ignored;
 } Terms;
 
@@ -45,6 +47,9 @@ typedef struct {
 const char *bound_parse_tolerance(Metric metric, const char *value, Bound *bound);
 const char *bound_parse_limit(Metric metric, const char *value, Bound *bound);
 
+/* Adds a rule or "all" to the set. Returns NULL, or what is wrong. */
+const char *rules_add_named(Arena *arena, const char *name, RuleSet *rules);
+
 /* Adds a config file to an empty policy. Returns NULL, or what is wrong. */
 const char *policy_read_config(Policy *policy, Arena *arena, Text text);
 
@@ -57,12 +62,14 @@ Terms policy_terms(const Policy *policy, const char *symbol, const char *target,
 /* Excuses the sections that match one of these. */
 void policy_excuse_sections(Policy *policy, Records left_out);
 
+/* For the pipeline: the shapes that the policy gives. It must outlast the run. */
+KernelShapes policy_shapes(const Policy *policy);
+
 /* Redoes the occupancy of the kernels whose launch the policy gives. `block` is the command line's. */
 void policy_apply_launches(const Policy *policy, ModuleResult *module, BlockShape block);
 
 /* True if it holds for the general terms, or for those of a section. */
 bool policy_any_terms(const Policy *policy, bool (*holds)(const Terms *));
-bool policy_needs_findings(const Policy *policy);
 
 static inline bool bound_is_set(Bound bound)
 {
@@ -74,4 +81,7 @@ static inline bool terms_require_tensor(const Terms *terms)
     return terms->required_tensor && *terms->required_tensor;
 }
 
-bool terms_deny_findings(const Terms *terms);
+static inline bool terms_allow(const Terms *terms, Rule rule)
+{
+    return terms->allowed & ~terms->denied & rule_bit(rule);
+}

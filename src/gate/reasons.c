@@ -1,5 +1,6 @@
 /* Says why each regression came about: what changed, and what it costs. blame.c says where. */
 #include "gate/inquiry.h"
+#include "gate/memory.h"
 #include "render/figures.h"
 
 enum {
@@ -25,6 +26,7 @@ static void borrow_ptx(Inquiry *inquiry)
     for (uint32_t at = own - MIN(own, MOST_TARGETS); at < end && !has_ptx(inquiry->new); at++) {
         const Entry *other = &entries[at];
         if (has_profile(other->old) && has_profile(other->new) &&
+            g_strcmp0(file_of(other->new), file_of(inquiry->new)) == 0 &&
             strcmp(other->new->name, inquiry->new->name) == 0) {
             inquiry->old = other->old;
             inquiry->new = other->new;
@@ -137,6 +139,12 @@ static void explain_change(Inquiry *inquiry)
         has_other_cause = true;
     }
     has_other_cause |= explain_callees(inquiry);
+    if (may_be_stale(old, new))
+        GIVE(inquiry, "stale_counts",
+             "Its %s did not change with it, and may be stale, so the PTX is gated too.",
+             new->code ? "cubin" : "log");
+    if (inquiry->entry->after != new)
+        GIVE(inquiry, "callee", "Each side's figures count in the callees that only that side has.");
     uint32_t position = inquiry->entry->reasons.count;
     explain_ptx(inquiry, has_other_cause, inquiry->entry->reasons.items);
     if (inquiry->old->body.profile.hash != inquiry->new->body.profile.hash) {
@@ -159,17 +167,49 @@ static void explain_cost(Inquiry *inquiry)
              "To see which source lines cost most, build with -lineinfo (clang: -gline-tables-only).");
 }
 
-static void explain_demands(Inquiry *inquiry)
+/* The findings of a rule, weightiest first. */
+static void give_examples(Inquiry *inquiry, Rule rule, bool with_notes)
 {
-    const Record *new = inquiry->entry->new;
-    VECTOR_EACH (change, inquiry->entry->changes) {
-        const Counted *found =
-            change->breach == BREACH_FINDINGS ? counted_find(new->body.findings, change->what) : NULL;
-        if (found && found->example)
-            GIVE(inquiry, "finding", "%s [%s]", found->example, found->name);
-        if (change->breach == BREACH_TENSOR)
-            GIVE(inquiry, "tensor", "Its tensor instructions: %s.", list_multiplies(inquiry->arena, new));
+    unsigned given = 0;
+    VECTOR_EACH (example, inquiry->entry->after->examples)
+        if (example->rule == rule && (with_notes || example->severity != SEVERITY_NOTE) &&
+            given++ < MOST_NAMED)
+            GIVE(inquiry, "finding", "%s [%s]", example->text, rule_table[rule].name);
+}
+
+static void explain_breach(Inquiry *inquiry, const Change *change)
+{
+    Memory memory = memory_of_metric(change->metric);
+    if (change->metric == METRIC_COUNT)
+        give_examples(inquiry, rule_find(change->what), change->breach == BREACH_FINDINGS);
+    else if (change->metric == METRIC_SPILL_PREDICTED || change->metric == METRIC_REGISTER_CAP)
+        give_examples(inquiry, RULE_REGISTER_SPILL, true);
+    else if (memory != MEMORY_COUNT && change->metric == memory_table[memory].waste)
+        give_examples(inquiry, memory_table[memory].rule, true);
+    else if (change->breach == BREACH_TENSOR)
+        GIVE(inquiry, "tensor", "Its tensor instructions: %s.",
+             list_multiplies(inquiry->arena, inquiry->entry->new));
+}
+
+static void explain_breaches(Inquiry *inquiry)
+{
+    const Entry *entry = inquiry->entry;
+    bool is_of_memory = false;
+    VECTOR_EACH (change, entry->changes) {
+        if (change->breach)
+            explain_breach(inquiry, change);
+        is_of_memory |= change->breach && memory_of_metric(change->metric) != MEMORY_COUNT;
+        if (change->breach == BREACH_WARNINGS && entry->before->is_format_1)
+            GIVE(inquiry, "older_analysis",
+                 "The baseline is from an older ptxstat, whose %s rule may have overlooked the same in the "
+                 "old code.",
+                 change->what);
     }
+    if (is_of_memory && entry->new->rests_on_guessed_shape)
+        GIVE(inquiry, "guessed_shape",
+             "The block's shape is not known, and was taken to be at least 32 wide; give it to baseline and "
+             "check "
+             "with --block, or as block in the config.");
 }
 
 static void explain_occupancy(Inquiry *inquiry)
@@ -195,8 +235,8 @@ static void explain_occupancy(Inquiry *inquiry)
 static bool has_worsened(const Entry *entry)
 {
     VECTOR_EACH (change, entry->changes)
-        if (change->breach && change->breach <= BREACH_TENSOR && is_known(change->old) &&
-            worsening(change->metric, change->old, change->new) > 0)
+        if (entry->old && change->breach && change->metric != METRIC_COUNT &&
+            (change->breach > BREACH_TENSOR || worsening(change->metric, change->old, change->new) > 0))
             return true;
     return false;
 }
@@ -215,23 +255,28 @@ static void explain_entry(Inquiry *inquiry)
     if (has_worsened(entry)) {
         borrow_ptx(inquiry);
         explain_change(inquiry);
-    } else if (is_over_limit(entry)) {
+    } else if (is_over_limit(entry) || (!entry->old && entry->before)) {
         explain_cost(inquiry);
     }
-    explain_demands(inquiry);
+    if (!entry->old && entry->before)
+        GIVE(inquiry, "replaces_removed",
+             "It is new, and is compared with the worst figures of the functions that were removed, such as "
+             "%s.",
+             label_of(inquiry->arena, entry->before));
+    explain_breaches(inquiry);
     if (entry->new->spill_site.name)
         GIVE(inquiry, "spills", "It spills most at %s: %s.", entry->new->spill_site.name,
              format_count(inquiry->arena, entry->new->spill_site.count, "instruction"));
     if (has_worsened(entry))
         explain_occupancy(inquiry);
-    if (entry->old && strcmp(entry->old->name, entry->new->name) != 0)
-        GIVE(inquiry, "renamed", "In the baseline it is %s.", label_of(inquiry->arena, entry->old));
+    if (entry->old && compare_identities(entry->old, entry->new) != 0)
+        GIVE(inquiry, "renamed", "In the baseline it is %s.", label_with_target(inquiry->arena, entry->old));
 }
 
-void comparison_explain(Comparison *comparison, const char *source_root)
+void comparison_explain(Comparison *comparison, SourceReader *sources)
 {
-    g_auto(Sources) sources = sources_new(source_root);
+    g_autoptr(GHashTable) caveats_given = g_hash_table_new(NULL, NULL);
     VECTOR_EACH (entry, comparison->regressions)
-        explain_entry(&(Inquiry){comparison, &comparison->arena, &sources, *entry, (*entry)->old,
-                                 .new = (*entry)->new});
+        explain_entry(&(Inquiry){comparison, &comparison->arena, sources, caveats_given, *entry,
+                                 (*entry)->old, .new = (*entry)->new});
 }

@@ -11,15 +11,18 @@ typedef struct {
     Interner unmeasured_targets;
 } Shortcut;
 
-static bool has_same_counts(const Record *old, const FunctionResult *function)
+/* Where copies are at different stages of the build, their PTX says which belong together. */
+static const Record *find_same_code(Records group, const FunctionResult *function)
 {
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
-        double now = function->metrics[metric];
-        if (is_measured_metric(metric) && old->metrics[metric] != now &&
-            (is_known(now) || is_known(old->metrics[metric])))
-            return false;
+    const Record *same = NULL;
+    VECTOR_EACH (old, group) {
+        if ((*old)->linkage != function->linkage)
+            return NULL;
+        if ((*old)->code && (*old)->code == function->code_hash &&
+            have_same_counts((*old)->metrics, function->metrics))
+            same = *old;
     }
-    return old->linkage == function->linkage;
+    return same;
 }
 
 /* A lambda's partner is not known until its body is. */
@@ -28,12 +31,12 @@ static bool is_settled(const Skim *skim, const char *target, const FunctionResul
     const Shortcut *shortcut = (const Shortcut *)skim;
     g_auto(Arena) scratch = {0};
     const char *name = name_stable(&scratch, function->name);
-    uint32_t at = snapshot_find(shortcut->baseline, name, target, NULL);
-    const Record *old = at == NONE ? NULL : shortcut->baseline->records.items[at];
-    if (!old || !has_same_counts(old, function) || name_lambda_family(&scratch, name, NULL))
+    Records group = snapshot_find(shortcut->baseline, name, target, NULL);
+    const Record *old = find_same_code(group, function);
+    if (!old || name_lambda_family(&scratch, name, NULL))
         return false;
     Terms terms = policy_terms(shortcut->policy, function->name, target, NULL);
-    return passes_on_counts_alone(&terms, old);
+    return passes_on_code_alone(&terms, old);
 }
 
 static bool expects_unmeasured(const Skim *skim, const char *target)
@@ -46,7 +49,7 @@ const Skim *shortcut_new(Arena *arena, const Snapshot *baseline, const Policy *p
     Shortcut *shortcut = ARENA_ARRAY(arena, Shortcut, 1);
     *shortcut = (Shortcut){{is_settled, expects_unmeasured}, baseline, .policy = policy};
     VECTOR_EACH (record, baseline->records)
-        if ((*record)->target && (*record)->linkage == LINKAGE_UNKNOWN)
+        if ((*record)->target && !(*record)->code)
             interner_add(&shortcut->unmeasured_targets, arena, text_of((*record)->target));
     return &shortcut->skim;
 }

@@ -1,5 +1,7 @@
-/* Keeps records in order, and merges the copies of a function. */
+/* Keeps records in order. */
 #include "gate/snapshot.h"
+
+#include "gate/copies.h"
 
 void snapshot_free(Snapshot *snapshot)
 {
@@ -21,7 +23,8 @@ bool is_recorded_metric(Metric metric)
     return metric != METRIC_LIVE_PEAK_LINE && metric != METRIC_REGISTERS_ESTIMATED_LOW &&
            metric != METRIC_REGISTERS_ESTIMATED_HIGH && metric != METRIC_OCCUPANCY_IS_UPPER_BOUND &&
            metric != METRIC_BLOCK_THREADS_SOURCE && metric != METRIC_REGISTERS_TO_FREE &&
-           metric != METRIC_SHARED_BYTES_TO_FREE && metric != METRIC_NEXT_OCCUPANCY;
+           metric != METRIC_SHARED_BYTES_TO_FREE && metric != METRIC_NEXT_OCCUPANCY &&
+           metric != METRIC_OCCUPANCY_IS_PARTIAL;
 }
 
 double worsening(Metric metric, double old, double new)
@@ -33,7 +36,7 @@ double worsening(Metric metric, double old, double new)
 /* Puts sm_90 before sm_100. */
 static int compare_versions(const char *a, const char *b)
 {
-    return a && b ? strverscmp(a, b) : COMPARE(a != NULL, b != NULL);
+    return a == b ? 0 : a && b ? strverscmp(a, b) : COMPARE(a != NULL, b != NULL);
 }
 
 int compare_identities(const Record *a, const Record *b)
@@ -44,15 +47,11 @@ int compare_identities(const Record *a, const Record *b)
     return order ? order : compare_versions(a->variant, b->variant);
 }
 
-static int finality(const Record *record)
+int compare_worst_first(const Record *a, const Record *b)
 {
-    return record->linkage == LINKAGE_DONE ? 2 : record->linkage == LINKAGE_PENDING;
-}
-
-static int compare_worst_first(const Record *a, const Record *b)
-{
-    static const Metric telling[] = {METRIC_REGISTERS, METRIC_STACK_BYTES, METRIC_LIVE_PEAK,
-                                     METRIC_LOCAL_BYTES, METRIC_INSTRUCTIONS};
+    static const Metric telling[] = {METRIC_REGISTERS,    METRIC_STACK_BYTES,    METRIC_LIVE_PEAK,
+                                     METRIC_LOCAL_BYTES,  METRIC_WASTED_SECTORS, METRIC_WASTED_WAVEFRONTS,
+                                     METRIC_INSTRUCTIONS, METRIC_CODE_BYTES};
     for (size_t at = 0; at < G_N_ELEMENTS(telling); at++) {
         int order = COMPARE(fmax(b->metrics[telling[at]], -1), fmax(a->metrics[telling[at]], -1));
         if (order)
@@ -61,7 +60,20 @@ static int compare_worst_first(const Record *a, const Record *b)
     return 0;
 }
 
-/* The copy that stands for the others comes first, whatever the order of the inputs. */
+bool have_same_counts(const double *a, const double *b)
+{
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (is_measured_metric(metric) && !is_same_figure(a[metric], b[metric]))
+            return false;
+    return true;
+}
+
+static int finality(const Record *record)
+{
+    return record->linkage == LINKAGE_DONE ? 2 : record->linkage == LINKAGE_PENDING;
+}
+
+/* The order does not depend on that of the inputs. */
 static int compare_copies(const void *left, const void *right)
 {
     const Record *a = *(Record *const *)left;
@@ -72,6 +84,7 @@ static int compare_copies(const void *left, const void *right)
     const int orders[] = {COMPARE(finality(b), finality(a)),
                           compare_worst_first(a, b),
                           COMPARE(a->body.profile.hash, b->body.profile.hash),
+                          COMPARE(a->code, b->code),
                           COMPARE(b->body.profile.first_line, a->body.profile.first_line),
                           g_strcmp0(a->build.ptxas, b->build.ptxas),
                           g_strcmp0(a->build.options, b->build.options),
@@ -82,60 +95,56 @@ static int compare_copies(const void *left, const void *right)
     return order;
 }
 
-static void merge_metrics(Record *merged, const Record *copy)
+/* A baseline is in order already, and its names are long. */
+void snapshot_sort(Snapshot *snapshot)
 {
-    bool is_as_final = copy->linkage == merged->linkage;
-    bool fits_fewer = is_as_final && copy->metrics[METRIC_OCCUPANCY] < merged->metrics[METRIC_OCCUPANCY];
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
-        double *kept = &merged->metrics[metric];
-        if (is_occupancy_metric(metric))
-            *kept = fits_fewer ? copy->metrics[metric] : *kept;
-        else if (is_as_final || !is_measured_metric(metric))
-            *kept = (metric_table[metric].worse == WORSE_IF_LESS ? fmin : fmax)(*kept, copy->metrics[metric]);
-    }
+    Records records = snapshot->records;
+    uint32_t sorted = 1;
+    while (sorted < records.count && compare_copies(&records.items[sorted - 1], &records.items[sorted]) <= 0)
+        sorted++;
+    if (sorted < records.count)
+        VECTOR_SORT(records, compare_copies);
 }
 
-/* Linked code seldom has PTX, so an unlinked copy may lend it. */
-static void merge_copy(Record *merged, const Record *copy)
+Records group_at(Records records, uint32_t first)
 {
-    if (!has_ptx(merged) && has_ptx(copy)) {
-        merged->body = copy->body;
-        merged->bounds = copy->bounds;
-        merged->build.isa = copy->build.isa;
-    }
-    merged->body.uses_setmaxnreg |= copy->body.uses_setmaxnreg;
-    merged->is_skimmed |= copy->is_skimmed;
-    merged->is_folded |= copy->is_folded;
-    merge_metrics(merged, copy);
+    uint32_t end = first;
+    while (end < records.count && compare_identities(records.items[first], records.items[end]) == 0)
+        end++;
+    return (Records){end > first ? records.items + first : NULL, end - first, 0};
 }
 
 void snapshot_finish(Snapshot *snapshot)
 {
-    Records *records = &snapshot->records;
-    uint32_t kept = 0;
-    VECTOR_SORT(*records, compare_copies);
-    VECTOR_EACH (record, *records) {
-        if (kept && compare_identities(records->items[kept - 1], *record) == 0)
-            merge_copy(records->items[kept - 1], *record);
-        else
-            records->items[kept++] = *record;
+    Records all = snapshot->records;
+    snapshot_sort(snapshot);
+    snapshot->records.count = 0;
+    for (uint32_t at = 0; at < all.count;) {
+        Records group = group_at(all, at);
+        at += group.count;
+        group = merge_alike(&snapshot->arena, group);
+        VECTOR_EACH (record, group)
+            all.items[snapshot->records.count++] = *record;
     }
-    records->count = kept;
 }
 
-static int compare_to_record(const void *key, const void *item)
-{
-    return compare_identities(key, *(Record *const *)item);
-}
-
-uint32_t snapshot_find(const Snapshot *snapshot, const char *name, const char *target, const char *variant)
+Records snapshot_find(const Snapshot *snapshot, const char *name, const char *target, const char *variant)
 {
     Records records = snapshot->records;
-    Record key = {.name = name, .target = target, .variant = variant};
-    Record **found = records.count
-                         ? bsearch(&key, records.items, records.count, sizeof(Record *), compare_to_record)
-                         : NULL;
-    return found ? (uint32_t)(found - records.items) : NONE;
+    Record key;
+    key.name = name;
+    key.target = target;
+    key.variant = variant;
+    uint32_t low = 0;
+    for (uint32_t high = records.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (compare_identities(records.items[middle], &key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    bool is_found = low < records.count && compare_identities(records.items[low], &key) == 0;
+    return is_found ? group_at(records, low) : (Records){0};
 }
 
 static int compare_counted(const void *left, const void *right)

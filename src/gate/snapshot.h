@@ -6,7 +6,6 @@
 typedef struct {
     const char *name;
     uint32_t count;
-    const char *example; /* of a finding; baselines do not keep it, so it may be NULL */
 } Counted;
 
 typedef VECTOR(Counted) CountedList;
@@ -22,26 +21,60 @@ typedef struct {
 typedef struct {
     Profile profile; /* its hash is 0 if there is no profile */
     bool uses_setmaxnreg;
-    CountedList callees;  /* by stable name; INDIRECT_CALLEE for calls through a pointer */
-    CountedList tensor;   /* as FAMILY.SHAPE */
-    CountedList findings; /* by rule */
+    CountedList callees; /* by stable name; INDIRECT_CALLEE for calls through a pointer */
+    CountedList tensor;  /* as FAMILY.SHAPE */
 } Body;
+
+/* What lint found in a function, of one rule. */
+typedef enum {
+    FOUND_ANY,      /* the number of findings, notes included */
+    FOUND_WARNINGS, /* the sum of loop_weight() over the warnings and errors */
+    FOUND_ERRORS,   /* the number of errors */
+    FOUND_COUNT
+} FoundFigure;
+
+/* A finding, to show. Baselines do not keep them. */
+typedef struct {
+    Rule rule;
+    Severity severity;
+    double weight;
+    const char *text;
+} Example;
+
+/* The files that hold a record's code. */
+typedef struct {
+    /* The end of the path that tells it from files with other code of the same identity; NULL if there are
+       none. */
+    const char *file;
+    const char *path; /* NULL in a baseline */
+    uint32_t count;
+} Copy;
 
 #define INDIRECT_CALLEE "*"
 
-/* One function for one target: the worst of all its copies. */
+/* One function for one target. Copies that are alike share a record; see gate/copies.h. */
 typedef struct {
     /* The identity. The name is stable, and the other two may be NULL. */
     const char *name, *target, *variant;
-    const char *symbol; /* the name as the input has it */
-    const char *source; /* NULL in a baseline */
+    const char *symbol;  /* the name as the input has it */
+    const char *source;  /* NULL in a baseline */
+    VECTOR(Copy) copies; /* empty stands for one, of no file */
+    uint64_t code;       /* a hash of its machine code; 0 if it is not known */
     bool is_entry;
-    bool is_skimmed; /* the PTX of a copy was passed over, so only the measured metrics can be compared */
+    bool is_skimmed; /* its PTX was passed over, so only the measured metrics can be compared */
     bool is_folded;  /* a device function that is counted only within its kernels, which are all measured */
+    /* It is from a baseline of format 1, and so the worst of all the functions of its identity, with only
+       FOUND_ANY of its findings. */
+    bool is_format_1;
+    bool counts_are_unconfirmed, is_outside_usual_section; /* as in its module */
+    bool rests_on_guessed_shape;                           /* some of its waste does */
     Linkage linkage;
     Build build;
     const char *bounds; /* as PTX directives; NULL if there are none */
     Body body;
+    uint32_t found[FOUND_COUNT][RULE_COUNT];
+    RuleSet over_budget;      /* baselines do not keep it */
+    VECTOR(Example) examples; /* the weightiest of each rule, weightiest first */
     Counted spill_site; /* the source line with the most spills, if the cubin says; not kept in baselines */
     double metrics[METRIC_COUNT];
 } Record;
@@ -51,10 +84,12 @@ typedef VECTOR(Record *) Records;
 /* A zeroed one is empty. */
 typedef struct {
     Arena arena;
-    Records records;      /* sorted by identity, once it is finished */
-    const char *analyser; /* our version; NULL if it is not known */
-    const char *flags;    /* those that shaped the figures, or NULL */
-    CountedList rules;    /* the lint rules that were run; the counts are unused */
+    Records records;         /* once it is finished, sorted by identity and then worst first */
+    const char *analyser;    /* our version and build; NULL if it is not known */
+    const char *flags;       /* those that shaped the figures, or NULL */
+    RuleSet rules;           /* that were run */
+    bool is_measured_only;   /* no PTX was asked for */
+    bool is_of_some_sources; /* --source chose among the inputs, as it cannot in a baseline */
 } Snapshot;
 
 void snapshot_free(Snapshot *snapshot);
@@ -66,13 +101,23 @@ Record *snapshot_add(Snapshot *snapshot, const char *name);
 /* Adds a copy of all that the gate needs of the module. */
 void snapshot_add_module(Snapshot *snapshot, const ModuleResult *module);
 
-/* Sorts the records, and merges the copies of each function. */
+/* Sorts the records, and merges the copies that are alike. */
 void snapshot_finish(Snapshot *snapshot);
+/* Only sorts them. */
+void snapshot_sort(Snapshot *snapshot);
 
-/* The index of the record with this identity in a finished snapshot, or NONE. */
-uint32_t snapshot_find(const Snapshot *snapshot, const char *name, const char *target, const char *variant);
+/* The records with this identity in a sorted snapshot. The result points into its list. */
+Records snapshot_find(const Snapshot *snapshot, const char *name, const char *target, const char *variant);
+
+/* Those of sorted records that start at `first` and have its identity. */
+Records group_at(Records records, uint32_t first);
 
 int compare_identities(const Record *a, const Record *b);
+/* Negative if `a` costs more. */
+int compare_worst_first(const Record *a, const Record *b);
+
+/* True if all that ptxas counted is equal, or unknown in both. */
+bool have_same_counts(const double *a, const double *b);
 
 /* NULL if the list has none of that name. */
 const Counted *counted_find(CountedList list, const char *name);
@@ -107,6 +152,27 @@ double worsening(Metric metric, double old, double new);
 static inline bool rests_on_estimate(const Record *record, Metric metric)
 {
     return is_occupancy_metric(metric) && record->metrics[METRIC_OCCUPANCY_BASIS] == BASIS_ESTIMATED;
+}
+
+static inline bool is_same_figure(double a, double b)
+{
+    return a == b || (!is_known(a) && !is_known(b));
+}
+
+/* NULL unless other code has the same identity. */
+static inline const char *file_of(const Record *record)
+{
+    return record->copies.count ? record->copies.items->file : NULL;
+}
+
+static inline bool has_profile(const Record *record)
+{
+    return record && record->body.profile.hash;
+}
+
+static inline bool has_lines(const Record *record)
+{
+    return record && record->body.profile.first_line;
 }
 
 static inline bool has_ptx(const Record *record)

@@ -11,6 +11,9 @@ typedef enum {
     TALLY_F64,
     TALLY_TENSOR,
     TALLY_CALLS,
+    TALLY_SECTORS,    /* its share of wasted_sectors */
+    TALLY_WAVEFRONTS, /* and of wasted_wavefronts */
+    TALLY_NARROW,     /* its share of the requests that move under 16 bytes a thread */
     TALLY_COUNT
 } TallyKind;
 
@@ -32,9 +35,27 @@ typedef struct {
         *context; /* FILE:LINE: where it was inlined into the function or, for a function, a line in it */
 } ProfileLine;
 
+typedef enum {
+    MEMORY_GLOBAL,
+    MEMORY_SHARED,
+    MEMORY_COUNT
+} Memory;
+
+/* What tells a costlier pattern of accesses from more copies of the same one. Waste is in sectors for global
+   memory, and in wavefronts for shared memory. All but PATTERN_WORST are weighted by loop_weight(). */
+typedef enum {
+    PATTERN_BY_PLACE, /* the sum over source places of their accesses' mean waste, in 64ths */
+    PATTERN_WORST,    /* the most that one access wastes */
+    PATTERN_VECTORS,  /* the sum over vector accesses of their width squared, so that halving one shows */
+    PATTERN_NARROW,   /* the sum over all accesses of the bytes that they lack of the widest vector */
+    PATTERN_UNKNOWN,  /* the accesses whose waste is not known */
+    PATTERN_COUNT
+} PatternFigure;
+
 typedef struct {
     uint32_t hash;       /* of the PTX, whatever its comments, line information, names and numbering; not 0 */
     uint32_t loop_body;  /* the instructions in its largest loop that holds no other */
     uint32_t first_line; /* of its source; 0 if there is no line information */
+    double patterns[MEMORY_COUNT][PATTERN_COUNT];
     VECTOR(ProfileLine) lines; /* by name and line */
 } Profile;

@@ -7,65 +7,7 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 from conftest import HEADER, ROOT
-
-CONTAINERS = ROOT / "tests/fixtures/containers"
-FIXTURES = ROOT / "tests/fixtures/gate"
-MMA = (
-    "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%f0,%f0,%f0,%f0}, {%r0,%r0}, {%r0}, {%f0,%f0,%f0,%f0};"
-)
-
-
-def kernel(name="k", held=4, extra="", loc=None, kind=".entry"):
-    """A function whose live_peak is `held` + 2, for the pointer. `loc` gives the loads a .loc."""
-    loads = "".join(f"ld.global.u32 %r{i}, [%rd+{4 * i}];\n" for i in range(held))
-    stores = "".join(f"st.global.u32 [%rd+{8 * i}], %r{i};\n" for i in range(held))
-    start, load, store = (".loc 1 1 0\n", loc + "\n", ".loc 1 90 3\n") if loc else ("", "", "")
-    return (
-        f".visible {kind} {name}(.param .u64 p)\n{{\n.reg .b32 %r<999>;\n.reg .f32 %f<9>;\n.reg .b64 %rd;\n"
-        f"{start}ld.param.u64 %rd, [p];\n{load}{loads}{store}{stores}{extra}\nret;\n}}\n"
-    )
-
-
-def log(**registers):
-    """What ptxas -v says."""
-    return "".join(
-        f"ptxas info    : Compiling entry function '{name}' for 'sm_90'\n"
-        f"ptxas info    : Function properties for {name}\n"
-        "    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads\n"
-        f"ptxas info    : Used {count} registers, used 0 barriers\n"
-        for name, count in registers.items()
-    )
-
-
-class Gate:
-    """Runs in a folder of its own, with the baseline in the file "baseline"."""
-
-    def __init__(self, ptxstat, folder):
-        self.ptxstat, self.folder, self.path = ptxstat, folder, folder / "baseline"
-
-    def inputs(self, ptx, counts=None, config=None):
-        files = {"k.ptx": ptx if ".target" in ptx else HEADER + ptx, "log": counts, "config": config}
-        for name, text in files.items():
-            if text is not None:
-                (self.folder / name).write_bytes(text.encode(errors="surrogateescape"))
-        return [
-            "k.ptx",
-            *(["--ptxas-log", "log"] if counts else []),
-            *(["--config", "config"] if config else []),
-        ]
-
-    def run(self, *args, **options):
-        return self.ptxstat(*args, cwd=self.folder, **options)
-
-    def record(self, ptx, *args, **more):
-        self.run("baseline", *self.inputs(ptx, **more), "-o", "baseline", *args)
-        return self.path.read_text()
-
-    def check(self, ptx, *args, status=0, **more):
-        return self.run("check", *self.inputs(ptx, **more), "--baseline", "baseline", *args, status=status)
-
-    def json(self, ptx, *args, **more):
-        return json.loads(self.check(ptx, "--format", "json", *args, **more).stdout)
+from gating import CONTAINERS, FIXTURES, MMA, Gate, failures, kernel, kinds, log, names, places
 
 
 @pytest.fixture
@@ -73,28 +15,12 @@ def gate(ptxstat, tmp_path):
     return Gate(ptxstat, tmp_path)
 
 
-def failures(report):
-    return [(c["name"], c["metric"], c["old"], c["new"]) for c in report["changes"] if c["regression"]]
-
-
-def kinds(report):
-    return [reason["kind"] for reason in report["regressions"][0]["reasons"]]
-
-
-def places(report):
-    return [reason["place"] for reason in report["regressions"][0]["reasons"] if reason["kind"] == "line"]
-
-
-def names(functions):
-    return [function["name"] for function in functions]
-
-
 # The verdict
 
 
 def test_fails_only_on_what_is_worse(gate):
     gate.record(kernel("up") + kernel("down") + kernel("same") + kernel("gone"))
-    report = gate.json(kernel("fresh", 90) + kernel("same") + kernel("down", 2) + kernel("up", 9), status=1)
+    report = gate.json(kernel("fresh", 3) + kernel("same") + kernel("down", 2) + kernel("up", 9), status=1)
     assert failures(report) == [("up", "live_peak", 6, 11)]
     assert {
         "name": "down",
@@ -112,8 +38,8 @@ def test_fails_only_on_what_is_worse(gate):
         ["fresh"],
         ["gone"],
     )
-    assert "live_peak and local_bytes are gated" in report["notes"][0]
-    gate.check(kernel("same") + kernel("down", 2) + kernel("fresh", 90))
+    assert "live_peak, local memory and predicted spills are gated" in report["notes"][0]
+    gate.check(kernel("same") + kernel("down", 2) + kernel("fresh", 90) + kernel("up") + kernel("gone"))
 
 
 def test_measured_counts_take_the_place_of_live_peak(gate):
@@ -251,7 +177,7 @@ def test_every_kind_of_damage_to_a_baseline_is_noticed(gate):
             lambda text: text.replace("\nentry", "\n<<<<<<< HEAD\nentry"),
             r"baseline:7: error: .*merge conflict",
         ),
-        (lambda text: text.replace("baseline 1", "baseline 2", 1), "format 2.*newer"),
+        (lambda text: text.replace("baseline 2", "baseline 3", 1), "format 3.*newer"),
         (lambda text: text[: text.index("\nend ") + 1], "cut short"),
     ],
 )
@@ -428,8 +354,8 @@ def test_ratchet_records_only_improvements(gate):
 )
 def test_a_changed_signature_is_paired_where_that_is_unambiguous(gate, old, new, is_paired):
     gate.record(kernel("anchor") + "".join(map(kernel, old)))
-    report = gate.json(kernel("anchor") + "".join(kernel(name, 9) for name in new), status=int(is_paired))
-    assert names(report["regressions"]) == (new if is_paired else [])
+    report = gate.json(kernel("anchor") + "".join(kernel(name, 9) for name in new), status=1)
+    assert names(report["regressions"]) == new and names(report["added"]) == ([] if is_paired else new)
     assert names(report["removed"]) == ([] if is_paired else old)
 
 
@@ -447,12 +373,13 @@ def test_lambdas_pair_by_body_and_then_by_place(gate):
     assert {each[2:] for each in failures(gate.json(lambdas(3, 5, 6), status=1))} == {(4, 5), (6, 7)}
 
 
-def test_copies_compare_by_the_worst(gate):
+def test_copies_in_one_file_pair_by_body_and_then_by_rank(gate):
     def copies(*sizes):
         return "".join(HEADER + kernel(held=held) for held in sizes)
 
     gate.record(copies(2, 8, 4))
-    gate.check(copies(8, 7))
+    gate.check(copies(8, 3))
+    assert failures(gate.json(copies(8, 7), status=1)) == [("k", "live_peak", 6, 9)]
     assert failures(gate.json(copies(2, 9, 4), status=1)) == [("k", "live_peak", 10, 11)]
 
 
@@ -620,8 +547,9 @@ def test_only_new_findings_fail(gate):
     twice = kernel(extra="st.global.u32 [%rd], %nothing; st.global.u32 [%rd], %other;")
     gate.record(once)
     gate.check(once, config=config)
-    gate.check(twice)
-    assert "%other" in gate.check(twice, config=config, status=1).stdout
+    gate.check(twice, "--allow=undeclared-name")
+    assert "undeclared-name findings 1 → 2" in gate.check(twice, config=config, status=1).stdout
+    assert "%other" in gate.check(twice, status=1).stdout
 
 
 @pytest.mark.parametrize(

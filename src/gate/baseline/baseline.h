@@ -8,7 +8,7 @@
 #define BASELINE_MAGIC "ptxstat-baseline"
 
 enum {
-    BASELINE_FORMAT_VERSION = 1
+    BASELINE_FORMAT_VERSION = 2
 };
 
 /* True if the text starts as a baseline does, sound or not. */

@@ -1,5 +1,6 @@
 /* Reads a copy of the text in place. Lines and keys that this release does not know are passed over; the
    checksum tells them from damage. */
+#include <float.h>
 #include <stdarg.h>
 
 #include "base/interner.h"
@@ -10,8 +11,11 @@ typedef struct {
     Snapshot *snapshot;
     Arena *arena;
     Diagnostics *diagnostics;
-    uint32_t line;
-    Interner metrics; /* a name's id is its Metric */
+    uint32_t line, version;
+    const Record *previous;         /* NULL at first */
+    bool is_edited, follows_edited; /* the present line, and the one before */
+    uint32_t link;                  /* that the present line states; NONE if it states none */
+    Interner metrics;               /* a name's id is its Metric */
     Absence absences[METRIC_COUNT];
     bool is_stated[METRIC_COUNT]; /* on the present line */
     Build usual;
@@ -83,13 +87,68 @@ static bool read_count(const char *text, unsigned base, uint32_t *count)
     return is_valid;
 }
 
-static bool read_item(Reader *reader, char *item, Counted *counted)
+static bool read_number(const char *text, double *number)
+{
+    size_t digits = strspn(text, "0123456789");
+    char *end;
+    /* Nearly all are small and whole, and strtod() would be a tenth of the time of a check. */
+    *number = !text[digits] && digits < DBL_DIG ? (double)strtoull(text, &end, 10) : strtod(text, &end);
+    return digits && !*end && isfinite(*number);
+}
+
+/* NAME:NUMBER. */
+static bool read_figure(Reader *reader, char *item, const char **name, double *figure)
 {
     char *colon = strrchr(item, ':');
     if (!colon)
         return false;
     *colon = '\0';
-    return read_text(reader, item, &counted->name) && read_count(colon + 1, 10, &counted->count);
+    return read_text(reader, item, name) && read_number(colon + 1, figure);
+}
+
+static bool read_item(Reader *reader, char *item, Counted *counted)
+{
+    double count = 0;
+    bool is_valid = read_figure(reader, item, &counted->name, &count) && count <= UINT32_MAX;
+    counted->count = is_valid ? (uint32_t)count : 0;
+    return is_valid;
+}
+
+static bool read_pattern(Reader *reader, char *items, double *pattern)
+{
+    for (char *item; (item = strsep(&items, ","));) {
+        const char *name;
+        double value;
+        if (!read_figure(reader, item, &name, &value))
+            return false;
+        for (PatternFigure figure = 0; figure < PATTERN_COUNT; figure++)
+            if (strcmp(name, pattern_key(figure)) == 0)
+                pattern[figure] = value;
+    }
+    return true;
+}
+
+static bool read_found(Reader *reader, char *items, uint32_t *found)
+{
+    for (char *item; (item = strsep(&items, ","));) {
+        Counted counted;
+        if (!read_item(reader, item, &counted))
+            return false;
+        if (rule_find(counted.name) != RULE_COUNT)
+            found[rule_find(counted.name)] = counted.count;
+    }
+    return true;
+}
+
+static bool read_files(Reader *reader, char *items, Record *record)
+{
+    for (char *item; (item = strsep(&items, ","));) {
+        Counted counted;
+        if (!read_item(reader, item, &counted))
+            return false;
+        VECTOR_PUSH(reader->arena, record->copies, (Copy){.file = counted.name, .count = counted.count});
+    }
+    return true;
 }
 
 static bool read_list(Reader *reader, char *items, CountedList *list)
@@ -129,11 +188,11 @@ static bool read_metric(Record *record, Metric metric, const char *text)
         *value = metric_choice_value(metric, text);
         return true;
     }
-    char *end;
-    *value = strtod(text, &end);
-    if (is_measured_metric(metric) && record->linkage == LINKAGE_UNKNOWN)
+    /* A callee that lies within its kernels has a frame, and no code of its own to link. */
+    if (is_measured_metric(metric) && metric != METRIC_FRAME_BYTES && metric != METRIC_STACK_BYTES &&
+        record->linkage == LINKAGE_UNKNOWN)
         record->linkage = LINKAGE_DONE;
-    return g_ascii_isdigit(*text) && !*end && isfinite(*value);
+    return read_number(text, value);
 }
 
 static bool read_build_field(Reader *reader, Build *build, const char *key, char *value)
@@ -156,11 +215,18 @@ static bool read_body_field(Reader *reader, Body *body, const char *key, char *v
     if (strcmp(key, "first_line") == 0)
         return read_count(value, 10, &body->profile.first_line);
     body->uses_setmaxnreg |= strcmp(key, "setmaxnreg") == 0;
-    CountedList *list = strcmp(key, "tensor") == 0     ? &body->tensor
-                        : strcmp(key, "callees") == 0  ? &body->callees
-                        : strcmp(key, "findings") == 0 ? &body->findings
-                                                       : NULL;
+    for (Memory memory = 0; memory < MEMORY_COUNT; memory++)
+        if (strcmp(key, memory_key(memory)) == 0)
+            return read_pattern(reader, value, body->profile.patterns[memory]);
+    CountedList *list = strcmp(key, "tensor") == 0    ? &body->tensor
+                        : strcmp(key, "callees") == 0 ? &body->callees
+                                                      : NULL;
     return !list || read_list(reader, value, list);
+}
+
+static bool read_link_field(Reader *reader, const char *key, char *value)
+{
+    return strcmp(key, "after") != 0 || read_count(value, 16, &reader->link);
 }
 
 static bool read_record_field(Reader *reader, const char *key, char *value)
@@ -173,10 +239,22 @@ static bool read_record_field(Reader *reader, const char *key, char *value)
         return read_text(reader, value, &record->variant);
     if (strcmp(key, "bounds") == 0)
         return read_text(reader, value, &record->bounds);
+    if (strcmp(key, "code") == 0)
+        return g_ascii_string_to_unsigned(value, 16, 0, UINT64_MAX, &record->code, NULL);
+    if (strcmp(key, "files") == 0)
+        return read_files(reader, value, record);
+    if (strcmp(key, "copies") == 0) {
+        VECTOR_PUSH(reader->arena, record->copies, (Copy){0});
+        return read_count(value, 10, &VECTOR_LAST(record->copies).count);
+    }
+    for (FoundFigure figure = 0; figure < FOUND_COUNT; figure++)
+        if (strcmp(key, found_key(figure)) == 0)
+            return read_found(reader, value, record->found[figure]);
+    record->is_format_1 |= strcmp(key, "format") == 0 && strcmp(value, "1") == 0;
     if (strcmp(key, "linked") == 0 && strcmp(value, "no") == 0)
         record->linkage = LINKAGE_PENDING;
     record->is_folded |= strcmp(key, "folded") == 0;
-    return read_build_field(reader, &record->build, key, value) &&
+    return read_link_field(reader, key, value) && read_build_field(reader, &record->build, key, value) &&
            read_body_field(reader, &record->body, key, value);
 }
 
@@ -193,6 +271,20 @@ static bool read_fields(Reader *reader, char *fields, FieldReader *read_field)
     return true;
 }
 
+/* `record` is NULL for the last line. Format 1 has no links, and its count of the functions is not read,
+   since a merge makes it wrong. */
+static bool check_link(Reader *reader, const Record *record)
+{
+    bool holds = reader->version == 1 || reader->is_edited || reader->follows_edited ||
+                 reader->link == link_to(reader->previous);
+    reader->previous = record;
+    reader->follows_edited = reader->is_edited;
+    reader->link = NONE;
+    return holds ||
+           refuse(reader, "the baseline is damaged: a line before this one is missing or out of place (to "
+                          "remove a function by hand, end the next line with sum=edited)");
+}
+
 static bool read_record(Reader *reader, char *fields, bool is_entry)
 {
     char *name = strsep(&fields, " ");
@@ -203,6 +295,7 @@ static bool read_record(Reader *reader, char *fields, bool is_entry)
         return refuse(reader, "the baseline is damaged: this line lacks a name or a target");
     record->symbol = record->name;
     record->is_entry = is_entry;
+    record->is_format_1 = reader->version == 1;
     record->build = reader->usual;
     memset(reader->is_stated, 0, sizeof reader->is_stated);
     if (!read_fields(reader, fields, read_record_field))
@@ -210,7 +303,7 @@ static bool read_record(Reader *reader, char *fields, bool is_entry)
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         if (!reader->is_stated[metric])
             record->metrics[metric] = implied_value(reader->absences[metric], record);
-    return true;
+    return check_link(reader, record);
 }
 
 static bool read_analyser_field(Reader *reader, const char *key, char *value)
@@ -236,7 +329,8 @@ static bool read_absence_field(Reader *reader, const char *key, char *value)
 
 static bool read_rule_field(Reader *reader, const char *key, G_GNUC_UNUSED char *value)
 {
-    VECTOR_PUSH(reader->arena, reader->snapshot->rules, (Counted){.name = key});
+    if (rule_find(key) != RULE_COUNT)
+        reader->snapshot->rules |= rule_bit(rule_find(key));
     return true;
 }
 
@@ -249,17 +343,10 @@ static const struct {
                {"if-absent", read_absence_field},
                {"lint-rules", read_rule_field}};
 
-/* A merge of two branches that each added a function has more of them than either counted. */
 static bool read_end(Reader *reader, char *fields)
 {
-    const char *count = fields ? strsep(&fields, " ") : "";
-    uint32_t expected;
     reader->has_ended = true;
-    if (!g_str_has_prefix(count, "functions=") || !read_count(count + strlen("functions="), 10, &expected))
-        return refuse(reader, "the baseline is damaged: its last line does not count the functions");
-    return reader->snapshot->records.count >= expected ||
-           refuse(reader, "the baseline is damaged: it has %u of its %u functions",
-                  reader->snapshot->records.count, expected);
+    return read_fields(reader, fields, read_link_field) && check_link(reader, NULL);
 }
 
 static bool read_checked_line(Reader *reader, char *fields)
@@ -291,11 +378,11 @@ static bool read_line(Reader *reader, Text line, bool is_last)
     char *copy = arena_text(reader->arena, line);
     char *sum = strlen(copy) == line.length ? strrchr(copy, ' ') : NULL;
     uint32_t stated = 0;
-    bool is_edited = sum && strcmp(sum, SUM_FIELD "edited") == 0;
+    reader->is_edited = sum && strcmp(sum, SUM_FIELD "edited") == 0;
     bool is_sound = sum && g_str_has_prefix(sum, SUM_FIELD) &&
                     read_count(sum + strlen(SUM_FIELD), 16, &stated) &&
                     stated == line_sum((Text){copy, (size_t)(sum - copy)});
-    if (!is_sound && !is_edited)
+    if (!is_sound && !reader->is_edited)
         return refuse(reader, "the baseline is %s",
                       is_last
                           ? "cut short in this line"
@@ -307,33 +394,43 @@ static bool read_line(Reader *reader, Text line, bool is_last)
 
 static bool read_version(Reader *reader, Text line)
 {
-    uint32_t version;
+    uint32_t version = 0;
     if (is_conflict_marker(line))
         return refuse_conflict(reader);
     if (!text_starts_with(line, BASELINE_MAGIC " ") ||
         !read_count(arena_text(reader->arena, line) + strlen(BASELINE_MAGIC " "), 10, &version) || !version)
         return refuse(reader, "this is not a baseline: %s",
                       line.length ? "it does not start with '" BASELINE_MAGIC " VERSION'" : "it is empty");
+    reader->version = version;
     return version <= BASELINE_FORMAT_VERSION ||
            refuse(reader, "the baseline has format %u, and this ptxstat reads only up to %d; use a newer one",
                   version, BASELINE_FORMAT_VERSION);
+}
+
+/* Functions of one identity name their files. */
+static bool is_repeated(const Record *a, const Record *b)
+{
+    return !(file_of(a) && file_of(b)) && compare_identities(a, b) == 0;
 }
 
 static bool finish(Reader *reader)
 {
     if (!reader->has_ended)
         return refuse(reader, "the baseline is cut short: its 'end' line is missing");
-    uint32_t lines = reader->snapshot->records.count;
-    counted_tidy(&reader->snapshot->rules);
-    snapshot_finish(reader->snapshot);
+    Records records = reader->snapshot->records;
+    snapshot_sort(reader->snapshot);
     reader->line = 0;
-    return reader->snapshot->records.count == lines ||
-           refuse(reader, "the baseline is damaged: a function stands in it twice, as after a bad merge");
+    for (uint32_t at = 1; at < records.count; at++)
+        if (is_repeated(records.items[at - 1], records.items[at]))
+            return refuse(reader,
+                          "the baseline is damaged: a function stands in it twice, as after a bad merge");
+    return true;
 }
 
 bool baseline_read(Text text, Snapshot *snapshot, Diagnostics *diagnostics)
 {
-    Reader reader = {.snapshot = snapshot, .arena = &snapshot->arena, .diagnostics = diagnostics};
+    Reader reader = {
+        .snapshot = snapshot, .arena = &snapshot->arena, .diagnostics = diagnostics, .link = NONE};
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         interner_add(&reader.metrics, reader.arena, text_of(metric_table[metric].name));
     if (!read_version(&reader, next_line(&text, &reader.line)))

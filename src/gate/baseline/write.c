@@ -1,3 +1,5 @@
+#include <inttypes.h>
+
 #include "gate/baseline/baseline.h"
 #include "gate/baseline/fields.h"
 #include "render/figures.h"
@@ -5,6 +7,7 @@
 typedef struct {
     FILE *stream;
     GString *line;
+    const Record *previous;
     Build usual;
     Absence absences[METRIC_COUNT];
 } Writer;
@@ -31,15 +34,23 @@ static void add_nonzero(GString *line, const char *key, uint32_t number)
         g_string_append_printf(line, " %s=%u", key, number);
 }
 
+/* Adds NAME:NUMBER to the list `key`, which it starts if `key` is still set. Zeros are left out. */
+static void add_item(GString *line, const char **key, const char *name, double number)
+{
+    if (number == 0)
+        return;
+    if (*key)
+        g_string_append_printf(line, " %s", *key);
+    g_string_append_c(line, *key ? '=' : ',');
+    append_escaped(line, name);
+    g_string_append_printf(line, ":%.0f", number);
+    *key = NULL;
+}
+
 static void add_list(GString *line, const char *key, CountedList list)
 {
-    VECTOR_EACH (item, list) {
-        if (item == list.items)
-            g_string_append_printf(line, " %s", key);
-        g_string_append_c(line, item == list.items ? '=' : ',');
-        append_escaped(line, item->name);
-        g_string_append_printf(line, ":%u", item->count);
-    }
+    VECTOR_EACH (item, list)
+        add_item(line, &key, item->name, item->count);
 }
 
 static void end_line(Writer *writer)
@@ -85,6 +96,9 @@ static void add_build(GString *line, Build build, Build usual)
 static Absence absence_of(Metric metric)
 {
     const char *name = metric_table[metric].name;
+    if (metric == METRIC_STACK_IS_UNBOUNDED || metric == METRIC_TOTAL_FRAME_BYTES ||
+        !is_recorded_metric(metric))
+        return (Absence){0};
     if (g_str_has_prefix(name, "total_"))
         return (Absence){true, metric_find(text_of(name + strlen("total_")))};
     return (Absence){metric == METRIC_LOOPS || metric == METRIC_LOOP_DEPTH || metric == METRIC_CALLS ||
@@ -119,13 +133,46 @@ static void add_body(GString *line, const Body *body)
     add_text(line, "setmaxnreg", body->uses_setmaxnreg ? "yes" : NULL);
     add_list(line, "tensor", body->tensor);
     add_list(line, "callees", body->callees);
-    add_list(line, "findings", body->findings);
+    for (Memory memory = 0; memory < MEMORY_COUNT; memory++) {
+        const char *key = memory_key(memory);
+        for (PatternFigure figure = 0; figure < PATTERN_COUNT; figure++)
+            add_item(line, &key, pattern_key(figure), body->profile.patterns[memory][figure]);
+    }
     if (body->profile.hash)
         g_string_append_printf(line, " ptx=%08x", body->profile.hash);
     add_nonzero(line, "loop_body", body->profile.loop_body);
     add_nonzero(line, "first_line", body->profile.first_line);
     VECTOR_EACH (source, body->profile.lines)
         add_profile_line(line, source);
+}
+
+static void add_findings(GString *line, const Record *record)
+{
+    for (FoundFigure figure = 0; figure < FOUND_COUNT; figure++) {
+        const char *key = found_key(figure);
+        for (Rule rule = 0; rule < RULE_COUNT; rule++)
+            add_item(line, &key, rule_table[rule].name, record->found[figure][rule]);
+    }
+}
+
+static void add_copies(GString *line, const Record *record)
+{
+    const char *key = "files";
+    uint32_t unnamed = 0;
+    VECTOR_EACH (copy, record->copies) {
+        if (copy->file)
+            add_item(line, &key, copy->file, copy->count);
+        else
+            unnamed += copy->count;
+    }
+    add_nonzero(line, "copies", unnamed > 1 ? unnamed : 0);
+}
+
+static void end_linked_line(Writer *writer, const Record *record)
+{
+    g_string_append_printf(writer->line, " after=%04x", link_to(writer->previous));
+    writer->previous = record;
+    end_line(writer);
 }
 
 /* What a reviewer looks for comes first. */
@@ -137,6 +184,8 @@ static void write_record(Writer *writer, const Record *record)
     g_string_append_c(line, ' ');
     append_escaped(line, record->target ? record->target : ABSENT);
     add_text(line, "variant", record->variant);
+    add_copies(line, record);
+    add_text(line, "format", record->is_format_1 ? "1" : NULL);
     add_text(line, "linked", record->linkage == LINKAGE_PENDING ? "no" : NULL);
     add_text(line, "folded", record->is_folded ? "yes" : NULL);
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
@@ -147,8 +196,11 @@ static void write_record(Writer *writer, const Record *record)
             add_metric(writer, record, metric);
     add_text(line, "bounds", record->bounds);
     add_build(line, record->build, writer->usual);
+    add_findings(line, record);
+    if (record->code)
+        g_string_append_printf(line, " code=%016" PRIx64, record->code);
     add_body(line, &record->body);
-    end_line(writer);
+    end_linked_line(writer, record);
 }
 
 static void write_absences(Writer *writer)
@@ -177,8 +229,9 @@ static void write_header(Writer *writer, const Snapshot *snapshot)
     end_line(writer);
     write_absences(writer);
     g_string_append(line, "lint-rules");
-    VECTOR_EACH (rule, snapshot->rules)
-        g_string_append_printf(line, " %s", rule->name);
+    for (Rule rule = 0; rule < RULE_COUNT; rule++)
+        if (snapshot->rules & rule_bit(rule))
+            g_string_append_printf(line, " %s", rule_table[rule].name);
     end_line(writer);
 }
 
@@ -189,6 +242,6 @@ void baseline_write(const Snapshot *snapshot, FILE *stream)
     write_header(&writer, snapshot);
     VECTOR_EACH (record, snapshot->records)
         write_record(&writer, *record);
-    g_string_append_printf(line, "end functions=%u", snapshot->records.count);
-    end_line(&writer);
+    g_string_append(line, "end");
+    end_linked_line(&writer, NULL);
 }

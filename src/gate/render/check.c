@@ -28,10 +28,10 @@ static void write_entries(Sheet *sheet, const char *title, Entries entries, Styl
 static const char *verdict_of(Sheet *sheet)
 {
     const Comparison *comparison = sheet->comparison;
-    const char *regressions = format_count(&sheet->arena, comparison->regressions.count, "regression");
+    const char *regressions = format_count(&sheet->arena, count_failures(comparison), "regression");
     if (comparison->errors.count)
         return arena_format(&sheet->arena, "the check is incomplete, with %s so far", regressions);
-    if (!comparison->regressions.count)
+    if (!count_failures(comparison))
         return "no regression";
     return sheet->view->is_accepted ? arena_format(&sheet->arena, "%s accepted", regressions) : regressions;
 }
@@ -57,12 +57,13 @@ static void write_check(Sheet *sheet)
 {
     const Comparison *comparison = sheet->comparison;
     Page *page = &sheet->page;
-    bool has_failed =
-        comparison->errors.count || (comparison->regressions.count && !sheet->view->is_accepted);
+    bool has_failed = comparison->errors.count || (count_failures(comparison) && !sheet->view->is_accepted);
     if (page->is_markdown) {
         page_title(page, headline_of(sheet));
         sheet_sentences(sheet, STYLE_BAD, "Error", comparison->errors);
     }
+    VECTOR_EACH (lost, comparison->lost_targets)
+        page_line(page, STYLE_BAD, "%s.", describe_lost_target(&sheet->arena, lost));
     if (comparison->regressions.count > 1)
         write_entries(sheet, "Regressions, worst first", comparison->regressions, STYLE_BAD);
     if (!sheet_regressions(sheet, page->is_markdown ? MOST_EXPLAINED : NONE)) {

@@ -42,7 +42,8 @@ void add_function_cells(Table *table, const char *label, const Record *record);
 uint32_t sheet_rows(const Sheet *sheet, uint32_t count);
 void sheet_more(Sheet *sheet, uint32_t shown, uint32_t count);
 
-/* The breaches and reasons of the worst regressions, once for each name. False if a name was left out. */
+/* The breaches and reasons of the worst regressions, once for each name and file. False if a name was left
+ * out. */
 bool sheet_regressions(Sheet *sheet, uint32_t most);
 void sheet_added_and_removed(Sheet *sheet);
 void sheet_sentences(Sheet *sheet, Style style, const char *title, Sentences sentences);

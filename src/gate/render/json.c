@@ -34,10 +34,10 @@ static json_t *json_of_function(const Record *record)
 
 static json_t *json_of_change(json_t *function, const Change *change, bool is_diff)
 {
-    static const char *const keys[] = {[BREACH_TOLERANCE] = "tolerance",
-                                       [BREACH_LIMIT] = "limit",
-                                       [BREACH_TENSOR] = "required",
-                                       [BREACH_FINDINGS] = "rule"};
+    static const char *const keys[] = {
+        [BREACH_TOLERANCE] = "tolerance", [BREACH_LIMIT] = "limit",        [BREACH_TENSOR] = "required",
+        [BREACH_PATTERN] = "tolerance",   [BREACH_NARROWER] = "tolerance", [BREACH_FINDINGS] = "rule",
+        [BREACH_WARNINGS] = "rule"};
     json_t *item = json_copy(function);
     json_object_update_new(item,
                            json_pack("{ss so so sb sb}", "metric", change_name(change), "old",
@@ -46,8 +46,10 @@ static json_t *json_of_change(json_t *function, const Change *change, bool is_di
                                      "worse", is_worse(change)));
     if (change->is_estimate)
         json_object_set_new(item, "estimated", json_true());
-    if (change->breach && !is_diff)
-        json_object_set_new(item, keys[change->breach],
+    if (change->breach == BREACH_NARROWER)
+        json_object_set_new(item, "narrower", json_true());
+    if ((change->breach || change->what) && !is_diff)
+        json_object_set_new(item, change->breach ? keys[change->breach] : "rule",
                             change->what ? json_of_string(change->what) : json_of_number(change->allowed));
     return item;
 }
@@ -91,6 +93,7 @@ static json_t *json_of_renaming(const Entry *entry)
     json_t *item = json_of_function(entry->new);
     json_object_set_new(item, "old_name", json_of_string(entry->old->symbol));
     json_object_set_new(item, "old_variant", json_of_string(entry->old->variant));
+    json_object_set_new(item, "old_target", json_of_string(entry->old->target));
     return item;
 }
 
@@ -112,6 +115,15 @@ static void write_functions(const Comparison *comparison, FILE *stream)
     list = open_list(stream, "regressions");
     VECTOR_EACH (entry, comparison->regressions)
         add_item(&list, json_of_regression(*entry));
+    fputs("]", stream);
+}
+
+static void write_lost_targets(const Comparison *comparison, FILE *stream)
+{
+    List list = open_list(stream, "lost_targets");
+    VECTOR_EACH (lost, comparison->lost_targets)
+        add_item(&list, json_pack("{so sI}", "target", json_of_string(lost->target), "functions",
+                                  (json_int_t)lost->functions));
     fputs("]", stream);
 }
 
@@ -150,6 +162,8 @@ void write_gate_json(const Comparison *comparison, bool is_diff, FILE *stream)
     write_functions(comparison, stream);
     if (is_diff)
         write_totals(comparison, stream);
+    else
+        write_lost_targets(comparison, stream);
     write_sentences(stream, "errors", comparison->errors);
     write_sentences(stream, "notes", comparison->notes);
     fputs("}\n", stream);

@@ -54,14 +54,22 @@ void write_junit(const Comparison *comparison, bool is_accepted, FILE *stream)
     g_auto(Arena) arena = {0};
     const char *counts = arena_format(
         &arena, "name=\"ptxstat\" tests=\"%u\" failures=\"%u\" errors=\"%u\" skipped=\"%u\"",
-        comparison->entries.count + comparison->removed.count + comparison->errors.count,
-        is_accepted ? 0 : comparison->regressions.count, comparison->errors.count, comparison->removed.count);
+        comparison->entries.count + comparison->removed.count + comparison->errors.count +
+            comparison->lost_targets.count,
+        is_accepted ? 0 : count_failures(comparison), comparison->errors.count, comparison->removed.count);
     fprintf(stream, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n <testsuite %s>\n", counts,
             counts);
     for (uint32_t at = 0; at < comparison->errors.count; at++)
         fprintf(stream,
                 "  <testcase classname=\"ptxstat\" name=\"error %u\"><error message=\"%s\"/></testcase>\n",
                 at + 1, xml(&arena, comparison->errors.items[at]));
+    VECTOR_EACH (lost, comparison->lost_targets)
+        fprintf(stream,
+                is_accepted ? "  <testcase classname=\"%s\" name=\"target\"><system-out>accepted: "
+                              "%s</system-out></testcase>\n"
+                            : "  <testcase classname=\"%s\" name=\"target\"><failure type=\"regression\" "
+                              "message=\"%s\"/></testcase>\n",
+                xml(&arena, lost->target), xml(&arena, describe_lost_target(&arena, lost)));
     VECTOR_EACH (entry, comparison->entries)
         write_case(comparison, entry, is_accepted, stream);
     VECTOR_EACH (record, comparison->removed) {

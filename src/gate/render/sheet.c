@@ -130,9 +130,13 @@ static void write_regression(Sheet *sheet, const Entry *entry)
 bool sheet_regressions(Sheet *sheet, uint32_t most)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    VECTOR_EACH (entry, sheet->comparison->regressions)
-        if (g_hash_table_add(names, (char *)(*entry)->new->name) && g_hash_table_size(names) <= most)
+    VECTOR_EACH (entry, sheet->comparison->regressions) {
+        const Record *record = (*entry)->new;
+        const char *name =
+            arena_format(&sheet->arena, "%s\n%s", record->name, file_of(record) ? file_of(record) : "");
+        if (g_hash_table_add(names, (char *)name) && g_hash_table_size(names) <= most)
             write_regression(sheet, *entry);
+    }
     return g_hash_table_size(names) <= most;
 }
 

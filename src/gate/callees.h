@@ -1,0 +1,14 @@
+/* What a function's callees mean for its verdict. */
+#pragma once
+
+#include "gate/comparison.h"
+
+/* The entry of the function that `caller`, of the new side, calls by this name; NULL if it has no body. */
+const Entry *find_callee(const Comparison *comparison, const Record *caller, const char *name);
+
+/* Sets each entry's has_same_code. */
+void find_same_code(Comparison *comparison);
+
+/* A callee is judged against its own past, and a new one has none. So where a function calls others than it
+   did, each side takes on the costs of the callees that only it reaches. */
+void count_in_callees(Comparison *comparison);

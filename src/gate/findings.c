@@ -1,0 +1,86 @@
+#include "gate/findings.h"
+
+#include "gate/memory.h"
+#include "gate/verdict.h"
+
+/* These follow from ptxas's counts and the launch too, and so can appear in code that is unchanged. */
+static bool follows_from_build(Rule rule)
+{
+    return rule == RULE_UNLAUNCHABLE || rule == RULE_REGISTER_SPILL || rule == RULE_WGMMA_SERIALIZED;
+}
+
+/* Metrics weigh what these find, and take tolerances. */
+static bool is_gated_by_metrics(Rule rule)
+{
+    return rule == RULE_REGISTER_SPILL || memory_of_rule(rule) != MEMORY_COUNT;
+}
+
+static bool can_be_new(const Entry *entry, Rule rule)
+{
+    const Record *old = entry->before;
+    const Record *new = entry->after;
+    if (!follows_from_build(rule))
+        return !entry->has_same_code && has_ptx(old) && has_ptx(new);
+    return !is_built_the_same(entry) &&
+           is_known(old->metrics[METRIC_REGISTERS]) == is_known(new->metrics[METRIC_REGISTERS]) &&
+           (rule == RULE_UNLAUNCHABLE || has_ptx(old) == has_ptx(new));
+}
+
+/* A rule that the baseline did not run has no old findings to tell new ones from. */
+RuleSet gated_rules(const Comparison *comparison, const Entry *entry, const Terms *terms)
+{
+    RuleSet rules = terms->is_ignored ? 0 : comparison->new->rules;
+    if (!entry->before)
+        return rules & terms->denied;
+    rules &= comparison->old->rules & (terms->denied | ~terms->allowed);
+    for (Rule rule = 0; rule < RULE_COUNT; rule++)
+        if (rules & rule_bit(rule) && !can_be_new(entry, rule))
+            rules &= ~rule_bit(rule);
+    return rules;
+}
+
+static void add_change(Arena *arena, Entry *entry, Rule rule, double old, double new, Breach breach)
+{
+    VECTOR_PUSH(arena, entry->changes,
+                (Change){METRIC_COUNT, old, new, true, breach, 0, .what = rule_table[rule].name});
+}
+
+/* Two mild conflicts in place of one bad one are more findings, and a gain. */
+static bool judge_count(Arena *arena, Entry *entry, Rule rule)
+{
+    uint32_t old = entry->old ? entry->before->found[FOUND_ANY][rule] : 0;
+    uint32_t new = entry->after->found[FOUND_ANY][rule];
+    Memory memory = memory_of_rule(rule);
+    bool is_cheaper =
+        entry->old && memory != MEMORY_COUNT && compare_waste(entry->before, entry->after, memory) < 0;
+    if (new > old && !is_cheaper)
+        add_change(arena, entry, rule, old, new, BREACH_FINDINGS);
+    return new > old;
+}
+
+/* Format 1 has no weights, nor any measure of waste, so only a rule that had no finding can be judged. */
+static void judge_warnings(Arena *arena, Entry *entry, Rule rule)
+{
+    const Record *old = entry->before;
+    const Record *new = entry->after;
+    uint32_t before = old->found[FOUND_WARNINGS][rule];
+    uint32_t now = new->found[FOUND_WARNINGS][rule];
+    bool is_worse = now > before || new->found[FOUND_ERRORS][rule] > old->found[FOUND_ERRORS][rule];
+    if (old->is_format_1 ? old->found[FOUND_ANY][rule] || rule == RULE_REGISTER_SPILL
+                         : is_gated_by_metrics(rule))
+        return;
+    if (is_worse || (entry->old && now != before))
+        add_change(arena, entry, rule, before, now, is_worse ? BREACH_WARNINGS : BREACH_NONE);
+}
+
+void judge_findings(Comparison *comparison, Entry *entry, const Terms *terms)
+{
+    RuleSet rules = gated_rules(comparison, entry, terms);
+    for (Rule rule = 0; rule < RULE_COUNT; rule++) {
+        if (!(rules & rule_bit(rule)))
+            continue;
+        bool has_more = terms->denied & rule_bit(rule) && judge_count(&comparison->arena, entry, rule);
+        if (!has_more && entry->before)
+            judge_warnings(&comparison->arena, entry, rule);
+    }
+}

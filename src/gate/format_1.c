@@ -1,0 +1,69 @@
+#include "gate/format_1.h"
+
+#include "gate/copies.h"
+#include "gate/pairing/pairing.h"
+
+/* That format knew no tiles, nor any variant of a Triton file that was named and not found in a folder. */
+static const Record *find_merged(Arena *arena, const Snapshot *old, const Record *record)
+{
+    const char *variants[] = {record->variant, variant_without(arena, record->variant, " tiles="), NULL};
+    for (size_t at = 0; at < (record->variant ? G_N_ELEMENTS(variants) : 1); at++) {
+        Records group = snapshot_find(old, record->name, record->target, variants[at]);
+        if (group.count)
+            return group.items[0]->is_format_1 ? group.items[0] : NULL;
+    }
+    return NULL;
+}
+
+static bool has_format_1(const Snapshot *snapshot)
+{
+    VECTOR_EACH (record, snapshot->records)
+        if ((*record)->is_format_1)
+            return true;
+    return false;
+}
+
+static bool is_before(const Record *a, const Record *b)
+{
+    return a->linkage != b->linkage ? a->linkage == LINKAGE_DONE || b->linkage == LINKAGE_UNKNOWN
+                                    : compare_worst_first(a, b) < 0;
+}
+
+static void merge_into(Record *merged, const Record *record)
+{
+    Record other = *record;
+    if (is_before(record, merged)) {
+        other = *merged;
+        *merged = *record;
+        merged->variant = other.variant;
+    }
+    merge_worst(merged, &other);
+}
+
+const Snapshot *merge_as_format_1(Arena *arena, const Snapshot *old, const Snapshot *new)
+{
+    if (!has_format_1(old))
+        return new;
+    g_autoptr(GHashTable) merged_for = g_hash_table_new(NULL, NULL);
+    bool read_all_sections = old->flags && strstr(old->flags, "--all-sections");
+    Snapshot *view = arena_copy(arena, new, sizeof *new);
+    view->arena = (Arena){0};
+    view->records = (Records){0};
+    VECTOR_EACH (record, new->records) {
+        bool was_read = read_all_sections || !(*record)->is_outside_usual_section;
+        const Record *partner = was_read ? find_merged(arena, old, *record) : NULL;
+        Record *merged = partner ? g_hash_table_lookup(merged_for, partner) : NULL;
+        if (merged) {
+            merge_into(merged, *record);
+            continue;
+        }
+        merged = partner ? arena_copy(arena, *record, sizeof(Record)) : *record;
+        if (partner) {
+            merged->variant = partner->variant;
+            g_hash_table_insert(merged_for, (Record *)partner, merged);
+        }
+        VECTOR_PUSH(arena, view->records, merged);
+    }
+    snapshot_sort(view);
+    return view;
+}

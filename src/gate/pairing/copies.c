@@ -1,0 +1,160 @@
+/* Pairs functions of one name and target: by file, then by code, and then the worst with the worst. */
+#include "gate/copies.h"
+
+#include "gate/pairing/rounds.h"
+
+enum {
+    MOST_COPIES = 256 /* of one record in one file; more would change nothing, and a baseline may be edited */
+};
+
+/* The longest end of the copy's path that is the name of an old file. */
+static const char *find_old_file(GHashTable *old_files, const Copy *copy)
+{
+    const char *at = copy->path ? copy->path : copy->file;
+    while (at && !g_hash_table_contains(old_files, at)) {
+        at = strpbrk(at, "/!");
+        at = at ? at + 1 : NULL;
+    }
+    return at;
+}
+
+static void add_candidates(Arena *arena, Side *side, Candidate candidate, uint32_t count)
+{
+    for (uint32_t at = 0; at < CLAMP(count, 1, MOST_COPIES); at++)
+        VECTOR_PUSH(arena, *side, candidate);
+}
+
+/* Listing the old side fills `old_files`. */
+static Side list_copies(Arena *arena, Records group, uint32_t first, GHashTable *old_files, bool is_old)
+{
+    Side side = {0};
+    for (uint32_t at = 0; at < group.count; at++) {
+        Candidate candidate = {group.items[at], first + at, .partner = NONE};
+        if (!candidate.record->copies.count)
+            add_candidates(arena, &side, candidate, 1);
+        VECTOR_EACH (copy, candidate.record->copies) {
+            if (is_old && copy->file)
+                g_hash_table_add(old_files, (char *)copy->file);
+            candidate.file = is_old ? copy->file : find_old_file(old_files, copy);
+            add_candidates(arena, &side, candidate, copy->count);
+        }
+    }
+    return side;
+}
+
+static const char *by_code(Arena *arena, Candidate *candidate)
+{
+    return candidate->record->code ? arena_format(arena, "%" G_GINT64_MODIFIER "x", candidate->record->code)
+                                   : NULL;
+}
+
+static const char *by_file_and_code(Arena *arena, Candidate *candidate)
+{
+    const char *code = by_code(arena, candidate);
+    return candidate->file && code ? arena_format(arena, "%s\n%s", candidate->file, code) : NULL;
+}
+
+static const char *by_file_and_body(Arena *arena, Candidate *candidate)
+{
+    return candidate->file ? with_body(arena, candidate->record, candidate->file) : NULL;
+}
+
+static const char *by_file(G_GNUC_UNUSED Arena *arena, Candidate *candidate)
+{
+    return candidate->file;
+}
+
+static const char *by_body(Arena *arena, Candidate *candidate)
+{
+    return with_body(arena, candidate->record, "");
+}
+
+/* A baseline of format 1 may know of no other section. */
+static const char *by_usual_section(G_GNUC_UNUSED Arena *arena, Candidate *candidate)
+{
+    return candidate->record->is_outside_usual_section ? NULL : "";
+}
+
+static const char *by_linkage(Arena *arena, Candidate *candidate)
+{
+    return arena_format(arena, "%d", candidate->record->linkage);
+}
+
+static const char *by_rank(G_GNUC_UNUSED Arena *arena, G_GNUC_UNUSED Candidate *candidate)
+{
+    return "";
+}
+
+/* libk.so.2 and libk.a have the same. */
+static char *stem_of(const Copy *copy)
+{
+    const char *path = copy->path ? copy->path : copy->file ? copy->file : "";
+    const char *name = last_path_part(path, strchr(path, '\0'));
+    return g_strndup(name, strcspn(name, "."));
+}
+
+static bool has_stem_among(const Record *record, GHashTable *stems)
+{
+    VECTOR_EACH (copy, record->copies) {
+        g_autofree char *stem = stem_of(copy);
+        if (g_hash_table_contains(stems, stem))
+            return true;
+    }
+    return false;
+}
+
+/* One more function of the name is new if it is from a file of another name. Otherwise it may be the true
+   successor, beside a stale one in a cache or a build folder, and is held to the worst of the old. */
+static void pair_further_copies(Records group, uint32_t first, const Candidate *worst, Pairing *pairing)
+{
+    g_autoptr(GHashTable) stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    uint32_t *partners = pairing->partners + first;
+    for (uint32_t at = 0; at < group.count; at++)
+        if (partners[at] != NONE)
+            VECTOR_EACH (copy, group.items[at]->copies)
+                g_hash_table_add(stems, stem_of(copy));
+    for (uint32_t at = 0; at < group.count; at++) {
+        const Record *record = group.items[at];
+        bool was_unread = worst->record->is_format_1 && record->is_outside_usual_section;
+        if (partners[at] == NONE && record->linkage == worst->record->linkage && !was_unread &&
+            has_stem_among(record, stems))
+            partners[at] = worst->index;
+    }
+}
+
+/* A record whose copies had different partners is held to the cheapest of them, which is the last. */
+static void keep_partners(const Side sides[2], Pairing *pairing)
+{
+    VECTOR_EACH (candidate, sides[NEW]) {
+        if (candidate->partner == NONE)
+            continue;
+        uint32_t old = sides[OLD].items[candidate->partner].index;
+        uint32_t *partner = &pairing->partners[candidate->index];
+        *partner = *partner == NONE ? old : MAX(*partner, old);
+        bitset_add(pairing->survivors, old);
+    }
+}
+
+void pair_copies(Records old, Records new, const Candidate *old_first, const Candidate *new_first,
+                 Pairing *pairing)
+{
+    static KeyOf *const keys[] = {by_file_and_code, by_file_and_body, by_file, by_code,
+                                  by_body,          by_linkage,       by_rank};
+    Records old_group = group_at(old, old_first->index);
+    Records new_group = group_at(new, new_first->index);
+    if (old_group.count == 1 && new_group.count == 1) {
+        pairing->partners[new_first->index] = old_first->index;
+        bitset_add(pairing->survivors, old_first->index);
+        return;
+    }
+    g_auto(Arena) arena = {0};
+    g_autoptr(GHashTable) old_files = g_hash_table_new(g_str_hash, g_str_equal);
+    Side sides[2] = {list_copies(&arena, old_group, old_first->index, old_files, true)};
+    sides[NEW] = list_copies(&arena, new_group, new_first->index, old_files, false);
+    if (old_first->record->is_format_1)
+        pair_round(&arena, sides, (Round){by_usual_section, .any_will_do = true, .ignores_suffix = true});
+    for (size_t at = 0; at < G_N_ELEMENTS(keys); at++)
+        pair_round(&arena, sides, (Round){keys[at], .any_will_do = true, .ignores_suffix = true});
+    keep_partners(sides, pairing);
+    pair_further_copies(new_group, new_first->index, old_first, pairing);
+}

@@ -1,0 +1,123 @@
+/* A template that gains a parameter renames all its instances at once. The words of each old instance's
+   arguments then stand, in order, among those of its new name, however deep the new one is nested. */
+#include "base/interner.h"
+#include "gate/pairing/rounds.h"
+#include "results/identity.h"
+
+enum {
+    /* Each old instance is tried with each new one. Beyond this many pairs, a template's instances stay
+       removed and added, and are judged as such. */
+    MOST_PAIRS = 1 << 22
+};
+
+typedef struct {
+    uint32_t candidate;
+    IdVector words;
+} Instance;
+
+typedef VECTOR(Instance) Instances;
+
+/* How well a longer list of arguments extends a shorter one. The earlier field counts more. */
+typedef struct {
+    bool has_same_body, only_appends;
+    uint32_t added;
+} Fit;
+
+static IdVector words_of(Arena *arena, Interner *numbers, Candidate *candidate)
+{
+    static const char separators[] = "<>, ";
+    IdVector words = {0};
+    const char *at = name_without_signature(arena, demangled_name(arena, candidate));
+    for (size_t length; (length = strcspn(at, separators)); at += length + strspn(at + length, separators))
+        VECTOR_PUSH(arena, words, interner_add(numbers, arena, (Text){at, length}));
+    return words;
+}
+
+static int compare_longest_first(const void *left, const void *right)
+{
+    const Instance *a = left;
+    const Instance *b = right;
+    return a->words.count != b->words.count ? COMPARE(b->words.count, a->words.count)
+                                            : COMPARE(a->candidate, b->candidate);
+}
+
+static Instances list_instances(Arena *arena, Interner *numbers, Side side, uint32_t first)
+{
+    Instances instances = {0};
+    for (uint32_t at = first; at != NONE; at = side.items[at].next)
+        VECTOR_PUSH(arena, instances, (Instance){at, words_of(arena, numbers, &side.items[at])});
+    VECTOR_SORT(instances, compare_longest_first);
+    return instances;
+}
+
+/* False unless `longer` has more words than `shorter`, and all of those in order. */
+static bool find_fit(IdVector shorter, IdVector longer, Fit *fit)
+{
+    uint32_t matched = 0;
+    uint32_t at = 0;
+    if (longer.count <= shorter.count)
+        return false;
+    *fit = (Fit){.added = longer.count - shorter.count};
+    for (; matched < shorter.count && at - matched <= fit->added; at++)
+        matched += longer.items[at] == shorter.items[matched];
+    fit->only_appends = at == matched;
+    return matched == shorter.count;
+}
+
+/* Positive if `a` is the better. */
+static int compare_fits(Fit a, Fit b)
+{
+    return a.has_same_body != b.has_same_body ? COMPARE(a.has_same_body, b.has_same_body)
+           : a.only_appends != b.only_appends ? COMPARE(a.only_appends, b.only_appends)
+                                              : COMPARE(b.added, a.added);
+}
+
+/* Where an instance became several that fit as well, the cheapest is taken for it and the rest are new. */
+static uint32_t find_extension(const Record *record, IdVector words, Side side, Instances others)
+{
+    uint32_t best = NONE;
+    Fit best_fit = {0};
+    VECTOR_EACH (other, others) {
+        const Candidate *candidate = &side.items[other->candidate];
+        Fit fit;
+        if (candidate->partner != NONE || !find_fit(words, other->words, &fit))
+            continue;
+        fit.has_same_body =
+            has_profile(record) && record->body.profile.hash == candidate->record->body.profile.hash;
+        int order = best == NONE ? 1 : compare_fits(fit, best_fit);
+        if (order > 0 ||
+            (order == 0 && compare_worst_first(side.items[best].record, candidate->record) < 0)) {
+            best = other->candidate;
+            best_fit = fit;
+        }
+    }
+    return best;
+}
+
+static void pair_instances(Arena *arena, const Side sides[2], const Bucket *bucket)
+{
+    Interner numbers = {0};
+    const Instances instances[2] = {list_instances(arena, &numbers, sides[OLD], bucket->first[OLD]),
+                                    list_instances(arena, &numbers, sides[NEW], bucket->first[NEW])};
+    for (unsigned side = OLD; side <= NEW; side++) {
+        VECTOR_EACH (instance, instances[side]) {
+            const Candidate *own = &sides[side].items[instance->candidate];
+            uint32_t other = own->partner == NONE ? find_extension(own->record, instance->words, sides[!side],
+                                                                   instances[!side])
+                                                  : NONE;
+            if (other != NONE)
+                join(sides, side == OLD ? instance->candidate : other,
+                     side == OLD ? other : instance->candidate);
+        }
+    }
+}
+
+void pair_templates(Arena *arena, const Side sides[2], Round round)
+{
+    Buckets buckets = fill_buckets(arena, sides, round);
+    VECTOR_EACH (bucket, buckets) {
+        uint64_t pairs = (uint64_t)bucket->count[OLD] * bucket->count[NEW];
+        if (pairs && pairs <= MOST_PAIRS)
+            pair_instances(arena, sides, bucket);
+    }
+}

@@ -1,0 +1,66 @@
+#include "gate/removals.h"
+
+#include "base/target.h"
+#include "gate/copies.h"
+
+/* A run that reads no PTX does not miss what had no cubin. */
+static bool is_missed(const Comparison *comparison, const Record *removed)
+{
+    return !comparison->new->is_measured_only || removed->linkage != LINKAGE_UNKNOWN;
+}
+
+static void find_lost_targets(Comparison *comparison)
+{
+    g_autoptr(GHashTable) kept = g_hash_table_new(g_str_hash, g_str_equal);
+    g_auto(Arena) scratch = {0};
+    CountedList lost = {0};
+    VECTOR_EACH (entry, comparison->entries) {
+        if (entry->new->target)
+            g_hash_table_add(kept, (char *)entry->new->target);
+        if (entry->old && entry->old->target)
+            g_hash_table_add(kept, (char *)entry->old->target);
+    }
+    VECTOR_EACH (record, comparison->removed)
+        if ((*record)->target && !g_hash_table_contains(kept, (*record)->target) &&
+            is_missed(comparison, *record))
+            VECTOR_PUSH(&scratch, lost, (Counted){(*record)->target, 1});
+    counted_tidy(&lost);
+    VECTOR_EACH (target, lost)
+        VECTOR_PUSH(&comparison->arena, comparison->lost_targets, (LostTarget){target->name, target->count});
+}
+
+static void *class_of(const Record *record)
+{
+    return GSIZE_TO_POINTER(target_number(record->target) << 1 | record->is_entry);
+}
+
+/* It has the name of the one that costs most. */
+static void add_to_worst(Arena *arena, GHashTable *worst_by_class, const Record *removed)
+{
+    Record *worst = g_hash_table_lookup(worst_by_class, class_of(removed));
+    Record other = *removed;
+    if (!worst) {
+        worst = arena_copy(arena, removed, sizeof *removed);
+        g_hash_table_insert(worst_by_class, class_of(removed), worst);
+    } else if (compare_worst_first(removed, worst) < 0) {
+        other = *worst;
+        *worst = *removed;
+    }
+    merge_worst(worst, &other);
+    /* No one function had these figures, so none is known by its code. */
+    worst->code = 0;
+}
+
+void weigh_removals(Comparison *comparison)
+{
+    /* A baseline does not say where its functions came from, so those left out look removed. */
+    if (comparison->new->is_of_some_sources)
+        return;
+    g_autoptr(GHashTable) worst_by_class = g_hash_table_new(NULL, NULL);
+    find_lost_targets(comparison);
+    VECTOR_EACH (record, comparison->removed)
+        if (is_missed(comparison, *record))
+            add_to_worst(&comparison->arena, worst_by_class, *record);
+    VECTOR_EACH (entry, comparison->added)
+        (*entry)->before = g_hash_table_lookup(worst_by_class, class_of((*entry)->new));
+}

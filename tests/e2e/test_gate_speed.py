@@ -1,0 +1,277 @@
+"""The gate on memory patterns and lint warnings. The right figures follow from interface.md's model."""
+
+import subprocess
+
+import pytest
+from gating import Gate, failures, kinds, log, names, places
+
+
+@pytest.fixture
+def gate(ptxstat, tmp_path):
+    return Gate(ptxstat, tmp_path)
+
+
+FILES = '.file 1 "k.cu"\n'
+COUNTS = log(k=32)
+
+
+def access(space, stride, line=5, form="f32", offset=0):
+    """A load whose lanes are `stride` bytes apart. It is volatile, so ptxas merges it with no other."""
+    base = "%tile" if space == "shared" else "%rd"
+    into = {"v4": "{%f0,%f1,%f2,%f3}", "v2": "{%f0,%f1}"}.get(form[:2], "%f0")
+    return (
+        f".loc 1 {line} 3\nmad.wide.u32 %at, %lane, {stride}, {base};\n"
+        f"ld.volatile.{space}.{form} {into}, [%at+{offset}];\n"
+    )
+
+
+def loop(body, name="L"):
+    test = ".loc 1 2 1\nld.volatile.global.u32 %n, [%rd];\nsetp.ne.u32 %p, %n, 0;\n"
+    return f"{name}:\n{body}{test}@%p bra {name};\n"
+
+
+def function(body, name="k", kind=".entry", bounds=".reqntid 128"):
+    return (
+        f".visible {kind} {name}(.param .u64 p) {bounds}\n{{\n.shared .align 16 .b8 tile[16384];\n"
+        ".reg .f32 %f<4>;\n.reg .f64 %d;\n.reg .b64 %rd, %at, %tile;\n.reg .b32 %lane, %n;\n.reg .pred %p;\n"
+        f".loc 1 1 1\nld.param.u64 %rd, [p];\nmov.u64 %tile, tile;\nmov.u32 %lane, %tid.x;\n{body}ret;\n}}\n"
+    )
+
+
+def program(body, **options):
+    return function(body, **options) + FILES
+
+
+def without_lines(ptx):
+    return "".join(line for line in ptx.splitlines(keepends=True) if not line.startswith((".loc", ".file")))
+
+
+def verdict(gate, old, new, *options, **more):
+    gate.record(old, counts=COUNTS)
+    done = gate.check(new, *options, counts=COUNTS, status=None, **more)
+    assert done.returncode in (0, 1), done.stderr
+    return "worse" if done.returncode else "better" if "1 improved" in done.stdout else "same"
+
+
+def shared(ways, line=5):
+    return access("shared", 4 * ways, line)
+
+
+WORSE = {
+    "lost coalescing": (access("global", 4), access("global", 128)),
+    "a wider stride": (access("global", 8), access("global", 16)),
+    "a new conflict": (shared(1), shared(2)),
+    "more ways": (shared(2), shared(32)),
+    "one bad conflict for two mild ones": (shared(2) + shared(2, 6), shared(8) + shared(1, 6)),
+    "a second conflict like the first": (shared(8), shared(8) + shared(8, 6)),
+    "a conflict moves into a loop": (shared(4) + loop(""), loop(shared(4))),
+    "a hot conflict for a worse cold one": (shared(8) + loop(shared(1, 6)), shared(1) + loop(shared(2, 6))),
+    "good accesses on its line do not dilute it": (shared(8), shared(16) + shared(1) * 3),
+}
+
+
+@pytest.mark.parametrize("has_lines", [True, False])
+@pytest.mark.parametrize("case", WORSE)
+def test_a_costlier_pattern_fails_and_its_undoing_is_a_gain(gate, case, has_lines):
+    cheap, costly = (program(body) if has_lines else without_lines(program(body)) for body in WORSE[case])
+    assert verdict(gate, cheap, costly) == "worse"
+    assert verdict(gate, costly, cheap) == "better"
+
+
+def test_the_figures_weigh_sectors_ways_and_loops(gate):
+    gate.record(program(loop(access("global", 4) + shared(1))), counts=COUNTS)
+    report = gate.json(program(loop(access("global", 128) + shared(4))), counts=COUNTS, status=1)
+    assert failures(report) == [
+        ("k", "wasted_sectors", 0, 8 * (32 - 4)),
+        ("k", "wasted_wavefronts", 0, 8 * 3),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (loop(shared(4)), loop(shared(4) * 4)),
+        (loop(shared(4)), loop(shared(4) * 4) + loop(shared(4), "REST")),
+        (loop(shared(4)), shared(4) * 16),
+        (shared(4) * 16, loop(shared(4))),
+        (shared(4) + shared(1), shared(4)),
+        (access("global", 4), access("global", 4) + access("global", 4, 6, offset=4)),
+        (access("global", 16, form="v4.f32"), access("global", 16, form="v4.f32") + access("global", 4, 6)),
+        (access("global", 8, form="f64").replace("%f0", "%d"), access("global", 4)),
+    ],
+)
+def test_unrolling_and_more_good_accesses_are_no_worse_a_pattern(gate, old, new):
+    assert verdict(gate, program(old), program(new)) == "same"
+
+
+def test_less_unrolling_does_not_hide_a_worse_pattern(gate):
+    assert verdict(gate, program(loop(shared(2) * 4)), program(loop(shared(4)))) == "worse"
+    assert (
+        "costlier accesses to shared" in gate.check(program(loop(shared(4))), counts=COUNTS, status=1).stdout
+    )
+
+
+@pytest.mark.parametrize("space", ["global", "shared"])
+@pytest.mark.parametrize(
+    "narrow", [lambda s: access(s, 4), lambda s: access(s, 4) * 4, lambda s: access(s, 8, form="v2.f32") * 2]
+)
+def test_lost_vectors_fail_even_where_no_sector_is_wasted(gate, space, narrow):
+    wide = program(access(space, 16, form="v4.f32"))
+    assert verdict(gate, wide, program(narrow(space))) == "worse"
+    report = gate.json(program(narrow(space)), counts=COUNTS, status=1)
+    assert [each[1] for each in failures(report)] == [f"{space}_requests"] and places(report) == ["k.cu:5"]
+    gate.check(program(narrow(space)), f"--tolerance={space}_requests=off", counts=COUNTS)
+    assert verdict(gate, program(narrow(space)), wide) == "same"
+
+
+def test_the_hottest_line_is_named_first(gate):
+    def body(stride):
+        return (
+            access("global", stride, 3) * 2 + loop(access("global", stride, 7)) + access("global", stride, 9)
+        )
+
+    gate.record(program(body(4)), counts=COUNTS)
+    assert places(gate.json(program(body(128)), counts=COUNTS, status=1)) == ["k.cu:7", "k.cu:3", "k.cu:9"]
+    bare = without_lines(program(body(128)))
+    hot = bare.splitlines().index("L:") + 3 + 3
+    reasons = gate.json(bare, counts=COUNTS, status=1)["regressions"][0]["reasons"]
+    assert next(each for each in reasons if each["kind"] == "finding")["text"].startswith(f"PTX line {hot}:")
+
+
+def test_what_got_worse_is_never_listed_as_improved(gate):
+    gate.record(program(shared(2)), counts=COUNTS)
+    assert "improved" not in gate.check(program(shared(4)), counts=log(k=24), status=1).stdout
+    assert (
+        "improved"
+        not in gate.check(program(shared(4)), "--tolerance=wasted_wavefronts=2", counts=log(k=24)).stdout
+    )
+    assert "1 improved" in gate.check(program(shared(2)), counts=log(k=24)).stdout
+
+
+def test_waste_that_goes_out_of_sight_is_no_gain(gate):
+    gathered = "ld.global.u32 %lane, [%at];\n" + access("global", 128, 6)
+    gate.record(program(access("global", 4) + access("global", 128, 6)), counts=COUNTS)
+    text = gate.check(program(access("global", 4) + gathered), counts=COUNTS).stdout
+    assert "improved" not in text and "could not be followed" in text
+
+
+@pytest.mark.parametrize(
+    ("options", "config", "expected"),
+    [
+        ("--tolerance wasted_wavefronts=off", None, "same"),
+        ("--tolerance wasted_wavefronts=6", None, "same"),
+        ("--tolerance wasted_wavefronts=5", None, "worse"),
+        ("--allow bank-conflict", None, "same"),
+        ("--allow all", None, "same"),
+        ("--allow uncoalesced-access", None, "worse"),
+        ("", "[kernel k]\nallow_new_findings = bank-conflict\n", "same"),
+        ("--allow all", "[kernel k]\nallow_new_findings = off\n", "worse"),
+    ],
+)
+def test_the_ways_to_let_a_pattern_pass(gate, options, config, expected):
+    assert verdict(gate, program(shared(2)), program(shared(8)), *options.split(), config=config) == expected
+
+
+def test_a_denied_memory_rule_is_weighed_too(gate):
+    config = "[all]\ndeny_new_findings = all\n"
+    assert verdict(gate, program(shared(8)), program(shared(2) + shared(2, 6)), config=config) == "better"
+
+
+def test_a_guessed_shape_is_named_and_the_configs_shape_is_used(gate):
+    def rows(pitch):
+        index = f"mov.u32 %n, %tid.y;\nmad.lo.u32 %lane, %lane, {pitch}, %n;\n"
+        return program(index + shared(1), bounds="")
+
+    gate.record(rows(1), counts=COUNTS)
+    assert "guessed_shape" in kinds(gate.json(rows(8), counts=COUNTS, status=1))
+    config = "[kernel k]\nblock = 4,8\n"
+    gate.record(rows(1), counts=COUNTS, config=config)
+    gate.check(rows(8), counts=COUNTS, config=config)
+
+
+DIVISION = ".loc 1 8 3\nld.global.u64 %at, [%rd];\ndiv.u64 %at, %rd, %at;\nst.global.u64 [%rd], %at;\n"
+BARRIER = ".loc 1 9 3\nsetp.lt.u32 %p, %lane, 7;\n@%p bar.sync 0;\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rule"),
+    [
+        ("", BARRIER, "divergent-barrier"),
+        (BARRIER, BARRIER + BARRIER.replace("1 9", "1 10"), "divergent-barrier"),
+        (BARRIER + loop(""), loop(BARRIER), "divergent-barrier"),
+        (loop(""), loop(DIVISION), "slow-division"),
+        ("", "add.f32.s32 %f0, %f0, %f0;\n", "invalid-instruction"),
+    ],
+)
+def test_a_gained_warning_fails(gate, old, new, rule):
+    assert verdict(gate, program(old), program(new)) == "worse"
+    report = gate.json(program(new), counts=COUNTS, status=1)
+    assert rule in [change["rule"] for change in report["changes"] if change["regression"]]
+    assert any(f"[{rule}]" in reason["text"] for reason in report["regressions"][0]["reasons"])
+    assert verdict(gate, program(old), program(new), "--allow=all") == "same"
+    assert verdict(gate, program(new), program(old)) == "better"
+
+
+def test_a_gained_note_does_not(gate):
+    assert verdict(gate, program(""), program("ld.u32 %n, [%rd];\n")) == "same"
+
+
+def calling(own, callee):
+    return function(callee, "f", ".func", "") + program(own + "call f, (%rd);\n")
+
+
+@pytest.mark.parametrize("costly", [shared(8), loop(DIVISION)])
+def test_a_new_callee_hides_nothing_and_code_may_move_into_one(gate, costly):
+    gate.record(program(""), counts=COUNTS)
+    assert names(gate.json(calling("", costly), counts=COUNTS, status=1)["regressions"]) == ["k"]
+    assert verdict(gate, program(costly), calling("", costly)) == "same"
+    assert verdict(gate, calling("", costly), program(costly)) == "same"
+
+
+SOURCE = """
+extern "C" __global__ void __launch_bounds__(256) add(float *o, const float *a) {
+    int i = (blockIdx.x * 256 + threadIdx.x) * 4;
+#ifdef BAD
+    for (int k = 0; k < 4; k++) o[i + k] = a[i + k] + 1;
+#else
+    float4 v = *(const float4 *)(a + i);
+    *(float4 *)(o + i) = {v.x + 1, v.y + 1, v.z + 1, v.w + 1};
+#endif
+}
+extern "C" __global__ void __launch_bounds__(1024) product(float *c, const float *a, const float *b, int n) {
+    int r = threadIdx.x / 32, q = threadIdx.x % 32;
+#ifdef BAD
+    r = threadIdx.x % 32, q = threadIdx.x / 32;
+#endif
+    float sum = 0;
+    for (int k = 0; k < n; k++)
+        sum += a[r * n + k] * b[k * n + q];
+    c[r * n + q] += sum;
+}
+extern "C" __global__ void __launch_bounds__(256) stride(float *o, const float *a) {
+#ifdef BAD
+    o[threadIdx.x] = a[threadIdx.x * 32];
+#else
+    o[threadIdx.x] = a[threadIdx.x * 2];
+#endif
+}
+"""
+
+
+def test_slower_kernels_as_nvcc_builds_them(gate, tool):
+    """`stride` keeps all its counts and the size of its code, and must not be passed over for that."""
+    (gate.folder / "k.cu").write_text(SOURCE)
+    for name, define in (("good", "-DGOOD"), ("bad", "-DBAD")):
+        command = [tool("nvcc"), "-arch=sm_80", "-lineinfo", "-fatbin", define, "k.cu", "-o", name]
+        subprocess.run(command, cwd=gate.folder, check=True)
+    gate.run("baseline", "good", "-o", "baseline")
+    gate.run("check", "good", "--baseline", "baseline")
+    check = ("check", "bad", "--baseline", "baseline", "--tolerance=registers=off")
+    report = gate.ptxstat.json(*check, status=1, cwd=gate.folder)
+    first_lines = {
+        each["name"]: next(reason["line"] for reason in each["reasons"] if reason["kind"] == "line")
+        for each in report["regressions"]
+    }
+    assert first_lines == {"add": 5, "product": 18, "stride": 23}
+    counts = ("registers", "code_bytes")
+    assert not [each for each in report["changes"] if each["name"] == "stride" and each["metric"] in counts]
