@@ -74,8 +74,6 @@ typedef FileVerdict FileVisitor(const InputFile *file, void *context);
 typedef struct {
     const char *const *paths;   /* files, directories and "-"; NULL ends the list */
     const char *const *skipped; /* files that are never opened, in the same form; or NULL */
-    const char *watched;        /* a file that the caller means to replace; or NULL */
-    bool *watched_is_input;     /* set if the walk took anything from that file, or failed to read it */
     const char *source;         /* --source: binaries in archives that it rules out are not unpacked */
     bool all_sections;          /* also reads relocatable code that the same binary holds linked */
     PreprocessorOptions preprocessor;

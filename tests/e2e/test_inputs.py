@@ -92,7 +92,7 @@ def test_a_directory_is_sorted_and_each_file_read_once(ptxstat, tmp_path):
     write(tmp_path, dict.fromkeys(["b.ptx", "B.ptx", "a/z.ptx", "c"], TEXT))
     (tmp_path / "a/loop").symlink_to(tmp_path)
     (tmp_path / "d.ptx").symlink_to("b.ptx")
-    (tmp_path / "dangling.ptx").symlink_to("nowhere")
+    (tmp_path / "dangling.txt").symlink_to("nowhere")
     os.mkfifo(tmp_path / "fifo.ptx")
     os.mkfifo(tmp_path / "b.cubin")
     os.mkfifo(tmp_path / "b.json")

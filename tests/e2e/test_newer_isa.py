@@ -13,7 +13,7 @@ BYTES = "mbarrier::complete_tx::bytes"
 FORMS = {
     "9.1/sm_120a": [
         "ld.volatile.local.u32 r, [d]",
-        "cvt.rn.satfinite.e2m1x2.f16x2 c, r",
+        "cvt.rn.satfinite.e2m3x2.f16x2 h, r",
         "cvt.rn.satfinite.relu.e5m2x2.bf16x2 h, r",
         "cvt.rn.satfinite.scaled::n2::ue8m0.s2f6x2.f32 h, f, f, h",
         "cvt.rn.bf16x2.s2f6x2 r, h",
