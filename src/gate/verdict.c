@@ -61,14 +61,21 @@ static double local_bytes_of_callees(const Record *record)
     return record->metrics[METRIC_TOTAL_LOCAL_BYTES] - record->metrics[METRIC_LOCAL_BYTES];
 }
 
-/* Where no count is measured: a spill is newly predicted, or one that was has fewer registers to do with. */
+/* Where no count is measured: a spill is newly predicted, or one that was has fewer registers to do with. So
+   has a kernel whose cap falls to half of its estimate, which the prediction now and then lets through. */
 static bool predicts_more_spills(const Record *old, const Record *new, Metric metric)
 {
     bool was_predicted = old->metrics[METRIC_SPILL_PREDICTED] == 1;
-    if (are_measured(old, new) || new->metrics[METRIC_SPILL_PREDICTED] != 1)
+    bool is_predicted = new->metrics[METRIC_SPILL_PREDICTED] == 1;
+    double cap = new->metrics[METRIC_REGISTER_CAP];
+    if (are_measured(old, new))
         return false;
-    return metric == METRIC_SPILL_PREDICTED ? !was_predicted
-                                            : was_predicted && new->metrics[metric] < old->metrics[metric];
+    if (metric == METRIC_SPILL_PREDICTED)
+        return is_predicted && !was_predicted;
+    if (is_predicted)
+        return was_predicted && cap < old->metrics[metric];
+    return 2 * cap <= old->metrics[METRIC_REGISTERS_ESTIMATED] &&
+           new->metrics[METRIC_LIVE_PEAK] >= old->metrics[METRIC_LIVE_PEAK];
 }
 
 static bool is_gated_by_default(const Terms *terms, const Record *old, const Record *new, Metric metric)

@@ -158,24 +158,31 @@ def test_a_step_tolerance_still_fails_on_spills(gate):
     gate.check(kernel(), "--tolerance=live_peak=step", counts=spilling, status=2)
 
 
-def capped(registers):
+def capped(registers, barrier):
     """ptxas spills under a cap of 48 or 32, and not under one of 200."""
-    stores = "".join(
-        f"st.volatile.global.u32 [%rd+{4096 + 4 * i}], %r{100 + i};\n" for i in reversed(range(90))
-    )
     loads = "".join(f"ld.volatile.global.u32 %r{100 + i}, [%rd+{4 * i}];\n" for i in range(90))
+    stores = "".join(f"st.volatile.global.u32 [%rd+{4 * i}], %r{189 - i};\n" for i in range(90))
     own = "mov.u32 %r99, %tid.x; mad.wide.u32 %rd, %r99, 4, %rd;\n"
-    return kernel(extra=own + loads + "bar.sync 0;\n" + stores).replace("p)\n", f"p) .maxnreg {registers}\n")
+    return kernel(extra=own + loads + barrier + stores).replace("p)\n", f"p) .maxnreg {registers}\n")
+
+
+WAIT = "WAIT: ld.volatile.global.u32 %r98, [%rd]; { .reg .pred %p; setp.eq.u32 %p, %r98, 0; @%p bra WAIT; }\n"
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "metrics"),
-    [(255, 32, ["spill_predicted"]), (48, 32, ["register_cap"]), (32, 48, []), (255, 200, [])],
+    ("old", "new", "barrier", "metrics"),
+    [
+        (255, 32, WAIT, ["spill_predicted"]),
+        (48, 32, WAIT, ["register_cap"]),
+        (32, 48, WAIT, []),
+        (255, 200, WAIT, []),
+        (255, 32, "", ["register_cap"]),
+    ],
 )
-def test_with_ptx_alone_a_predicted_spill_fails(gate, old, new, metrics):
-    gate.record(capped(old))
-    assert [each[1] for each in failures(gate.json(capped(new), status=len(metrics)))] == metrics
-    gate.check(capped(new), "--allow=register-spill")
+def test_with_ptx_alone_a_predicted_spill_fails(gate, old, new, barrier, metrics):
+    gate.record(capped(old, barrier))
+    assert [each[1] for each in failures(gate.json(capped(new, barrier), status=len(metrics)))] == metrics
+    gate.check(capped(new, barrier), "--allow=register-spill")
 
 
 def test_with_ptx_alone_a_new_callee_counts(gate):
