@@ -15,7 +15,7 @@ install(FILES completions/ptxstat.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash
 install(FILES completions/_ptxstat DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 install(FILES completions/ptxstat.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 
-install(FILES README.md CHANGELOG.md TYPE DOC OPTIONAL)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN build EXCLUDE PATTERN __pycache__ EXCLUDE)
 
 set(version_file "${PROJECT_BINARY_DIR}/ptxstat-config-version.cmake")

@@ -41,7 +41,10 @@ def test_every_function_is_listed_and_the_largest_have_detail(ptxstat):
     metrics = [metric["name"] for metric in document.blocks["info"]["metrics"]]
     for row, function in zip(document.blocks["rows"], functions, strict=True):
         assert row[1] == function["name"]
-        assert row[-len(metrics) :] == pytest.approx([function[name] for name in metrics], abs=1e-4)
+        # A row has 0 and 1 for flags, which pytest 8 does not take to be near False and True.
+        values = [function[name] for name in metrics]
+        values = [int(value) if isinstance(value, bool) else value for value in values]
+        assert row[-len(metrics) :] == pytest.approx(values, abs=1e-4)
     ranks = [(function["registers_estimated"] or 0, function["live_peak"]) for function in functions]
     largest = sorted(range(len(ranks)), key=ranks.__getitem__, reverse=True)[:3]
     assert set(document.named("kernel-")) == {str(at + 1) for at in largest}

@@ -32,8 +32,8 @@ def build(ptxstat):
 
 def pack(build, generator, folder):
     # With a Makefile generator, cpack would first rebuild the program under the other tests.
-    projects = "-DCPACK_CMAKE_GENERATOR=Ninja"
-    run("cpack", "--config", build / "CPackConfig.cmake", projects, "-G", generator, "-B", folder)
+    projects = "-D", "CPACK_CMAKE_GENERATOR=Ninja"  # CMake 3.22 wants them apart
+    run("cpack", "--config", build / "CPackConfig.cmake", *projects, "-G", generator, "-B", folder)
     return next(folder.glob("ptxstat*"))
 
 

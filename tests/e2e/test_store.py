@@ -109,7 +109,7 @@ def test_a_file_that_is_gone_keeps_its_rows_and_one_that_is_emptied_does_not(ptx
     gone, emptied, _ = (ptx_file(kernel(name), f"{name}.ptx") for name in ("gone", "emptied", "kept"))
     ptxstat("index", tmp_path, "--db", db)
     gone.unlink()
-    emptied.write_text("")
+    emptied.write_text("// no code\n")
     ptxstat("index", tmp_path, "--db", db)
     assert names(db) == ["gone", "kept"]
     for _ in range(2):
