@@ -106,10 +106,11 @@ def test_indexing_again_replaces_modules_and_errors(ptxstat, ptx_file, db, tmp_p
 
 
 def test_a_file_that_is_gone_keeps_its_rows_and_one_that_is_emptied_does_not(ptxstat, ptx_file, db, tmp_path):
-    gone, emptied, _ = (ptx_file(kernel(name), f"{name}.ptx") for name in ("gone", "emptied", "kept"))
+    # With the extension .ptx, an empty file would be an error as well.
+    gone, emptied, _ = (ptx_file(kernel(name), name) for name in ("gone", "emptied", "kept"))
     ptxstat("index", tmp_path, "--db", db)
     gone.unlink()
-    emptied.write_text("// no code\n")
+    emptied.write_text("")
     ptxstat("index", tmp_path, "--db", db)
     assert names(db) == ["gone", "kept"]
     for _ in range(2):
