@@ -1,4 +1,4 @@
-"""The outside scripts that each show a fault. The other test files hold the same cases, and more of each kind."""
+"""The outside scripts that each show a fault. The other test files hold the same cases, and more."""
 
 import subprocess
 
