@@ -81,3 +81,30 @@ def test_a_callees_alloca_leaves_no_bound(ptxstat, ptx_file):
     path = ptx_file(callee + ".entry k()\n{\ncall f;\nret;\n}\n.entry other()\n{\nret;\n}\n")
     assert [f["stack_is_unbounded"] for f in ptxstat.functions(path)] == [None, True, None]
     assert ptxstat.functions(path, "--kernel=k")[0]["stack_is_unbounded"] is True
+
+
+ALLOCAS = """
+#include <alloca.h>
+__device__ __noinline__ int grow(int *x, int n)
+{
+    int *a = (int *)alloca(n);
+    for (int i = 0; i < n / 4; i++) a[i] = x[i];
+    return a[x[0]];
+}
+extern "C" __global__ void calls(int *x, int n) { x[0] = grow(x, n); }
+extern "C" __global__ void own(int *x, int n) { int *a = (int *)alloca(n); a[x[1]] = n; x[0] = a[x[2]]; }
+extern "C" __global__ void aligned(int *x, int n) { alignas(128) int a[64]; a[x[1]] = n; x[0] = a[x[2]]; }
+"""
+
+
+@pytest.mark.parametrize(
+    "flags",
+    ["-arch=sm_80 -cubin", "-arch=sm_120 -cubin", "-arch=sm_90 -dc", "-arch=sm_80 -G -cubin"],
+)
+def test_machine_code_alone_shows_alloca(ptxstat, tool, tmp_path, flags):
+    (tmp_path / "a.cu").write_text(ALLOCAS)
+    subprocess.run([tool("nvcc"), *flags.split(), "a.cu", "-o", "a.out"], cwd=tmp_path, check=True)
+    found = by_name(ptxstat.functions(tmp_path / "a.out", "--measured-only"))
+    for name in ("calls", "own"):
+        assert (found[name]["stack_bytes"], found[name]["stack_is_unbounded"]) == (None, True)
+    assert found["aligned"]["stack_bytes"] >= 256

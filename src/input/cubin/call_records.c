@@ -64,6 +64,8 @@ static void sum_up(Node *nodes, uint32_t count, CubinFunction *const *by_symbol,
             above->callee_stack = fmax(above->callee_stack, stack);
             above->registers = fmax(above->registers, registers);
             above->unresolved |= node->unresolved;
+            if (by_symbol[id] && by_symbol[*caller])
+                by_symbol[*caller]->has_alloca |= by_symbol[id]->has_alloca;
             if (--above->waiting == 0)
                 VECTOR_PUSH(arena, ready, *caller);
         }
@@ -98,7 +100,7 @@ void call_records_follow(const ElfFile *file, CubinFunction *const *by_symbol, c
 {
     bool is_needed = cubin->relocatable;
     VECTOR_EACH (function, cubin->functions)
-        is_needed |= function->has_unbounded_stack;
+        is_needed |= function->has_unbounded_stack || function->has_alloca;
     if (!is_needed)
         return;
     g_auto(Arena) arena = {0};

@@ -8,6 +8,7 @@
 #include "input/cubin/folded.h"
 #include "input/cubin/lines.h"
 #include "input/cubin/records.h"
+#include "input/cubin/stack_pointer.h"
 
 enum {
     SECTION_INFO = SHT_LOPROC,
@@ -210,6 +211,19 @@ static void read_section(Reader *reader, const ElfSection *section)
         owner->constant_bytes += (double)section->header.sh_size;
 }
 
+/* The records say nothing of alloca. */
+static void find_allocas(const Reader *reader)
+{
+    if (cubin_sm_number(&reader->file) < FIRST_SM_OF_WIDE_INSTRUCTIONS)
+        return;
+    for (uint32_t at = 0; at < reader->file.sections.count; at++) {
+        CubinFunction *function = reader->by_section[at];
+        if (function)
+            function->has_alloca = code_has_alloca(reader->file.sections.items[at].bytes,
+                                                   fmax(function->frame_bytes, function->stack_bytes));
+    }
+}
+
 static int compare_locations(const SourceLocation *a, const SourceLocation *b)
 {
     return a->file != b->file ? g_strcmp0(a->file, b->file) : COMPARE(a->line, b->line);
@@ -249,6 +263,10 @@ static void finish_functions(Cubin *cubin)
     VECTOR_EACH (function, cubin->functions) {
         if (!function->is_entry)
             function->stack_bytes = function->frame_bytes;
+        if (function->is_entry && function->has_alloca && !function->has_unbounded_stack) {
+            function->has_unbounded_stack = true;
+            function->total_frame_bytes = function->stack_bytes;
+        }
         if (function->has_unbounded_stack)
             function->stack_bytes = UNKNOWN;
         merge_spills(&function->spills);
@@ -284,6 +302,7 @@ bool cubin_read(Text bytes, ResultParts parts, Arena *arena, Cubin *cubin, Diagn
     find_functions(&reader);
     VECTOR_EACH (section, reader.file.sections)
         read_section(&reader, section);
+    find_allocas(&reader);
     call_records_follow(&reader.file, reader.by_symbol, cubin);
     folded_read(&reader.file, reader.by_section, reader.frames, cubin, arena);
     finish_functions(cubin);

@@ -17,6 +17,7 @@ typedef struct {
     double registers;
     double stack_bytes; /* a kernel's includes its callees' */
     double frame_bytes;
+    bool has_alloca;            /* in its own code or a callee's */
     bool has_unbounded_stack;   /* so stack_bytes is UNKNOWN */
     double total_frame_bytes;   /* of such a kernel and its callees, each once */
     double static_shared_bytes; /* without the kilobyte that sm_90 and later reserve */

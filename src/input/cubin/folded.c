@@ -5,37 +5,7 @@
 
 #include "input/bytes.h"
 #include "input/cubin/records.h"
-
-/* From sm_70 an instruction starts with 12 bits of opcode, 4 of guard, a destination, a source and 32 bits of
-   constant. R1 is the stack pointer. */
-enum {
-    FIRST_SM_OF_WIDE_INSTRUCTIONS = 70,
-    INSTRUCTION_BYTES = 16,
-    OPCODE_MASK = 0xFFF,
-    SASS_IADD3 = 0x810,
-    SASS_LOP3 = 0x812,
-    SASS_IADD = 0x835,
-    SASS_VIADD = 0x836,
-    R1_FROM_R1 = 0x0101,
-    STACK_ALIGNMENT = 8,
-};
-
-/* What the code takes off the stack pointer, and what it may lose in aligning that. */
-static double frame_made_by(Text code)
-{
-    double frame = 0;
-    for (size_t at = 0; bytes_hold(code, at, INSTRUCTION_BYTES); at += INSTRUCTION_BYTES) {
-        uint16_t opcode = bytes_u16(code, at) & OPCODE_MASK;
-        double amount = -(double)(int32_t)bytes_u32(code, at + 4);
-        if (bytes_u16(code, at + 2) != R1_FROM_R1 || amount <= 0)
-            continue;
-        if (opcode == SASS_IADD3 || opcode == SASS_IADD || opcode == SASS_VIADD)
-            frame = fmax(frame, amount);
-        else if (opcode == SASS_LOP3 && frame > 0)
-            return frame + fmax(0, amount - STACK_ALIGNMENT);
-    }
-    return frame;
-}
+#include "input/cubin/stack_pointer.h"
 
 typedef struct {
     const ElfSymbol *symbol;
