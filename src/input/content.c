@@ -29,11 +29,15 @@ static bool is_apple_double(Text bytes)
 static bool is_code_missing(const char *source, Text bytes)
 {
     Promise promise = promise_of(source);
+    if (promise == PROMISE_PTX && text_contains(bytes, "#define"))
+        return false; /* macros for other files to include */
     return promise >= PROMISE_CODE ? !is_apple_double(bytes) : promise && is_lfs_pointer(bytes);
 }
 
 bool content_may_hold_code(const char *source, Text head)
 {
+    if (promise_of(source) == PROMISE_PTX)
+        return true;
     if (is_pickle(head))
         return is_pickled_cache(source, head) || is_code_missing(source, head);
     head = without_cupy_header(head);
@@ -49,11 +53,18 @@ static Payload plain_payload(const Blob *blob)
     return (Payload){.stored = blob_part(blob, blob->bytes), .size = blob->bytes.length};
 }
 
+/* A .ptx file that is written for the preprocessor may leave every directive to another file. */
+static bool is_ptx(const Content *content, Text text)
+{
+    if (promise_of(content->source) == PROMISE_PTX)
+        return ptx_text_has_directive(text) || text_contains(text, "#include");
+    return content->named ? ptx_text_has_directive(text) : ptx_text_opens_as_ptx(text);
+}
+
 static InputUnit *ptx_unit(const Content *content)
 {
     g_auto(Blob) text = ptx_text_decode(content->blob);
-    bool expected = content->named || promise_of(content->source) == PROMISE_PTX;
-    if (!text.owner || !(expected ? ptx_text_has_directive(text.bytes) : ptx_text_opens_as_ptx(text.bytes)))
+    if (!text.owner || !is_ptx(content, text.bytes))
         return NULL;
     InputUnit *unit = walk_new_unit(content->source);
     if (text.bytes.length > PTX_SIZE_LIMIT)

@@ -2,6 +2,8 @@
 
 #include "base/process.h"
 #include "input/files_read.h"
+#include "input/holder.h"
+#include "input/source_folders.h"
 
 /* Given as "-", the input would have its #include looked for in the working directory. */
 #define INPUT_NAME "/dev/fd/0"
@@ -108,18 +110,6 @@ static Process run(const char *source, const PreprocessorOptions *options, Text 
                                   .most_memory = (uint64_t)MOST_GIBIBYTES << 30});
 }
 
-/* A marker gives the name as a C string. */
-static void note_included(Text marker)
-{
-    size_t begin = MIN(text_find(marker, 0, '"') + 1, marker.length);
-    const char *end = memrchr(marker.data + begin, '"', marker.length - begin);
-    g_autofree char *escaped =
-        end ? g_strndup(marker.data + begin, (size_t)(end - marker.data) - begin) : NULL;
-    g_autofree char *path = escaped && !g_str_has_suffix(escaped, "\\") ? g_strcompress(escaped) : NULL;
-    if (path)
-        files_read_add(path);
-}
-
 /* Follows the markers in the output, and puts each line back where it came from. */
 static Text realign(Arena *arena, Text output, size_t last_line)
 {
@@ -132,8 +122,6 @@ static Text realign(Arena *arena, Text output, size_t last_line)
         at += line.length + 1;
         if (is_marker(directive)) {
             is_included = !text_contains(line, "\"" INPUT_NAME "\"");
-            if (is_included)
-                note_included(directive);
             wanted = is_included ? wanted : MIN(strtoul(directive.data, NULL, 10), last_line);
             continue;
         }
@@ -146,6 +134,56 @@ static Text realign(Arena *arena, Text output, size_t last_line)
     return (Text){arena_copy(arena, result->str, result->len + 1), result->len};
 }
 
+/* A marker gives the name as a C string. NULL if it names no file. */
+static char *file_of_marker(Text marker)
+{
+    size_t begin = MIN(text_find(marker, 0, '"') + 1, marker.length);
+    const char *end = memrchr(marker.data + begin, '"', marker.length - begin);
+    g_autofree char *escaped =
+        end ? g_strndup(marker.data + begin, (size_t)(end - marker.data) - begin) : NULL;
+    return escaped && !g_str_has_suffix(escaped, "\\") ? g_strcompress(escaped) : NULL;
+}
+
+/* The first flag after the name is then 1. */
+static bool enters_a_file(Text directive)
+{
+    const char *quote = is_marker(directive) ? memrchr(directive.data, '"', directive.length) : NULL;
+    return quote && text_starts_with(
+                        text_slice(directive, (size_t)(quote - directive.data), directive.length), "\" 1");
+}
+
+static bool may_include(const SourceFolders *folders, const char *path)
+{
+    g_autofree char *real = realpath(path, NULL);
+    SourceStatus status = real ? source_folders_judge(folders, real) : SOURCE_OUTSIDE;
+    return status == SOURCE_FOUND || (status == SOURCE_OTHER_KIND && !looks_private(real));
+}
+
+/* The input chooses what it includes, and diagnostics and listings show that text. So a file must lie where
+   source may, with each -I as a root. */
+static bool check_includes(InputUnit *unit, const PreprocessorOptions *options, Text output)
+{
+    g_auto(Arena) scratch = {0};
+    const char *const inputs[] = {holder_of(&scratch, unit->source), NULL};
+    SourceFolders folders = source_folders_new(&scratch, options->folders, inputs, false);
+    bool is_allowed = true;
+    for (size_t at = 0; at < output.length && is_allowed; at = text_find(output, at, '\n') + 1) {
+        Text directive = directive_of(line_at(output, at));
+        g_autofree char *path = enters_a_file(directive) ? file_of_marker(directive) : NULL;
+        if (!path || path[0] == '<')
+            continue;
+        files_read_add(path);
+        is_allowed = may_include(&folders, path);
+        if (!is_allowed)
+            diagnose(&unit->diagnostics, &unit->arena, SEVERITY_ERROR,
+                     "it includes %s, which is private or outside its project; -I DIR allows the files under "
+                     "DIR, other than hidden ones, keys and settings",
+                     path);
+    }
+    source_folders_clear(&folders);
+    return is_allowed;
+}
+
 Text input_unit_preprocess(InputUnit *unit, const PreprocessorOptions *options)
 {
     Text text = input_unit_load_ptx(unit);
@@ -153,6 +191,8 @@ Text input_unit_preprocess(InputUnit *unit, const PreprocessorOptions *options)
     if (!wants_preprocessor(options) || !text.data || unit->ptx.offset || !input_unit_has_ptx(unit))
         return text;
     g_auto(Process) process = run(unit->source, options, text);
+    if (process.has_started && !check_includes(unit, options, text_of_bytes(process.output)))
+        return (Text){0};
     if (!process.failure)
         return realign(&unit->arena, text_of_bytes(process.output), text_count_newlines(text) + 1);
     if (process.has_started)

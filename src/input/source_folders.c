@@ -127,7 +127,7 @@ static bool looks_like_source(const char *path)
            (!strchr(base_name(path), '.') && is_library_path(path) && strstr(path, "/include/"));
 }
 
-static bool looks_private(const char *path)
+bool looks_private(const char *path)
 {
     return g_str_has_prefix(base_name(path), "id_") ||
            has_extension(path, NAMES("pem", "key", "p12", "pfx", "env", "json", "yaml", "yml", "toml", "ini",

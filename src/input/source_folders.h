@@ -26,3 +26,6 @@ const char *path_under(const char *folder, const char *path);
 
 /* True if the extension is that of a language that is compiled to PTX. */
 bool has_source_extension(const char *path);
+
+/* True if the name is that of a key or of settings. */
+bool looks_private(const char *path);

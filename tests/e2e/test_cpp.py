@@ -67,3 +67,26 @@ def test_failures_have_their_place(ptxstat, source, ptx_file):
     message = ptxstat(ptx_file("\n#error stop here\n"), "--cpp", status=2).stderr
     assert "test.ptx:5: error:" in message and "stop here" in message
     assert "needs cpp" in ptxstat(source, "--cpp", env={"PATH": str(source.parent)}, status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["report", "lint", "fmt", "explain"])
+@pytest.mark.parametrize("name", ["private/notes.h", "work/.token", "work/settings.json"])
+@pytest.mark.parametrize("text", ["hunter2\n", "#hunter2\n", '#line 1 "k.h"\nhunter2\n'])
+def test_a_private_file_is_not_included(ptxstat, tool, tmp_path, command, name, text):
+    tool("cpp")
+    for folder in ("private", "work"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / name).write_text(text)
+    (tmp_path / "work/k.ptx").write_text(f'{HEADER}#include "../{name}"\n.entry k() {{ ret; }}\n')
+    done = ptxstat(command, "k.ptx", "--cpp", cwd=tmp_path / "work", status=2)
+    assert "-I DIR" in done.stderr and "hunter2" not in done.stdout + done.stderr
+
+
+def test_a_file_may_leave_every_directive_to_another(ptxstat, tool, tmp_path):
+    tool("cpp")
+    for folder in ("elsewhere", "work"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "elsewhere/body.txt").write_text(HEADER + ".entry NAME() { ret; }\n")
+    (tmp_path / "work/names.ptx").write_text("#define NAME k\n")
+    (tmp_path / "work/k.ptx").write_text('#include "names.ptx"\n#include <body.txt>\n')
+    assert [f["name"] for f in ptxstat.functions(tmp_path / "work", "-I", tmp_path / "elsewhere")] == ["k"]
