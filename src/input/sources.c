@@ -12,6 +12,7 @@
 enum {
     LARGEST_SOURCE = 64 << 20,
     MOST_NAMES_IN_AN_END = 32,
+    NEAREST_FOLDERS = 2, /* the input's and the working directory */
 };
 
 struct SourceReader {
@@ -27,6 +28,7 @@ typedef struct {
     SourceReader *reader;
     const SourceLocation *location;
     const char *name;       /* with forward slashes */
+    const char *plain_name; /* that, without . and .. */
     FolderList near;        /* the input's folder, the working directory, then the folders above the input */
     uint64_t expected_size; /* that the directive records, or else that of the unchanged original; or 0 */
     SourceStatus refusal;   /* of the file of just that name */
@@ -70,11 +72,15 @@ static bool try_whole(Search *search, const char *folder)
     return status == SOURCE_FOUND && take(search, real);
 }
 
-/* A relative name starts where the compiler ran, which is often above its output. */
-static bool try_as_named(Search *search, FolderList folders)
+/* A relative name starts where the compiler ran, which is often above its output. A base name is too little
+   to tell that, so it is tried in only so many folders. */
+static bool try_as_named(Search *search, FolderList folders, uint32_t most_for_base_name)
 {
     if (g_path_is_absolute(search->name))
         return try_whole(search, "/");
+    g_autofree char *parent = g_path_get_dirname(search->name);
+    if (g_str_equal(parent, "."))
+        folders.count = MIN(folders.count, most_for_base_name);
     VECTOR_EACH (folder, folders)
         if (try_whole(search, *folder))
             return true;
@@ -94,7 +100,7 @@ static bool shares_a_folder(const char *name, const char *folder, const char *en
 static bool try_end(Search *search, const char *folder, const char *end, Ends ends, bool is_root)
 {
     char real[PATH_MAX];
-    bool has_folder = shares_a_folder(search->name, folder, end);
+    bool has_folder = shares_a_folder(search->plain_name, folder, end);
     if ((!has_folder && ends != ENDS_ALL) || judge(search, folder, end, real) != SOURCE_FOUND)
         return false;
     bool is_trusted = has_folder && is_root;
@@ -108,8 +114,8 @@ static bool try_end(Search *search, const char *folder, const char *end, Ends en
 /* The tree may have moved since the build, so ever shorter ends of the name are tried. */
 static bool try_ends(Search *search, FolderList folders, Ends ends, bool are_roots)
 {
-    const char *end = search->name + strlen(search->name);
-    for (unsigned names = 0; end > search->name && names < MOST_NAMES_IN_AN_END;)
+    const char *end = search->plain_name + strlen(search->plain_name);
+    for (unsigned names = 0; end > search->plain_name && names < MOST_NAMES_IN_AN_END;)
         names += *--end == '/';
     for (; end; end = strchr(end, '/')) {
         end += strspn(end, "/");
@@ -137,11 +143,12 @@ static bool search_everywhere(Search *search)
     bool is_absolute = g_path_is_absolute(search->name);
     bool is_library = is_library_path(search->name);
     bool has_size = search->location->file_bytes;
-    if (!is_absolute && try_as_named(search, folders->roots))
+    if (!is_absolute && try_as_named(search, folders->roots, folders->roots.count))
         return true;
     if (is_absolute && is_under_any(folders->roots, search->name))
         return try_whole(search, "/");
-    return try_ends(search, folders->roots, ENDS_WITH_A_FOLDER, true) || try_as_named(search, search->near) ||
+    return try_ends(search, folders->roots, ENDS_WITH_A_FOLDER, true) ||
+           try_as_named(search, search->near, NEAREST_FOLDERS) ||
            (!is_library && try_ends(search, folders->roots, ENDS_ALL, true)) ||
            (!is_library && try_ends(search, search->near, has_size ? ENDS_ALL : ENDS_WITH_A_FOLDER, false));
 }
@@ -237,9 +244,11 @@ static SourceFile find(SourceReader *reader, const char *source, const SourceLoc
     const char *input = source ? holder_of(&scratch, source) : NULL;
     const char *working = reader->folders.working;
     const char *name = g_strdelimit(arena_string(&scratch, location->file), "\\", '/');
+    g_autofree char *plain_name = g_canonicalize_filename(name, "/");
     Search search = {reader,
                      location,
                      name,
+                     plain_name,
                      folders_near(&scratch, input, working),
                      location->file_bytes,
                      .refusal = SOURCE_MISSING};

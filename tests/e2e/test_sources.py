@@ -230,3 +230,21 @@ def test_a_page_takes_no_private_file_from_its_root(ptxstat, work, name):
     done = ptxstat("html", build(work / "k.ptx", put(work / name)), "--source-root", work)
     assert Document(done.stdout).named("file-") == {}
     assert name in done.stderr
+
+
+@pytest.mark.parametrize("name", ["k.cu", "./k.cu"])
+def test_a_base_name_is_not_looked_for_above_the_input(ptxstat, work, name):
+    put(work / "Makefile")
+    put(work / "k.cu")
+    ptx = build(work / "other/build/k.ptx", name)
+    assert found(ptxstat, ptx, cwd=ptx.parent)["status"] == "missing"
+    assert found(ptxstat, ptx, cwd=work)["status"] == "found"
+
+
+@pytest.mark.parametrize("name", ["/gone/./k.cu", "/gone/build/../k.cu", "/gone//k.cu"])
+def test_dots_are_no_matching_folder(ptxstat, work, name):
+    put(work / "k.cu")
+    put(work / "build/k.cu")
+    ptx = build(work / "build/k.ptx", name)
+    assert found(ptxstat, ptx, cwd=work)["status"] == "missing"
+    assert found(ptxstat, ptx, "--source-root", ".", cwd=work)["guessed"] is True
