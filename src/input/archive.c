@@ -32,6 +32,7 @@ struct ArchiveReader {
     Siblings siblings;
     GHashTable *listing; /* every member's source, once one has been asked for */
     size_t mach_o_members;
+    GPtrArray *links; /* the source and then the target of each link that is named as code */
 };
 
 typedef ArchiveReader Reader;
@@ -215,6 +216,33 @@ static void report_mach_o(const Reader *reader, bool is_all_there_is)
                     "skipped %zu %s: " MACH_O_IS_NOT_READ, count, count == 1 ? "member" : "members");
 }
 
+static void note_link(Reader *reader, struct archive_entry *entry)
+{
+    const char *name = archive_entry_pathname(entry);
+    const char *target = archive_entry_symlink(entry);
+    if (!name || !target || promise_of(name) < PROMISE_CODE)
+        return;
+    g_ptr_array_add(reader->links, g_strconcat(reader->content->source, "!", name, NULL));
+    g_ptr_array_add(reader->links, g_strdup(target));
+}
+
+/* A link may name a member by where it lay before it was packed, so only the last names are compared. */
+static void report_dangling_links(const Reader *reader)
+{
+    g_autoptr(GHashTable) members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTableIter names;
+    g_hash_table_iter_init(&names, reader->names);
+    for (void *source; reader->links->len && g_hash_table_iter_next(&names, &source, NULL);)
+        g_hash_table_add(members, g_path_get_basename((char *)source + strlen(reader->content->source) + 1));
+    for (unsigned at = 0; at < reader->links->len && !reader->walk->stopped; at += 2) {
+        const char *target = reader->links->pdata[at + 1];
+        g_autofree char *name = g_path_get_basename(target);
+        if (!g_hash_table_contains(members, name))
+            walk_report(reader->walk, reader->links->pdata[at], SEVERITY_ERROR,
+                        "cannot read: it is a link to %s, which is not in the archive", target);
+    }
+}
+
 static void read_members(Reader *reader)
 {
     const Content *content = reader->content;
@@ -236,6 +264,8 @@ static void read_members(Reader *reader)
         if (holds_bytes(entry)) {
             g_autofree char *source = member_source(reader, entry);
             whole = read_member(reader, source, false);
+        } else {
+            note_link(reader, entry);
         }
     }
 }
@@ -252,12 +282,14 @@ void archive_read_members(Walk *walk, const Content *content)
         walk->unpack_budget = BUDGET_BASE + (uint64_t)BUDGET_RATIO * bytes.length;
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *block = g_malloc(BLOCK_SIZE);
+    g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func(g_free);
     Reader reader = {.walk = walk,
                      .content = content,
                      .archive = archive_new(),
                      .utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL),
                      .names = names,
-                     .block = block};
+                     .block = block,
+                     .links = links};
     size_t found = walk->found;
     Reader *outer = walk->archive;
     walk->archive = &reader;
@@ -267,6 +299,7 @@ void archive_read_members(Walk *walk, const Content *content)
     else
         fail(&reader, content->source);
     siblings_end(&reader.siblings);
+    report_dangling_links(&reader);
     report_mach_o(&reader, walk->found == found);
     walk->archive = outer;
     g_clear_pointer(&reader.listing, g_hash_table_unref);

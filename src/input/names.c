@@ -31,9 +31,18 @@ static Text plain_name(const char *source)
     return name;
 }
 
+/* Emacs locks an open file with a dangling link named .#NAME. */
+static bool is_editor_lock(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    return g_str_has_prefix(name, ".#");
+}
+
 Promise promise_of(const char *source)
 {
     Text name = plain_name(source);
+    if (is_editor_lock(source))
+        return PROMISE_NONE;
     if (TAKE_ENDING(&name, ".ptx"))
         return PROMISE_PTX;
     if (TAKE_ENDING(&name, ".cubin", ".fatbin"))

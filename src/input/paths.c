@@ -1,11 +1,17 @@
 /* Walks the paths that the user named, and the directories among them. */
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "input/bytes.h"
 #include "input/files_read.h"
 #include "input/siblings.h"
 #include "input/stamp.h"
 #include "input/triton.h"
+
+enum {
+    BANNER_BYTES = 256
+};
 
 typedef struct {
     Walk walk;
@@ -65,17 +71,35 @@ static InputUnit *with_sibling(Paths *paths, InputUnit *unit)
     return g_steal_pointer(&sibling);
 }
 
+/* The shell makes the file of `> k.json` before the run starts. */
+static bool is_own_output(const struct stat *file)
+{
+    struct stat output;
+    return fstat(STDOUT_FILENO, &output) == 0 && file->st_dev == output.st_dev &&
+           file->st_ino == output.st_ino;
+}
+
+/* Beside such PTX an empty file is not Triton's, and may be that of `| tee k.json`. */
+static bool is_from_nvcc(const InputUnit *unit)
+{
+    return input_unit_has_ptx(unit) &&
+           text_contains(bytes_range(unit->ptx.stored.bytes, 0, BANNER_BYTES), "NVIDIA NVVM Compiler");
+}
+
 static void read_triton_file(const char *path, TritonFiles *files, InputUnit *unit)
 {
     struct stat status;
     if (lstat(path, &status) != 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
         return;
     g_auto(Blob) file = blob_peek(path);
+    if (file.owner && !file.bytes.length && is_from_nvcc(unit))
+        return;
     if (file.owner)
         triton_add_file(files, path, file.bytes, &unit->arena);
     else
         diagnose(&unit->diagnostics, &unit->arena, SEVERITY_ERROR,
                  "cannot read %s, which may hold this kernel's launch: %s", path, g_strerror(errno));
+    files->looks_like_tritons &= !is_own_output(&status);
     if (!file.owner || files->words || files->looks_like_tritons || files->has_ir)
         files_read_add(path);
 }
@@ -193,7 +217,7 @@ static void walk_directory(Paths *paths, const char *root)
             overlaps = found > 0;
         } else if (S_ISDIR(status.st_mode)) {
             push_children(paths, path, stack);
-        } else if (S_ISREG(status.st_mode)) {
+        } else if (S_ISREG(status.st_mode) && (status.st_size || !is_own_output(&status))) {
             search_file(paths, path);
         }
     }
