@@ -1,6 +1,6 @@
 #include "gate/callees.h"
 
-#include "gate/verdict.h"
+#include "gate/gated.h"
 
 /* Of several of that name, the one in the caller's own module, or else the worst. */
 static Record **find_called(const Snapshot *snapshot, const Record *caller, const char *name)

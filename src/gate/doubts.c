@@ -1,9 +1,9 @@
 #include "gate/doubts.h"
 
 #include "gate/findings.h"
+#include "gate/gated.h"
 #include "gate/labels.h"
 #include "gate/memory.h"
-#include "gate/verdict.h"
 #include "render/figures.h"
 #include "results/unchecked.h"
 

@@ -1,7 +1,7 @@
 #include "gate/findings.h"
 
+#include "gate/gated.h"
 #include "gate/memory.h"
-#include "gate/verdict.h"
 
 /* These follow from ptxas's counts and the launch too, and so can appear in code that is unchanged. */
 static bool follows_from_build(Rule rule)

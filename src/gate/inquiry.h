@@ -2,8 +2,8 @@
 #pragma once
 
 #include "gate/culprits.h"
+#include "gate/gated.h"
 #include "gate/labels.h"
-#include "gate/verdict.h"
 
 enum {
     MOST_NAMED = 3 /* callees, or kinds of multiply */

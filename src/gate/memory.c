@@ -1,6 +1,6 @@
 #include "gate/memory.h"
 
-#include "gate/verdict.h"
+#include "gate/gated.h"
 
 const MemoryInfo memory_table[MEMORY_COUNT] = {
     {"global", METRIC_WASTED_SECTORS, METRIC_GLOBAL_REQUESTS, RULE_UNCOALESCED_ACCESS, TALLY_SECTORS},
