@@ -22,6 +22,7 @@ typedef struct {
     const Divergence *divergence;
     const Pressure *pressure;
     const Provenance *provenance;
+    const double *loop_weights;
     Locations *locations;
     const Reasons *reasons;
     Warp *model_warp, **later_warps, *one_thread;

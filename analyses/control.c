@@ -4,6 +4,7 @@
 #include "analyses/locations.h"
 #include "analyses/pressure.h"
 #include "analyses/reports.h"
+#include "analyses/weights.h"
 
 /* The forest has one loop for each header, but an irreducible cycle's may head a natural loop too. */
 static bool is_two_cycles(const Function *function, const Loop *loop)
@@ -89,7 +90,9 @@ static void report_calls(Analysis *analysis)
             VECTOR_PUSH(analysis->kept, result->calls,
                         (CallSite){.callee = name.length ? arena_text(analysis->kept, name) : NULL,
                                    .line = instruction->statement->line});
-        result->calls.items[at].count++;
+        CallSite *call = &result->calls.items[at];
+        call->count++;
+        call->weight = (uint32_t)fmin(call->weight + block_weight(analysis, instruction->block), MOST_WEIGHT);
     }
 }
 

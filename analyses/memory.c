@@ -4,6 +4,7 @@
 #include "analyses/locations.h"
 #include "analyses/provenance.h"
 #include "analyses/reports.h"
+#include "analyses/weights.h"
 
 /* A thread's share of a matrix is whatever its registers hold. */
 static uint32_t fragment_bytes(const Instruction *instruction)
@@ -78,10 +79,8 @@ static void add_site(Analysis *analysis, AccessSite site)
     VECTOR_PUSH(analysis->kept, analysis->result->accesses, site);
 }
 
-static void add_weighted_cost(Analysis *analysis, const Instruction *instruction, const AccessCost *cost)
+static void add_weighted_cost(double *metrics, double weight, const AccessCost *cost)
 {
-    double *metrics = analysis->result->metrics;
-    double weight = loop_weight(loop_depth(analysis->function, instruction->block));
     metrics[METRIC_WASTED_SECTORS] += weight * cost->wasted_sectors;
     metrics[METRIC_WASTED_WAVEFRONTS] += weight * cost->wasted_wavefronts;
     metrics[METRIC_GLOBAL_REQUESTS] += cost->global_request_bytes ? weight : 0;
@@ -102,7 +101,9 @@ static void add_cost(Analysis *analysis, AccessSite *site, AccessCost cost)
     site->shared_request_bytes = cost.shared_request_bytes;
     site->merged_bytes = cost.merged_bytes;
     site->rests_on_guessed_shape = cost.rests_on_guessed_shape;
-    add_weighted_cost(analysis, &analysis->function->instructions.items[site->instruction], &cost);
+    site->weight =
+        (uint32_t)block_weight(analysis, analysis->function->instructions.items[site->instruction].block);
+    add_weighted_cost(analysis->result->metrics, site->weight, &cost);
     analysis->result->metrics[METRIC_UNCOALESCED_ACCESSES] += cost.is_uncoalesced;
     analysis->result->metrics[METRIC_CONFLICTING_ACCESSES] += cost.is_conflicting;
     if (analysis->parts & PART_FINDINGS && (cost.is_uncoalesced || cost.is_conflicting || cost.pitched_rows))

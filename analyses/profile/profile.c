@@ -117,7 +117,7 @@ static void tally_instruction(Profiler *profiler, InstructionId id)
 
 static void add_weighted(uint32_t *tally, const AccessSite *access, unsigned amount)
 {
-    *tally = (uint32_t)fmin(*tally + amount * loop_weight(access->loop_depth), UINT32_MAX);
+    *tally = (uint32_t)fmin(*tally + amount * (double)access->weight, UINT32_MAX);
 }
 
 /* Returns the access's place. */

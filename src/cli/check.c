@@ -101,7 +101,8 @@ static bool start_check(Check *check)
     baseline_select(&check->old, pipeline->kernel, pipeline->target, &check->unselected);
     policy_excuse_sections(&check->policy, pipeline->source ? check->old.records : check->unselected);
     if (!settings->update)
-        pipeline->skim = shortcut_new(&check->invocation->arena, &check->old, &check->policy);
+        pipeline->skim =
+            shortcut_new(&check->invocation->arena, &check->old, &check->policy, pipeline->block);
     return true;
 }
 
@@ -114,15 +115,14 @@ static bool write_baseline(const char *path, const Snapshot *snapshot)
     return output_commit(&output);
 }
 
-/* A baseline does not say where its functions came from, so under --source those that are missing stay. */
 static bool rewrite_baseline(Check *check, const Comparison *comparison)
 {
     g_auto(Snapshot) updated = {0};
     if (check->settings->ratchet) {
         baseline_ratchet(comparison, check->unselected, &updated);
     } else {
-        for (uint32_t at = 0; check->invocation->pipeline.source && at < comparison->removed.count; at++)
-            VECTOR_PUSH(&check->old.arena, check->unselected, comparison->removed.items[at]);
+        if (check->new.is_of_some_sources)
+            baseline_keep_left_out(comparison, &check->old.arena, &check->unselected);
         baseline_update(&check->old, &check->new, check->unselected, &updated);
     }
     return write_baseline(check->settings->baseline, &updated);

@@ -1,5 +1,6 @@
 #include "gate/accept.h"
 
+#include "base/target.h"
 #include "gate/copies.h"
 #include "gate/memory.h"
 #include "results/identity.h"
@@ -20,13 +21,24 @@ static bool matches_kernel(const Record *record, const char *pattern, bool is_ex
                     : name_matches(pattern, record->name, name_demangle(&scratch, record->name));
 }
 
+static bool has_target(const Snapshot *snapshot, const char *target)
+{
+    VECTOR_EACH (record, snapshot->records)
+        if (g_strcmp0((*record)->target, target) == 0)
+            return true;
+    return false;
+}
+
+/* A target that has since changed its suffix is found by its number. */
 void baseline_select(Snapshot *baseline, const char *kernel, const char *target, Records *others)
 {
     const char *pattern = kernel ? name_stable(&baseline->arena, kernel) : NULL;
     bool is_exact = pattern && has_name(baseline, pattern);
+    uint64_t number = target && !has_target(baseline, target) ? target_number(target) : 0;
     uint32_t kept = 0;
     VECTOR_EACH (record, baseline->records) {
-        if ((!target || g_strcmp0(target, (*record)->target) == 0) &&
+        if ((!target || g_strcmp0(target, (*record)->target) == 0 ||
+             (number && number == target_number((*record)->target))) &&
             (!pattern || matches_kernel(*record, pattern, is_exact)))
             baseline->records.items[kept++] = *record;
         else
@@ -46,6 +58,45 @@ static void copy_header(Snapshot *snapshot, const Snapshot *from)
     snapshot->analyser = from->analyser;
     snapshot->flags = from->flags;
     snapshot->rules = from->rules;
+}
+
+static uint32_t count_copies(const Record *record)
+{
+    uint32_t count = 0;
+    VECTOR_EACH (copy, record->copies)
+        count += copy->count;
+    return MAX(count, 1);
+}
+
+static bool is_file_of(const Record *record, const char *file)
+{
+    VECTOR_EACH (copy, record->copies)
+        if (file && g_str_has_suffix(copy->path, file))
+            return true;
+    return false;
+}
+
+/* The copies of the old record that --source left out, under the name "*" if the baseline has none. */
+static Record *copies_left_out(Arena *arena, const Entry *entry)
+{
+    Record *rest = arena_copy(arena, entry->old, sizeof *rest);
+    memset(&rest->copies, 0, sizeof rest->copies);
+    VECTOR_EACH (copy, entry->old->copies)
+        if (copy->file && !is_file_of(entry->new, copy->file))
+            VECTOR_PUSH(arena, rest->copies, *copy);
+    if (!rest->copies.count)
+        VECTOR_PUSH(arena, rest->copies,
+                    (Copy){.file = "*", .count = count_copies(entry->old) - count_copies(entry->new)});
+    return rest;
+}
+
+void baseline_keep_left_out(const Comparison *comparison, Arena *arena, Records *kept)
+{
+    VECTOR_EACH (record, comparison->removed)
+        VECTOR_PUSH(arena, *kept, *record);
+    VECTOR_EACH (entry, comparison->entries)
+        if (entry->old && count_copies(entry->new) < count_copies(entry->old))
+            VECTOR_PUSH(arena, *kept, copies_left_out(arena, entry));
 }
 
 /* A filter that leaves only one function of a name hides that its file needs naming, as its namesake's is. */
@@ -117,7 +168,14 @@ static Record ratcheted(const Entry *entry)
     return record;
 }
 
-/* A gain that is shared among several successors, or with callees, is left to --update. */
+static bool is_all_of_old(const Comparison *comparison, const Entry *entry)
+{
+    return entry->before == entry->old &&
+           (!comparison->new->is_of_some_sources || count_copies(entry->new) >= count_copies(entry->old));
+}
+
+/* A gain that is shared among several successors or with callees, or is only some copies', is left to
+ * --update. */
 void baseline_ratchet(const Comparison *comparison, Records kept, Snapshot *updated)
 {
     g_autoptr(GHashTable) gains = g_hash_table_new(NULL, NULL);
@@ -125,7 +183,7 @@ void baseline_ratchet(const Comparison *comparison, Records kept, Snapshot *upda
     VECTOR_EACH (entry, comparison->entries)
         if (entry->old)
             g_hash_table_insert(gains, (Record *)entry->old,
-                                entry->has_gain && entry->before == entry->old &&
+                                entry->has_gain && is_all_of_old(comparison, entry) &&
                                         !g_hash_table_contains(gains, entry->old)
                                     ? entry
                                     : NULL);

@@ -7,6 +7,10 @@
 /* Moves into `others` the records that --kernel or --target, either of which may be NULL, leave out. */
 void baseline_select(Snapshot *baseline, const char *kernel, const char *target, Records *others);
 
+/* A baseline does not say where its functions came from, so under --source those that are missing stay. This
+   adds them to `kept`. */
+void baseline_keep_left_out(const Comparison *comparison, Arena *arena, Records *kept);
+
 /* The new snapshot, with `kept` beside it. */
 void baseline_update(const Snapshot *old, const Snapshot *new, Records kept, Snapshot *updated);
 

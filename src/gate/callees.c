@@ -1,6 +1,7 @@
 #include "gate/callees.h"
 
 #include "gate/gated.h"
+#include "gate/memory.h"
 
 /* Of several of that name, the one in the caller's own module, or else the worst. */
 static Record **find_called(const Snapshot *snapshot, const Record *caller, const char *name)
@@ -37,8 +38,9 @@ void find_same_code(Comparison *comparison)
     Entries *callers = ARENA_ZEROED(&scratch, Entries, comparison->entries.count);
     Entries changed = {0};
     VECTOR_EACH (entry, comparison->entries) {
-        bool is_proven = entry->old && has_same_machine_code(entry->old, entry->new);
-        entry->has_same_code = is_proven || (entry->old && has_same_body(entry->old, entry->new));
+        bool may_be_same = entry->old && !shapes_differ(entry->old->block, entry->new->block);
+        bool is_proven = may_be_same && has_same_machine_code(entry->old, entry->new);
+        entry->has_same_code = is_proven || (may_be_same && has_same_body(entry->old, entry->new));
         if (!entry->has_same_code)
             VECTOR_PUSH(&scratch, changed, entry);
         for (uint32_t at = 0; !is_proven && at < entry->new->body.callees.count; at++) {
@@ -58,75 +60,96 @@ void find_same_code(Comparison *comparison)
     }
 }
 
-typedef VECTOR(Record **) Slots;
+typedef struct {
+    Record **slot; /* in its snapshot */
+    double weight; /* how often it is taken to run for each run of the first */
+} Reached;
 
-/* The places in the snapshot of all that the function reaches. They join `reached` too, as records. */
-static Slots list_reached(Arena *arena, const Snapshot *snapshot, const Record *function, GHashTable *reached)
+typedef VECTOR(Reached) ReachedList;
+
+/* All that the function reaches, after an item for itself. `positions` gets each record's, plus one. A weight
+   is passed on before the callers further down have added to it. */
+static ReachedList list_reached(Arena *arena, const Snapshot *snapshot, const Record *function,
+                                GHashTable *positions)
 {
-    Slots slots = {0};
-    g_hash_table_add(reached, (Record *)function);
-    for (uint32_t done = 0; done <= slots.count; done++) {
-        const Record *caller = done ? *slots.items[done - 1] : function;
+    ReachedList list = {0};
+    VECTOR_PUSH(arena, list, (Reached){NULL, 1});
+    g_hash_table_insert(positions, (Record *)function, GUINT_TO_POINTER(1));
+    for (uint32_t done = 0; done < list.count; done++) {
+        const Record *caller = done ? *list.items[done].slot : function;
         VECTOR_EACH (call, caller->body.callees) {
             Record **callee = find_called(snapshot, caller, call->name);
-            if (callee && g_hash_table_add(reached, *callee))
-                VECTOR_PUSH(arena, slots, callee);
+            if (callee && !g_hash_table_contains(positions, *callee)) {
+                VECTOR_PUSH(arena, list, (Reached){callee, 0});
+                g_hash_table_insert(positions, *callee, GUINT_TO_POINTER(list.count));
+            }
+            uint32_t position = callee ? GPOINTER_TO_UINT(g_hash_table_lookup(positions, *callee)) - 1 : 0;
+            if (position > done)
+                list.items[position].weight += fmin(list.items[done].weight * call->count, MOST_WEIGHT);
         }
     }
-    return slots;
+    return list;
 }
 
-static void add_patterns(Profile *sum, const Profile *callee)
+static void add_memory(Record *sum, const Record *callee, double weight)
 {
-    for (Memory memory = 0; memory < MEMORY_COUNT; memory++) {
+    for (Memory memory = 0; has_ptx(callee) && memory < MEMORY_COUNT; memory++) {
+        const MemoryInfo *info = &memory_table[memory];
+        sum->metrics[info->waste] += weight * callee->metrics[info->waste];
+        sum->metrics[info->requests] += weight * callee->metrics[info->requests];
         for (PatternFigure figure = 0; figure < PATTERN_COUNT; figure++) {
-            double *own = &sum->patterns[memory][figure];
-            double more = callee->patterns[memory][figure];
-            *own = figure == PATTERN_WORST ? fmax(*own, more) : *own + more;
+            double *own = &sum->body.profile.patterns[memory][figure];
+            double more = callee->body.profile.patterns[memory][figure];
+            *own = figure == PATTERN_WORST ? fmax(*own, more) : *own + weight * more;
         }
     }
 }
 
-static void add_callee(Arena *arena, Record *sum, const Record *callee)
+static void add_other_costs(Record *sum, const Record *callee)
 {
-    static const Metric added[] = {METRIC_WASTED_SECTORS, METRIC_WASTED_WAVEFRONTS, METRIC_GLOBAL_REQUESTS,
-                                   METRIC_SHARED_REQUESTS};
-    if (!has_ptx(callee))
-        return;
-    for (size_t at = 0; at < G_N_ELEMENTS(added); at++)
-        sum->metrics[added[at]] += callee->metrics[added[at]];
     if (!is_known(sum->metrics[METRIC_REGISTERS]))
         sum->metrics[METRIC_LIVE_PEAK] =
             fmax(sum->metrics[METRIC_LIVE_PEAK], callee->metrics[METRIC_LIVE_PEAK]);
-    add_patterns(&sum->body.profile, &callee->body.profile);
     for (FoundFigure figure = 0; figure < FOUND_COUNT; figure++)
         for (Rule rule = 0; rule < RULE_COUNT; rule++)
             sum->found[figure][rule] =
                 MIN((uint64_t)sum->found[figure][rule] + callee->found[figure][rule], UINT32_MAX);
     sum->over_budget |= callee->over_budget;
-    /* The list is still the function's own, and so must move before it grows. */
+}
+
+/* The list is still the function's own, and so must move before it grows. */
+static void add_examples(Arena *arena, Record *sum, const Record *callee)
+{
     sum->examples.capacity = sum->examples.count;
     VECTOR_EACH (example, callee->examples)
         VECTOR_PUSH(arena, sum->examples, *example);
 }
 
+/* A callee that both sides reach counts with its old memory costs in both, since its own change is judged
+   apart. */
 static void count_in(Comparison *comparison, Entry *entry)
 {
     Arena *arena = &comparison->arena;
     g_auto(Arena) scratch = {0};
     g_autoptr(GHashTable) only_old = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) in_new = g_hash_table_new(NULL, NULL);
-    Slots old = list_reached(&scratch, comparison->old, entry->old, only_old);
-    Slots new = list_reached(&scratch, comparison->new, entry->new, in_new);
+    ReachedList old = list_reached(&scratch, comparison->old, entry->old, only_old);
+    ReachedList new = list_reached(&scratch, comparison->new, entry->new, in_new);
     Record *before = arena_copy(arena, entry->old, sizeof(Record));
     Record *after = arena_copy(arena, entry->new, sizeof(Record));
-    VECTOR_EACH (slot, new)
-        if (!g_hash_table_remove(only_old,
-                                 comparison->entries.items[*slot - comparison->new->records.items].old))
-            add_callee(arena, after, **slot);
-    VECTOR_EACH (slot, old)
-        if (g_hash_table_contains(only_old, **slot))
-            add_callee(arena, before, **slot);
+    for (uint32_t at = 1; at < new.count; at++) {
+        const Entry *callee = &comparison->entries.items[new.items[at].slot - comparison->new->records.items];
+        bool is_in_both = g_hash_table_remove(only_old, callee->old);
+        add_memory(after, is_in_both ? callee->old : callee->new, new.items[at].weight);
+        add_examples(arena, after, callee->new);
+        if (!is_in_both)
+            add_other_costs(after, callee->new);
+    }
+    for (uint32_t at = 1; at < old.count; at++) {
+        add_memory(before, *old.items[at].slot, old.items[at].weight);
+        if (g_hash_table_contains(only_old, *old.items[at].slot))
+            add_other_costs(before, *old.items[at].slot);
+    }
     entry->before = before;
     entry->after = after;
 }
@@ -134,7 +157,7 @@ static void count_in(Comparison *comparison, Entry *entry)
 static bool calls_the_same(CountedList old, CountedList new)
 {
     for (uint32_t at = 0; old.count == new.count &&at < old.count; at++)
-        if (strcmp(old.items[at].name, new.items[at].name) != 0)
+        if (strcmp(old.items[at].name, new.items[at].name) != 0 || old.items[at].count != new.items[at].count)
             return false;
     return old.count == new.count;
 }

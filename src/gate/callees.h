@@ -9,6 +9,6 @@ const Entry *find_callee(const Comparison *comparison, const Record *caller, con
 /* Sets each entry's has_same_code. */
 void find_same_code(Comparison *comparison);
 
-/* A callee is judged against its own past, and a new one has none. So where a function calls others than it
-   did, each side takes on the costs of the callees that only it reaches. */
+/* A callee is judged against its own past, which says nothing of how often it is called, and a new one has
+   none. So where a function's calls changed, each side takes on the costs of its callees. */
 void count_in_callees(Comparison *comparison);

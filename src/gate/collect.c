@@ -1,5 +1,5 @@
 /* Turns the pipeline's results into records. */
-#include "gate/snapshot.h"
+#include "gate/memory.h"
 #include "render/figures.h"
 #include "results/identity.h"
 
@@ -70,16 +70,18 @@ static int compare_to_access(const void *line, const void *access)
     return COMPARE(*(const uint32_t *)line, ((const AccessSite *)access)->line);
 }
 
-/* What a finding on an access wastes; 1 for any other. */
-static unsigned waste_of(const FunctionResult *function, const Finding *finding, Rule rule)
+/* A finding on an access weighs what that wastes. */
+static double weight_of(const FunctionResult *function, const Finding *finding, Rule rule)
 {
-    const AccessSite *access = function->accesses.count
+    Memory memory = memory_of_rule(rule);
+    const AccessSite *access = memory != MEMORY_COUNT && function->accesses.count
                                    ? bsearch(&finding->line, function->accesses.items,
                                              function->accesses.count, sizeof(AccessSite), compare_to_access)
                                    : NULL;
-    return access && rule == RULE_UNCOALESCED_ACCESS ? access->wasted_sectors
-           : access && rule == RULE_BANK_CONFLICT    ? access->wasted_wavefronts
-                                                     : 1;
+    if (!access)
+        return depth_weight(finding->loop_depth);
+    return (double)access->weight * finding->copies *
+           (memory == MEMORY_GLOBAL ? access->wasted_sectors : access->wasted_wavefronts);
 }
 
 typedef struct {
@@ -108,11 +110,10 @@ static Example example_of(Arena *arena, const WeighedFinding *weighed)
 static void count_finding(Record *record, const Finding *finding, Rule rule)
 {
     uint32_t count = finding->source ? 1 : MAX(finding->copies, 1);
-    uint32_t *warnings = &record->found[FOUND_WARNINGS][rule];
+
     record->found[FOUND_ANY][rule]++;
     record->found[FOUND_ERRORS][rule] += finding->severity == SEVERITY_ERROR ? count : 0;
-    if (finding->severity != SEVERITY_NOTE)
-        *warnings = (uint32_t)fmin(*warnings + count * loop_weight(finding->loop_depth), UINT32_MAX);
+    record->found[FOUND_WARNINGS][rule] += finding->severity != SEVERITY_NOTE ? count : 0;
 }
 
 static void copy_findings(Arena *arena, Record *record, const FunctionResult *function)
@@ -122,7 +123,7 @@ static void copy_findings(Arena *arena, Record *record, const FunctionResult *fu
     unsigned shown[RULE_COUNT][2] = {0}; /* notes apart, so that they crowd out no warning */
     VECTOR_EACH (finding, function->findings) {
         Rule rule = rule_find(finding->rule);
-        double weight = loop_weight(finding->loop_depth) * waste_of(function, finding, rule);
+        double weight = weight_of(function, finding, rule);
         count_finding(record, finding, rule);
         VECTOR_PUSH(&scratch, all, (WeighedFinding){finding, rule, weight});
     }
@@ -142,7 +143,7 @@ static Body copy_body(Arena *arena, const FunctionResult *function)
     VECTOR_EACH (call, function->calls) {
         const char *callee =
             call->callee ? name_stable(arena, arena_string(arena, call->callee)) : INDIRECT_CALLEE;
-        VECTOR_PUSH(arena, body.callees, (Counted){callee, call->count});
+        VECTOR_PUSH(arena, body.callees, (Counted){callee, MAX(call->weight, call->count)});
     }
     VECTOR_EACH (use, function->tensor) {
         const char *kind = arena_format(arena, "%s.%s", or_unknown(use->family), or_unknown(use->shape));
@@ -168,6 +169,7 @@ static void copy_function(Arena *arena, Record *record, const FunctionResult *fu
     record->is_skimmed = function->is_skimmed;
     record->linkage = function->linkage;
     record->over_budget = function->over_budget;
+    record->block = function->block;
     record->code = function->code_hash;
     record->bounds = describe_bounds(arena, &function->bounds);
     record->body = copy_body(arena, function);
@@ -193,12 +195,14 @@ static bool kernels_count_callees(const ModuleResult *module)
     return has_kernel;
 }
 
-/* The number of a module in its binary changes as others come and go. */
-static const char *path_without_number(Arena *arena, const char *source)
+/* The number of a module in its binary changes as others come and go, and so does the working directory. */
+static const char *path_of(Arena *arena, const char *source)
 {
-    const char *mark = source ? strrchr(source, '#') : NULL;
-    bool has_number = mark && !mark[1 + strspn(mark + 1, "0123456789")];
-    return has_number ? arena_text(arena, (Text){source, (size_t)(mark - source)}) : source ? source : "";
+    g_autofree char *path = g_canonicalize_filename(source ? source : "", NULL);
+    char *mark = strrchr(path, '#');
+    if (mark && !mark[1 + strspn(mark + 1, "0123456789")])
+        *mark = '\0';
+    return arena_string(arena, path);
 }
 
 void snapshot_add_module(Snapshot *snapshot, const ModuleResult *module)
@@ -210,7 +214,7 @@ void snapshot_add_module(Snapshot *snapshot, const ModuleResult *module)
     Build build = {arena_string(arena, module->toolchain.version),
                    telling_options(arena, module->toolchain.options),
                    arena_string(arena, module->ptx_version)};
-    Copy copy = {.path = path_without_number(arena, source), .count = 1};
+    Copy copy = {.path = path_of(arena, source), .count = 1};
     bool folds = kernels_count_callees(module);
     VECTOR_EACH (function, module->functions) {
         const char *symbol = arena_string(arena, function->name);

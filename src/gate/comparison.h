@@ -12,7 +12,7 @@ typedef enum {
     BREACH_PATTERN,  /* accesses waste more each, though not more in all */
     BREACH_NARROWER, /* vector accesses gave way to narrower ones */
     BREACH_FINDINGS, /* more of a rule that is denied */
-    BREACH_WARNINGS, /* more warnings or errors of a rule, or the same in deeper loops */
+    BREACH_WARNINGS, /* more warnings or errors of a rule */
 } Breach;
 
 typedef struct {
@@ -38,7 +38,7 @@ typedef VECTOR(Reason) Reasons;
 typedef struct {
     const Record *old; /* NULL if the function is new */
     const Record *new;
-    /* What is judged. These are `old` and `new` with the callees that only that side reaches; or, for a new
+    /* What is judged. These are `old` and `new` with their callees, if their calls changed; or, for a new
        function, `before` is the worst of those that were removed, or NULL. */
     const Record *before, *after;
     bool has_same_code; /* its machine code is as it was, or else its PTX and that of all its callees */

@@ -152,16 +152,16 @@ static const char *find_repeat(Arena *arena, Text text)
 {
     g_auto(GStrv) lines = g_strsplit(arena_text(arena, text), "\n", 0);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GRegex) spare_space = g_regex_new("\\s+(?=[\\s\\]])", G_REGEX_RAW, 0, NULL);
     const char *section = "";
     for (unsigned number = 1; lines[number - 1]; number++) {
         char *line = g_strstrip(lines[number - 1]);
         if (!*line || *line == '#')
             continue;
-        const char *name = line;
-        if (*line == '[')
-            section = line;
-        else
-            name = arena_format(arena, "%s %s", section, g_strchomp(strsep(&line, "=")));
+        g_autofree char *tidy = g_regex_replace_literal(spare_space, line, -1, 0, "", 0, NULL);
+        const char *name = *line == '['
+                               ? (section = arena_string(arena, tidy))
+                               : arena_format(arena, "%s %s", section, g_strchomp(strsep(&line, "=")));
         unsigned first = GPOINTER_TO_UINT(g_hash_table_lookup(seen, name));
         if (first)
             return arena_format(arena, "%s stands on line %u and again on line %u; keep one of them", name,

@@ -23,12 +23,12 @@ static void count_demand(Demand *demand, bool is_judged, const Record *record)
 }
 
 /* Only code that changed can have got worse out of sight. */
-static void add_changed(Doubts *doubts, const Comparison *comparison, const Entry *entry)
+static void add_changed(Doubts *doubts, const Entry *entry)
 {
     const Record *new = entry->new;
     count_if(&doubts->opaque, has_grown_opaque(entry->before, entry->after), new);
     count_if(&doubts->changed_since_format_1, entry->old->is_format_1 && has_ptx(new), new);
-    count_if(&doubts->unread, comparison->new->is_measured_only &&has_ptx(entry->old), new);
+    count_if(&doubts->without_ptx, !has_ptx(new) || !has_ptx(entry->old), new);
 }
 
 static void add_pair(Doubts *doubts, const Comparison *comparison, const Entry *entry, const Terms *terms)
@@ -52,7 +52,8 @@ static void add_pair(Doubts *doubts, const Comparison *comparison, const Entry *
     count_if(are_folded(old, new) ? &doubts->folded : &doubts->unmeasured,
              !is_known(old->metrics[METRIC_REGISTERS]) && are_comparable(old, new, METRIC_LIVE_PEAK), new);
     if (!entry->has_same_code)
-        add_changed(doubts, comparison, entry);
+        add_changed(doubts, entry);
+    count_if(&doubts->unknown_frames, has_unbounded_stack(new) && !has_ptx(new) && old->is_format_1, new);
 }
 
 void doubts_add(Doubts *doubts, const Comparison *comparison, const Entry *entry, const Terms *terms)
@@ -219,7 +220,7 @@ static void report_coverage(const Doubts *doubts, Comparison *comparison)
             describe_side(arena, comparison->old), describe_side(arena, comparison->new));
     } else if (!doubts->gated && !comparison->errors.count) {
         SAY(comparison, errors,
-            "nothing was compared: no gated metric is known both now and in the baseline");
+            "nothing was compared: every function is ignored, or has no gated metric on both sides");
     } else if (doubts->ungated.count && !comparison->errors.count) {
         SAY(comparison, notes, "no gated metric is known both now and in the baseline for %s",
             describe(arena, doubts->ungated));
@@ -259,13 +260,20 @@ static void note_memory(const Doubts *doubts, Comparison *comparison)
             describe(arena, doubts->opaque));
     if (doubts->changed_since_format_1.count)
         SAY(comparison, notes,
-            "the baseline has no memory costs or weights of warnings for %s, so only a warning of a rule "
-            "that had "
-            "no finding fails there; update it, from the code that it was written for",
+            "the baseline has no memory costs for %s, so only a warning of a rule that had no finding fails "
+            "there; update it",
             describe(arena, doubts->changed_since_format_1));
-    if (doubts->unread.count)
-        SAY(comparison, notes, "--measured-only leaves the memory patterns and warnings of %s unjudged",
-            describe(arena, doubts->unread));
+    if (doubts->unknown_frames.count)
+        SAY(comparison, notes,
+            "the baseline lacks the frames of the recursive callees of %s, so they are not judged; update it",
+            describe(arena, doubts->unknown_frames));
+    if (doubts->without_ptx.count)
+        SAY(comparison, notes,
+            "the memory patterns and warnings of %s are unjudged, though the code changed: %s",
+            describe(arena, doubts->without_ptx),
+            comparison->new->is_measured_only
+                ? "--measured-only reads no PTX"
+                : "that takes PTX on both sides, which nvcc keeps under -lineinfo");
     if (comparison->new->is_of_some_sources && comparison->removed.count && comparison->added.count)
         SAY(comparison, notes, "under --source, new functions are not compared with those that were removed");
 }

@@ -21,7 +21,7 @@ typedef struct {
     Demand tensor, findings;
     Sample lost_ptx; /* for which a requirement or findings can no longer be checked */
     Sample unmeasured, folded, unlinked, newly_linked, ungated, estimated;
-    Sample over_budget, opaque, changed_since_format_1, unread;
+    Sample over_budget, opaque, changed_since_format_1, unknown_frames, without_ptx;
     RuleSet rules_over_budget;
     uint32_t paired_kernels, gated;
     bool *used_sections;

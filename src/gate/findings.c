@@ -58,7 +58,7 @@ static bool judge_count(Arena *arena, Entry *entry, Rule rule)
     return new > old;
 }
 
-/* Format 1 has no weights, nor any measure of waste, so only a rule that had no finding can be judged. */
+/* Format 1 has no severities, nor any measure of waste, so only a rule that had no finding can be judged. */
 static void judge_warnings(Arena *arena, Entry *entry, Rule rule)
 {
     const Record *old = entry->before;
@@ -66,6 +66,9 @@ static void judge_warnings(Arena *arena, Entry *entry, Rule rule)
     uint32_t before = old->found[FOUND_WARNINGS][rule];
     uint32_t now = new->found[FOUND_WARNINGS][rule];
     bool is_worse = now > before || new->found[FOUND_ERRORS][rule] > old->found[FOUND_ERRORS][rule];
+    /* Without line information, each copy of a warning counts. */
+    if (before && now && !(has_lines(old) && has_lines(new)) && has_other_loops(old, new))
+        return;
     if (old->is_format_1 ? old->found[FOUND_ANY][rule] || rule == RULE_REGISTER_SPILL
                          : is_gated_by_metrics(rule))
         return;

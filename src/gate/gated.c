@@ -114,6 +114,8 @@ Bound tolerance_of(const Terms *terms, Metric metric)
 {
     if (terms->tolerances[metric].kind != BOUND_UNSET)
         return terms->tolerances[metric];
+    if (metric == METRIC_LIVE_PEAK && terms->tolerances[METRIC_REGISTERS].kind == BOUND_STEP)
+        return terms->tolerances[METRIC_REGISTERS];
     Bound stack = terms->tolerances[METRIC_STACK_BYTES];
     if (metric == METRIC_TOTAL_FRAME_BYTES || metric == METRIC_FRAME_BYTES ||
         (metric == METRIC_STACK_IS_UNBOUNDED && stack.kind == BOUND_OFF))

@@ -49,15 +49,12 @@ const char *format_delta(Arena *arena, Metric metric, double old, double new)
                         percent);
 }
 
-/* The figures of warnings are weights, which would mean nothing here. */
 static const char *name_findings(Arena *arena, const Change *change)
 {
-    if (change->breach == BREACH_FINDINGS)
-        return arena_format(arena, "%s findings %.0f → %.0f", change->what, change->old, change->new);
-    if (change->breach)
-        return arena_format(arena, change->old > 0 ? "more or worse %s warnings" : "a new %s warning",
-                            change->what);
-    return arena_format(arena, change->new > 0 ? "fewer %s warnings" : "no more %s warnings", change->what);
+    if (change->breach && change->new <= change->old)
+        return arena_format(arena, "a %s warning became an error", change->what);
+    return arena_format(arena, "%s %s %.0f → %.0f", change->what, change_name(change), change->old,
+                        change->new);
 }
 
 static const char *name_change(Arena *arena, const Change *change)
@@ -68,7 +65,7 @@ static const char *name_change(Arena *arena, const Change *change)
         return arena_format(arena, "narrower accesses to %s memory, where it had vectors",
                             memory_table[memory_of_metric(change->metric)].name);
     if (change->breach == BREACH_PATTERN)
-        return arena_format(arena, "costlier accesses to %s memory, though there are fewer",
+        return arena_format(arena, "costlier accesses to %s memory, though their total is no higher",
                             memory_table[memory_of_metric(change->metric)].name);
     if (change->breach == BREACH_LIMIT && !is_known(change->new))
         return arena_format(arena, "%s has no bound, because of recursion or alloca, and the limit is %s",

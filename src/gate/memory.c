@@ -28,27 +28,56 @@ static int trend(const Record *old, const Record *new, Memory memory, PatternFig
     return COMPARE(new->body.profile.patterns[memory][figure], old->body.profile.patterns[memory][figure]);
 }
 
-/* Three measures vote, since each is misled alone: the total by unrolling, the sum over places by a loop that
-   is no longer unrolled, and the worst access by ignoring all others. Without places, the total votes twice.
- */
+bool has_other_loops(const Record *old, const Record *new)
+{
+    uint32_t before = old->body.profile.loop_body;
+    uint32_t now = new->body.profile.loop_body;
+    return 2 * MAX(before, now) >= 3 * MIN(before, now) + 1 ||
+           old->metrics[METRIC_LOOPS] != new->metrics[METRIC_LOOPS];
+}
+
+/* Where the requests are as many as before, the total decides. Otherwise unrolling may have moved it, and
+   four measures vote. Each is misled alone: the total by copies, the pattern and the worst access by ignoring
+   copies, and the mean by accesses that waste nothing. */
 int compare_waste(const Record *old, const Record *new, Memory memory)
 {
-    Metric waste = memory_table[memory].waste;
-    if (!are_comparable(old, new, waste))
+    const MemoryInfo *info = &memory_table[memory];
+    if (!are_comparable(old, new, info->waste))
         return 0;
-    int total = COMPARE(new->metrics[waste], old->metrics[waste]);
-    if (!has_lines(old) || !has_lines(new))
+    double before = old->metrics[info->waste];
+    double now = new->metrics[info->waste];
+    int total = COMPARE(now, before);
+    if (old->metrics[info->requests] == new->metrics[info->requests] || !has_profile(old) ||
+        !has_profile(new))
         return total;
-    int by_place = trend(old, new, memory, PATTERN_BY_PLACE);
+    bool has_places = has_lines(old) && has_lines(new);
+    int pattern = trend(old, new, memory, has_places ? PATTERN_BY_PLACE : PATTERN_BY_KIND);
     int worst = trend(old, new, memory, PATTERN_WORST);
-    return total == by_place || total == worst ? total : by_place == worst ? worst : 0;
+    int mean = COMPARE(now * old->metrics[info->requests], before * new->metrics[info->requests]);
+    /* Without places, only the loops tell a copy of an access from another one like it. */
+    if (!pattern && !worst)
+        return has_places || has_other_loops(old, new) ? 0 : total;
+    int votes = total + pattern + worst + mean;
+    int verdict = votes ? COMPARE(votes, 0) : total;
+    if (verdict != total && verdict != worst)
+        return 0;
+    return verdict < 0 && pattern > 0 && !worst ? 0 : verdict;
+}
+
+/* Padding that ends a conflict may well end a vector too. */
+static bool is_paid_for(const Record *old, const Record *new, Memory memory)
+{
+    const MemoryInfo *info = &memory_table[memory];
+    return compare_waste(old, new, memory) < 0 &&
+           old->metrics[info->waste] - new->metrics[info->waste] >=
+               new->metrics[info->requests] - old->metrics[info->requests];
 }
 
 bool has_narrowed(const Record *old, const Record *new, Memory memory)
 {
     return has_profile(old) && has_profile(new) && are_comparable(old, new, memory_table[memory].requests) &&
            trend(old, new, memory, PATTERN_VECTORS) < 0 && trend(old, new, memory, PATTERN_NARROW) > 0 &&
-           compare_waste(old, new, memory) >= 0;
+           !is_paid_for(old, new, memory);
 }
 
 bool has_grown_opaque(const Record *old, const Record *new)

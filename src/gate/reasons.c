@@ -138,13 +138,18 @@ static void explain_change(Inquiry *inquiry)
              or_none(new->bounds));
         has_other_cause = true;
     }
+    if (shapes_differ(old->block, new->block)) {
+        GIVE(inquiry, "block", "The shape of its block changed: %u,%u,%u → %u,%u,%u.", old->block.x,
+             old->block.y, old->block.z, new->block.x, new->block.y, new->block.z);
+        has_other_cause = true;
+    }
     has_other_cause |= explain_callees(inquiry);
     if (may_be_stale(old, new))
         GIVE(inquiry, "stale_counts",
              "Its %s did not change with it, and may be stale, so the PTX is gated too.",
              new->code ? "cubin" : "log");
     if (inquiry->entry->after != new)
-        GIVE(inquiry, "callee", "Each side's figures count in the callees that only that side has.");
+        GIVE(inquiry, "callee", "Its calls changed, so each side's figures count in those of its callees.");
     uint32_t position = inquiry->entry->reasons.count;
     explain_ptx(inquiry, has_other_cause, inquiry->entry->reasons.items);
     if (inquiry->old->body.profile.hash != inquiry->new->body.profile.hash) {

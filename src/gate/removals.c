@@ -47,8 +47,18 @@ static void add_to_worst(Arena *arena, GHashTable *worst_by_class, const Record 
         *worst = *removed;
     }
     merge_worst(worst, &other);
-    /* No one function had these figures, so none is known by its code. */
+    /* These say something only beside the other figures of the same function. */
     worst->code = 0;
+    worst->metrics[METRIC_REGISTER_CAP] = UNKNOWN;
+}
+
+/* Equal for a function that was only renamed; NULL if it has no hash. */
+static char *body_key(Arena *arena, const Record *record)
+{
+    uint64_t hash = has_profile(record) ? record->body.profile.hash : record->code;
+    return hash ? arena_format(arena, "%p %" G_GUINT64_FORMAT " %g %g", class_of(record), hash,
+                               record->metrics[METRIC_REGISTERS], record->metrics[METRIC_FRAME_BYTES])
+                : NULL;
 }
 
 void weigh_removals(Comparison *comparison)
@@ -57,10 +67,18 @@ void weigh_removals(Comparison *comparison)
     if (comparison->new->is_of_some_sources)
         return;
     g_autoptr(GHashTable) worst_by_class = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_body = g_hash_table_new(g_str_hash, g_str_equal);
     find_lost_targets(comparison);
-    VECTOR_EACH (record, comparison->removed)
+    VECTOR_EACH (record, comparison->removed) {
+        char *key = body_key(&comparison->arena, *record);
+        if (key)
+            g_hash_table_insert(by_body, key, *record);
         if (is_missed(comparison, *record))
             add_to_worst(&comparison->arena, worst_by_class, *record);
-    VECTOR_EACH (entry, comparison->added)
-        (*entry)->before = g_hash_table_lookup(worst_by_class, class_of((*entry)->new));
+    }
+    VECTOR_EACH (entry, comparison->added) {
+        const char *key = body_key(&comparison->arena, (*entry)->new);
+        if (!key || !g_hash_table_contains(by_body, key))
+            (*entry)->before = g_hash_table_lookup(worst_by_class, class_of((*entry)->new));
+    }
 }

@@ -8,6 +8,7 @@ typedef struct {
     Skim skim;
     const Snapshot *baseline;
     const Policy *policy;
+    BlockShape block;
     Interner unmeasured_targets;
 } Shortcut;
 
@@ -36,7 +37,9 @@ static bool is_settled(const Skim *skim, const char *target, const FunctionResul
     if (!old || name_lambda_family(&scratch, name, NULL))
         return false;
     Terms terms = policy_terms(shortcut->policy, function->name, target, NULL);
-    return passes_on_code_alone(&terms, old);
+    BlockShape required = function->bounds.required;
+    BlockShape block = required.x ? required : terms.block.x ? terms.block : shortcut->block;
+    return passes_on_code_alone(&terms, old) && !shapes_differ(old->block, block);
 }
 
 static bool expects_unmeasured(const Skim *skim, const char *target)
@@ -44,10 +47,10 @@ static bool expects_unmeasured(const Skim *skim, const char *target)
     return interner_find(&((const Shortcut *)skim)->unmeasured_targets, text_of(target)) != NONE;
 }
 
-const Skim *shortcut_new(Arena *arena, const Snapshot *baseline, const Policy *policy)
+const Skim *shortcut_new(Arena *arena, const Snapshot *baseline, const Policy *policy, BlockShape block)
 {
     Shortcut *shortcut = ARENA_ARRAY(arena, Shortcut, 1);
-    *shortcut = (Shortcut){{is_settled, expects_unmeasured}, baseline, .policy = policy};
+    *shortcut = (Shortcut){{is_settled, expects_unmeasured}, baseline, policy, .block = block};
     VECTOR_EACH (record, baseline->records)
         if ((*record)->target && !(*record)->code)
             interner_add(&shortcut->unmeasured_targets, arena, text_of((*record)->target));

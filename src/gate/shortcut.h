@@ -5,4 +5,4 @@
 #include "pipeline/skim.h"
 
 /* It points to both, which must not change while the pipeline runs. */
-const Skim *shortcut_new(Arena *arena, const Snapshot *baseline, const Policy *policy);
+const Skim *shortcut_new(Arena *arena, const Snapshot *baseline, const Policy *policy, BlockShape block);

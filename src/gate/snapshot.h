@@ -21,14 +21,15 @@ typedef struct {
 typedef struct {
     Profile profile; /* its hash is 0 if there is no profile */
     bool uses_setmaxnreg;
-    CountedList callees; /* by stable name; INDIRECT_CALLEE for calls through a pointer */
-    CountedList tensor;  /* as FAMILY.SHAPE */
+    CountedList
+        callees; /* by stable name, with the calls' weight; INDIRECT_CALLEE for those through a pointer */
+    CountedList tensor; /* as FAMILY.SHAPE */
 } Body;
 
 /* What lint found in a function, of one rule. */
 typedef enum {
     FOUND_ANY,      /* the number of findings, notes included */
-    FOUND_WARNINGS, /* the sum of loop_weight() over the warnings and errors */
+    FOUND_WARNINGS, /* the number of warnings and errors */
     FOUND_ERRORS,   /* the number of errors */
     FOUND_COUNT
 } FoundFigure;
@@ -71,6 +72,7 @@ typedef struct {
     Linkage linkage;
     Build build;
     const char *bounds; /* as PTX directives; NULL if there are none */
+    BlockShape block;   /* that the analyses relied on; zeros if there was none, or it is not known */
     Body body;
     uint32_t found[FOUND_COUNT][RULE_COUNT];
     RuleSet over_budget;      /* baselines do not keep it */
@@ -163,6 +165,11 @@ static inline bool is_same_figure(double a, double b)
 static inline const char *file_of(const Record *record)
 {
     return record->copies.count ? record->copies.items->file : NULL;
+}
+
+static inline bool shapes_differ(BlockShape a, BlockShape b)
+{
+    return a.x && b.x && memcmp(&a, &b, sizeof a) != 0;
 }
 
 static inline bool has_profile(const Record *record)

@@ -18,41 +18,46 @@ static bool exceeds_limit(const Terms *terms, const Record *record, Metric metri
                slack;
 }
 
-/* For a function with no occupancy of its own: that of a kernel with its registers. */
-static double occupancy_with(const Record *record)
+/* For a function with no occupancy of its own: that of a kernel with so many registers. */
+static double occupancy_with(const Record *record, Metric registers)
 {
     FunctionResult kernel = function_result_of(record->name, record->name, true);
-    kernel.metrics[METRIC_REGISTERS] = record->metrics[METRIC_REGISTERS];
+    kernel.metrics[METRIC_REGISTERS] = fmin(record->metrics[registers], MOST_THREAD_REGISTERS);
     occupancy_compute(&kernel, record->target, (Launch){.dynamic_shared_bytes = UNKNOWN});
     return kernel.metrics[METRIC_OCCUPANCY];
 }
 
-/* False too where the target is not known, so that nothing passes unjudged. */
-static bool keeps_occupancy(const Record *old, const Record *new)
+/* False too where it cannot be told, so that nothing passes unjudged. A measured occupancy says nothing of
+   live_peak. */
+static bool keeps_occupancy(const Record *old, const Record *new, Metric registers)
 {
-    if (are_comparable(old, new, METRIC_OCCUPANCY) && new->metrics[METRIC_OCCUPANCY] > 0)
-        return new->metrics[METRIC_OCCUPANCY] >= old->metrics[METRIC_OCCUPANCY];
-    return !new->is_entry &&occupancy_with(new) >= occupancy_with(old);
+    if (!new->is_entry)
+        return occupancy_with(new, registers) >= occupancy_with(old, registers);
+    return are_comparable(old, new, METRIC_OCCUPANCY) && new->metrics[METRIC_OCCUPANCY] > 0 &&
+           new->metrics[METRIC_OCCUPANCY] >= old->metrics[METRIC_OCCUPANCY] &&
+           (registers == METRIC_REGISTERS ||
+            (rests_on_estimate(new, METRIC_OCCUPANCY) &&
+             !new->body.uses_setmaxnreg &&new->metrics[METRIC_SPILL_PREDICTED] != 1));
 }
 
 static void judge_growth(Change *change, const Entry *entry, Bound tolerance)
 {
     double growth = worsening(change->metric, change->old, change->new);
     change->allowed = tolerance.kind == BOUND_RELATIVE ? tolerance.amount * change->old : tolerance.amount;
-    if (tolerance.kind == BOUND_STEP && keeps_occupancy(entry->before, entry->after))
+    if (tolerance.kind == BOUND_STEP && keeps_occupancy(entry->before, entry->after, change->metric))
         change->allowed = fmax(growth, 0);
     if (change->is_gated && growth > change->allowed + SLACK)
         change->breach = BREACH_TOLERANCE;
 }
 
-/* The total alone is not the verdict: more copies of an access are no worse a pattern, and fewer no better.
- */
-static void judge_waste(Change *change, const Entry *entry, Memory memory)
+/* The total alone is not the verdict: more copies of an access are no worse a pattern, and fewer no better. A
+ * tolerance that names the total holds it all the same. */
+static void judge_waste(Change *change, const Entry *entry, const Terms *terms, Memory memory)
 {
     int verdict = compare_waste(entry->before, entry->after, memory);
     if (verdict > 0 && change->is_gated && !change->breach && change->allowed == 0)
         change->breach = BREACH_PATTERN;
-    if (verdict <= 0)
+    if (verdict <= 0 && !bound_is_set(terms->tolerances[change->metric]))
         change->breach = BREACH_NONE;
     change->is_gated &= change->breach || verdict == COMPARE(change->new, change->old);
 }
@@ -63,7 +68,7 @@ static void judge_memory(Change *change, const Entry *entry, const Terms *terms)
     if (memory == MEMORY_COUNT || terms->is_ignored)
         return;
     if (change->metric == memory_table[memory].waste) {
-        judge_waste(change, entry, memory);
+        judge_waste(change, entry, terms, memory);
     } else if (terms->tolerances[change->metric].kind == BOUND_UNSET &&
                has_narrowed(entry->before, entry->after, memory)) {
         change->is_gated = true;

@@ -17,6 +17,7 @@ bool skim_unit(const Skim *skim, InputUnit *unit, Cubin *cubin, Interner *settle
     bool are_all_settled = true;
     VECTOR_EACH (measured, cubin->functions) {
         FunctionResult function = function_result_of(measured->name, measured->name, measured->is_entry);
+        function.bounds = measured->bounds;
         measured_copy_counts(&function, measured);
         measured->is_skimmed = skim->is_settled(skim, unit->target, &function);
         are_all_settled &= measured->is_skimmed;

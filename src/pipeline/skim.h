@@ -9,7 +9,7 @@ typedef struct Skim Skim;
 
 /* Both are called on any thread. */
 struct Skim {
-    /* The function has its name, and its cubin's counts and code hash, and no more. */
+    /* The function has its name, and its cubin's counts, bounds and code hash, and no more. */
     bool (*is_settled)(const Skim *skim, const char *target, const FunctionResult *function);
     /* False if PTX for this target need not be searched for functions that its cubin lacks. */
     bool (*expects_unmeasured)(const Skim *skim, const char *target);

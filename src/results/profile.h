@@ -42,9 +42,11 @@ typedef enum {
 } Memory;
 
 /* What tells a costlier pattern of accesses from more copies of the same one. Waste is in sectors for global
-   memory, and in wavefronts for shared memory. All but PATTERN_WORST are weighted by loop_weight(). */
+   memory, and in wavefronts for shared memory. The first two are weighted by the deepest loop depth in each
+   term, and the last three by each access's weight. */
 typedef enum {
     PATTERN_BY_PLACE, /* the sum over source places of their accesses' mean waste, in 64ths */
+    PATTERN_BY_KIND,  /* the sum of the distinct wastes */
     PATTERN_WORST,    /* the most that one access wastes */
     PATTERN_VECTORS,  /* the sum over vector accesses of their width squared, so that halving one shows */
     PATTERN_NARROW,   /* the sum over all accesses of the bytes that they lack of the widest vector */

@@ -2,6 +2,8 @@
    index among the function's instructions, and a NULL `source` means that there is no line information. */
 #pragma once
 
+#include <math.h>
+
 #include "base/diagnostic.h"
 #include "base/space.h"
 #include "results/location.h"
@@ -66,13 +68,19 @@ typedef struct {
     uint8_t wasted_sectors, wasted_wavefronts;
     uint8_t global_request_bytes, shared_request_bytes, merged_bytes;
     bool rests_on_guessed_shape;
+    uint32_t weight; /* see analyses/weights.h */
 } AccessSite;
 
-/* How much more an instruction inside so many loops counts than one outside them all. Trip counts are not
-   known, so each loop is taken to run 8 times. */
-static inline double loop_weight(uint32_t loop_depth)
+/* See analyses/weights.h. */
+enum {
+    USUAL_TRIPS = 32,
+    MOST_WEIGHT = 1 << 30,
+};
+
+/* The weight of a place inside so many loops, whatever their trips. */
+static inline double depth_weight(uint32_t loop_depth)
 {
-    return (double)(UINT32_C(1) << 3 * MIN(loop_depth, 8));
+    return fmin(pow(USUAL_TRIPS, loop_depth), MOST_WEIGHT);
 }
 
 /* The loads, or the stores, of one width in one named space. */
@@ -127,6 +135,7 @@ typedef struct {
     const char *callee; /* its name, or NULL for calls through a pointer */
     uint32_t line;      /* of the first */
     uint32_t count;
+    uint32_t weight;   /* the sum of theirs; see analyses/weights.h. The database does not keep it */
     bool is_defined;   /* the callee's body is in the module */
     bool is_recursive; /* the callee leads back to the caller */
 } CallSite;

@@ -130,7 +130,7 @@ LOOP = "add.u64 %at, %at, 4; sub.u32 %n, %n, 1; setp.ne.u32 %p, %n, 0; @%p bra t
 
 
 @pytest.mark.parametrize(
-    ("end", "severity", "count", "weight"), [(LOOP, "warning", 1, 8), ("", "note", 0, 1)]
+    ("end", "severity", "count", "weight"), [(LOOP, "warning", 1, 32), ("", "note", 0, 1)]
 )
 def test_a_column_wastes_sectors_with_or_without_detail(ptxstat, ptx_file, end, severity, count, weight):
     path = ptx_file(kernel(COLUMN + end))
@@ -166,7 +166,7 @@ def test_what_rests_on_a_guessed_shape_says_so(ptxstat, ptx_file, read, bounds, 
     ]
     assert [(each["severity"], "--block" in each["message"]) for each in found] == [(severity, says_so)] * 3
     [function] = ptxstat.functions(path, *options)
-    assert (function["wasted_wavefronts"], function["wasted_sectors"]) == (31, 9 * 28)
+    assert (function["wasted_wavefronts"], function["wasted_sectors"]) == (31, 33 * 28)
     for command in "report", "explain":
         text = ptxstat(command, path, "--kernel", "k", *options).stdout
         assert ("taken to be at least 32 wide" in text, "A guess" in text) == (says_so, severity == "note")

@@ -67,10 +67,25 @@ def test_added_template_arguments_do_not_part_a_pair(gate, case):
     assert failures(report) == [(new[0], "live_peak", 6, 11)] and report["added"] == report["removed"] == []
 
 
-def test_of_two_instances_for_one_the_cheaper_is_the_old_one(gate):
+def test_of_two_instances_for_one_that_with_the_old_body_is_the_old_one_or_else_the_costlier(gate):
     gate.record(kernel("_Z4gemmIfEvPv", 5))
-    report = gate.json(kernel("_Z4gemmIfLb0EEvPv", 4) + kernel("_Z4gemmIfLb1EEvPv", 60))
+    report = gate.json(kernel("_Z4gemmIfLb0EEvPv", 5) + kernel("_Z4gemmIfLb1EEvPv", 60))
     assert names(report["added"]) == ["_Z4gemmIfLb1EEvPv"]
+    gate.check(kernel("_Z4gemmIfLb0EEvPv", 60) + kernel("_Z4gemmIfLb1EEvPv", 4), status=1)
+
+
+def test_functions_that_were_only_renamed_pass(gate):
+    def functions(prefix):
+        capped = kernel(prefix + "capped", 60).replace("p)\n", "p) .maxnreg 24\n")
+        return kernel("stays") + kernel(prefix + "large", 90) + capped
+
+    gate.record(functions("old_"))
+    gate.check(functions("new_"))
+
+
+def test_a_filter_finds_the_baselines_target_under_another_suffix(gate):
+    gate.record(for_target("sm_90", kernel()))
+    gate.check(for_target("sm_90a", kernel(held=9)), "--target=sm_90a", status=1)
 
 
 @pytest.mark.parametrize(
@@ -158,6 +173,22 @@ def test_updating_one_file_keeps_its_namesake(gate):
     assert gate.path.read_text() == tree.record({"a/k.ptx": 60, "b/k.ptx": 9})
 
 
+@pytest.mark.parametrize("option", ["--update", "--ratchet"])
+def test_a_gain_in_one_file_leaves_the_same_code_in_another_gated(gate, option):
+    tree = Tree(gate)
+    tree.record({"a.ptx": 8, "b.ptx": 8})
+    tree.grown({"a.ptx": 4, "b.ptx": 8}, "--source", "*a.ptx", option)
+    assert tree.grown({"a.ptx": 4, "b.ptx": 8}) == []
+    assert tree.grown({"a.ptx": 4, "b.ptx": 9}) == [("b.ptx", 8)]
+
+
+def test_a_file_is_known_from_any_working_directory(gate):
+    tree = Tree(gate)
+    tree.record({"x/k.ptx": 8, "y/k.ptx": 99})
+    tree.write({"x/k.ptx": 90})
+    gate.ptxstat("check", "k.ptx", "--baseline", gate.path, cwd=gate.folder / "build/x", status=1)
+
+
 def test_the_same_code_in_two_files_is_one_function(gate):
     shutil.copy(CONTAINERS / "zstd.fatbin", gate.folder / "copy.fatbin")
     one, two = (
@@ -188,3 +219,11 @@ def test_triton_configurations_that_differ_only_in_tile_size(gate):
     done = gate.run("check", triton_cache(gate, {128: 9, 1024: 60}), "--baseline", "baseline", status=1)
     assert "tiles=128)" in done.stdout and "live_peak 6 → 11" in done.stdout
     gate.run("check", triton_cache(gate, {128: 4, 1024: 60, 4096: 90}), "--baseline", "baseline")
+
+
+def test_a_stale_triton_entry_does_not_hide_its_successor(gate):
+    gate.run("baseline", triton_cache(gate, {128: 4}), "-o", "baseline")
+    edited = shutil.copytree(gate.folder / "cache/128-4", gate.folder / "cache/edited")
+    (edited / "k.ptx").write_text(HEADER + kernel(held=90))
+    (edited / "k.json").write_text(json.dumps({"num_warps": 4, "num_stages": 3, "shared": 512, "name": "k"}))
+    assert "live_peak 6 → 92" in gate.run("check", "cache", "--baseline", "baseline", status=1).stdout

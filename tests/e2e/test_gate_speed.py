@@ -30,6 +30,12 @@ def loop(body, name="L"):
     return f"{name}:\n{body}{test}@%p bra {name};\n"
 
 
+def counted(trips, body, step=1):
+    """A loop that counts to a constant."""
+    count = f"add.s32 %i, %i, {step};\nsetp.lt.s32 %p, %i, {trips * step};\n"
+    return f"{{ .reg .b32 %i;\nmov.u32 %i, 0;\nC:\n{body}.loc 1 2 1\n{count}@%p bra C;\n}}\n"
+
+
 def function(body, name="k", kind=".entry", bounds=".reqntid 128"):
     return (
         f".visible {kind} {name}(.param .u64 p) {bounds}\n{{\n.shared .align 16 .b8 tile[16384];\n"
@@ -66,6 +72,8 @@ WORSE = {
     "a second conflict like the first": (shared(8), shared(8) + shared(8, 6)),
     "a conflict moves into a loop": (shared(4) + loop(""), loop(shared(4))),
     "a hot conflict for a worse cold one": (shared(8) + loop(shared(1, 6)), shared(1) + loop(shared(2, 6))),
+    "many mild conflicts for one bad one": (shared(8) + shared(1, 6) * 64, shared(1) + shared(4, 6) * 64),
+    "the same, beside a further access": (shared(8) + shared(1, 6) * 64, shared(1) + shared(4, 6) * 65),
     "good accesses on its line do not dilute it": (shared(8), shared(16) + shared(1) * 3),
 }
 
@@ -82,33 +90,74 @@ def test_the_figures_weigh_sectors_ways_and_loops(gate):
     gate.record(program(loop(access("global", 4) + shared(1))), counts=COUNTS)
     report = gate.json(program(loop(access("global", 128) + shared(4))), counts=COUNTS, status=1)
     assert failures(report) == [
-        ("k", "wasted_sectors", 0, 8 * (32 - 4)),
-        ("k", "wasted_wavefronts", 0, 8 * 3),
+        ("k", "wasted_sectors", 0, 32 * (32 - 4)),
+        ("k", "wasted_wavefronts", 0, 32 * 3),
     ]
 
 
+@pytest.mark.parametrize("has_lines", [True, False])
 @pytest.mark.parametrize(
     ("old", "new"),
     [
         (loop(shared(4)), loop(shared(4) * 4)),
         (loop(shared(4)), loop(shared(4) * 4) + loop(shared(4), "REST")),
-        (loop(shared(4)), shared(4) * 16),
-        (shared(4) * 16, loop(shared(4))),
+        (counted(4, shared(4)), shared(4) * 4),
+        (shared(4) * 4, counted(4, shared(4))),
+        (counted(16, shared(4)), counted(4, shared(4) * 4)),
         (shared(4) + shared(1), shared(4)),
         (access("global", 4), access("global", 4) + access("global", 4, 6, offset=4)),
         (access("global", 16, form="v4.f32"), access("global", 16, form="v4.f32") + access("global", 4, 6)),
         (access("global", 8, form="f64").replace("%f0", "%d"), access("global", 4)),
     ],
 )
-def test_unrolling_and_more_good_accesses_are_no_worse_a_pattern(gate, old, new):
-    assert verdict(gate, program(old), program(new)) == "same"
+def test_unrolling_and_more_good_accesses_are_no_worse_a_pattern(gate, old, new, has_lines):
+    old, new = (program(body) if has_lines else without_lines(program(body)) for body in (old, new))
+    assert verdict(gate, old, new) == "same"
 
 
-def test_less_unrolling_does_not_hide_a_worse_pattern(gate):
-    assert verdict(gate, program(loop(shared(2) * 4)), program(loop(shared(4)))) == "worse"
+@pytest.mark.parametrize(
+    ("body", "runs"),
+    [
+        (counted(5, shared(2)), 5),
+        (counted(5, shared(2), step=256), 5),
+        (counted(1, shared(2)), 1),
+        (counted(1000, shared(2)), 32),
+        (counted(3, counted(7, shared(2))), 21),
+        (loop(counted(3, shared(2))), 96),
+        (counted(6, shared(2)).replace("%i, 0;", "%i, 2;"), 4),
+        (counted(6, shared(2), step=-1).replace("lt", "gt"), 6),
+        (counted(6, shared(2)).replace("%i, %i, 1", "%i, %i, %lane"), 32),
+    ],
+)
+def test_a_loop_that_counts_to_a_constant_has_its_own_trips(ptxstat, ptx_file, body, runs):
+    assert ptxstat.functions(ptx_file(program(body)))[0]["wasted_wavefronts"] == runs
+
+
+def test_a_tolerance_that_names_the_total_holds_it(gate):
+    old, new = program(loop(shared(4))), program(loop(shared(4) * 4))
+    assert verdict(gate, old, new, "--tolerance=wasted_wavefronts=0") == "worse"
+
+
+def test_a_small_gain_does_not_pay_for_lost_vectors(gate):
+    old = program(access("global", 8, 3) + loop(access("global", 16, form="v4.f32")))
+    assert verdict(gate, old, program(access("global", 4, 3) + loop(access("global", 4) * 4))) == "worse"
+
+
+def test_another_shape_of_block_is_a_change(gate):
+    body = "mov.u32 %n, %tid.y;\nmad.lo.u32 %lane, %n, 32, %lane;\n" + shared(1)
     assert (
-        "costlier accesses to shared" in gate.check(program(loop(shared(4))), counts=COUNTS, status=1).stdout
+        verdict(gate, program(body, bounds=".reqntid 32,8"), program(body, bounds=".reqntid 2,128"))
+        == "worse"
     )
+
+
+@pytest.mark.parametrize("has_lines", [True, False])
+def test_less_unrolling_does_not_hide_a_worse_pattern(gate, has_lines):
+    bodies = loop(shared(2) * 4), loop(shared(4))
+    old, new = (program(body) if has_lines else without_lines(program(body)) for body in bodies)
+    assert verdict(gate, old, new) == "worse"
+    assert "costlier accesses to shared" in gate.check(new, counts=COUNTS, status=1).stdout
+    assert verdict(gate, new, old) == "same"
 
 
 @pytest.mark.parametrize("space", ["global", "shared"])
@@ -198,7 +247,6 @@ BARRIER = ".loc 1 9 3\nsetp.lt.u32 %p, %lane, 7;\n@%p bar.sync 0;\n"
     [
         ("", BARRIER, "divergent-barrier"),
         (BARRIER, BARRIER + BARRIER.replace("1 9", "1 10"), "divergent-barrier"),
-        (BARRIER + loop(""), loop(BARRIER), "divergent-barrier"),
         (loop(""), loop(DIVISION), "slow-division"),
         ("", "add.f32.s32 %f0, %f0, %f0;\n", "invalid-instruction"),
     ],
@@ -226,6 +274,25 @@ def test_a_new_callee_hides_nothing_and_code_may_move_into_one(gate, costly):
     assert names(gate.json(calling("", costly), counts=COUNTS, status=1)["regressions"]) == ["k"]
     assert verdict(gate, program(costly), calling("", costly)) == "same"
     assert verdict(gate, calling("", costly), program(costly)) == "same"
+
+
+def test_a_callees_waste_counts_as_often_as_it_is_called(gate):
+    call = "call f, (%rd);\n"
+    callee = function(shared(8), "f", ".func", "")
+    assert verdict(gate, program(loop(shared(8))), callee + program(loop(call * 3 + shared(1)))) != "better"
+    assert verdict(gate, callee + program(call + loop("")), callee + program(loop(call))) == "worse"
+
+
+def test_a_linked_library_is_judged_by_the_ptx_that_it_carries(gate, tool):
+    (gate.folder / "k.cu").write_text(
+        "__global__ void k(float *o, float *a) { o[threadIdx.x] = a[threadIdx.x * S]; }"
+    )
+    for stride in (1, 32):
+        options = ("-arch=sm_80", "-rdc=true", "-shared", "-Xcompiler=-fPIC", f"-DS={stride}")
+        subprocess.run([tool("nvcc"), *options, "k.cu", "-o", f"{stride}.so"], cwd=gate.folder, check=True)
+    gate.run("baseline", "1.so", "-o", "baseline")
+    assert "in 1 function." in gate.run("check", "1.so", "--baseline=baseline").stdout
+    assert "wasted_sectors 0 → 28" in gate.run("check", "32.so", "--baseline=baseline", status=1).stdout
 
 
 SOURCE = """

@@ -158,6 +158,12 @@ def test_a_step_tolerance_still_fails_on_spills(gate):
     gate.check(kernel(), "--tolerance=live_peak=step", counts=spilling, status=2)
 
 
+def test_with_ptx_alone_a_step_tolerance_goes_by_the_estimate(gate):
+    gate.record(kernel())
+    gate.check(kernel(held=6), "--tolerance=registers=step")
+    gate.check(kernel(held=120), "--tolerance=registers=step", status=1)
+
+
 def capped(registers, barrier):
     """ptxas spills under a cap of 48 or 32, and not under one of 200."""
     loads = "".join(f"ld.volatile.global.u32 %r{100 + i}, [%rd+{4 * i}];\n" for i in range(90))
@@ -263,7 +269,7 @@ def test_ptx_that_is_gone_is_missed_unless_none_is_asked_for(gate):
             "[all] limit.live_peak stands on line 2 and again on line 3",
         ),
         (
-            "[kernel k]\r\nblock = 32\r\n[all]\r\n [kernel k]\r\n",
+            "[kernel k]\r\nblock = 32\r\n[all]\r\n [kernel  k ]\r\n",
             "[kernel k] stands on line 1 and again on line 4",
         ),
     ],

@@ -35,7 +35,8 @@ static inline const char *memory_key(Memory memory)
 
 static inline const char *pattern_key(PatternFigure figure)
 {
-    static const char *const keys[PATTERN_COUNT] = {"places", "worst", "vectors", "narrow", "unknown"};
+    static const char *const keys[PATTERN_COUNT] = {"places",  "kinds",  "worst",
+                                                    "vectors", "narrow", "unknown"};
     return keys[figure];
 }
 

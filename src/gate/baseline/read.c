@@ -239,6 +239,9 @@ static bool read_record_field(Reader *reader, const char *key, char *value)
         return read_text(reader, value, &record->variant);
     if (strcmp(key, "bounds") == 0)
         return read_text(reader, value, &record->bounds);
+    /* A .reqntid may name a block that cannot be launched. */
+    if (strcmp(key, "block") == 0 && !block_shape_parse(value, &record->block))
+        record->block = (BlockShape){0};
     if (strcmp(key, "code") == 0)
         return g_ascii_string_to_unsigned(value, 16, 0, UINT64_MAX, &record->code, NULL);
     if (strcmp(key, "files") == 0)

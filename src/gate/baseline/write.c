@@ -195,6 +195,8 @@ static void write_record(Writer *writer, const Record *record)
         if (!is_measured_metric(metric))
             add_metric(writer, record, metric);
     add_text(line, "bounds", record->bounds);
+    if (record->block.x)
+        g_string_append_printf(line, " block=%u,%u,%u", record->block.x, record->block.y, record->block.z);
     add_build(line, record->build, writer->usual);
     add_findings(line, record);
     if (record->code)

@@ -64,6 +64,25 @@ static const char *by_file(G_GNUC_UNUSED Arena *arena, Candidate *candidate)
     return candidate->file;
 }
 
+/* The first of the source files that its costliest lines are in. */
+static const char *by_source_file(G_GNUC_UNUSED Arena *arena, Candidate *candidate)
+{
+    const Profile *profile = &candidate->record->body.profile;
+    return profile->lines.count ? profile->lines.items->name : NULL;
+}
+
+/* A function whose PTX was passed over has its old code, whatever file that is from. */
+static const char *by_skimmed_code(Arena *arena, Candidate *candidate)
+{
+    return candidate->record->is_skimmed || !candidate->record->source ? by_code(arena, candidate) : NULL;
+}
+
+static const char *by_source_file_and_body(Arena *arena, Candidate *candidate)
+{
+    const char *file = by_source_file(arena, candidate);
+    return file ? with_body(arena, candidate->record, file) : NULL;
+}
+
 static const char *by_body(Arena *arena, Candidate *candidate)
 {
     return with_body(arena, candidate->record, "");
@@ -138,8 +157,9 @@ static void keep_partners(const Side sides[2], Pairing *pairing)
 void pair_copies(Records old, Records new, const Candidate *old_first, const Candidate *new_first,
                  Pairing *pairing)
 {
-    static KeyOf *const keys[] = {by_file_and_code, by_file_and_body, by_file, by_code,
-                                  by_body,          by_linkage,       by_rank};
+    static KeyOf *const keys[] = {
+        by_file_and_code, by_file_and_body, by_file, by_skimmed_code, by_source_file_and_body,
+        by_source_file,   by_code,          by_body, by_linkage,      by_rank};
     Records old_group = group_at(old, old_first->index);
     Records new_group = group_at(new, new_first->index);
     if (old_group.count == 1 && new_group.count == 1) {

@@ -173,6 +173,24 @@ static void pair_identities(Arena *arena, const Side sides[2])
     run_twice(arena, sides, pair_round, (Round){.key_of = by_bare_name});
 }
 
+static const char *by_tiles_but_not_shared(Arena *arena, Candidate *candidate)
+{
+    return strstr(variant_of(candidate), " tiles=") ? by_all_but_shared(arena, candidate) : NULL;
+}
+
+/* Triton's cache keeps the entries of earlier sources, which took the old functions' places. An entry that
+   differs from one of those only in its shared size is the same configuration, after an edit. */
+static void pair_successors(Arena *arena, const Side sides[2], Records old, Records new, Pairing *pairing)
+{
+    VECTOR_EACH (candidate, sides[OLD])
+        candidate->partner = NONE;
+    Buckets buckets = fill_buckets(arena, sides, (Round){.key_of = by_tiles_but_not_shared});
+    VECTOR_EACH (bucket, buckets)
+        for (uint32_t at = bucket->first[NEW]; bucket->count[OLD] == 1 && at != NONE;
+             at = sides[NEW].items[at].next)
+            pair_copies(old, new, &sides[OLD].items[bucket->first[OLD]], &sides[NEW].items[at], pairing);
+}
+
 Pairing pair_records(Arena *arena, Records old, Records new)
 {
     g_auto(Arena) scratch = {0};
@@ -182,5 +200,6 @@ Pairing pair_records(Arena *arena, Records old, Records new)
     VECTOR_EACH (candidate, sides[NEW])
         if (candidate->partner != NONE)
             pair_copies(old, new, &sides[OLD].items[candidate->partner], candidate, &pairing);
+    pair_successors(&scratch, sides, old, new, &pairing);
     return pairing;
 }

@@ -72,7 +72,7 @@ static int compare_fits(Fit a, Fit b)
                                               : COMPARE(b.added, a.added);
 }
 
-/* Where an instance became several that fit as well, the cheapest is taken for it and the rest are new. */
+/* Where an instance became several that fit as well, the costliest is held to it and the rest are new. */
 static uint32_t find_extension(const Record *record, IdVector words, Side side, Instances others)
 {
     uint32_t best = NONE;
@@ -86,7 +86,7 @@ static uint32_t find_extension(const Record *record, IdVector words, Side side, 
             has_profile(record) && record->body.profile.hash == candidate->record->body.profile.hash;
         int order = best == NONE ? 1 : compare_fits(fit, best_fit);
         if (order > 0 ||
-            (order == 0 && compare_worst_first(side.items[best].record, candidate->record) < 0)) {
+            (order == 0 && compare_worst_first(candidate->record, side.items[best].record) < 0)) {
             best = other->candidate;
             best_fit = fit;
         }

@@ -46,8 +46,9 @@ static json_t *json_of_change(json_t *function, const Change *change, bool is_di
                                      "worse", is_worse(change)));
     if (change->is_estimate)
         json_object_set_new(item, "estimated", json_true());
-    if (change->breach == BREACH_NARROWER)
-        json_object_set_new(item, "narrower", json_true());
+    if (change->breach == BREACH_NARROWER || change->breach == BREACH_PATTERN)
+        json_object_set_new(item, change->breach == BREACH_NARROWER ? "narrower" : "costlier_pattern",
+                            json_true());
     if ((change->breach || change->what) && !is_diff)
         json_object_set_new(item, change->breach ? keys[change->breach] : "rule",
                             change->what ? json_of_string(change->what) : json_of_number(change->allowed));

@@ -152,7 +152,9 @@ static void write_list(Sheet *sheet, const char *title, Records records)
     table_add_column(&table, "Size", ALIGN_LEFT, ELIDE_NEVER);
     for (uint32_t at = 0; at < records.count; at++) {
         const double *metrics = records.items[at]->metrics;
-        Metric metric = is_known(metrics[METRIC_REGISTERS]) ? METRIC_REGISTERS : METRIC_LIVE_PEAK;
+        Metric metric = is_known(metrics[METRIC_REGISTERS])   ? METRIC_REGISTERS
+                        : is_known(metrics[METRIC_LIVE_PEAK]) ? METRIC_LIVE_PEAK
+                                                              : METRIC_FRAME_BYTES;
         add_function_cells(&table, labels[at], records.items[at]);
         table_add_format(&table, STYLE_PLAIN, "%s %s", metric_table[metric].name,
                          format_step(&sheet->arena, metric, UNKNOWN, metrics[metric]));
