@@ -167,27 +167,3 @@ Status read_inputs(Invocation *invocation, ModuleSink *sink, void *context)
     bool matched = !saw_all || check_filters_matched(&reading);
     return matched && !reading.has_error ? STATUS_DONE : STATUS_ERROR;
 }
-
-static bool collect(ModuleResult *module, void *modules)
-{
-    if (module->is_module)
-        g_ptr_array_add(modules, module);
-    else
-        module_result_free(module);
-    return true;
-}
-
-Status collect_inputs(Invocation *invocation, GPtrArray *modules)
-{
-    return read_inputs(invocation, collect, modules);
-}
-
-static void free_module(void *module)
-{
-    module_result_free(module);
-}
-
-GPtrArray *module_array_new(void)
-{
-    return g_ptr_array_new_with_free_func(free_module);
-}

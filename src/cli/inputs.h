@@ -11,9 +11,3 @@
 
    Returns STATUS_ERROR if an input was not read whole, or --kernel, --target or --source matched nothing. */
 Status read_inputs(Invocation *invocation, ModuleSink *sink, void *context);
-
-/* The same, for a command that needs all the modules at once. Adds those with is_module set to an array
-   from module_array_new(). */
-Status collect_inputs(Invocation *invocation, GPtrArray *modules);
-
-GPtrArray *module_array_new(void);

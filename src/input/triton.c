@@ -106,7 +106,9 @@ void triton_add_file(TritonFiles *files, const char *source, Text content, Arena
         if (!files->has_ir || g_str_has_suffix(source, ".ttir"))
             files->tiles = tiles_of(content, arena);
         files->has_ir = true;
-    } else if (!files->words && content.length < TOO_LARGE_FOR_METADATA) {
+    } else if (content.length >= TOO_LARGE_FOR_METADATA) {
+        files->fault = "it has 64 KiB or more";
+    } else if (!files->words) {
         g_auto(Blob) stored = blob_take(g_bytes_new_static(content.data, content.length));
         g_auto(Blob) json = ptx_text_decode(&stored);
         add_json(files, json.owner && json.bytes.length ? json.bytes : text_of(""), arena);

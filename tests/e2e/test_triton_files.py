@@ -72,6 +72,11 @@ def test_a_damaged_json_is_an_error(ptxstat, entry, tmp_path, text):
     assert variants(ptxstat, folder, status=2) == [None]
 
 
+def test_a_huge_json_is_an_error_only_beside_tritons_ir(ptxstat, entry):
+    assert variants(ptxstat, entry(json="x" * 70_000)) == [None]
+    assert "Triton's .json" in ptxstat("report", entry(json="x" * 70_000, ttir=rows(8, 8)), status=2).stderr
+
+
 def test_an_unreadable_json_is_an_error(ptxstat, entry):
     path = entry() / "k.json"
     path.unlink()
