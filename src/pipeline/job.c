@@ -97,10 +97,14 @@ static const char *recorded_options(const Job *job)
 /* True unless they were refuted. `what` names the file that holds the counts. */
 static bool tell_provenance(Provenance provenance, const char *what, Diagnostics *diagnostics, Arena *arena)
 {
-    static const char advice[] = "build it again, or measure with --ptxas";
+    const char *advice =
+        provenance.rests_on_times
+            ? "build it again, measure with --ptxas, or touch it if you know it to be current"
+            : "build it again, or measure with --ptxas";
     if (provenance.refutation)
-        diagnose(diagnostics, arena, SEVERITY_ERROR,
-                 "%s is not from this PTX, so its counts are not used for it: %s; %s", what,
+        diagnose(diagnostics, arena, SEVERITY_ERROR, "%s %s, so its counts are not used for it: %s; %s", what,
+                 provenance.rests_on_times ? "is older than this PTX and may be of an earlier build"
+                                           : "is not from this PTX",
                  provenance.refutation, advice);
     else if (provenance.suspicion)
         diagnose(diagnostics, arena, SEVERITY_WARNING, "%s may not be from this PTX: %s; %s", what,

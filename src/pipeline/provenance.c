@@ -210,6 +210,7 @@ static void judge_by_age(Provenance *provenance, const char *ptx, int64_t counts
     int64_t seconds = (file_written_at(ptx) - counts_written_at) / G_USEC_PER_SEC;
     if (provenance->refutation || !counts_written_at || seconds < SECONDS_FOR_SUSPICION)
         return;
+    provenance->rests_on_times = true;
     *(seconds < SECONDS_FOR_REFUTATION ? &provenance->suspicion : &provenance->refutation) =
         arena_format(arena, "the PTX was written %" G_GINT64_FORMAT " seconds after it", seconds);
 }

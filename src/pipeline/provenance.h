@@ -7,6 +7,7 @@
 typedef struct {
     const char *refutation; /* why they were not, as a clause; or NULL */
     const char *suspicion;  /* why they may not have been; or NULL */
+    bool rests_on_times;    /* of the files, and on nothing in them */
     bool is_proven;
 } Provenance;
 

@@ -59,7 +59,8 @@ def build(tool, tmp_path):
 
 def assert_refused(ptxstat, inputs, reason):
     done = ptxstat("report", *inputs, "--format=json", status=2)
-    assert "is not from this PTX" in done.stderr and reason in done.stderr and "--ptxas" in done.stderr
+    verdict = "touch it" if "seconds" in reason else "is not from this PTX"
+    assert verdict in done.stderr and reason in done.stderr and "--ptxas" in done.stderr
     functions = [f for module in json.loads(done.stdout)["modules"] for f in module["functions"]]
     assert {f["registers"] for f in functions if f["instructions"]} == {None}
     return functions
