@@ -28,7 +28,7 @@ static void resolve_calls(Arena *arena, CallGraph *graph, const FunctionResult *
             VECTOR_PUSH(arena, named, at);
     for (uint32_t at = 0; at < graph->count; at++) {
         VECTOR_EACH (call, functions[at].calls) {
-            uint32_t name = call->callee ? interner_find(&names, text_of(call->callee)) : NONE;
+            uint32_t name = interner_find(&names, text_of(call->callee ? call->callee : POINTER_TARGET));
             VECTOR_PUSH(arena, graph->callees[at], name < named.count ? named.items[name] : NONE);
         }
     }

@@ -19,5 +19,8 @@ typedef struct {
     VECTOR(Component) components; /* callees before their callers */
 } CallGraph;
 
+/* If a function has this name, which no real one can, the calls through a pointer go to it. */
+#define POINTER_TARGET "*"
+
 /* Of several functions with one name, the first is the one called. */
 CallGraph call_graph_build(Arena *arena, const FunctionResult *functions, uint32_t count);

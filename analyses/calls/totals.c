@@ -146,14 +146,12 @@ static void add_shared_callees(Arena *scratch, const CallGraph *graph, Reach *re
                   masks);
 }
 
-static void report_reach(FunctionResult *function, const Reach *reach, double variable_bytes)
+static void report_reach(FunctionResult *function, const Reach *reach)
 {
     double *metrics = function->metrics;
     const double *sums = reach->sums.of;
     for (size_t at = 0; at < G_N_ELEMENTS(totalled); at++)
         metrics[totalled[at].total] = sums[at];
-    metrics[METRIC_TOTAL_SHARED_BYTES] = sums[SUM_DECLARED_SHARED] + variable_bytes;
-    metrics[METRIC_TENSOR_MEMORY_COLUMNS] = reach->tensor_columns;
     metrics[METRIC_REACHABLE_FUNCTIONS] = sums[SUM_FUNCTIONS] - 1;
     metrics[METRIC_INDIRECT_CALLS] = sums[SUM_INDIRECT];
     metrics[METRIC_UNRESOLVED_CALLS] = sums[SUM_UNRESOLVED];
@@ -202,20 +200,58 @@ static Reach *find_reaches(Arena *scratch, const CallGraph *graph, const Functio
     return reaches;
 }
 
+/* The functions, and after them one that calls each whose address is taken; NULL if there is none such. */
+static const FunctionResult *with_pointer_target(Arena *scratch, const FunctionResult *functions,
+                                                 uint32_t count)
+{
+    FunctionResult target = {.name = POINTER_TARGET};
+    for (uint32_t at = 0; at < count; at++)
+        if (functions[at].is_address_taken)
+            VECTOR_PUSH(scratch, target.calls, (CallSite){.callee = functions[at].name});
+    if (!target.calls.count)
+        return NULL;
+    FunctionResult *all = ARENA_ARRAY(scratch, FunctionResult, count + 1);
+    memcpy(all, functions, count * sizeof *all);
+    all[count] = target;
+    return all;
+}
+
+/* ptxas gives a kernel that calls through a pointer the shared memory of every function whose address is
+   taken, whatever its prototype. */
+static void total_allocations(Arena *scratch, FunctionResult *functions, CallGraph graph,
+                              const Reach *reaches)
+{
+    uint32_t count = graph.count;
+    const FunctionResult *widened = with_pointer_target(scratch, functions, count);
+    if (widened) {
+        graph = call_graph_build(scratch, widened, count + 1);
+        reaches = find_reaches(scratch, &graph, widened);
+    }
+    const double *variable_bytes = reached_variable_bytes(scratch, &graph, widened ? widened : functions);
+    for (uint32_t at = 0; at < count; at++) {
+        if (!is_analysed(&functions[at]))
+            continue;
+        uint32_t component = graph.component_of[at];
+        double *metrics = functions[at].metrics;
+        metrics[METRIC_TOTAL_SHARED_BYTES] =
+            reaches[component].sums.of[SUM_DECLARED_SHARED] + variable_bytes[component];
+        metrics[METRIC_TENSOR_MEMORY_COLUMNS] = reaches[component].tensor_columns;
+    }
+}
+
 void calls_total(ModuleResult *module, ResultParts parts)
 {
     g_auto(Arena) scratch = {0};
     FunctionResult *functions = module->functions.items;
     CallGraph graph = call_graph_build(&scratch, functions, module->functions.count);
     const Reach *reaches = find_reaches(&scratch, &graph, functions);
-    const double *variable_bytes = reached_variable_bytes(&scratch, &graph, functions);
+    total_allocations(&scratch, functions, graph, reaches);
     uint32_t *seen_by = ARENA_NONES(&scratch, graph.count);
     uint32_t *queue = ARENA_ARRAY(&scratch, uint32_t, graph.count);
     for (uint32_t at = 0; at < graph.count; at++) {
         if (!is_analysed(&functions[at]))
             continue;
-        report_reach(&functions[at], &reaches[graph.component_of[at]],
-                     variable_bytes[graph.component_of[at]]);
+        report_reach(&functions[at], &reaches[graph.component_of[at]]);
         describe_calls(functions, &graph, at);
         if (functions[at].is_entry && parts & PART_SITES)
             list_callees(module, &graph, at, seen_by, queue);

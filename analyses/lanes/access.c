@@ -1,6 +1,5 @@
 #include "analyses/lanes/access.h"
 
-#include "analyses/lanes/merging.h"
 #include "analyses/lanes/swizzle.h"
 #include "analyses/lanes/variation.h"
 #include "analyses/memory.h"
@@ -153,6 +152,21 @@ static int64_t even_stride(const Request *request)
     return address.offsets ? sign_extended(address.offsets[1], address.bits) : 0;
 }
 
+static bool has_conflict_free_vector(const Request *request, LaneMask lanes)
+{
+    uint64_t apart = 0;
+    EACH_LANE (lane)
+        apart |= request->address.offsets[lane];
+    Request vector = *request;
+    while (vector.bytes < WIDEST_VECTOR && apart % (2 * vector.bytes) == 0) {
+        vector.bytes = vector.merge.bytes = 2 * vector.bytes;
+        vector = request_at(vector, request->address);
+        if (conflicts_among(&vector, lanes).ways <= 1)
+            return true;
+    }
+    return false;
+}
+
 static void cost_shared(Analysis *analysis, const Instruction *instruction, const Request *request,
                         AccessCost *cost)
 {
@@ -169,6 +183,7 @@ static void cost_shared(Analysis *analysis, const Instruction *instruction, cons
     cost->is_conflicting = conflicts.ways > 1;
     cost->wasted_wavefronts = request->merge.follows_first ? 0 : conflicts.wasted;
     cost->stride = even_stride(request);
+    cost->may_be_split_vector = analysis->result->is_debug && has_conflict_free_vector(request, active);
 }
 
 static unsigned swizzles_of(Analysis *analysis, const Instruction *instruction,
@@ -240,6 +255,7 @@ static void cost_global(Analysis *analysis, const Instruction *instruction, cons
             add_footprint(request, active, &footprint);
         }
         cost->stride = even_stride(request);
+        cost->may_be_split_vector = analysis->result->is_debug && is_within_a_vector(cost->stride);
     }
     cost->active_sectors = footprint.sectors;
     cost->needed_sectors = needed_sectors(footprint);

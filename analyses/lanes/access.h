@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyses/analysis.h"
+#include "analyses/lanes/merging.h"
 
 /* A figure is 0 where it is not known, or does not apply to the space. */
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     uint8_t global_request_bytes, shared_request_bytes;
     uint8_t merged_bytes;        /* of the vector that ptxas makes it part of, whose figures it has; else 0 */
     bool rests_on_guessed_shape; /* the block's shape is not known, and the function reads %tid.y or %tid.z */
+    bool may_be_split_vector; /* in a -G build: the waste would go if an optimiser made it part of a vector */
 } AccessCost;
 
 /* For any instruction of which is_access() holds. A cp.async has the sectors of its source, and the conflicts
@@ -36,6 +38,11 @@ typedef struct {
 } AccessLanes;
 
 AccessLanes access_lanes(Analysis *analysis, const Instruction *instruction);
+
+static inline bool is_within_a_vector(int64_t stride)
+{
+    return stride && stride >= -WIDEST_VECTOR && stride <= WIDEST_VECTOR;
+}
 
 /* Half of what is fetched is wasted, and by more than the one sector that misalignment costs. */
 static inline bool wastes_sectors(unsigned sectors, unsigned needed)

@@ -192,7 +192,7 @@ static int compare_candidates(const void *left, const void *right)
     return order ? order : COMPARE(a->instruction, b->instruction);
 }
 
-/* The candidates of one window, in the order of the text. */
+/* Candidates of one window, in the order of the text. The first runs whenever another does. */
 typedef struct {
     const Candidate *items;
     uint32_t count;
@@ -219,19 +219,24 @@ static bool fills(const Merger *merger, Neighbours neighbours, unsigned offset, 
     return first->mnemonic->opcode == OP_LD ? count > bytes / 2 : count == bytes;
 }
 
-/* A load that a guard or a branch may skip leaves the next one to load the vector again. */
+/* A load that a guard or a branch may skip cannot load for those that come after it. */
+static bool can_lead(const Function *function, const Candidate *leader, const Candidate *follower)
+{
+    const Instruction *first = &function->instructions.items[leader->instruction];
+    return !compare_windows(&leader->window, &follower->window) && !first->guard &&
+           dominates(&function->dominators, first->block,
+                     function->instructions.items[follower->instruction].block);
+}
+
 static void make_vector(Merger *merger, Neighbours neighbours, unsigned offset, unsigned bytes)
 {
-    const Function *function = merger->analysis->function;
-    const Instruction *first = NULL;
+    const Candidate *first = NULL;
     VECTOR_EACH (candidate, neighbours) {
         if (!is_free_within(merger, candidate, offset, bytes))
             continue;
-        const Instruction *instruction = &function->instructions.items[candidate->instruction];
-        bool follows =
-            first && !first->guard && dominates(&function->dominators, first->block, instruction->block);
+        bool follows = first && can_lead(merger->analysis->function, first, candidate);
         merger->merges[candidate->instruction] = (Merge){bytes, follows};
-        first = follows ? first : instruction;
+        first = follows ? first : candidate;
     }
 }
 
@@ -254,7 +259,8 @@ static const Merge *find_merges(Analysis *analysis)
     VECTOR_SORT(merger.candidates, compare_candidates);
     const Candidate *all = merger.candidates.items;
     for (uint32_t begin = 0, end = 0; begin < merger.candidates.count; begin = end) {
-        while (end < merger.candidates.count && !compare_windows(&all[begin].window, &all[end].window))
+        end = begin + 1;
+        while (end < merger.candidates.count && can_lead(analysis->function, &all[begin], &all[end]))
             end++;
         merge_neighbours(&merger, (Neighbours){all + begin, end - begin});
     }

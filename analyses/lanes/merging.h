@@ -4,6 +4,10 @@
 
 #include "analyses/analysis.h"
 
+enum {
+    WIDEST_VECTOR = 16
+};
+
 typedef struct Merge {
     uint8_t bytes;      /* of the aligned vector that the access is part of; 0 if it stays as it is written */
     bool follows_first; /* an earlier access makes the vector's request */

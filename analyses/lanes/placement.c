@@ -38,14 +38,15 @@ static Bitset named_variables(Arena *arena, const Function *function)
     return named;
 }
 
-/* A device function's variables lie after those of its caller, so only their own alignment is known. */
+/* ptxas compiles a device function afresh for each kernel, and puts its variables after the kernel's, which
+   are taken to fill whole vectors. In relocatable code, the linker has yet to place any. */
 static LaneValue address_at(const Function *function, const Variable *variable, uint64_t offset)
 {
     uint64_t alignment = MAX(1, variable_alignment(variable));
+    if (function->module->is_relocatable)
+        return lanes_uniform(and_above(alignment), 64);
     if (!variable->elements)
         return lanes_uniform(and_above(MAX(alignment, WIDEST_VECTOR)), 64);
-    if (!function->syntax->is_entry)
-        return lanes_uniform(and_above(alignment), 64);
     return has_relocated_shared(function)
                ? lanes_uniform(and_above(offset | MAX(alignment, WIDEST_VECTOR)), 64)
                : lanes_constant(offset, 64);
@@ -160,14 +161,25 @@ static uint64_t hash_term(const Function *function, const Operand *operand)
 
 static void add_to_web(Placer *placer, IdVector *web, ValueId value)
 {
-    if (value != UNDEFINED_VALUE && !placer->web_bits[value]) {
+    if (value != NONE && value != UNDEFINED_VALUE && !placer->web_bits[value]) {
         placer->web_bits[value] = WIDEST_VECTOR;
         VECTOR_PUSH(placer->analysis->scratch, *web, value);
     }
 }
 
-/* ptxas keeps one alignment for all the values that phis join. So a remainder loop, which steps an index by
-   1, spoils it for the unrolled loop before it. Returns the low bits that any of them can have. */
+/* The value of which this one is a copy, or NONE. A constant is made afresh instead. */
+static ValueId copied_value(const Function *function, ValueId value)
+{
+    const Instruction *writer = value_writer(function, value);
+    bool is_move = writer && writer->mnemonic->opcode == OP_MOV && writer->value_count == 1;
+    const Operand *source = is_move ? operands_at(writer->operands, 1) : NULL;
+    int64_t number;
+    return source && !operand_constant(function, source, &number) ? operand_value(function, source) : NONE;
+}
+
+/* ptxas keeps one alignment for all the values that phis join, and a copy takes that of its source. So a
+   remainder loop, which steps an index by 1, spoils it for the unrolled loop before it. Returns the low bits
+   that any of them can have. */
 static uint32_t web_bits(Placer *placer, ValueId phi)
 {
     const Function *function = placer->analysis->function;
@@ -181,6 +193,7 @@ static uint32_t web_bits(Placer *placer, ValueId phi)
         VECTOR_EACH (input, lists_at(function->uses, value))
             if (*input >= function->first_phi_input)
                 add_to_web(placer, &web, function->input_owners.items[*input]);
+        add_to_web(placer, &web, copied_value(function, value));
         if (function->values.items[value].first_input != NONE)
             VECTOR_EACH (input, phi_inputs(function, value))
                 add_to_web(placer, &web, *input);

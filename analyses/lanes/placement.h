@@ -2,11 +2,8 @@
    kernel's variables lie, and nothing of the launch. */
 #pragma once
 
+#include "analyses/lanes/merging.h"
 #include "analyses/lanes/warp.h"
-
-enum {
-    WIDEST_VECTOR = 16
-};
 
 /* The address is an unknown root plus `offset`, and is `remainder` above a multiple of `alignment`. */
 typedef struct {

@@ -417,6 +417,45 @@ static LaneValue divide_rows(const Operation *operation)
     return opcode == OP_MAD ? lanes_add(operation->arena, quotient, source(operation, 2)) : quotient;
 }
 
+/* True for `index < bound ? index : other`, and its kin. */
+static bool is_selected_by_own_test(const Operation *operation, unsigned side)
+{
+    const Function *function = operation->warp->function;
+    const Instruction *test = sole_writer(function, operation->operands[2]);
+    ValueId index = operand_value(function, operation->operands[side]);
+    return test && test->mnemonic->opcode == OP_SETP && !has_either(test->mnemonic, MOD_EQ, MOD_NE) &&
+           (operand_value(function, operands_at(test->operands, 1)) == index ||
+            operand_value(function, operands_at(test->operands, 2)) == index);
+}
+
+/* True if the operation leaves one operand as it is until that passes a limit, which may be far off. */
+static bool only_limits(const Operation *operation, unsigned side)
+{
+    LaneValue other = source(operation, !side);
+    bool is_roomy = lanes_are_constant(other) &&
+                    (other.base & low_bits(FEWEST_INDEX_BITS)) == low_bits(FEWEST_INDEX_BITS);
+    switch (lanes_are_uniform(other) ? operation->mnemonic->opcode : OP_UNKNOWN) {
+    case OP_MIN:
+        return other.open;
+    case OP_MAX:
+        return true;
+    case OP_AND:
+        return is_roomy;
+    case OP_SELP:
+        return is_selected_by_own_test(operation, side);
+    default:
+        return false;
+    }
+}
+
+static LaneValue clamp_index(const Operation *operation)
+{
+    for (unsigned side = 0; side < 2; side++)
+        if (only_limits(operation, side))
+            return lanes_clamp(operation->arena, source(operation, side));
+    return lanes_unknown();
+}
+
 static Transfer *const transfers[OPCODE_COUNT] = {
     [OP_MOV] = move,          [OP_CVT] = convert,      [OP_CVTA] = convert_address,
     [OP_ADD] = add,           [OP_SUB] = subtract,     [OP_NEG] = negate,
@@ -464,7 +503,9 @@ LaneValue transfer_lanes(Warp *warp, const Instruction *instruction, ValueId val
         operand += 1 + operand->nested;
     }
     LaneValue result = transfer(&operation);
-    return lanes_are_known(result) || warp->use != WARP_AS_MODEL || !may_divide(instruction->mnemonic)
-               ? result
-               : divide_rows(&operation);
+    if (result.state != LANES_UNKNOWN || warp->use != WARP_AS_MODEL)
+        return result;
+    if (may_divide(instruction->mnemonic))
+        result = divide_rows(&operation);
+    return lanes_are_known(result) ? result : clamp_index(&operation);
 }

@@ -121,6 +121,8 @@ static LaneValue scaled(Arena *arena, LaneValue value, uint64_t factor, unsigned
 
 LaneValue lanes_truncate(Arena *arena, LaneValue value, unsigned bits)
 {
+    if (lanes_are_clamped(value))
+        value.bits = bits;
     return !lanes_are_known(value) || value.bits == bits ? value : scaled(arena, value, 1, bits);
 }
 
@@ -160,8 +162,25 @@ static LaneValue pitched(Arena *arena, LaneValue value, LaneValue pitch)
     return product;
 }
 
+LaneValue lanes_clamp(Arena *arena, LaneValue index)
+{
+    if (!lanes_are_known(index) || !index.offsets || index.rows)
+        return lanes_are_clamped(index) ? index : lanes_unknown();
+    return (LaneValue){
+        .rows = split_rows(arena, NULL, index.offsets), .state = LANES_CLAMPED, .bits = index.bits};
+}
+
+static LaneValue pitched_clamp(Arena *arena, LaneValue clamped, LaneValue pitch)
+{
+    LaneValue index = lanes_uniform(UINT64_MAX, clamped.bits);
+    index.rows = clamped.rows;
+    return lanes_are_uniform(pitch) && pitch.open ? pitched(arena, index, pitch) : lanes_unknown();
+}
+
 LaneValue lanes_multiply(Arena *arena, LaneValue a, LaneValue b)
 {
+    if (lanes_are_clamped(a) || lanes_are_clamped(b))
+        return lanes_are_clamped(a) ? pitched_clamp(arena, a, b) : pitched_clamp(arena, b, a);
     if (!lanes_are_known(a) || !lanes_are_known(b))
         return lanes_unknown();
     if (lanes_are_constant(a) || lanes_are_constant(b))

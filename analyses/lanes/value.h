@@ -12,6 +12,9 @@ typedef enum {
     LANES_PENDING, /* in a cycle that the solver has yet to go round */
     LANES_KNOWN,
     LANES_UNKNOWN,
+    /* Not known, but it is an index that was held within bounds. `rows` says which lanes differ while it is
+       inside them, which is enough for a product with a run-time pitch. */
+    LANES_CLAMPED,
 } LaneState;
 
 typedef struct {
@@ -71,6 +74,11 @@ static inline bool lanes_are_known(LaneValue value)
     return value.state == LANES_KNOWN;
 }
 
+static inline bool lanes_are_clamped(LaneValue value)
+{
+    return value.state == LANES_CLAMPED;
+}
+
 static inline bool lanes_are_exact(LaneValue value)
 {
     return lanes_are_known(value) && !value.open;
@@ -101,6 +109,8 @@ LaneValue lanes_multiply(Arena *arena, LaneValue a, LaneValue b);
 LaneValue lanes_truncate(Arena *arena, LaneValue value, unsigned bits);
 /* For the model: a value with rows, times a factor of at most 1, with each row's unknown part taken as 0. */
 LaneValue lanes_scale_rows(Arena *arena, LaneValue value, double factor);
+/* For the model: an index that a run-time bound may change in some lanes. */
+LaneValue lanes_clamp(Arena *arena, LaneValue index);
 /* One of the two, the same for the whole warp. The base is the first's or else what the two have in common.
  */
 LaneValue lanes_either(Arena *arena, LaneValue a, LaneValue b, bool keeps_first_base);

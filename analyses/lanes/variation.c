@@ -69,7 +69,7 @@ static const LaneMask *find_reaching_lanes(Warp *warp)
 {
     const Function *function = warp->function;
     LaneMask *reaching = ARENA_ZEROED(warp->arena, LaneMask, function->blocks.count);
-    LaneMask all = (LaneMask)low_bits(warp->lane_count);
+    LaneMask all = (LaneMask)low_bits(warp->shape.x ? warp->lane_count : guessed_width(warp->analysis));
     for (uint32_t rank = 0; rank < function->search.reached; rank++) {
         BlockId block = function->search.in_rank_order[rank];
         if (block == ENTRY_BLOCK || loop_of(&function->loops, block)->within_irreducible)

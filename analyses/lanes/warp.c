@@ -57,12 +57,22 @@ static LaneValue instruction_lanes(Warp *warp, ValueId value)
                         input_lanes(warp, old));
 }
 
-/* Where split threads meet, only a value that is exact and the same on every edge is still known. */
+static bool has_a_row_for_each_lane(LaneValue value)
+{
+    EACH_LANE (lane)
+        if (!lanes_are_known(value) || !value.rows || value.rows[lane] != lane)
+            return false;
+    return true;
+}
+
+/* Where split threads meet, a value is still known if it is exact and the same on every edge. So is one of
+   which no more is known than that its lanes are all a pitch apart, as after the 32-bit shortcut that
+   compilers put beside a 64-bit division. */
 static LaneValue merge(Warp *warp, LaneValue merged, LaneValue next, bool is_split, bool is_back)
 {
     if (merged.state == LANES_PENDING)
         return next;
-    if (is_split)
+    if (is_split && !(has_a_row_for_each_lane(merged) && has_a_row_for_each_lane(next)))
         return lanes_are_exact(next) && lanes_equal(merged, next) ? merged : lanes_unknown();
     return lanes_either(warp->arena, merged, next, is_back);
 }
@@ -87,7 +97,7 @@ static LaneValue phi_lanes(Warp *warp, ValueId phi)
         }
     }
     merged.term = 0;
-    return is_split && merged.open ? lanes_unknown() : merged;
+    return is_split && merged.open && !has_a_row_for_each_lane(merged) ? lanes_unknown() : merged;
 }
 
 /* A counter would otherwise open one more bit on each trip. */
@@ -236,6 +246,13 @@ uint32_t block_warp_count(const Analysis *analysis)
     return (block_threads(shape) + WARP_SIZE - 1) / WARP_SIZE;
 }
 
+uint32_t guessed_width(const Analysis *analysis)
+{
+    BlockShape most = analysis->result->bounds.maximum;
+    double threads = (double)most.x * most.y * most.z;
+    return threads > 0 && threads < WARP_SIZE ? (uint32_t)threads : WARP_SIZE;
+}
+
 void warp_move_to(Warp *warp, uint32_t index)
 {
     VECTOR_EACH (fact, warp->facts)
@@ -272,7 +289,9 @@ static ShapeGuess guess_of(const Function *function)
              instruction->has_symbols && part < instruction->operands.end; part++)
             if (part->kind == OPERAND_SPECIAL && part->id == SPECIAL_TID)
                 guess = MAX(guess, part->selector == SELECTOR_X ? GUESS_LIKELY : GUESS_DOUBTFUL);
-    return guess;
+    const Module *module = function->module;
+    CallTraits traits = module_call_traits(module, function->syntax - module->syntax->tree.functions.items);
+    return guess != GUESS_NONE && traits.reads_tid_y_z ? GUESS_DOUBTFUL : guess;
 }
 
 Warp *model_warp(Analysis *analysis)

@@ -20,7 +20,7 @@ typedef enum {
 typedef enum {
     GUESS_NONE,     /* the shape is known, or the function reads no thread id */
     GUESS_LIKELY,   /* it reads only %tid.x */
-    GUESS_DOUBTFUL, /* it reads %tid.y or %tid.z */
+    GUESS_DOUBTFUL, /* it reads %tid.y or %tid.z, or another part of its kernel does */
 } ShapeGuess;
 
 struct Warp {
@@ -55,6 +55,8 @@ Warp *model_warp(Analysis *analysis);
 Warp *warp_new(Analysis *analysis, const Divergence *divergence, WarpUse use);
 /* How many warps the block has; 0 if its shape is not known, or cannot be launched. */
 uint32_t block_warp_count(const Analysis *analysis);
+/* The lanes that the first warp can have where the shape is not known: fewer than 32 if .maxntid says so. */
+uint32_t guessed_width(const Analysis *analysis);
 /* Forgets every value, and becomes another warp of the block. */
 void warp_move_to(Warp *warp, uint32_t index);
 

@@ -57,7 +57,7 @@ LaneValue written_lanes(Warp *warp, const Instruction *instruction, ValueId valu
     LaneValue result = transfer_lanes(warp, instruction, value);
     if (warp->use == WARP_AS_ASSEMBLER && result.open && !keeps_low_zeros(instruction->mnemonic->opcode))
         result = lanes_unknown();
-    if (lanes_are_known(result) && result.bits == bits)
+    if ((lanes_are_known(result) || lanes_are_clamped(result)) && result.bits == bits)
         return result;
     bool is_uniform = !bitset_has(warp->divergence->values, value) ||
                       (depends_on_inputs_alone(warp, instruction) && reads_uniform(warp, instruction));

@@ -6,10 +6,6 @@
 #include "analyses/memory.h"
 #include "analyses/provenance.h"
 
-enum {
-    WIDEST_ACCESS = 16,
-};
-
 static const char *describe_stride(Lint *lint, int64_t stride)
 {
     return stride ? arena_format(lint->arena, ", as its lanes are %" PRIu64 " bytes apart",
@@ -26,19 +22,19 @@ static Subject access_subject(Rule rule, const CostlyAccess *access, unsigned fi
 
 static const char *describe_guess(Lint *lint)
 {
-    static const char *const guesses[] = {
-        [GUESS_NONE] = "",
-        [GUESS_LIKELY] = ", assuming a block at least 32 wide (--block gives its shape)",
-        [GUESS_DOUBTFUL] = ", if the block is at least 32 wide, which is a guess as the code reads %tid.y or "
-                           "%tid.z (--block gives its shape)",
-    };
-    return guesses[model_warp(lint->analysis)->guess];
+    ShapeGuess guess = model_warp(lint->analysis)->guess;
+    if (guess == GUESS_NONE)
+        return "";
+    return arena_format(lint->arena, ", assuming a block at least %u wide%s (--block gives its shape)",
+                        guessed_width(lint->analysis),
+                        guess == GUESS_DOUBTFUL ? ", which is a guess as the kernel reads %tid.y or %tid.z"
+                                                : "");
 }
 
 /* A thread that goes on to use the rest of its sector wastes requests, but not bandwidth. */
 static const char *coalescing_fix(const AccessCost *cost)
 {
-    if (cost->stride && cost->stride >= -WIDEST_ACCESS && cost->stride <= WIDEST_ACCESS)
+    if (is_within_a_vector(cost->stride))
         return "move each thread's elements as one vector, or keep each field in its own array";
     return "give neighbouring threads neighbouring addresses, or stage through shared memory";
 }
@@ -108,6 +104,8 @@ static bool has_generic_traffic(const FunctionResult *result)
 void lint_accesses(Lint *lint)
 {
     VECTOR_EACH (access, lint->analysis->costly_accesses) {
+        if (access->cost.may_be_split_vector)
+            continue;
         if (access->cost.is_uncoalesced && !access->cost.pitched_rows)
             report_sectors(lint, access);
         if (wastes_sectors(access->cost.pitched_sectors, access->cost.needed_sectors))

@@ -6,14 +6,7 @@
 #include "analyses/lanes/variation.h"
 #include "analyses/lanes/warp.h"
 #include "analyses/lint/lint.h"
-
-typedef enum {
-    NEEDS_WARP = 1 << 0,  /* every lane of a warp must run this very instruction */
-    NEEDS_BLOCK = 1 << 1, /* every thread of the block must come to some barrier */
-    IS_BARRIER = 1 << 2,
-    NEEDS_NO_EXIT = 1 << 3,   /* no lane of the warp may have exited */
-    NEEDS_WARPGROUP = 1 << 4, /* four neighbouring warps must all run it */
-} Need;
+#include "analyses/lint/needs.h"
 
 typedef struct {
     IdVector blocks;
@@ -32,27 +25,22 @@ typedef struct {
     Side sides[2];
 } Checker;
 
-/* An id is one operand, and bar.red adds a result and a predicate; any more is a count of threads. */
-static bool has_thread_count(const Instruction *barrier)
+/* A call needs whatever any instruction of its callee does. */
+static unsigned needs_of(const Lint *lint, const Instruction *instruction)
 {
-    return operands_count(barrier->operands) > (barrier->mnemonic->info.writes == WRITES_FIRST ? 3 : 1);
+    if (instruction->mnemonic->info.effect != EFFECT_CALL)
+        return own_needs_of(instruction->mnemonic, operands_count(instruction->operands));
+    const Operand *callee = instruction_callee(instruction);
+    bool is_named = callee && callee->kind == OPERAND_FUNCTION;
+    return is_named ? module_call_traits(lint->function->module, callee->id).needs : 0;
 }
 
-static bool is_for_a_warpgroup(Opcode opcode)
+static const char *describe_instruction(Lint *lint, const Instruction *instruction)
 {
-    return opcode == OP_WGMMA_MMA_ASYNC || opcode == OP_WGMMA_FENCE || opcode == OP_SETMAXNREG;
-}
-
-static unsigned needs_of(const Instruction *instruction)
-{
-    const Mnemonic *mnemonic = instruction->mnemonic;
-    bool is_aligned = mnemonic_has(mnemonic, MOD_ALIGNED);
-    if (mnemonic->info.effect != EFFECT_BARRIER)
-        return is_aligned
-                   ? NEEDS_WARP | NEEDS_NO_EXIT | (is_for_a_warpgroup(mnemonic->opcode) ? NEEDS_WARPGROUP : 0)
-                   : 0;
-    is_aligned |= mnemonic->opcode == OP_BAR || mnemonic->opcode == OP_BAR_RED;
-    return IS_BARRIER | (is_aligned ? NEEDS_WARP : 0) | (has_thread_count(instruction) ? 0 : NEEDS_BLOCK);
+    if (instruction->mnemonic->info.effect != EFFECT_CALL)
+        return mnemonic_of(instruction);
+    return needs_of(lint, instruction) & NEEDS_NO_EXIT ? "the .aligned instruction that this call leads to"
+                                                       : "the barrier that this call leads to";
 }
 
 /* With no shape to go by, a test of the thread's id that the whole first warp passes is there for others. */
@@ -88,11 +76,11 @@ static const char *describe_origin(Lint *lint, const Instruction *guarded)
 static void report(Lint *lint, const Instruction *instruction, const Instruction *guarded,
                    GuardVariation found)
 {
-    unsigned needs = needs_of(instruction);
+    unsigned needs = needs_of(lint, instruction);
     lint_report(lint, (Subject){RULE_DIVERGENT_BARRIER, instruction, guarded->statement->line, false},
                 "%s must be run by the whole %s, but the condition on line %u%s %s; %s",
-                mnemonic_of(instruction), needs & NEEDS_BLOCK ? "block" : "warp", guarded->statement->line,
-                describe_origin(lint, guarded), describe(lint, found),
+                describe_instruction(lint, instruction), needs & NEEDS_BLOCK ? "block" : "warp",
+                guarded->statement->line, describe_origin(lint, guarded), describe(lint, found),
                 needs & NEEDS_NO_EXIT ? "bring every lane to it, and guard the loads and stores instead"
                                       : "move it out of the condition, or let the other threads exit");
 }
@@ -224,7 +212,7 @@ static void report_block(Checker *checker, BlockId id, unsigned unmet, const Ins
     checker->reported[id] |= unmet;
     for (InstructionId at = block->begin; at < block->end; at++) {
         const Instruction *instruction = &checker->function->instructions.items[at];
-        if (needs_of(instruction) & unmet && !(needs_of(instruction) & earlier))
+        if (needs_of(checker->lint, instruction) & unmet && !(needs_of(checker->lint, instruction) & earlier))
             report(checker->lint, instruction, jump, found);
     }
 }
@@ -315,7 +303,7 @@ static void check_branch(Checker *checker, BlockId branch)
 static void check_guards(Checker *checker)
 {
     VECTOR_EACH (instruction, checker->function->instructions) {
-        unsigned needs = needs_of(instruction);
+        unsigned needs = needs_of(checker->lint, instruction);
         if (!needs || !is_reachable(checker->function, instruction->block))
             continue;
         checker->all_needs |= needs;
@@ -344,7 +332,7 @@ static void check_warpgroups(Checker *checker)
 {
     VECTOR_EACH (instruction, checker->function->instructions) {
         BlockId block = instruction->block;
-        if (!(needs_of(instruction) & checker->needs[block] & NEEDS_WARPGROUP) ||
+        if (!(needs_of(checker->lint, instruction) & checker->needs[block] & NEEDS_WARPGROUP) ||
             checker->reported[block] & NEEDS_NO_EXIT)
             continue;
         uint32_t group = split_warpgroup(checker->lint, block);
@@ -353,7 +341,7 @@ static void check_warpgroups(Checker *checker)
                 checker->lint, (Subject){RULE_DIVERGENT_BARRIER, instruction, NONE, false},
                 "%s must be run by the whole warpgroup, but only some warps of warpgroup %u come to it; "
                 "part the threads at a multiple of 128",
-                mnemonic_of(instruction), group);
+                describe_instruction(checker->lint, instruction), group);
     }
 }
 

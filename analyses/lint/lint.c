@@ -1,7 +1,6 @@
 #include "analyses/lint/lint.h"
 
 #include "analyses/lanes/warp.h"
-#include "analyses/memory.h"
 #include "analyses/reports.h"
 
 bool is_compile_time(Lint *lint, const Operand *operand)
@@ -25,25 +24,9 @@ bool lint_spend(Lint *lint, Rule rule, uint64_t steps)
     return false;
 }
 
-/* An optimiser makes one vector of a thread's neighbouring elements, which -G leaves apart. */
-static void forget_split_vectors(Analysis *analysis)
-{
-    enum {
-        WIDEST_VECTOR = 16
-    };
-    uint32_t kept = 0;
-    VECTOR_EACH (access, analysis->costly_accesses)
-        if (!access->cost.stride || access->cost.stride < -WIDEST_VECTOR ||
-            access->cost.stride > WIDEST_VECTOR)
-            analysis->costly_accesses.items[kept++] = *access;
-    analysis->costly_accesses.count = kept;
-}
-
 void report_lint(Analysis *analysis)
 {
     Lint lint = {.analysis = analysis, .function = analysis->function, .arena = analysis->scratch};
-    if (is_unoptimised(&lint))
-        forget_split_vectors(analysis);
     lint_accesses(&lint);
     lint_divisions(&lint);
     lint_doubles(&lint);

@@ -12,6 +12,12 @@ typedef struct {
 /* A bit for each of a function's first parameters. */
 typedef uint64_t ParameterSet;
 
+/* What holds of a function because of the others that it calls, or that call it. */
+typedef struct {
+    uint8_t needs;      /* of its own instructions and its callees'; see analyses/lint/needs.h */
+    bool reads_tid_y_z; /* it does, or so does some other part of a kernel that runs it */
+} CallTraits;
+
 typedef struct {
     const ModuleSyntax *syntax;
     const char *target; /* that it is analysed for, which need not be its .target; or NULL */
@@ -19,7 +25,9 @@ typedef struct {
     VECTOR(Symbol) symbols; /* by name */
     Interner file_indices;  /* the bytes of each .file's index */
     VECTOR(const FileEntry *) files;
-    bool requires_shapes; /* some kernel has .reqntid */
+    bool requires_shapes;          /* some kernel has .reqntid */
+    bool is_relocatable;           /* it is known to have been assembled for a later link */
+    const CallTraits *call_traits; /* by the tree's functions; NULL if no device function has any */
     /* By the tree's functions: the parameters that every call makes uniform. NULL if none is known to be. */
     const ParameterSet *uniform_parameters;
 } Module;
@@ -28,6 +36,11 @@ Module module_build(Arena *arena, const ModuleSyntax *syntax);
 
 /* All NONE if the module does not declare the name. */
 Symbol module_find(const Module *module, Text name);
+
+static inline CallTraits module_call_traits(const Module *module, uint32_t function)
+{
+    return module->call_traits && function != NONE ? module->call_traits[function] : (CallTraits){0};
+}
 
 /* NULL if no .file has this index. */
 const FileEntry *module_file(const Module *module, uint32_t index);

@@ -13,6 +13,8 @@ typedef struct {
     Interner sought; /* the functions that are there already, or were looked for */
     Interner aliases;
     VECTOR(const char *) aliased; /* by alias */
+    Interner address_taken;       /* the names of such device functions */
+    bool has_sought_addresses;
 } CalleeSearch;
 
 static void add_aliases(CalleeSearch *search, const SyntaxTree *tree)
@@ -51,6 +53,52 @@ static void add_callee(CalleeSearch *search, const char *name)
     }
 }
 
+static void note_address(CalleeSearch *search, const Module *part, Text name)
+{
+    uint32_t at = module_find(part, name).function;
+    if (at != NONE && !part->syntax->tree.functions.items[at].is_entry)
+        interner_add_copy(&search->address_taken, &search->scratch, name);
+}
+
+static void find_addresses_in(CalleeSearch *search, const Module *part, const SyntaxTree *tree)
+{
+    VECTOR_EACH (initializer, tree->initializer_names)
+        note_address(search, part, interner_text(&tree->names, initializer->name));
+    VECTOR_EACH (statement, tree->statements)
+        if (statement->kind == STATEMENT_INSTRUCTION && statement->mnemonic->opcode == OP_MOV)
+            OPERAND_EACH (operand, statement_operands(tree, statement))
+                if (operand->kind == OPERAND_NAME)
+                    note_address(search, part, interner_text(&tree->names, operand->name));
+}
+
+/* Any function may take an address, whichever --kernel keeps. */
+static void find_addresses(CalleeSearch *search)
+{
+    Workspace *workspace = search->workspace;
+    search->has_sought_addresses = true;
+    VECTOR_EACH (part, search->parts) {
+        const SyntaxTree *tree = &(*part)->syntax->tree;
+        find_addresses_in(search, *part, tree);
+        VECTOR_EACH (function, tree->functions) {
+            if (!function->body.end)
+                continue;
+            SyntaxTree body = parse_body(&workspace->parser, &workspace->scratch, tree->text, function);
+            find_addresses_in(search, *part, &body);
+            arena_reset(&workspace->scratch);
+        }
+    }
+}
+
+static void follow_pointer(CalleeSearch *search, bool some_are_left_out)
+{
+    find_addresses(search);
+    VECTOR_EACH (taken, search->address_taken.texts) {
+        const char *name = arena_text(&search->scratch, *taken);
+        if (some_are_left_out && is_new(search, name))
+            add_callee(search, name);
+    }
+}
+
 static void follow_calls(CalleeSearch *search, bool some_are_left_out)
 {
     ModuleResult *module = search->module;
@@ -63,8 +111,12 @@ static void follow_calls(CalleeSearch *search, bool some_are_left_out)
                 call->callee = search->aliased.items[alias];
             if (some_are_left_out && call->callee && is_new(search, call->callee))
                 add_callee(search, call->callee);
+            if (!call->callee && !search->has_sought_addresses)
+                follow_pointer(search, some_are_left_out);
         }
     }
+    VECTOR_EACH (function, module->functions)
+        function->is_address_taken = interner_find(&search->address_taken, text_of(function->name)) != NONE;
 }
 
 void callees_total(ModuleResult *module, ModuleParts parts, const PipelineOptions *options,
@@ -76,7 +128,7 @@ void callees_total(ModuleResult *module, ModuleParts parts, const PipelineOption
     uint32_t shown = module->functions.count;
     VECTOR_EACH (part, parts)
         add_aliases(&search, &(*part)->syntax->tree);
-    if (options->kernel || search.aliased.count)
+    if (parts.count)
         follow_calls(&search, options->kernel);
     calls_total(module, options->parts);
     stack_mark_unbounded(module);

@@ -3,6 +3,7 @@
 #include "pipeline/callers.h"
 
 #include "analyses/divergence/arguments.h"
+#include "pipeline/mentions.h"
 
 enum {
     /* A function that has been read this often loses all that is left, which keeps the time linear. */
@@ -27,8 +28,8 @@ typedef struct {
     const FunctionSyntax *functions;
     Callee *callees;
     ParameterSet *uniform;
-    uint32_t hopeful_count; /* of the functions that have a uniform parameter left */
-    uint64_t name_lengths;  /* of the private functions, modulo 64 */
+    uint32_t hopeful_count;   /* of the functions that have a uniform parameter left */
+    NameLengths name_lengths; /* of the private functions */
     IdVector queue;
 } Callers;
 
@@ -77,41 +78,19 @@ static void expose_names(Callers *callers, const SyntaxTree *tree, Calls calls)
         expose(callers, interner_text(&tree->names, initializer->name));
 }
 
-static bool is_name_byte(char byte)
-{
-    return g_ascii_isalnum(byte) || byte == '_' || byte == '$';
-}
-
-/* The next private function that the text may name, or NONE. It is far quicker than parsing. */
+/* The next private function that the text may name, or NONE. */
 static uint32_t next_mention(const Callers *callers, Text *rest)
 {
-    const char *end = rest->data + rest->length;
-    for (const char *at = rest->data; at < end;) {
-        const char *start = at;
-        if (!is_name_byte(*at++) && *start != '%')
-            continue;
-        while (at < end && is_name_byte(*at))
-            at++;
-        if (!(callers->name_lengths >> (at - start) % 64 & 1))
-            continue;
-        uint32_t function = module_find(callers->module, (Text){start, at - start}).function;
-        if (function != NONE && callers->callees[function].is_private) {
-            *rest = (Text){at, end - at};
+    for (;;) {
+        uint32_t function = next_mentioned_function(callers->module, callers->name_lengths, rest);
+        if (function == NONE || callers->callees[function].is_private)
             return function;
-        }
     }
-    return NONE;
-}
-
-static Text body_text(const Callers *callers, uint32_t function)
-{
-    Extent body = callers->functions[function].body;
-    return text_slice(callers->module->syntax->tree.text, body.begin, body.end);
 }
 
 static bool has_something_to_spoil(const Callers *callers, uint32_t caller)
 {
-    Text rest = body_text(callers, caller);
+    Text rest = body_text(callers->module, caller);
     for (uint32_t function; (function = next_mention(callers, &rest)) != NONE;)
         if (callers->uniform[function] || !callers->callees[function].is_entered_apart)
             return true;
@@ -143,7 +122,7 @@ static void read_caller(Callers *callers, uint32_t caller)
     SyntaxTree body =
         parse_body(&callers->workspace->parser, scratch, callers->module->syntax->tree.text, syntax);
     if (diagnostics_have_error(&body.diagnostics)) {
-        Text rest = body_text(callers, caller);
+        Text rest = body_text(callers->module, caller);
         for (uint32_t function; (function = next_mention(callers, &rest)) != NONE;)
             expose(callers, callers->functions[function].name);
     } else {
@@ -186,7 +165,7 @@ static void start_function(Callers *callers, uint32_t function)
     callers->uniform[function] =
         syntax->parameter_count < 64 ? ((ParameterSet)1 << syntax->parameter_count) - 1 : UINT64_MAX;
     callers->hopeful_count += syntax->parameter_count > 0;
-    callers->name_lengths |= UINT64_C(1) << syntax->name.length % 64;
+    callers->name_lengths |= name_length_of(syntax->name);
 }
 
 /* Damage outside the bodies could hide a call. */

@@ -7,6 +7,7 @@
 #include "input/packed_ptx.h"
 #include "input/preprocess.h"
 #include "pipeline/assembled.h"
+#include "pipeline/call_traits.h"
 #include "pipeline/callers.h"
 #include "pipeline/measured.h"
 #include "pipeline/provenance.h"
@@ -353,6 +354,8 @@ static void plan_module(Job *job, Workspace *workspace, const ModuleSyntax *synt
                              .target = target,
                              .is_of_cubin = is_of_cubin};
         work->module.target = target;
+        work->module.is_relocatable = options_make_relocatable(recorded_options(job));
+        find_call_traits(job->run->options, workspace, &job->arena, &work->module);
         find_uniform_parameters(job->run->options, workspace, &job->arena, &work->module);
         plan_batches(job, work);
         work->result = start_result(job->unit->source, syntax, work->definitions.count);

@@ -52,6 +52,11 @@ static bool has_word(const char *words, const char *word)
     return false;
 }
 
+bool options_make_relocatable(const char *options)
+{
+    return has_word(options, "-c") || has_word(options, "--compile-only");
+}
+
 bool is_debug_build(const ModuleResult *module, const FunctionResult *function)
 {
     const char *options = module->toolchain.options;

@@ -62,7 +62,8 @@ typedef struct {
     bool uses_dynamic_shared;
     bool is_free_of_dynamic_shared; /* it is known that neither it nor a callee uses any */
     bool uses_setmaxnreg;
-    bool is_debug; /* its PTX is of a -G build; see is_debug_build() */
+    bool is_address_taken; /* looked for only in a module that calls through a pointer */
+    bool is_debug;         /* its PTX is of a -G build; see is_debug_build() */
     double metrics[METRIC_COUNT];
     const SourceLocation *peak_source; /* of live_peak_line */
     LiveCounts peak_live;              /* what is live at live_peak */
@@ -123,6 +124,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ModuleResult, module_result_free)
 FunctionResult function_result_named(Arena *arena, Text name, bool is_entry);
 /* The same, for names that already last as long as the function. */
 FunctionResult function_result_of(const char *name, const char *demangled, bool is_entry);
+
+/* True if these options of ptxas, which may be NULL, leave the code to be linked. */
+bool options_make_relocatable(const char *options);
 
 /* True if it was compiled with -G or assembled with ptxas -g, and so is not optimised. */
 bool is_debug_build(const ModuleResult *module, const FunctionResult *function);

@@ -1,5 +1,6 @@
 """Merged accesses, run-time pitches and guessed shapes: metrics, lint, report and explain must agree."""
 
+import re
 import subprocess
 import sys
 
@@ -186,3 +187,74 @@ def test_a_narrow_block_gets_no_false_warning(ptxstat, compile_cuda):
         x[own] = s[7 - threadIdx.z][threadIdx.x][threadIdx.y]; }""")
     assert {each["severity"] for each in findings(ptxstat, "bank-conflict", path)} == {"note"}
     assert not findings(ptxstat, "bank-conflict", path, "--block", "4,8,8")
+
+
+ROWS = """extern "C" __global__ void {}(float *x, int n) {{
+    __shared__ float s[32][36]; ((volatile float *)s)[threadIdx.x] = n; __syncthreads();
+    float *p = (float *)s + 4 * threadIdx.x, r = 1; x += threadIdx.x; {} }}\n"""
+# The ways of a load, by the bytes that each lane gets, where lanes are 16 or 144 bytes apart.
+WAYS = {"": 4, ".64": 2, ".128": 1}
+SKIPPED = {
+    "each": "if (n > 1) x[0] = p[0]; if (n > 2) x[n] = p[1]; if (n > 3) x[2 * n] = p[2];",
+    "halves": "if (n & 1) x[0] = p[0] * p[1]; if (n & 2) x[n] = p[2] * p[3];",
+    "first": "if (n & 1) x[0] = p[0]; x[n] = p[1] * p[2] * p[3];",
+    "later": "x[0] = p[0]; if (n & 1) x[n] = p[1] * p[2]; if (n & 2) x[2 * n] = p[3];",
+    "stepped": "p = s[threadIdx.x]; for (int i = 0; i < n; i++) r *= *p++; *x = r;",
+    "callee": "*x = product(n);",
+}
+CALLEE = """__device__ __noinline__ float product(int n) {
+    __shared__ float s[128]; ((volatile float *)s)[threadIdx.x] = n; __syncthreads();
+    float *p = s + 4 * threadIdx.x; return p[0] * p[1] * p[2] * p[3]; }\n"""
+
+
+@pytest.mark.parametrize("flags", [[], ["-rdc=true"]])
+@pytest.mark.parametrize("name", SKIPPED)
+def test_loads_have_the_widths_of_the_machine_code(ptxstat, tool, tmp_path, name, flags):
+    text = CALLEE if name == "callee" else ""
+    (tmp_path / "k.cu").write_text(text + ROWS.format(name, SKIPPED[name]))
+    subprocess.run([tool("nvcc"), "-arch=sm_86", "-fatbin", *flags, "k.cu"], cwd=tmp_path, check=True)
+    code = subprocess.check_output([tool("cuobjdump"), "-sass", tmp_path / "k.fatbin"], text=True)
+    functions = ptxstat.functions(tmp_path / "k.fatbin", "--detail")
+    sites = [site for each in functions for site in each["access_sites"]]
+    ours = {site["conflict_ways"] for site in sites if site["space"] == "shared" and site["kind"] == "load"}
+    assert ours == {WAYS[width] for width in re.findall(r"\bLDS(\S*) ", code)}
+
+
+def test_a_debug_build_has_no_conflict_that_a_vector_would_remove(ptxstat, compile_cuda):
+    row = "for (int i = 0; i < 32; i++) r *= ((float *)s)[threadIdx.x * {} + i]; *x = r;"
+    text = "".join(ROWS.format(f"pitch{pitch}", row.format(pitch)) for pitch in (32, 34, 36))
+    for flags in [], ["-G"]:
+        found = findings(ptxstat, "bank-conflict", compile_cuda(text, *flags))
+        assert {each["function"] for each in found} == {"pitch32"}
+
+
+def test_lanes_beyond_the_launch_bounds_are_not_active(ptxstat, compile_cuda):
+    """Lanes that are 16 bytes apart fill the banks with eight, and so sixteen have two ways."""
+    text = "".join(ROWS.format(f"__launch_bounds__({most}) most{most}", "*x = *p;") for most in (8, 16))
+    [found] = findings(ptxstat, "bank-conflict", compile_cuda(text))
+    assert found["function"] == "most16"
+    assert "2-way" in found["message"] and "at least 16 wide" in found["message"]
+
+
+@pytest.mark.parametrize(
+    ("index", "rows"),
+    [
+        ("min(r, m - 1) * n + k", 32),
+        ("max(0, min(r - 1, m)) * wide + k", 32),
+        ("(r < m ? r : 0) * n + k", 32),
+        ("__umul24(r, n) + k", 32),
+        ("r * wide / m + k", 32),
+        ("k * n + min(r, m - 1)", None),
+        ("min(r, 3) * n + k", None),
+        ("(r == m ? r : 0) * n + k", None),
+    ],
+)
+def test_a_pitch_is_seen_through_a_clamp_or_a_long_division(ptxstat, compile_cuda, index, rows):
+    path = compile_cuda(f"""__global__ void sum(float *x, int n, int m, long wide) {{
+        int r = blockIdx.x * blockDim.x + threadIdx.x; float a = 0;
+        _Pragma("unroll 1") for (int k = 0; k < n; k++) a += x[{index}];
+        x[r] = a; }}""")
+    [function] = ptxstat.functions(path, "--detail")
+    [load, _] = [site for site in function["access_sites"] if site["space"] == "global"]
+    assert (load["pitched_rows"], function["uncoalesced_accesses"]) == (rows, 1 if rows else 0)
+    assert len(findings(ptxstat, "uncoalesced-access", path)) == function["uncoalesced_accesses"]
