@@ -30,17 +30,15 @@ static Counter as_counter(const Function *function, ValueId value)
     return counter;
 }
 
-/* A start that is not a literal, such as the thread's index, is taken as 0. */
-static double start_of(const Function *function, ValueId value)
+static bool literal_of(const Function *function, ValueId value, int64_t *literal)
 {
     const Instruction *writer = value_writer(function, value);
-    int64_t start = 0;
-    bool is_literal = writer && writer->mnemonic->opcode == OP_MOV &&
-                      operand_constant(function, operands_at(writer->operands, 1), &start);
-    return is_literal ? (double)start : 0;
+    return writer && writer->mnemonic->opcode == OP_MOV && !writer->guard &&
+           operand_constant(function, operands_at(writer->operands, 1), literal);
 }
 
-/* Under 1 if the counter does not run towards the bound by a constant step. */
+/* Under 1 if the counter does not run towards the bound by a constant step. A start that is not a literal,
+ * such as the thread's index, is taken as 0. */
 static double trips_to(const Function *function, LoopId loop, Counter counter, double bound)
 {
     BlockId header = function->loops.all.items[loop].header;
@@ -51,10 +49,15 @@ static double trips_to(const Function *function, LoopId loop, Counter counter, d
     double start = 0;
     double step = 0;
     for (uint32_t at = 0; at < inputs.count; at++) {
+        int64_t literal;
+        bool is_literal = literal_of(function, inputs.items[at], &literal);
         if (!loop_contains(&function->loops, loop, sources.items[at])) {
-            start = start_of(function, inputs.items[at]);
+            start = is_literal ? (double)literal : 0;
             continue;
         }
+        /* A compiler counts two trips with a literal for each. */
+        if (is_literal)
+            return 2;
         Counter next = as_counter(function, inputs.items[at]);
         if (next.phi != counter.phi || next.offset == 0)
             return 0;

@@ -85,13 +85,11 @@ Status take_snapshot(Invocation *invocation, const Policy *policy, Snapshot *sna
     snapshot->analyser = analyser_identity;
     snapshot->flags = describe_flags(&snapshot->arena, &invocation->pipeline);
     /* Linked code seldom has PTX. The relocatable copies beside it lend theirs, and are not counted apart. */
-    bool asked_for_copies = invocation->pipeline.input.all_sections;
-    invocation->pipeline.input.all_sections |= !invocation->pipeline.measured_only;
+    invocation->pipeline.input.wants_linked_copies = !invocation->pipeline.measured_only;
     snapshot->rules = invocation->pipeline.parts & PART_FINDINGS ? ALL_RULES : 0;
     snapshot->is_measured_only = invocation->pipeline.measured_only;
     snapshot->is_of_some_sources = invocation->pipeline.source;
     Status status = read_inputs(invocation, take_module, &(Taking){invocation, policy, snapshot});
-    invocation->pipeline.input.all_sections = asked_for_copies;
     snapshot_finish(snapshot);
     return status;
 }

@@ -20,16 +20,17 @@ const Entry *find_callee(const Comparison *comparison, const Record *caller, con
     return callee ? &comparison->entries.items[callee - comparison->new->records.items] : NULL;
 }
 
-/* With no hash on either side, the counts are all that there is to know a function by. */
+/* With no hash of one kind on both sides, the counts are all that there is to know a function by. */
 static bool has_same_body(const Record *old, const Record *new)
 {
-    if (has_profile(old) || has_profile(new) || (old->code && new->code))
+    if (has_ptx(old) && has_ptx(new))
         return has_profile(old) && old->body.profile.hash == new->body.profile.hash;
     static const Metric sizes[] = {METRIC_CODE_BYTES, METRIC_REGISTERS, METRIC_FRAME_BYTES};
     for (size_t at = 0; at < G_N_ELEMENTS(sizes); at++)
         if (!is_same_figure(old->metrics[sizes[at]], new->metrics[sizes[at]]))
             return false;
-    return !has_ptx(old) && !has_ptx(new);
+    return !(old->code && new->code) &&
+           (has_ptx(old) == has_ptx(new) || is_known(old->metrics[METRIC_CODE_BYTES]));
 }
 
 void find_same_code(Comparison *comparison)

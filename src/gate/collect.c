@@ -227,6 +227,7 @@ void snapshot_add_module(Snapshot *snapshot, const ModuleResult *module)
         record->copies.count = record->copies.capacity = 1;
         record->counts_are_unconfirmed = module->counts_are_unconfirmed;
         record->is_outside_usual_section = module->is_outside_usual_section;
+        record->is_linked_copy = module->is_linked_copy;
         record->build = build;
         record->is_folded = folds && !is_known(function->metrics[METRIC_REGISTERS]);
         copy_function(arena, record, function);

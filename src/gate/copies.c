@@ -144,9 +144,21 @@ static void add_copy(Arena *arena, Record *record, Copy copy)
         VECTOR_PUSH(arena, record->copies, copy);
 }
 
+/* Such a copy is no function of the build. It has none to lend to if the linker dropped it. */
+static void lend_ptx(Records kept, Record *copy)
+{
+    copy->linkage = LINKAGE_PENDING;
+    VECTOR_EACH (record, kept) {
+        if (!has_ptx(*record) && (*record)->linkage == LINKAGE_DONE) {
+            merge_worst(*record, copy);
+            return;
+        }
+    }
+}
+
 Records merge_alike(Arena *arena, Records group)
 {
-    if (group.count == 1)
+    if (group.count == 1 && !group.items[0]->is_linked_copy)
         return group;
     g_auto(Arena) scratch = {0};
     Interner likenesses = {0};
@@ -154,6 +166,10 @@ Records merge_alike(Arena *arena, Records group)
     Records kept = {group.items, 0, 0};
     VECTOR_EACH (each, group) {
         Record *record = *each;
+        if (record->is_linked_copy) {
+            lend_ptx(kept, record);
+            continue;
+        }
         Digest likeness = likeness_of(record);
         uint32_t id = interner_add_copy(&likenesses, &scratch, digest_text(&likeness));
         if (id == by_likeness.count) {

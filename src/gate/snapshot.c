@@ -70,6 +70,8 @@ bool have_same_counts(const double *a, const double *b)
 
 static int finality(const Record *record)
 {
+    if (record->is_linked_copy)
+        return -1;
     return record->linkage == LINKAGE_DONE ? 2 : record->linkage == LINKAGE_PENDING;
 }
 

@@ -67,8 +67,8 @@ typedef struct {
     /* It is from a baseline of format 1, and so the worst of all the functions of its identity, with only
        FOUND_ANY of its findings. */
     bool is_format_1;
-    bool counts_are_unconfirmed, is_outside_usual_section; /* as in its module */
-    bool rests_on_guessed_shape;                           /* some of its waste does */
+    bool counts_are_unconfirmed, is_outside_usual_section, is_linked_copy; /* as in its module */
+    bool rests_on_guessed_shape;                                           /* some of its waste does */
     Linkage linkage;
     Build build;
     const char *bounds; /* as PTX directives; NULL if there are none */

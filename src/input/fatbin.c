@@ -142,7 +142,8 @@ static bool is_copy(const FatbinReader *reader, const Entry *entry)
 static void emit_module(FatbinReader *reader, const Entry *ptx, const Entry *cubin)
 {
     reader->modules++;
-    if (is_copy(reader, cubin ? cubin : ptx)) {
+    bool is_linked_copy = is_copy(reader, cubin ? cubin : ptx);
+    if (is_linked_copy && !(ptx && reader->walk->options->wants_linked_copies)) {
         reader->copies++;
         return;
     }
@@ -151,6 +152,7 @@ static void emit_module(FatbinReader *reader, const Entry *ptx, const Entry *cub
     g_autofree char *source = g_strdup_printf("%s#%zu", reader->content->source, reader->modules);
     InputUnit *unit = walk_new_unit(source);
     unit->is_outside_usual_section = reader->is_outside_usual_section;
+    unit->is_linked_copy = is_linked_copy;
     unit->ptx = payload_of(reader, ptx);
     unit->cubin = payload_of(reader, cubin);
     unit->target = target_of(cubin ? cubin : ptx, &unit->arena);

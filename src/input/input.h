@@ -42,6 +42,7 @@ typedef struct {
     const char *ptx_version;
     const char *ptxas_options; /* that nvcc recorded beside the PTX */
     TritonLaunch triton;
+    bool is_linked_copy;           /* see InputOptions.wants_linked_copies */
     bool is_outside_usual_section; /* of its host binary: release 0.1 read it only with --all-sections */
     uint64_t position;             /* about how many bytes of the input files lie before it */
     Diagnostics diagnostics;
@@ -76,6 +77,7 @@ typedef struct {
     const char *const *skipped; /* files that are never opened, in the same form; or NULL */
     const char *source;         /* --source: binaries in archives that it rules out are not unpacked */
     bool all_sections;          /* also reads relocatable code that the same binary holds linked */
+    bool wants_linked_copies;   /* the same, but such code is marked, since only its PTX is wanted */
     PreprocessorOptions preprocessor;
     GBytes *content;         /* stands in for the one path's own; or NULL */
     FileVisitor *visit_file; /* or NULL */

@@ -237,8 +237,10 @@ static void end_task(Job *job, unsigned worker)
     gather_results(job, &job->run->workspaces[worker]);
     if (job->run->options->arches || job->run->options->log)
         drop_repeated_diagnostics(job);
-    VECTOR_EACH (result, job->results)
+    VECTOR_EACH (result, job->results) {
         (*result)->is_outside_usual_section = job->unit->is_outside_usual_section;
+        (*result)->is_linked_copy = job->unit->is_linked_copy;
+    }
     if (job->packed.frame.data)
         share_packed_ptx(job);
     input_unit_free(job->unit);

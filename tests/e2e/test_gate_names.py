@@ -227,3 +227,11 @@ def test_a_stale_triton_entry_does_not_hide_its_successor(gate):
     (edited / "k.ptx").write_text(HEADER + kernel(held=90))
     (edited / "k.json").write_text(json.dumps({"num_warps": 4, "num_stages": 3, "shared": 512, "name": "k"}))
     assert "live_peak 6 → 92" in gate.run("check", "cache", "--baseline", "baseline", status=1).stdout
+
+
+def test_triton_configurations_pair_when_an_edit_adds_a_shape(gate):
+    gate.run("baseline", triton_cache(gate, {128: 4, 1024: 60}), "-o", "baseline")
+    triton_cache(gate, {128: 9, 1024: 60})
+    for path in gate.folder.glob("cache/*/k.ttir"):
+        path.write_text(path.read_text() + "%1 = tt.load %q : tensor<16x!tt.ptr<f32>>\n")
+    assert "live_peak 6 → 11" in gate.run("check", "cache", "--baseline", "baseline", status=1).stdout

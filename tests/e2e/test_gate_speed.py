@@ -121,6 +121,12 @@ def test_unrolling_and_more_good_accesses_are_no_worse_a_pattern(gate, old, new,
         (counted(5, shared(2)), 5),
         (counted(5, shared(2), step=256), 5),
         (counted(1, shared(2)), 1),
+        (
+            counted(2, shared(2))
+            .replace("add.s32 %i, %i, 1;", "add.s32 %n, %i, 1; mov.u32 %i, 1;")
+            .replace("%p, %i", "%p, %n"),
+            2,
+        ),
         (counted(1000, shared(2)), 32),
         (counted(3, counted(7, shared(2))), 21),
         (loop(counted(3, shared(2))), 96),
@@ -285,7 +291,8 @@ def test_a_callees_waste_counts_as_often_as_it_is_called(gate):
 
 def test_a_linked_library_is_judged_by_the_ptx_that_it_carries(gate, tool):
     (gate.folder / "k.cu").write_text(
-        "__global__ void k(float *o, float *a) { o[threadIdx.x] = a[threadIdx.x * S]; }"
+        "__global__ void k(float *o, float *a) { o[threadIdx.x] = a[threadIdx.x * S]; }\n"
+        "__device__ float unused(float x) { return x * x; }\n"
     )
     for stride in (1, 32):
         options = ("-arch=sm_80", "-rdc=true", "-shared", "-Xcompiler=-fPIC", f"-DS={stride}")

@@ -1,5 +1,6 @@
 /* A template that gains a parameter renames all its instances at once. The words of each old instance's
-   arguments then stand, in order, among those of its new name, however deep the new one is nested. */
+   arguments then stand, in order, among those of its new name, however deep the new one is nested. So do the
+   tiles of a Triton kernel that gained a shape of tensor. */
 #include "base/interner.h"
 #include "gate/pairing/rounds.h"
 #include "results/identity.h"
@@ -27,7 +28,13 @@ static IdVector words_of(Arena *arena, Interner *numbers, Candidate *candidate)
 {
     static const char separators[] = "<>, ";
     IdVector words = {0};
+    const char *tiles = candidate->record->variant ? strstr(candidate->record->variant, " tiles=") : NULL;
     const char *at = name_without_signature(arena, demangled_name(arena, candidate));
+    if (tiles)
+        at = arena_format(
+            arena, "%s %s %s", at,
+            variant_without(arena, variant_without(arena, candidate->record->variant, " shared="), " tiles="),
+            tiles + strlen(" tiles="));
     for (size_t length; (length = strcspn(at, separators)); at += length + strspn(at + length, separators))
         VECTOR_PUSH(arena, words, interner_add(numbers, arena, (Text){at, length}));
     return words;
@@ -72,8 +79,10 @@ static int compare_fits(Fit a, Fit b)
                                               : COMPARE(b.added, a.added);
 }
 
-/* Where an instance became several that fit as well, the costliest is held to it and the rest are new. */
-static uint32_t find_extension(const Record *record, IdVector words, Side side, Instances others)
+/* Of several that fit as well, the strictest pair is taken: the costliest new one, or the cheapest old one.
+ */
+static uint32_t find_extension(const Record *record, IdVector words, Side side, Instances others,
+                               bool are_new)
 {
     uint32_t best = NONE;
     Fit best_fit = {0};
@@ -85,8 +94,8 @@ static uint32_t find_extension(const Record *record, IdVector words, Side side, 
         fit.has_same_body =
             has_profile(record) && record->body.profile.hash == candidate->record->body.profile.hash;
         int order = best == NONE ? 1 : compare_fits(fit, best_fit);
-        if (order > 0 ||
-            (order == 0 && compare_worst_first(candidate->record, side.items[best].record) < 0)) {
+        if (order > 0 || (order == 0 &&
+                          (compare_worst_first(candidate->record, side.items[best].record) < 0) == are_new)) {
             best = other->candidate;
             best_fit = fit;
         }
@@ -103,7 +112,7 @@ static void pair_instances(Arena *arena, const Side sides[2], const Bucket *buck
         VECTOR_EACH (instance, instances[side]) {
             const Candidate *own = &sides[side].items[instance->candidate];
             uint32_t other = own->partner == NONE ? find_extension(own->record, instance->words, sides[!side],
-                                                                   instances[!side])
+                                                                   instances[!side], side == OLD)
                                                   : NONE;
             if (other != NONE)
                 join(sides, side == OLD ? instance->candidate : other,
