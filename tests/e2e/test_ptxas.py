@@ -251,6 +251,12 @@ def test_a_log_as_builds_really_write_it(ptxstat, ptx_file, log_option, encoding
     ]
 
 
+def test_a_log_pasted_from_a_web_page(ptxstat, ptx_file, log_option):
+    lines = [line.replace(" ", "\N{NO-BREAK SPACE}") for line in entry("k", registers=65, spills=4)]
+    functions = ptxstat.functions(ptx_file(KERNEL), log_option(lines))
+    assert kernel_counts(functions) == {"k": (65, 8, 4, 8)}
+
+
 def test_a_log_is_never_guessed_at(ptxstat, log_option):
     mixed = [
         line for pair in zip(entry("a", registers=10), entry("b", registers=20), strict=True) for line in pair

@@ -311,7 +311,8 @@ static void read_line(LogReader *reader, const char *line)
         reader->log->version = word_after(reader->arena, line, " is NVIDIA ");
 }
 
-/* Copies the next line without its colour codes, and returns where it ends. */
+/* Copies the next line without its colour codes, and returns where it ends. A log that was pasted from a web
+   page may have no-break spaces. */
 static size_t take_line(GString *line, Text text, size_t at)
 {
     g_string_truncate(line, 0);
@@ -319,6 +320,9 @@ static size_t take_line(GString *line, Text text, size_t at)
         if (text_starts_with(text_slice(text, at, text.length), "\033[")) {
             for (at += 2; at < text.length && text.data[at] >= ' ' && text.data[at] < '@';)
                 at++;
+        } else if (text_starts_with(text_slice(text, at, text.length), "\u00A0")) {
+            g_string_append_c(line, ' ');
+            at++;
         } else if (text.data[at]) {
             g_string_append_c(line, text.data[at]);
         }
