@@ -18,8 +18,8 @@ static size_t idle_words(char **word)
     static const char *const alone[] = {"", "-v", "--verbose", "-m64", NULL};
     if (g_strv_contains(with_value, *word))
         return word[1] ? 2 : 1;
-    return g_strv_contains(alone, *word) || strpbrk(*word, "/\\") || g_str_has_prefix(*word, "-arch=") ||
-           g_str_has_prefix(*word, "--gpu-name=");
+    return g_strv_contains(alone, *word) || strpbrk(*word, "/\\") || g_str_has_suffix(*word, ".ptx") ||
+           g_str_has_prefix(*word, "-arch=") || g_str_has_prefix(*word, "--gpu-name=");
 }
 
 static const char *telling_options(Arena *arena, const char *options)
@@ -180,6 +180,9 @@ static void copy_function(Arena *arena, Record *record, const FunctionResult *fu
         record->metrics[metric] =
             metric_table[metric].type == METRIC_TYPE_RATIO ? round(value * RATIO_STEPS) / RATIO_STEPS : value;
     }
+    /* Before linking, no recursion in sight is as much as can be held to. */
+    if (record->is_entry && is_known(record->metrics[METRIC_STACK_BYTES]))
+        record->metrics[METRIC_STACK_IS_UNBOUNDED] = 0;
 }
 
 /* The count of a kernel with setmaxnreg never moves, so it says nothing of its callees. */

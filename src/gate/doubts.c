@@ -56,6 +56,16 @@ static void add_pair(Doubts *doubts, const Comparison *comparison, const Entry *
     count_if(&doubts->unknown_frames, has_unbounded_stack(new) && !has_ptx(new) && old->is_format_1, new);
 }
 
+/* A figure from before linking can break a limit, but cannot meet it. */
+static bool is_limit_judged(const Entry *entry, Metric metric)
+{
+    VECTOR_EACH (change, entry->changes)
+        if (change->metric == metric && change->breach == BREACH_LIMIT)
+            return true;
+    return is_known(entry->new->metrics[metric]) &&
+           !(entry->new->linkage == LINKAGE_PENDING &&depends_on_linking(metric));
+}
+
 void doubts_add(Doubts *doubts, const Comparison *comparison, const Entry *entry, const Terms *terms)
 {
     const Record *new = entry->new;
@@ -66,10 +76,7 @@ void doubts_add(Doubts *doubts, const Comparison *comparison, const Entry *entry
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         bool is_limited = bound_is_set(terms->limits[metric]);
         if (is_limited)
-            count_demand(&doubts->limits[metric],
-                         is_known(new->metrics[metric]) ||
-                             (metric == METRIC_STACK_BYTES && has_unbounded_stack(new)),
-                         new);
+            count_demand(&doubts->limits[metric], is_limit_judged(entry, metric), new);
         bounds_estimate |=
             (is_limited || bound_is_set(terms->tolerances[metric])) && rests_on_estimate(new, metric);
     }

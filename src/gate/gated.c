@@ -7,7 +7,7 @@ bool counts_multiplies(Metric metric)
     return metric == METRIC_TENSOR_OPS || metric == METRIC_TOTAL_TENSOR_OPS;
 }
 
-static bool depends_on_linking(Metric metric)
+bool depends_on_linking(Metric metric)
 {
     return metric == METRIC_REGISTERS || metric == METRIC_STACK_BYTES ||
            metric == METRIC_STATIC_SHARED_BYTES || metric == METRIC_BARRIERS_USED ||
@@ -155,7 +155,10 @@ static bool is_of_other_analyser(const Comparison *comparison, const Entry *entr
 
 bool is_excused(const Comparison *comparison, const Entry *entry, const Terms *terms, Metric metric)
 {
-    if (!entry->has_same_code || is_measured_metric(metric))
+    /* Callees make these, and may be out of sight under --kernel. */
+    bool is_of_callees = metric == METRIC_STACK_IS_UNBOUNDED || metric == METRIC_TOTAL_FRAME_BYTES ||
+                         metric == METRIC_TOTAL_LOCAL_BYTES;
+    if (!entry->has_same_code || is_measured_metric(metric) || is_of_callees)
         return false;
     bool is_named = bound_is_set(terms->tolerances[metric]);
     if (!is_named &&

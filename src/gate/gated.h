@@ -44,3 +44,4 @@ Bound tolerance_of(const Terms *terms, Metric metric);
 bool is_excused(const Comparison *comparison, const Entry *entry, const Terms *terms, Metric metric);
 
 bool counts_multiplies(Metric metric);
+bool depends_on_linking(Metric metric);

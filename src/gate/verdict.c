@@ -172,7 +172,7 @@ void judge(Comparison *comparison, Entry *entry, const Terms *terms)
 
 bool passes_on_code_alone(const Terms *terms, const Record *old)
 {
-    if (terms_require_tensor(terms) || terms->denied)
+    if (terms_require_tensor(terms) || terms->denied || has_unbounded_stack(old))
         return false;
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         bool is_named = bound_is_set(terms->tolerances[metric]) || bound_is_set(terms->limits[metric]);

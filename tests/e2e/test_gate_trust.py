@@ -216,7 +216,9 @@ __global__ void start(int *x, int n) { x[0] = walk(x, n); }
 """
 
 
-@pytest.mark.parametrize("options", ["-cubin", "-cubin -lineinfo", "-fatbin"])
+@pytest.mark.parametrize(
+    "options", ["-cubin", "-cubin -lineinfo", "-fatbin", "-fatbin -G", "-fatbin -rdc=true"]
+)
 def test_a_recursive_callees_frame_is_gated(gate, tool, options):
     (gate.folder / "k.cu").write_text(RECURSIVE)
     again = "walk(x+1\\,n-1)*walk(x\\,n-2)"
@@ -233,9 +235,19 @@ def test_a_recursive_callees_frame_is_gated(gate, tool, options):
     check("small", "small", status=0)
     check("large", "small", status=0)
     assert "total_frame_bytes" in check("small", "large", status=1)
+    assert "options of ptxas" not in check("small", "large", "--kernel=start", status=1)
     assert "stack_is_unbounded" in check("flat", "small", status=1)
     check("small", "large", "--tolerance=stack_bytes=off", status=0)
     assert "has no bound" in gate.run("check", "small", "--limit=stack_bytes=99999", status=1).stdout
+
+
+def test_a_figure_from_before_linking_can_break_a_limit_but_not_meet_it(ptxstat):
+    unlinked = CONTAINERS / "relocatable.o"
+    name = next(each["name"] for each in ptxstat.functions(unlinked) if each["linked"] is False)
+    assert (
+        "not linked" in ptxstat("check", unlinked, "--kernel", name, "--limit=registers=255", status=2).stderr
+    )
+    ptxstat("check", unlinked, "--kernel", name, "--limit=registers=1", status=1)
 
 
 def test_a_cubin_that_stayed_the_same_does_not_vouch_for_ptx_that_changed(gate, tool):

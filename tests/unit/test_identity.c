@@ -1,5 +1,5 @@
 /* Stable names, and pairing at scale. The names are as nvcc 11 to 13 and clang write them. */
-#include "gate/pairing.h"
+#include "gate/pairing/pairing.h"
 #include "results/identity.h"
 #include "results/names.h"
 #include "testing.h"
@@ -78,7 +78,7 @@ TEST(pairs_thirty_thousand_renamed_kernels)
     }
     snapshot_finish(&old);
     snapshot_finish(&new);
-    const uint32_t *partners = pair_records(&new.arena, old.records, new.records);
+    const uint32_t *partners = pair_records(&new.arena, old.records, new.records).partners;
     for (uint32_t at = 0; at < new.records.count; at++)
         assert_int_equal(partners[at], at);
 }
