@@ -37,8 +37,20 @@ static bool literal_of(const Function *function, ValueId value, int64_t *literal
            operand_constant(function, operands_at(writer->operands, 1), literal);
 }
 
-/* Under 1 if the counter does not run towards the bound by a constant step. A start that is not a literal,
- * such as the thread's index, is taken as 0. */
+static bool is_thread_index(const Function *function, ValueId value)
+{
+    const Instruction *writer = value_writer(function, value);
+    for (unsigned step = 0; step < LONGEST_CHAIN && writer && writer->mnemonic->opcode == OP_MOV; step++) {
+        const Operand *source = operands_at(writer->operands, 1);
+        if (source && source->kind == OPERAND_SPECIAL)
+            return text_starts_with(interner_text(&function->body->names, source->name), "%tid");
+        writer = value_writer(function, operand_value(function, source));
+    }
+    return false;
+}
+
+/* Under 1 or not known, unless the counter runs towards the bound by a constant step. It must start at a
+   literal or at the thread's index, which is taken as 0. */
 static double trips_to(const Function *function, LoopId loop, Counter counter, double bound)
 {
     BlockId header = function->loops.all.items[loop].header;
@@ -52,7 +64,7 @@ static double trips_to(const Function *function, LoopId loop, Counter counter, d
         int64_t literal;
         bool is_literal = literal_of(function, inputs.items[at], &literal);
         if (!loop_contains(&function->loops, loop, sources.items[at])) {
-            start = is_literal ? (double)literal : 0;
+            start = is_literal ? (double)literal : is_thread_index(function, inputs.items[at]) ? 0 : UNKNOWN;
             continue;
         }
         /* A compiler counts two trips with a literal for each. */

@@ -100,7 +100,8 @@ static bool start_check(Check *check)
         return false;
     baseline_select(&check->old, pipeline->kernel, pipeline->target, &check->unselected);
     policy_excuse_sections(&check->policy, pipeline->source ? check->old.records : check->unselected);
-    if (!settings->update)
+    /* Only its PTX says what a kernel calls. */
+    if (!settings->update && !pipeline->kernel)
         pipeline->skim =
             shortcut_new(&check->invocation->arena, &check->old, &check->policy, pipeline->block);
     return true;
@@ -121,8 +122,7 @@ static bool rewrite_baseline(Check *check, const Comparison *comparison)
     if (check->settings->ratchet) {
         baseline_ratchet(comparison, check->unselected, &updated);
     } else {
-        if (check->new.is_of_some_sources)
-            baseline_keep_left_out(comparison, &check->old.arena, &check->unselected);
+        baseline_keep_left_out(comparison, &check->old.arena, &check->unselected);
         baseline_update(&check->old, &check->new, check->unselected, &updated);
     }
     return write_baseline(check->settings->baseline, &updated);

@@ -38,11 +38,11 @@ static bool has_function(const ModuleResult *module, const char *name)
     return false;
 }
 
-static void keep_only(ModuleResult *module, const char *name)
+static void keep_only(ModuleResult *module, const PipelineOptions *options)
 {
     uint32_t kept = 0;
     VECTOR_EACH (function, module->functions)
-        if (strcmp(function->name, name) == 0)
+        if (strcmp(function->name, options->kernel) == 0 || (options->keeps_callees && !function->is_entry))
             module->functions.items[kept++] = *function;
     module->functions.count = kept;
 }
@@ -56,7 +56,7 @@ static void release_held(Reading *reading)
 {
     for (ModuleResult *module; (module = g_queue_pop_head(&reading->held));) {
         if (reading->match == MATCH_EXACT)
-            keep_only(module, reading->invocation->pipeline.kernel);
+            keep_only(module, &reading->invocation->pipeline);
         if (reading->stopped || is_filtered_out(reading, module))
             module_result_free(module);
         else

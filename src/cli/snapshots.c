@@ -4,6 +4,7 @@
 
 #include "cli/inputs.h"
 #include "cli/messages.h"
+#include "gate/accept.h"
 #include "gate/baseline/baseline.h"
 #include "index/recipe.h"
 #include "input/ptx_text.h"
@@ -63,17 +64,9 @@ static const char *describe_flags(Arena *arena, const PipelineOptions *options)
     return flags->len ? arena_string(arena, flags->str + 1) : NULL;
 }
 
-typedef struct {
-    const Invocation *invocation;
-    const Policy *policy;
-    Snapshot *snapshot;
-} Taking;
-
-static bool take_module(ModuleResult *module, void *context)
+static bool take_module(ModuleResult *module, void *snapshot)
 {
-    Taking *taking = context;
-    policy_apply_launches(taking->policy, module, taking->invocation->pipeline.block);
-    snapshot_add_module(taking->snapshot, module);
+    snapshot_add_module(snapshot, module);
     module_result_free(module);
     return true;
 }
@@ -81,16 +74,21 @@ static bool take_module(ModuleResult *module, void *context)
 Status take_snapshot(Invocation *invocation, const Policy *policy, Snapshot *snapshot)
 {
     invocation->pipeline.parts |= PART_PROFILE | PART_CODE_HASH;
-    invocation->pipeline.shapes = policy_shapes(policy);
+    invocation->pipeline.launches = policy_launches(policy);
+    invocation->pipeline.keeps_callees = true;
     snapshot->analyser = analyser_identity;
     snapshot->flags = describe_flags(&snapshot->arena, &invocation->pipeline);
     /* Linked code seldom has PTX. The relocatable copies beside it lend theirs, and are not counted apart. */
     invocation->pipeline.input.wants_linked_copies = !invocation->pipeline.measured_only;
     snapshot->rules = invocation->pipeline.parts & PART_FINDINGS ? ALL_RULES : 0;
     snapshot->is_measured_only = invocation->pipeline.measured_only;
+    snapshot->is_of_some_kernels = invocation->pipeline.kernel;
     snapshot->is_of_some_sources = invocation->pipeline.source;
-    Status status = read_inputs(invocation, take_module, &(Taking){invocation, policy, snapshot});
+    Status status = read_inputs(invocation, take_module, snapshot);
     snapshot_finish(snapshot);
+    /* What only a loose match reaches goes, where the pattern turned out to be a whole name. */
+    if (invocation->pipeline.kernel)
+        baseline_select(snapshot, invocation->pipeline.kernel, NULL, &(Records){0});
     return status;
 }
 

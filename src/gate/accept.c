@@ -1,5 +1,6 @@
 #include "gate/accept.h"
 
+#include "base/bitset.h"
 #include "base/target.h"
 #include "gate/copies.h"
 #include "gate/memory.h"
@@ -29,22 +30,51 @@ static bool has_target(const Snapshot *snapshot, const char *target)
     return false;
 }
 
+/* Adds all that the chosen records reach. */
+static void choose_callees(const Snapshot *snapshot, IdVector chosen, Bitset is_chosen, Arena *arena)
+{
+    for (uint32_t done = 0; done < chosen.count; done++) {
+        const Record *caller = snapshot->records.items[chosen.items[done]];
+        VECTOR_EACH (call, caller->body.callees) {
+            Records group = snapshot_find(snapshot, call->name, caller->target, caller->variant);
+            VECTOR_EACH (callee, group) {
+                uint32_t at = (uint32_t)(callee - snapshot->records.items);
+                if (bitset_add(is_chosen, at)) {
+                    (*callee)->is_only_called = true;
+                    VECTOR_PUSH(arena, chosen, at);
+                }
+            }
+        }
+    }
+}
+
 /* A target that has since changed its suffix is found by its number. */
 void baseline_select(Snapshot *baseline, const char *kernel, const char *target, Records *others)
 {
-    const char *pattern = kernel ? name_stable(&baseline->arena, kernel) : NULL;
+    g_auto(Arena) scratch = {0};
+    Records all = baseline->records;
+    const char *pattern = kernel ? name_stable(&scratch, kernel) : NULL;
     bool is_exact = pattern && has_name(baseline, pattern);
     uint64_t number = target && !has_target(baseline, target) ? target_number(target) : 0;
-    uint32_t kept = 0;
-    VECTOR_EACH (record, baseline->records) {
-        if ((!target || g_strcmp0(target, (*record)->target) == 0 ||
-             (number && number == target_number((*record)->target))) &&
-            (!pattern || matches_kernel(*record, pattern, is_exact)))
-            baseline->records.items[kept++] = *record;
-        else
-            VECTOR_PUSH(&baseline->arena, *others, *record);
+    Bitset is_chosen = bitset_new(&scratch, all.count);
+    IdVector chosen = {0};
+    for (uint32_t at = 0; at < all.count; at++) {
+        const Record *record = all.items[at];
+        bool has_the_target = !target || g_strcmp0(target, record->target) == 0 ||
+                              (number && number == target_number(record->target));
+        if (has_the_target && (!pattern || matches_kernel(record, pattern, is_exact)) &&
+            bitset_add(is_chosen, at))
+            VECTOR_PUSH(&scratch, chosen, at);
     }
-    baseline->records.count = kept;
+    if (pattern)
+        choose_callees(baseline, chosen, is_chosen, &scratch);
+    baseline->records.count = 0;
+    for (uint32_t at = 0; at < all.count; at++) {
+        if (bitset_has(is_chosen, at))
+            all.items[baseline->records.count++] = all.items[at];
+        else
+            VECTOR_PUSH(&baseline->arena, *others, all.items[at]);
+    }
 }
 
 static void add_copies(Snapshot *snapshot, Records records)
@@ -76,7 +106,7 @@ static bool is_file_of(const Record *record, const char *file)
     return false;
 }
 
-/* The copies of the old record that --source left out, under the name "*" if the baseline has none. */
+/* The copies of the old record that --source left out, which a record of format 1 may always have. */
 static Record *copies_left_out(Arena *arena, const Entry *entry)
 {
     Record *rest = arena_copy(arena, entry->old, sizeof *rest);
@@ -86,17 +116,36 @@ static Record *copies_left_out(Arena *arena, const Entry *entry)
             VECTOR_PUSH(arena, rest->copies, *copy);
     if (!rest->copies.count)
         VECTOR_PUSH(arena, rest->copies,
-                    (Copy){.file = "*", .count = count_copies(entry->old) - count_copies(entry->new)});
+                    (Copy){.file = OTHER_FILES,
+                           .count = MAX(count_copies(entry->old), count_copies(entry->new) + 1) -
+                                    count_copies(entry->new)});
     return rest;
+}
+
+/* Under --source, a partner of another name or file may be a function that was only left out. */
+static bool is_surely_successor(const Entry *entry)
+{
+    bool is_its_file = !file_of(entry->old);
+    VECTOR_EACH (copy, entry->old->copies)
+        is_its_file |= is_file_of(entry->new, copy->file) || g_strcmp0(copy->file, OTHER_FILES) == 0;
+    return is_its_file && compare_identities(entry->old, entry->new) == 0;
 }
 
 void baseline_keep_left_out(const Comparison *comparison, Arena *arena, Records *kept)
 {
+    bool is_of_some_sources = comparison->new->is_of_some_sources;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     VECTOR_EACH (record, comparison->removed)
-        VECTOR_PUSH(arena, *kept, *record);
-    VECTOR_EACH (entry, comparison->entries)
-        if (entry->old && count_copies(entry->new) < count_copies(entry->old))
+        if (is_of_some_sources || (*record)->is_only_called)
+            VECTOR_PUSH(arena, *kept, *record);
+    VECTOR_EACH (entry, comparison->entries) {
+        if (!is_of_some_sources || !entry->old || !g_hash_table_add(seen, (Record *)entry->old))
+            continue;
+        if (!is_surely_successor(entry))
+            VECTOR_PUSH(arena, *kept, (Record *)entry->old);
+        else if (entry->old->is_format_1 || count_copies(entry->new) < count_copies(entry->old))
             VECTOR_PUSH(arena, *kept, copies_left_out(arena, entry));
+    }
 }
 
 /* A filter that leaves only one function of a name hides that its file needs naming, as its namesake's is. */
@@ -127,42 +176,42 @@ void baseline_update(const Snapshot *old, const Snapshot *new, Records kept, Sna
     snapshot_sort(updated);
 }
 
-static void keep_better_memory(Record *record, const Entry *entry)
+/* True if the new PTX is no worse in its memory or its warnings, gated or not. */
+static bool may_stand_for(const Record *old, const Record *new)
 {
-    for (Memory memory = 0; memory < MEMORY_COUNT; memory++) {
-        const MemoryInfo *info = &memory_table[memory];
-        bool takes_new = compare_waste(entry->old, entry->new, memory) <= 0 &&
-                         !has_narrowed(entry->old, entry->new, memory) && has_ptx(entry->new) &&
-                         is_known(entry->old->metrics[info->waste]);
-        const Record *source = takes_new ? entry->new : entry->old;
-        record->metrics[info->waste] = source->metrics[info->waste];
-        record->metrics[info->requests] = source->metrics[info->requests];
-        memcpy(record->body.profile.patterns[memory], source->body.profile.patterns[memory],
-               sizeof(double[PATTERN_COUNT]));
-    }
+    bool is_as_good = has_ptx(new) == has_ptx(old) && !old->is_format_1;
+    for (Memory memory = 0; memory < MEMORY_COUNT; memory++)
+        is_as_good &= compare_waste(old, new, memory) <= 0 && !has_narrowed(old, new, memory) &&
+                      !(new->metrics[memory_table[memory].waste] > old->metrics[memory_table[memory].waste]);
+    for (FoundFigure figure = 0; figure < FOUND_COUNT; figure++)
+        for (Rule rule = 0; rule < RULE_COUNT; rule++)
+            is_as_good &=
+                new->found[figure][rule] <= old->found[figure][rule] || memory_of_rule(rule) != MEMORY_COUNT;
+    return is_as_good;
 }
 
-/* The old record takes the new one's profile. Of each figure, it keeps the better, so that nothing creeps up
-   within a tolerance, nor under a gate that is set later. It stands for the new code only if it gave way in
-   nothing, since code that is known again is not judged again. */
+/* Of each figure, the record keeps the better, so that nothing creeps up within a tolerance, nor under a gate
+   that is set later. What describes the PTX is judged as a whole, and code that is known again is not judged
+   at all, so those parts are all taken or all left. */
 static Record ratcheted(const Entry *entry)
 {
     const Record *new = entry->new;
     Record record = *entry->old;
-    if (has_ptx(new) || !has_ptx(entry->old)) {
+    bool takes_body = may_stand_for(entry->old, new);
+    if (takes_body) {
         record.body = new->body;
         record.bounds = new->bounds;
+        record.block = new->block;
         record.build = new->build;
+        memcpy(record.found, new->found, sizeof record.found);
     }
-    record.code = entry->is_improvement && !record.is_format_1 ? new->code : 0;
+    record.code = takes_body && entry->is_improvement ? new->code : 0;
     VECTOR_EACH (change, entry->changes) {
-        if (change->metric != METRIC_COUNT && !is_worse(change))
-            record.metrics[change->metric] = new->metrics[change->metric];
-        else if (change->metric == METRIC_COUNT)
-            for (FoundFigure figure = 0; figure < FOUND_COUNT; figure++)
-                record.found[figure][rule_find(change->what)] = new->found[figure][rule_find(change->what)];
+        Metric metric = change->metric;
+        bool describes_body = metric == METRIC_LOOPS || memory_of_metric(metric) != MEMORY_COUNT;
+        if (metric != METRIC_COUNT && (describes_body ? takes_body : !is_worse(change)))
+            record.metrics[metric] = new->metrics[metric];
     }
-    keep_better_memory(&record, entry);
     if (record.metrics[METRIC_OCCUPANCY] > entry->old->metrics[METRIC_OCCUPANCY])
         record.metrics[METRIC_OCCUPANCY_LIMITER] = new->metrics[METRIC_OCCUPANCY_LIMITER];
     return record;
@@ -171,7 +220,8 @@ static Record ratcheted(const Entry *entry)
 static bool is_all_of_old(const Comparison *comparison, const Entry *entry)
 {
     return entry->before == entry->old &&
-           (!comparison->new->is_of_some_sources || count_copies(entry->new) >= count_copies(entry->old));
+           (!comparison->new->is_of_some_sources || (is_surely_successor(entry) && !entry->old->is_format_1 &&
+                                                     count_copies(entry->new) >= count_copies(entry->old)));
 }
 
 /* A gain that is shared among several successors or with callees, or is only some copies', is left to

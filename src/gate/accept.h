@@ -4,11 +4,12 @@
 
 #include "gate/comparison.h"
 
-/* Moves into `others` the records that --kernel or --target, either of which may be NULL, leave out. */
+/* Moves into `others` the records that --kernel or --target, either of which may be NULL, leave out. --kernel
+ * keeps the callees of what it matches. */
 void baseline_select(Snapshot *baseline, const char *kernel, const char *target, Records *others);
 
-/* A baseline does not say where its functions came from, so under --source those that are missing stay. This
-   adds them to `kept`. */
+/* A baseline does not say where its functions came from, so under --source those that are missing stay. So do
+ * the callees that --kernel only reached, which others may call. This adds them to `kept`. */
 void baseline_keep_left_out(const Comparison *comparison, Arena *arena, Records *kept);
 
 /* The new snapshot, with `kept` beside it. */

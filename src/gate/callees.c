@@ -3,6 +3,10 @@
 #include "gate/gated.h"
 #include "gate/memory.h"
 
+enum {
+    MOST_EXAMPLES = 64
+};
+
 /* Of several of that name, the one in the caller's own module, or else the worst. */
 static Record **find_called(const Snapshot *snapshot, const Record *caller, const char *name)
 {
@@ -118,12 +122,34 @@ static void add_other_costs(Record *sum, const Record *callee)
     sum->over_budget |= callee->over_budget;
 }
 
-/* The list is still the function's own, and so must move before it grows. */
 static void add_examples(Arena *arena, Record *sum, const Record *callee)
 {
+    for (uint32_t at = 0; at < callee->examples.count && sum->examples.count < MOST_EXAMPLES; at++)
+        VECTOR_PUSH(arena, sum->examples, callee->examples.items[at]);
+}
+
+/* Its list of examples is still the function's own, and so must move before it grows. */
+static Record *start_sum(Arena *arena, const Record *function)
+{
+    Record *sum = arena_copy(arena, function, sizeof *function);
     sum->examples.capacity = sum->examples.count;
-    VECTOR_EACH (example, callee->examples)
-        VECTOR_PUSH(arena, sum->examples, *example);
+    return sum;
+}
+
+const Record *with_callees(Arena *arena, const Snapshot *snapshot, const Record *function)
+{
+    if (!function->is_entry || !function->body.callees.count)
+        return function;
+    g_auto(Arena) scratch = {0};
+    g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
+    ReachedList reached = list_reached(&scratch, snapshot, function, positions);
+    Record *sum = start_sum(arena, function);
+    for (uint32_t at = 1; at < reached.count; at++) {
+        add_memory(sum, *reached.items[at].slot, reached.items[at].weight);
+        add_other_costs(sum, *reached.items[at].slot);
+        add_examples(arena, sum, *reached.items[at].slot);
+    }
+    return sum;
 }
 
 /* A callee that both sides reach counts with its old memory costs in both, since its own change is judged
@@ -136,8 +162,8 @@ static void count_in(Comparison *comparison, Entry *entry)
     g_autoptr(GHashTable) in_new = g_hash_table_new(NULL, NULL);
     ReachedList old = list_reached(&scratch, comparison->old, entry->old, only_old);
     ReachedList new = list_reached(&scratch, comparison->new, entry->new, in_new);
-    Record *before = arena_copy(arena, entry->old, sizeof(Record));
-    Record *after = arena_copy(arena, entry->new, sizeof(Record));
+    Record *before = start_sum(arena, entry->old);
+    Record *after = start_sum(arena, entry->new);
     for (uint32_t at = 1; at < new.count; at++) {
         const Entry *callee = &comparison->entries.items[new.items[at].slot - comparison->new->records.items];
         bool is_in_both = g_hash_table_remove(only_old, callee->old);

@@ -10,7 +10,7 @@ static const Record *find_merged(Arena *arena, const Snapshot *old, const Record
     for (size_t at = 0; at < (record->variant ? G_N_ELEMENTS(variants) : 1); at++) {
         Records group = snapshot_find(old, record->name, record->target, variants[at]);
         if (group.count)
-            return group.items[0]->is_format_1 ? group.items[0] : NULL;
+            return group.count == 1 && group.items[0]->is_format_1 ? group.items[0] : NULL;
     }
     return NULL;
 }

@@ -130,7 +130,7 @@ bool is_gated(const Terms *terms, const Record *old, const Record *new, Metric m
     return is_gated_by_default(terms, old, new, metric) && tolerance_of(terms, metric).kind != BOUND_OFF;
 }
 
-/* A launch's figure that the baseline lacks may always have been so. The stack is left out, since releases
+/* A figure that the baseline lacks may always have been so. The stack is left out, since releases
    differ on which have a bound. */
 bool is_built_the_same(const Entry *entry)
 {
@@ -139,8 +139,10 @@ bool is_built_the_same(const Entry *entry)
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         bool counts = (is_measured_metric(metric) && metric != METRIC_STACK_BYTES) ||
                       metric == METRIC_BLOCK_THREADS || metric == METRIC_DYNAMIC_SHARED_BYTES;
-        if (counts && are_comparable(entry->old, entry->new, metric) &&
-            entry->old->metrics[metric] != entry->new->metrics[metric])
+        double old = entry->old->metrics[metric];
+        double new = entry->new->metrics[metric];
+        bool is_new_size = metric == METRIC_DYNAMIC_SHARED_BYTES && !entry->old->is_format_1 && new > 0;
+        if (counts && old != new &&is_known(new) && (is_known(old) || is_new_size))
             return false;
     }
     return g_strcmp0(entry->old->build.options, entry->new->build.options) == 0;

@@ -105,6 +105,9 @@ const char *summarise_entry(Arena *arena, const Entry *entry)
 
 const char *describe_lost_target(Arena *arena, const LostTarget *lost)
 {
-    return arena_format(arena, "There is no longer any code for %s, which had %s", lost->target,
-                        format_count(arena, lost->functions, "function"));
+    return arena_format(arena,
+                        lost->is_of_some_kernels
+                            ? "Of what --kernel matches, nothing is left for %s, which had %s"
+                            : "There is no longer any code for %s, which had %s",
+                        lost->target, format_count(arena, lost->functions, "function"));
 }

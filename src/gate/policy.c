@@ -128,25 +128,13 @@ static bool gives_launch(const Terms *terms)
     return terms->block.x || bound_is_set(terms->dynamic_shared);
 }
 
-void policy_apply_launches(const Policy *policy, ModuleResult *module, BlockShape block)
+static Launch find_launch(const void *policy, const char *name, const char *target)
 {
-    if (!policy_any_terms(policy, gives_launch))
-        return;
-    VECTOR_EACH (function, module->functions) {
-        Terms terms = policy_terms(policy, function->name, module->target, NULL);
-        Launch launch = {terms.block.x ? terms.block : block,
-                         bound_is_set(terms.dynamic_shared) ? terms.dynamic_shared.amount : UNKNOWN};
-        if (gives_launch(&terms))
-            occupancy_compute(function, module->target, launch);
-    }
+    Terms terms = policy_terms(policy, name, target, NULL);
+    return (Launch){terms.block, bound_is_set(terms.dynamic_shared) ? terms.dynamic_shared.amount : UNKNOWN};
 }
 
-static BlockShape find_shape(const void *policy, const char *name, const char *target)
+KernelLaunches policy_launches(const Policy *policy)
 {
-    return policy_terms(policy, name, target, NULL).block;
-}
-
-KernelShapes policy_shapes(const Policy *policy)
-{
-    return (KernelShapes){policy_any_terms(policy, gives_launch) ? find_shape : NULL, policy};
+    return (KernelLaunches){policy_any_terms(policy, gives_launch) ? find_launch : NULL, policy};
 }

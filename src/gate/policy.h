@@ -1,7 +1,6 @@
 /* What is gated, and how tightly: the options and the config file. */
 #pragma once
 
-#include "analyses/occupancy/occupancy.h"
 #include "gate/snapshot.h"
 #include "pipeline/pipeline.h"
 
@@ -62,11 +61,8 @@ Terms policy_terms(const Policy *policy, const char *symbol, const char *target,
 /* Excuses the sections that match one of these. */
 void policy_excuse_sections(Policy *policy, Records left_out);
 
-/* For the pipeline: the shapes that the policy gives. It must outlast the run. */
-KernelShapes policy_shapes(const Policy *policy);
-
-/* Redoes the occupancy of the kernels whose launch the policy gives. `block` is the command line's. */
-void policy_apply_launches(const Policy *policy, ModuleResult *module, BlockShape block);
+/* For the pipeline: the launches that the policy gives. It must outlast the run. */
+KernelLaunches policy_launches(const Policy *policy);
 
 /* True if it holds for the general terms, or for those of a section. */
 bool policy_any_terms(const Policy *policy, bool (*holds)(const Terms *));

@@ -1,6 +1,7 @@
 #include "gate/removals.h"
 
 #include "base/target.h"
+#include "gate/callees.h"
 #include "gate/copies.h"
 
 /* A run that reads no PTX does not miss what had no cubin. */
@@ -26,7 +27,8 @@ static void find_lost_targets(Comparison *comparison)
             VECTOR_PUSH(&scratch, lost, (Counted){(*record)->target, 1});
     counted_tidy(&lost);
     VECTOR_EACH (target, lost)
-        VECTOR_PUSH(&comparison->arena, comparison->lost_targets, (LostTarget){target->name, target->count});
+        VECTOR_PUSH(&comparison->arena, comparison->lost_targets,
+                    (LostTarget){target->name, target->count, comparison->new->is_of_some_kernels});
 }
 
 static void *class_of(const Record *record)
@@ -73,12 +75,15 @@ void weigh_removals(Comparison *comparison)
         char *key = body_key(&comparison->arena, *record);
         if (key)
             g_hash_table_insert(by_body, key, *record);
-        if (is_missed(comparison, *record))
-            add_to_worst(&comparison->arena, worst_by_class, *record);
+        if (is_missed(comparison, *record) && comparison->added.count)
+            add_to_worst(&comparison->arena, worst_by_class,
+                         with_callees(&comparison->arena, comparison->old, *record));
     }
     VECTOR_EACH (entry, comparison->added) {
         const char *key = body_key(&comparison->arena, (*entry)->new);
         if (!key || !g_hash_table_contains(by_body, key))
             (*entry)->before = g_hash_table_lookup(worst_by_class, class_of((*entry)->new));
+        if ((*entry)->before)
+            (*entry)->after = with_callees(&comparison->arena, comparison->new, (*entry)->new);
     }
 }

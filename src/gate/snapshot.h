@@ -42,6 +42,9 @@ typedef struct {
     const char *text;
 } Example;
 
+/* Stands for files whose names the baseline never had. */
+#define OTHER_FILES "*"
+
 /* The files that hold a record's code. */
 typedef struct {
     /* The end of the path that tells it from files with other code of the same identity; NULL if there are
@@ -62,8 +65,9 @@ typedef struct {
     VECTOR(Copy) copies; /* empty stands for one, of no file */
     uint64_t code;       /* a hash of its machine code; 0 if it is not known */
     bool is_entry;
-    bool is_skimmed; /* its PTX was passed over, so only the measured metrics can be compared */
-    bool is_folded;  /* a device function that is counted only within its kernels, which are all measured */
+    bool is_only_called; /* --kernel does not match it, but matches a function that reaches it */
+    bool is_skimmed;     /* its PTX was passed over, so only the measured metrics can be compared */
+    bool is_folded; /* a device function that is counted only within its kernels, which are all measured */
     /* It is from a baseline of format 1, and so the worst of all the functions of its identity, with only
        FOUND_ANY of its findings. */
     bool is_format_1;
@@ -86,11 +90,12 @@ typedef VECTOR(Record *) Records;
 /* A zeroed one is empty. */
 typedef struct {
     Arena arena;
-    Records records;         /* once it is finished, sorted by identity and then worst first */
-    const char *analyser;    /* our version and build; NULL if it is not known */
-    const char *flags;       /* those that shaped the figures, or NULL */
-    RuleSet rules;           /* that were run */
-    bool is_measured_only;   /* no PTX was asked for */
+    Records records;       /* once it is finished, sorted by identity and then worst first */
+    const char *analyser;  /* our version and build; NULL if it is not known */
+    const char *flags;     /* those that shaped the figures, or NULL */
+    RuleSet rules;         /* that were run */
+    bool is_measured_only; /* no PTX was asked for */
+    bool is_of_some_kernels;
     bool is_of_some_sources; /* --source chose among the inputs, as it cannot in a baseline */
 } Snapshot;
 

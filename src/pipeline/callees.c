@@ -124,7 +124,7 @@ void callees_total(ModuleResult *module, ModuleParts parts, const PipelineOption
 {
     CalleeSearch search = {module, parts, *options, .workspace = workspace};
     search.options.kernel = NULL;
-    search.options.parts = 0;
+    search.options.parts = options->keeps_callees ? options->parts : 0;
     uint32_t shown = module->functions.count;
     VECTOR_EACH (part, parts)
         add_aliases(&search, &(*part)->syntax->tree);
@@ -133,6 +133,7 @@ void callees_total(ModuleResult *module, ModuleParts parts, const PipelineOption
     calls_total(module, options->parts);
     stack_mark_unbounded(module);
     estimate_add_callees(module);
-    module->functions.count = shown;
+    if (!options->keeps_callees)
+        module->functions.count = shown;
     arena_free(&search.scratch);
 }

@@ -10,10 +10,10 @@ void workspace_free(Workspace *workspace)
     arena_free(&workspace->demangler.arena);
 }
 
-static BlockShape own_shape(KernelShapes shapes, const Module *module, Text name)
+static BlockShape own_shape(KernelLaunches launches, const Module *module, Text name)
 {
-    g_autofree char *copy = shapes.find ? g_strndup(name.data, name.length) : NULL;
-    return copy ? shapes.find(shapes.context, copy, module->target) : (BlockShape){0};
+    g_autofree char *copy = launches.find ? g_strndup(name.data, name.length) : NULL;
+    return copy ? launches.find(launches.context, copy, module->target).block : (BlockShape){0};
 }
 
 /* A device function may be called from any kernel, so --block holds for it only if no kernel says otherwise.
@@ -22,7 +22,7 @@ BlockShape block_shape(const PipelineOptions *options, const Module *module, con
 {
     if (syntax->bounds.required.x)
         return syntax->bounds.required;
-    BlockShape own = own_shape(options->shapes, module, syntax->name);
+    BlockShape own = own_shape(options->launches, module, syntax->name);
     if (own.x)
         return own;
     return syntax->is_entry || !module->requires_shapes ? options->block : (BlockShape){0};

@@ -112,11 +112,22 @@ void measured_absorb(ModuleResult *module, ModuleResult *part, GHashTable *names
     module_result_free(part);
 }
 
+static Launch launch_of(const PipelineOptions *options, const char *name, const char *target)
+{
+    KernelLaunches own = options->launches;
+    Launch launch =
+        own.find ? own.find(own.context, name, target) : (Launch){.dynamic_shared_bytes = UNKNOWN};
+    if (!launch.block.x)
+        launch.block = options->block;
+    if (!is_known(launch.dynamic_shared_bytes) && options->dynamic_shared)
+        launch.dynamic_shared_bytes = *options->dynamic_shared;
+    return launch;
+}
+
 void measured_set_occupancy(ModuleResult *module, const PipelineOptions *options)
 {
-    Launch launch = {options->block, options->dynamic_shared ? *options->dynamic_shared : UNKNOWN};
     VECTOR_EACH (function, module->functions)
-        occupancy_compute(function, module->target, launch);
+        occupancy_compute(function, module->target, launch_of(options, function->name, module->target));
 }
 
 void measured_add_launch(ModuleResult *module, const TritonLaunch *triton, const PipelineOptions *options)

@@ -1,6 +1,7 @@
 /* Drives inputs through the analyses in parallel, and hands the results on in input order. */
 #pragma once
 
+#include "analyses/occupancy/occupancy.h"
 #include "input/input.h"
 #include "input/ptxas/log.h"
 #include "input/ptxas/ptxas.h"
@@ -8,22 +9,23 @@
 #include "pipeline/skim.h"
 #include "results/results.h"
 
-/* Gives single kernels a launch shape of their own. */
+/* Gives single kernels a launch of their own. */
 typedef struct {
-    /* Zeros if it has none for this kernel. Called on any thread. */
-    BlockShape (*find)(const void *context, const char *name, const char *target);
+    /* What it does not give is zeros, or UNKNOWN. Called on any thread. */
+    Launch (*find)(const void *context, const char *name, const char *target);
     const void *context;
-} KernelShapes;
+} KernelLaunches;
 
 typedef struct {
     InputOptions input;
     unsigned jobs;                /* threads, the caller's included */
     ResultParts parts;            /* what to build beyond the metrics */
     const char *kernel;           /* keeps the functions that name_matches(); NULL keeps all */
+    bool keeps_callees;           /* of those functions too */
     const char *target;           /* keeps the modules for this target; NULL keeps all */
     const char *source;           /* keeps the modules whose source matches this glob; NULL keeps all */
     BlockShape block;             /* the shape of kernels with no .reqntid; zeros if not known */
-    KernelShapes shapes;          /* these override `block` */
+    KernelLaunches launches;      /* these override `block`, `dynamic_shared` and Triton's JSON */
     const double *dynamic_shared; /* the bytes of kernels that record none; NULL if not known */
     const char *
         *arches; /* each makes a module of every PTX; NULL ends the list, or stands for the PTX's own */

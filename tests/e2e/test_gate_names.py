@@ -182,6 +182,15 @@ def test_a_gain_in_one_file_leaves_the_same_code_in_another_gated(gate, option):
     assert tree.grown({"a.ptx": 4, "b.ptx": 9}) == [("b.ptx", 8)]
 
 
+@pytest.mark.parametrize("option", ["--update", "--ratchet"])
+def test_a_new_file_under_a_filter_does_not_replace_another_files_record(gate, option):
+    tree = Tree(gate)
+    tree.record({"a.ptx": 60, "b.ptx": 8})
+    now = {"a.ptx": 60, "b.ptx": 8, "n.ptx": 4}
+    tree.grown(now, "--source", "*n.ptx", option)
+    assert tree.grown(now) == [] and tree.grown(now | {"a.ptx": 61}) == [("a.ptx", 60)]
+
+
 def test_a_file_is_known_from_any_working_directory(gate):
     tree = Tree(gate)
     tree.record({"x/k.ptx": 8, "y/k.ptx": 99})

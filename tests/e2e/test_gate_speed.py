@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from gating import Gate, failures, kinds, log, names, places
+from gating import CONTAINERS, Gate, failures, kinds, log, names, places
 
 
 @pytest.fixture
@@ -127,6 +127,9 @@ def test_unrolling_and_more_good_accesses_are_no_worse_a_pattern(gate, old, new,
             .replace("%p, %i", "%p, %n"),
             2,
         ),
+        (counted(4, shared(2), step=128).replace("%i, 0;", "%i, %tid.x;"), 4),
+        (counted(1, shared(2), step=-1).replace("lt", "gt").replace("%i, 0;", "%i, %n;"), 32),
+        (counted(2, shared(2)).replace("%i, 0;", "%i, %n;"), 32),
         (counted(1000, shared(2)), 32),
         (counted(3, counted(7, shared(2))), 21),
         (loop(counted(3, shared(2))), 96),
@@ -287,6 +290,41 @@ def test_a_callees_waste_counts_as_often_as_it_is_called(gate):
     callee = function(shared(8), "f", ".func", "")
     assert verdict(gate, program(loop(shared(8))), callee + program(loop(call * 3 + shared(1)))) != "better"
     assert verdict(gate, callee + program(call + loop("")), callee + program(loop(call))) == "worse"
+
+
+def test_a_filter_on_kernels_takes_in_their_callees(gate):
+    other = function("", "k2")
+    gate.record(other + calling("", shared(1)), counts=COUNTS)
+    worse = other + calling("", shared(8))
+    assert names(gate.json(worse, "--kernel=k", counts=COUNTS, status=1)["regressions"]) == ["f"]
+    gate.check(worse, "--kernel=k2", counts=COUNTS)
+    gate.record(calling("", shared(8)), counts=COUNTS)
+    gate.check(program(shared(8)), "--kernel=k", counts=COUNTS)
+
+
+def test_a_renamed_kernel_is_judged_with_its_new_callee(gate):
+    stays = function("", "stays")
+    gate.record(stays + program(shared(1), name="old"))
+    report = gate.json(stays + calling("", shared(8)), "--tolerance=live_peak=off", status=1)
+    assert failures(report) == [("k", "wasted_wavefronts", 0, 7)]
+
+
+def test_a_ratchet_does_not_adopt_code_that_only_an_option_let_pass(gate):
+    gate.record(program(shared(1)), counts=COUNTS)
+    gate.check(program(shared(8)), "--allow=all", "--ratchet", counts=log(k=24))
+    assert " registers=24 " in gate.path.read_text()
+    gate.check(program(shared(8)), counts=log(k=24), status=1)
+
+
+@pytest.mark.parametrize(
+    ("option", "config"), [("--dynamic-shared=300K", None), ("-j1", "[all]\ndynamic_shared = 300K\n")]
+)
+def test_a_launch_that_no_longer_fits_fails_though_the_code_is_the_same(gate, option, config):
+    fatbin = CONTAINERS / "zstd.fatbin"
+    (gate.folder / "config").write_text(config or "")
+    gate.run("baseline", fatbin, "-o", "baseline")
+    done = gate.run("check", fatbin, "--baseline=baseline", "--config=config", option, status=1)
+    assert "unlaunchable warnings 0 → 1" in done.stdout
 
 
 def test_a_linked_library_is_judged_by_the_ptx_that_it_carries(gate, tool):

@@ -15,7 +15,7 @@ static const char *find_old_file(GHashTable *old_files, const Copy *copy)
         at = strpbrk(at, "/!");
         at = at ? at + 1 : NULL;
     }
-    return at;
+    return at ? at : g_hash_table_lookup(old_files, OTHER_FILES);
 }
 
 static void add_candidates(Arena *arena, Side *side, Candidate candidate, uint32_t count)
