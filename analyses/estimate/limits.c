@@ -32,7 +32,8 @@ static uint32_t occupancy_steps(const Multiprocessor *multiprocessor, uint32_t t
     uint32_t steps = 0, blocks = blocks_resident(multiprocessor, threads, 0);
     for (uint32_t units = 3; units * REGISTER_UNIT < MOST_THREAD_REGISTERS; units++) {
         uint32_t registers = MIN((units + 1) * REGISTER_UNIT, MOST_THREAD_REGISTERS);
-        uint32_t fewer = multiprocessor_fit(multiprocessor, (BlockDemand){threads, .registers = registers}).blocks;
+        uint32_t fewer =
+            multiprocessor_fit(multiprocessor, (BlockDemand){threads, .registers = registers}).blocks;
         steps |= (uint32_t)(fewer < blocks) << units;
         blocks = fewer;
     }
