@@ -108,3 +108,12 @@ def test_machine_code_alone_shows_alloca(ptxstat, tool, tmp_path, flags):
     for name in ("calls", "own"):
         assert (found[name]["stack_bytes"], found[name]["stack_is_unbounded"]) == (None, True)
     assert found["aligned"]["stack_bytes"] >= 256
+
+
+def test_a_kernel_that_keeps_other_things_in_r1_has_no_alloca(ptxstat, cuda_libraries):
+    """cuobjdump gives each of these a stack of 0, and their code counts down in R1."""
+    library = next(cuda_libraries.glob("libcudnn_engines_precompiled.so*"), None) or pytest.skip(
+        "needs cuDNN"
+    )
+    found = ptxstat.functions(library, "--measured-only", "--target=sm_75", "--kernel=wgrad_idx_exp_interior")
+    assert {each["stack_bytes"] for each in found} == {0}

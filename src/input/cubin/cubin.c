@@ -218,9 +218,9 @@ static void find_allocas(const Reader *reader)
         return;
     for (uint32_t at = 0; at < reader->file.sections.count; at++) {
         CubinFunction *function = reader->by_section[at];
-        if (function)
-            function->has_alloca = code_has_alloca(reader->file.sections.items[at].bytes,
-                                                   fmax(function->frame_bytes, function->stack_bytes));
+        Text code = reader->file.sections.items[at].bytes;
+        if (function && (!function->is_entry || sets_stack_pointer(code)))
+            function->has_alloca = code_has_alloca(code, fmax(function->frame_bytes, function->stack_bytes));
     }
 }
 

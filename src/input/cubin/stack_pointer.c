@@ -59,6 +59,11 @@ double frame_made_by(Text code)
     return frame;
 }
 
+bool sets_stack_pointer(Text code)
+{
+    return code.length >= INSTRUCTION_BYTES && code.data[2] == R1_FROM_R1[0];
+}
+
 /* ptxas aligns the pointer after each run-time amount, which tells that from other uses of the same bits. */
 bool code_has_alloca(Text code, double recorded_bytes)
 {

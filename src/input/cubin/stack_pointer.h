@@ -13,3 +13,7 @@ double frame_made_by(Text code);
 
 /* True if the code takes a run-time amount off the stack pointer, or more than ptxas recorded for it. */
 bool code_has_alloca(Text code, double recorded_bytes);
+
+/* True if the code starts by writing R1, as ptxas's kernels do. Those of other assemblers may keep anything
+ * in it. */
+bool sets_stack_pointer(Text code);
