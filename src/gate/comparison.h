@@ -57,7 +57,6 @@ typedef VECTOR(const char *) Sentences;
 typedef struct {
     const char *target;
     uint32_t functions;
-    bool is_of_some_kernels; /* so others may be left */
 } LostTarget;
 
 /* Points into both snapshots. */

@@ -23,16 +23,10 @@ static bool has_format_1(const Snapshot *snapshot)
     return false;
 }
 
-static bool is_before(const Record *a, const Record *b)
-{
-    return a->linkage != b->linkage ? a->linkage == LINKAGE_DONE || b->linkage == LINKAGE_UNKNOWN
-                                    : compare_worst_first(a, b) < 0;
-}
-
 static void merge_into(Record *merged, const Record *record)
 {
     Record other = *record;
-    if (is_before(record, merged)) {
+    if (compare_most_final_first(record, merged) < 0) {
         other = *merged;
         *merged = *record;
         merged->variant = other.variant;

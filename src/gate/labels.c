@@ -103,10 +103,10 @@ const char *summarise_entry(Arena *arena, const Entry *entry)
     return arena_string(arena, summary->str);
 }
 
-const char *describe_lost_target(Arena *arena, const LostTarget *lost)
+const char *describe_lost_target(Arena *arena, const Comparison *comparison, const LostTarget *lost)
 {
     return arena_format(arena,
-                        lost->is_of_some_kernels
+                        comparison->new->is_of_some_kernels
                             ? "Of what --kernel matches, nothing is left for %s, which had %s"
                             : "There is no longer any code for %s, which had %s",
                         lost->target, format_count(arena, lost->functions, "function"));

@@ -32,4 +32,4 @@ const char *describe_change(Arena *arena, const Change *change);
 const char *summarise_entry(Arena *arena, const Entry *entry);
 
 /* "There is no longer any code for sm_80, which had 12 functions". */
-const char *describe_lost_target(Arena *arena, const LostTarget *lost);
+const char *describe_lost_target(Arena *arena, const Comparison *comparison, const LostTarget *lost);

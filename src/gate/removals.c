@@ -27,8 +27,7 @@ static void find_lost_targets(Comparison *comparison)
             VECTOR_PUSH(&scratch, lost, (Counted){(*record)->target, 1});
     counted_tidy(&lost);
     VECTOR_EACH (target, lost)
-        VECTOR_PUSH(&comparison->arena, comparison->lost_targets,
-                    (LostTarget){target->name, target->count, comparison->new->is_of_some_kernels});
+        VECTOR_PUSH(&comparison->arena, comparison->lost_targets, (LostTarget){target->name, target->count});
 }
 
 static void *class_of(const Record *record)

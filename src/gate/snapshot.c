@@ -75,6 +75,11 @@ static int finality(const Record *record)
     return record->linkage == LINKAGE_DONE ? 2 : record->linkage == LINKAGE_PENDING;
 }
 
+int compare_most_final_first(const Record *a, const Record *b)
+{
+    return finality(a) != finality(b) ? COMPARE(finality(b), finality(a)) : compare_worst_first(a, b);
+}
+
 /* The order does not depend on that of the inputs. */
 static int compare_copies(const void *left, const void *right)
 {
@@ -83,8 +88,7 @@ static int compare_copies(const void *left, const void *right)
     int order = compare_identities(a, b);
     if (order)
         return order;
-    const int orders[] = {COMPARE(finality(b), finality(a)),
-                          compare_worst_first(a, b),
+    const int orders[] = {compare_most_final_first(a, b),
                           COMPARE(a->body.profile.hash, b->body.profile.hash),
                           COMPARE(a->code, b->code),
                           COMPARE(b->body.profile.first_line, a->body.profile.first_line),

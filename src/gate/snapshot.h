@@ -122,6 +122,8 @@ Records group_at(Records records, uint32_t first);
 int compare_identities(const Record *a, const Record *b);
 /* Negative if `a` costs more. */
 int compare_worst_first(const Record *a, const Record *b);
+/* Linked code comes before unlinked code, and that before PTX alone. Then the worst comes first. */
+int compare_most_final_first(const Record *a, const Record *b);
 
 /* True if all that ptxas counted is equal, or unknown in both. */
 bool have_same_counts(const double *a, const double *b);

@@ -128,36 +128,44 @@ static bool read_pattern(Reader *reader, char *items, double *pattern)
     return true;
 }
 
-static bool read_found(Reader *reader, char *items, uint32_t *found)
-{
-    for (char *item; (item = strsep(&items, ","));) {
-        Counted counted;
-        if (!read_item(reader, item, &counted))
-            return false;
-        if (rule_find(counted.name) != RULE_COUNT)
-            found[rule_find(counted.name)] = counted.count;
-    }
-    return true;
-}
-
-static bool read_files(Reader *reader, char *items, Record *record)
-{
-    for (char *item; (item = strsep(&items, ","));) {
-        Counted counted;
-        if (!read_item(reader, item, &counted))
-            return false;
-        VECTOR_PUSH(reader->arena, record->copies, (Copy){.file = counted.name, .count = counted.count});
-    }
-    return true;
-}
-
-static bool read_list(Reader *reader, char *items, CountedList *list)
+/* Keeps their order. */
+static bool read_items(Reader *reader, char *items, CountedList *list)
 {
     for (char *item; (item = strsep(&items, ","));) {
         VECTOR_PUSH(reader->arena, *list, (Counted){0});
         if (!read_item(reader, item, &VECTOR_LAST(*list)))
             return false;
     }
+    return true;
+}
+
+static bool read_found(Reader *reader, char *items, uint32_t *found)
+{
+    CountedList rules = {0};
+    if (!read_items(reader, items, &rules))
+        return false;
+    VECTOR_EACH (each, rules) {
+        Rule rule = rule_find(each->name);
+        if (rule != RULE_COUNT)
+            found[rule] = each->count;
+    }
+    return true;
+}
+
+static bool read_files(Reader *reader, char *items, Record *record)
+{
+    CountedList files = {0};
+    if (!read_items(reader, items, &files))
+        return false;
+    VECTOR_EACH (file, files)
+        VECTOR_PUSH(reader->arena, record->copies, (Copy){.file = file->name, .count = file->count});
+    return true;
+}
+
+static bool read_list(Reader *reader, char *items, CountedList *list)
+{
+    if (!read_items(reader, items, list))
+        return false;
     counted_tidy(list);
     return true;
 }

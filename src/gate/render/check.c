@@ -63,7 +63,7 @@ static void write_check(Sheet *sheet)
         sheet_sentences(sheet, STYLE_BAD, "Error", comparison->errors);
     }
     VECTOR_EACH (lost, comparison->lost_targets)
-        page_line(page, STYLE_BAD, "%s.", describe_lost_target(&sheet->arena, lost));
+        page_line(page, STYLE_BAD, "%s.", describe_lost_target(&sheet->arena, comparison, lost));
     if (comparison->regressions.count > 1)
         write_entries(sheet, "Regressions, worst first", comparison->regressions, STYLE_BAD);
     if (!sheet_regressions(sheet, page->is_markdown ? MOST_EXPLAINED : NONE)) {

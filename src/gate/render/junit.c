@@ -69,7 +69,7 @@ void write_junit(const Comparison *comparison, bool is_accepted, FILE *stream)
                               "%s</system-out></testcase>\n"
                             : "  <testcase classname=\"%s\" name=\"target\"><failure type=\"regression\" "
                               "message=\"%s\"/></testcase>\n",
-                xml(&arena, lost->target), xml(&arena, describe_lost_target(&arena, lost)));
+                xml(&arena, lost->target), xml(&arena, describe_lost_target(&arena, comparison, lost)));
     VECTOR_EACH (entry, comparison->entries)
         write_case(comparison, entry, is_accepted, stream);
     VECTOR_EACH (record, comparison->removed) {
