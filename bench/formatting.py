@@ -9,8 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import ROOT, library_ptx, need, options, verdict
-from speed import sample
+from harness import ROOT, library_ptx, need, options, sample, verdict
 
 OLDEST_TARGET = 75
 

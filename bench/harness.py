@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -79,6 +80,17 @@ def library_ptx(folder: Path) -> list[Path]:
             subprocess.run([need("cuobjdump"), "-xptx", "all", library], cwd=own, capture_output=True)
         unfinished.rename(folder)
     return sorted(folder.rglob("*.ptx"))
+
+
+def sample(files: list[Path], megabytes: float, seed: int) -> list[Path]:
+    """Random modules, none so large that it alone would decide the result."""
+    left = megabytes * 1e6
+    chosen = []
+    for path in random.Random(seed).sample(files, len(files)):
+        if path.stat().st_size <= min(left, megabytes * 1e6 / 5) and b".entry" in path.read_bytes():
+            chosen.append(path)
+            left -= path.stat().st_size
+    return chosen
 
 
 def measure(command: Sequence[str | Path]) -> Cost:

@@ -3,27 +3,15 @@
 
 import contextlib
 import math
-import random
 import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from harness import ROOT, library_ptx, measure, need, options, verdict
+from harness import ROOT, library_ptx, measure, need, options, sample, verdict
 
 TARGETS = {"report": 100, "index": 60}
-
-
-def sample(files: list[Path], megabytes: float, seed: int) -> list[Path]:
-    """Random modules, none so large that it alone would decide the result."""
-    left = megabytes * 1e6
-    chosen = []
-    for path in random.Random(seed).sample(files, len(files)):
-        if path.stat().st_size <= min(left, megabytes * 1e6 / 5) and b".entry" in path.read_bytes():
-            chosen.append(path)
-            left -= path.stat().st_size
-    return chosen
 
 
 def ptxas_seconds(path: Path) -> float | None:
