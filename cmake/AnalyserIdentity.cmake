@@ -1,4 +1,4 @@
-# Writes `analyser_identity` (see src/index/recipe.h) to `output`: the version, and a hash of `files`.
+# Writes `analyser_identity` (see src/store/cache_keys.h) to `output`: the version, and a hash of `files`.
 set(hashes "")
 foreach(path ${files})
     file(SHA256 "${path}" hash)
@@ -6,5 +6,5 @@ foreach(path ${files})
 endforeach()
 string(SHA256 hash "${hashes}")
 string(SUBSTRING "${hash}" 0 12 hash)
-file(WRITE "${output}" "#include \"index/recipe.h\"\n\n"
+file(WRITE "${output}" "#include \"store/cache_keys.h\"\n\n"
                        "const char analyser_identity[] = PTXSTAT_VERSION \"+${hash}\";\n")

@@ -1,8 +1,8 @@
 #include "cli/databases.h"
 
 #include "cli/messages.h"
-#include "index/recall.h"
 #include "store/load.h"
+#include "store/reanalysis.h"
 #include "store/schema.h"
 
 DatabaseInput database_input(Invocation *invocation, const char *operand)
@@ -39,7 +39,7 @@ bool database_input_read(DatabaseInput input, const PipelineOptions *options, Mo
     g_autoptr(ModuleResult) said = module_result_new(input.path);
     bool goes_on = true;
     if (load_open(&database, input.path, input.label))
-        goes_on = recall_modules(&database, input.label, options, sink, context);
+        goes_on = reanalyse_database(&database, input.label, options, sink, context);
     load_warn_of_labels(&database, input.path, input.label, &said->diagnostics, &said->arena);
     g_autofree char *incomplete = goes_on ? load_incompleteness(&database, input.label) : NULL;
     if (incomplete)

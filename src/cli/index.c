@@ -6,10 +6,10 @@
 #include "cli/interruption.h"
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "index/indexer.h"
 #include "input/ptx_text.h"
 #include "render/figures.h"
 #include "store/folders.h"
+#include "store/indexer.h"
 #include "store/load.h"
 
 typedef struct {

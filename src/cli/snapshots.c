@@ -6,8 +6,8 @@
 #include "cli/messages.h"
 #include "gate/accept.h"
 #include "gate/baseline/baseline.h"
-#include "index/recipe.h"
 #include "input/ptx_text.h"
+#include "store/cache_keys.h"
 
 bool load_config(Invocation *invocation, const char *path, Policy *policy)
 {

@@ -1,9 +1,9 @@
 /* The route of the Kernel view. The source files come with the kernel that names them, so no request can
    name a file. */
-#include "index/recall.h"
 #include "render/page_kernel/kernel_json.h"
 #include "server/page_source.h"
 #include "server/visit.h"
+#include "store/reanalysis.h"
 
 enum {
     MOST_SOURCE_BYTES = 32 << 20
@@ -33,7 +33,7 @@ static void add_sources(json_t *body, const SiteOptions *options, const ModuleRe
 
 static Reply reply_kernel(Visit *visit, int64_t id)
 {
-    g_autoptr(ModuleResult) module = recall_function(&visit->database, id, KERNEL_JSON_PARTS);
+    g_autoptr(ModuleResult) module = reanalyse_function(&visit->database, id, KERNEL_JSON_PARTS);
     if (!module || !module->functions.count)
         return reply_error(HTTP_NOT_FOUND, "there is no function with this id");
     json_t *body = json_pack("{so}", "data", kernel_json(module, module->functions.items));

@@ -1,4 +1,18 @@
-ptxstat_layer(store USES input results PACKAGES sqlite3>=3.35)
+# Results are used again only by the analyser that made them. It is known by the sources that shape a result,
+# so that two builds of one tree agree, and any change between releases counts.
+set(analyser_folders analyses src/base src/input src/ir src/pipeline src/ptx src/results)
+list(TRANSFORM analyser_folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*")
+file(GLOB_RECURSE analyser_sources CONFIGURE_DEPENDS ${analyser_folders})
+list(FILTER analyser_sources EXCLUDE REGEX "/(CMakeLists\\.txt|\\.[^/]*|[^/]*~)$")
+set(identity "${CMAKE_CURRENT_BINARY_DIR}/analyser.c")
+add_custom_command(
+    OUTPUT "${identity}"
+    COMMAND ${CMAKE_COMMAND} "-Dfiles=${analyser_sources}" "-Doutput=${identity}"
+            -P "${PROJECT_SOURCE_DIR}/cmake/AnalyserIdentity.cmake"
+    DEPENDS ${analyser_sources} "${PROJECT_SOURCE_DIR}/cmake/AnalyserIdentity.cmake"
+    VERBATIM)
+
+ptxstat_layer(store USES pipeline PACKAGES sqlite3>=3.35 SOURCES "${identity}")
 ptxstat_embed(ptxstat_store schema_migrations "${PROJECT_SOURCE_DIR}/schema/migrations/*.sql")
 ptxstat_embed(ptxstat_store schema_stand_ins "${PROJECT_SOURCE_DIR}/schema/stand-ins/*.sql")
 ptxstat_embed(ptxstat_store schema_views "${PROJECT_SOURCE_DIR}/schema/views.sql")

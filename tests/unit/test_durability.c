@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "index/indexer.h"
+#include "store/indexer.h"
 #include "store/merge.h"
 #include "store/schema.h"
 #include "testing.h"

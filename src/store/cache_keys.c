@@ -1,4 +1,4 @@
-#include "index/recipe.h"
+#include "store/cache_keys.h"
 
 #include "input/preprocess.h"
 

@@ -1,10 +1,10 @@
-#include "index/recall.h"
+#include "store/reanalysis.h"
 
 #include "input/filter.h"
 #include "pipeline/revive.h"
 #include "store/load.h"
 
-ModuleResult *recall_function(Database *database, int64_t function_id, ResultParts parts)
+ModuleResult *reanalyse_function(Database *database, int64_t function_id, ResultParts parts)
 {
     int64_t module_id;
     g_autoptr(ModuleResult) module = load_function(database, function_id, &module_id);
@@ -77,8 +77,8 @@ static bool recall_module(Recall *recall, int64_t id)
     return recall->sink(g_steal_pointer(&module), recall->context);
 }
 
-bool recall_modules(Database *database, const char *label, const PipelineOptions *options, ModuleSink *sink,
-                    void *context)
+bool reanalyse_database(Database *database, const char *label, const PipelineOptions *options,
+                        ModuleSink *sink, void *context)
 {
     g_auto(Arena) arena = {0};
     Recall recall = {database, options, sink, .context = context};

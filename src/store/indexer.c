@@ -1,13 +1,13 @@
 /* The walk runs ahead of the results, so files and units wait in two queues, each in input order. */
-#include "index/indexer.h"
+#include "store/indexer.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "index/recipe.h"
 #include "input/filter.h"
 #include "store/aliases.h"
+#include "store/cache_keys.h"
 #include "store/paths.h"
 #include "store/runs.h"
 
