@@ -7,7 +7,7 @@ list(REMOVE_ITEM sources ${programs})
 add_library(test_support STATIC ${sources})
 target_include_directories(test_support PUBLIC unit)
 target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(test_support PUBLIC PkgConfig::cmocka ptxstat_store ptxstat_gate)
+target_link_libraries(test_support PUBLIC PkgConfig::cmocka ptxstat_render)
 
 foreach(source ${programs})
     get_filename_component(name ${source} NAME_WE)

@@ -4,8 +4,8 @@
 #include "cli/sources.h"
 #include "gate/accept.h"
 #include "gate/baseline/baseline.h"
-#include "gate/render/render.h"
 #include "gate/shortcut.h"
+#include "render/comparison/comparison.h"
 
 typedef struct {
     const char *baseline, *config;

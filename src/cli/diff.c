@@ -3,7 +3,7 @@
 #include "cli/side.h"
 #include "cli/snapshots.h"
 #include "cli/sources.h"
-#include "gate/render/render.h"
+#include "render/comparison/comparison.h"
 
 enum {
     DEFAULT_TOP = 10

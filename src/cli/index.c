@@ -7,7 +7,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "input/ptx_text.h"
-#include "render/figures.h"
+#include "results/figures.h"
 #include "store/folders.h"
 #include "store/indexer.h"
 #include "store/load.h"

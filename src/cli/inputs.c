@@ -3,7 +3,7 @@
 #include "cli/databases.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
-#include "render/figures.h"
+#include "results/figures.h"
 
 typedef enum {
     MATCH_LOOSE,     /* the pattern is no name, so every function that the pipeline kept stays */

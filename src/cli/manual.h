@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "cli/document.h"
+#include "render/document.h"
 
 /* Something other than a command that `help` knows. */
 typedef struct {

@@ -3,7 +3,7 @@
 #include "cli/databases.h"
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "render/figures.h"
+#include "results/figures.h"
 #include "store/folders.h"
 #include "store/load.h"
 

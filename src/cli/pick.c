@@ -1,9 +1,9 @@
 #include "cli/pick.h"
 
+#include "base/shorten.h"
 #include "base/target.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
-#include "render/shorten.h"
 #include "render/table.h"
 
 enum {

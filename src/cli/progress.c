@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/messages.h"
-#include "render/figures.h"
+#include "results/figures.h"
 
 enum {
     QUIET_MICROSECONDS = 500000, /* a run as short as this shows nothing */

@@ -1,12 +1,12 @@
 /* ptxstat query: runs SQL, or a ready-made query, on a database. */
 #include <errno.h>
 
-#include "answer/query_list.h"
 #include "base/suggest.h"
 #include "cli/databases.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "input/ptx_text.h"
+#include "render/query.h"
 #include "store/schema.h"
 
 enum {

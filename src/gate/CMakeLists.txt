@@ -1,1 +1,1 @@
-ptxstat_layer(gate USES pipeline store render)
+ptxstat_layer(gate USES pipeline store)

@@ -1,8 +1,7 @@
 /* Says where a regression lies: in which callees, and at which source lines. */
+#include "base/shorten.h"
 #include "gate/callees.h"
 #include "gate/inquiry.h"
-#include "render/shorten.h"
-#include "render/terminal.h"
 #include "results/names.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* Turns the pipeline's results into records. */
 #include "gate/memory.h"
-#include "render/figures.h"
+#include "results/figures.h"
 #include "results/identity.h"
 
 enum {

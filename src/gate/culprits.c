@@ -3,7 +3,7 @@
 #include "gate/culprits.h"
 
 #include "gate/memory.h"
-#include "render/figures.h"
+#include "results/figures.h"
 
 /* More than any release keeps, so that an edited baseline cannot make the alignment slow. */
 enum {

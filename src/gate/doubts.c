@@ -4,7 +4,7 @@
 #include "gate/gated.h"
 #include "gate/labels.h"
 #include "gate/memory.h"
-#include "render/figures.h"
+#include "results/figures.h"
 #include "results/unchecked.h"
 
 #define SAY(comparison, list, ...) \

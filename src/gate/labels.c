@@ -1,8 +1,8 @@
 #include "gate/labels.h"
 
+#include "base/shorten.h"
 #include "gate/memory.h"
-#include "render/figures.h"
-#include "render/shorten.h"
+#include "results/figures.h"
 #include "results/names.h"
 
 const char *label_of(Arena *arena, const Record *record)

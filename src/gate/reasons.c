@@ -1,7 +1,7 @@
 /* Says why each regression came about: what changed, and what it costs. blame.c says where. */
 #include "gate/inquiry.h"
 #include "gate/memory.h"
-#include "render/figures.h"
+#include "results/figures.h"
 
 enum {
     MOST_TARGETS = 64

@@ -1,1 +1,1 @@
-ptxstat_layer(render USES results ptx PACKAGES jansson libgvc)
+ptxstat_layer(render USES gate ptx PACKAGES jansson libgvc)

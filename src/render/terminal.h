@@ -1,11 +1,9 @@
-/* Text for people: colour, and widths in terminal columns. Widths take valid UTF-8. */
+/* Prints coloured and wrapped text. */
 #pragma once
 
 #include <stdio.h>
 
-#include "base/arena.h"
-
-#define ELLIPSIS "…"
+#include "base/shorten.h"
 
 typedef struct {
     FILE *stream;
@@ -28,18 +26,3 @@ void terminal_print(const Terminal *terminal, Style style, const char *format, .
 
 /* Prints words from column `indent`, where the cursor is, on as many lines as they need, and a newline. */
 void terminal_wrap(const Terminal *terminal, Style style, size_t indent, const char *text);
-
-/* text_printable() into an arena. */
-const char *printable(Arena *arena, const char *string);
-
-size_t display_width(const char *string);
-
-typedef enum {
-    ELIDE_NEVER,
-    ELIDE_START, /* for paths */
-    ELIDE_MIDDLE,
-    ELIDE_END,
-} Elision;
-
-/* The string itself if it fits in `width` columns, else a copy with an ellipsis for the part left out. */
-const char *elide(Arena *arena, const char *string, size_t width, Elision where);

@@ -1,6 +1,6 @@
 #include "server/comparison_json.h"
 
-#include "gate/render/formats.h"
+#include "render/comparison/formats.h"
 #include "results/names.h"
 
 enum {

@@ -1,8 +1,7 @@
 /* The routes of the SQL console. store/query.h keeps a query from writing; here are its other limits. */
 #include <stdlib.h>
 
-#include "answer/query_list.h"
-#include "answer/query_rows.h"
+#include "render/query.h"
 #include "server/visit.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* The routes of the Overview: what the database holds, and a page of its functions. */
-#include "answer/query_rows.h"
+#include "render/query.h"
 #include "server/columns.h"
 #include "server/selection.h"
 #include "server/visit.h"

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "answer/query_rows.h"
+#include "render/query.h"
 #include "server/document.h"
 #include "server/visit.h"
 #include "store/schema.h"

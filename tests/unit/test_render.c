@@ -1,12 +1,12 @@
 /* Tables, escaping, short names and suggestions. */
 #include "testing.h"
 
+#include "base/shorten.h"
 #include "base/suggest.h"
 #include "render/escape.h"
-#include "render/figures.h"
 #include "render/json.h"
-#include "render/shorten.h"
 #include "render/table.h"
+#include "results/figures.h"
 
 typedef struct {
     FILE *stream;

@@ -10,7 +10,7 @@
 #include "cli/cfg/modes.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
-#include "render/figures.h"
+#include "results/figures.h"
 
 enum {
     LONGEST_NAME = 160, /* leaves room for a hash, a target, a number and an extension in 255 bytes */

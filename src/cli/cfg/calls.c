@@ -3,7 +3,7 @@
 #include "cli/cfg/modes.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
-#include "render/figures.h"
+#include "results/figures.h"
 #include "results/names.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include "gate/baseline/baseline.h"
 #include "gate/baseline/fields.h"
-#include "render/figures.h"
+#include "results/figures.h"
 
 typedef struct {
     FILE *stream;

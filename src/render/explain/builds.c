@@ -1,6 +1,6 @@
 #include "render/explain/builds.h"
 
-#include "render/figures.h"
+#include "results/figures.h"
 
 enum {
     MOST_LISTED = 16

@@ -1,7 +1,7 @@
 /* The sections on what holds the registers: at the peak, under each setmaxnreg, and by inlined function. */
+#include "base/shorten.h"
 #include "render/explain/advice.h"
 #include "render/explain/story.h"
-#include "render/shorten.h"
 #include "results/names.h"
 
 enum {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "render/explain/explain.h"
-#include "render/figures.h"
+#include "results/figures.h"
 
 typedef struct {
     View view;

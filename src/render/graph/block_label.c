@@ -1,9 +1,9 @@
 /* The label of a block: a heading, its rows, and how it ends. Also its tooltip. */
-#include "render/figures.h"
 #include "render/graph/markup.h"
 #include "render/graph/picture.h"
 #include "render/reason.h"
 #include "render/terminal.h"
+#include "results/figures.h"
 
 enum {
     WIDEST_NAME = 28, /* in characters */

@@ -1,9 +1,9 @@
 /* The rows of a block: its instructions with their pressure, among source lines, findings and changes. */
-#include "render/figures.h"
 #include "render/graph/instruction_text.h"
 #include "render/graph/markup.h"
 #include "render/graph/picture.h"
 #include "render/terminal.h"
+#include "results/figures.h"
 
 enum {
     LONGEST_WHOLE_BLOCK = 16,

@@ -1,11 +1,11 @@
 #include "render/graph/calls.h"
 
 #include "base/interner.h"
-#include "render/figures.h"
+#include "base/shorten.h"
 #include "render/graph/canvas.h"
 #include "render/graph/caption.h"
 #include "render/graph/markup.h"
-#include "render/shorten.h"
+#include "results/figures.h"
 #include "results/names.h"
 
 enum {

@@ -1,11 +1,11 @@
 #include "render/graph/caption.h"
 
-#include "render/figures.h"
+#include "base/shorten.h"
 #include "render/graph/folding.h"
 #include "render/graph/markup.h"
 #include "render/graph/picture.h"
-#include "render/shorten.h"
 #include "render/terminal.h"
+#include "results/figures.h"
 
 enum {
     WIDEST_TITLE = 80, /* in characters */

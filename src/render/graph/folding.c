@@ -1,6 +1,6 @@
 #include "render/graph/folding.h"
 
-#include "render/figures.h"
+#include "results/figures.h"
 
 typedef bool BlockTest(const CfgView *view, uint32_t block);
 

@@ -1,8 +1,8 @@
 /* The label of a folded region: what it is, its totals, and its pressure in small. Also its tooltip. */
-#include "render/figures.h"
 #include "render/graph/markup.h"
 #include "render/graph/picture.h"
 #include "render/terminal.h"
+#include "results/figures.h"
 
 enum {
     SPARK_COLUMNS = 20,

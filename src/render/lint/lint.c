@@ -1,6 +1,6 @@
 #include "render/lint/lint.h"
 
-#include "render/figures.h"
+#include "results/figures.h"
 
 LintWriter lint_begin(const LintFormat *format, const Terminal *terminal)
 {

@@ -1,7 +1,7 @@
 /* What the Kernel view shows of any function: its names, figures and findings. */
-#include "render/figures.h"
+#include "base/shorten.h"
 #include "render/page_kernel/parts.h"
-#include "render/shorten.h"
+#include "results/figures.h"
 #include "results/names.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* The report as CSV, a function to a row. What is not known is an empty field. */
 #include "render/escape.h"
-#include "render/figures.h"
 #include "render/report/formats.h"
+#include "results/figures.h"
 
 static void write_text(FILE *stream, const char *text)
 {

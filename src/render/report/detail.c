@@ -1,10 +1,10 @@
 /* The fuller view of one function: a list of sections, each of which is silent if it has nothing to say. */
 #include "render/report/detail.h"
 
-#include "render/figures.h"
+#include "base/shorten.h"
 #include "render/report/lanes.h"
 #include "render/report/resources.h"
-#include "render/shorten.h"
+#include "results/figures.h"
 
 enum {
     TITLE_WIDTH = 200,

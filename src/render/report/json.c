@@ -2,8 +2,8 @@
    sites come by the million and hold none, so they are printed directly, which is several times as fast. */
 #include "render/json.h"
 
-#include "render/figures.h"
 #include "render/report/formats.h"
+#include "results/figures.h"
 
 static void write_key(FILE *stream, const char *key)
 {

@@ -1,8 +1,8 @@
 #include "render/report/lanes.h"
 
 #include "base/interner.h"
-#include "render/figures.h"
 #include "render/reason.h"
+#include "results/figures.h"
 
 enum {
     MOST_LISTED = 8

@@ -1,7 +1,7 @@
 /* The report's table, with a line for each function, and the summary below it. */
 #include "render/report/overview.h"
-#include "render/figures.h"
-#include "render/shorten.h"
+#include "base/shorten.h"
+#include "results/figures.h"
 
 enum {
     /* Columns of figures are left out until the names have this much room. */

@@ -1,7 +1,7 @@
 /* Boils each function down to its line of the report's table. */
-#include "render/figures.h"
 #include "render/report/overview.h"
 #include "render/report/report.h"
+#include "results/figures.h"
 
 static const Column usual_columns[] = {
     {"regs", METRIC_REGISTERS, 0, .showing = SHOW_IF_KNOWN},

@@ -1,7 +1,7 @@
 #include "render/report/resources.h"
 
-#include "render/figures.h"
-#include "render/shorten.h"
+#include "base/shorten.h"
+#include "results/figures.h"
 #include "results/names.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "render/report/view.h"
 
-#include "render/figures.h"
+#include "results/figures.h"
 
 double view_take(View *view, Metric metric)
 {

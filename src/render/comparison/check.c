@@ -1,7 +1,7 @@
 /* A check as text, where the verdict comes last, or as Markdown, where it comes first. */
 #include "gate/labels.h"
-#include "gate/render/formats.h"
-#include "render/figures.h"
+#include "render/comparison/formats.h"
+#include "results/figures.h"
 
 enum {
     MOST_EXPLAINED = 15 /* in Markdown */

@@ -1,7 +1,7 @@
 /* A diff as text or Markdown: totals, and who was helped and hurt, after the report of Mesa's shader-db. */
 #include "gate/labels.h"
-#include "gate/render/formats.h"
-#include "render/figures.h"
+#include "render/comparison/formats.h"
+#include "results/figures.h"
 
 enum {
     MOST_EXPLAINED = 3

@@ -17,3 +17,6 @@ void write_query_rows(Query *query, RowFormat format, const Terminal *terminal);
 
 /* The row that the query stands at, as an array. */
 json_t *json_of_query_row(const Query *query);
+
+/* Writes the list of ready-made queries, with their parameters. */
+void write_query_list(RowFormat format, const Terminal *terminal);

@@ -1,8 +1,8 @@
 /* What the text and Markdown of `check` and `diff` have in common. */
+#include "base/shorten.h"
 #include "gate/labels.h"
-#include "gate/render/formats.h"
+#include "render/comparison/formats.h"
 #include "render/escape.h"
-#include "render/shorten.h"
 #include "results/names.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* A check as JUnit XML: a test case for each function, and one for each error. */
 #include "gate/labels.h"
-#include "gate/render/formats.h"
+#include "render/comparison/formats.h"
 #include "results/names.h"
 
 /* XML has no way to write control characters, U+FFFE or U+FFFF. */

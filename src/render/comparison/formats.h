@@ -1,7 +1,7 @@
 /* The parts that the formats share. */
 #pragma once
 
-#include "gate/render/render.h"
+#include "render/comparison/comparison.h"
 #include "render/page.h"
 
 /* One metric, over the functions for which it can be compared. */

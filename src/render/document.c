@@ -1,4 +1,4 @@
-#include "cli/document.h"
+#include "render/document.h"
 
 #include "render/escape.h"
 

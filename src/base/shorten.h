@@ -1,7 +1,24 @@
-/* Fits names and paths into a column, so that different ones still look different. */
+/* Fits text into a number of terminal columns, so that different names and paths still look different. */
 #pragma once
 
 #include "base/arena.h"
+
+#define ELLIPSIS "…"
+
+/* text_printable() into an arena. */
+const char *printable(Arena *arena, const char *string);
+
+size_t display_width(const char *string);
+
+typedef enum {
+    ELIDE_NEVER,
+    ELIDE_START, /* for paths */
+    ELIDE_MIDDLE,
+    ELIDE_END,
+} Elision;
+
+/* The string itself if it fits in `width` columns, else a copy with an ellipsis for the part left out. */
+const char *elide(Arena *arena, const char *string, size_t width, Elision where);
 
 /* A printable form of a demangled name in at most `width` columns. What says least goes first: the return
    type, the parameters, the namespaces, and then template arguments from the innermost out. */

@@ -1,6 +1,6 @@
 /* Sums over the functions that two builds share. */
 #include "gate/gated.h"
-#include "gate/render/formats.h"
+#include "render/comparison/formats.h"
 
 static void add_figures(Total *total, const Entry *entry, Metric metric)
 {

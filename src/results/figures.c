@@ -1,4 +1,4 @@
-#include "render/figures.h"
+#include "results/figures.h"
 
 enum {
     MOST_DIGITS = 20

@@ -2,7 +2,7 @@
 #include "render/json.h"
 
 #include "gate/labels.h"
-#include "gate/render/formats.h"
+#include "render/comparison/formats.h"
 #include "results/names.h"
 
 typedef struct {

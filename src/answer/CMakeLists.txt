@@ -1,1 +1,0 @@
-ptxstat_layer(answer USES store render)
