@@ -2,14 +2,13 @@
 #include "cli/messages.h"
 #include "cli/snapshots.h"
 #include "cli/sources.h"
-#include "gate/accept.h"
 #include "gate/baseline/baseline.h"
-#include "gate/shortcut.h"
+
 #include "render/comparison/comparison.h"
 
 typedef struct {
     const char *baseline, *config;
-    Terms terms;
+    Criteria criteria;
     bool update, ratchet;
     const char *accept_command;
     const char **source_roots;
@@ -53,10 +52,10 @@ static bool option_limit(const OptionValue *value, void *field)
 
 static bool option_allowed(const OptionValue *value, void *field)
 {
-    Terms *terms = field;
+    Criteria *criteria = field;
     g_auto(Arena) arena = {0};
-    const char *problem = rules_add_named(&arena, value->text, &terms->allowed);
-    terms->sets_allowed = true;
+    const char *problem = rules_add_named(&arena, value->text, &criteria->allowed);
+    criteria->sets_allowed = true;
     if (problem)
         print_error("--allow: %s", problem);
     return !problem;
@@ -70,9 +69,9 @@ static bool has_bound(const Bound *bounds)
     return false;
 }
 
-static bool needs_no_baseline(const Terms *terms)
+static bool needs_no_baseline(const Criteria *criteria)
 {
-    return has_bound(terms->limits) || terms_require_tensor(terms) || terms->denied;
+    return has_bound(criteria->limits) || criteria_require_tensor(criteria) || criteria->denied;
 }
 
 static const char *find_misuse(const Check *check)
@@ -84,9 +83,10 @@ static const char *find_misuse(const Check *check)
         return (settings->update || settings->ratchet) && g_str_equal(settings->baseline, "-")
                    ? "a baseline on standard input cannot be rewritten"
                    : NULL;
-    if (settings->update || settings->ratchet || has_bound(settings->terms.tolerances))
+    if (settings->update || settings->ratchet || has_bound(settings->criteria.tolerances))
         return "--update, --ratchet and --tolerance need --baseline";
-    return policy_any_terms(&check->policy, needs_no_baseline) ? NULL : "check needs --baseline or --limit";
+    return policy_any_criteria(&check->policy, needs_no_baseline) ? NULL
+                                                                  : "check needs --baseline or --limit";
 }
 
 static bool start_check(Check *check)
@@ -131,8 +131,8 @@ static bool rewrite_baseline(Check *check, const Comparison *comparison)
 /* No baseline excuses a limit or a requirement. */
 static bool has_breach_that_stays(const Comparison *comparison)
 {
-    VECTOR_EACH (entry, comparison->regressions)
-        VECTOR_EACH (change, (*entry)->changes)
+    VECTOR_EACH (verdict, comparison->regressions)
+        VECTOR_EACH (change, (*verdict)->changes)
             if (change->breach == BREACH_LIMIT || change->breach == BREACH_TENSOR)
                 return true;
     return false;
@@ -164,8 +164,8 @@ static const char *advise(const Check *check, const Comparison *comparison, bool
 
 static bool has_gain(const Comparison *comparison)
 {
-    VECTOR_EACH (entry, comparison->entries)
-        if (entry->has_gain)
+    VECTOR_EACH (verdict, comparison->verdicts)
+        if (verdict->has_gain)
             return true;
     return false;
 }
@@ -212,7 +212,7 @@ static Status run(Invocation *invocation)
     Check check = {invocation, .settings = invocation->settings};
     if (!load_config(invocation, check.settings->config, &check.policy))
         return STATUS_ERROR;
-    terms_override(&check.policy.general, &check.settings->terms);
+    criteria_override(&check.policy.general, &check.settings->criteria);
     const char *misuse = find_misuse(&check);
     Status status = misuse ? usage_error(invocation, "%s", misuse) : run_check(&check);
     snapshot_free(&check.old);
@@ -223,13 +223,13 @@ static Status run(Invocation *invocation)
 static const Option options[] = {
     {"baseline", "FILE", option_string, offsetof(Settings, baseline), .is_single = true,
      .help = "Compare with this baseline"},
-    {"tolerance", "METRIC=N|N%", option_tolerance, offsetof(Settings, terms.tolerances),
+    {"tolerance", "METRIC=N|N%", option_tolerance, offsetof(Settings, criteria.tolerances),
      .help = "Gate this metric, and let it get worse by so much; 'off' stops gating it, and registers=step "
              "allows what costs no occupancy. May be repeated"},
-    {"allow", "RULE|all", option_allowed, offsetof(Settings, terms),
+    {"allow", "RULE|all", option_allowed, offsetof(Settings, criteria),
      .help =
          "Do not fail on new warnings of this lint rule, nor on the waste that it finds. May be repeated"},
-    {"limit", "METRIC=N", option_limit, offsetof(Settings, terms.limits),
+    {"limit", "METRIC=N", option_limit, offsetof(Settings, criteria.limits),
      .help = "Fail if this metric is worse than N, whatever the baseline says. May be repeated"},
     {"config", "FILE", option_string, offsetof(Settings, config), .is_single = true, .help = CONFIG_HELP},
     {"update", NULL, option_flag, offsetof(Settings, update),

@@ -6,7 +6,6 @@
 
 #include "cli/messages.h"
 #include "cli/snapshots.h"
-#include "gate/accept.h"
 #include "gate/baseline/baseline.h"
 #include "gate/database.h"
 #include "input/ptx_text.h"

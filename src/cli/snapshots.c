@@ -4,7 +4,6 @@
 
 #include "cli/inputs.h"
 #include "cli/messages.h"
-#include "gate/accept.h"
 #include "gate/baseline/baseline.h"
 #include "input/ptx_text.h"
 #include "store/cache_keys.h"

@@ -1,5 +1,5 @@
 /* Turns the pipeline's results into records. */
-#include "gate/memory.h"
+#include "gate/verdict/verdict.h"
 #include "results/figures.h"
 #include "results/identity.h"
 
@@ -143,24 +143,24 @@ static Body copy_body(Arena *arena, const FunctionResult *function)
     VECTOR_EACH (call, function->calls) {
         const char *callee =
             call->callee ? name_stable(arena, arena_string(arena, call->callee)) : INDIRECT_CALLEE;
-        VECTOR_PUSH(arena, body.callees, (Counted){callee, MAX(call->weight, call->count)});
+        VECTOR_PUSH(arena, body.callees, (NamedCount){callee, MAX(call->weight, call->count)});
     }
     VECTOR_EACH (use, function->tensor) {
         const char *kind = arena_format(arena, "%s.%s", or_unknown(use->family), or_unknown(use->shape));
-        VECTOR_PUSH(arena, body.tensor, (Counted){kind, use->count});
+        VECTOR_PUSH(arena, body.tensor, (NamedCount){kind, use->count});
     }
-    counted_tidy(&body.callees);
-    counted_tidy(&body.tensor);
+    named_counts_tidy(&body.callees);
+    named_counts_tidy(&body.tensor);
     return body;
 }
 
-static Counted worst_spill_site(Arena *arena, SpillSites spills)
+static NamedCount worst_spill_site(Arena *arena, SpillSites spills)
 {
     const SpillSite *worst = NULL;
     VECTOR_EACH (site, spills)
         if (site->source && (!worst || site->count > worst->count))
             worst = site;
-    return worst ? (Counted){format_location(arena, worst->source), worst->count} : (Counted){0};
+    return worst ? (NamedCount){format_location(arena, worst->source), worst->count} : (NamedCount){0};
 }
 
 static void copy_function(Arena *arena, Record *record, const FunctionResult *function)
@@ -214,9 +214,9 @@ void snapshot_add_module(Snapshot *snapshot, const ModuleResult *module)
     const char *target = arena_string(arena, module->target);
     const char *variant = arena_string(arena, module->variant);
     const char *source = arena_string(arena, module->source);
-    Build build = {arena_string(arena, module->toolchain.version),
-                   telling_options(arena, module->toolchain.options),
-                   arena_string(arena, module->ptx_version)};
+    BuildTools build = {arena_string(arena, module->toolchain.version),
+                        telling_options(arena, module->toolchain.options),
+                        arena_string(arena, module->ptx_version)};
     Copy copy = {.path = path_of(arena, source), .count = 1};
     bool folds = kernels_count_callees(module);
     VECTOR_EACH (function, module->functions) {

@@ -1,28 +1,24 @@
 #include "gate/comparison.h"
 
-#include "gate/callees.h"
-#include "gate/doubts.h"
-#include "gate/format_1.h"
 #include "gate/pairing/pairing.h"
-#include "gate/removals.h"
-#include "gate/verdict.h"
+#include "gate/verdict/verdict.h"
 
-static void pair_entries(Comparison *comparison)
+static void pair_verdicts(Comparison *comparison)
 {
     Arena *arena = &comparison->arena;
     Records old = comparison->old ? comparison->old->records : (Records){0};
     Records new = comparison->new->records;
     Pairing pairing = pair_records(arena, old, new);
-    comparison->entries.items = ARENA_ARRAY(arena, Entry, new.count);
-    comparison->entries.count = new.count;
+    comparison->verdicts.items = ARENA_ARRAY(arena, Verdict, new.count);
+    comparison->verdicts.count = new.count;
     for (uint32_t at = 0; at < new.count; at++) {
-        Entry *entry = &comparison->entries.items[at];
+        Verdict *verdict = &comparison->verdicts.items[at];
         const Record *partner = pairing.partners[at] < old.count ? old.items[pairing.partners[at]] : NULL;
-        *entry = (Entry){.old = partner, .new = new.items[at], .before = partner, .after = new.items[at]};
-        if (entry->old)
+        *verdict = (Verdict){.old = partner, .new = new.items[at], .before = partner, .after = new.items[at]};
+        if (verdict->old)
             comparison->paired++;
         else if (comparison->old)
-            VECTOR_PUSH(arena, comparison->added, entry);
+            VECTOR_PUSH(arena, comparison->added, verdict);
     }
     for (uint32_t at = 0; at < old.count; at++)
         if (!bitset_has(pairing.survivors, at))
@@ -31,8 +27,8 @@ static void pair_entries(Comparison *comparison)
 
 static int compare_severities(const void *left, const void *right)
 {
-    const Entry *a = *(Entry *const *)left;
-    const Entry *b = *(Entry *const *)right;
+    const Verdict *a = *(Verdict *const *)left;
+    const Verdict *b = *(Verdict *const *)right;
     return a->severity != b->severity ? COMPARE(b->severity, a->severity) : COMPARE(a, b);
 }
 
@@ -40,26 +36,26 @@ static Comparison start_comparison(const Snapshot *old, const Snapshot *new)
 {
     Comparison comparison = {.old = old};
     comparison.new = old ? merge_as_format_1(&comparison.arena, old, new) : new;
-    pair_entries(&comparison);
+    pair_verdicts(&comparison);
     if (old)
         find_same_code(&comparison);
     return comparison;
 }
 
 /* `doubts` may be NULL. */
-static void judge_entries(Comparison *comparison, const Policy *policy, Doubts *doubts)
+static void judge_verdicts(Comparison *comparison, const Policy *policy, Doubts *doubts)
 {
     Arena *arena = &comparison->arena;
-    VECTOR_EACH (entry, comparison->entries) {
-        Terms terms = policy_terms(policy, entry->new->symbol, entry->new->target,
-                                   doubts ? doubts->used_sections : NULL);
-        judge(comparison, entry, &terms);
+    VECTOR_EACH (verdict, comparison->verdicts) {
+        Criteria criteria = policy_criteria(policy, verdict->new->symbol, verdict->new->target,
+                                            doubts ? doubts->used_sections : NULL);
+        judge(comparison, verdict, &criteria);
         if (doubts)
-            doubts_add(doubts, comparison, entry, &terms);
-        if (entry->is_regression)
-            VECTOR_PUSH(arena, comparison->regressions, entry);
-        if (entry->is_improvement)
-            VECTOR_PUSH(arena, comparison->improvements, entry);
+            doubts_add(doubts, comparison, verdict, &criteria);
+        if (verdict->is_regression)
+            VECTOR_PUSH(arena, comparison->regressions, verdict);
+        if (verdict->is_improvement)
+            VECTOR_PUSH(arena, comparison->improvements, verdict);
     }
     VECTOR_SORT(comparison->regressions, compare_severities);
 }
@@ -72,7 +68,7 @@ Comparison comparison_new(const Snapshot *old, const Snapshot *new, const Policy
         count_in_callees(&comparison);
         weigh_removals(&comparison);
     }
-    judge_entries(&comparison, policy, &doubts);
+    judge_verdicts(&comparison, policy, &doubts);
     doubts_report(&doubts, policy, &comparison);
     return comparison;
 }
@@ -80,9 +76,9 @@ Comparison comparison_new(const Snapshot *old, const Snapshot *new, const Policy
 static uint32_t count_one_sided(const Comparison *comparison, Metric metric)
 {
     uint32_t count = 0;
-    VECTOR_EACH (entry, comparison->entries)
-        count += entry->old && !are_comparable(entry->old, entry->new, metric) &&
-                 (is_known(entry->old->metrics[metric]) || is_known(entry->new->metrics[metric]));
+    VECTOR_EACH (verdict, comparison->verdicts)
+        count += verdict->old && !are_comparable(verdict->old, verdict->new, metric) &&
+                 (is_known(verdict->old->metrics[metric]) || is_known(verdict->new->metrics[metric]));
     return count;
 }
 
@@ -103,7 +99,7 @@ static void note_one_sided(Comparison *comparison)
 Comparison comparison_of_diff(const Snapshot *old, const Snapshot *new)
 {
     Comparison comparison = start_comparison(old, new);
-    judge_entries(&comparison, &(Policy){0}, NULL);
+    judge_verdicts(&comparison, &(Policy){0}, NULL);
     note_one_sided(&comparison);
     return comparison;
 }

@@ -48,28 +48,23 @@ typedef struct {
     bool is_improvement; /* and nothing gated is worse, even within its tolerance */
     double severity;     /* orders regressions */
     Reasons reasons;
-} Entry;
+} Verdict;
 
-typedef VECTOR(Entry *) Entries;
+typedef VECTOR(Verdict *) Verdicts;
 typedef VECTOR(const char *) Sentences;
-
-/* A target for which the new build has no code. */
-typedef struct {
-    const char *target;
-    uint32_t functions;
-} LostTarget;
 
 /* Points into both snapshots. */
 typedef struct {
     Arena arena;
     const Snapshot *old; /* NULL if there are only limits to check */
-    const Snapshot *new; /* with the functions merged that the baseline has merged; see gate/format_1.h */
-    SPAN(Entry) entries; /* one for each record of `new`, in its order */
+    const Snapshot
+        *new; /* with the functions merged that the baseline has merged; see gate/pairing/pairing.h */
+    SPAN(Verdict) verdicts; /* one for each record of `new`, in its order */
     uint32_t paired;
-    Entries regressions; /* worst first */
-    Entries improvements, added;
+    Verdicts regressions; /* worst first */
+    Verdicts improvements, added;
     Records removed;
-    VECTOR(LostTarget) lost_targets;
+    NamedCounts lost_targets;
     Sentences errors; /* why no verdict can be trusted */
     Sentences notes;
 } Comparison;

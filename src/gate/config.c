@@ -11,38 +11,38 @@ static const char *unknown(Arena *arena, const char *what, const Suggestion *sug
                             : problem;
 }
 
-static const char *read_bound(Arena *arena, Terms *terms, const char *key, const char *value)
+static const char *read_bound(Arena *arena, Criteria *criteria, const char *key, const char *value)
 {
     Suggestion meant = {.typed = text_of(strchr(key, '.') + 1)};
     Metric metric = metric_find(meant.typed);
     if (metric != METRIC_COUNT)
         return g_str_has_prefix(key, "limit.")
-                   ? bound_parse_limit(metric, value, &terms->limits[metric])
-                   : bound_parse_tolerance(metric, value, &terms->tolerances[metric]);
+                   ? bound_parse_limit(metric, value, &criteria->limits[metric])
+                   : bound_parse_tolerance(metric, value, &criteria->tolerances[metric]);
     for (metric = 0; metric < METRIC_COUNT; metric++)
         suggestion_offer(&meant, metric_table[metric].name);
     return unknown(arena, "metric", &meant);
 }
 
 /* Each of these returns NULL, or what is wrong with the value. */
-typedef const char *KeyReader(Arena *arena, Terms *terms, const char *value);
+typedef const char *KeyReader(Arena *arena, Criteria *criteria, const char *value);
 
-static const char *read_block(G_GNUC_UNUSED Arena *arena, Terms *terms, const char *value)
+static const char *read_block(G_GNUC_UNUSED Arena *arena, Criteria *criteria, const char *value)
 {
-    return block_shape_parse(value, &terms->block) ? NULL : "the value must be " BLOCK_SHAPE_FORM;
+    return block_shape_parse(value, &criteria->block) ? NULL : "the value must be " BLOCK_SHAPE_FORM;
 }
 
-static const char *read_dynamic_shared(G_GNUC_UNUSED Arena *arena, Terms *terms, const char *value)
+static const char *read_dynamic_shared(G_GNUC_UNUSED Arena *arena, Criteria *criteria, const char *value)
 {
-    terms->dynamic_shared.kind = BOUND_ABSOLUTE;
-    return shared_size_parse(value, &terms->dynamic_shared.amount) ? NULL
-                                                                   : "the value must be " SHARED_SIZE_FORM;
+    criteria->dynamic_shared.kind = BOUND_ABSOLUTE;
+    return shared_size_parse(value, &criteria->dynamic_shared.amount) ? NULL
+                                                                      : "the value must be " SHARED_SIZE_FORM;
 }
 
-static const char *read_required_tensor(Arena *arena, Terms *terms, const char *value)
+static const char *read_required_tensor(Arena *arena, Criteria *criteria, const char *value)
 {
     static const char form[] = "^(off|any|(wmma|mma|wgmma|tcgen05)([ .]m\\d+n\\d+k\\d+)?|m\\d+n\\d+k\\d+)$";
-    terms->required_tensor =
+    criteria->required_tensor =
         strcmp(value, "off") == 0 ? "" : g_strdelimit(arena_string(arena, value), " ", '.');
     return g_regex_match_simple(form, value, G_REGEX_RAW, 0)
                ? NULL
@@ -72,26 +72,26 @@ static const char *read_rules(Arena *arena, const char *value, RuleSet *rules)
     return problem;
 }
 
-static const char *read_denied_findings(Arena *arena, Terms *terms, const char *value)
+static const char *read_denied_findings(Arena *arena, Criteria *criteria, const char *value)
 {
-    terms->sets_denied = true;
-    return read_rules(arena, value, &terms->denied);
+    criteria->sets_denied = true;
+    return read_rules(arena, value, &criteria->denied);
 }
 
-static const char *read_allowed_findings(Arena *arena, Terms *terms, const char *value)
+static const char *read_allowed_findings(Arena *arena, Criteria *criteria, const char *value)
 {
-    terms->sets_allowed = true;
-    return read_rules(arena, value, &terms->allowed);
+    criteria->sets_allowed = true;
+    return read_rules(arena, value, &criteria->allowed);
 }
 
-static const char *read_ignored(G_GNUC_UNUSED Arena *arena, Terms *terms, const char *value)
+static const char *read_ignored(G_GNUC_UNUSED Arena *arena, Criteria *criteria, const char *value)
 {
-    terms->sets_ignored = true;
-    terms->is_ignored = strcmp(value, "true") == 0;
-    return terms->is_ignored || strcmp(value, "false") == 0 ? NULL : "the value must be true or false";
+    criteria->sets_ignored = true;
+    criteria->is_ignored = strcmp(value, "true") == 0;
+    return criteria->is_ignored || strcmp(value, "false") == 0 ? NULL : "the value must be true or false";
 }
 
-static const char *read_key(Arena *arena, Terms *terms, const char *key, const char *value)
+static const char *read_key(Arena *arena, Criteria *criteria, const char *key, const char *value)
 {
     static const struct {
         const char *key;
@@ -103,18 +103,18 @@ static const char *read_key(Arena *arena, Terms *terms, const char *key, const c
                    {"allow_new_findings", read_allowed_findings},
                    {"ignore", read_ignored}};
     if (g_str_has_prefix(key, "limit.") || g_str_has_prefix(key, "tolerance."))
-        return read_bound(arena, terms, key, value);
+        return read_bound(arena, criteria, key, value);
     Suggestion meant = {.typed = text_of(key)};
     for (size_t at = 0; at < G_N_ELEMENTS(readers); at++) {
         if (strcmp(key, readers[at].key) == 0)
-            return readers[at].read(arena, terms, value);
+            return readers[at].read(arena, criteria, value);
         suggestion_offer(&meant, readers[at].key);
     }
     return unknown(arena, "key", &meant);
 }
 
 /* NULL if the title is neither "all" nor "kernel PATTERN [on TARGET]". */
-static Terms *open_section(Policy *policy, Arena *arena, const char *title)
+static Criteria *open_section(Policy *policy, Arena *arena, const char *title)
 {
     if (strcmp(title, "all") == 0)
         return &policy->general;
@@ -127,20 +127,20 @@ static Terms *open_section(Policy *policy, Arena *arena, const char *title)
     Section section = {
         .title = arena_string(arena, title), .pattern = pattern, .target = on ? on + strlen(" on ") : NULL};
     VECTOR_PUSH(arena, policy->sections, section);
-    return &VECTOR_LAST(policy->sections).terms;
+    return &VECTOR_LAST(policy->sections).criteria;
 }
 
 static const char *read_section(Policy *policy, Arena *arena, GKeyFile *file, const char *title)
 {
-    Terms *terms = open_section(policy, arena, title);
-    if (!terms)
+    Criteria *criteria = open_section(policy, arena, title);
+    if (!criteria)
         return arena_format(arena, "[%s]: a section is [all], [kernel PATTERN] or [kernel PATTERN on sm_XX]",
                             title);
     g_auto(GStrv) keys = g_key_file_get_keys(file, title, NULL, NULL);
     for (char **key = keys; *key; key++) {
         g_autofree char *value = g_key_file_get_value(file, title, *key, NULL);
         value[strcspn(value, "#")] = '\0';
-        const char *problem = read_key(arena, terms, *key, g_strstrip(value));
+        const char *problem = read_key(arena, criteria, *key, g_strstrip(value));
         if (problem)
             return arena_format(arena, "[%s] %s: %s", title, *key, problem);
     }

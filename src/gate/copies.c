@@ -1,4 +1,4 @@
-#include "gate/copies.h"
+#include "gate/snapshot.h"
 
 #include "base/interner.h"
 

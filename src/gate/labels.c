@@ -1,7 +1,7 @@
 #include "gate/labels.h"
 
 #include "base/shorten.h"
-#include "gate/memory.h"
+#include "gate/verdict/verdict.h"
 #include "results/figures.h"
 #include "results/names.h"
 
@@ -94,20 +94,20 @@ const char *describe_change(Arena *arena, const Change *change)
     return arena_format(arena, "%s (%s; the tolerance is %g)", named, delta, change->allowed);
 }
 
-const char *summarise_entry(Arena *arena, const Entry *entry)
+const char *summarise_verdict(Arena *arena, const Verdict *verdict)
 {
     g_autoptr(GString) summary = g_string_new(NULL);
-    VECTOR_EACH (change, entry->changes)
-        if (entry->is_regression ? change->breach != BREACH_NONE : change->is_gated)
+    VECTOR_EACH (change, verdict->changes)
+        if (verdict->is_regression ? change->breach != BREACH_NONE : change->is_gated)
             g_string_append_printf(summary, "%s%s", summary->len ? ", " : "", name_change(arena, change));
     return arena_string(arena, summary->str);
 }
 
-const char *describe_lost_target(Arena *arena, const Comparison *comparison, const LostTarget *lost)
+const char *describe_lost_target(Arena *arena, const Comparison *comparison, const NamedCount *lost)
 {
     return arena_format(arena,
                         comparison->new->is_of_some_kernels
                             ? "Of what --kernel matches, nothing is left for %s, which had %s"
                             : "There is no longer any code for %s, which had %s",
-                        lost->target, format_count(arena, lost->functions, "function"));
+                        lost->name, format_count(arena, lost->count, "function"));
 }

@@ -29,7 +29,7 @@ const char *format_delta(Arena *arena, Metric metric, double old, double new);
 const char *describe_change(Arena *arena, const Change *change);
 
 /* The breaches of a regression, or the gains of an improvement, as "registers 32 → 56, stack_bytes 0 → 8". */
-const char *summarise_entry(Arena *arena, const Entry *entry);
+const char *summarise_verdict(Arena *arena, const Verdict *verdict);
 
 /* "There is no longer any code for sm_80, which had 12 functions". */
-const char *describe_lost_target(Arena *arena, const Comparison *comparison, const LostTarget *lost);
+const char *describe_lost_target(Arena *arena, const Comparison *comparison, const NamedCount *lost);

@@ -52,26 +52,26 @@ static void override_bound(Bound *bound, Bound later)
         *bound = later;
 }
 
-void terms_override(Terms *terms, const Terms *later)
+void criteria_override(Criteria *criteria, const Criteria *later)
 {
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
-        override_bound(&terms->tolerances[metric], later->tolerances[metric]);
-        override_bound(&terms->limits[metric], later->limits[metric]);
+        override_bound(&criteria->tolerances[metric], later->tolerances[metric]);
+        override_bound(&criteria->limits[metric], later->limits[metric]);
     }
-    override_bound(&terms->dynamic_shared, later->dynamic_shared);
+    override_bound(&criteria->dynamic_shared, later->dynamic_shared);
     if (later->block.x)
-        terms->block = later->block;
+        criteria->block = later->block;
     if (later->required_tensor)
-        terms->required_tensor = later->required_tensor;
+        criteria->required_tensor = later->required_tensor;
     if (later->sets_denied) {
-        terms->denied = later->denied;
+        criteria->denied = later->denied;
     } else if (later->sets_allowed) {
-        terms->denied &= ~later->allowed;
+        criteria->denied &= ~later->allowed;
     }
     if (later->sets_allowed)
-        terms->allowed = later->allowed;
+        criteria->allowed = later->allowed;
     if (later->sets_ignored)
-        terms->is_ignored = later->is_ignored;
+        criteria->is_ignored = later->is_ignored;
 }
 
 static bool matches_any(const char *pattern, const char *const *names, size_t count)
@@ -83,11 +83,11 @@ static bool matches_any(const char *pattern, const char *const *names, size_t co
 }
 
 /* A pattern is matched against whole names, so that one meant for "scan" never loosens "scan_large". */
-Terms policy_terms(const Policy *policy, const char *symbol, const char *target, bool *used)
+Criteria policy_criteria(const Policy *policy, const char *symbol, const char *target, bool *used)
 {
-    Terms terms = policy->general;
+    Criteria criteria = policy->general;
     if (!policy->sections.count)
-        return terms;
+        return criteria;
     g_auto(Arena) arena = {0};
     const char *stable = name_stable(&arena, symbol);
     const char *demangled = name_demangle(&arena, stable);
@@ -99,42 +99,43 @@ Terms policy_terms(const Policy *policy, const char *symbol, const char *target,
         if ((section->target && g_strcmp0(section->target, target) != 0) ||
             !matches_any(section->pattern, names, G_N_ELEMENTS(names)))
             continue;
-        terms_override(&terms, &section->terms);
+        criteria_override(&criteria, &section->criteria);
         if (used)
             used[section - policy->sections.items] = true;
     }
-    return terms;
+    return criteria;
 }
 
 void policy_excuse_sections(Policy *policy, Records left_out)
 {
     g_autofree bool *used = g_new0(bool, policy->sections.count + 1);
     VECTOR_EACH (record, left_out)
-        policy_terms(policy, (*record)->symbol, (*record)->target, used);
+        policy_criteria(policy, (*record)->symbol, (*record)->target, used);
     VECTOR_EACH (section, policy->sections)
         section->is_excused = used[section - policy->sections.items];
 }
 
-bool policy_any_terms(const Policy *policy, bool (*holds)(const Terms *))
+bool policy_any_criteria(const Policy *policy, bool (*holds)(const Criteria *))
 {
     VECTOR_EACH (section, policy->sections)
-        if (holds(&section->terms))
+        if (holds(&section->criteria))
             return true;
     return holds(&policy->general);
 }
 
-static bool gives_launch(const Terms *terms)
+static bool gives_launch(const Criteria *criteria)
 {
-    return terms->block.x || bound_is_set(terms->dynamic_shared);
+    return criteria->block.x || bound_is_set(criteria->dynamic_shared);
 }
 
 static Launch find_launch(const void *policy, const char *name, const char *target)
 {
-    Terms terms = policy_terms(policy, name, target, NULL);
-    return (Launch){terms.block, bound_is_set(terms.dynamic_shared) ? terms.dynamic_shared.amount : UNKNOWN};
+    Criteria criteria = policy_criteria(policy, name, target, NULL);
+    return (Launch){criteria.block,
+                    bound_is_set(criteria.dynamic_shared) ? criteria.dynamic_shared.amount : UNKNOWN};
 }
 
 KernelLaunches policy_launches(const Policy *policy)
 {
-    return (KernelLaunches){policy_any_terms(policy, gives_launch) ? find_launch : NULL, policy};
+    return (KernelLaunches){policy_any_criteria(policy, gives_launch) ? find_launch : NULL, policy};
 }

@@ -27,18 +27,18 @@ typedef struct {
     RuleSet denied;  /* a further finding fails, even a note */
     RuleSet allowed; /* not even a further warning fails, unless the rule is denied */
     bool sets_ignored, is_ignored;
-} Terms;
+} Criteria;
 
 typedef struct {
     const char *title;   /* as in the file, without the brackets */
     const char *pattern; /* a glob */
     const char *target;  /* NULL for any */
     bool is_excused;     /* it matches a function that this run leaves out, so it need match no other */
-    Terms terms;
+    Criteria criteria;
 } Section;
 
 typedef struct {
-    Terms general;            /* the config's [all], and then the command line */
+    Criteria general;         /* the config's [all], and then the command line */
     VECTOR(Section) sections; /* later ones win */
 } Policy;
 
@@ -52,11 +52,11 @@ const char *rules_add_named(Arena *arena, const char *name, RuleSet *rules);
 /* Adds a config file to an empty policy. Returns NULL, or what is wrong. */
 const char *policy_read_config(Policy *policy, Arena *arena, Text text);
 
-void terms_override(Terms *terms, const Terms *later);
+void criteria_override(Criteria *criteria, const Criteria *later);
 
-/* The terms for one function, by its name in the input. Sets the flag in `used`, unless that is NULL, of each
-   section that matches. Safe on any thread. */
-Terms policy_terms(const Policy *policy, const char *symbol, const char *target, bool *used);
+/* The criteria for one function, by its name in the input. Sets the flag in `used`, unless that is NULL, of
+   each section that matches. Safe on any thread. */
+Criteria policy_criteria(const Policy *policy, const char *symbol, const char *target, bool *used);
 
 /* Excuses the sections that match one of these. */
 void policy_excuse_sections(Policy *policy, Records left_out);
@@ -64,20 +64,23 @@ void policy_excuse_sections(Policy *policy, Records left_out);
 /* For the pipeline: the launches that the policy gives. It must outlast the run. */
 KernelLaunches policy_launches(const Policy *policy);
 
-/* True if it holds for the general terms, or for those of a section. */
-bool policy_any_terms(const Policy *policy, bool (*holds)(const Terms *));
+/* True if it holds for the general criteria, or for those of a section. */
+bool policy_any_criteria(const Policy *policy, bool (*holds)(const Criteria *));
 
 static inline bool bound_is_set(Bound bound)
 {
     return bound.kind >= BOUND_ABSOLUTE;
 }
 
-static inline bool terms_require_tensor(const Terms *terms)
+static inline bool criteria_require_tensor(const Criteria *criteria)
 {
-    return terms->required_tensor && *terms->required_tensor;
+    return criteria->required_tensor && *criteria->required_tensor;
 }
 
-static inline bool terms_allow(const Terms *terms, Rule rule)
+static inline bool criteria_allow(const Criteria *criteria, Rule rule)
 {
-    return terms->allowed & ~terms->denied & rule_bit(rule);
+    return criteria->allowed & ~criteria->denied & rule_bit(rule);
 }
+
+/* It points to both, which must not change while the pipeline runs. */
+const Skim *shortcut_new(Arena *arena, const Snapshot *baseline, const Policy *policy, BlockShape block);

@@ -1,7 +1,7 @@
 /* Keeps records in order. */
 #include "gate/snapshot.h"
 
-#include "gate/copies.h"
+#include "gate/snapshot.h"
 
 void snapshot_free(Snapshot *snapshot)
 {
@@ -155,17 +155,17 @@ Records snapshot_find(const Snapshot *snapshot, const char *name, const char *ta
 
 static int compare_counted(const void *left, const void *right)
 {
-    return strcmp(((const Counted *)left)->name, ((const Counted *)right)->name);
+    return strcmp(((const NamedCount *)left)->name, ((const NamedCount *)right)->name);
 }
 
-const Counted *counted_find(CountedList list, const char *name)
+const NamedCount *named_counts_find(NamedCounts list, const char *name)
 {
-    return list.count
-               ? bsearch(&(Counted){.name = name}, list.items, list.count, sizeof(Counted), compare_counted)
-               : NULL;
+    return list.count ? bsearch(&(NamedCount){.name = name}, list.items, list.count, sizeof(NamedCount),
+                                compare_counted)
+                      : NULL;
 }
 
-void counted_tidy(CountedList *list)
+void named_counts_tidy(NamedCounts *list)
 {
     uint32_t kept = 0;
     VECTOR_SORT(*list, compare_counted);
@@ -176,4 +176,24 @@ void counted_tidy(CountedList *list)
             list->items[kept++] = *item;
     }
     list->count = kept;
+}
+
+bool depends_on_linking(Metric metric)
+{
+    return metric == METRIC_REGISTERS || metric == METRIC_STACK_BYTES ||
+           metric == METRIC_STATIC_SHARED_BYTES || metric == METRIC_BARRIERS_USED ||
+           is_occupancy_metric(metric);
+}
+
+bool are_comparable(const Record *old, const Record *new, Metric metric)
+{
+    if (!is_known(old->metrics[metric]) || !is_known(new->metrics[metric]))
+        return false;
+    if (new->is_skimmed && !is_measured_metric(metric))
+        return false;
+    if (is_occupancy_metric(metric) &&
+        old->metrics[METRIC_OCCUPANCY_BASIS] != new->metrics[METRIC_OCCUPANCY_BASIS])
+        return false;
+    return !depends_on_linking(metric) ||
+           (old->linkage == LINKAGE_PENDING) == (new->linkage == LINKAGE_PENDING);
 }

@@ -6,24 +6,24 @@
 typedef struct {
     const char *name;
     uint32_t count;
-} Counted;
+} NamedCount;
 
-typedef VECTOR(Counted) CountedList;
+typedef VECTOR(NamedCount) NamedCounts;
 
 /* What made the code. Each is NULL if it is not known. */
 typedef struct {
     const char *ptxas;
     const char *options; /* without the target, and without paths */
     const char *isa;
-} Build;
+} BuildTools;
 
 /* What is known of a function's PTX besides its metrics. Lists are sorted by name. */
 typedef struct {
     Profile profile; /* its hash is 0 if there is no profile */
     bool uses_setmaxnreg;
-    CountedList
+    NamedCounts
         callees; /* by stable name, with the calls' weight; INDIRECT_CALLEE for those through a pointer */
-    CountedList tensor; /* as FAMILY.SHAPE */
+    NamedCounts tensor; /* as FAMILY.SHAPE */
 } Body;
 
 /* What lint found in a function, of one rule. */
@@ -56,7 +56,7 @@ typedef struct {
 
 #define INDIRECT_CALLEE "*"
 
-/* One function for one target. Copies that are alike share a record; see gate/copies.h. */
+/* One function for one target. Copies that are alike share a record; see gate/snapshot.h. */
 typedef struct {
     /* The identity. The name is stable, and the other two may be NULL. */
     const char *name, *target, *variant;
@@ -74,14 +74,15 @@ typedef struct {
     bool counts_are_unconfirmed, is_outside_usual_section, is_linked_copy; /* as in its module */
     bool rests_on_guessed_shape;                                           /* some of its waste does */
     Linkage linkage;
-    Build build;
+    BuildTools build;
     const char *bounds; /* as PTX directives; NULL if there are none */
     BlockShape block;   /* that the analyses relied on; zeros if there was none, or it is not known */
     Body body;
     uint32_t found[FOUND_COUNT][RULE_COUNT];
     RuleSet over_budget;      /* baselines do not keep it */
     VECTOR(Example) examples; /* the weightiest of each rule, weightiest first */
-    Counted spill_site; /* the source line with the most spills, if the cubin says; not kept in baselines */
+    NamedCount
+        spill_site; /* the source line with the most spills, if the cubin says; not kept in baselines */
     double metrics[METRIC_COUNT];
 } Record;
 
@@ -129,9 +130,9 @@ int compare_most_final_first(const Record *a, const Record *b);
 bool have_same_counts(const double *a, const double *b);
 
 /* NULL if the list has none of that name. */
-const Counted *counted_find(CountedList list, const char *name);
+const NamedCount *named_counts_find(NamedCounts list, const char *name);
 /* Sorts the list, and sums up the items of one name. */
-void counted_tidy(CountedList *list);
+void named_counts_tidy(NamedCounts *list);
 
 /* What ptxas allocated, as opposed to what follows from the PTX or the launch. */
 static inline bool is_measured_metric(Metric metric)
@@ -153,8 +154,8 @@ static inline bool is_numeric_metric(Metric metric)
 /* False for a place in the PTX, which a comment moves, for the estimate's interval, and for advice. */
 bool is_recorded_metric(Metric metric);
 
-/* By how much `new` is worse than `old`: negative if it is better. Where neither way is worse, any change is.
- */
+/* By how much `new` is worse than `old`: negative if it is better. Where neither way is worse, any change
+   is. */
 double worsening(Metric metric, double old, double new);
 
 /* True if the figure follows from an estimated register count, though its metric's name does not say so. */
@@ -193,3 +194,16 @@ static inline bool has_ptx(const Record *record)
 {
     return is_known(record->metrics[METRIC_INSTRUCTIONS]);
 }
+
+/* Merges those of a sorted group that are alike, and names the files of the rest. Returns the start of the
+   group, which then holds the rest. */
+Records merge_alike(Arena *arena, Records group);
+
+/* Makes each figure of `worst` the worse of its own and the other's. */
+void merge_worst(Record *worst, const Record *other);
+
+/* The start of the path's last part, be that a file or a member of an archive. */
+const char *last_path_part(const char *path, const char *end);
+
+bool depends_on_linking(Metric metric);
+bool are_comparable(const Record *old, const Record *new, Metric metric);

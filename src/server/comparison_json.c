@@ -8,11 +8,11 @@ enum {
 };
 
 /* `entry` is NULL for a function that is on one side only. */
-static json_t *json_of_function(const Record *record, const Entry *entry)
+static json_t *json_of_function(const Record *record, const Verdict *entry)
 {
     g_auto(Arena) scratch = {0};
     json_t *changes = json_array(), *reasons = json_array();
-    const Entry *shown = entry ? entry : &(Entry){0};
+    const Verdict *shown = entry ? entry : &(Verdict){0};
     VECTOR_EACH (change, shown->changes)
         if (change->metric != METRIC_COUNT)
             json_array_append_new(changes,
@@ -29,7 +29,7 @@ static json_t *json_of_function(const Record *record, const Entry *entry)
                      changes, "reasons", reasons);
 }
 
-static json_t *json_of_entries(Entries entries, bool are_paired)
+static json_t *json_of_entries(Verdicts entries, bool are_paired)
 {
     json_t *list = json_array();
     for (uint32_t i = 0; i < MIN(entries.count, MOST_OF_A_KIND); i++)
@@ -40,17 +40,17 @@ static json_t *json_of_entries(Entries entries, bool are_paired)
 
 static json_t *json_of_removed(Comparison *comparison)
 {
-    Entries entries = {0};
+    Verdicts entries = {0};
     VECTOR_EACH (record, comparison->removed)
         VECTOR_PUSH(&comparison->arena, entries,
-                    arena_copy(&comparison->arena, &(Entry){.new = *record}, sizeof(Entry)));
+                    arena_copy(&comparison->arena, &(Verdict){.new = *record}, sizeof(Verdict)));
     return json_of_entries(entries, false);
 }
 
 static json_t *json_of_other_changes(Comparison *comparison)
 {
-    Entries entries = {0};
-    VECTOR_EACH (entry, comparison->entries)
+    Verdicts entries = {0};
+    VECTOR_EACH (entry, comparison->verdicts)
         if (entry->old && entry->changes.count && !entry->is_regression && !entry->is_improvement)
             VECTOR_PUSH(&comparison->arena, entries, entry);
     return json_of_entries(entries, true);

@@ -18,7 +18,7 @@ typedef struct {
     Interner metrics;               /* a name's id is its Metric */
     Absence absences[METRIC_COUNT];
     bool is_stated[METRIC_COUNT]; /* on the present line */
-    Build usual;
+    BuildTools usual;
     unsigned headers; /* how many of them were seen */
     bool has_ended;
 } Reader;
@@ -106,7 +106,7 @@ static bool read_figure(Reader *reader, char *item, const char **name, double *f
     return read_text(reader, item, name) && read_number(colon + 1, figure);
 }
 
-static bool read_item(Reader *reader, char *item, Counted *counted)
+static bool read_item(Reader *reader, char *item, NamedCount *counted)
 {
     double count = 0;
     bool is_valid = read_figure(reader, item, &counted->name, &count) && count <= UINT32_MAX;
@@ -129,10 +129,10 @@ static bool read_pattern(Reader *reader, char *items, double *pattern)
 }
 
 /* Keeps their order. */
-static bool read_items(Reader *reader, char *items, CountedList *list)
+static bool read_items(Reader *reader, char *items, NamedCounts *list)
 {
     for (char *item; (item = strsep(&items, ","));) {
-        VECTOR_PUSH(reader->arena, *list, (Counted){0});
+        VECTOR_PUSH(reader->arena, *list, (NamedCount){0});
         if (!read_item(reader, item, &VECTOR_LAST(*list)))
             return false;
     }
@@ -141,7 +141,7 @@ static bool read_items(Reader *reader, char *items, CountedList *list)
 
 static bool read_found(Reader *reader, char *items, uint32_t *found)
 {
-    CountedList rules = {0};
+    NamedCounts rules = {0};
     if (!read_items(reader, items, &rules))
         return false;
     VECTOR_EACH (each, rules) {
@@ -154,7 +154,7 @@ static bool read_found(Reader *reader, char *items, uint32_t *found)
 
 static bool read_files(Reader *reader, char *items, Record *record)
 {
-    CountedList files = {0};
+    NamedCounts files = {0};
     if (!read_items(reader, items, &files))
         return false;
     VECTOR_EACH (file, files)
@@ -162,17 +162,17 @@ static bool read_files(Reader *reader, char *items, Record *record)
     return true;
 }
 
-static bool read_list(Reader *reader, char *items, CountedList *list)
+static bool read_list(Reader *reader, char *items, NamedCounts *list)
 {
     if (!read_items(reader, items, list))
         return false;
-    counted_tidy(list);
+    named_counts_tidy(list);
     return true;
 }
 
 static bool read_profile_line(Reader *reader, char *items, Profile *profile)
 {
-    Counted item;
+    NamedCount item;
     if (!read_item(reader, strsep(&items, ","), &item))
         return false;
     ProfileLine line = {.name = item.name, .line = item.count};
@@ -203,7 +203,7 @@ static bool read_metric(Record *record, Metric metric, const char *text)
     return read_number(text, value);
 }
 
-static bool read_build_field(Reader *reader, Build *build, const char *key, char *value)
+static bool read_build_field(Reader *reader, BuildTools *build, const char *key, char *value)
 {
     const char **field = strcmp(key, "ptxas") == 0     ? &build->ptxas
                          : strcmp(key, "options") == 0 ? &build->options
@@ -226,7 +226,7 @@ static bool read_body_field(Reader *reader, Body *body, const char *key, char *v
     for (Memory memory = 0; memory < MEMORY_COUNT; memory++)
         if (strcmp(key, memory_key(memory)) == 0)
             return read_pattern(reader, value, body->profile.patterns[memory]);
-    CountedList *list = strcmp(key, "tensor") == 0    ? &body->tensor
+    NamedCounts *list = strcmp(key, "tensor") == 0    ? &body->tensor
                         : strcmp(key, "callees") == 0 ? &body->callees
                                                       : NULL;
     return !list || read_list(reader, value, list);

@@ -8,7 +8,7 @@ typedef struct {
     FILE *stream;
     GString *line;
     const Record *previous;
-    Build usual;
+    BuildTools usual;
     Absence absences[METRIC_COUNT];
 } Writer;
 
@@ -47,7 +47,7 @@ static void add_item(GString *line, const char **key, const char *name, double n
     *key = NULL;
 }
 
-static void add_list(GString *line, const char *key, CountedList list)
+static void add_list(GString *line, const char *key, NamedCounts list)
 {
     VECTOR_EACH (item, list)
         add_item(line, &key, item->name, item->count);
@@ -60,16 +60,16 @@ static void end_line(Writer *writer)
     g_string_truncate(line, 0);
 }
 
-static bool is_same_build(Build a, Build b)
+static bool is_same_build(BuildTools a, BuildTools b)
 {
     return g_strcmp0(a.ptxas, b.ptxas) == 0 && g_strcmp0(a.options, b.options) == 0 &&
            g_strcmp0(a.isa, b.isa) == 0;
 }
 
 /* Boyer and Moore's vote. The header names it, so that a new toolkit changes one line and not all. */
-static Build usual_build(Records records)
+static BuildTools usual_build(Records records)
 {
-    Build usual = {0};
+    BuildTools usual = {0};
     size_t lead = 0;
     VECTOR_EACH (record, records) {
         if (!lead)
@@ -85,7 +85,7 @@ static void add_if_unusual(GString *line, const char *key, const char *text, con
         add_text(line, key, text ? text : ABSENT);
 }
 
-static void add_build(GString *line, Build build, Build usual)
+static void add_build(GString *line, BuildTools build, BuildTools usual)
 {
     add_if_unusual(line, "ptxas", build.ptxas, usual.ptxas);
     add_if_unusual(line, "options", build.options, usual.options);
@@ -227,7 +227,7 @@ static void write_header(Writer *writer, const Snapshot *snapshot)
     add_text(line, "flags", snapshot->flags);
     end_line(writer);
     g_string_append(line, "toolchain");
-    add_build(line, writer->usual, (Build){0});
+    add_build(line, writer->usual, (BuildTools){0});
     end_line(writer);
     write_absences(writer);
     g_string_append(line, "lint-rules");

@@ -1,5 +1,5 @@
 /* Pairs functions of one name and target: by file, then by code, and then the worst with the worst. */
-#include "gate/copies.h"
+#include "gate/snapshot.h"
 
 #include "gate/pairing/rounds.h"
 

@@ -14,3 +14,7 @@ Pairing pair_records(Arena *arena, Records old, Records new);
 
 /* A Triton variant without the word that starts as given, such as " tiles=". NULL stays NULL. */
 const char *variant_without(Arena *arena, const char *variant, const char *word);
+#include "gate/snapshot.h"
+
+/* `new` with its records merged wherever `old` has such a record. It is `new` itself if there is none. */
+const Snapshot *merge_as_format_1(Arena *arena, const Snapshot *old, const Snapshot *new);

@@ -7,7 +7,7 @@ enum {
     MOST_EXPLAINED = 15 /* in Markdown */
 };
 
-static void write_entries(Sheet *sheet, const char *title, Entries entries, Style style)
+static void write_entries(Sheet *sheet, const char *title, Verdicts entries, Style style)
 {
     Records records = sheet_records(sheet, entries, sheet_rows(sheet, entries.count));
     const char **labels = sheet_labels(sheet, records);
@@ -18,7 +18,7 @@ static void write_entries(Sheet *sheet, const char *title, Entries entries, Styl
     table_add_column(&table, "Change", ALIGN_LEFT, ELIDE_NEVER);
     for (uint32_t at = 0; at < records.count; at++) {
         add_function_cells(&table, labels[at], records.items[at]);
-        table_add(&table, style, summarise_entry(&sheet->arena, entries.items[at]));
+        table_add(&table, style, summarise_verdict(&sheet->arena, entries.items[at]));
     }
     page_heading(&sheet->page, arena_format(&sheet->arena, "%s: %u", title, entries.count));
     page_table(&sheet->page, &table);
@@ -46,7 +46,7 @@ static const char *headline_of(Sheet *sheet)
                   {comparison->added.count, "added"},
                   {comparison->removed.count, "removed"}};
     const char *headline = arena_format(&sheet->arena, "ptxstat: %s in %s", verdict_of(sheet),
-                                        format_count(&sheet->arena, comparison->entries.count, "function"));
+                                        format_count(&sheet->arena, comparison->verdicts.count, "function"));
     for (size_t at = 0; at < G_N_ELEMENTS(others); at++)
         if (others[at].count)
             headline = arena_format(&sheet->arena, "%s, %u %s", headline, others[at].count, others[at].what);

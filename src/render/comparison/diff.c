@@ -14,7 +14,7 @@ static const Metric headline_metrics[] = {
     METRIC_TENSOR_OPS,  METRIC_WASTED_SECTORS,    METRIC_WASTED_WAVEFRONTS, METRIC_INSTRUCTIONS};
 
 typedef struct {
-    const Entry *entry;
+    const Verdict *entry;
     const Change *change;
 } Item;
 
@@ -96,7 +96,7 @@ static int compare_largest_first(const void *left, const void *right)
 static Items find_items(Sheet *sheet, Metric metric, bool (*belongs)(const Change *))
 {
     Items items = {0};
-    VECTOR_EACH (entry, sheet->comparison->entries)
+    VECTOR_EACH (entry, sheet->comparison->verdicts)
         VECTOR_EACH (change, entry->changes)
             if (change->metric == metric && belongs(change))
                 VECTOR_PUSH(&sheet->arena, items, (Item){entry, change});
@@ -152,7 +152,7 @@ static void write_diff(Sheet *sheet)
     const Comparison *comparison = sheet->comparison;
     const Total *totals = totals_of(&sheet->arena, comparison);
     uint32_t changed = 0;
-    VECTOR_EACH (entry, comparison->entries)
+    VECTOR_EACH (entry, comparison->verdicts)
         changed += entry->changes.count > 0;
     page_title(&sheet->page, arena_format(&sheet->arena, "%s on both sides: %u changed; %u added, %u removed",
                                           format_count(&sheet->arena, comparison->paired, "function"),

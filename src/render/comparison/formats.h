@@ -32,7 +32,7 @@ void write_sheet(const Comparison *comparison, const GateView *view, const Termi
 
 /* Short names, which differ where the functions' do. */
 const char **sheet_labels(Sheet *sheet, Records records);
-Records sheet_records(Sheet *sheet, Entries entries, uint32_t most);
+Records sheet_records(Sheet *sheet, Verdicts entries, uint32_t most);
 
 /* Adds the columns for a function and its target, and the cells. */
 void add_function_columns(Table *table);
@@ -43,7 +43,7 @@ uint32_t sheet_rows(const Sheet *sheet, uint32_t count);
 void sheet_more(Sheet *sheet, uint32_t shown, uint32_t count);
 
 /* The breaches and reasons of the worst regressions, once for each name and file. False if a name was left
- * out. */
+   out. */
 bool sheet_regressions(Sheet *sheet, uint32_t most);
 void sheet_added_and_removed(Sheet *sheet);
 void sheet_sentences(Sheet *sheet, Style style, const char *title, Sentences sentences);

@@ -58,7 +58,7 @@ static json_t *json_of_change(json_t *function, const Change *change, bool is_di
 static void write_changes(const Comparison *comparison, bool is_diff, FILE *stream)
 {
     List list = open_list(stream, "changes");
-    VECTOR_EACH (entry, comparison->entries) {
+    VECTOR_EACH (entry, comparison->verdicts) {
         g_autoptr(json_t) function = entry->changes.count ? json_of_function(entry->new) : NULL;
         VECTOR_EACH (change, entry->changes)
             add_item(&list, json_of_change(function, change, is_diff));
@@ -79,7 +79,7 @@ static json_t *json_of_reason(const Reason *reason)
     return item;
 }
 
-static json_t *json_of_regression(const Entry *entry)
+static json_t *json_of_regression(const Verdict *entry)
 {
     json_t *item = json_of_function(entry->new);
     json_t *reasons = json_array();
@@ -89,7 +89,7 @@ static json_t *json_of_regression(const Entry *entry)
     return item;
 }
 
-static json_t *json_of_renaming(const Entry *entry)
+static json_t *json_of_renaming(const Verdict *entry)
 {
     json_t *item = json_of_function(entry->new);
     json_object_set_new(item, "old_name", json_of_string(entry->old->symbol));
@@ -109,7 +109,7 @@ static void write_functions(const Comparison *comparison, FILE *stream)
         add_item(&list, json_of_function(*record));
     fputs("]", stream);
     list = open_list(stream, "renamed");
-    VECTOR_EACH (entry, comparison->entries)
+    VECTOR_EACH (entry, comparison->verdicts)
         if (entry->old && compare_identities(entry->old, entry->new) != 0)
             add_item(&list, json_of_renaming(entry));
     fputs("]", stream);
@@ -123,8 +123,8 @@ static void write_lost_targets(const Comparison *comparison, FILE *stream)
 {
     List list = open_list(stream, "lost_targets");
     VECTOR_EACH (lost, comparison->lost_targets)
-        add_item(&list, json_pack("{so sI}", "target", json_of_string(lost->target), "functions",
-                                  (json_int_t)lost->functions));
+        add_item(&list, json_pack("{so sI}", "target", json_of_string(lost->name), "functions",
+                                  (json_int_t)lost->count));
     fputs("]", stream);
 }
 

@@ -19,10 +19,10 @@ static void open_case(Arena *arena, const Record *record, FILE *stream)
             xml(arena, name_demangle(arena, record->name)));
 }
 
-static void write_failure(Arena *arena, const Entry *entry, FILE *stream)
+static void write_failure(Arena *arena, const Verdict *entry, FILE *stream)
 {
     fprintf(stream, "<failure type=\"regression\" message=\"%s\">",
-            xml(arena, summarise_entry(arena, entry)));
+            xml(arena, summarise_verdict(arena, entry)));
     VECTOR_EACH (change, entry->changes)
         if (change->breach)
             fprintf(stream, "%s\n", xml(arena, describe_change(arena, change)));
@@ -35,7 +35,7 @@ static void write_failure(Arena *arena, const Entry *entry, FILE *stream)
     fputs("</failure>", stream);
 }
 
-static void write_case(const Comparison *comparison, const Entry *entry, bool is_accepted, FILE *stream)
+static void write_case(const Comparison *comparison, const Verdict *entry, bool is_accepted, FILE *stream)
 {
     g_auto(Arena) arena = {0};
     open_case(&arena, entry->new, stream);
@@ -43,7 +43,7 @@ static void write_case(const Comparison *comparison, const Entry *entry, bool is
         write_failure(&arena, entry, stream);
     else if (entry->is_regression || entry->is_improvement)
         fprintf(stream, "<system-out>%s: %s</system-out>", entry->is_regression ? "accepted" : "improved",
-                xml(&arena, summarise_entry(&arena, entry)));
+                xml(&arena, summarise_verdict(&arena, entry)));
     else if (comparison->old && !entry->old)
         fputs("<system-out>added: not in the baseline</system-out>", stream);
     fputs("</testcase>\n", stream);
@@ -54,7 +54,7 @@ void write_junit(const Comparison *comparison, bool is_accepted, FILE *stream)
     g_auto(Arena) arena = {0};
     const char *counts = arena_format(
         &arena, "name=\"ptxstat\" tests=\"%u\" failures=\"%u\" errors=\"%u\" skipped=\"%u\"",
-        comparison->entries.count + comparison->removed.count + comparison->errors.count +
+        comparison->verdicts.count + comparison->removed.count + comparison->errors.count +
             comparison->lost_targets.count,
         is_accepted ? 0 : count_failures(comparison), comparison->errors.count, comparison->removed.count);
     fprintf(stream, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n <testsuite %s>\n", counts,
@@ -69,8 +69,8 @@ void write_junit(const Comparison *comparison, bool is_accepted, FILE *stream)
                               "%s</system-out></testcase>\n"
                             : "  <testcase classname=\"%s\" name=\"target\"><failure type=\"regression\" "
                               "message=\"%s\"/></testcase>\n",
-                xml(&arena, lost->target), xml(&arena, describe_lost_target(&arena, comparison, lost)));
-    VECTOR_EACH (entry, comparison->entries)
+                xml(&arena, lost->name), xml(&arena, describe_lost_target(&arena, comparison, lost)));
+    VECTOR_EACH (entry, comparison->verdicts)
         write_case(comparison, entry, is_accepted, stream);
     VECTOR_EACH (record, comparison->removed) {
         open_case(&arena, *record, stream);

@@ -47,7 +47,7 @@ const char **sheet_labels(Sheet *sheet, Records records)
     return labels;
 }
 
-Records sheet_records(Sheet *sheet, Entries entries, uint32_t most)
+Records sheet_records(Sheet *sheet, Verdicts entries, uint32_t most)
 {
     Records records = {0};
     for (uint32_t at = 0; at < MIN(entries.count, most); at++)
@@ -112,7 +112,7 @@ static void write_text_reason(Sheet *sheet, const Reason *reason)
         terminal_print(terminal, STYLE_ACCENT, "      | %s\n", reason->excerpt);
 }
 
-static void write_regression(Sheet *sheet, const Entry *entry)
+static void write_regression(Sheet *sheet, const Verdict *entry)
 {
     Page *page = &sheet->page;
     const char *label = label_with_target(&sheet->arena, entry->new);

@@ -1,8 +1,7 @@
 /* Sums over the functions that two builds share. */
-#include "gate/gated.h"
 #include "render/comparison/formats.h"
 
-static void add_figures(Total *total, const Entry *entry, Metric metric)
+static void add_figures(Total *total, const Verdict *entry, Metric metric)
 {
     double old = entry->old->metrics[metric];
     double new = entry->new->metrics[metric];
@@ -29,7 +28,7 @@ static void take_means(Total *total)
 Total *totals_of(Arena *arena, const Comparison *comparison)
 {
     Total *totals = ARENA_ZEROED(arena, Total, METRIC_COUNT);
-    VECTOR_EACH (entry, comparison->entries)
+    VECTOR_EACH (entry, comparison->verdicts)
         for (Metric metric = 0; entry->old && metric < METRIC_COUNT; metric++)
             if (metric_table[metric].worse != WORSE_IF_NEITHER &&
                 metric_table[metric].type != METRIC_TYPE_FLAG &&

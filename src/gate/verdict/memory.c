@@ -1,6 +1,6 @@
-#include "gate/memory.h"
+#include "gate/verdict/verdict.h"
 
-#include "gate/gated.h"
+#include "gate/verdict/verdict.h"
 
 const MemoryInfo memory_table[MEMORY_COUNT] = {
     {"global", METRIC_WASTED_SECTORS, METRIC_GLOBAL_REQUESTS, RULE_UNCOALESCED_ACCESS, TALLY_SECTORS},
@@ -23,7 +23,7 @@ Memory memory_of_rule(Rule rule)
     return memory;
 }
 
-static int trend(const Record *old, const Record *new, Memory memory, PatternFigure figure)
+static int compare_pattern(const Record *old, const Record *new, Memory memory, PatternFigure figure)
 {
     return COMPARE(new->body.profile.patterns[memory][figure], old->body.profile.patterns[memory][figure]);
 }
@@ -51,17 +51,17 @@ int compare_waste(const Record *old, const Record *new, Memory memory)
         !has_profile(new))
         return total;
     bool has_places = has_lines(old) && has_lines(new);
-    int pattern = trend(old, new, memory, has_places ? PATTERN_BY_PLACE : PATTERN_BY_KIND);
-    int worst = trend(old, new, memory, PATTERN_WORST);
+    int pattern = compare_pattern(old, new, memory, has_places ? PATTERN_BY_PLACE : PATTERN_BY_KIND);
+    int worst = compare_pattern(old, new, memory, PATTERN_WORST);
     int mean = COMPARE(now * old->metrics[info->requests], before * new->metrics[info->requests]);
     /* Without places, only the loops tell a copy of an access from another one like it. */
     if (!pattern && !worst)
         return has_places || has_other_loops(old, new) ? 0 : total;
     int votes = total + pattern + worst + mean;
-    int verdict = votes ? COMPARE(votes, 0) : total;
-    if (verdict != total && verdict != worst)
+    int trend = votes ? COMPARE(votes, 0) : total;
+    if (trend != total && trend != worst)
         return 0;
-    return verdict < 0 && pattern > 0 && !worst ? 0 : verdict;
+    return trend < 0 && pattern > 0 && !worst ? 0 : trend;
 }
 
 /* Padding that ends a conflict may well end a vector too. */
@@ -76,8 +76,8 @@ static bool is_paid_for(const Record *old, const Record *new, Memory memory)
 bool has_narrowed(const Record *old, const Record *new, Memory memory)
 {
     return has_profile(old) && has_profile(new) && are_comparable(old, new, memory_table[memory].requests) &&
-           trend(old, new, memory, PATTERN_VECTORS) < 0 && trend(old, new, memory, PATTERN_NARROW) > 0 &&
-           !is_paid_for(old, new, memory);
+           compare_pattern(old, new, memory, PATTERN_VECTORS) < 0 &&
+           compare_pattern(old, new, memory, PATTERN_NARROW) > 0 && !is_paid_for(old, new, memory);
 }
 
 bool has_grown_opaque(const Record *old, const Record *new)

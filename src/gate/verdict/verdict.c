@@ -1,19 +1,18 @@
-#include "gate/verdict.h"
+#include "gate/verdict/verdict.h"
 
-#include "gate/findings.h"
-#include "gate/memory.h"
+#include "gate/verdict/verdict.h"
 
 /* Less than the step of any figure, and more than the error of a product. */
 #define SLACK 1e-9
 
-static bool exceeds_limit(const Terms *terms, const Record *record, Metric metric)
+static bool exceeds_limit(const Criteria *criteria, const Record *record, Metric metric)
 {
-    Bound limit = terms->limits[metric];
+    Bound limit = criteria->limits[metric];
     double value =
         metric == METRIC_STACK_BYTES && has_unbounded_stack(record) ? INFINITY : record->metrics[metric];
     /* A ratio is rounded, and so may be just short of a limit such as 2/3 that it meets. */
     double slack = metric_table[metric].type == METRIC_TYPE_RATIO ? 0.5e-4 : SLACK;
-    return bound_is_set(limit) && !terms->is_ignored &&
+    return bound_is_set(limit) && !criteria->is_ignored &&
            (metric_table[metric].worse == WORSE_IF_LESS ? limit.amount - value : value - limit.amount) >
                slack;
 }
@@ -40,62 +39,62 @@ static bool keeps_occupancy(const Record *old, const Record *new, Metric registe
              !new->body.uses_setmaxnreg &&new->metrics[METRIC_SPILL_PREDICTED] != 1));
 }
 
-static void judge_growth(Change *change, const Entry *entry, Bound tolerance)
+static void judge_growth(Change *change, const Verdict *verdict, Bound tolerance)
 {
     double growth = worsening(change->metric, change->old, change->new);
     change->allowed = tolerance.kind == BOUND_RELATIVE ? tolerance.amount * change->old : tolerance.amount;
-    if (tolerance.kind == BOUND_STEP && keeps_occupancy(entry->before, entry->after, change->metric))
+    if (tolerance.kind == BOUND_STEP && keeps_occupancy(verdict->before, verdict->after, change->metric))
         change->allowed = fmax(growth, 0);
     if (change->is_gated && growth > change->allowed + SLACK)
         change->breach = BREACH_TOLERANCE;
 }
 
 /* The total alone is not the verdict: more copies of an access are no worse a pattern, and fewer no better. A
- * tolerance that names the total holds it all the same. */
-static void judge_waste(Change *change, const Entry *entry, const Terms *terms, Memory memory)
+   tolerance that names the total holds it all the same. */
+static void judge_waste(Change *change, const Verdict *verdict, const Criteria *criteria, Memory memory)
 {
-    int verdict = compare_waste(entry->before, entry->after, memory);
-    if (verdict > 0 && change->is_gated && !change->breach && change->allowed == 0)
+    int trend = compare_waste(verdict->before, verdict->after, memory);
+    if (trend > 0 && change->is_gated && !change->breach && change->allowed == 0)
         change->breach = BREACH_PATTERN;
-    if (verdict <= 0 && !bound_is_set(terms->tolerances[change->metric]))
+    if (trend <= 0 && !bound_is_set(criteria->tolerances[change->metric]))
         change->breach = BREACH_NONE;
-    change->is_gated &= change->breach || verdict == COMPARE(change->new, change->old);
+    change->is_gated &= change->breach || trend == COMPARE(change->new, change->old);
 }
 
-static void judge_memory(Change *change, const Entry *entry, const Terms *terms)
+static void judge_memory(Change *change, const Verdict *verdict, const Criteria *criteria)
 {
     Memory memory = memory_of_metric(change->metric);
-    if (memory == MEMORY_COUNT || terms->is_ignored)
+    if (memory == MEMORY_COUNT || criteria->is_ignored)
         return;
     if (change->metric == memory_table[memory].waste) {
-        judge_waste(change, entry, terms, memory);
-    } else if (terms->tolerances[change->metric].kind == BOUND_UNSET &&
-               has_narrowed(entry->before, entry->after, memory)) {
+        judge_waste(change, verdict, criteria, memory);
+    } else if (criteria->tolerances[change->metric].kind == BOUND_UNSET &&
+               has_narrowed(verdict->before, verdict->after, memory)) {
         change->is_gated = true;
         change->breach = BREACH_NARROWER;
     }
 }
 
-static void judge_metric(Comparison *comparison, Entry *entry, const Terms *terms, Metric metric)
+static void judge_metric(Comparison *comparison, Verdict *verdict, const Criteria *criteria, Metric metric)
 {
-    bool has_old = entry->before && are_comparable(entry->before, entry->after, metric);
-    Change change = {metric, has_old ? entry->before->metrics[metric] : UNKNOWN,
-                     .new = entry->after->metrics[metric],
-                     .is_estimate = rests_on_estimate(entry->new, metric)};
+    bool has_old = verdict->before && are_comparable(verdict->before, verdict->after, metric);
+    Change change = {metric, has_old ? verdict->before->metrics[metric] : UNKNOWN,
+                     .new = verdict->after->metrics[metric],
+                     .is_estimate = rests_on_estimate(verdict->new, metric)};
     bool has_changed = has_old && change.old != change.new;
     if ((has_changed || (has_old && memory_of_metric(metric) != MEMORY_COUNT)) &&
-        !is_excused(comparison, entry, terms, metric)) {
-        change.is_gated = is_gated(terms, entry->before, entry->after, metric);
-        judge_growth(&change, entry, tolerance_of(terms, metric));
-        judge_memory(&change, entry, terms);
+        !is_excused(comparison, verdict, criteria, metric)) {
+        change.is_gated = is_gated(criteria, verdict->before, verdict->after, metric);
+        judge_growth(&change, verdict, tolerance_of(criteria, metric));
+        judge_memory(&change, verdict, criteria);
     }
-    if (exceeds_limit(terms, entry->new, metric)) {
+    if (exceeds_limit(criteria, verdict->new, metric)) {
         change.breach = BREACH_LIMIT;
-        change.new = entry->new->metrics[metric];
-        change.allowed = terms->limits[metric].amount;
+        change.new = verdict->new->metrics[metric];
+        change.allowed = criteria->limits[metric].amount;
     }
-    if (change.breach || (has_changed && entry->old && is_recorded_metric(metric)))
-        VECTOR_PUSH(&comparison->arena, entry->changes, change);
+    if (change.breach || (has_changed && verdict->old && is_recorded_metric(metric)))
+        VECTOR_PUSH(&comparison->arena, verdict->changes, change);
 }
 
 /* `kind` is FAMILY.SHAPE. */
@@ -118,16 +117,16 @@ static double count_of_kind(const Record *record, const char *required)
     return fmin(count, record->metrics[METRIC_TENSOR_OPS]);
 }
 
-static void judge_tensor(Arena *arena, Entry *entry, const char *required)
+static void judge_tensor(Arena *arena, Verdict *verdict, const char *required)
 {
-    if (entry->new->is_entry && count_of_kind(entry->new, required) == 0)
-        VECTOR_PUSH(arena, entry->changes,
-                    (Change){METRIC_TENSOR_OPS, count_of_kind(entry->old, required), 0, true, BREACH_TENSOR,
+    if (verdict->new->is_entry && count_of_kind(verdict->new, required) == 0)
+        VECTOR_PUSH(arena, verdict->changes,
+                    (Change){METRIC_TENSOR_OPS, count_of_kind(verdict->old, required), 0, true, BREACH_TENSOR,
                              1, .what = required});
 }
 
-/* A lost tensor path costs most. Otherwise it is the share of the new figure that is new, or of warps lost.
- */
+/* A lost tensor path costs most. Otherwise it is the share of the new figure that is new, or of warps
+   lost. */
 static double severity_of(const Change *change)
 {
     if (change->breach > BREACH_TENSOR)
@@ -144,39 +143,40 @@ static double severity_of(const Change *change)
 }
 
 /* Accesses whose cost went out of sight may have got worse, and so no gain beside them is called one. */
-static void sum_up(Entry *entry)
+static void sum_up(Verdict *verdict)
 {
-    bool has_loss = entry->old && !entry->has_same_code && has_grown_opaque(entry->before, entry->after);
-    VECTOR_EACH (change, entry->changes) {
-        entry->is_regression |= change->breach != BREACH_NONE;
-        entry->has_gain |= change->is_gated && is_better(change);
+    bool has_loss =
+        verdict->old && !verdict->has_same_code && has_grown_opaque(verdict->before, verdict->after);
+    VECTOR_EACH (change, verdict->changes) {
+        verdict->is_regression |= change->breach != BREACH_NONE;
+        verdict->has_gain |= change->is_gated && is_better(change);
         has_loss |= change->is_gated && is_worse(change);
         if (change->breach || change->metric == METRIC_OCCUPANCY)
-            entry->severity += severity_of(change);
+            verdict->severity += severity_of(change);
     }
-    entry->has_gain &= entry->old && !entry->is_regression;
-    entry->is_improvement = entry->has_gain && !has_loss;
+    verdict->has_gain &= verdict->old && !verdict->is_regression;
+    verdict->is_improvement = verdict->has_gain && !has_loss;
 }
 
-void judge(Comparison *comparison, Entry *entry, const Terms *terms)
+void judge(Comparison *comparison, Verdict *verdict, const Criteria *criteria)
 {
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-        if ((is_known(entry->after->metrics[metric]) || metric == METRIC_STACK_BYTES) &&
+        if ((is_known(verdict->after->metrics[metric]) || metric == METRIC_STACK_BYTES) &&
             is_numeric_metric(metric))
-            judge_metric(comparison, entry, terms, metric);
-    if (terms_require_tensor(terms) && !terms->is_ignored)
-        judge_tensor(&comparison->arena, entry, terms->required_tensor);
-    judge_findings(comparison, entry, terms);
-    sum_up(entry);
+            judge_metric(comparison, verdict, criteria, metric);
+    if (criteria_require_tensor(criteria) && !criteria->is_ignored)
+        judge_tensor(&comparison->arena, verdict, criteria->required_tensor);
+    judge_findings(comparison, verdict, criteria);
+    sum_up(verdict);
 }
 
-bool passes_on_code_alone(const Terms *terms, const Record *old)
+bool passes_on_code_alone(const Criteria *criteria, const Record *old)
 {
-    if (terms_require_tensor(terms) || terms->denied || has_unbounded_stack(old))
+    if (criteria_require_tensor(criteria) || criteria->denied || has_unbounded_stack(old))
         return false;
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
-        bool is_named = bound_is_set(terms->tolerances[metric]) || bound_is_set(terms->limits[metric]);
-        if (is_named && (!is_measured_metric(metric) || exceeds_limit(terms, old, metric)))
+        bool is_named = bound_is_set(criteria->tolerances[metric]) || bound_is_set(criteria->limits[metric]);
+        if (is_named && (!is_measured_metric(metric) || exceeds_limit(criteria, old, metric)))
             return false;
     }
     return true;

@@ -1,7 +1,7 @@
 /* Says where a regression lies: in which callees, and at which source lines. */
 #include "base/shorten.h"
-#include "gate/callees.h"
-#include "gate/inquiry.h"
+#include "gate/reasons/reasons.h"
+#include "gate/verdict/verdict.h"
 #include "results/names.h"
 
 enum {
@@ -10,12 +10,12 @@ enum {
     MOST_CALLEES = 64, /* that are followed */
 };
 
-typedef VECTOR(const Entry *) Callees;
+typedef VECTOR(const Verdict *) Callees;
 
 static void add_callees(const Inquiry *inquiry, const Record *caller, Callees *callees)
 {
     VECTOR_EACH (call, caller->body.callees) {
-        const Entry *callee =
+        const Verdict *callee =
             callees->count < MOST_CALLEES ? find_callee(inquiry->comparison, caller, call->name) : NULL;
         VECTOR_EACH (seen, *callees)
             callee = *seen == callee ? NULL : callee;
@@ -24,7 +24,7 @@ static void add_callees(const Inquiry *inquiry, const Record *caller, Callees *c
     }
 }
 
-static Metric grown_metric(const Entry *callee)
+static Metric grown_metric(const Verdict *callee)
 {
     static const Metric costs[] = {METRIC_REGISTERS, METRIC_STACK_BYTES, METRIC_LIVE_PEAK, METRIC_LOCAL_BYTES,
                                    METRIC_FRAME_BYTES};
@@ -40,7 +40,7 @@ void blame_lines_of(Inquiry *inquiry, const Record *old, const Record *new)
         find_culprits(inquiry->arena, old, new, &inquiry->culprits);
 }
 
-static void blame_callee(Inquiry *inquiry, const Entry *callee)
+static void blame_callee(Inquiry *inquiry, const Verdict *callee)
 {
     uint32_t first = inquiry->culprits.count;
     if (callee->old)
@@ -61,7 +61,7 @@ bool explain_callees(Inquiry *inquiry)
     unsigned grown = 0;
     add_callees(inquiry, inquiry->new, &callees);
     for (uint32_t at = 0; at < callees.count; at++) {
-        const Entry *callee = callees.items[at];
+        const Verdict *callee = callees.items[at];
         Metric metric = grown_metric(callee);
         add_callees(inquiry, callee->new, &callees);
         if (metric != METRIC_COUNT || !callee->old)
@@ -77,9 +77,9 @@ void explain_calls(Inquiry *inquiry)
 {
     unsigned named = 0;
     VECTOR_EACH (call, inquiry->new->body.callees) {
-        const Entry *callee = find_callee(inquiry->comparison, inquiry->new, call->name);
+        const Verdict *callee = find_callee(inquiry->comparison, inquiry->new, call->name);
         const char *old_name = callee && callee->old ? callee->old->name : call->name;
-        if (counted_find(inquiry->old->body.callees, old_name) || named++ >= MOST_NAMED)
+        if (named_counts_find(inquiry->old->body.callees, old_name) || named++ >= MOST_NAMED)
             continue;
         if (strcmp(call->name, INDIRECT_CALLEE) == 0)
             GIVE(inquiry, "call", "There is a new call through a pointer.");
@@ -123,7 +123,7 @@ static Reason reason_of_culprit(Inquiry *inquiry, const Culprit *culprit)
 
 void explain_lines(Inquiry *inquiry, uint32_t position)
 {
-    Reasons *reasons = &inquiry->entry->reasons;
+    Reasons *reasons = &inquiry->verdict->reasons;
     const Culprit *culprits = inquiry->culprits.items;
     if (!culprits)
         return;

@@ -1,8 +1,8 @@
-#include "gate/removals.h"
+#include "gate/verdict/verdict.h"
 
 #include "base/target.h"
-#include "gate/callees.h"
-#include "gate/copies.h"
+#include "gate/snapshot.h"
+#include "gate/verdict/verdict.h"
 
 /* A run that reads no PTX does not miss what had no cubin. */
 static bool is_missed(const Comparison *comparison, const Record *removed)
@@ -13,21 +13,18 @@ static bool is_missed(const Comparison *comparison, const Record *removed)
 static void find_lost_targets(Comparison *comparison)
 {
     g_autoptr(GHashTable) kept = g_hash_table_new(g_str_hash, g_str_equal);
-    g_auto(Arena) scratch = {0};
-    CountedList lost = {0};
-    VECTOR_EACH (entry, comparison->entries) {
-        if (entry->new->target)
-            g_hash_table_add(kept, (char *)entry->new->target);
-        if (entry->old && entry->old->target)
-            g_hash_table_add(kept, (char *)entry->old->target);
+
+    VECTOR_EACH (verdict, comparison->verdicts) {
+        if (verdict->new->target)
+            g_hash_table_add(kept, (char *)verdict->new->target);
+        if (verdict->old && verdict->old->target)
+            g_hash_table_add(kept, (char *)verdict->old->target);
     }
     VECTOR_EACH (record, comparison->removed)
         if ((*record)->target && !g_hash_table_contains(kept, (*record)->target) &&
             is_missed(comparison, *record))
-            VECTOR_PUSH(&scratch, lost, (Counted){(*record)->target, 1});
-    counted_tidy(&lost);
-    VECTOR_EACH (target, lost)
-        VECTOR_PUSH(&comparison->arena, comparison->lost_targets, (LostTarget){target->name, target->count});
+            VECTOR_PUSH(&comparison->arena, comparison->lost_targets, (NamedCount){(*record)->target, 1});
+    named_counts_tidy(&comparison->lost_targets);
 }
 
 static void *class_of(const Record *record)
@@ -78,11 +75,11 @@ void weigh_removals(Comparison *comparison)
             add_to_worst(&comparison->arena, worst_by_class,
                          with_callees(&comparison->arena, comparison->old, *record));
     }
-    VECTOR_EACH (entry, comparison->added) {
-        const char *key = body_key(&comparison->arena, (*entry)->new);
+    VECTOR_EACH (verdict, comparison->added) {
+        const char *key = body_key(&comparison->arena, (*verdict)->new);
         if (!key || !g_hash_table_contains(by_body, key))
-            (*entry)->before = g_hash_table_lookup(worst_by_class, class_of((*entry)->new));
-        if ((*entry)->before)
-            (*entry)->after = with_callees(&comparison->arena, comparison->new, (*entry)->new);
+            (*verdict)->before = g_hash_table_lookup(worst_by_class, class_of((*verdict)->new));
+        if ((*verdict)->before)
+            (*verdict)->after = with_callees(&comparison->arena, comparison->new, (*verdict)->new);
     }
 }

@@ -1,30 +1,10 @@
-#include "gate/gated.h"
+#include "gate/verdict/verdict.h"
 
-#include "gate/memory.h"
+#include "gate/verdict/verdict.h"
 
 bool counts_multiplies(Metric metric)
 {
     return metric == METRIC_TENSOR_OPS || metric == METRIC_TOTAL_TENSOR_OPS;
-}
-
-bool depends_on_linking(Metric metric)
-{
-    return metric == METRIC_REGISTERS || metric == METRIC_STACK_BYTES ||
-           metric == METRIC_STATIC_SHARED_BYTES || metric == METRIC_BARRIERS_USED ||
-           is_occupancy_metric(metric);
-}
-
-bool are_comparable(const Record *old, const Record *new, Metric metric)
-{
-    if (!is_known(old->metrics[metric]) || !is_known(new->metrics[metric]))
-        return false;
-    if (new->is_skimmed && !is_measured_metric(metric))
-        return false;
-    if (is_occupancy_metric(metric) &&
-        old->metrics[METRIC_OCCUPANCY_BASIS] != new->metrics[METRIC_OCCUPANCY_BASIS])
-        return false;
-    return !depends_on_linking(metric) ||
-           (old->linkage == LINKAGE_PENDING) == (new->linkage == LINKAGE_PENDING);
 }
 
 /* It is no loss if the multiplies only moved into a callee. */
@@ -74,7 +54,7 @@ static bool predicts_more_spills(const Record *old, const Record *new, Metric me
            new->metrics[METRIC_LIVE_PEAK] >= old->metrics[METRIC_LIVE_PEAK];
 }
 
-static bool is_gated_by_default(const Terms *terms, const Record *old, const Record *new, Metric metric)
+static bool is_gated_by_default(const Criteria *criteria, const Record *old, const Record *new, Metric metric)
 {
     switch (metric) {
     case METRIC_REGISTERS:
@@ -101,72 +81,73 @@ static bool is_gated_by_default(const Terms *terms, const Record *old, const Rec
                 (has_unbounded_stack(new) && !are_comparable(old, new, METRIC_TOTAL_FRAME_BYTES)));
     case METRIC_SPILL_PREDICTED:
     case METRIC_REGISTER_CAP:
-        return !terms_allow(terms, RULE_REGISTER_SPILL) && predicts_more_spills(old, new, metric);
+        return !criteria_allow(criteria, RULE_REGISTER_SPILL) && predicts_more_spills(old, new, metric);
     case METRIC_WASTED_SECTORS:
     case METRIC_WASTED_WAVEFRONTS:
-        return !terms_allow(terms, memory_table[memory_of_metric(metric)].rule);
+        return !criteria_allow(criteria, memory_table[memory_of_metric(metric)].rule);
     default:
         return false;
     }
 }
 
-Bound tolerance_of(const Terms *terms, Metric metric)
+Bound tolerance_of(const Criteria *criteria, Metric metric)
 {
-    if (terms->tolerances[metric].kind != BOUND_UNSET)
-        return terms->tolerances[metric];
-    if (metric == METRIC_LIVE_PEAK && terms->tolerances[METRIC_REGISTERS].kind == BOUND_STEP)
-        return terms->tolerances[METRIC_REGISTERS];
-    Bound stack = terms->tolerances[METRIC_STACK_BYTES];
+    if (criteria->tolerances[metric].kind != BOUND_UNSET)
+        return criteria->tolerances[metric];
+    if (metric == METRIC_LIVE_PEAK && criteria->tolerances[METRIC_REGISTERS].kind == BOUND_STEP)
+        return criteria->tolerances[METRIC_REGISTERS];
+    Bound stack = criteria->tolerances[METRIC_STACK_BYTES];
     if (metric == METRIC_TOTAL_FRAME_BYTES || metric == METRIC_FRAME_BYTES ||
         (metric == METRIC_STACK_IS_UNBOUNDED && stack.kind == BOUND_OFF))
         return stack;
-    return terms->tolerances[metric == METRIC_TOTAL_LOCAL_BYTES ? METRIC_LOCAL_BYTES : metric];
+    return criteria->tolerances[metric == METRIC_TOTAL_LOCAL_BYTES ? METRIC_LOCAL_BYTES : metric];
 }
 
-bool is_gated(const Terms *terms, const Record *old, const Record *new, Metric metric)
+bool is_gated(const Criteria *criteria, const Record *old, const Record *new, Metric metric)
 {
-    if (terms->is_ignored || bound_is_set(terms->tolerances[metric]))
-        return !terms->is_ignored;
-    return is_gated_by_default(terms, old, new, metric) && tolerance_of(terms, metric).kind != BOUND_OFF;
+    if (criteria->is_ignored || bound_is_set(criteria->tolerances[metric]))
+        return !criteria->is_ignored;
+    return is_gated_by_default(criteria, old, new, metric) &&
+           tolerance_of(criteria, metric).kind != BOUND_OFF;
 }
 
 /* A figure that the baseline lacks may always have been so. The stack is left out, since releases
    differ on which have a bound. */
-bool is_built_the_same(const Entry *entry)
+bool is_built_the_same(const Verdict *verdict)
 {
-    if (!entry->has_same_code)
+    if (!verdict->has_same_code)
         return false;
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         bool counts = (is_measured_metric(metric) && metric != METRIC_STACK_BYTES) ||
                       metric == METRIC_BLOCK_THREADS || metric == METRIC_DYNAMIC_SHARED_BYTES;
-        double old = entry->old->metrics[metric];
-        double new = entry->new->metrics[metric];
-        bool is_new_size = metric == METRIC_DYNAMIC_SHARED_BYTES && !entry->old->is_format_1 && new > 0;
+        double old = verdict->old->metrics[metric];
+        double new = verdict->new->metrics[metric];
+        bool is_new_size = metric == METRIC_DYNAMIC_SHARED_BYTES && !verdict->old->is_format_1 && new > 0;
         if (counts && old != new &&is_known(new) && (is_known(old) || is_new_size))
             return false;
     }
-    return g_strcmp0(entry->old->build.options, entry->new->build.options) == 0;
+    return g_strcmp0(verdict->old->build.options, verdict->new->build.options) == 0;
 }
 
-static bool is_of_other_analyser(const Comparison *comparison, const Entry *entry)
+static bool is_of_other_analyser(const Comparison *comparison, const Verdict *verdict)
 {
     const char *old = comparison->old->analyser;
     const char *new = comparison->new->analyser;
-    return entry->old->is_format_1 || (old && new &&strcmp(old, new) != 0);
+    return verdict->old->is_format_1 || (old && new &&strcmp(old, new) != 0);
 }
 
-bool is_excused(const Comparison *comparison, const Entry *entry, const Terms *terms, Metric metric)
+bool is_excused(const Comparison *comparison, const Verdict *verdict, const Criteria *criteria, Metric metric)
 {
     /* Callees make these, and may be out of sight under --kernel. */
     bool is_of_callees = metric == METRIC_STACK_IS_UNBOUNDED || metric == METRIC_TOTAL_FRAME_BYTES ||
                          metric == METRIC_TOTAL_LOCAL_BYTES;
-    if (!entry->has_same_code || is_measured_metric(metric) || is_of_callees)
+    if (!verdict->has_same_code || is_measured_metric(metric) || is_of_callees)
         return false;
-    bool is_named = bound_is_set(terms->tolerances[metric]);
+    bool is_named = bound_is_set(criteria->tolerances[metric]);
     if (!is_named &&
-        (has_same_machine_code(entry->old, entry->new) || memory_of_metric(metric) != MEMORY_COUNT))
+        (has_same_machine_code(verdict->old, verdict->new) || memory_of_metric(metric) != MEMORY_COUNT))
         return true;
-    return is_of_other_analyser(comparison, entry) && is_built_the_same(entry);
+    return is_of_other_analyser(comparison, verdict) && is_built_the_same(verdict);
 }
 
 static bool is_less_certain(const Record *old, const Record *new, Metric metric)
@@ -178,33 +159,34 @@ static bool is_less_certain(const Record *old, const Record *new, Metric metric)
 }
 
 /* Other figures then say whether the stack grew. Format 1 has a figure for some stacks with no bound. */
-static bool is_stack_judged_otherwise(const Entry *entry)
+static bool is_stack_judged_otherwise(const Verdict *verdict)
 {
-    const Record *old = entry->old;
-    return has_unbounded_stack(entry->new) &&
-           (is_known(old->metrics[METRIC_STACK_IS_UNBOUNDED]) || is_built_the_same(entry) ||
-            (old->metrics[METRIC_RECURSIVE] == 1 && has_ptx(entry->new)));
+    const Record *old = verdict->old;
+    return has_unbounded_stack(verdict->new) &&
+           (is_known(old->metrics[METRIC_STACK_IS_UNBOUNDED]) || is_built_the_same(verdict) ||
+            (old->metrics[METRIC_RECURSIVE] == 1 && has_ptx(verdict->new)));
 }
 
-bool is_lost(const Comparison *comparison, const Entry *entry, const Terms *terms, Metric metric)
+bool is_lost(const Comparison *comparison, const Verdict *verdict, const Criteria *criteria, Metric metric)
 {
-    const Record *old = entry->old;
-    const Record *new = entry->new;
+    const Record *old = verdict->old;
+    const Record *new = verdict->new;
     if (!is_known(old->metrics[metric]) ||
         (is_known(new->metrics[metric]) && !is_less_certain(old, new, metric)))
         return false;
-    bool is_named = bound_is_set(terms->tolerances[metric]) || bound_is_set(terms->limits[metric]);
+    bool is_named = bound_is_set(criteria->tolerances[metric]) || bound_is_set(criteria->limits[metric]);
     bool is_of_memory = memory_of_metric(metric) != MEMORY_COUNT;
-    if (metric == METRIC_STACK_BYTES && is_stack_judged_otherwise(entry))
+    if (metric == METRIC_STACK_BYTES && is_stack_judged_otherwise(verdict))
         return false;
     /* These two come and go with stack_bytes, which speaks for them. */
     if (!is_named && (metric == METRIC_STACK_IS_UNBOUNDED || metric == METRIC_TOTAL_FRAME_BYTES))
-        return metric == METRIC_TOTAL_FRAME_BYTES && !entry->has_same_code && has_unbounded_stack(new) &&
-               is_gated(terms, old, new, metric);
+        return metric == METRIC_TOTAL_FRAME_BYTES && !verdict->has_same_code && has_unbounded_stack(new) &&
+               is_gated(criteria, old, new, metric);
     if (!is_named && !is_measured_metric(metric) &&
         (has_same_machine_code(old, new) || (is_of_memory && comparison->new->is_measured_only)))
         return false;
     /* What stands in for measured counts is not missed where those are what was lost. */
     const Record *now = is_known(old->metrics[METRIC_REGISTERS]) && !counts_multiplies(metric) ? old : new;
-    return is_gated(terms, old, now, metric) || (!terms->is_ignored && bound_is_set(terms->limits[metric]));
+    return is_gated(criteria, old, now, metric) ||
+           (!criteria->is_ignored && bound_is_set(criteria->limits[metric]));
 }

@@ -1,9 +1,9 @@
-#include "gate/accept.h"
+#include "gate/baseline/baseline.h"
 
 #include "base/bitset.h"
 #include "base/target.h"
-#include "gate/copies.h"
-#include "gate/memory.h"
+#include "gate/snapshot.h"
+#include "gate/verdict/verdict.h"
 #include "results/identity.h"
 #include "results/names.h"
 
@@ -107,28 +107,28 @@ static bool is_file_of(const Record *record, const char *file)
 }
 
 /* The copies of the old record that --source left out, which a record of format 1 may always have. */
-static Record *copies_left_out(Arena *arena, const Entry *entry)
+static Record *copies_left_out(Arena *arena, const Verdict *verdict)
 {
-    Record *rest = arena_copy(arena, entry->old, sizeof *rest);
+    Record *rest = arena_copy(arena, verdict->old, sizeof *rest);
     memset(&rest->copies, 0, sizeof rest->copies);
-    VECTOR_EACH (copy, entry->old->copies)
-        if (copy->file && !is_file_of(entry->new, copy->file))
+    VECTOR_EACH (copy, verdict->old->copies)
+        if (copy->file && !is_file_of(verdict->new, copy->file))
             VECTOR_PUSH(arena, rest->copies, *copy);
     if (!rest->copies.count)
         VECTOR_PUSH(arena, rest->copies,
                     (Copy){.file = OTHER_FILES,
-                           .count = MAX(count_copies(entry->old), count_copies(entry->new) + 1) -
-                                    count_copies(entry->new)});
+                           .count = MAX(count_copies(verdict->old), count_copies(verdict->new) + 1) -
+                                    count_copies(verdict->new)});
     return rest;
 }
 
 /* Under --source, a partner of another name or file may be a function that was only left out. */
-static bool is_surely_successor(const Entry *entry)
+static bool is_surely_successor(const Verdict *verdict)
 {
-    bool is_its_file = !file_of(entry->old);
-    VECTOR_EACH (copy, entry->old->copies)
-        is_its_file |= is_file_of(entry->new, copy->file) || g_strcmp0(copy->file, OTHER_FILES) == 0;
-    return is_its_file && compare_identities(entry->old, entry->new) == 0;
+    bool is_its_file = !file_of(verdict->old);
+    VECTOR_EACH (copy, verdict->old->copies)
+        is_its_file |= is_file_of(verdict->new, copy->file) || g_strcmp0(copy->file, OTHER_FILES) == 0;
+    return is_its_file && compare_identities(verdict->old, verdict->new) == 0;
 }
 
 void baseline_keep_left_out(const Comparison *comparison, Arena *arena, Records *kept)
@@ -138,13 +138,13 @@ void baseline_keep_left_out(const Comparison *comparison, Arena *arena, Records 
     VECTOR_EACH (record, comparison->removed)
         if (is_of_some_sources || (*record)->is_only_called)
             VECTOR_PUSH(arena, *kept, *record);
-    VECTOR_EACH (entry, comparison->entries) {
-        if (!is_of_some_sources || !entry->old || !g_hash_table_add(seen, (Record *)entry->old))
+    VECTOR_EACH (verdict, comparison->verdicts) {
+        if (!is_of_some_sources || !verdict->old || !g_hash_table_add(seen, (Record *)verdict->old))
             continue;
-        if (!is_surely_successor(entry))
-            VECTOR_PUSH(arena, *kept, (Record *)entry->old);
-        else if (entry->old->is_format_1 || count_copies(entry->new) < count_copies(entry->old))
-            VECTOR_PUSH(arena, *kept, copies_left_out(arena, entry));
+        if (!is_surely_successor(verdict))
+            VECTOR_PUSH(arena, *kept, (Record *)verdict->old);
+        else if (verdict->old->is_format_1 || count_copies(verdict->new) < count_copies(verdict->old))
+            VECTOR_PUSH(arena, *kept, copies_left_out(arena, verdict));
     }
 }
 
@@ -193,11 +193,11 @@ static bool may_stand_for(const Record *old, const Record *new)
 /* Of each figure, the record keeps the better, so that nothing creeps up within a tolerance, nor under a gate
    that is set later. What describes the PTX is judged as a whole, and code that is known again is not judged
    at all, so those parts are all taken or all left. */
-static Record ratcheted(const Entry *entry)
+static Record ratcheted(const Verdict *verdict)
 {
-    const Record *new = entry->new;
-    Record record = *entry->old;
-    bool takes_body = may_stand_for(entry->old, new);
+    const Record *new = verdict->new;
+    Record record = *verdict->old;
+    bool takes_body = may_stand_for(verdict->old, new);
     if (takes_body) {
         record.body = new->body;
         record.bounds = new->bounds;
@@ -205,40 +205,40 @@ static Record ratcheted(const Entry *entry)
         record.build = new->build;
         memcpy(record.found, new->found, sizeof record.found);
     }
-    record.code = takes_body && entry->is_improvement ? new->code : 0;
-    VECTOR_EACH (change, entry->changes) {
+    record.code = takes_body && verdict->is_improvement ? new->code : 0;
+    VECTOR_EACH (change, verdict->changes) {
         Metric metric = change->metric;
         bool describes_body = metric == METRIC_LOOPS || memory_of_metric(metric) != MEMORY_COUNT;
         if (metric != METRIC_COUNT && (describes_body ? takes_body : !is_worse(change)))
             record.metrics[metric] = new->metrics[metric];
     }
-    if (record.metrics[METRIC_OCCUPANCY] > entry->old->metrics[METRIC_OCCUPANCY])
+    if (record.metrics[METRIC_OCCUPANCY] > verdict->old->metrics[METRIC_OCCUPANCY])
         record.metrics[METRIC_OCCUPANCY_LIMITER] = new->metrics[METRIC_OCCUPANCY_LIMITER];
     return record;
 }
 
-static bool is_all_of_old(const Comparison *comparison, const Entry *entry)
+static bool is_all_of_old(const Comparison *comparison, const Verdict *verdict)
 {
-    return entry->before == entry->old &&
-           (!comparison->new->is_of_some_sources || (is_surely_successor(entry) && !entry->old->is_format_1 &&
-                                                     count_copies(entry->new) >= count_copies(entry->old)));
+    return verdict->before == verdict->old && (!comparison->new->is_of_some_sources ||
+                                               (is_surely_successor(verdict) && !verdict->old->is_format_1 &&
+                                                count_copies(verdict->new) >= count_copies(verdict->old)));
 }
 
 /* A gain that is shared among several successors or with callees, or is only some copies', is left to
- * --update. */
+   --update. */
 void baseline_ratchet(const Comparison *comparison, Records kept, Snapshot *updated)
 {
     g_autoptr(GHashTable) gains = g_hash_table_new(NULL, NULL);
     copy_header(updated, comparison->old);
-    VECTOR_EACH (entry, comparison->entries)
-        if (entry->old)
-            g_hash_table_insert(gains, (Record *)entry->old,
-                                entry->has_gain && is_all_of_old(comparison, entry) &&
-                                        !g_hash_table_contains(gains, entry->old)
-                                    ? entry
+    VECTOR_EACH (verdict, comparison->verdicts)
+        if (verdict->old)
+            g_hash_table_insert(gains, (Record *)verdict->old,
+                                verdict->has_gain && is_all_of_old(comparison, verdict) &&
+                                        !g_hash_table_contains(gains, verdict->old)
+                                    ? verdict
                                     : NULL);
     VECTOR_EACH (record, comparison->old->records) {
-        const Entry *gain = g_hash_table_lookup(gains, *record);
+        const Verdict *gain = g_hash_table_lookup(gains, *record);
         *snapshot_add(updated, NULL) = gain ? ratcheted(gain) : **record;
     }
     add_copies(updated, kept);

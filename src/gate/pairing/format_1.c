@@ -1,7 +1,7 @@
-#include "gate/format_1.h"
-
-#include "gate/copies.h"
 #include "gate/pairing/pairing.h"
+
+#include "gate/pairing/pairing.h"
+#include "gate/snapshot.h"
 
 /* That format knew no tiles, nor any variant of a Triton file that was named and not found in a folder. */
 static const Record *find_merged(Arena *arena, const Snapshot *old, const Record *record)

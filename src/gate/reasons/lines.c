@@ -1,8 +1,8 @@
 /* An edit moves the lines below it, so lines are first aligned: by their marks, and then by how far their
    neighbours moved. */
-#include "gate/culprits.h"
+#include "gate/reasons/reasons.h"
 
-#include "gate/memory.h"
+#include "gate/verdict/verdict.h"
 #include "results/figures.h"
 
 /* More than any release keeps, so that an edited baseline cannot make the alignment slow. */

@@ -1,7 +1,6 @@
-#include "gate/callees.h"
+#include "gate/verdict/verdict.h"
 
-#include "gate/gated.h"
-#include "gate/memory.h"
+#include "gate/verdict/verdict.h"
 
 enum {
     MOST_EXAMPLES = 64
@@ -18,10 +17,10 @@ static Record **find_called(const Snapshot *snapshot, const Record *caller, cons
     return group.items;
 }
 
-const Entry *find_callee(const Comparison *comparison, const Record *caller, const char *name)
+const Verdict *find_callee(const Comparison *comparison, const Record *caller, const char *name)
 {
     Record **callee = find_called(comparison->new, caller, name);
-    return callee ? &comparison->entries.items[callee - comparison->new->records.items] : NULL;
+    return callee ? &comparison->verdicts.items[callee - comparison->new->records.items] : NULL;
 }
 
 /* With no hash of one kind on both sides, the counts are all that there is to know a function by. */
@@ -40,23 +39,23 @@ static bool has_same_body(const Record *old, const Record *new)
 void find_same_code(Comparison *comparison)
 {
     g_auto(Arena) scratch = {0};
-    Entries *callers = ARENA_ZEROED(&scratch, Entries, comparison->entries.count);
-    Entries changed = {0};
-    VECTOR_EACH (entry, comparison->entries) {
-        bool may_be_same = entry->old && !shapes_differ(entry->old->block, entry->new->block);
-        bool is_proven = may_be_same && has_same_machine_code(entry->old, entry->new);
-        entry->has_same_code = is_proven || (may_be_same && has_same_body(entry->old, entry->new));
-        if (!entry->has_same_code)
-            VECTOR_PUSH(&scratch, changed, entry);
-        for (uint32_t at = 0; !is_proven && at < entry->new->body.callees.count; at++) {
-            const Entry *callee =
-                find_callee(comparison, entry->new, entry->new->body.callees.items[at].name);
+    Verdicts *callers = ARENA_ZEROED(&scratch, Verdicts, comparison->verdicts.count);
+    Verdicts changed = {0};
+    VECTOR_EACH (verdict, comparison->verdicts) {
+        bool may_be_same = verdict->old && !shapes_differ(verdict->old->block, verdict->new->block);
+        bool is_proven = may_be_same && has_same_machine_code(verdict->old, verdict->new);
+        verdict->has_same_code = is_proven || (may_be_same && has_same_body(verdict->old, verdict->new));
+        if (!verdict->has_same_code)
+            VECTOR_PUSH(&scratch, changed, verdict);
+        for (uint32_t at = 0; !is_proven && at < verdict->new->body.callees.count; at++) {
+            const Verdict *callee =
+                find_callee(comparison, verdict->new, verdict->new->body.callees.items[at].name);
             if (callee)
-                VECTOR_PUSH(&scratch, callers[callee - comparison->entries.items], entry);
+                VECTOR_PUSH(&scratch, callers[callee - comparison->verdicts.items], verdict);
         }
     }
     while (changed.count) {
-        Entries own = callers[VECTOR_POP(changed) - comparison->entries.items];
+        Verdicts own = callers[VECTOR_POP(changed) - comparison->verdicts.items];
         VECTOR_EACH (caller, own) {
             if ((*caller)->has_same_code)
                 VECTOR_PUSH(&scratch, changed, *caller);
@@ -154,18 +153,19 @@ const Record *with_callees(Arena *arena, const Snapshot *snapshot, const Record 
 
 /* A callee that both sides reach counts with its old memory costs in both, since its own change is judged
    apart. */
-static void count_in(Comparison *comparison, Entry *entry)
+static void count_in(Comparison *comparison, Verdict *verdict)
 {
     Arena *arena = &comparison->arena;
     g_auto(Arena) scratch = {0};
     g_autoptr(GHashTable) only_old = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) in_new = g_hash_table_new(NULL, NULL);
-    ReachedList old = list_reached(&scratch, comparison->old, entry->old, only_old);
-    ReachedList new = list_reached(&scratch, comparison->new, entry->new, in_new);
-    Record *before = start_sum(arena, entry->old);
-    Record *after = start_sum(arena, entry->new);
+    ReachedList old = list_reached(&scratch, comparison->old, verdict->old, only_old);
+    ReachedList new = list_reached(&scratch, comparison->new, verdict->new, in_new);
+    Record *before = start_sum(arena, verdict->old);
+    Record *after = start_sum(arena, verdict->new);
     for (uint32_t at = 1; at < new.count; at++) {
-        const Entry *callee = &comparison->entries.items[new.items[at].slot - comparison->new->records.items];
+        const Verdict *callee =
+            &comparison->verdicts.items[new.items[at].slot - comparison->new->records.items];
         bool is_in_both = g_hash_table_remove(only_old, callee->old);
         add_memory(after, is_in_both ? callee->old : callee->new, new.items[at].weight);
         add_examples(arena, after, callee->new);
@@ -177,11 +177,11 @@ static void count_in(Comparison *comparison, Entry *entry)
         if (g_hash_table_contains(only_old, *old.items[at].slot))
             add_other_costs(before, *old.items[at].slot);
     }
-    entry->before = before;
-    entry->after = after;
+    verdict->before = before;
+    verdict->after = after;
 }
 
-static bool calls_the_same(CountedList old, CountedList new)
+static bool calls_the_same(NamedCounts old, NamedCounts new)
 {
     for (uint32_t at = 0; old.count == new.count &&at < old.count; at++)
         if (strcmp(old.items[at].name, new.items[at].name) != 0 || old.items[at].count != new.items[at].count)
@@ -191,8 +191,8 @@ static bool calls_the_same(CountedList old, CountedList new)
 
 void count_in_callees(Comparison *comparison)
 {
-    VECTOR_EACH (entry, comparison->entries)
-        if (entry->old && !entry->has_same_code && has_ptx(entry->old) && has_ptx(entry->new) &&
-            !calls_the_same(entry->old->body.callees, entry->new->body.callees))
-            count_in(comparison, entry);
+    VECTOR_EACH (verdict, comparison->verdicts)
+        if (verdict->old && !verdict->has_same_code && has_ptx(verdict->old) && has_ptx(verdict->new) &&
+            !calls_the_same(verdict->old->body.callees, verdict->new->body.callees))
+            count_in(comparison, verdict);
 }

@@ -1,6 +1,6 @@
 /* Says why each regression came about: what changed, and what it costs. blame.c says where. */
-#include "gate/inquiry.h"
-#include "gate/memory.h"
+#include "gate/reasons/reasons.h"
+#include "gate/verdict/verdict.h"
 #include "results/figures.h"
 
 enum {
@@ -20,11 +20,11 @@ static const char *or_none(const char *text)
 /* A fatbin often has PTX for its newest target alone. The targets of one name are neighbours. */
 static void borrow_ptx(Inquiry *inquiry)
 {
-    const Entry *entries = inquiry->comparison->entries.items;
-    uint32_t own = (uint32_t)(inquiry->entry - entries);
-    uint32_t end = MIN(own + MOST_TARGETS, inquiry->comparison->entries.count);
+    const Verdict *verdicts = inquiry->comparison->verdicts.items;
+    uint32_t own = (uint32_t)(inquiry->verdict - verdicts);
+    uint32_t end = MIN(own + MOST_TARGETS, inquiry->comparison->verdicts.count);
     for (uint32_t at = own - MIN(own, MOST_TARGETS); at < end && !has_ptx(inquiry->new); at++) {
-        const Entry *other = &entries[at];
+        const Verdict *other = &verdicts[at];
         if (has_profile(other->old) && has_profile(other->new) &&
             g_strcmp0(file_of(other->new), file_of(inquiry->new)) == 0 &&
             strcmp(other->new->name, inquiry->new->name) == 0) {
@@ -36,9 +36,9 @@ static void borrow_ptx(Inquiry *inquiry)
 
 static bool explain_toolchain(Inquiry *inquiry)
 {
-    Build old = inquiry->entry->old->build;
-    Build new = inquiry->entry->new->build;
-    uint32_t given = inquiry->entry->reasons.count;
+    BuildTools old = inquiry->verdict->old->build;
+    BuildTools new = inquiry->verdict->new->build;
+    uint32_t given = inquiry->verdict->reasons.count;
     if (differ(old.ptxas, new.ptxas))
         GIVE(inquiry, "toolchain", "The toolchain changed: ptxas %s → %s.", old.ptxas, new.ptxas);
     else if (differ(old.isa, new.isa))
@@ -46,7 +46,7 @@ static bool explain_toolchain(Inquiry *inquiry)
     if (old.ptxas && new.ptxas && g_strcmp0(old.options, new.options) != 0)
         GIVE(inquiry, "options", "The options of ptxas changed: %s → %s.", or_none(old.options),
              or_none(new.options));
-    return inquiry->entry->reasons.count > given;
+    return inquiry->verdict->reasons.count > given;
 }
 
 static void explain_ptx(Inquiry *inquiry, bool has_other_cause, Reason *reason)
@@ -55,7 +55,7 @@ static void explain_ptx(Inquiry *inquiry, bool has_other_cause, Reason *reason)
     const Record *new = inquiry->new;
     Arena *arena = inquiry->arena;
     const char *whose =
-        new == inquiry->entry->new
+        new == inquiry->verdict->new
             ? "The PTX"
             : arena_format(arena, "There is no PTX for this target. That for %s", or_unknown(new->target));
     if (!has_profile(old) || !has_profile(new))
@@ -83,7 +83,7 @@ static const char *list_multiplies(Arena *arena, const Record *record)
 {
     const char *list = NULL;
     for (uint32_t at = 0; at < MIN(record->body.tensor.count, MOST_NAMED); at++) {
-        const Counted *kind = &record->body.tensor.items[at];
+        const NamedCount *kind = &record->body.tensor.items[at];
         list =
             arena_format(arena, "%s%s%u × %s", list ? list : "", list ? ", " : "", kind->count, kind->name);
     }
@@ -129,9 +129,9 @@ static void explain_body(Inquiry *inquiry)
 
 static void explain_change(Inquiry *inquiry)
 {
-    const Record *old = inquiry->entry->old;
-    const Record *new = inquiry->entry->new;
-    VECTOR_PUSH(inquiry->arena, inquiry->entry->reasons, (Reason){0});
+    const Record *old = inquiry->verdict->old;
+    const Record *new = inquiry->verdict->new;
+    VECTOR_PUSH(inquiry->arena, inquiry->verdict->reasons, (Reason){0});
     bool has_other_cause = explain_toolchain(inquiry);
     if (g_strcmp0(old->bounds, new->bounds) != 0 && has_ptx(old) == has_ptx(new)) {
         GIVE(inquiry, "bounds", "Its launch bounds or register cap changed: %s → %s.", or_none(old->bounds),
@@ -148,10 +148,10 @@ static void explain_change(Inquiry *inquiry)
         GIVE(inquiry, "stale_counts",
              "Its %s did not change with it, and may be stale, so the PTX is gated too.",
              new->code ? "cubin" : "log");
-    if (inquiry->entry->after != new)
+    if (inquiry->verdict->after != new)
         GIVE(inquiry, "callee", "Its calls changed, so each side's figures count in those of its callees.");
-    uint32_t position = inquiry->entry->reasons.count;
-    explain_ptx(inquiry, has_other_cause, inquiry->entry->reasons.items);
+    uint32_t position = inquiry->verdict->reasons.count;
+    explain_ptx(inquiry, has_other_cause, inquiry->verdict->reasons.items);
     if (inquiry->old->body.profile.hash != inquiry->new->body.profile.hash) {
         explain_body(inquiry);
         blame_lines_of(inquiry, inquiry->old, inquiry->new);
@@ -176,7 +176,7 @@ static void explain_cost(Inquiry *inquiry)
 static void give_examples(Inquiry *inquiry, Rule rule, bool with_notes)
 {
     unsigned given = 0;
-    VECTOR_EACH (example, inquiry->entry->after->examples)
+    VECTOR_EACH (example, inquiry->verdict->after->examples)
         if (example->rule == rule && (with_notes || example->severity != SEVERITY_NOTE) &&
             given++ < MOST_NAMED)
             GIVE(inquiry, "finding", "%s [%s]", example->text, rule_table[rule].name);
@@ -193,24 +193,24 @@ static void explain_breach(Inquiry *inquiry, const Change *change)
         give_examples(inquiry, memory_table[memory].rule, true);
     else if (change->breach == BREACH_TENSOR)
         GIVE(inquiry, "tensor", "Its tensor instructions: %s.",
-             list_multiplies(inquiry->arena, inquiry->entry->new));
+             list_multiplies(inquiry->arena, inquiry->verdict->new));
 }
 
 static void explain_breaches(Inquiry *inquiry)
 {
-    const Entry *entry = inquiry->entry;
+    const Verdict *verdict = inquiry->verdict;
     bool is_of_memory = false;
-    VECTOR_EACH (change, entry->changes) {
+    VECTOR_EACH (change, verdict->changes) {
         if (change->breach)
             explain_breach(inquiry, change);
         is_of_memory |= change->breach && memory_of_metric(change->metric) != MEMORY_COUNT;
-        if (change->breach == BREACH_WARNINGS && entry->before->is_format_1)
+        if (change->breach == BREACH_WARNINGS && verdict->before->is_format_1)
             GIVE(inquiry, "older_analysis",
                  "The baseline is from an older ptxstat, whose %s rule may have overlooked the same in the "
                  "old code.",
                  change->what);
     }
-    if (is_of_memory && entry->new->rests_on_guessed_shape)
+    if (is_of_memory && verdict->new->rests_on_guessed_shape)
         GIVE(inquiry, "guessed_shape",
              "The block's shape is not known, and was taken to be at least 32 wide; give it to baseline and "
              "check "
@@ -219,15 +219,15 @@ static void explain_breaches(Inquiry *inquiry)
 
 static void explain_occupancy(Inquiry *inquiry)
 {
-    const Record *old = inquiry->entry->old;
-    const double *now = inquiry->entry->new->metrics;
+    const Record *old = inquiry->verdict->old;
+    const double *now = inquiry->verdict->new->metrics;
     Arena *arena = inquiry->arena;
-    if (!old || !are_comparable(old, inquiry->entry->new, METRIC_OCCUPANCY))
+    if (!old || !are_comparable(old, inquiry->verdict->new, METRIC_OCCUPANCY))
         return;
     const char *subject =
         now[METRIC_OCCUPANCY_BASIS] == BASIS_ESTIMATED ? "Estimated occupancy" : "Occupancy";
-    const char *step = step_of(arena, old, inquiry->entry->new, METRIC_OCCUPANCY);
-    const char *threads = step_of(arena, old, inquiry->entry->new, METRIC_BLOCK_THREADS);
+    const char *step = step_of(arena, old, inquiry->verdict->new, METRIC_OCCUPANCY);
+    const char *threads = step_of(arena, old, inquiry->verdict->new, METRIC_BLOCK_THREADS);
     if (now[METRIC_BLOCK_THREADS_SOURCE] == BLOCK_FROM_DEFAULT)
         threads = arena_format(arena, "an assumed %s", threads);
     if (now[METRIC_OCCUPANCY] >= old->metrics[METRIC_OCCUPANCY])
@@ -237,51 +237,52 @@ static void explain_occupancy(Inquiry *inquiry)
              step, threads, format_metric(arena, METRIC_OCCUPANCY_LIMITER, now[METRIC_OCCUPANCY_LIMITER]));
 }
 
-static bool has_worsened(const Entry *entry)
+static bool has_worsened(const Verdict *verdict)
 {
-    VECTOR_EACH (change, entry->changes)
-        if (entry->old && change->breach && change->metric != METRIC_COUNT &&
+    VECTOR_EACH (change, verdict->changes)
+        if (verdict->old && change->breach && change->metric != METRIC_COUNT &&
             (change->breach > BREACH_TENSOR || worsening(change->metric, change->old, change->new) > 0))
             return true;
     return false;
 }
 
-static bool is_over_limit(const Entry *entry)
+static bool is_over_limit(const Verdict *verdict)
 {
-    VECTOR_EACH (change, entry->changes)
+    VECTOR_EACH (change, verdict->changes)
         if (change->breach == BREACH_LIMIT)
             return true;
     return false;
 }
 
-static void explain_entry(Inquiry *inquiry)
+static void explain_verdict(Inquiry *inquiry)
 {
-    const Entry *entry = inquiry->entry;
-    if (has_worsened(entry)) {
+    const Verdict *verdict = inquiry->verdict;
+    if (has_worsened(verdict)) {
         borrow_ptx(inquiry);
         explain_change(inquiry);
-    } else if (is_over_limit(entry) || (!entry->old && entry->before)) {
+    } else if (is_over_limit(verdict) || (!verdict->old && verdict->before)) {
         explain_cost(inquiry);
     }
-    if (!entry->old && entry->before)
+    if (!verdict->old && verdict->before)
         GIVE(inquiry, "replaces_removed",
              "It is new, and is compared with the worst figures of the functions that were removed, such as "
              "%s.",
-             label_of(inquiry->arena, entry->before));
+             label_of(inquiry->arena, verdict->before));
     explain_breaches(inquiry);
-    if (entry->new->spill_site.name)
-        GIVE(inquiry, "spills", "It spills most at %s: %s.", entry->new->spill_site.name,
-             format_count(inquiry->arena, entry->new->spill_site.count, "instruction"));
-    if (has_worsened(entry))
+    if (verdict->new->spill_site.name)
+        GIVE(inquiry, "spills", "It spills most at %s: %s.", verdict->new->spill_site.name,
+             format_count(inquiry->arena, verdict->new->spill_site.count, "instruction"));
+    if (has_worsened(verdict))
         explain_occupancy(inquiry);
-    if (entry->old && compare_identities(entry->old, entry->new) != 0)
-        GIVE(inquiry, "renamed", "In the baseline it is %s.", label_with_target(inquiry->arena, entry->old));
+    if (verdict->old && compare_identities(verdict->old, verdict->new) != 0)
+        GIVE(inquiry, "renamed", "In the baseline it is %s.",
+             label_with_target(inquiry->arena, verdict->old));
 }
 
 void comparison_explain(Comparison *comparison, SourceReader *sources)
 {
     g_autoptr(GHashTable) caveats_given = g_hash_table_new(NULL, NULL);
-    VECTOR_EACH (entry, comparison->regressions)
-        explain_entry(&(Inquiry){comparison, &comparison->arena, sources, caveats_given, *entry,
-                                 (*entry)->old, .new = (*entry)->new});
+    VECTOR_EACH (verdict, comparison->regressions)
+        explain_verdict(&(Inquiry){comparison, &comparison->arena, sources, caveats_given, *verdict,
+                                   (*verdict)->old, .new = (*verdict)->new});
 }

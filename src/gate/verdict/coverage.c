@@ -1,9 +1,7 @@
-#include "gate/doubts.h"
+#include "gate/verdict/verdict.h"
 
-#include "gate/findings.h"
-#include "gate/gated.h"
 #include "gate/labels.h"
-#include "gate/memory.h"
+#include "gate/verdict/verdict.h"
 #include "results/figures.h"
 #include "results/unchecked.h"
 
@@ -23,27 +21,29 @@ static void count_demand(Demand *demand, bool is_judged, const Record *record)
 }
 
 /* Only code that changed can have got worse out of sight. */
-static void add_changed(Doubts *doubts, const Entry *entry)
+static void add_changed(Doubts *doubts, const Verdict *verdict)
 {
-    const Record *new = entry->new;
-    count_if(&doubts->opaque, has_grown_opaque(entry->before, entry->after), new);
-    count_if(&doubts->changed_since_format_1, entry->old->is_format_1 && has_ptx(new), new);
-    count_if(&doubts->without_ptx, !has_ptx(new) || !has_ptx(entry->old), new);
+    const Record *new = verdict->new;
+    count_if(&doubts->opaque, has_grown_opaque(verdict->before, verdict->after), new);
+    count_if(&doubts->changed_since_format_1, verdict->old->is_format_1 && has_ptx(new), new);
+    count_if(&doubts->without_ptx, !has_ptx(new) || !has_ptx(verdict->old), new);
 }
 
-static void add_pair(Doubts *doubts, const Comparison *comparison, const Entry *entry, const Terms *terms)
+static void add_pair(Doubts *doubts, const Comparison *comparison, const Verdict *verdict,
+                     const Criteria *criteria)
 {
-    const Record *old = entry->old;
-    const Record *new = entry->new;
+    const Record *old = verdict->old;
+    const Record *new = verdict->new;
     bool has_gate = false;
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         bool is_comparable = are_comparable(old, new, metric);
-        count_if(&doubts->lost[metric], !is_comparable && is_lost(comparison, entry, terms, metric), new);
-        has_gate = has_gate || (is_comparable && is_gated(terms, old, new, metric));
-        if (bound_is_set(terms->tolerances[metric]))
+        count_if(&doubts->lost[metric], !is_comparable && is_lost(comparison, verdict, criteria, metric),
+                 new);
+        has_gate = has_gate || (is_comparable && is_gated(criteria, old, new, metric));
+        if (bound_is_set(criteria->tolerances[metric]))
             count_demand(&doubts->tolerances[metric], is_comparable, new);
     }
-    bool needs_ptx = terms->denied || (terms_require_tensor(terms) && new->is_entry);
+    bool needs_ptx = criteria->denied || (criteria_require_tensor(criteria) && new->is_entry);
     bool is_newly_linked = old->linkage == LINKAGE_PENDING && new->linkage == LINKAGE_DONE;
     doubts->gated += has_gate;
     count_if(&doubts->ungated, !has_gate && !are_folded(old, new), new);
@@ -51,47 +51,49 @@ static void add_pair(Doubts *doubts, const Comparison *comparison, const Entry *
     count_if(&doubts->newly_linked, is_newly_linked, new);
     count_if(are_folded(old, new) ? &doubts->folded : &doubts->unmeasured,
              !is_known(old->metrics[METRIC_REGISTERS]) && are_comparable(old, new, METRIC_LIVE_PEAK), new);
-    if (!entry->has_same_code)
-        add_changed(doubts, entry);
+    if (!verdict->has_same_code)
+        add_changed(doubts, verdict);
     count_if(&doubts->unknown_frames, has_unbounded_stack(new) && !has_ptx(new) && old->is_format_1, new);
 }
 
 /* A figure from before linking can break a limit, but cannot meet it. */
-static bool is_limit_judged(const Entry *entry, Metric metric)
+static bool is_limit_judged(const Verdict *verdict, Metric metric)
 {
-    VECTOR_EACH (change, entry->changes)
+    VECTOR_EACH (change, verdict->changes)
         if (change->metric == metric && change->breach == BREACH_LIMIT)
             return true;
-    return is_known(entry->new->metrics[metric]) &&
-           !(entry->new->linkage == LINKAGE_PENDING &&depends_on_linking(metric));
+    return is_known(verdict->new->metrics[metric]) &&
+           !(verdict->new->linkage == LINKAGE_PENDING &&depends_on_linking(metric));
 }
 
-void doubts_add(Doubts *doubts, const Comparison *comparison, const Entry *entry, const Terms *terms)
+void doubts_add(Doubts *doubts, const Comparison *comparison, const Verdict *verdict,
+                const Criteria *criteria)
 {
-    const Record *new = entry->new;
-    doubts->paired_kernels += entry->old && new->is_entry;
-    if (terms->is_ignored)
+    const Record *new = verdict->new;
+    doubts->paired_kernels += verdict->old && new->is_entry;
+    if (criteria->is_ignored)
         return;
     bool bounds_estimate = false;
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
-        bool is_limited = bound_is_set(terms->limits[metric]);
+        bool is_limited = bound_is_set(criteria->limits[metric]);
         if (is_limited)
-            count_demand(&doubts->limits[metric], is_limit_judged(entry, metric), new);
+            count_demand(&doubts->limits[metric], is_limit_judged(verdict, metric), new);
         bounds_estimate |=
-            (is_limited || bound_is_set(terms->tolerances[metric])) && rests_on_estimate(new, metric);
+            (is_limited || bound_is_set(criteria->tolerances[metric])) && rests_on_estimate(new, metric);
     }
     count_if(&doubts->estimated, bounds_estimate, new);
-    if (terms_require_tensor(terms) && new->is_entry)
+    if (criteria_require_tensor(criteria) && new->is_entry)
         count_demand(&doubts->tensor, has_ptx(new), new);
-    if (terms->denied)
-        count_demand(&doubts->findings, has_ptx(new) && (!entry->old || has_ptx(entry->old)), new);
+    if (criteria->denied)
+        count_demand(&doubts->findings, has_ptx(new) && (!verdict->old || has_ptx(verdict->old)), new);
     count_if(&doubts->unlinked, new->linkage == LINKAGE_PENDING &&new->is_entry, new);
-    RuleSet over_budget =
-        entry->after->over_budget ? entry->after->over_budget & gated_rules(comparison, entry, terms) : 0;
+    RuleSet over_budget = verdict->after->over_budget
+                              ? verdict->after->over_budget & gated_rules(comparison, verdict, criteria)
+                              : 0;
     doubts->rules_over_budget |= over_budget;
     count_if(&doubts->over_budget, over_budget, new);
-    if (entry->old)
-        add_pair(doubts, comparison, entry, terms);
+    if (verdict->old)
+        add_pair(doubts, comparison, verdict, criteria);
 }
 
 static const char *describe(Arena *arena, Sample sample)
@@ -161,7 +163,7 @@ static void report_demand(Comparison *comparison, const Demand *demand, bool is_
 }
 
 /* A tolerance on what is gated anyway only loosens the gate, so one command line may serve all kinds of
- * input. */
+   input. */
 static bool only_loosens(Metric metric)
 {
     return (metric >= METRIC_REGISTERS && metric <= METRIC_SPILL_INSTRUCTIONS) ||

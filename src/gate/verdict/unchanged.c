@@ -1,7 +1,7 @@
-#include "gate/shortcut.h"
+#include "gate/verdict/verdict.h"
 
 #include "base/interner.h"
-#include "gate/verdict.h"
+#include "gate/verdict/verdict.h"
 #include "results/identity.h"
 
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
 } Shortcut;
 
 /* Where copies are at different stages of the build, their PTX says which belong together. */
-static const Record *find_same_code(Records group, const FunctionResult *function)
+static const Record *find_unchanged(Records group, const FunctionResult *function)
 {
     const Record *same = NULL;
     VECTOR_EACH (old, group) {
@@ -33,13 +33,13 @@ static bool is_settled(const Skim *skim, const char *target, const FunctionResul
     g_auto(Arena) scratch = {0};
     const char *name = name_stable(&scratch, function->name);
     Records group = snapshot_find(shortcut->baseline, name, target, NULL);
-    const Record *old = find_same_code(group, function);
+    const Record *old = find_unchanged(group, function);
     if (!old || name_lambda_family(&scratch, name, NULL))
         return false;
-    Terms terms = policy_terms(shortcut->policy, function->name, target, NULL);
+    Criteria criteria = policy_criteria(shortcut->policy, function->name, target, NULL);
     BlockShape required = function->bounds.required;
-    BlockShape block = required.x ? required : terms.block.x ? terms.block : shortcut->block;
-    return passes_on_code_alone(&terms, old) && !shapes_differ(old->block, block);
+    BlockShape block = required.x ? required : criteria.block.x ? criteria.block : shortcut->block;
+    return passes_on_code_alone(&criteria, old) && !shapes_differ(old->block, block);
 }
 
 static bool expects_unmeasured(const Skim *skim, const char *target)
