@@ -8,7 +8,7 @@ void analyse_function(Analysis *analysis)
         analysis->parts |= PART_SITES | PART_BLOCKS;
     if (analysis->parts & (PART_SITES | PART_PROFILE))
         analysis->parts |= PART_ACCESSES;
-    analysis->result->is_debug = analysis->function->module->syntax->is_debug;
+    analysis->result->is_debug = analysis->function->module->is_debug;
     report_counts(analysis);
     report_control(analysis);
     report_pressure(analysis);
@@ -20,10 +20,8 @@ void analyse_function(Analysis *analysis)
     if (analysis->parts & PART_BODY_HASH)
         report_body_hash(analysis);
     report_register_features(analysis);
-    if (analysis->parts & PART_FINDINGS) {
-        report_validation(analysis);
+    if (analysis->parts & PART_FINDINGS)
         report_lint(analysis);
-    }
     if (analysis->parts & PART_LISTING)
         report_listing(analysis);
     if (analysis->parts & PART_EXPLANATION)

@@ -8,7 +8,7 @@ enum {
 };
 
 typedef struct {
-    const Mnemonic *mnemonic;
+    const Operation *operation;
     uint64_t number;
 } HashedMnemonic;
 
@@ -29,11 +29,11 @@ static void add_text(Hasher *hasher, Text text)
     add(hasher, digest_number(digest_of(text)));
 }
 
-static void add_mnemonic(Hasher *hasher, const Mnemonic *mnemonic)
+static void add_mnemonic(Hasher *hasher, const Operation *operation)
 {
-    HashedMnemonic *slot = &hasher->recent[mnemonic->id % MNEMONIC_SLOTS];
-    if (slot->mnemonic != mnemonic)
-        *slot = (HashedMnemonic){mnemonic, digest_number(digest_of(mnemonic->text))};
+    HashedMnemonic *slot = &hasher->recent[operation->id % MNEMONIC_SLOTS];
+    if (slot->operation != operation)
+        *slot = (HashedMnemonic){operation, digest_number(digest_of(operation->mnemonic))};
     add(hasher, slot->number);
 }
 
@@ -45,7 +45,7 @@ static uint64_t identity_of(const Function *function, const Operand *operand)
     case OPERAND_SPECIAL:
     case OPERAND_NAME:
     case OPERAND_FUNCTION:
-        return digest_number(digest_of(function->body->names.texts.items[operand->name]));
+        return digest_number(digest_of(operand_name(function, operand)));
     case OPERAND_VARIABLE:
     case OPERAND_LABEL:
         return operand->id;
@@ -86,13 +86,12 @@ void report_body_hash(Analysis *analysis)
 {
     const Function *function = analysis->function;
     Hasher hasher = {.function = function, .arena = analysis->scratch};
-    VECTOR_RESERVE(hasher.arena, hasher.words,
-                   function->instructions.count + 2 * (size_t)function->body->operands.count);
-    add_bounds(&hasher, function->body->bounds);
+    VECTOR_RESERVE(hasher.arena, hasher.words, 8 * (size_t)function->instructions.count);
+    add_bounds(&hasher, function->bounds);
     VECTOR_EACH (variable, function->variables)
         add_variable(&hasher, variable);
     VECTOR_EACH (instruction, function->instructions) {
-        add_mnemonic(&hasher, instruction->mnemonic);
+        add_mnemonic(&hasher, instruction->operation);
         add_operands(&hasher, instruction->guard ? instruction->guard : instruction->operands.begin,
                      instruction->operands.end);
     }

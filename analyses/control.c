@@ -43,7 +43,7 @@ static void report_branches(Analysis *analysis)
         divergent_count += divergent;
         if (analysis->parts & PART_SITES)
             VECTOR_PUSH(analysis->kept, analysis->result->branches,
-                        (BranchSite){.line = last->statement->line,
+                        (BranchSite){.line = last->place.line,
                                      .instruction = id,
                                      .source = source_of(analysis, id),
                                      .reason = divergence_reason(analysis, last),
@@ -58,7 +58,7 @@ static BlockResult describe_block(Analysis *analysis, BlockId id)
     const Function *function = analysis->function;
     const Block *block = &function->blocks.items[id];
     const Pressure *pressure = pressure_of(analysis);
-    BlockResult result = {.line = function->instructions.items[block->begin].statement->line,
+    BlockResult result = {.line = function->instructions.items[block->begin].place.line,
                           .instructions = block->end - block->begin,
                           .loop_depth = loop_depth(function, id),
                           .reachable = is_reachable(function, id),
@@ -74,7 +74,7 @@ static Text callee_name(const Function *function, const Instruction *call)
     const Operand *callee = instruction_callee(call);
     bool is_direct = callee && (callee->kind == OPERAND_FUNCTION || callee->kind == OPERAND_NAME ||
                                 callee->kind == OPERAND_LABEL);
-    return is_direct ? interner_text(&function->body->names, callee->name) : text_of("");
+    return is_direct ? operand_name(function, callee) : text_of("");
 }
 
 static void report_calls(Analysis *analysis)
@@ -82,14 +82,14 @@ static void report_calls(Analysis *analysis)
     FunctionResult *result = analysis->result;
     Interner callees = {0};
     VECTOR_EACH (instruction, analysis->function->instructions) {
-        if (instruction->mnemonic->info.effect != EFFECT_CALL)
+        if (instruction->operation->effect != EFFECT_CALL)
             continue;
         Text name = callee_name(analysis->function, instruction);
         uint32_t at = interner_add(&callees, analysis->scratch, name);
         if (at == result->calls.count)
             VECTOR_PUSH(analysis->kept, result->calls,
                         (CallSite){.callee = name.length ? arena_text(analysis->kept, name) : NULL,
-                                   .line = instruction->statement->line});
+                                   .line = instruction->place.line});
         CallSite *call = &result->calls.items[at];
         call->count++;
         call->weight = (uint32_t)fmin(call->weight + block_weight(analysis, instruction->block), MOST_WEIGHT);

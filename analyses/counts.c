@@ -1,22 +1,22 @@
 /* The metrics that follow from mnemonics alone, worked out once for each spelling. */
 #include "analyses/reports.h"
 
-bool is_f64_op(const Mnemonic *mnemonic)
+bool is_f64_op(const Operation *operation)
 {
-    if (mnemonic->info.traits & TRAIT_MOVES || mnemonic->info.effect == EFFECT_MULTIPLY)
+    if (operation->traits & TRAIT_MOVES || operation->effect == EFFECT_MULTIPLY)
         return false;
-    for (uint32_t at = 0; at < mnemonic->type_count; at++)
-        if (mnemonic->types[at] == TYPE_F64)
+    for (uint32_t at = 0; at < operation->type_count; at++)
+        if (operation->types[at] == TYPE_F64)
             return true;
     return false;
 }
 
-static void add_tally(double *metrics, const Mnemonic *mnemonic, uint32_t count)
+static void add_tally(double *metrics, const Operation *operation, uint32_t count)
 {
-    Effect effect = mnemonic->info.effect;
-    unsigned traits = mnemonic->info.traits;
-    metrics[metric_loads(mnemonic->space)] += effect == EFFECT_LOAD ? count : 0;
-    metrics[metric_stores(mnemonic->space)] += effect == EFFECT_STORE ? count : 0;
+    Effect effect = operation->effect;
+    unsigned traits = operation->traits;
+    metrics[metric_loads(operation->space)] += effect == EFFECT_LOAD ? count : 0;
+    metrics[metric_stores(operation->space)] += effect == EFFECT_STORE ? count : 0;
     metrics[METRIC_ATOMICS] += effect == EFFECT_ATOMIC ? count : 0;
     metrics[METRIC_ASYNC_COPIES] += effect == EFFECT_COPY ? count : 0;
     metrics[METRIC_BARRIERS] += effect == EFFECT_BARRIER ? count : 0;
@@ -25,7 +25,7 @@ static void add_tally(double *metrics, const Mnemonic *mnemonic, uint32_t count)
     metrics[METRIC_MATRIX_LOADS] += traits & TRAIT_MATRIX_LOAD ? count : 0;
     metrics[METRIC_MATRIX_STORES] += traits & TRAIT_MATRIX_STORE ? count : 0;
     metrics[METRIC_TMA_COPIES] += traits & TRAIT_BULK ? count : 0;
-    metrics[METRIC_F64_OPS] += is_f64_op(mnemonic) ? count : 0;
+    metrics[METRIC_F64_OPS] += is_f64_op(operation) ? count : 0;
 }
 
 static void start_counts(Analysis *analysis)
@@ -44,16 +44,17 @@ static void start_counts(Analysis *analysis)
 void report_counts(Analysis *analysis)
 {
     FunctionResult *result = analysis->result;
-    MnemonicTallies tallies = analysis->function->body->tallies;
+    const Function *function = analysis->function;
     start_counts(analysis);
-    set_metric(analysis, METRIC_INSTRUCTIONS, analysis->function->instructions.count);
+    set_metric(analysis, METRIC_INSTRUCTIONS, function->instructions.count);
     if (analysis->parts & PART_MNEMONICS)
-        VECTOR_RESERVE(analysis->kept, result->mnemonics, tallies.count);
-    VECTOR_EACH (tally, tallies) {
-        add_tally(result->metrics, tally->mnemonic, tally->count);
-        result->uses_setmaxnreg |= tally->mnemonic->opcode == OP_SETMAXNREG;
+        VECTOR_RESERVE(analysis->kept, result->mnemonics, function->tallies.count);
+    VECTOR_EACH (tally, function->tallies) {
+        add_tally(result->metrics, tally->operation, tally->count);
+        result->uses_setmaxnreg |= tally->operation->opcode == OP_SETMAXNREG;
         if (analysis->parts & PART_MNEMONICS)
-            VECTOR_PUSH(analysis->kept, result->mnemonics,
-                        (MnemonicCount){arena_text(analysis->kept, tally->mnemonic->text), tally->count});
+            VECTOR_PUSH(
+                analysis->kept, result->mnemonics,
+                (MnemonicCount){arena_text(analysis->kept, tally->operation->mnemonic), tally->count});
     }
 }

@@ -104,9 +104,9 @@ static LaneValue descriptor_value(Analysis *analysis, const Operand *operand)
 Descriptor read_descriptor(Analysis *analysis, const Instruction *multiply)
 {
     Arena *arena = analysis->scratch;
-    const KindInfo *kind = &kinds[multiply->mnemonic->multiply_kind];
+    const KindInfo *kind = &kinds[multiply->operation->multiply_kind];
     /* It follows D, A, B and, in the sparse forms, the metadata. */
-    bool is_sparse = mnemonic_has(multiply->mnemonic, MOD_SP);
+    bool is_sparse = has_modifier(multiply->operation, MOD_SP);
     LaneValue descriptor = descriptor_value(analysis, operands_at(multiply->operands, 3 + is_sparse));
     return (Descriptor){.shape = read_shape(arena, descriptor, kind, is_sparse,
                                             is_of_sm_107_family(analysis->function->module)),

@@ -24,13 +24,13 @@ static uint32_t header_start(Text text, uint32_t keyword)
 static void keep_text(Analysis *analysis, Inspection *inspection)
 {
     const Function *function = analysis->function;
-    uint32_t start = header_start(function->body->text, function->syntax->place.offset);
-    Text text = text_slice(function->body->text, start, function->syntax->body.end);
+    uint32_t start = header_start(function->module->text, function->header->place.offset);
+    Text text = text_slice(function->module->text, start, function->header->body.end);
     inspection->text = (Text){arena_text(analysis->kept, text), text.length};
     VECTOR_RESERVE(analysis->kept, inspection->ranges, function->instructions.count);
     VECTOR_EACH (instruction, function->instructions)
         VECTOR_PUSH(analysis->kept, inspection->ranges,
-                    (TextRange){instruction->statement->offset - start, instruction->statement->end - start});
+                    (TextRange){instruction->place.offset - start, instruction->end - start});
 }
 
 /* The elements of a vector are numbered one after another. */
@@ -43,7 +43,7 @@ static InspectedRegister *name_registers(Analysis *analysis)
         const Register *reg = &function->registers.items[id];
         if (!reg->declaration)
             continue;
-        Text name = interner_text(&function->body->names, reg->name);
+        Text name = reg->name;
         uint32_t elements = reg->declaration->vector;
         if (elements == 1)
             all[id].name = arena_text(analysis->kept, name);

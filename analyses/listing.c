@@ -4,7 +4,6 @@
 #include "analyses/locations.h"
 #include "analyses/pressure.h"
 #include "analyses/reports.h"
-#include "ptx/scanner.h"
 
 static uint32_t listed_block(const Function *function, BlockId block)
 {
@@ -14,22 +13,6 @@ static uint32_t listed_block(const Function *function, BlockId block)
 static uint32_t listed_loop(LoopId loop)
 {
     return loop == NO_LOOP ? NONE : loop - 1;
-}
-
-/* One space stands wherever the text has white space or a comment. */
-static const char *one_line(Arena *arena, Scanner *scanner, Text text, const Statement *statement)
-{
-    char *line = arena_allocate(arena, statement->end - statement->offset + 1);
-    char *end = line;
-    uint32_t previous_end = statement->offset;
-    scanner_start(scanner, text, (Extent){statement->offset, statement->end, statement->line});
-    for (Token token; scanner_next(&token, scanner->flex); previous_end = token_end(token)) {
-        if (token.offset > previous_end)
-            *end++ = ' ';
-        end = mempcpy(end, text.data + token.offset, token.length);
-    }
-    *end = '\0';
-    return line;
 }
 
 static bool is_divergent(Analysis *analysis, const Instruction *instruction)
@@ -44,18 +27,16 @@ static bool is_divergent(Analysis *analysis, const Instruction *instruction)
 static void list_instructions(Analysis *analysis, Listing *listing)
 {
     const Function *function = analysis->function;
-    g_auto(Scanner) scanner = {0};
     VECTOR_RESERVE(analysis->kept, listing->instructions, function->instructions.count);
     for (InstructionId id = 0; id < function->instructions.count; id++) {
         const Instruction *instruction = &function->instructions.items[id];
-        ListedInstruction listed = {
-            .text = one_line(analysis->kept, &scanner, function->body->text, instruction->statement),
-            .line = instruction->statement->line,
-            .source = source_of(analysis, id),
-            .live = pressure_of(analysis)->at[point_before(function, id)],
-            .divergent = is_divergent(analysis, instruction),
-            .is_tensor_op = instruction->mnemonic->info.effect == EFFECT_MULTIPLY,
-            .access = NONE};
+        ListedInstruction listed = {.text = arena_string(analysis->kept, function->texts[id]),
+                                    .line = instruction->place.line,
+                                    .source = source_of(analysis, id),
+                                    .live = pressure_of(analysis)->at[point_before(function, id)],
+                                    .divergent = is_divergent(analysis, instruction),
+                                    .is_tensor_op = instruction->operation->effect == EFFECT_MULTIPLY,
+                                    .access = NONE};
         VECTOR_PUSH(analysis->kept, listing->instructions, listed);
     }
     for (uint32_t at = 0; at < analysis->result->accesses.count; at++)
@@ -69,7 +50,7 @@ static EdgeKind edge_kind(const Function *function, BlockId from, BlockId to)
         return EDGE_ALWAYS;
     if (last->guard && to == from + 1)
         return EDGE_NOT_TAKEN;
-    return last->mnemonic->info.effect == EFFECT_TABLE_JUMP ? EDGE_CASE : EDGE_TAKEN;
+    return last->operation->effect == EFFECT_TABLE_JUMP ? EDGE_CASE : EDGE_TAKEN;
 }
 
 static ListedBlock list_block(Analysis *analysis, BlockId id)
@@ -85,8 +66,7 @@ static ListedBlock list_block(Analysis *analysis, BlockId id)
     if (listed.ends_divergent)
         listed.reason = divergence_reason(analysis, &function->instructions.items[block->end - 1]);
     if (block->label != NONE)
-        listed.label = arena_text(
-            analysis->kept, interner_text(&function->body->names, function->labels.items[block->label].name));
+        listed.label = arena_text(analysis->kept, function->labels.items[block->label].name);
     VECTOR_EACH (successor, lists_at(function->graph.successors, id)) {
         ListedEdge edge = {listed_block(function, *successor), edge_kind(function, id, *successor),
                            is_reachable(function, id) && is_back_edge(function, id, *successor)};

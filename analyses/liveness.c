@@ -37,10 +37,10 @@ static IdSpan merged_values(const Function *function, ValueId id)
 
 uint32_t ignored_inputs(const Function *function, const Instruction *instruction)
 {
-    const Mnemonic *mnemonic = instruction->mnemonic;
-    if (mnemonic->opcode != OP_WGMMA_MMA_ASYNC || instruction->guard)
+    const Operation *operation = instruction->operation;
+    if (operation->opcode != OP_WGMMA_MMA_ASYNC || instruction->guard)
         return 0;
-    const Operand *scale = operands_at(instruction->operands, mnemonic_has(mnemonic, MOD_SP) ? 5 : 3);
+    const Operand *scale = operands_at(instruction->operands, has_modifier(operation, MOD_SP) ? 5 : 3);
     int64_t adds;
     return operand_constant(function, scale, &adds) && !adds
                ? MIN(instruction->value_count, instruction_read_count(instruction))

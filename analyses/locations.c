@@ -10,13 +10,13 @@ struct Locations {
     IdVector pending;
 };
 
-static uint32_t *find_callers(Arena *arena, const SyntaxTree *body)
+static uint32_t *find_callers(Arena *arena, const Function *function)
 {
-    uint32_t *callers = ARENA_NONES(arena, body->locs.count);
-    uint32_t *latest = ARENA_ARRAY(arena, uint32_t, body->locs.count);
+    uint32_t *callers = ARENA_NONES(arena, function->locs.count);
+    uint32_t *latest = ARENA_ARRAY(arena, uint32_t, function->locs.count);
     Interner points = {0};
-    for (uint32_t at = 0; at < body->locs.count; at++) {
-        const Loc *loc = &body->locs.items[at];
+    for (uint32_t at = 0; at < function->locs.count; at++) {
+        const Loc *loc = &function->locs.items[at];
         uint32_t site = loc->is_inlined ? interner_find(&points, BYTES_OF(loc->inlined_at)) : NONE;
         callers[at] = site == NONE ? NONE : latest[site];
         latest[interner_add(&points, arena, BYTES_OF(loc->at))] = at;
@@ -51,9 +51,9 @@ static SourceLocation *locate_point(Analysis *analysis, SourcePoint point)
 static void make_location(Analysis *analysis, uint32_t index)
 {
     Locations *locations = analysis->locations;
-    const Loc *loc = &analysis->function->body->locs.items[index];
+    const Loc *loc = &analysis->function->locs.items[index];
     SourceLocation *location = locate_point(analysis, loc->at);
-    location->function = keep_string(analysis, module_inlined_name(analysis->function->module, loc));
+    location->function = keep_string(analysis, loc->function);
     if (locations->callers[index] != NONE)
         location->inlined_at = locations->made[locations->callers[index]];
     else if (loc->is_inlined && loc->inlined_at.line)
@@ -64,11 +64,11 @@ static void make_location(Analysis *analysis, uint32_t index)
 
 static Locations *start_locations(Analysis *analysis)
 {
-    const SyntaxTree *body = analysis->function->body;
+    const Function *function = analysis->function;
     Locations *locations = ARENA_ARRAY(analysis->scratch, Locations, 1);
     *locations =
-        (Locations){.callers = find_callers(analysis->scratch, body),
-                    .made = ARENA_ZEROED(analysis->scratch, const SourceLocation *, body->locs.count)};
+        (Locations){.callers = find_callers(analysis->scratch, function),
+                    .made = ARENA_ZEROED(analysis->scratch, const SourceLocation *, function->locs.count)};
     return locations;
 }
 

@@ -19,7 +19,7 @@ typedef struct {
 
 static bool is_move(const Instruction *instruction)
 {
-    return instruction->mnemonic->opcode == OP_MOV || instruction->mnemonic->opcode == OP_CVTA;
+    return instruction->operation->opcode == OP_MOV || instruction->operation->opcode == OP_CVTA;
 }
 
 bool is_copy(const Instruction *instruction)

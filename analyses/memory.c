@@ -10,8 +10,8 @@
 static uint32_t fragment_bytes(const Instruction *instruction)
 {
     const Operand *fragment =
-        operands_at(instruction->operands, instruction->mnemonic->info.effect == EFFECT_STORE);
-    uint32_t element = instruction->mnemonic->types[0] == TYPE_F64 ? 8 : 4;
+        operands_at(instruction->operands, instruction->operation->effect == EFFECT_STORE);
+    uint32_t element = instruction->operation->types[0] == TYPE_F64 ? 8 : 4;
     return fragment ? element * MAX(fragment->nested, fragment->registers) : 0;
 }
 
@@ -19,21 +19,21 @@ static uint32_t fragment_bytes(const Instruction *instruction)
 static uint32_t sized_bytes(const Function *function, const Instruction *instruction)
 {
     const Operand *size =
-        operands_at(instruction->operands, instruction->mnemonic->info.effect == EFFECT_COPY ? 2 : 1);
+        operands_at(instruction->operands, instruction->operation->effect == EFFECT_COPY ? 2 : 1);
     int64_t bytes;
     bool is_known =
-        !mnemonic_has(instruction->mnemonic, MOD_TENSOR) && operand_constant(function, size, &bytes);
+        !has_modifier(instruction->operation, MOD_TENSOR) && operand_constant(function, size, &bytes);
     return is_known && bytes > 0 && bytes <= UINT32_MAX ? (uint32_t)bytes : 0;
 }
 
 uint32_t access_bytes(const Function *function, const Instruction *instruction)
 {
-    const Mnemonic *mnemonic = instruction->mnemonic;
-    if (mnemonic->info.traits & TRAIT_SIZED)
+    const Operation *operation = instruction->operation;
+    if (operation->traits & TRAIT_SIZED)
         return sized_bytes(function, instruction);
-    if (mnemonic->info.traits & (TRAIT_MATRIX_LOAD | TRAIT_MATRIX_STORE) || mnemonic->shape.m)
+    if (operation->traits & (TRAIT_MATRIX_LOAD | TRAIT_MATRIX_STORE) || operation->shape.m)
         return fragment_bytes(instruction);
-    return mnemonic->vector * type_bits(mnemonic->types[0]) / 8;
+    return operation->vector * type_bits(operation->types[0]) / 8;
 }
 
 static AccessKind access_kind(Effect effect)
@@ -72,7 +72,7 @@ static int compare_traffic(const void *left, const void *right)
 static void add_site(Analysis *analysis, AccessSite site)
 {
     const Instruction *instruction = &analysis->function->instructions.items[site.instruction];
-    site.line = instruction->statement->line;
+    site.line = instruction->place.line;
     site.source = source_of(analysis, site.instruction);
     site.loop_depth = MIN(loop_depth(analysis->function, instruction->block), UINT16_MAX);
     site.resolved_space = resolved_space(analysis, instruction);
@@ -114,8 +114,8 @@ static void add_cost(Analysis *analysis, AccessSite *site, AccessCost cost)
 static uint32_t count_accesses(const Function *function)
 {
     uint32_t count = 0;
-    VECTOR_EACH (tally, function->body->tallies)
-        count += names_access(tally->mnemonic) ? tally->count : 0;
+    VECTOR_EACH (tally, function->tallies)
+        count += names_access(tally->operation) ? tally->count : 0;
     return count;
 }
 
@@ -128,14 +128,14 @@ static void report_accesses(Analysis *analysis)
         VECTOR_RESERVE(analysis->kept, analysis->result->accesses, site_count);
     for (InstructionId id = 0; id < function->instructions.count; id++) {
         const Instruction *instruction = &function->instructions.items[id];
-        const Mnemonic *mnemonic = instruction->mnemonic;
+        const Operation *operation = instruction->operation;
         if (!is_access(instruction))
             continue;
         AccessSite site = {.instruction = id,
                            .bytes = access_bytes(function, instruction),
-                           .kind = access_kind(mnemonic->info.effect),
-                           .space = mnemonic->space,
-                           .vector = MIN(mnemonic->vector * mnemonic->repeat, UINT8_MAX)};
+                           .kind = access_kind(operation->effect),
+                           .space = operation->space,
+                           .vector = MIN(operation->vector * operation->repeat, UINT8_MAX)};
         add_cost(analysis, &site, access_cost(analysis, instruction));
         count_traffic(&table, &site);
         if (analysis->parts & PART_ACCESSES)

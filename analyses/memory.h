@@ -10,14 +10,14 @@ typedef struct CostlyAccess {
 } CostlyAccess;
 
 /* True for a load, a store, an atomic and an asynchronous copy. */
-static inline bool names_access(const Mnemonic *mnemonic)
+static inline bool names_access(const Operation *operation)
 {
-    return mnemonic->info.effect >= EFFECT_LOAD && mnemonic->info.effect <= EFFECT_COPY;
+    return operation->effect >= EFFECT_LOAD && operation->effect <= EFFECT_COPY;
 }
 
 static inline bool is_access(const Instruction *instruction)
 {
-    return names_access(instruction->mnemonic);
+    return names_access(instruction->operation);
 }
 
 /* Per thread; 0 if it is not known. */

@@ -86,7 +86,7 @@ void report_pressure(Analysis *analysis)
     if (pressure->peak_instruction == NONE)
         return;
     const Instruction *instruction = &analysis->function->instructions.items[pressure->peak_instruction];
-    set_metric(analysis, METRIC_LIVE_PEAK_LINE, instruction->statement->line);
+    set_metric(analysis, METRIC_LIVE_PEAK_LINE, instruction->place.line);
     analysis->result->peak_source = source_of(analysis, pressure->peak_instruction);
     analysis->result->peak_live = pressure->at[pressure->peak_point];
 }

@@ -100,7 +100,7 @@ static Origins masked(const Provenance *provenance, const Instruction *instructi
 {
     int64_t mask;
     if (operand_constant(provenance->function, operands_at(instruction->operands, 2), &mask))
-        return mask >> (type_bits(instruction->mnemonic->types[0]) - 1) & 1
+        return mask >> (type_bits(instruction->operation->types[0]) - 1) & 1
                    ? source(provenance, instruction, 1)
                    : NUMBER;
     Origins both = source(provenance, instruction, 1) | source(provenance, instruction, 2);
@@ -109,12 +109,12 @@ static Origins masked(const Provenance *provenance, const Instruction *instructi
 
 static Origins computed(const Provenance *provenance, const Instruction *instruction)
 {
-    const Mnemonic *mnemonic = instruction->mnemonic;
-    switch (mnemonic->opcode) {
+    const Operation *operation = instruction->operation;
+    switch (operation->opcode) {
     case OP_CVTA:
-        return mnemonic_has(mnemonic, MOD_TO) && mnemonic->space != SPACE_GLOBAL
+        return has_modifier(operation, MOD_TO) && operation->space != SPACE_GLOBAL
                    ? NUMBER
-                   : pointer_into(mnemonic->space);
+                   : pointer_into(operation->space);
     case OP_MOV:
     case OP_CVT:
     case OP_MAPA:
@@ -165,11 +165,7 @@ static void grow(Dataflow *flow, ValueId value, Origins more)
 
 static bool can_hold_pointer(const Function *function, ValueId value)
 {
-    const ModuleSyntax *module = function->module->syntax;
-    /* The default is 32 bits, but a text with no header at all is newer than that default. */
-    bool has_short_pointers = module->address_size == 32 || (!module->address_size && module->version.length);
-    uint32_t width = value_register(function, value)->width;
-    return width >= (has_short_pointers ? 1 : 2);
+    return 32 * value_register(function, value)->width >= function->module->pointer_bits;
 }
 
 static void visit_instruction(Dataflow *flow, InstructionId id)
@@ -182,7 +178,7 @@ static void visit_instruction(Dataflow *flow, InstructionId id)
         ValueId value = instruction->first_value + at;
         Origins origins = NUMBER;
         if (can_hold_pointer(function, value))
-            origins = instruction->mnemonic->type_count ? computed(provenance, instruction) : ANYTHING;
+            origins = instruction->operation->type_count ? computed(provenance, instruction) : ANYTHING;
         if (instruction->guard)
             origins |= provenance->origins[inputs.items[instruction_read_count(instruction) + at]];
         grow(flow, value, origins);
@@ -217,8 +213,8 @@ static const Provenance *provenance_of(Analysis *analysis)
 
 Space resolved_space(Analysis *analysis, const Instruction *instruction)
 {
-    if (instruction->mnemonic->space != SPACE_GENERIC)
-        return instruction->mnemonic->space;
+    if (instruction->operation->space != SPACE_GENERIC)
+        return instruction->operation->space;
     const Operand *address = instruction_address(instruction);
     if (!address)
         return SPACE_GENERIC;

@@ -3,7 +3,7 @@
 
 #include "analyses/analysis.h"
 
-bool is_f64_op(const Mnemonic *mnemonic);
+bool is_f64_op(const Operation *operation);
 
 void report_counts(Analysis *analysis);
 void report_control(Analysis *analysis);
@@ -14,8 +14,7 @@ void report_allocations(Analysis *analysis);
 void report_tensor(Analysis *analysis);
 void report_profile(Analysis *analysis);
 void report_body_hash(Analysis *analysis);
-void report_validation(Analysis *analysis);
-/* After the metrics and the validation. */
+/* After the metrics. */
 void report_lint(Analysis *analysis);
 /* After the others, whose sites it points to. */
 void report_listing(Analysis *analysis);

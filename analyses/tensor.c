@@ -27,19 +27,19 @@ static const char *family_name(Opcode opcode)
 /* Types are written D, A, B and then C; but a wmma with only two names D and C, and multiplies halves. */
 static Multiply describe(Analysis *analysis, const Instruction *instruction)
 {
-    const Mnemonic *mnemonic = instruction->mnemonic;
-    if (mnemonic->opcode == OP_TCGEN05_MMA) {
+    const Operation *operation = instruction->operation;
+    if (operation->opcode == OP_TCGEN05_MMA) {
         Descriptor read = read_descriptor(analysis, instruction);
-        return (Multiply){mnemonic->opcode, read.shape,       read.a,
-                          read.b,           read.accumulator, mnemonic_has(mnemonic, MOD_SP)};
+        return (Multiply){
+            operation->opcode, read.shape, read.a, read.b, read.accumulator, has_modifier(operation, MOD_SP)};
     }
-    bool halves = mnemonic->opcode == OP_WMMA_MMA && mnemonic->type_count == 2;
-    return (Multiply){.opcode = mnemonic->opcode,
-                      .shape = mnemonic->shape,
-                      .a = halves ? TYPE_F16 : mnemonic->types[1],
-                      .b = halves ? TYPE_F16 : mnemonic->types[2],
-                      .accumulator = mnemonic->types[0],
-                      .sparse = mnemonic_has(mnemonic, MOD_SP)};
+    bool halves = operation->opcode == OP_WMMA_MMA && operation->type_count == 2;
+    return (Multiply){.opcode = operation->opcode,
+                      .shape = operation->shape,
+                      .a = halves ? TYPE_F16 : operation->types[1],
+                      .b = halves ? TYPE_F16 : operation->types[2],
+                      .accumulator = operation->types[0],
+                      .sparse = has_modifier(operation, MOD_SP)};
 }
 
 /* In an f16 m8n8k4, each of a warp's four quad pairs computes a product of its own. */
@@ -82,7 +82,7 @@ void report_tensor(Analysis *analysis)
     if (analysis->result->metrics[METRIC_TENSOR_OPS] == 0)
         return;
     VECTOR_EACH (instruction, analysis->function->instructions) {
-        if (instruction->mnemonic->info.effect != EFFECT_MULTIPLY)
+        if (instruction->operation->effect != EFFECT_MULTIPLY)
             continue;
         Multiply multiply = describe(analysis, instruction);
         TensorUse *use = use_for(analysis, &kinds, &multiply);

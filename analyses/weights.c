@@ -20,9 +20,9 @@ static Counter as_counter(const Function *function, ValueId value)
             counter.phi = function->values.items[value].first_input == NONE ? NONE : value;
             break;
         }
-        bool adds = writer->mnemonic->opcode == OP_ADD &&
+        bool adds = writer->operation->opcode == OP_ADD &&
                     operand_constant(function, operands_at(writer->operands, 2), &added);
-        if (writer->guard || (!adds && writer->mnemonic->opcode != OP_MOV))
+        if (writer->guard || (!adds && writer->operation->opcode != OP_MOV))
             break;
         counter.offset += (double)added;
         value = operand_value(function, operands_at(writer->operands, 1));
@@ -33,17 +33,17 @@ static Counter as_counter(const Function *function, ValueId value)
 static bool literal_of(const Function *function, ValueId value, int64_t *literal)
 {
     const Instruction *writer = value_writer(function, value);
-    return writer && writer->mnemonic->opcode == OP_MOV && !writer->guard &&
+    return writer && writer->operation->opcode == OP_MOV && !writer->guard &&
            operand_constant(function, operands_at(writer->operands, 1), literal);
 }
 
 static bool is_thread_index(const Function *function, ValueId value)
 {
     const Instruction *writer = value_writer(function, value);
-    for (unsigned step = 0; step < LONGEST_CHAIN && writer && writer->mnemonic->opcode == OP_MOV; step++) {
+    for (unsigned step = 0; step < LONGEST_CHAIN && writer && writer->operation->opcode == OP_MOV; step++) {
         const Operand *source = operands_at(writer->operands, 1);
         if (source && source->kind == OPERAND_SPECIAL)
-            return text_starts_with(interner_text(&function->body->names, source->name), "%tid");
+            return text_starts_with(operand_name(function, source), "%tid");
         writer = value_writer(function, operand_value(function, source));
     }
     return false;
@@ -90,7 +90,7 @@ static double trips_by_exit(const Function *function, BlockId block)
     const Instruction *test =
         leaves && branch->guard ? value_writer(function, operand_value(function, branch->guard)) : NULL;
     int64_t bound;
-    if (!test || test->mnemonic->opcode != OP_SETP ||
+    if (!test || test->operation->opcode != OP_SETP ||
         !operand_constant(function, operands_at(test->operands, 2), &bound))
         return 0;
     ValueId counted = operand_value(function, operands_at(test->operands, 1));

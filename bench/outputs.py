@@ -21,6 +21,9 @@ SHOWN_LINES = 12
 # These columns tell of the run, not of the input.
 RUN_COLUMNS = {"indexed_at", "analyser"}
 
+# A baseline names the build that wrote it, on a line with a checksum.
+BUILD_IDENTITY = re.compile(rb"^analyser version=\S+(.*) sum=\w+$", re.MULTILINE)
+
 
 @dataclass
 class Case:
@@ -162,7 +165,8 @@ def main() -> int:
     cases = [case for case in cases if re.search(args.only, case.name)]
     differing = 0
     for case in cases:
-        theirs, own = remembered(peer, case, args.remember), run(ours, case)
+        outputs = remembered(peer, case, args.remember), run(ours, case)
+        theirs, own = (BUILD_IDENTITY.sub(rb"analyser\1", output) for output in outputs)
         if theirs != own:
             differing += 1
             print(f"{case.name} differs:")

@@ -10,7 +10,7 @@ enum {
 /* The .param variable that the instruction, a `ld` or a `st` as `opcode` says, names as its address. */
 static const Operand *accessed_parameter(const Instruction *instruction, Opcode opcode)
 {
-    if (instruction->mnemonic->opcode != opcode || instruction->mnemonic->space != SPACE_PARAM)
+    if (instruction->operation->opcode != opcode || instruction->operation->space != SPACE_PARAM)
         return NULL;
     const Operand *address = instruction_address(instruction);
     return address && address->nested == 1 && address[1].kind == OPERAND_VARIABLE ? address + 1 : NULL;
@@ -26,7 +26,7 @@ static Bitset find_escaped(const Analysis *analysis, Opcode opcode)
             continue;
         const Operand *accessed = accessed_parameter(instruction, opcode);
         const Operand *end = instruction->operands.end;
-        if (instruction->mnemonic->info.effect == EFFECT_CALL && instruction_callee(instruction))
+        if (instruction->operation->effect == EFFECT_CALL && instruction_callee(instruction))
             end = instruction_callee(instruction);
         for (const Operand *part = instruction->operands.begin; part < end; part++)
             if (part->kind == OPERAND_VARIABLE && part != accessed)
@@ -38,16 +38,14 @@ static Bitset find_escaped(const Analysis *analysis, Opcode opcode)
 static ParameterSet uniform_parameters(const Function *function)
 {
     const Module *module = function->module;
-    return module->uniform_parameters
-               ? module->uniform_parameters[function->syntax - module->syntax->tree.functions.items]
-               : 0;
+    return module->uniform_parameters ? module->uniform_parameters[function_index(function)] : 0;
 }
 
 static bool is_uniform_parameter(const Analysis *analysis, const Variable *variable)
 {
-    const FunctionSyntax *syntax = analysis->function->syntax;
-    const Variable *first = analysis->function->module->syntax->tree.variables.items +
-                            syntax->first_variable + syntax->result_count;
+    const FunctionHeader *header = analysis->function->header;
+    const Variable *first =
+        analysis->function->module->variables.items + header->first_variable + header->result_count;
     /* ISA 1.x also declares parameters in the body, and those lie elsewhere. */
     uintptr_t index = ((uintptr_t)variable - (uintptr_t)first) / sizeof *first;
     return index < MOST_PARAMETERS && uniform_parameters(analysis->function) >> index & 1;
@@ -144,7 +142,7 @@ Calls describe_calls(Analysis *analysis)
         note_store(&arguments, instruction);
     Calls calls = {0};
     VECTOR_EACH (call, function->instructions) {
-        const Operand *callee = call->mnemonic->info.effect == EFFECT_CALL ? instruction_callee(call) : NULL;
+        const Operand *callee = call->operation->effect == EFFECT_CALL ? instruction_callee(call) : NULL;
         if (callee && callee->kind == OPERAND_FUNCTION)
             VECTOR_PUSH(analysis->scratch, calls, describe_call(&arguments, call, callee));
     }

@@ -88,22 +88,22 @@ static bool add_product(Sum *sum, const Operand *a, const Operand *b, uint64_t f
 
 static bool is_plain_arithmetic(const Instruction *instruction)
 {
-    const Mnemonic *mnemonic = instruction->mnemonic;
+    const Operation *operation = instruction->operation;
     return !instruction->guard && instruction->value_count == 1 && !instruction->operands.begin->nested &&
-           type_is_integer(mnemonic->types[0]) && type_bits(mnemonic->types[0]) <= 64 &&
-           !mnemonic_has(mnemonic, MOD_SAT) && !mnemonic_has(mnemonic, MOD_CC);
+           type_is_integer(operation->types[0]) && type_bits(operation->types[0]) <= 64 &&
+           !has_modifier(operation, MOD_SAT) && !has_modifier(operation, MOD_CC);
 }
 
 /* Adds what the instruction computes; false if that is not a sum of its operands. */
 static bool add_result(Sum *sum, const Instruction *instruction, uint64_t factor)
 {
-    const Mnemonic *mnemonic = instruction->mnemonic;
-    if (!is_plain_arithmetic(instruction) || type_bits(mnemonic->types[0]) != sum->bits)
+    const Operation *operation = instruction->operation;
+    if (!is_plain_arithmetic(instruction) || type_bits(operation->types[0]) != sum->bits)
         return false;
     const Operand *a = operands_at(instruction->operands, 1);
     const Operand *b = operands_at(instruction->operands, 2);
     int64_t amount;
-    switch (mnemonic->opcode) {
+    switch (operation->opcode) {
     case OP_MOV:
         return add_operand(sum, a, factor);
     case OP_NEG:
@@ -112,14 +112,14 @@ static bool add_result(Sum *sum, const Instruction *instruction, uint64_t factor
     case OP_ADD:
     case OP_SUB:
         return add_operand(sum, a, factor) &&
-               add_operand(sum, b, mnemonic->opcode == OP_ADD ? factor : -factor);
+               add_operand(sum, b, operation->opcode == OP_ADD ? factor : -factor);
     case OP_SHL:
         return operand_constant(sum->function, b, &amount) && (uint64_t)amount < sum->bits &&
                add_operand(sum, a, factor << amount);
     case OP_MUL:
     case OP_MAD:
-        return mnemonic_has(mnemonic, MOD_LO) && add_product(sum, a, b, factor) &&
-               (mnemonic->opcode == OP_MUL ||
+        return has_modifier(operation, MOD_LO) && add_product(sum, a, b, factor) &&
+               (operation->opcode == OP_MUL ||
                 add_operand(sum, operands_at(instruction->operands, 3), factor));
     default:
         return false;
@@ -161,10 +161,10 @@ static unsigned divergent_inputs(const Sum *sum, const Instruction *instruction)
 /* Two numbers are equal in all lanes or in none if their difference is uniform. */
 static bool start_sum(Sum *sum, const Instruction *instruction)
 {
-    const Mnemonic *mnemonic = instruction->mnemonic;
-    if (mnemonic->opcode != OP_SETP)
+    const Operation *operation = instruction->operation;
+    if (operation->opcode != OP_SETP)
         return add_result(sum, instruction, 1);
-    return (mnemonic_has(mnemonic, MOD_EQ) || mnemonic_has(mnemonic, MOD_NE)) &&
+    return (has_modifier(operation, MOD_EQ) || has_modifier(operation, MOD_NE)) &&
            operands_count(instruction->operands) == 3 &&
            add_operand(sum, operands_at(instruction->operands, 1), 1) &&
            add_operand(sum, operands_at(instruction->operands, 2), UINT64_MAX);
@@ -175,12 +175,12 @@ bool prove_by_cancellation(const Function *function, const Divergence *divergenc
     bool any = false;
     Sum sum = {.function = function, .divergence = divergence};
     VECTOR_EACH (instruction, function->instructions) {
-        Opcode opcode = instruction->mnemonic->opcode;
+        Opcode opcode = instruction->operation->opcode;
         if ((opcode != OP_SUB && opcode != OP_ADD && opcode != OP_MAD && opcode != OP_SETP) ||
             !is_plain_arithmetic(instruction) || !bitset_has(divergence->values, instruction->first_value) ||
             divergent_inputs(&sum, instruction) < 2)
             continue;
-        sum.bits = type_bits(instruction->mnemonic->types[0]);
+        sum.bits = type_bits(instruction->operation->types[0]);
         sum.count = 0;
         if (start_sum(&sum, instruction) && cancels(&sum))
             any |= bitset_add(proven, instruction->first_value);

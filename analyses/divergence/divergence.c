@@ -18,10 +18,10 @@ static bool any_input_divergent(const Solver *solver, InputId first, uint32_t co
 
 static void visit_branch(Solver *solver, const Instruction *branch)
 {
-    if (mnemonic_has(branch->mnemonic, MOD_UNI) || bitset_has(solver->divergence->branches, branch->block))
+    if (has_modifier(branch->operation, MOD_UNI) || bitset_has(solver->divergence->branches, branch->block))
         return;
     /* A ret's other inputs are the function's results, which choose nothing. */
-    bool is_return = branch->mnemonic->info.effect == EFFECT_RETURN;
+    bool is_return = branch->operation->effect == EFFECT_RETURN;
     if (guard_is_divergent(solver, branch) || (!is_return && reads_divergent(solver, branch))) {
         bitset_add(solver->divergence->branches, branch->block);
         VECTOR_PUSH(solver->arena, solver->new_branches, branch->block);

@@ -65,7 +65,7 @@ const Divergence *divergence_of(Analysis *analysis)
 static bool copies_row_id(const Instruction *instruction)
 {
     if (!instruction->has_symbols || instruction->guard || instruction->value_count != 1 ||
-        (instruction->mnemonic->opcode != OP_MOV && instruction->mnemonic->opcode != OP_CVT))
+        (instruction->operation->opcode != OP_MOV && instruction->operation->opcode != OP_CVT))
         return false;
     const Operand *source = operands_at(instruction->operands, 1);
     return source && source->kind == OPERAND_SPECIAL && source->id == SPECIAL_TID &&

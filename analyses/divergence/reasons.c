@@ -49,14 +49,14 @@ static bool find_special(const Instruction *instruction, Origin *origin)
 
 static DivergenceCause cause_in(const Function *function, const Instruction *instruction)
 {
-    const Mnemonic *mnemonic = instruction->mnemonic;
-    if (mnemonic->info.effect == EFFECT_LOAD && mnemonic->space == SPACE_PARAM)
+    const Operation *operation = instruction->operation;
+    if (operation->effect == EFFECT_LOAD && operation->space == SPACE_PARAM)
         return loads_own_parameter(function, instruction) ? CAUSE_PARAMETER : CAUSE_CALL;
-    if (mnemonic->info.variance == VARIES_WITH_MEMORY)
+    if (operation->variance == VARIES_WITH_MEMORY)
         return CAUSE_LOAD;
-    return mnemonic->info.effect == EFFECT_ATOMIC ? CAUSE_ATOMIC
-           : mnemonic->info.effect == EFFECT_CALL ? CAUSE_CALL
-                                                  : CAUSE_INSTRUCTION;
+    return operation->effect == EFFECT_ATOMIC ? CAUSE_ATOMIC
+           : operation->effect == EFFECT_CALL ? CAUSE_CALL
+                                              : CAUSE_INSTRUCTION;
 }
 
 /* False if the input only passes on what a value has. Else the origin's instruction is left as it is, or
@@ -93,9 +93,9 @@ static bool starts_at_inputs(const Reasons *reasons, InputId first, uint32_t cou
 static bool starts_at_instruction(const Reasons *reasons, InstructionId id, Origin *origin)
 {
     const Instruction *instruction = &reasons->function->instructions.items[id];
-    Variance variance = instruction->mnemonic->info.variance;
+    Variance variance = instruction->operation->variance;
     *origin = (Origin){cause_in(reasons->function, instruction),
-                       opcode_table[instruction->mnemonic->opcode].name, id};
+                       opcode_table[instruction->operation->opcode].mnemonic.data, id};
     if (find_special(instruction, origin) || variance == VARIES_BY_LANE || variance == VARIES_AS_ELECTION ||
         (variance == VARIES_WITH_MEMORY && loads_private_memory(reasons->analysis, instruction)))
         return true;
@@ -202,9 +202,8 @@ static DivergenceReason *reason_at(Analysis *analysis, Origin origin)
     bool is_placed = origin.instruction < function->instructions.count;
     DivergenceReason reason = {.cause = origin.cause,
                                .name = origin.name && *origin.name ? origin.name : NULL,
-                               .line = is_placed
-                                           ? function->instructions.items[origin.instruction].statement->line
-                                           : function->syntax->place.line,
+                               .line = is_placed ? function->instructions.items[origin.instruction].place.line
+                                                 : function->header->place.line,
                                .source = is_placed ? source_of(analysis, origin.instruction) : NULL};
     return arena_copy(analysis->kept, &reason, sizeof reason);
 }
@@ -221,7 +220,7 @@ static const DivergenceReason *chain_from(const Reasons *reasons, ValueId value)
     for (unsigned visits = 0; links[value].previous != NONE && visits < MOST_VISITS; visits++) {
         InstructionId id = function->values.items[value].instruction;
         if (id != NONE && reason->listed < MOST_LISTED_STEPS)
-            reason->through[reason->listed++] = function->instructions.items[id].statement->line;
+            reason->through[reason->listed++] = function->instructions.items[id].place.line;
         value = links[value].previous;
     }
     return reason;
@@ -231,7 +230,7 @@ const DivergenceReason *divergence_reason(Analysis *analysis, const Instruction 
 {
     const Function *function = analysis->function;
     const Divergence *divergence = divergence_of(analysis);
-    bool jumps = is_branch(instruction) && instruction->mnemonic->info.effect != EFFECT_RETURN;
+    bool jumps = is_branch(instruction) && instruction->operation->effect != EFFECT_RETURN;
     uint32_t count =
         jumps ? instruction->input_count : instruction->guard && instruction->guard->kind == OPERAND_REGISTER;
     if (is_branch(instruction) && !bitset_has(divergence->branches, instruction->block))

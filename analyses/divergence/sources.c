@@ -27,7 +27,7 @@ static bool register_is_divergent(const Solver *solver, const Operand *operand)
 /* Threads may be in a device function at different depths of the stack. */
 bool address_is_divergent(const Function *function, const Variable *variable)
 {
-    return !function->syntax->is_entry && (variable->space == SPACE_LOCAL || variable->space == SPACE_PARAM);
+    return !function->header->is_entry && (variable->space == SPACE_LOCAL || variable->space == SPACE_PARAM);
 }
 
 static bool part_is_divergent(const Solver *solver, const Operand *part)
@@ -75,11 +75,11 @@ bool reads_divergent(const Solver *solver, const Instruction *instruction)
 
 bool loads_private_memory(Analysis *analysis, const Instruction *load)
 {
-    if (load->mnemonic->space == SPACE_PARAM)
+    if (load->operation->space == SPACE_PARAM)
         return !loads_kernel_parameter(analysis->function, load);
     Space space = resolved_space(analysis, load);
     return space == SPACE_LOCAL || space == SPACE_GENERIC ||
-           (space == SPACE_PARAM && !analysis->function->syntax->is_entry);
+           (space == SPACE_PARAM && !analysis->function->header->is_entry);
 }
 
 /* True if every thread reads the same lane: the warp is one segment, and the lane is within the clamp. */
@@ -87,7 +87,7 @@ static bool is_broadcast(const Solver *solver, const Instruction *shuffle)
 {
     const Operand *lane = operands_at(shuffle->operands, 2);
     int64_t control;
-    if (!mnemonic_has(shuffle->mnemonic, MOD_IDX) || operand_is_divergent(solver, lane) ||
+    if (!has_modifier(shuffle->operation, MOD_IDX) || operand_is_divergent(solver, lane) ||
         !operand_constant(solver->function, operands_at(shuffle->operands, 3), &control))
         return false;
     int64_t source = WARP_SIZE - 1;
@@ -102,7 +102,7 @@ static bool find_shuffles_apart(const Function *function)
     BlockId deepest = ENTRY_BLOCK;
     VECTOR_EACH (instruction, function->instructions) {
         BlockId block = instruction->block;
-        if (instruction->mnemonic->info.variance != VARIES_AS_SHUFFLE || !is_reachable(function, block))
+        if (instruction->operation->variance != VARIES_AS_SHUFFLE || !is_reachable(function, block))
             continue;
         if (dominates(&function->dominators, deepest, block))
             deepest = block;
@@ -134,7 +134,7 @@ static bool is_predicate(const Function *function, ValueId value)
 bool result_is_divergent(Solver *solver, const Instruction *instruction, uint32_t result)
 {
     ValueId value = instruction->first_value + result;
-    switch (instruction->mnemonic->info.variance) {
+    switch (instruction->operation->variance) {
     case VARIES_WITH_INPUTS:
     case VARIES_WITH_TIME:
         return reads_divergent(solver, instruction);
@@ -158,9 +158,9 @@ bool result_is_divergent(Solver *solver, const Instruction *instruction, uint32_
 
 bool varies_with_time(const Function *function, const Instruction *instruction)
 {
-    Variance variance = instruction->mnemonic->info.variance;
+    Variance variance = instruction->operation->variance;
     if (variance == VARIES_WITH_MEMORY)
-        return instruction->mnemonic->space != SPACE_CONST && !loads_kernel_parameter(function, instruction);
+        return instruction->operation->space != SPACE_CONST && !loads_kernel_parameter(function, instruction);
     for (const Operand *part = instruction->operands.begin;
          instruction->has_symbols && part < instruction->operands.end; part++)
         if (part->kind == OPERAND_SPECIAL && special_table[part->id].variance == VARIES_WITH_TIME)

@@ -35,7 +35,7 @@ static bool must_be_held(const Function *function, const Placement *values, cons
     if (reader->value_count && values[reader->first_value].home <= HOME_SPLIT &&
         values[reader->first_value].halves)
         return false;
-    if (reader->mnemonic->info.effect != EFFECT_NONE)
+    if (moves_data_or_control(reader->operation))
         return true;
     for (InputId other = reader->first_input; other < reader->first_input + reader->input_count; other++) {
         ValueId id = function->inputs.items[other];
@@ -45,10 +45,10 @@ static bool must_be_held(const Function *function, const Placement *values, cons
         if (values[id].home <= HOME_SPLIT && other < input)
             return true;
         if (value->instruction != NONE &&
-            mnemonic_has(function->instructions.items[value->instruction].mnemonic, MOD_WIDE))
+            has_modifier(function->instructions.items[value->instruction].operation, MOD_WIDE))
             return true;
     }
-    return reader->mnemonic->opcode != OP_SETP && reader->operands.end > reader->operands.begin &&
+    return reader->operation->opcode != OP_SETP && reader->operands.end > reader->operands.begin &&
            reader->operands.end[-1].kind <= OPERAND_FLOAT;
 }
 

@@ -73,7 +73,7 @@ static inline bool can_wait(const Function *function, const Placement *placement
     if (placement->home <= HOME_SPLIT || value->instruction == NONE)
         return false;
     return placement->home != HOME_DATA ||
-           function->instructions.items[value->instruction].mnemonic->info.effect == EFFECT_LOAD;
+           function->instructions.items[value->instruction].operation->effect == EFFECT_LOAD;
 }
 
 static inline Curve curve_of(Home home, bool leaves_block)

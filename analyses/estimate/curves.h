@@ -51,28 +51,28 @@ typedef struct {
 
 ConstantUse count_constants(Arena *arena, const Function *function, Placements placed);
 
-static inline bool has_latency(const Mnemonic *mnemonic)
+static inline bool has_latency(const Operation *operation)
 {
-    if (mnemonic->info.effect == EFFECT_LOAD)
-        return mnemonic->space != SPACE_PARAM && mnemonic->space != SPACE_CONST;
-    return mnemonic->opcode == OP_TEX || mnemonic->opcode == OP_TLD4;
+    if (operation->effect == EFFECT_LOAD)
+        return operation->space != SPACE_PARAM && operation->space != SPACE_CONST;
+    return operation->opcode == OP_TEX || operation->opcode == OP_TLD4;
 }
 
 /* No load can pass it. */
-static inline bool is_fence(const Mnemonic *mnemonic)
+static inline bool is_fence(const Operation *operation)
 {
-    Effect effect = mnemonic->info.effect;
-    return effect == EFFECT_BARRIER || effect == EFFECT_CALL || mnemonic_has(mnemonic, MOD_VOLATILE);
+    Effect effect = operation->effect;
+    return effect == EFFECT_BARRIER || effect == EFFECT_CALL || has_modifier(operation, MOD_VOLATILE);
 }
 
-static inline bool writes_memory(const Mnemonic *mnemonic)
+static inline bool writes_memory(const Operation *operation)
 {
-    return mnemonic->info.effect == EFFECT_STORE || mnemonic->info.effect == EFFECT_ATOMIC;
+    return operation->effect == EFFECT_STORE || operation->effect == EFFECT_ATOMIC;
 }
 
-static inline bool is_read_only(const Mnemonic *load)
+static inline bool is_read_only(const Operation *load)
 {
-    return mnemonic_has(load, MOD_NC) || load->info.effect != EFFECT_LOAD;
+    return has_modifier(load, MOD_NC) || load->effect != EFFECT_LOAD;
 }
 
 void add_live_values(Arena *arena, const Function *function, Placements placed, Levels *changes);

@@ -11,16 +11,16 @@ typedef struct {
 
 static bool has_effect(const Instruction *instruction)
 {
-    const Mnemonic *mnemonic = instruction->mnemonic;
-    if (mnemonic->info.effect == EFFECT_LOAD)
-        return mnemonic_has(mnemonic, MOD_VOLATILE);
-    return !instruction->value_count || mnemonic->info.variance != VARIES_WITH_INPUTS;
+    const Operation *operation = instruction->operation;
+    if (operation->effect == EFFECT_LOAD)
+        return has_modifier(operation, MOD_VOLATILE);
+    return !instruction->value_count || operation->variance != VARIES_WITH_INPUTS;
 }
 
 /* The low word of its result depends on only the low words of its inputs. */
 static bool carries_upwards(const Instruction *instruction)
 {
-    switch (instruction->mnemonic->opcode) {
+    switch (instruction->operation->opcode) {
     case OP_MOV:
         return instruction->value_count == 1;
     case OP_ADD:
@@ -34,8 +34,8 @@ static bool carries_upwards(const Instruction *instruction)
     case OP_XOR:
     case OP_NOT:
     case OP_SELP:
-        return type_is_integer(instruction->mnemonic->types[0]) &&
-               !mnemonic_has(instruction->mnemonic, MOD_HI);
+        return type_is_integer(instruction->operation->types[0]) &&
+               !has_modifier(instruction->operation, MOD_HI);
     default:
         return false;
     }
@@ -43,10 +43,10 @@ static bool carries_upwards(const Instruction *instruction)
 
 static Demand demand_on_inputs(const Instruction *instruction, Demand on_results)
 {
-    const Mnemonic *mnemonic = instruction->mnemonic;
-    if (mnemonic->opcode == OP_CVT && type_is_integer(mnemonic->types[0]) &&
-        type_is_integer(mnemonic->types[1]))
-        return type_bits(mnemonic->types[0]) < 64 ? DEMAND_LOW_WORD : on_results;
+    const Operation *operation = instruction->operation;
+    if (operation->opcode == OP_CVT && type_is_integer(operation->types[0]) &&
+        type_is_integer(operation->types[1]))
+        return type_bits(operation->types[0]) < 64 ? DEMAND_LOW_WORD : on_results;
     return on_results == DEMAND_LOW_WORD && carries_upwards(instruction) ? DEMAND_LOW_WORD : DEMAND_ALL;
 }
 
@@ -61,7 +61,7 @@ static inline void demand_value(Propagation *propagation, ValueId value, Demand 
 /* The input that holds an address in a space of at most 4 GB, or NONE. */
 static InputId short_address(const Instruction *instruction)
 {
-    Space space = instruction->mnemonic->space;
+    Space space = instruction->operation->space;
     const Operand *address = space > SPACE_GLOBAL ? instruction_address(instruction) : NULL;
     return address && address->nested && address[1].kind == OPERAND_REGISTER ? address[1].id : NONE;
 }

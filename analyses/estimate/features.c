@@ -35,21 +35,21 @@ typedef struct {
     uint32_t temporaries; /* 0 if there is none */
 } Expansion;
 
-static Expansion expansion_of(const Mnemonic *mnemonic)
+static Expansion expansion_of(const Operation *operation)
 {
-    Type type = mnemonic->types[0];
+    Type type = operation->types[0];
     if (type_is_integer(type))
         return type_bits(type) == 64 ? (Expansion){FEATURE_LONG_DIVISION_PEAK, 12}
                                      : (Expansion){FEATURE_DIVISION_PEAK, 3};
     if (type == TYPE_F64)
-        return (Expansion){FEATURE_SLOW_DOUBLE_PEAK, mnemonic->opcode == OP_DIV ? 14 : 8};
-    bool is_quick = mnemonic_has(mnemonic, MOD_APPROX) || mnemonic_has(mnemonic, MOD_FULL);
-    return (Expansion){FEATURE_SLOW_FLOAT_PEAK, is_quick ? 0 : mnemonic->opcode == OP_DIV ? 7 : 4};
+        return (Expansion){FEATURE_SLOW_DOUBLE_PEAK, operation->opcode == OP_DIV ? 14 : 8};
+    bool is_quick = has_modifier(operation, MOD_APPROX) || has_modifier(operation, MOD_FULL);
+    return (Expansion){FEATURE_SLOW_FLOAT_PEAK, is_quick ? 0 : operation->opcode == OP_DIV ? 7 : 4};
 }
 
-static void count_expansion(uint32_t *features, uint32_t *block, const Mnemonic *mnemonic, uint32_t level)
+static void count_expansion(uint32_t *features, uint32_t *block, const Operation *operation, uint32_t level)
 {
-    Expansion expansion = expansion_of(mnemonic);
+    Expansion expansion = expansion_of(operation);
     if (!expansion.temporaries)
         return;
     features[FEATURE_EXPANSIONS]++;
@@ -59,44 +59,44 @@ static void count_expansion(uint32_t *features, uint32_t *block, const Mnemonic 
 
 static void count_access(uint32_t *features, uint32_t *block, const Instruction *access)
 {
-    const Mnemonic *mnemonic = access->mnemonic;
+    const Operation *operation = access->operation;
     bool is_store = !access->value_count;
     uint32_t words =
-        (is_store ? mnemonic->vector : access->value_count) * (type_bits(mnemonic->types[0]) > 32 ? 2 : 1);
-    if (mnemonic->space == SPACE_PARAM || mnemonic->space == SPACE_CONST) {
+        (is_store ? operation->vector : access->value_count) * (type_bits(operation->types[0]) > 32 ? 2 : 1);
+    if (operation->space == SPACE_PARAM || operation->space == SPACE_CONST) {
         features[FEATURE_CONSTANT_WORDS] += words;
         return;
     }
-    Measure loaded = mnemonic->space == SPACE_SHARED ? MEASURE_SHARED_WORDS : MEASURE_GLOBAL_WORDS;
+    Measure loaded = operation->space == SPACE_SHARED ? MEASURE_SHARED_WORDS : MEASURE_GLOBAL_WORDS;
     block[is_store ? MEASURE_STORED_WORDS : loaded] += words;
     raise_to(&features[is_store ? FEATURE_WIDEST_STORE : FEATURE_WIDEST_LOAD], words);
-    features[FEATURE_GENERIC_ACCESSES] += mnemonic->space == SPACE_GENERIC;
+    features[FEATURE_GENERIC_ACCESSES] += operation->space == SPACE_GENERIC;
 }
 
-static inline void count_arithmetic(uint32_t *features, uint32_t *block, const Mnemonic *mnemonic)
+static inline void count_arithmetic(uint32_t *features, uint32_t *block, const Operation *operation)
 {
-    Type type = mnemonic->types[0];
+    Type type = operation->types[0];
     if (type_table[type].class == CLASS_FLOAT) {
         features[FEATURE_FLOAT_OPERATIONS]++;
         block[MEASURE_DOUBLE_OPERATIONS] += type == TYPE_F64;
     } else if (type_bits(type) == 64) {
         block[MEASURE_LONG_OPERATIONS]++;
-        features[FEATURE_LONG_PRODUCTS] += mnemonic->opcode == OP_MUL || mnemonic->opcode == OP_MAD;
+        features[FEATURE_LONG_PRODUCTS] += operation->opcode == OP_MUL || operation->opcode == OP_MAD;
     }
 }
 
 static inline void count_operation(uint32_t *features, uint32_t *block, const Instruction *instruction,
                                    uint32_t level)
 {
-    const Mnemonic *mnemonic = instruction->mnemonic;
+    const Operation *operation = instruction->operation;
     block[MEASURE_OPERATIONS]++;
-    switch (mnemonic->opcode) {
+    switch (operation->opcode) {
     case OP_DIV:
     case OP_REM:
     case OP_RCP:
     case OP_SQRT:
     case OP_RSQRT:
-        count_expansion(features, block, mnemonic, level);
+        count_expansion(features, block, operation, level);
         break;
     case OP_LD:
     case OP_LDU:
@@ -114,8 +114,8 @@ static inline void count_operation(uint32_t *features, uint32_t *block, const In
         features[FEATURE_SHUFFLES]++;
         break;
     default:
-        if (mnemonic->info.effect == EFFECT_NONE)
-            count_arithmetic(features, block, mnemonic);
+        if (!moves_data_or_control(operation))
+            count_arithmetic(features, block, operation);
     }
 }
 
@@ -233,24 +233,12 @@ static void sum_block(Summer *summer, BlockId id)
     contend(summer, &measures, loop);
 }
 
-/* The pragma stands between the header's label and its first instruction. */
-static bool forbids_unrolling(const Function *function, BlockId header)
-{
-    const SyntaxTree *body = function->body;
-    const Statement *statement = function->instructions.items[function->blocks.items[header].begin].statement;
-    while (statement-- > body->statements.items + 1 && statement->kind != STATEMENT_INSTRUCTION)
-        if (statement->kind == STATEMENT_DIRECTIVE &&
-            g_strstr_len(body->text.data + statement->offset, statement->end - statement->offset,
-                         "\"nounroll\""))
-            return true;
-    return false;
-}
-
 static bool may_unroll(const Summer *summer, LoopId id)
 {
     const Loop *loop = &summer->function->loops.all.items[id];
     return id != NO_LOOP && loop->size == 1 && !summer->loops[id].is_fixed &&
-           !forbids_unrolling(summer->function, loop->header);
+           !summer->function->instructions.items[summer->function->blocks.items[loop->header].begin]
+                .forbids_unrolling;
 }
 
 static void find_unrolled(Summer *summer)
@@ -319,7 +307,7 @@ void report_register_features(Analysis *analysis)
         sum_block(&summer, block);
     summer.features->of[FEATURE_MEAN_LEVEL] =
         summer.level_sum / MAX(1, summer.features->of[FEATURE_OPERATIONS]);
-    summer.features->of[FEATURE_IS_DEBUG] = function->module->syntax->is_debug;
+    summer.features->of[FEATURE_IS_DEBUG] = function->module->is_debug;
     count_whole_registers(summer.features);
     find_unrolled(&summer);
     copy_metrics(summer.features, analysis->result->metrics);

@@ -44,10 +44,10 @@ static void hoist(Hoister *hoister, const Instruction *load, Point ready, Point 
     uint32_t halves = 0;
     for (uint32_t at = 0; at < load->value_count; at++)
         halves += hoister->placed.values[load->first_value + at].halves;
-    bool is_shared = load->mnemonic->space == SPACE_SHARED;
-    Point store = is_shared                      ? hoister->shared_store
-                  : is_read_only(load->mnemonic) ? 0
-                                                 : hoister->global_store;
+    bool is_shared = load->operation->space == SPACE_SHARED;
+    Point store = is_shared                       ? hoister->shared_store
+                  : is_read_only(load->operation) ? 0
+                                                  : hoister->global_store;
     Point far = MAX(MAX(ready, store), hoister->barrier);
     Point earliest = MAX(far, hoister->region);
     if (far >= point)
@@ -57,12 +57,12 @@ static void hoist(Hoister *hoister, const Instruction *load, Point ready, Point 
     add_span(hoister->changes, CURVE_FAR, MAX(far, point - MIN(point, FAR_POINTS)), point, halves);
 }
 
-static inline void note_obstacle(Hoister *hoister, const Mnemonic *mnemonic, Point after)
+static inline void note_obstacle(Hoister *hoister, const Operation *operation, Point after)
 {
-    if (is_fence(mnemonic))
+    if (is_fence(operation))
         hoister->barrier = after;
-    else if (writes_memory(mnemonic))
-        *(mnemonic->space == SPACE_SHARED ? &hoister->shared_store : &hoister->global_store) = after;
+    else if (writes_memory(operation))
+        *(operation->space == SPACE_SHARED ? &hoister->shared_store : &hoister->global_store) = after;
 }
 
 static inline void visit(Hoister *hoister, const Instruction *instruction, Point after)
@@ -71,8 +71,8 @@ static inline void visit(Hoister *hoister, const Instruction *instruction, Point
     IdSpan inputs = instruction_inputs(hoister->function, instruction);
     VECTOR_EACH (value, inputs)
         ready = MAX(ready, hoister->ready[hoister->placed.values[*value].root]);
-    note_obstacle(hoister, instruction->mnemonic, after);
-    if (has_latency(instruction->mnemonic)) {
+    note_obstacle(hoister, instruction->operation, after);
+    if (has_latency(instruction->operation)) {
         hoist(hoister, instruction, ready, after);
         ready = after;
     }

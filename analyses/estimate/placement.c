@@ -45,38 +45,38 @@ static inline Sources sources_of(const Placer *placer, const Instruction *instru
     return sources;
 }
 
-static bool is_integer_work(const Mnemonic *mnemonic)
+static bool is_integer_work(const Operation *operation)
 {
-    if (mnemonic->info.variance != VARIES_WITH_INPUTS || mnemonic->opcode == OP_DIV ||
-        mnemonic->opcode == OP_REM)
+    if (operation->variance != VARIES_WITH_INPUTS || operation->opcode == OP_DIV ||
+        operation->opcode == OP_REM)
         return false;
-    return mnemonic->info.traits & TRAIT_MOVES || (type_table[mnemonic->types[0]].class != CLASS_FLOAT &&
-                                                   type_table[mnemonic->types[1]].class != CLASS_FLOAT);
+    return operation->traits & TRAIT_MOVES || (type_table[operation->types[0]].class != CLASS_FLOAT &&
+                                               type_table[operation->types[1]].class != CLASS_FLOAT);
 }
 
 static bool reads_constant_bank(const Function *function, const Instruction *instruction)
 {
-    if (instruction->mnemonic->info.effect != EFFECT_LOAD)
+    if (instruction->operation->effect != EFFECT_LOAD)
         return false;
-    if (instruction->mnemonic->space != SPACE_PARAM)
-        return instruction->mnemonic->space == SPACE_CONST;
+    if (instruction->operation->space != SPACE_PARAM)
+        return instruction->operation->space == SPACE_CONST;
     const Operand *address = instruction_address(instruction);
     bool is_result_of_call = address && address->nested && address[1].kind == OPERAND_VARIABLE &&
                              function->variables.items[address[1].id].where == DECLARED_IN_BODY;
-    return function->syntax->is_entry && !is_result_of_call;
+    return function->header->is_entry && !is_result_of_call;
 }
 
 static inline Home home_of_results(const Placer *placer, const Instruction *instruction, Sources sources)
 {
-    const Mnemonic *mnemonic = instruction->mnemonic;
+    const Operation *operation = instruction->operation;
     if (reads_constant_bank(placer->function, instruction))
         return sources.home <= HOME_SPLIT ? sources.home : HOME_DATA;
-    if (!is_integer_work(mnemonic))
+    if (!is_integer_work(operation))
         return HOME_DATA;
     if (sources.home >= HOME_CHEAP)
         return sources.count == 1 && !instruction->guard ? HOME_CHEAP : HOME_DATA;
-    bool computes = sources.has_offset && mnemonic->opcode != OP_MOV && mnemonic->opcode != OP_CVTA &&
-                    mnemonic->opcode != OP_CVT;
+    bool computes = sources.has_offset && operation->opcode != OP_MOV && operation->opcode != OP_CVTA &&
+                    operation->opcode != OP_CVT;
     return MAX(sources.home, computes ? HOME_UNIFORM : HOME_CONSTANT);
 }
 
@@ -86,26 +86,27 @@ static inline bool is_folded(const Instruction *instruction, Sources sources, co
 {
     if (instruction->input_count != 1 || sources.count != 1 || instruction->guard)
         return false;
-    const Mnemonic *mnemonic = instruction->mnemonic;
-    switch (mnemonic->opcode) {
+    const Operation *operation = instruction->operation;
+    switch (operation->opcode) {
     case OP_MOV:
-        return instruction->value_count == 1 || type_bits(mnemonic->types[0]) == 32;
+        return instruction->value_count == 1 || type_bits(operation->types[0]) == 32;
     case OP_CVTA:
         return true;
     case OP_CVT:
-        return type_is_integer(mnemonic->types[0]) && type_is_integer(mnemonic->types[1]) &&
-               type_bits(mnemonic->types[0]) >= type_bits(mnemonic->types[1]);
+        return type_is_integer(operation->types[0]) && type_is_integer(operation->types[1]) &&
+               type_bits(operation->types[0]) >= type_bits(operation->types[1]);
     case OP_MUL:
-        return mnemonic_has(mnemonic, MOD_WIDE) ||
-               (mnemonic_has(mnemonic, MOD_LO) && type_bits(mnemonic->types[0]) == 64);
+        return has_modifier(operation, MOD_WIDE) ||
+               (has_modifier(operation, MOD_LO) && type_bits(operation->types[0]) == 64);
     case OP_SHL:
-        return type_bits(mnemonic->types[0]) == 64;
+        return type_bits(operation->types[0]) == 64;
     case OP_ADD: {
         IdSpan uses = lists_at(function->uses, instruction->first_value);
-        if (!type_is_integer(mnemonic->types[0]) || !uses.count || uses.items[0] >= function->first_phi_input)
+        if (!type_is_integer(operation->types[0]) || !uses.count ||
+            uses.items[0] >= function->first_phi_input)
             return false;
         const Instruction *user = &function->instructions.items[function->input_owners.items[uses.items[0]]];
-        return type_bits(mnemonic->types[0]) == 64 || user->mnemonic->space == SPACE_SHARED;
+        return type_bits(operation->types[0]) == 64 || user->operation->space == SPACE_SHARED;
     }
     default:
         return false;
@@ -135,7 +136,7 @@ static void place_constants(Placer *placer, const Instruction *instruction)
 {
     const Function *function = placer->function;
     Placement *values = placer->placed.values;
-    bool is_load = instruction->mnemonic->info.effect == EFFECT_LOAD;
+    bool is_load = instruction->operation->effect == EFFECT_LOAD;
     for (ValueId id = instruction->first_value; id < instruction->first_value + instruction->value_count;
          id++) {
         uint8_t width = function->registers.items[function->values.items[id].reg].width;
@@ -175,7 +176,7 @@ static Home home_of_phi(const Placer *placer, ValueId phi)
     VECTOR_EACH (input, merged) {
         InstructionId writer = function->values.items[*input].instruction;
         if (placer->placed.values[*input].home > HOME_SPLIT ||
-            (writer != NONE && !is_integer_work(function->instructions.items[writer].mnemonic) &&
+            (writer != NONE && !is_integer_work(function->instructions.items[writer].operation) &&
              !reads_constant_bank(function, &function->instructions.items[writer])))
             return HOME_DATA;
     }
@@ -199,7 +200,7 @@ Placements place_values(Analysis *analysis)
 {
     const Function *function = analysis->function;
     Placer placer = {function, divergence_of(analysis), find_demands(analysis->scratch, function)};
-    if (!function->syntax->is_entry)
+    if (!function->header->is_entry)
         for (ValueId id = UNDEFINED_VALUE + 1; id < function->values.count; id++)
             if (function->values.items[id].block == ENTRY_BLOCK)
                 place(&placer, id, HOME_DATA, false);

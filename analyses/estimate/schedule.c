@@ -24,14 +24,14 @@ typedef struct {
     uint32_t now;
 } Scheduler;
 
-static inline uint32_t order_access(Clock *clock, const Mnemonic *mnemonic, uint32_t time)
+static inline uint32_t order_access(Clock *clock, const Operation *operation, uint32_t time)
 {
-    bool is_shared = mnemonic->space == SPACE_SHARED;
-    if (is_fence(mnemonic))
+    bool is_shared = operation->space == SPACE_SHARED;
+    if (is_fence(operation))
         return clock->floor = MAX(time, clock->latest);
-    if (writes_memory(mnemonic))
+    if (writes_memory(operation))
         return clock->stores[is_shared] = MAX(time, MAX(clock->loads[is_shared], clock->stores[is_shared]));
-    if (!has_latency(mnemonic) || is_read_only(mnemonic))
+    if (!has_latency(operation) || is_read_only(operation))
         return time;
     time = MAX(time, clock->stores[is_shared]);
     clock->loads[is_shared] = MAX(clock->loads[is_shared], time);
@@ -46,9 +46,9 @@ static inline uint32_t issue(Scheduler *scheduler, Clock *clock, const Instructi
     VECTOR_EACH (value, inputs)
         raise_to(&time, scheduler->ready[values[*value].root]);
     uint32_t steps = 1;
-    if (instruction->mnemonic->info.effect != EFFECT_NONE) {
-        time = order_access(clock, instruction->mnemonic, time);
-        steps = has_latency(instruction->mnemonic) ? LOAD_STEPS : 1;
+    if (moves_data_or_control(instruction->operation)) {
+        time = order_access(clock, instruction->operation, time);
+        steps = has_latency(instruction->operation) ? LOAD_STEPS : 1;
     }
     raise_to(&clock->latest, time);
     if (instruction->value_count && values[instruction->first_value].home <= HOME_SPLIT)

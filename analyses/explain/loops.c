@@ -16,7 +16,7 @@ static void tally_instruction(const Explainer *explainer, LoopCost *cost, Instru
 {
     const Instruction *instruction = &explainer->function->instructions.items[id];
     const ListedInstruction *listed = &explainer->listing->instructions.items[id];
-    Effect effect = instruction->mnemonic->info.effect;
+    Effect effect = instruction->operation->effect;
     uint32_t *tallies = cost->tallies;
     cost->first = MIN(cost->first, id);
     cost->last = MAX(cost->last, id);

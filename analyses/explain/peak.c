@@ -50,7 +50,7 @@ static HeldValue describe(Grouping *grouping, ValueId id)
     RegisterId reg = function->values.items[id].reg;
     const Register *info = &function->registers.items[reg];
     return (HeldValue){
-        .name = arena_text(explainer->analysis->kept, interner_text(&function->body->names, info->name)),
+        .name = arena_text(explainer->analysis->kept, info->name),
         .type = type_table[info->type].name,
         .bits = type_bits(info->type),
         .registers = info->width,
@@ -67,7 +67,7 @@ static Text group_key(const Explainer *explainer, const HeldGroup *group, Instru
         g_string_append_printf(key, " %p:%u", (const void *)frame->file, frame->line);
     if (!group->source && group->role != ROLE_FIXED && maker != NONE) {
         const Instruction *instruction = &explainer->function->instructions.items[maker];
-        g_string_append_printf(key, " %u %u", instruction->mnemonic->id,
+        g_string_append_printf(key, " %u %u", instruction->operation->id,
                                explainer->function->loops.innermost[instruction->block]);
     }
     return text_of(arena_string(explainer->analysis->scratch, key->str));
@@ -112,7 +112,7 @@ static void finish_group(const Explainer *explainer, HeldGroup *group)
     InstructionId maker = group->values.items[0].maker;
     if (maker != NONE && group->role != ROLE_FIXED)
         group->mnemonic = arena_text(explainer->analysis->kept,
-                                     explainer->function->instructions.items[maker].mnemonic->text);
+                                     explainer->function->instructions.items[maker].operation->mnemonic);
 }
 
 Peak explain_peak(Explainer *explainer, Summit summit)

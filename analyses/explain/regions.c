@@ -12,7 +12,7 @@ typedef struct {
 
 static bool sets_budget(const Instruction *instruction)
 {
-    return instruction->mnemonic->opcode == OP_SETMAXNREG;
+    return instruction->operation->opcode == OP_SETMAXNREG;
 }
 
 /* By point: the registers live, less those that need not be kept. An accumulator that waits to be overwritten

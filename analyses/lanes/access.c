@@ -277,25 +277,25 @@ static LaneValue address_lanes(Warp *warp, const Operand *address)
 }
 
 /* Each of the first lanes gives the address of one row; a 16 by 16 matrix has twice as many. */
-static LaneMask row_lanes(const Mnemonic *mnemonic)
+static LaneMask row_lanes(const Operation *operation)
 {
-    unsigned rows = mnemonic->shape.m == 16 && mnemonic->shape.n == 16 ? 16 : 8;
-    return (LaneMask)low_bits(MIN(rows * mnemonic->repeat, WARP_SIZE));
+    unsigned rows = operation->shape.m == 16 && operation->shape.n == 16 ? 16 : 8;
+    return (LaneMask)low_bits(MIN(rows * operation->repeat, WARP_SIZE));
 }
 
 /* Bulk copies and wmma's fragments have no address for each lane. */
-static bool has_lane_addresses(const Mnemonic *mnemonic)
+static bool has_lane_addresses(const Operation *operation)
 {
-    return mnemonic->opcode == OP_CP_ASYNC ||
-           !(mnemonic->info.traits & (TRAIT_SIZED | TRAIT_MATRIX_LOAD | TRAIT_MATRIX_STORE));
+    return operation->opcode == OP_CP_ASYNC ||
+           !(operation->traits & (TRAIT_SIZED | TRAIT_MATRIX_LOAD | TRAIT_MATRIX_STORE));
 }
 
 /* False if the model has nothing to say of the access. */
 static bool make_request(Analysis *analysis, const Instruction *instruction, Space space, Request *request)
 {
-    const Mnemonic *mnemonic = instruction->mnemonic;
-    bool is_matrix = mnemonic->opcode == OP_LDMATRIX || mnemonic->opcode == OP_STMATRIX;
-    if ((space != SPACE_GLOBAL && space != SPACE_SHARED) || !(is_matrix || has_lane_addresses(mnemonic)) ||
+    const Operation *operation = instruction->operation;
+    bool is_matrix = operation->opcode == OP_LDMATRIX || operation->opcode == OP_STMATRIX;
+    if ((space != SPACE_GLOBAL && space != SPACE_SHARED) || !(is_matrix || has_lane_addresses(operation)) ||
         !is_reachable(analysis->function, instruction->block))
         return false;
     unsigned bytes = is_matrix ? MATRIX_ROW_BYTES : access_bytes(analysis->function, instruction);
@@ -305,8 +305,8 @@ static bool make_request(Analysis *analysis, const Instruction *instruction, Spa
     Merge merge = space == SPACE_SHARED ? merge_of(analysis, instruction) : (Merge){0};
     *request = request_at((Request){.bytes = MAX(bytes, merge.bytes),
                                     .lanes = (LaneMask)low_bits(warp->lane_count) &
-                                             (is_matrix ? row_lanes(mnemonic) : ALL_LANES),
-                                    .is_load = mnemonic->opcode == OP_LD,
+                                             (is_matrix ? row_lanes(operation) : ALL_LANES),
+                                    .is_load = operation->opcode == OP_LD,
                                     .merge = merge},
                           address_lanes(warp, instruction_address(instruction)));
     return true;
@@ -315,7 +315,7 @@ static bool make_request(Analysis *analysis, const Instruction *instruction, Spa
 /* Turns a cp.async's request to its source. False if the access has no side in global memory. */
 static bool turn_to_global(Analysis *analysis, const Instruction *instruction, Space space, Request *request)
 {
-    if (instruction->mnemonic->opcode != OP_CP_ASYNC)
+    if (instruction->operation->opcode != OP_CP_ASYNC)
         return space == SPACE_GLOBAL;
     request->address = address_lanes(model_warp(analysis), operands_at(instruction->operands, 1));
     return true;

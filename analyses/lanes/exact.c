@@ -2,7 +2,7 @@
 
 /* One lane's operands, with their upper bits clear. */
 typedef struct {
-    const Mnemonic *mnemonic;
+    const Operation *operation;
     unsigned bits;
     bool is_signed;
     uint64_t a, b, c, d;
@@ -34,7 +34,7 @@ static uint64_t multiply_24(Step *step)
 {
     Step narrow = {.bits = 24, .is_signed = step->is_signed};
     uint64_t product = typed(&narrow, step->a) * typed(&narrow, step->b);
-    return (mnemonic_has(step->mnemonic, MOD_HI) ? product >> 16 : product) + step->c;
+    return (has_modifier(step->operation, MOD_HI) ? product >> 16 : product) + step->c;
 }
 
 static uint64_t quotient(Step *step)
@@ -59,9 +59,9 @@ static uint64_t absolute(Step *step)
 
 static uint64_t extreme(Step *step)
 {
-    bool takes_first = is_less(step, step->a, step->b) == (step->mnemonic->opcode == OP_MIN);
+    bool takes_first = is_less(step, step->a, step->b) == (step->operation->opcode == OP_MIN);
     uint64_t result = takes_first ? step->a : step->b;
-    return mnemonic_has(step->mnemonic, MOD_RELU) && is_less(step, result, 0) ? 0 : result;
+    return has_modifier(step->operation, MOD_RELU) && is_less(step, result, 0) ? 0 : result;
 }
 
 static uint64_t shift_left(Step *step)
@@ -78,9 +78,9 @@ static uint64_t shift_right(Step *step)
 
 static uint64_t funnel_shift(Step *step)
 {
-    uint64_t amount = mnemonic_has(step->mnemonic, MOD_CLAMP) ? MIN(step->c, 32) : step->c & 31;
+    uint64_t amount = has_modifier(step->operation, MOD_CLAMP) ? MIN(step->c, 32) : step->c & 31;
     uint64_t both = step->b << 32 | step->a;
-    return mnemonic_has(step->mnemonic, MOD_L) ? both << amount >> 32 : both >> amount;
+    return has_modifier(step->operation, MOD_L) ? both << amount >> 32 : both >> amount;
 }
 
 static uint64_t extract_field(Step *step)
@@ -102,18 +102,18 @@ static uint64_t insert_field(Step *step)
     return (step->b & ~field) | (step->a << position & field);
 }
 
-bool has_permute_mode(const Mnemonic *mnemonic)
+bool has_permute_mode(const Operation *operation)
 {
     static const Modifier modes[] = {MOD_F4E, MOD_B4E, MOD_RC8, MOD_ECL, MOD_ECR, MOD_RC16};
     for (size_t at = 0; at < G_N_ELEMENTS(modes); at++)
-        if (mnemonic_has(mnemonic, modes[at]))
+        if (has_modifier(operation, modes[at]))
             return true;
     return false;
 }
 
 static uint64_t permute(Step *step)
 {
-    step->is_undefined = has_permute_mode(step->mnemonic);
+    step->is_undefined = has_permute_mode(step->operation);
     uint64_t result = 0;
     for (unsigned at = 0; at < 4; at++) {
         unsigned selector = step->c >> 4 * at & 0xF;
@@ -174,20 +174,20 @@ bool can_evaluate(Opcode opcode)
     return evaluators[opcode];
 }
 
-LaneValue evaluate_exactly(Arena *arena, const Mnemonic *mnemonic, const LaneValue sources[MOST_SOURCES],
+LaneValue evaluate_exactly(Arena *arena, const Operation *operation, const LaneValue sources[MOST_SOURCES],
                            unsigned bits)
 {
     bool varies = sources[0].offsets || sources[1].offsets || sources[2].offsets || sources[3].offsets;
     uint64_t results[WARP_SIZE];
-    Step step = {.mnemonic = mnemonic,
-                 .bits = type_bits(mnemonic->types[0]),
-                 .is_signed = type_table[mnemonic->types[0]].class == CLASS_SIGNED};
+    Step step = {.operation = operation,
+                 .bits = type_bits(operation->types[0]),
+                 .is_signed = type_table[operation->types[0]].class == CLASS_SIGNED};
     for (unsigned lane = 0; lane < (varies ? WARP_SIZE : 1); lane++) {
         step.a = lane_at(sources[0], lane);
         step.b = lane_at(sources[1], lane);
         step.c = lane_at(sources[2], lane);
         step.d = lane_at(sources[3], lane);
-        results[lane] = evaluators[mnemonic->opcode](&step);
+        results[lane] = evaluators[operation->opcode](&step);
         if (step.is_undefined)
             return lanes_unknown();
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyses/lanes/value.h"
-#include "ptx/mnemonic.h"
+#include "ir/operation.h"
 
 enum {
     MOST_SOURCES = 4
@@ -12,8 +12,8 @@ enum {
 bool can_evaluate(Opcode opcode);
 
 /* True for a prmt whose selector is not four nibbles. Those are not followed. */
-bool has_permute_mode(const Mnemonic *mnemonic);
+bool has_permute_mode(const Operation *operation);
 
 /* Unknown where the result is not defined, as after a division by zero. */
-LaneValue evaluate_exactly(Arena *arena, const Mnemonic *mnemonic, const LaneValue sources[MOST_SOURCES],
+LaneValue evaluate_exactly(Arena *arena, const Operation *operation, const LaneValue sources[MOST_SOURCES],
                            unsigned bits);

@@ -36,28 +36,28 @@ typedef struct {
     Window last_store;
 } Merger;
 
-static bool may_be_shared(const Mnemonic *mnemonic)
+static bool may_be_shared(const Operation *operation)
 {
-    return mnemonic->space == SPACE_SHARED || mnemonic->space == SPACE_GENERIC;
+    return operation->space == SPACE_SHARED || operation->space == SPACE_GENERIC;
 }
 
 /* ptxas makes calls of exact quotients and roots, and of 64-bit divisions. */
-static bool becomes_call(const Mnemonic *mnemonic)
+static bool becomes_call(const Operation *operation)
 {
-    if (type_is_integer(mnemonic->types[0]))
-        return type_bits(mnemonic->types[0]) == 64;
-    return !mnemonic_has(mnemonic, MOD_APPROX) && !mnemonic_has(mnemonic, MOD_FULL);
+    if (type_is_integer(operation->types[0]))
+        return type_bits(operation->types[0]) == 64;
+    return !has_modifier(operation, MOD_APPROX) && !has_modifier(operation, MOD_FULL);
 }
 
 /* True if no access moves across it. ptxas does not tell one shared array from another. */
-static bool parts_all(const Mnemonic *mnemonic)
+static bool parts_all(const Operation *operation)
 {
-    switch (mnemonic->opcode) {
+    switch (operation->opcode) {
     case OP_DIV:
     case OP_REM:
     case OP_RCP:
     case OP_SQRT:
-        return becomes_call(mnemonic);
+        return becomes_call(operation);
     case OP_BAR_WARP:
     case OP_MEMBAR:
     case OP_FENCE:
@@ -73,27 +73,27 @@ static bool parts_all(const Mnemonic *mnemonic)
     default:
         break;
     }
-    Effect effect = mnemonic->info.effect;
+    Effect effect = operation->effect;
     return effect == EFFECT_BARRIER || effect == EFFECT_CALL || effect == EFFECT_COPY ||
-           (effect == EFFECT_ATOMIC && may_be_shared(mnemonic));
+           (effect == EFFECT_ATOMIC && may_be_shared(operation));
 }
 
 static bool is_mergeable(Analysis *analysis, const Instruction *instruction)
 {
-    const Mnemonic *mnemonic = instruction->mnemonic;
+    const Operation *operation = instruction->operation;
     const Operand *address = instruction_address(instruction);
-    if (mnemonic->opcode != OP_LD && (mnemonic->opcode != OP_ST || instruction->guard))
+    if (operation->opcode != OP_LD && (operation->opcode != OP_ST || instruction->guard))
         return false;
-    return !mnemonic_has(mnemonic, MOD_VOLATILE) && !mnemonic_has(mnemonic, MOD_ASYNC) && address &&
+    return !has_modifier(operation, MOD_VOLATILE) && !has_modifier(operation, MOD_ASYNC) && address &&
            address->kind == OPERAND_ADDRESS && address->nested == 1 &&
-           (mnemonic->space == SPACE_SHARED || (has_relocated_shared(analysis->function) &&
-                                                resolved_space(analysis, instruction) == SPACE_SHARED));
+           (operation->space == SPACE_SHARED || (has_relocated_shared(analysis->function) &&
+                                                 resolved_space(analysis, instruction) == SPACE_SHARED));
 }
 
 /* Narrow elements that come in whole words count as words. 0 for bytes, which never merge. */
-static unsigned element_bytes(const Mnemonic *mnemonic, unsigned bytes)
+static unsigned element_bytes(const Operation *operation, unsigned bytes)
 {
-    unsigned element = type_bits(mnemonic->types[0]) / 8;
+    unsigned element = type_bits(operation->types[0]) / 8;
     return bytes >= WORD_BYTES ? MAX(element, WORD_BYTES) : element == 2 ? element : 0;
 }
 
@@ -115,7 +115,7 @@ static bool make_candidate(Merger *merger, const Instruction *instruction, Candi
         return false;
     const Operand *inside = instruction_address(instruction) + 1;
     unsigned bytes = access_bytes(analysis->function, instruction);
-    unsigned element = element_bytes(instruction->mnemonic, bytes);
+    unsigned element = element_bytes(instruction->operation, bytes);
     if (!element || bytes >= WIDEST_VECTOR || !may_be_aligned(analysis, inside, 2 * bytes))
         return false;
     Placement place = place_address(&merger->placer, inside);
@@ -125,7 +125,7 @@ static bool make_candidate(Merger *merger, const Instruction *instruction, Candi
                               .start = place.offset - offset,
                               .bytes = widest,
                               .element = element,
-                              .is_sign_extended = bytes == 2 && instruction->mnemonic->types[0] == TYPE_S16},
+                              .is_sign_extended = bytes == 2 && instruction->operation->types[0] == TYPE_S16},
                              instruction - analysis->function->instructions.items,
                              offset,
                              bytes};
@@ -142,7 +142,7 @@ static void visit_access(Merger *merger, const Instruction *instruction)
 {
     Candidate candidate = {0};
     bool is_candidate = make_candidate(merger, instruction, &candidate);
-    bool is_store = instruction->mnemonic->info.effect == EFFECT_STORE;
+    bool is_store = instruction->operation->effect == EFFECT_STORE;
     if (is_store)
         merger->load_run = ++merger->runs;
     if (!is_store || !is_candidate || compare_windows(&candidate.window, &merger->last_store))
@@ -157,12 +157,12 @@ static void visit_access(Merger *merger, const Instruction *instruction)
 
 static void visit(Merger *merger, const Instruction *instruction)
 {
-    if (parts_all(instruction->mnemonic)) {
+    if (parts_all(instruction->operation)) {
         merger->load_run = ++merger->runs;
         merger->store_run = ++merger->runs;
-    } else if (is_access(instruction) && may_be_shared(instruction->mnemonic)) {
+    } else if (is_access(instruction) && may_be_shared(instruction->operation)) {
         visit_access(merger, instruction);
-    } else if (instruction->mnemonic->opcode == OP_CP_ASYNC_COMMIT_GROUP ||
+    } else if (instruction->operation->opcode == OP_CP_ASYNC_COMMIT_GROUP ||
                (instruction->guard && is_access(instruction))) {
         merger->store_run = ++merger->runs;
     }
@@ -216,7 +216,7 @@ static bool fills(const Merger *merger, Neighbours neighbours, unsigned offset, 
     }
     const Instruction *first = &merger->analysis->function->instructions.items[neighbours.items->instruction];
     unsigned count = __builtin_popcountll(filled);
-    return first->mnemonic->opcode == OP_LD ? count > bytes / 2 : count == bytes;
+    return first->operation->opcode == OP_LD ? count > bytes / 2 : count == bytes;
 }
 
 /* A load that a guard or a branch may skip cannot load for those that come after it. */
@@ -270,7 +270,7 @@ static const Merge *find_merges(Analysis *analysis)
 Merge merge_of(Analysis *analysis, const Instruction *instruction)
 {
     const Function *function = analysis->function;
-    if (function->module->syntax->is_debug || !is_mergeable(analysis, instruction))
+    if (function->module->is_debug || !is_mergeable(analysis, instruction))
         return (Merge){0};
     Warp *warp = model_warp(analysis);
     if (!warp->merges)

@@ -108,11 +108,11 @@ static bool sets_clear_bits(Warp *warp, const Operand *operand, uint64_t bits)
 
 static bool is_linear(const Instruction *writer)
 {
-    const Mnemonic *mnemonic = writer->mnemonic;
-    for (unsigned at = 0; at < mnemonic->type_count; at++)
-        if (!type_is_integer(mnemonic->types[at]) || type_bits(mnemonic->types[at]) < 32)
+    const Operation *operation = writer->operation;
+    for (unsigned at = 0; at < operation->type_count; at++)
+        if (!type_is_integer(operation->types[at]) || type_bits(operation->types[at]) < 32)
             return false;
-    return !mnemonic_has(mnemonic, MOD_HI) && !mnemonic_has(mnemonic, MOD_SAT);
+    return !has_modifier(operation, MOD_HI) && !has_modifier(operation, MOD_SAT);
 }
 
 /* Adds `a` times a factor, and `b`, which may be NULL. */
@@ -132,7 +132,7 @@ static bool expand(Sum *sum, Term term)
     if (!a || a->nested || writer->operands.begin->nested || !is_linear(writer) ||
         sum->count + 2 > MOST_TERMS)
         return false;
-    Opcode opcode = writer->mnemonic->opcode;
+    Opcode opcode = writer->operation->opcode;
     const Operand *b = operands_at(writer->operands, 2);
     int64_t number = 0;
     bool has_number = operand_constant(sum->warp->function, b, &number);
@@ -171,7 +171,7 @@ static void add_to_web(Placer *placer, IdVector *web, ValueId value)
 static ValueId copied_value(const Function *function, ValueId value)
 {
     const Instruction *writer = value_writer(function, value);
-    bool is_move = writer && writer->mnemonic->opcode == OP_MOV && writer->value_count == 1;
+    bool is_move = writer && writer->operation->opcode == OP_MOV && writer->value_count == 1;
     const Operand *source = is_move ? operands_at(writer->operands, 1) : NULL;
     int64_t number;
     return source && !operand_constant(function, source, &number) ? operand_value(function, source) : NONE;

@@ -25,7 +25,7 @@ static LaneValue as_address(const Walk *walk, LaneValue value)
 static LaneValue source(const Walk *walk, const Instruction *writer, uint32_t index)
 {
     return warp_operand(walk->warp, operands_at(writer->operands, index),
-                        type_bits(writer->mnemonic->types[0]));
+                        type_bits(writer->operation->types[0]));
 }
 
 static LaneValue address_with(const Walk *walk, LaneValue term)
@@ -42,11 +42,11 @@ static const Instruction *plain_writer(const Walk *walk)
     const Instruction *writer = sole_writer(function, walk->operand);
     if (!writer || bitset_has(walk->warp->divergence->late_inputs, walk->operand->id))
         return NULL;
-    const Mnemonic *mnemonic = writer->mnemonic;
-    unsigned bits = type_bits(mnemonic->types[0]);
-    return type_is_integer(mnemonic->types[0]) && bits >= ADDRESS_BITS && bits <= 64 &&
-                   !writer->operands.begin->nested && !mnemonic_has(mnemonic, MOD_SAT) &&
-                   !mnemonic_has(mnemonic, MOD_HI)
+    const Operation *operation = writer->operation;
+    unsigned bits = type_bits(operation->types[0]);
+    return type_is_integer(operation->types[0]) && bits >= ADDRESS_BITS && bits <= 64 &&
+                   !writer->operands.begin->nested && !has_modifier(operation, MOD_SAT) &&
+                   !has_modifier(operation, MOD_HI)
                ? writer
                : NULL;
 }
@@ -71,7 +71,7 @@ static bool pass_product(Walk *walk, const Instruction *product)
     }
     if (addend)
         walk->rest = address_with(walk, warp_operand(walk->warp, addend, ADDRESS_BITS));
-    bool is_shift = product->mnemonic->opcode == OP_SHL;
+    bool is_shift = product->operation->opcode == OP_SHL;
     if (!lanes_are_constant(b) || (is_shift && b.base >= ADDRESS_BITS))
         return false;
     walk->factor *= is_shift ? UINT64_C(1) << b.base : b.base;
@@ -81,8 +81,8 @@ static bool pass_product(Walk *walk, const Instruction *product)
 
 static bool pass(Walk *walk, const Instruction *writer)
 {
-    Type from = writer->mnemonic->types[1];
-    switch (writer->mnemonic->opcode) {
+    Type from = writer->operation->types[1];
+    switch (writer->operation->opcode) {
     case OP_MOV:
     case OP_CVT:
     case OP_CVTA:
@@ -140,7 +140,7 @@ unsigned swizzled_addresses(Warp *warp, const Operand *inside, LaneValue forms[M
         if (!writer)
             return 0;
         walk.rest = address_with(&walk, lanes_constant((uint64_t)walk.operand->value, ADDRESS_BITS));
-        if (writer->mnemonic->opcode == OP_XOR) {
+        if (writer->operation->opcode == OP_XOR) {
             LaneValue a = source(&walk, writer, 1);
             LaneValue b = source(&walk, writer, 2);
             return a.open ? list_forms(&walk, a, b, forms) : list_forms(&walk, b, a, forms);

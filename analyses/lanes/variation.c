@@ -27,7 +27,7 @@ static Terms terms_of(const Function *function, Term term, bool every_side)
         if (!writer)
             continue;
         bool holds = terms.items[at].holds != (bool)(terms.items[at].operand->flags & OPERAND_NEGATED);
-        Opcode opcode = writer->mnemonic->opcode;
+        Opcode opcode = writer->operation->opcode;
         if (opcode == OP_NOT)
             terms.items[terms.count++] = (Term){operands_at(writer->operands, 1), !holds};
         if ((opcode == OP_AND && (holds || every_side)) || (opcode == OP_OR && (!holds || every_side)) ||
@@ -58,7 +58,7 @@ static LaneMask edge_lanes(Warp *warp, BlockId from, BlockId to)
     if (successors.count != 2)
         return ALL_LANES;
     const Instruction *branch = last_instruction(function, from);
-    if (!branch->guard || branch->mnemonic->info.effect == EFFECT_TABLE_JUMP ||
+    if (!branch->guard || branch->operation->effect == EFFECT_TABLE_JUMP ||
         (!warp->shape.x && !bitset_has(warp->divergence->branches, from)))
         return ALL_LANES;
     return possible_lanes(warp, branch->guard, to == successors.items[0]);
@@ -109,7 +109,7 @@ static bool differs_among(LaneValue value, LaneMask lanes)
 static uint64_t modulus_of(const Function *function, const Instruction *writer)
 {
     int64_t constant;
-    Opcode opcode = writer->mnemonic->opcode;
+    Opcode opcode = writer->operation->opcode;
     if ((opcode != OP_AND && opcode != OP_REM) ||
         !operand_constant(function, operands_at(writer->operands, 2), &constant) || constant <= 0)
         return 0;
@@ -134,12 +134,12 @@ static bool is_remainder_of_index(Warp *warp, const Operand *operand, LaneMask l
 static bool tests_thread_id(Warp *warp, const Operand *predicate, LaneMask lanes)
 {
     const Instruction *test = sole_writer(warp->function, predicate);
-    if (!test || test->mnemonic->opcode != OP_SETP || !type_is_integer(test->mnemonic->types[0]))
+    if (!test || test->operation->opcode != OP_SETP || !type_is_integer(test->operation->types[0]))
         return false;
     LaneValue outcome = warp_operand(warp, predicate, 1);
     if (lanes_are_known(outcome))
         return differs_among(outcome, lanes);
-    unsigned bits = MIN(type_bits(test->mnemonic->types[0]), 64);
+    unsigned bits = MIN(type_bits(test->operation->types[0]), 64);
     LaneValue a = warp_operand(warp, operands_at(test->operands, 1), bits);
     LaneValue b = warp_operand(warp, operands_at(test->operands, 2), bits);
     if (!lanes_are_known(a) && lanes_are_uniform(b))

@@ -290,7 +290,7 @@ static ShapeGuess guess_of(const Function *function)
             if (part->kind == OPERAND_SPECIAL && part->id == SPECIAL_TID)
                 guess = MAX(guess, part->selector == SELECTOR_X ? GUESS_LIKELY : GUESS_DOUBTFUL);
     const Module *module = function->module;
-    CallTraits traits = module_call_traits(module, function->syntax - module->syntax->tree.functions.items);
+    CallTraits traits = module_call_traits(module, function_index(function));
     return guess != GUESS_NONE && traits.reads_tid_y_z ? GUESS_DOUBTFUL : guess;
 }
 

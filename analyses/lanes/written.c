@@ -4,10 +4,10 @@
 /* The proof leaves loads to the divergence analysis, which runs again on what is proved here. */
 static bool depends_on_inputs_alone(Warp *warp, const Instruction *instruction)
 {
-    if (instruction->mnemonic->info.variance == VARIES_WITH_MEMORY)
+    if (instruction->operation->variance == VARIES_WITH_MEMORY)
         return warp->use == WARP_AS_MODEL && !loads_private_memory(warp->analysis, instruction) &&
                !is_unsettled(warp->divergence, instruction->block);
-    return instruction->mnemonic->info.variance == VARIES_WITH_INPUTS;
+    return instruction->operation->variance == VARIES_WITH_INPUTS;
 }
 
 static bool reads_uniform(Warp *warp, const Instruction *instruction)
@@ -34,11 +34,11 @@ bool follows_inputs(Warp *warp, ValueId value)
 }
 
 /* A narrow unsigned load leaves the top of its register clear. */
-static uint64_t open_bits(const Mnemonic *mnemonic)
+static uint64_t open_bits(const Operation *operation)
 {
-    Type type = mnemonic->types[0];
-    return mnemonic->opcode == OP_LD && type_table[type].class == CLASS_UNSIGNED ? low_bits(type_bits(type))
-                                                                                 : UINT64_MAX;
+    Type type = operation->types[0];
+    return operation->opcode == OP_LD && type_table[type].class == CLASS_UNSIGNED ? low_bits(type_bits(type))
+                                                                                  : UINT64_MAX;
 }
 
 /* ptxas counts low zeros through these, and loses them in a difference or a right shift. */
@@ -55,11 +55,11 @@ LaneValue written_lanes(Warp *warp, const Instruction *instruction, ValueId valu
     if (!bits)
         return lanes_unknown();
     LaneValue result = transfer_lanes(warp, instruction, value);
-    if (warp->use == WARP_AS_ASSEMBLER && result.open && !keeps_low_zeros(instruction->mnemonic->opcode))
+    if (warp->use == WARP_AS_ASSEMBLER && result.open && !keeps_low_zeros(instruction->operation->opcode))
         result = lanes_unknown();
     if ((lanes_are_known(result) || lanes_are_clamped(result)) && result.bits == bits)
         return result;
     bool is_uniform = !bitset_has(warp->divergence->values, value) ||
                       (depends_on_inputs_alone(warp, instruction) && reads_uniform(warp, instruction));
-    return is_uniform ? lanes_uniform(open_bits(instruction->mnemonic), bits) : lanes_unknown();
+    return is_uniform ? lanes_uniform(open_bits(instruction->operation), bits) : lanes_unknown();
 }

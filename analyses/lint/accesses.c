@@ -64,7 +64,7 @@ static void report_conflict(Lint *lint, const CostlyAccess *access)
 {
     const AccessCost *cost = &access->cost;
     /* A copy's stride may be its source's. */
-    int64_t stride = access->instruction->mnemonic->info.effect == EFFECT_COPY ? 0 : cost->stride;
+    int64_t stride = access->instruction->operation->effect == EFFECT_COPY ? 0 : cost->stride;
     const char *vector = cost->merged_bytes
                              ? arena_format(lint->arena, " in the %u-byte vector that ptxas merges it into",
                                             cost->merged_bytes)
@@ -116,7 +116,7 @@ void lint_accesses(Lint *lint)
     if (!has_generic_traffic(lint->analysis->result))
         return;
     VECTOR_EACH (instruction, lint->function->instructions)
-        if (is_access(instruction) && instruction->mnemonic->space == SPACE_GENERIC &&
+        if (is_access(instruction) && instruction->operation->space == SPACE_GENERIC &&
             instruction_address(instruction) && is_reachable(lint->function, instruction->block))
             report_generic(lint, instruction);
 }

@@ -28,8 +28,8 @@ typedef struct {
 /* A call needs whatever any instruction of its callee does. */
 static unsigned needs_of(const Lint *lint, const Instruction *instruction)
 {
-    if (instruction->mnemonic->info.effect != EFFECT_CALL)
-        return own_needs_of(instruction->mnemonic, operands_count(instruction->operands));
+    if (instruction->operation->effect != EFFECT_CALL)
+        return own_needs_of(instruction->operation, operands_count(instruction->operands));
     const Operand *callee = instruction_callee(instruction);
     bool is_named = callee && callee->kind == OPERAND_FUNCTION;
     return is_named ? module_call_traits(lint->function->module, callee->id).needs : 0;
@@ -37,7 +37,7 @@ static unsigned needs_of(const Lint *lint, const Instruction *instruction)
 
 static const char *describe_instruction(Lint *lint, const Instruction *instruction)
 {
-    if (instruction->mnemonic->info.effect != EFFECT_CALL)
+    if (instruction->operation->effect != EFFECT_CALL)
         return mnemonic_of(instruction);
     return needs_of(lint, instruction) & NEEDS_NO_EXIT ? "the .aligned instruction that this call leads to"
                                                        : "the barrier that this call leads to";
@@ -77,10 +77,10 @@ static void report(Lint *lint, const Instruction *instruction, const Instruction
                    GuardVariation found)
 {
     unsigned needs = needs_of(lint, instruction);
-    lint_report(lint, (Subject){RULE_DIVERGENT_BARRIER, instruction, guarded->statement->line, false},
+    lint_report(lint, (Subject){RULE_DIVERGENT_BARRIER, instruction, guarded->place.line, false},
                 "%s must be run by the whole %s, but the condition on line %u%s %s; %s",
                 describe_instruction(lint, instruction), needs & NEEDS_BLOCK ? "block" : "warp",
-                guarded->statement->line, describe_origin(lint, guarded), describe(lint, found),
+                guarded->place.line, describe_origin(lint, guarded), describe(lint, found),
                 needs & NEEDS_NO_EXIT ? "bring every lane to it, and guard the loads and stores instead"
                                       : "move it out of the condition, or let the other threads exit");
 }
@@ -108,12 +108,12 @@ static Fate fate_of_edge(const Function *function, BlockId from, BlockId to)
     };
     for (int jumps = 0; to != exit_block(function); jumps++) {
         const Instruction *first = &function->instructions.items[function->blocks.items[to].begin];
-        if (jumps == MOST_JUMPS || !mnemonic_ends_block(first->mnemonic) || is_branch(first))
+        if (jumps == MOST_JUMPS || !ends_block(first->operation) || is_branch(first))
             return GOES_ON;
         from = to;
         to = lists_at(function->graph.successors, to).items[0];
     }
-    return from != NONE && last_instruction(function, from)->mnemonic->opcode == OP_TRAP ? TRAPS : FINISHES;
+    return from != NONE && last_instruction(function, from)->operation->opcode == OP_TRAP ? TRAPS : FINISHES;
 }
 
 /* True if there is nothing more to do from this block on. */
@@ -165,7 +165,7 @@ static unsigned own_needs(const Checker *checker, const Side *side, const Side *
 static bool tests_running_index(Lint *lint, const Instruction *jump)
 {
     const Instruction *test = value_writer(lint->function, operand_value(lint->function, jump->guard));
-    for (uint32_t index = 1; test && test->mnemonic->opcode == OP_SETP && index <= 2; index++) {
+    for (uint32_t index = 1; test && test->operation->opcode == OP_SETP && index <= 2; index++) {
         LaneValue value = warp_operand(model_warp(lint->analysis), operands_at(test->operands, index), 64);
         if (lanes_are_exact(value) && !lanes_are_uniform(value))
             return false;

@@ -7,8 +7,8 @@ static bool is_shortcut(const Function *function, const Instruction *division)
 {
     for (uint32_t index = 1; index <= 2; index++) {
         const Instruction *writer = value_writer(function, source_value(function, division, index));
-        if (writer && writer->block == division->block && writer->mnemonic->opcode == OP_CVT &&
-            type_bits(writer->mnemonic->types[1]) == 64)
+        if (writer && writer->block == division->block && writer->operation->opcode == OP_CVT &&
+            type_bits(writer->operation->types[1]) == 64)
             return true;
     }
     return false;
@@ -22,7 +22,7 @@ static bool is_kernel_argument(const Function *function, const Operand *divisor)
     };
     const Instruction *writer = value_writer(function, operand_value(function, divisor));
     for (int moves = 0; writer && moves < MOST_MOVES &&
-                        (writer->mnemonic->opcode == OP_MOV || writer->mnemonic->opcode == OP_CVT);
+                        (writer->operation->opcode == OP_MOV || writer->operation->opcode == OP_CVT);
          moves++)
         writer = value_writer(function, source_value(function, writer, 1));
     return writer && loads_kernel_parameter(function, writer);
@@ -31,7 +31,7 @@ static bool is_kernel_argument(const Function *function, const Operand *divisor)
 static void check_division(Lint *lint, const Instruction *division)
 {
     const Function *function = lint->function;
-    bool is_wide = type_bits(division->mnemonic->types[0]) == 64;
+    bool is_wide = type_bits(division->operation->types[0]) == 64;
     const Operand *divisor = operands_at(division->operands, 2);
     if ((!is_wide && is_shortcut(function, division)) || is_compile_time(lint, divisor) ||
         (is_unoptimised(lint) && !is_kernel_argument(function, divisor)))
@@ -53,9 +53,9 @@ static void check_division(Lint *lint, const Instruction *division)
 void lint_divisions(Lint *lint)
 {
     VECTOR_EACH (instruction, lint->function->instructions) {
-        const Mnemonic *mnemonic = instruction->mnemonic;
-        if ((mnemonic->opcode == OP_DIV || mnemonic->opcode == OP_REM) &&
-            type_is_integer(mnemonic->types[0]) && is_reachable(lint->function, instruction->block))
+        const Operation *operation = instruction->operation;
+        if ((operation->opcode == OP_DIV || operation->opcode == OP_REM) &&
+            type_is_integer(operation->types[0]) && is_reachable(lint->function, instruction->block))
             check_division(lint, instruction);
     }
 }

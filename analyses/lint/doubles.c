@@ -42,13 +42,13 @@ static unsigned sources_trace(const Tracer *tracer, const Instruction *instructi
 static void trace_forward(Tracer *tracer, InstructionId id)
 {
     const Instruction *instruction = &tracer->function->instructions.items[id];
-    const Mnemonic *mnemonic = instruction->mnemonic;
-    if (mnemonic->types[0] != TYPE_F64 || mnemonic->info.variance != VARIES_WITH_INPUTS ||
+    const Operation *operation = instruction->operation;
+    if (operation->types[0] != TYPE_F64 || operation->variance != VARIES_WITH_INPUTS ||
         instruction->value_count != 1)
         return;
     uint8_t *trace = &tracer->traces[instruction->first_value];
-    if (mnemonic->opcode == OP_CVT && mnemonic->types[1] != TYPE_F64) {
-        *trace = is_narrow_float(mnemonic->types[1]) ? FROM_FLOAT : FROM_INTEGER;
+    if (operation->opcode == OP_CVT && operation->types[1] != TYPE_F64) {
+        *trace = is_narrow_float(operation->types[1]) ? FROM_FLOAT : FROM_INTEGER;
         return;
     }
     unsigned sources = sources_trace(tracer, instruction);
@@ -66,13 +66,13 @@ static bool narrows(const Tracer *tracer, InputId input)
         return false;
     const Instruction *reader = &function->instructions.items[function->input_owners.items[input]];
     return reader->value_count &&
-           ((reader->mnemonic->opcode == OP_CVT && is_narrow_float(reader->mnemonic->types[0])) ||
+           ((reader->operation->opcode == OP_CVT && is_narrow_float(reader->operation->types[0])) ||
             tracer->traces[reader->first_value] & ENDS_NARROW);
 }
 
 static bool ends_narrow(const Tracer *tracer, const Instruction *instruction)
 {
-    if (instruction->mnemonic->opcode == OP_SETP)
+    if (instruction->operation->opcode == OP_SETP)
         return true;
     IdSpan uses = lists_at(tracer->function->uses, instruction->first_value);
     VECTOR_EACH (input, uses)
@@ -85,15 +85,15 @@ static bool ends_narrow(const Tracer *tracer, const Instruction *instruction)
 static const Operand *literal_of(const Function *function, const Operand *operand)
 {
     const Instruction *writer = value_writer(function, operand_value(function, operand));
-    if (writer && writer->mnemonic->opcode == OP_MOV)
+    if (writer && writer->operation->opcode == OP_MOV)
         operand = operands_at(writer->operands, 1);
     return operand && operand->kind == OPERAND_FLOAT ? operand : NULL;
 }
 
 static bool is_cvt_from_float(const Instruction *instruction)
 {
-    return instruction && instruction->mnemonic->opcode == OP_CVT &&
-           is_narrow_float(instruction->mnemonic->types[1]);
+    return instruction && instruction->operation->opcode == OP_CVT &&
+           is_narrow_float(instruction->operation->types[1]);
 }
 
 /* One operation on floats, whose result is rounded straight back. */
@@ -104,7 +104,7 @@ static bool is_round_trip(const Function *function, const Instruction *instructi
             !is_cvt_from_float(value_writer(function, operand_value(function, operand))))
             return false;
     VECTOR_EACH (input, lists_at(function->uses, instruction->first_value))
-        if (function->instructions.items[function->input_owners.items[*input]].mnemonic->opcode != OP_CVT)
+        if (function->instructions.items[function->input_owners.items[*input]].operation->opcode != OP_CVT)
             return false;
     return true;
 }
@@ -126,7 +126,7 @@ static void report(Lint *lint, const Instruction *instruction)
             mnemonic_of(instruction), literal->real);
         return;
     }
-    if (instruction->mnemonic->opcode != OP_SETP && !is_unoptimised(lint) &&
+    if (instruction->operation->opcode != OP_SETP && !is_unoptimised(lint) &&
         is_round_trip(lint->function, instruction))
         lint_report(lint, subject,
                     "%s widens floats and rounds its result straight back; use the float operation",
@@ -149,7 +149,7 @@ void lint_doubles(Lint *lint)
         if (!ends_narrow(&tracer, instruction))
             continue;
         tracer.traces[instruction->first_value] |= ENDS_NARROW;
-        if (!(instruction->mnemonic->info.traits & TRAIT_MOVES))
+        if (!(instruction->operation->traits & TRAIT_MOVES))
             report(lint, instruction);
     }
 }

@@ -33,7 +33,7 @@ static uint64_t hash_place(const SourceLocation *source)
 static Copies *copies_of(Lint *lint, Subject subject, const SourceLocation *source)
 {
     const Instruction *instruction = subject.instruction;
-    uint64_t key[] = {subject.rule, source ? NONE : instruction->mnemonic->id,
+    uint64_t key[] = {subject.rule, source ? NONE : instruction->operation->id,
                       source ? 0 : lint->function->loops.innermost[instruction->block],
                       source ? hash_place(source) : subject.evidence};
     uint32_t at = interner_add_copy(&lint->keys, lint->arena, BYTES_OF(key));
@@ -73,7 +73,7 @@ void lint_report(Lint *lint, Subject subject, const char *format, ...)
     const RuleInfo *rule = &rule_table[subject.rule];
     Finding finding = {.rule = rule->name,
                        .severity = subject.is_mild ? SEVERITY_NOTE : rule->severity,
-                       .line = subject.instruction->statement->line,
+                       .line = subject.instruction->place.line,
                        .source =
                            source_of(lint->analysis, subject.instruction - function->instructions.items),
                        .loop_depth = loop_depth(function, subject.instruction->block),

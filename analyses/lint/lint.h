@@ -57,7 +57,7 @@ static inline bool is_unoptimised(const Lint *lint)
 
 static inline const char *mnemonic_of(const Instruction *instruction)
 {
-    return instruction->mnemonic->text.data;
+    return instruction->operation->mnemonic.data;
 }
 
 /* The value that an outermost operand reads, or NONE. */

@@ -18,7 +18,7 @@ static bool is_trig_scratch(const Function *function, const Variable *array)
     enum {
         MOST_BYTES = 40
     };
-    const Interner *names = &function->body->names;
+    const Interner *names = &function->names;
     return variable_size(array) <= MOST_BYTES && (interner_find(names, text_of("__cudart_i2opi_f")) != NONE ||
                                                   interner_find(names, text_of("__cudart_i2opi_d")) != NONE);
 }
@@ -43,12 +43,12 @@ static const FunctionVariable *parameter_behind(Lint *lint, const Operand *opera
         MOST_MOVES = 4
     };
     const Instruction *writer = value_writer(lint->function, operand_value(lint->function, operand));
-    for (int moves = 0; writer && writer->mnemonic->opcode == OP_MOV && moves < MOST_MOVES; moves++) {
+    for (int moves = 0; writer && writer->operation->opcode == OP_MOV && moves < MOST_MOVES; moves++) {
         const Operand *source = operands_at(writer->operands, 1);
         writer = value_writer(lint->function,
                               operand_value(lint->function, source && source->nested ? source + 1 : source));
     }
-    if (!writer || writer->mnemonic->info.effect != EFFECT_LOAD)
+    if (!writer || writer->operation->effect != EFFECT_LOAD)
         return NULL;
     const FunctionVariable *variable = access_origin(lint, writer).variable;
     return variable && variable->where == DECLARED_AS_PARAMETER && variable->declaration->is_array ? variable
@@ -65,7 +65,7 @@ static void note_store(Lint *lint, Copy *copies, const Instruction *store, Origi
         Copy *copy = &copies[parameter - lint->function->variables.items];
         if (!copy->first)
             *copy = (Copy){store, origin.variable->declaration, 0, false};
-        copy->bytes += type_bits(store->mnemonic->types[0]) / 8;
+        copy->bytes += type_bits(store->operation->types[0]) / 8;
         copy->in_loop |= origin.is_dynamic && loop_depth(lint->function, store->block);
     }
 }
@@ -93,7 +93,7 @@ static void report_copy(Lint *lint, const Copy *copy, const Variable *parameter)
                 "each thread copies %sparameter %u (%" PRIu64 " bytes) to local memory; %s",
                 copy->bytes < size && !copy->in_loop ? "part of " : "",
                 parameter_number(lint->function, parameter), size,
-                lint->function->syntax->is_entry
+                lint->function->header->is_entry
                     ? "declare it const __grid_constant__, or neither write to it nor take its address"
                     : "pass it by reference, or inline the function");
 }
@@ -112,7 +112,7 @@ void lint_local_memory(Lint *lint)
             continue;
         if (origin.is_dynamic)
             report_index(lint, instruction, origin.variable->declaration);
-        if (instruction->mnemonic->info.effect == EFFECT_STORE)
+        if (instruction->operation->effect == EFFECT_STORE)
             note_store(lint, copies, instruction, origin);
     }
     for (uint32_t at = 0; at < function->variables.count; at++)

@@ -1,7 +1,7 @@
 /* Which other threads must take part when one runs an instruction. */
 #pragma once
 
-#include "ptx/mnemonic.h"
+#include "ir/operation.h"
 
 typedef enum {
     NEEDS_WARP = 1 << 0,  /* every lane of a warp must run this very instruction */
@@ -12,4 +12,4 @@ typedef enum {
 } Need;
 
 /* Leaves out what a call's callee needs. The count of operands does not include a guard. */
-unsigned own_needs_of(const Mnemonic *mnemonic, uint32_t operand_count);
+unsigned own_needs_of(const Operation *operation, uint32_t operand_count);

@@ -35,7 +35,7 @@ static Origin written_origin(Lint *lint, const Instruction *instruction)
 {
     const Operand *first = operands_at(instruction->operands, 1);
     const Operand *second = operands_at(instruction->operands, 2);
-    switch (instruction->mnemonic->opcode) {
+    switch (instruction->operation->opcode) {
     case OP_MOV:
     case OP_CVT:
     case OP_CVTA:
@@ -77,7 +77,7 @@ static void find_origins(Lint *lint)
             origins[*phi] = merged_origin(lint, *phi);
         for (InstructionId at = function->blocks.items[id].begin; at < function->blocks.items[id].end; at++) {
             const Instruction *instruction = &function->instructions.items[at];
-            if (instruction->value_count == 1 && type_is_integer(instruction->mnemonic->types[0]))
+            if (instruction->value_count == 1 && type_is_integer(instruction->operation->types[0]))
                 origins[instruction->first_value] = written_origin(lint, instruction);
         }
     }

@@ -38,14 +38,14 @@ static bool is_padding(const Function *function, const Instruction *reader, cons
 /* Compilers spell "any value will do" as a register that they never write, and move it about freely. */
 static bool is_harmless(const Function *function, const Instruction *reader, const Operand *operand)
 {
-    const Mnemonic *mnemonic = reader->mnemonic;
-    Opcode opcode = mnemonic->opcode;
+    const Operation *operation = reader->operation;
+    Opcode opcode = operation->opcode;
     if (!operand || operand == reader->guard || is_within(operand, instruction_address(reader)))
         return false;
     if (is_padding(function, reader, operand) ||
-        (mnemonic->info.effect == EFFECT_STORE && mnemonic->space == SPACE_PARAM))
+        (operation->effect == EFFECT_STORE && operation->space == SPACE_PARAM))
         return true;
-    if (mnemonic->info.writes == WRITES_UPDATED)
+    if (operation->writes == WRITES_UPDATED)
         return is_within(operand, reader->operands.begin);
     if (opcode == OP_SELP || opcode == OP_SHFL)
         return operand == operands_at(reader->operands, 1) ||
@@ -66,7 +66,7 @@ static const Instruction *reader_of(const Function *function, InputId input)
 /* True for a plain mov whose result is put straight to use. */
 static bool is_used_copy(const Function *function, const Instruction *copy)
 {
-    if (copy->mnemonic->opcode != OP_MOV || copy->input_count != 1 || copy->value_count != 1)
+    if (copy->operation->opcode != OP_MOV || copy->input_count != 1 || copy->value_count != 1)
         return false;
     VECTOR_EACH (input, lists_at(function->uses, copy->first_value)) {
         const Instruction *reader = reader_of(function, *input);
@@ -78,9 +78,9 @@ static bool is_used_copy(const Function *function, const Instruction *copy)
 
 static void report(Lint *lint, const Instruction *reader, const Operand *operand, const char *when)
 {
-    Text name = operand ? interner_text(&lint->function->body->names, operand->name)
-                : reader->mnemonic->info.effect == EFFECT_RETURN ? text_of("the function's result")
-                                                                 : text_of("the carry flag");
+    Text name = operand                                      ? operand_name(lint->function, operand)
+                : reader->operation->effect == EFFECT_RETURN ? text_of("the function's result")
+                                                             : text_of("the carry flag");
     /* Other functions may write a register at module scope. */
     if (!operand || !(lint->function->registers.items[operand->reg].at_module_scope ||
                       lint->may_be_written[operand->reg]))
@@ -139,7 +139,7 @@ static const bool *find_possible_writes(const Lint *lint)
 {
     bool *named = ARENA_ZEROED(lint->arena, bool, lint->function->registers.count);
     VECTOR_EACH (instruction, lint->function->instructions) {
-        if (instruction->mnemonic->opcode != OP_UNKNOWN)
+        if (instruction->operation->opcode != OP_UNKNOWN)
             continue;
         OPERAND_EACH (whole, instruction->operands)
             for (const Operand *part = whole; whole->kind != OPERAND_ADDRESS && part <= whole + whole->nested;

@@ -33,7 +33,7 @@ static void report(Flight *flight, const Instruction *instruction, const char *a
     if (bitset_add(flight->reported, instruction - flight->function->instructions.items))
         lint_report(flight->lint, (Subject){RULE_WGMMA_SERIALIZED, instruction, flight->multiply, false},
                     "%s %s of the wgmma on line %u, so the multiplies cannot overlap; %s",
-                    mnemonic_of(instruction), act, multiply->statement->line, fix);
+                    mnemonic_of(instruction), act, multiply->place.line, fix);
 }
 
 static bool reads_accumulator(const Flight *flight, const Instruction *instruction)
@@ -56,7 +56,7 @@ static bool writes_any(const Flight *flight, const Instruction *instruction, con
 
 static bool is_register_move(const Instruction *instruction)
 {
-    return instruction->mnemonic->opcode == OP_MOV && instruction_read_count(instruction) > 0 &&
+    return instruction->operation->opcode == OP_MOV && instruction_read_count(instruction) > 0 &&
            !instruction->guard;
 }
 
@@ -88,7 +88,7 @@ static unsigned fly_through(Flight *flight, InstructionId begin, InstructionId e
 {
     for (InstructionId id = begin; id < end && lint_spend(flight->lint, RULE_WGMMA_SERIALIZED, 1); id++) {
         const Instruction *instruction = &flight->function->instructions.items[id];
-        Opcode opcode = instruction->mnemonic->opcode;
+        Opcode opcode = instruction->operation->opcode;
         is_first &= opcode != OP_WGMMA_WAIT_GROUP;
         if (opcode == OP_WGMMA_COMMIT_GROUP)
             age = MIN(age + 1, OLDEST);
@@ -134,7 +134,7 @@ static void check_since_fence(Flight *flight, const Instruction *multiply)
     const Instruction *reader = NULL;
     for (const Instruction *at = multiply;
          at > first && lint_spend(flight->lint, RULE_WGMMA_SERIALIZED, 1);) {
-        Opcode opcode = (--at)->mnemonic->opcode;
+        Opcode opcode = (--at)->operation->opcode;
         if (opcode == OP_WGMMA_FENCE && reader)
             report(flight, reader, "reads an accumulator after the fence", "move it before the wgmma.fence");
         if (opcode == OP_WGMMA_FENCE || opcode == OP_WGMMA_WAIT_GROUP ||
@@ -165,7 +165,7 @@ static bool uses_wgmma(const Lint *lint)
 {
     if (lint_metric(lint, METRIC_TENSOR_OPS) > 0)
         VECTOR_EACH (instruction, lint->function->instructions)
-            if (instruction->mnemonic->opcode == OP_WGMMA_MMA_ASYNC)
+            if (instruction->operation->opcode == OP_WGMMA_MMA_ASYNC)
                 return true;
     return false;
 }
@@ -175,13 +175,13 @@ static void check_call(Lint *lint, const Instruction *call)
 {
     const Operand *callee = instruction_callee(call);
     if (!callee || callee->kind != OPERAND_FUNCTION || callee->id == NONE ||
-        lint->function->module->syntax->tree.functions.items[callee->id].is_defined)
+        lint->function->module->functions.items[callee->id].is_defined)
         return;
     lint_report(
         lint, (Subject){RULE_WGMMA_SERIALIZED, call, callee->name, false},
         "the call to %.*s, which is not in this module, keeps the multiplies from overlapping; remove it, "
         "or define the function here",
-        TEXT_ARGS(interner_text(&lint->function->body->names, callee->name)));
+        TEXT_ARGS(operand_name(lint->function, callee)));
 }
 
 void lint_wgmma(Lint *lint)
@@ -201,9 +201,9 @@ void lint_wgmma(Lint *lint)
         const Instruction *instruction = &function->instructions.items[id];
         if (!is_reachable(function, instruction->block))
             continue;
-        if (instruction->mnemonic->opcode == OP_WGMMA_MMA_ASYNC)
+        if (instruction->operation->opcode == OP_WGMMA_MMA_ASYNC)
             check_multiply(&flight, id);
-        else if (instruction->mnemonic->info.effect == EFFECT_CALL)
+        else if (instruction->operation->effect == EFFECT_CALL)
             check_call(lint, instruction);
     }
 }

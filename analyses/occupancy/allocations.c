@@ -21,7 +21,7 @@ static void list_module_shared(Analysis *analysis)
 /* Positive for tcgen05.alloc, negative for a dealloc, and UNKNOWN where the count is a run-time value. */
 static double columns_taken(Analysis *analysis, const Instruction *instruction)
 {
-    Opcode opcode = instruction->mnemonic->opcode;
+    Opcode opcode = instruction->operation->opcode;
     if (opcode != OP_TCGEN05_ALLOC && opcode != OP_TCGEN05_DEALLOC)
         return 0;
     const Operand *operand = operands_at(instruction->operands, 1);
@@ -60,8 +60,8 @@ static double tensor_columns(Analysis *analysis)
 
 static bool allocates_tensor_memory(const Function *function)
 {
-    VECTOR_EACH (tally, function->body->tallies)
-        if (tally->mnemonic->opcode == OP_TCGEN05_ALLOC)
+    VECTOR_EACH (tally, function->tallies)
+        if (tally->operation->opcode == OP_TCGEN05_ALLOC)
             return true;
     return false;
 }

@@ -42,7 +42,7 @@ static uint64_t hash_operand(uint64_t hash, Analysis *analysis, const Operand *o
     case OPERAND_SPECIAL:
     case OPERAND_FUNCTION:
     case OPERAND_NAME:
-        return hash_name(hash, analysis->scratch, interner_text(&function->body->names, operand->name));
+        return hash_name(hash, analysis->scratch, operand_name(function, operand));
     default:
         return hash;
     }
@@ -50,22 +50,11 @@ static uint64_t hash_operand(uint64_t hash, Analysis *analysis, const Operand *o
 
 static uint64_t hash_instruction(uint64_t hash, Analysis *analysis, const Instruction *instruction)
 {
-    hash = hash_text(hash_byte(hash, ';'), instruction->mnemonic->text);
+    hash = hash_text(hash_byte(hash, ';'), instruction->operation->mnemonic);
     if (instruction->guard)
         hash = hash_operand(hash_byte(hash, '@'), analysis, instruction->guard);
     for (const Operand *operand = instruction->operands.begin; operand < instruction->operands.end; operand++)
         hash = hash_operand(hash, analysis, operand);
-    return hash;
-}
-
-/* A .pragma "nounroll" changes what ptxas makes. */
-static uint64_t hash_pragmas(uint64_t hash, const SyntaxTree *body)
-{
-    VECTOR_EACH (statement, body->statements) {
-        Text text = text_slice(body->text, statement->offset, statement->end);
-        if (statement->kind == STATEMENT_DIRECTIVE && text_starts_with(text, ".pragma"))
-            hash = hash_text(hash, text_slice(text, text_find(text, 0, '"'), text.length));
-    }
     return hash;
 }
 
@@ -78,7 +67,10 @@ static uint64_t hash_bounds(uint64_t hash, const LaunchBounds *bounds)
 uint32_t fingerprint_of(Analysis *analysis)
 {
     const Function *function = analysis->function;
-    uint64_t hash = hash_pragmas(hash_bounds(HASH_START, &analysis->result->bounds), function->body);
+    uint64_t hash = hash_bounds(HASH_START, &analysis->result->bounds);
+    /* A .pragma "nounroll" changes what ptxas makes. */
+    VECTOR_EACH (pragma, function->pragmas)
+        hash = hash_text(hash, *pragma);
     VECTOR_EACH (instruction, function->instructions)
         hash = hash_instruction(hash, analysis, instruction);
     VECTOR_EACH (label, function->labels)

@@ -83,10 +83,10 @@ static Site site_of(Profiler *profiler, InstructionId id)
     return *site;
 }
 
-static uint32_t count_copy(Profiler *profiler, Site site, const Mnemonic *mnemonic)
+static uint32_t count_copy(Profiler *profiler, Site site, const Operation *operation)
 {
     Arena *arena = profiler->analysis->scratch;
-    uint32_t copy = intern_number(&profiler->copy_keys, arena, hash_text(site.place, mnemonic->text));
+    uint32_t copy = intern_number(&profiler->copy_keys, arena, hash_text(site.place, operation->mnemonic));
     if (copy == profiler->copy_counts.count)
         VECTOR_PUSH(arena, profiler->copy_counts, 0);
     return ++profiler->copy_counts.items[copy];
@@ -95,24 +95,25 @@ static uint32_t count_copy(Profiler *profiler, Site site, const Mnemonic *mnemon
 static void tally_instruction(Profiler *profiler, InstructionId id)
 {
     const Instruction *instruction = &profiler->analysis->function->instructions.items[id];
-    const Mnemonic *mnemonic = instruction->mnemonic;
+    const Operation *operation = instruction->operation;
     Site site = site_of(profiler, id);
     /* The compiler's own copies stand under whatever .loc came last. */
-    if (site.row == NONE || mnemonic->opcode == OP_MOV || mnemonic->space == SPACE_PARAM)
+    if (site.row == NONE || operation->opcode == OP_MOV || operation->space == SPACE_PARAM)
         return;
-    uint32_t copies = count_copy(profiler, site, mnemonic);
+    uint32_t copies = count_copy(profiler, site, operation);
     Row *row = &profiler->rows.items[site.row];
     uint32_t *tallies = row->line.tallies;
-    row->opcodes |= UINT64_C(1) << hash_fold(hash_text(HASH_START, text_of(mnemonic->info.name))) % 64;
+    row->opcodes |=
+        UINT64_C(1) << hash_fold(hash_text(HASH_START, opcode_table[operation->opcode].mnemonic)) % 64;
     tallies[TALLY_COPIES] = MAX(tallies[TALLY_COPIES], copies);
     if (is_access(instruction) && resolved_space(profiler->analysis, instruction) == SPACE_LOCAL) {
         Origin origin = access_origin(&profiler->lint, instruction);
         tallies[TALLY_LOCAL]++;
         tallies[TALLY_INDEXED] += origin.variable && origin.is_dynamic;
     }
-    tallies[TALLY_F64] += is_f64_op(mnemonic);
-    tallies[TALLY_TENSOR] += mnemonic->info.effect == EFFECT_MULTIPLY;
-    tallies[TALLY_CALLS] += mnemonic->info.effect == EFFECT_CALL;
+    tallies[TALLY_F64] += is_f64_op(operation);
+    tallies[TALLY_TENSOR] += operation->effect == EFFECT_MULTIPLY;
+    tallies[TALLY_CALLS] += operation->effect == EFFECT_CALL;
 }
 
 static void add_weighted(uint32_t *tally, const AccessSite *access, unsigned amount)
@@ -196,7 +197,7 @@ static void profile_lines(Analysis *analysis, Profile *profile, uint64_t *places
     const Function *function = analysis->function;
     Profiler profiler = {analysis,
                          {analysis, function, .arena = analysis->scratch},
-                         .sites = ARENA_ZEROED(analysis->scratch, Site, function->body->locs.count)};
+                         .sites = ARENA_ZEROED(analysis->scratch, Site, function->locs.count)};
     VECTOR_RESERVE(analysis->scratch, profiler.rows, 1);
     VECTOR_RESERVE(analysis->scratch, profiler.place_rows, 1);
     VECTOR_RESERVE(analysis->scratch, profiler.copy_counts, 1);
@@ -211,7 +212,7 @@ static void profile_lines(Analysis *analysis, Profile *profile, uint64_t *places
     VECTOR_EACH (row, profiler.rows)
         if (row->is_kept)
             keep_row(analysis->kept, profile, row);
-    profile->first_line = MAX(1, function->body->locs.items[0].at.line);
+    profile->first_line = MAX(1, function->locs.items[0].at.line);
 }
 
 static uint32_t largest_inner_loop(Arena *arena, const Function *function)
@@ -235,7 +236,7 @@ void report_profile(Analysis *analysis)
     *profile = (Profile){.hash = fingerprint_of(analysis),
                          .loop_body = largest_inner_loop(analysis->scratch, analysis->function)};
     uint64_t *places = ARENA_ZEROED(analysis->scratch, uint64_t, analysis->result->accesses.count);
-    if (analysis->function->body->locs.count)
+    if (analysis->function->locs.count)
         profile_lines(analysis, profile, places);
     measure_patterns(analysis->scratch, analysis->result, places, profile);
     analysis->result->profile = profile;

@@ -28,12 +28,12 @@ typedef struct {
     Status status;
 } Formatting;
 
-static bool is_named(const FunctionSyntax *function, const char *name)
+static bool is_named(const FunctionHeader *function, const char *name)
 {
     return function->is_defined && text_is(function->name, name);
 }
 
-static bool matches(const Formatting *formatting, const FunctionSyntax *function)
+static bool matches(const Formatting *formatting, const FunctionHeader *function)
 {
     const char *pattern = formatting->invocation->pipeline.kernel;
     if (formatting->is_exact || !function->is_defined)

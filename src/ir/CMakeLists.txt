@@ -1,1 +1,1 @@
-ptxstat_layer(ir USES ptx)
+ptxstat_layer(ir USES base)

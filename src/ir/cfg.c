@@ -5,7 +5,7 @@
 /* The labels to which an instruction may jump. `single` is room for the answer when there is one. */
 static IdSpan targets_of(const Function *function, const Instruction *instruction, uint32_t *single)
 {
-    Effect effect = instruction->mnemonic->info.effect;
+    Effect effect = instruction->operation->effect;
     if (effect != EFFECT_JUMP && effect != EFFECT_TABLE_JUMP)
         return (IdSpan){0};
     OPERAND_EACH (operand, instruction->operands) {
@@ -43,7 +43,7 @@ static void cut_blocks(Arena *arena, Function *function)
             VECTOR_PUSH(arena, function->blocks, (Block){id, id, labels[id]});
         VECTOR_LAST(function->blocks).end++;
         instruction->block = function->blocks.count - 1;
-        ended = mnemonic_ends_block(instruction->mnemonic);
+        ended = ends_block(instruction->operation);
     }
     VECTOR_PUSH(arena, function->blocks, (Block){count, count, NONE});
 }
@@ -65,7 +65,7 @@ static void add_edge(EdgeList *list, BlockId from, BlockId to)
 static void add_successors(EdgeList *list, const Function *function, BlockId block)
 {
     const Instruction *last = last_instruction(function, block);
-    if (mnemonic_ends_block(last->mnemonic)) {
+    if (ends_block(last->operation)) {
         uint32_t single;
         IdSpan targets = targets_of(function, last, &single);
         VECTOR_EACH (label, targets) {
@@ -76,7 +76,7 @@ static void add_successors(EdgeList *list, const Function *function, BlockId blo
         if (!targets.count)
             add_edge(list, block, exit_block(function));
     }
-    if (!mnemonic_ends_block(last->mnemonic) || last->guard)
+    if (!ends_block(last->operation) || last->guard)
         add_edge(list, block, block + 1);
 }
 

@@ -1,13 +1,10 @@
 #include "ir/stages.h"
 
-Function *function_build(Arena *arena, const Module *module, const FunctionSyntax *syntax, SyntaxTree *body)
+const char *function_connect(Arena *arena, Function *function)
 {
-    Function *function = ARENA_ARRAY(arena, Function, 1);
-    *function = (Function){.module = module, .syntax = syntax, .body = body};
-    lower_body(arena, function);
     build_cfg(arena, function);
     build_ssa(arena, function);
-    return function;
+    return NULL;
 }
 
 ValueId operand_value(const Function *function, const Operand *operand)
@@ -26,7 +23,7 @@ static const Operand *copied_operand(const Function *function, const Operand *op
     const Instruction *writer = value_writer(function, operand_value(function, operand));
     if (!writer || operand->value || operand->flags)
         return NULL;
-    bool is_copy = writer->mnemonic->opcode == OP_MOV && !writer->guard && !writer->operands.begin->nested;
+    bool is_copy = writer->operation->opcode == OP_MOV && !writer->guard && !writer->operands.begin->nested;
     return is_copy ? operands_at(writer->operands, 1) : NULL;
 }
 
@@ -56,7 +53,7 @@ const Operand *instruction_address(const Instruction *instruction)
 /* The .param variables of a call cannot have their address taken. */
 bool loads_own_parameter(const Function *function, const Instruction *instruction)
 {
-    if (instruction->mnemonic->info.effect != EFFECT_LOAD || instruction->mnemonic->space != SPACE_PARAM)
+    if (instruction->operation->effect != EFFECT_LOAD || instruction->operation->space != SPACE_PARAM)
         return false;
     const Operand *address = instruction_address(instruction);
     return address && (address[1].kind != OPERAND_VARIABLE ||

@@ -1,27 +1,21 @@
-/* One function with its names resolved, as a control-flow graph in SSA form.
+/* One function as a control-flow graph in SSA form. A front end lists its instructions and their operands,
+   and function_connect() adds the rest.
 
    Each write of a register makes a value, and each read is an input that holds one. An instruction's inputs
    are, in order: its guard; the registers that its operands read; the carry flag and, at a ret, the .reg
-   results; and, if it is guarded, the old value of each register that it writes, since that may survive.
-
-   The `id` of a resolved operand is, by kind:
-     OPERAND_REGISTER  its first input or, with OPERAND_WRITTEN, its first value
-     OPERAND_SPECIAL   a Special
-     OPERAND_VARIABLE  an index among the function's variables
-     OPERAND_LABEL     an index among its labels
-     OPERAND_FUNCTION  an index among the module tree's functions; NONE if only this body declares it */
+   results; and, if it is guarded, the old value of each register that it writes, since that may survive. */
 #pragma once
 
 #include "ir/graph.h"
 #include "ir/module.h"
-#include "ptx/special.h"
+#include "ir/operand.h"
 
 typedef uint32_t RegisterId, InstructionId, BlockId, ValueId, InputId;
 
 /* A scalar register, one element of a vector register, or the carry flag. */
 typedef struct {
     const Variable *declaration; /* NULL for the carry flag */
-    uint32_t name;               /* among the body's names; NONE for the carry flag */
+    Text name;                   /* empty for the carry flag */
     uint8_t type;                /* Type */
     uint8_t width;               /* in 32-bit registers: 0 for a predicate and for the carry flag */
     bool at_module_scope;        /* so any call may change it */
@@ -41,24 +35,58 @@ typedef struct {
 } FunctionVariable;
 
 typedef struct {
-    uint32_t name;
+    Text name;
     InstructionId instruction; /* the next one; the function's count if there is none */
     IdVector targets;          /* if it is the label of a .branchtargets, the labels listed there */
 } Label;
 
 typedef struct {
-    const Mnemonic *mnemonic;
-    const Statement *statement;
-    const Operand *guard; /* NULL if there is none */
-    Operands operands;    /* without the guard */
+    uint32_t file, line, column;
+} SourcePoint;
+
+/* Where in the source a run of instructions comes from. */
+typedef struct {
+    SourcePoint at;
+    bool is_inlined;
+    SourcePoint inlined_at;
+    Text function; /* that was inlined; NULL data if it is not given */
+} Loc;
+
+typedef struct {
+    const Operation *operation;
+    const Operand *guard; /* NULL if there is none; else it lies just before the other operands */
+    Operands operands;
     InputId first_input;
     uint32_t input_count;
     ValueId first_value;
     uint32_t value_count;
     BlockId block;
-    uint32_t loc;     /* the .loc in force, among the body's, or NONE */
-    bool has_symbols; /* some operand is neither a literal nor one of the function's own registers */
+    uint32_t loc; /* among the function's, or NONE */
+    Place place;
+    uint32_t end;           /* the offset after it */
+    bool has_symbols;       /* some operand is neither a literal nor one of the function's own registers */
+    bool forbids_unrolling; /* of a loop that starts here */
 } Instruction;
+
+typedef struct {
+    const Operation *operation;
+    uint32_t count;
+} OperationTally;
+
+typedef enum {
+    DEFECT_INVALID,
+    DEFECT_UNDECLARED,
+    DEFECT_UNCHECKED, /* it may be valid in an ISA that is newer than the front end */
+} DefectKind;
+
+/* Something that an assembler would refuse, in code that could still be lowered. */
+typedef struct {
+    DefectKind kind;
+    bool is_doubtful;
+    uint32_t line, column;
+    InstructionId instruction; /* NONE if it is in a declaration */
+    const char *message;
+} Defect;
 
 /* Blocks are in the order of the text, between an empty entry block and an empty exit block. */
 typedef struct {
@@ -82,13 +110,21 @@ typedef struct {
 
 typedef struct {
     const Module *module;
-    const FunctionSyntax *syntax;
-    SyntaxTree *body;
+    const FunctionHeader *header;
+    LaunchBounds bounds; /* its header's, and those that old writers put inside the body */
 
-    VECTOR(Register) registers;
+    /* From the front end. */
+    Interner names;
+    VECTOR(Register) registers; /* in the order of first use */
     VECTOR(FunctionVariable) variables;
     VECTOR(Label) labels;
+    VECTOR(Loc) locs;
+    VECTOR(Text) pragmas; /* the strings of each */
     VECTOR(Instruction) instructions;
+    VECTOR(OperationTally) tallies; /* in the order of first use */
+    /* From the front end too, but only on request. */
+    const char **texts; /* by instruction, each on one line */
+    VECTOR(Defect) defects;
 
     VECTOR(Block) blocks;
     Graph graph; /* a taken branch's successor comes first; predecessors are only the reachable ones */
@@ -105,8 +141,30 @@ typedef struct {
     IdLists phis; /* by block */
 } Function;
 
-/* Resolves the operands of `body`, which must be free of errors, in place. Warnings join its diagnostics. */
-Function *function_build(Arena *arena, const Module *module, const FunctionSyntax *syntax, SyntaxTree *body);
+/* Makes the blocks, the graph and the phis, and turns the register that each input holds into its value.
+   Returns NULL or, if the function is past a limit of size and cannot be used, what to tell the user. */
+const char *function_connect(Arena *arena, Function *function);
+
+/* Returns NULL, or the first of the IR's invariants that a connected function breaks. */
+const char *function_verify(Arena *arena, const Function *function);
+
+/* Its place among the module's functions. */
+static inline uint32_t function_index(const Function *function)
+{
+    return (uint32_t)(function->header - function->module->functions.items);
+}
+
+/* Only for a register or a symbol. */
+static inline Text operand_name(const Function *function, const Operand *operand)
+{
+    return operand->kind == OPERAND_REGISTER ? function->registers.items[operand->reg].name
+                                             : interner_text(&function->names, operand->name);
+}
+
+static inline Operands operands_with_guard(const Instruction *instruction)
+{
+    return (Operands){instruction->operands.begin - (instruction->guard != NULL), instruction->operands.end};
+}
 
 static inline BlockId exit_block(const Function *function)
 {
@@ -151,7 +209,7 @@ static inline const Instruction *value_writer(const Function *function, ValueId 
 /* True if it chooses among successors. */
 static inline bool is_branch(const Instruction *instruction)
 {
-    Effect effect = instruction->mnemonic->info.effect;
+    Effect effect = instruction->operation->effect;
     /* Before brx.idx, a bra could go through a register. */
     return effect == EFFECT_TABLE_JUMP || (effect == EFFECT_JUMP && instruction->input_count) ||
            (effect > EFFECT_JUMP && instruction->guard);
@@ -202,7 +260,7 @@ bool loads_own_parameter(const Function *function, const Instruction *instructio
 
 static inline bool loads_kernel_parameter(const Function *function, const Instruction *instruction)
 {
-    return function->syntax->is_entry && loads_own_parameter(function, instruction);
+    return function->header->is_entry && loads_own_parameter(function, instruction);
 }
 
 /* The operand that names a call's target, or NULL. */

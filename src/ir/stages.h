@@ -1,10 +1,8 @@
-/* The stages of function_build(), in order. */
+/* The stages of function_connect(), in order. */
 #pragma once
 
 #include "ir/function.h"
 
-/* Makes the registers, variables, labels, instructions and written values. Inputs hold registers. */
-void lower_body(Arena *arena, Function *function);
 /* Makes the blocks, the graph, and its dominators and loops. */
 void build_cfg(Arena *arena, Function *function);
 /* Adds the phis, and turns each input's register into its value. */

@@ -1,1 +1,1 @@
-ptxstat_layer(pipeline USES input analyses)
+ptxstat_layer(pipeline USES input ptx analyses)

@@ -6,30 +6,29 @@
 #include "ir/lists.h"
 #include "pipeline/mentions.h"
 
-static bool is_device_function(const FunctionSyntax *function)
+static bool is_device_function(const FunctionHeader *function)
 {
     return function->is_defined && !function->is_entry;
 }
 
-static uint8_t own_needs(Workspace *workspace, const Module *module, uint32_t function)
+static uint8_t own_needs(Workspace *workspace, const LoweredModule *module, uint32_t function)
 {
     Text text = body_text(module, function);
     if (!text_contains(text, "bar") && !text_contains(text, ".aligned"))
         return 0;
-    const SyntaxTree *tree = &module->syntax->tree;
-    SyntaxTree body =
-        parse_body(&workspace->parser, &workspace->scratch, tree->text, &tree->functions.items[function]);
+    const Function *lowered =
+        lower_body(&workspace->parser, &workspace->scratch, module, &module->ir.functions.items[function])
+            .function;
     uint8_t needs = 0;
-    VECTOR_EACH (statement, body.statements)
-        if (statement->kind == STATEMENT_INSTRUCTION)
-            needs |= own_needs_of(statement->mnemonic,
-                                  operands_count(statement_operands(&body, statement)) - statement->guarded);
+    if (lowered)
+        VECTOR_EACH (instruction, lowered->instructions)
+            needs |= own_needs_of(instruction->operation, operands_count(instruction->operands));
     arena_reset(&workspace->scratch);
     return needs;
 }
 
 /* Each pair is a caller and its callee. */
-static IdPairs find_calls(Arena *scratch, const Module *module, NameLengths lengths)
+static IdPairs find_calls(Arena *scratch, const LoweredModule *module, NameLengths lengths)
 {
     const SyntaxTree *tree = &module->syntax->tree;
     IdPairs calls = {0};
@@ -61,7 +60,7 @@ static void spread(Arena *scratch, CallTraits *traits, uint32_t count, IdPairs p
     }
 }
 
-static void spread_along_calls(const Module *module, CallTraits *traits, NameLengths lengths)
+static void spread_along_calls(const LoweredModule *module, CallTraits *traits, NameLengths lengths)
 {
     g_auto(Arena) scratch = {0};
     uint32_t count = module->syntax->tree.functions.count;
@@ -77,14 +76,15 @@ static void spread_along_calls(const Module *module, CallTraits *traits, NameLen
     spread(&scratch, traits, count, calls, false);
 }
 
-void find_call_traits(const PipelineOptions *options, Workspace *workspace, Arena *arena, Module *module)
+void find_call_traits(const PipelineOptions *options, Workspace *workspace, Arena *arena,
+                      LoweredModule *module)
 {
     const SyntaxTree *tree = &module->syntax->tree;
     CallTraits *traits = ARENA_ZEROED(arena, CallTraits, tree->functions.count);
     NameLengths lengths = 0;
     bool matters = false;
     for (uint32_t at = 0; at < tree->functions.count && !options->measured_only; at++) {
-        const FunctionSyntax *function = &tree->functions.items[at];
+        const FunctionHeader *function = &tree->functions.items[at];
         if (!is_device_function(function) || !function->body.end)
             continue;
         lengths |= name_length_of(function->name);
@@ -94,5 +94,5 @@ void find_call_traits(const PipelineOptions *options, Workspace *workspace, Aren
     if (!matters)
         return;
     spread_along_calls(module, traits, lengths);
-    module->call_traits = traits;
+    module->ir.call_traits = traits;
 }

@@ -4,4 +4,5 @@
 #include "pipeline/function.h"
 
 /* Sets the module's `call_traits`. Every function is read, whichever --kernel keeps. */
-void find_call_traits(const PipelineOptions *options, Workspace *workspace, Arena *arena, Module *module);
+void find_call_traits(const PipelineOptions *options, Workspace *workspace, Arena *arena,
+                      LoweredModule *module);

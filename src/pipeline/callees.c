@@ -40,8 +40,8 @@ static bool is_new(CalleeSearch *search, const char *name)
 static void add_callee(CalleeSearch *search, const char *name)
 {
     VECTOR_EACH (part, search->parts) {
-        uint32_t at = module_find(*part, text_of(name)).function;
-        const FunctionSyntax *syntax = at == NONE ? NULL : &(*part)->syntax->tree.functions.items[at];
+        uint32_t at = module_find(&(*part)->ir, text_of(name)).function;
+        const FunctionHeader *syntax = at == NONE ? NULL : &(*part)->syntax->tree.functions.items[at];
         if (!syntax || !syntax->is_defined)
             continue;
         Harvest harvest = {0};
@@ -53,22 +53,26 @@ static void add_callee(CalleeSearch *search, const char *name)
     }
 }
 
-static void note_address(CalleeSearch *search, const Module *part, Text name)
+static void note_address(CalleeSearch *search, const LoweredModule *part, Text name)
 {
-    uint32_t at = module_find(part, name).function;
+    uint32_t at = module_find(&part->ir, name).function;
     if (at != NONE && !part->syntax->tree.functions.items[at].is_entry)
         interner_add_copy(&search->address_taken, &search->scratch, name);
 }
 
-static void find_addresses_in(CalleeSearch *search, const Module *part, const SyntaxTree *tree)
+static void note_initializers(CalleeSearch *search, const LoweredModule *part, const SyntaxTree *tree)
 {
     VECTOR_EACH (initializer, tree->initializer_names)
         note_address(search, part, interner_text(&tree->names, initializer->name));
-    VECTOR_EACH (statement, tree->statements)
-        if (statement->kind == STATEMENT_INSTRUCTION && statement->mnemonic->opcode == OP_MOV)
-            OPERAND_EACH (operand, statement_operands(tree, statement))
-                if (operand->kind == OPERAND_NAME)
-                    note_address(search, part, interner_text(&tree->names, operand->name));
+}
+
+static void note_moves(CalleeSearch *search, const LoweredModule *part, const Function *function)
+{
+    VECTOR_EACH (instruction, function->instructions)
+        if (instruction->operation->opcode == OP_MOV && instruction->has_symbols)
+            OPERAND_EACH (operand, instruction->operands)
+                if (operand->kind == OPERAND_FUNCTION)
+                    note_address(search, part, operand_name(function, operand));
 }
 
 /* Any function may take an address, whichever --kernel keeps. */
@@ -78,12 +82,14 @@ static void find_addresses(CalleeSearch *search)
     search->has_sought_addresses = true;
     VECTOR_EACH (part, search->parts) {
         const SyntaxTree *tree = &(*part)->syntax->tree;
-        find_addresses_in(search, *part, tree);
+        note_initializers(search, *part, tree);
         VECTOR_EACH (function, tree->functions) {
             if (!function->body.end)
                 continue;
-            SyntaxTree body = parse_body(&workspace->parser, &workspace->scratch, tree->text, function);
-            find_addresses_in(search, *part, &body);
+            LoweredBody body = lower_body(&workspace->parser, &workspace->scratch, *part, function);
+            note_initializers(search, *part, &body.tree);
+            if (body.function)
+                note_moves(search, *part, body.function);
             arena_reset(&workspace->scratch);
         }
     }

@@ -4,7 +4,7 @@
 #include "pipeline/function.h"
 
 /* The PTX of one module: several texts if it was linked from several files. */
-typedef VECTOR(const Module *) ModuleParts;
+typedef VECTOR(const LoweredModule *) ModuleParts;
 
 void callees_total(ModuleResult *module, ModuleParts parts, const PipelineOptions *options,
                    Workspace *workspace);

@@ -24,8 +24,8 @@ typedef struct {
     const PipelineOptions *options;
     Workspace *workspace;
     Arena *arena;
-    const Module *module;
-    const FunctionSyntax *functions;
+    const LoweredModule *module;
+    const FunctionHeader *functions;
     Callee *callees;
     ParameterSet *uniform;
     uint32_t hopeful_count;   /* of the functions that have a uniform parameter left */
@@ -56,26 +56,33 @@ static void lower(Callers *callers, uint32_t function, ParameterSet kept, bool i
 /* The function of this name, if there is one, may be called from anywhere. */
 static void expose(Callers *callers, Text name)
 {
-    uint32_t function = module_find(callers->module, name).function;
+    uint32_t function = module_find(&callers->module->ir, name).function;
     if (function != NONE && callers->callees[function].is_private) {
         callers->callees[function].is_private = false;
         lower(callers, function, 0, false);
     }
 }
 
-/* Every name but the direct callees, which `calls` lists in order: aliases, addresses and lists of targets.
- */
-static void expose_names(Callers *callers, const SyntaxTree *tree, Calls calls)
+/* Names in aliases, initialisers and lists of targets. */
+static void expose_names(Callers *callers, const SyntaxTree *tree)
 {
-    uint32_t next = 0;
-    VECTOR_EACH (operand, tree->operands) {
-        if (next < calls.count && operand == calls.items[next].callee)
-            next++;
-        else if (operand->kind == OPERAND_NAME || operand->kind == OPERAND_FUNCTION)
+    VECTOR_EACH (operand, tree->operands)
+        if (operand->kind == OPERAND_NAME)
             expose(callers, interner_text(&tree->names, operand->name));
-    }
     VECTOR_EACH (initializer, tree->initializer_names)
         expose(callers, interner_text(&tree->names, initializer->name));
+}
+
+/* Every function that an instruction names, but the direct callees, which `calls` lists in order. */
+static void expose_addresses(Callers *callers, const Function *function, Calls calls)
+{
+    uint32_t next = 0;
+    VECTOR_EACH (instruction, function->instructions)
+        for (const Operand *part = instruction->operands.begin; part < instruction->operands.end; part++)
+            if (next < calls.count && part == calls.items[next].callee)
+                next++;
+            else if (part->kind == OPERAND_FUNCTION)
+                expose(callers, operand_name(function, part));
 }
 
 /* The next private function that the text may name, or NONE. */
@@ -117,22 +124,20 @@ static void note_call(Callers *callers, uint32_t caller, const CallArguments *ca
 
 static void read_caller(Callers *callers, uint32_t caller)
 {
-    const FunctionSyntax *syntax = &callers->functions[caller];
+    const FunctionHeader *syntax = &callers->functions[caller];
     Arena *scratch = &callers->workspace->scratch;
-    SyntaxTree body =
-        parse_body(&callers->workspace->parser, scratch, callers->module->syntax->tree.text, syntax);
-    if (diagnostics_have_error(&body.diagnostics)) {
+    LoweredBody body = lower_body(&callers->workspace->parser, scratch, callers->module, syntax);
+    if (!body.function || function_connect(scratch, body.function)) {
         Text rest = body_text(callers->module, caller);
         for (uint32_t function; (function = next_mention(callers, &rest)) != NONE;)
             expose(callers, callers->functions[function].name);
     } else {
         FunctionResult result = {.block = block_shape(callers->options, callers->module, syntax)};
-        Analysis analysis = {.function = function_build(scratch, callers->module, syntax, &body),
-                             .result = &result,
-                             .scratch = scratch,
-                             .kept = scratch};
+        Analysis analysis = {
+            .function = body.function, .result = &result, .scratch = scratch, .kept = scratch};
         Calls calls = describe_calls(&analysis);
-        expose_names(callers, &body, calls);
+        expose_names(callers, &body.tree);
+        expose_addresses(callers, body.function, calls);
         VECTOR_EACH (call, calls)
             note_call(callers, caller, call);
     }
@@ -153,11 +158,11 @@ static void read_waiting(Callers *callers)
 
 static void start_function(Callers *callers, uint32_t function)
 {
-    const FunctionSyntax *syntax = &callers->functions[function];
+    const FunctionHeader *syntax = &callers->functions[function];
     if (!syntax->is_defined)
         return;
     if (syntax->is_entry || syntax->is_external ||
-        module_find(callers->module, syntax->name).function != function) {
+        module_find(&callers->module->ir, syntax->name).function != function) {
         enqueue(callers, function);
         return;
     }
@@ -182,7 +187,7 @@ static bool may_have_any(const SyntaxTree *tree)
 }
 
 void find_uniform_parameters(const PipelineOptions *options, Workspace *workspace, Arena *arena,
-                             Module *module)
+                             LoweredModule *module)
 {
     const SyntaxTree *tree = &module->syntax->tree;
     if (!may_have_any(tree))
@@ -194,13 +199,13 @@ void find_uniform_parameters(const PipelineOptions *options, Workspace *workspac
                        tree->functions.items,
                        ARENA_ZEROED(arena, Callee, tree->functions.count),
                        .uniform = ARENA_ZEROED(arena, ParameterSet, tree->functions.count)};
-    module->uniform_parameters = callers.uniform;
+    module->ir.uniform_parameters = callers.uniform;
     for (uint32_t function = 0; function < tree->functions.count; function++)
         start_function(&callers, function);
     VECTOR_EACH (function, tree->functions)
         if (function->is_external)
             expose(&callers, function->name);
-    expose_names(&callers, tree, (Calls){0});
+    expose_names(&callers, tree);
     read_waiting(&callers);
     /* Nothing is known of a function that no kernel reaches. */
     for (uint32_t function = 0; function < tree->functions.count; function++)

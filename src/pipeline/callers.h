@@ -5,4 +5,4 @@
 
 /* Sets the module's `uniform_parameters`. Every caller is read, whichever --kernel keeps. */
 void find_uniform_parameters(const PipelineOptions *options, Workspace *workspace, Arena *arena,
-                             Module *module);
+                             LoweredModule *module);

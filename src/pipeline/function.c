@@ -10,54 +10,61 @@ void workspace_free(Workspace *workspace)
     arena_free(&workspace->demangler.arena);
 }
 
-static BlockShape own_shape(KernelLaunches launches, const Module *module, Text name)
+static BlockShape own_shape(KernelLaunches launches, const LoweredModule *module, Text name)
 {
     g_autofree char *copy = launches.find ? g_strndup(name.data, name.length) : NULL;
-    return copy ? launches.find(launches.context, copy, module->target).block : (BlockShape){0};
+    return copy ? launches.find(launches.context, copy, module->ir.target).block : (BlockShape){0};
 }
 
 /* A device function may be called from any kernel, so --block holds for it only if no kernel says otherwise.
  */
-BlockShape block_shape(const PipelineOptions *options, const Module *module, const FunctionSyntax *syntax)
+BlockShape block_shape(const PipelineOptions *options, const LoweredModule *module,
+                       const FunctionHeader *syntax)
 {
     if (syntax->bounds.required.x)
         return syntax->bounds.required;
     BlockShape own = own_shape(options->launches, module, syntax->name);
     if (own.x)
         return own;
-    return syntax->is_entry || !module->requires_shapes ? options->block : (BlockShape){0};
+    return syntax->is_entry || !module->ir.requires_shapes ? options->block : (BlockShape){0};
 }
 
-static void analyse_body(const PipelineOptions *options, Workspace *workspace, const Module *module,
-                         const FunctionSyntax *syntax, Harvest *harvest, FunctionResult *result)
+static void analyse_body(const PipelineOptions *options, Workspace *workspace, const LoweredModule *module,
+                         const FunctionHeader *header, Harvest *harvest, FunctionResult *result)
 {
     Arena *scratch = &workspace->scratch;
-    SyntaxTree body = parse_body(&workspace->parser, scratch, module->syntax->tree.text, syntax);
-    result->damaged |= diagnostics_have_error(&body.diagnostics);
-    uint32_t syntax_diagnostics = body.diagnostics.count;
+    LoweredBody body = lower_body(&workspace->parser, scratch, module, header);
+    Function *function = body.function;
+    const char *refusal = function && !result->damaged ? function_connect(scratch, function) : NULL;
+    if (refusal)
+        diagnose_at(&body.tree.diagnostics, scratch, SEVERITY_ERROR, module->ir.text, header->place, "%s",
+                    refusal);
+    result->damaged |= !function || refusal;
+    diagnostics_append(&harvest->diagnostics, &harvest->arena, &body.tree.diagnostics);
     if (!result->damaged) {
-        result->bounds = body.bounds;
-        VECTOR_EACH (tally, body.tallies)
-            if (tally->mnemonic->opcode == OP_ALLOCA)
+        if (!options->shows_findings)
+            diagnostics_append(&harvest->diagnostics, &harvest->arena, &body.unknowns);
+        result->bounds = function->bounds;
+        VECTOR_EACH (tally, function->tallies)
+            if (tally->operation->opcode == OP_ALLOCA)
                 result->metrics[METRIC_STACK_IS_UNBOUNDED] = 1;
-        if (body.bounds.required.x)
-            result->block = body.bounds.required;
-        Analysis analysis = {.function = function_build(scratch, module, syntax, &body),
-                             .parts = options->parts,
-                             .result = result,
-                             .scratch = scratch,
-                             .kept = &harvest->arena};
-        analyse_function(&analysis);
+        if (function->bounds.required.x)
+            result->block = function->bounds.required;
+        if (options->parts & PART_FINDINGS)
+            list_defects(scratch, module, &body);
+        if (options->parts & (PART_LISTING | PART_EXPLANATION | PART_INSPECTION))
+            list_instruction_texts(&workspace->parser, scratch, function);
+        analyse_function(&(Analysis){.function = function,
+                                     .parts = options->parts,
+                                     .result = result,
+                                     .scratch = scratch,
+                                     .kept = &harvest->arena});
     }
-    /* The rest are of unknown instructions and undeclared names. */
-    if (options->shows_findings)
-        body.diagnostics.count = syntax_diagnostics;
-    diagnostics_append(&harvest->diagnostics, &harvest->arena, &body.diagnostics);
     arena_reset(scratch);
 }
 
-FunctionResult process_function(const PipelineOptions *options, Workspace *workspace, const Module *module,
-                                const FunctionSyntax *syntax, Harvest *harvest)
+FunctionResult process_function(const PipelineOptions *options, Workspace *workspace,
+                                const LoweredModule *module, const FunctionHeader *syntax, Harvest *harvest)
 {
     FunctionResult result = function_result_named(&harvest->arena, syntax->name, syntax->is_entry);
     if (options->kernel && !name_matches(options->kernel, result.name, result.demangled))

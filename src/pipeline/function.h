@@ -1,9 +1,8 @@
 /* One function's way from text to result. */
 #pragma once
 
-#include "ir/module.h"
 #include "pipeline/pipeline.h"
-#include "ptx/parse.h"
+#include "ptx/lower.h"
 #include "results/names.h"
 
 /* What one thread reuses from function to function. A zeroed one is ready. */
@@ -22,8 +21,9 @@ typedef struct {
 } Harvest;
 
 /* The shape that the analyses may rely on, or zeros. */
-BlockShape block_shape(const PipelineOptions *options, const Module *module, const FunctionSyntax *syntax);
+BlockShape block_shape(const PipelineOptions *options, const LoweredModule *module,
+                       const FunctionHeader *syntax);
 
 /* Returns a result with a NULL name if the options leave the function out. */
-FunctionResult process_function(const PipelineOptions *options, Workspace *workspace, const Module *module,
-                                const FunctionSyntax *syntax, Harvest *harvest);
+FunctionResult process_function(const PipelineOptions *options, Workspace *workspace,
+                                const LoweredModule *module, const FunctionHeader *syntax, Harvest *harvest);

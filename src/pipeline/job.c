@@ -26,9 +26,9 @@ typedef struct {
 } Batch;
 
 struct ModuleWork {
-    Module module;
+    LoweredModule module;
     ModuleResult *result;
-    VECTOR(const FunctionSyntax *) definitions;
+    VECTOR(const FunctionHeader *) definitions;
     VECTOR(Batch) batches;
     Job *job;
     const char *target;
@@ -182,7 +182,7 @@ static void gather_results(Job *job, Workspace *workspace)
     }
     VECTOR_EACH (each, job->modules) {
         ModuleWork *work = *each;
-        const Module *module = &work->module;
+        const LoweredModule *module = &work->module;
         finish_module(work);
         if (!work->is_of_cubin || !parts.count)
             VECTOR_PUSH(&job->arena, job->results, work->is_of_cubin ? job->measured : work->result);
@@ -351,12 +351,12 @@ static void plan_module(Job *job, Workspace *workspace, const ModuleSyntax *synt
         if (!input_target_matches(job->run->options->target, target))
             continue;
         ModuleWork *work = ARENA_ARRAY(&job->arena, ModuleWork, 1);
-        *work = (ModuleWork){.module = module_build(&job->arena, syntax),
+        *work = (ModuleWork){.module = lower_module(&job->arena, syntax),
                              .job = job,
                              .target = target,
                              .is_of_cubin = is_of_cubin};
-        work->module.target = target;
-        work->module.is_relocatable = options_make_relocatable(recorded_options(job));
+        work->module.ir.target = target;
+        work->module.ir.is_relocatable = options_make_relocatable(recorded_options(job));
         find_call_traits(job->run->options, workspace, &job->arena, &work->module);
         find_uniform_parameters(job->run->options, workspace, &job->arena, &work->module);
         plan_batches(job, work);

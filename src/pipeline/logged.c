@@ -35,13 +35,13 @@ typedef struct {
     bool needs_other_files; /* it declares a function that neither it nor the system has */
 } Join;
 
-static bool needs_other_files(const Module *part)
+static bool needs_other_files(const LoweredModule *part)
 {
     VECTOR_EACH (function, part->syntax->tree.functions) {
         g_autofree char *name =
             function->is_defined ? NULL : g_strndup(function->name.data, function->name.length);
         if (name && !is_system_call(name) &&
-            !part->syntax->tree.functions.items[module_find(part, function->name).function].is_defined)
+            !part->syntax->tree.functions.items[module_find(&part->ir, function->name).function].is_defined)
             return true;
     }
     return false;

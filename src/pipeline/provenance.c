@@ -48,7 +48,7 @@ static void add_variables(Demands *demands, const SyntaxTree *tree)
     }
 }
 
-static void add_function(Demands *demands, const Inquiry *inquiry, const FunctionSyntax *function)
+static void add_function(Demands *demands, const Inquiry *inquiry, const FunctionHeader *function)
 {
     Text text = inquiry->syntax->tree.text;
     Text body = text_slice(text, function->body.begin, function->body.end);
@@ -66,12 +66,12 @@ static void add_function(Demands *demands, const Inquiry *inquiry, const Functio
 static Inquiry inquiry_into(const ModuleSyntax *syntax, Parser *parser, Arena *arena)
 {
     Inquiry inquiry = {syntax, parser, arena, .common = {.least_shared = INFINITY}};
-    Module module = module_build(arena, syntax);
+    LoweredModule module = lower_module(arena, syntax);
     Text text = text_slice(syntax->tree.text, syntax->extent.begin, syntax->extent.end);
     inquiry.names_images = text_contains(text, ".texref") || text_contains(text, ".surfref");
     add_variables(&inquiry.common, &syntax->tree);
     VECTOR_EACH (function, syntax->tree.functions) {
-        if (!syntax->tree.functions.items[module_find(&module, function->name).function].is_defined &&
+        if (!syntax->tree.functions.items[module_find(&module.ir, function->name).function].is_defined &&
             !is_system_call(arena_text(arena, function->name)))
             inquiry.calls_other_files = true;
         else if (function->is_defined && !function->is_entry)
@@ -81,7 +81,7 @@ static Inquiry inquiry_into(const ModuleSyntax *syntax, Parser *parser, Arena *a
 }
 
 /* What the kernel cannot have been given, or NULL. */
-static const char *refute_allocation(const Inquiry *inquiry, const FunctionSyntax *kernel, double shared,
+static const char *refute_allocation(const Inquiry *inquiry, const FunctionHeader *kernel, double shared,
                                      double barriers)
 {
     if (inquiry->calls_other_files)
@@ -102,7 +102,7 @@ typedef struct {
     bool is_plain; /* no size is unknown, and no alignment depends on where the parameters start */
 } Parameters;
 
-static Parameters parameters_of(const ModuleSyntax *syntax, const FunctionSyntax *kernel)
+static Parameters parameters_of(const ModuleSyntax *syntax, const FunctionHeader *kernel)
 {
     Parameters parameters = {.is_plain = !kernel->damaged};
     for (uint32_t at = 0; at < kernel->parameter_count; at++) {
@@ -133,7 +133,7 @@ static bool bounds_differ(LaunchBounds written, const CubinFunction *measured, c
            (!may_gain_maximum && shapes_differ(written.maximum, measured->bounds.maximum));
 }
 
-static const char *refute_kernel(const Inquiry *inquiry, const FunctionSyntax *kernel,
+static const char *refute_kernel(const Inquiry *inquiry, const FunctionHeader *kernel,
                                  const CubinFunction *measured, const Cubin *cubin)
 {
     Parameters parameters = parameters_of(inquiry->syntax, kernel);
@@ -232,7 +232,7 @@ Provenance provenance_of_cubin(InputUnit *unit, const Cubin *cubin, Modules modu
     return provenance;
 }
 
-static bool bank_differs(const Inquiry *inquiry, const FunctionSyntax *kernel, const LoggedFunction *record)
+static bool bank_differs(const Inquiry *inquiry, const FunctionHeader *kernel, const LoggedFunction *record)
 {
     Parameters parameters = parameters_of(inquiry->syntax, kernel);
     uint64_t number = target_number(record->target);

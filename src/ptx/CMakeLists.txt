@@ -9,7 +9,7 @@ set_source_files_properties(${FLEX_lexer_OUTPUTS} PROPERTIES COMPILE_OPTIONS
     "-Wno-missing-prototypes;-Wno-unused-function;-Wno-unused-parameter;-Wno-sign-compare")
 set_source_files_properties(${BISON_parser_OUTPUT_SOURCE} PROPERTIES COMPILE_OPTIONS -Wno-unused-but-set-variable)
 
-ptxstat_layer(ptx USES base SOURCES ${BISON_parser_OUTPUTS} ${FLEX_lexer_OUTPUTS})
+ptxstat_layer(ptx USES ir SOURCES ${BISON_parser_OUTPUTS} ${FLEX_lexer_OUTPUTS})
 target_include_directories(ptxstat_ptx PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 ptxstat_embed(ptxstat_ptx form_files "${CMAKE_CURRENT_SOURCE_DIR}/forms/table/*.forms")

@@ -22,14 +22,14 @@ static uint32_t place_function(Builder *builder, Token kind)
         ++*at;
     if (*at < outlined && tree->functions.items[*at].place.offset == kind.offset)
         return *at;
-    VECTOR_PUSH(builder->arena, tree->functions, (FunctionSyntax){0});
+    VECTOR_PUSH(builder->arena, tree->functions, (FunctionHeader){0});
     return tree->functions.count - 1;
 }
 
 void build_function(Builder *builder, Token kind, Token name)
 {
     SyntaxTree *tree = builder->tree;
-    FunctionSyntax function = {
+    FunctionHeader function = {
         .name = text_of_token(builder, name),
         .place = {kind.offset, kind.line},
         .is_entry = text_is(word_of_token(builder, kind), "entry"),
@@ -54,7 +54,7 @@ void build_prototype(Builder *builder, Token directive)
     open_header(builder, STATEMENT_PROTOTYPE);
 }
 
-static FunctionSyntax *open_function(const Builder *builder)
+static FunctionHeader *open_function(const Builder *builder)
 {
     if (builder->open_header == NONE)
         return NULL;
@@ -65,7 +65,7 @@ static FunctionSyntax *open_function(const Builder *builder)
 /* After a prototype's semicolon, an unknown directive is the start of something else. */
 void end_prototype(Builder *builder)
 {
-    const FunctionSyntax *function = open_function(builder);
+    const FunctionHeader *function = open_function(builder);
     if (builder->open_header == NONE || (function && function->is_entry))
         return;
     if (builder->tree->text.data[builder->tree->statements.items[builder->open_header].end - 1] == ';')
@@ -83,7 +83,7 @@ void attach_statement(Builder *builder)
 
 void build_attached(Builder *builder, Token first, Token last)
 {
-    const FunctionSyntax *function = open_function(builder);
+    const FunctionHeader *function = open_function(builder);
     /* Only an entry's header takes a .pragma; after a prototype, it is the module's. */
     if (!function || !function->is_entry)
         builder->open_header = NONE;
@@ -131,7 +131,7 @@ static void apply_tuning(LaunchBounds *bounds, Text word, const uint32_t *values
 
 void build_tuning(Builder *builder, Token directive)
 {
-    FunctionSyntax *function = open_function(builder);
+    FunctionHeader *function = open_function(builder);
     LaunchBounds *bounds = function ? &function->bounds : &builder->tree->bounds;
     if (builder->tuning_count)
         apply_tuning(bounds, word_of_token(builder, directive), builder->tuning);
@@ -147,7 +147,7 @@ void build_semicolon(Builder *builder, Token semicolon)
 
 void build_body(Builder *builder, Token body)
 {
-    FunctionSyntax *function = open_function(builder);
+    FunctionHeader *function = open_function(builder);
     const FunctionOutline *outline = &builder->outline->functions.items[builder->next_outline - 1];
     if (!function || function->place.offset != outline->header.offset) {
         report_error(builder, (Token){body.offset, 1, body.line},

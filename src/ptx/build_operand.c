@@ -57,12 +57,7 @@ uint32_t push_float(Builder *builder, Token token)
     Operand *operand = operand_at(builder, index);
     char marker = g_ascii_tolower(text.data[1]);
     if (marker == 'f') {
-        union {
-            uint32_t bits;
-            float real;
-        } single = {(uint32_t)read_digits(text_slice(text, 2, text.length), 16)};
-        operand->real = single.real;
-        operand->flags = OPERAND_SINGLE;
+        set_single(operand, (uint32_t)read_digits(text_slice(text, 2, text.length), 16));
     } else if (marker == 'd') {
         operand->value = (int64_t)read_digits(text_slice(text, 2, text.length), 16);
     } else {
@@ -102,77 +97,6 @@ uint32_t close_operand(Builder *builder, uint32_t container)
 {
     operand_at(builder, container)->nested = builder->tree->operands.count - container - 1;
     return container;
-}
-
-/* The name or number that starts a part of a plain list. */
-static inline Token plain_word(const Builder *builder, uint32_t offset)
-{
-    static const bool ends_word[UINT8_MAX + 1] = {
-        ['\0'] = true, [' '] = true, [','] = true, [';'] = true, ['+'] = true, [']'] = true, ['}'] = true};
-    const unsigned char *text = (const unsigned char *)builder->tree->text.data;
-    uint32_t end = offset + 1;
-    while (!ends_word[text[end]])
-        end++;
-    return (Token){.offset = offset, .length = end - offset};
-}
-
-static void push_plain_number(Builder *builder, Token number)
-{
-    Text text = text_of_token(builder, number);
-    if (text.data[0] == '-')
-        fold_unary(builder, number, push_integer(builder, (Token){number.offset + 1, number.length - 1, 0}));
-    else if (text.data[0] == '0' && text.length > 1)
-        push_float(builder, number);
-    else
-        push_integer(builder, number);
-}
-
-/* Adds N or -N to the last operand. */
-static void displace_plainly(Builder *builder, Text addend)
-{
-    bool is_negative = addend.data[0] == '-';
-    uint64_t size = read_digits(text_slice(addend, is_negative, addend.length), 10);
-    Operand *name = &VECTOR_LAST(builder->tree->operands);
-    name->value = (int64_t)(is_negative ? -size : size);
-    name->flags = OPERAND_DISPLACED;
-}
-
-/* The scanner takes a NUL for a space. */
-static inline uint32_t skip_space(const char *text, uint32_t at)
-{
-    return at + (text[at] == ' ' || text[at] == '\0');
-}
-
-/* Builds what the grammar would from a list that lexer.l calls plain, and so has checked. */
-void push_plain_operands(Builder *builder, Token list)
-{
-    const char *text = builder->tree->text.data;
-    uint32_t container = NONE;
-    for (uint32_t at = list.offset; at < token_end(list);) {
-        if (text[at] == '[' || text[at] == '{') {
-            OperandKind kind = text[at] == '[' ? OPERAND_ADDRESS : OPERAND_VECTOR;
-            container = push_operand(builder, kind, (Token){.offset = at});
-            at = skip_space(text, at + 1);
-        }
-        Token word = plain_word(builder, at);
-        if (text[at] == '-' || g_ascii_isdigit(text[at]))
-            push_plain_number(builder, word);
-        else
-            push_name(builder, word);
-        at = skip_space(text, token_end(word));
-        if (text[at] == '+') {
-            word = plain_word(builder, skip_space(text, at + 1));
-            displace_plainly(builder, text_of_token(builder, word));
-            at = skip_space(text, token_end(word));
-        }
-        if (text[at] == ']' || text[at] == '}') {
-            close_operand(builder, container);
-            at++;
-        }
-        at += text[at] == ',';
-        while (text[at] <= ' ')
-            at++;
-    }
 }
 
 /* Parentheses around one constant only group it. Around anything else, they are a call's list. */

@@ -91,26 +91,40 @@ void extend_mnemonic(Builder *builder, Token modifier)
     builder->mnemonic = (Text){builder->joined_mnemonic.items, builder->joined_mnemonic.count};
 }
 
-static void tally_mnemonic(Builder *builder, const Mnemonic *mnemonic)
+/* After an error the IR is of no use, and braces may no longer match. */
+static bool is_lowering(const Builder *builder)
 {
-    MnemonicTallies *tallies = &builder->tree->tallies;
-    uint32_t *place = &builder->mnemonics->tally_places.items[mnemonic->id];
-    if (*place >= tallies->count || tallies->items[*place].mnemonic != mnemonic) {
-        *place = tallies->count;
-        VECTOR_PUSH(builder->arena, *tallies, (MnemonicTally){mnemonic, 0});
-    }
-    tallies->items[*place].count++;
+    return builder->lowering && !builder->error_count;
 }
 
 void build_instruction(Builder *builder, Token semicolon)
 {
-    const Mnemonic *mnemonic = mnemonic_decode(builder->mnemonics, builder->mnemonic);
-    build_with_operands(builder, STATEMENT_INSTRUCTION, semicolon)->mnemonic = mnemonic;
-    tally_mnemonic(builder, mnemonic);
+    const Statement *statement = build_with_operands(builder, STATEMENT_INSTRUCTION, semicolon);
+    if (!is_lowering(builder))
+        return;
+    Mnemonic *mnemonic = mnemonic_decode(builder->mnemonics, builder->mnemonic);
+    mnemonic->is_ordinary |=
+        mnemonic->operation.opcode != OP_UNKNOWN && builder->mnemonic.data != builder->joined_mnemonic.items;
+    lower_instruction(builder->lowering, statement, mnemonic);
+    builder->first_operand = builder->tree->operands.count = statement->first;
+    builder->tree->statements.count--;
 }
 
-void build_plain_instruction(Builder *builder, Token operands)
+bool end_statement(Builder *builder, bool has_lookahead)
 {
-    push_plain_operands(builder, operands);
-    build_instruction(builder, (Token){token_end(operands), 1, operands.line});
+    if (!is_lowering(builder))
+        return false;
+    lower_new_statements(builder->lowering);
+    /* A prototype may go on, and the last brace ends the body. */
+    if (builder->open_header != NONE || !builder->scope_depth || (has_lookahead && !builder->token.length))
+        return false;
+    bool is_read = has_lookahead || builder->held_kind;
+    Place from =
+        is_read ? (Place){builder->token.offset, builder->token.line} : scanner_place(builder->scanner);
+    Place to = lower_ordinary_instructions(builder->lowering, builder->mnemonics, from);
+    if (to.offset == from.offset)
+        return false;
+    builder->held_kind = 0;
+    scanner_skip_to(builder->scanner, to);
+    return true;
 }

@@ -1,8 +1,8 @@
 /* The parser's state and its actions, private to this folder. */
 #pragma once
 
+#include "ptx/lowering.h"
 #include "ptx/outline.h"
-#include "ptx/parse.h"
 
 enum {
     DEEPEST_NESTING = 10000,
@@ -15,6 +15,7 @@ typedef struct {
     Scanner *scanner;
     MnemonicTable *mnemonics;
     SyntaxTree *tree;
+    Lowering *lowering;           /* NULL if only the tree is wanted */
     ModuleSyntax *module;         /* NULL while parsing a body */
     const ModuleOutline *outline; /* likewise */
     uint32_t next_outline;        /* the first function whose body the scanner has not yet stepped over */
@@ -117,7 +118,6 @@ uint32_t push_float(Builder *builder, Token token);
 uint32_t push_selected_name(Builder *builder, Token token);
 uint32_t push_name_and_selector(Builder *builder, Token name, Token selector);
 void push_name_range(Builder *builder, Token name, Token count);
-void push_plain_operands(Builder *builder, Token list);
 uint32_t close_operand(Builder *builder, uint32_t container);
 uint32_t close_parenthesis(Builder *builder, uint32_t list);
 
@@ -138,7 +138,9 @@ void begin_instruction(Builder *builder, Token mnemonic);
 void begin_guarded(Builder *builder, Token mnemonic);
 void extend_mnemonic(Builder *builder, Token modifier);
 void build_instruction(Builder *builder, Token semicolon);
-void build_plain_instruction(Builder *builder, Token operands);
+/* Lowers the statement that has ended, and the ordinary instructions after it. True if the scanner has moved
+   on, so that a token that was read ahead is to be dropped. */
+bool end_statement(Builder *builder, bool has_lookahead);
 
 /* build_header.c */
 void build_version(Builder *builder, Token directive, Token version);

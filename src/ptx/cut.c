@@ -2,7 +2,7 @@
    hides one of the module's keeps a statement too many, and never one too few. */
 #include "ptx/cut.h"
 
-#include "ptx/special.h"
+#include "ptx/words.h"
 
 typedef struct {
     Parser *parser;
@@ -126,18 +126,18 @@ static void list_statements(Cut *cut, const bool *wanted)
             need_exactly(cut, tree->functions.items[at].name);
 }
 
-static void follow_loc(Cut *cut, Arena *scratch, const Loc *loc)
+static void follow_loc(Cut *cut, Arena *scratch, const LocSyntax *syntax)
 {
-    need_exactly(cut, file_name(scratch, loc->at.file));
-    if (loc->is_inlined)
-        need_exactly(cut, file_name(scratch, loc->inlined_at.file));
-    if (loc->function_label.length) {
-        bool is_by_offset = loc->function_offset || loc->function_label.data[0] == '.';
-        need_exactly(cut, is_by_offset ? text_of(ALL_STRINGS) : loc->function_label);
+    need_exactly(cut, file_name(scratch, syntax->loc.at.file));
+    if (syntax->loc.is_inlined)
+        need_exactly(cut, file_name(scratch, syntax->loc.inlined_at.file));
+    if (syntax->function_label.length) {
+        bool is_by_offset = syntax->function_offset || syntax->function_label.data[0] == '.';
+        need_exactly(cut, is_by_offset ? text_of(ALL_STRINGS) : syntax->function_label);
     }
 }
 
-static void follow_body(Cut *cut, const FunctionSyntax *function)
+static void follow_body(Cut *cut, const FunctionHeader *function)
 {
     g_auto(Arena) scratch = {0};
     SyntaxTree body = parse_body(cut->parser, &scratch, cut->tree->text, function);

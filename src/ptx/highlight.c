@@ -1,7 +1,7 @@
 #include "ptx/highlight.h"
 
 #include "parser.tab.h"
-#include "ptx/special.h"
+#include "ptx/words.h"
 
 typedef enum {
     AT_STATEMENT,

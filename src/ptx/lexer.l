@@ -14,43 +14,11 @@
 %{
 #define YY_DECL int scanner_next(Token *token, void *yyscanner)
 
-#define EMIT_FIRST(kind, count)                                                                      \
-    do {                                                                                             \
-        *token = (Token){yyextra->base + (uint32_t)(yytext - yyextra->copy), count, yyextra->line}; \
-        return kind;                                                                                 \
+#define EMIT(kind)                                                                                              \
+    do {                                                                                                        \
+        *token = (Token){yyextra->base + (uint32_t)(yytext - yyextra->copy), (uint32_t)yyleng, yyextra->line}; \
+        return kind;                                                                                            \
     } while (0)
-#define EMIT(kind)                            \
-    do {                                      \
-        BEGIN(INITIAL);                       \
-        EMIT_FIRST(kind, (uint32_t)yyleng);   \
-    } while (0)
-#define EMIT_AT_LINE_END(kind, count)                                                                  \
-    do {                                                                                               \
-        BEGIN(INITIAL);                                                                                \
-        *token = (Token){yyextra->base + (uint32_t)(yytext - yyextra->copy), count, yyextra->line++}; \
-        return kind;                                                                                   \
-    } while (0)
-#define EMIT_MNEMONIC(kind)                                                                 \
-    do {                                                                                    \
-        BEGIN(yyextra->joins_operands && YY_START == INITIAL ? OPERANDS : INITIAL);         \
-        EMIT_FIRST(kind, length_unpadded(yytext, (uint32_t)yyleng));                        \
-    } while (0)
-/* The length of what was matched before `stop`, which only white space follows. */
-#define BEFORE(stop) length_before(yytext, (uint32_t)yyleng, stop)
-
-static inline uint32_t length_before(const char *text, uint32_t length, char stop)
-{
-    while (text[--length] != stop)
-        continue;
-    return length;
-}
-
-static inline uint32_t length_unpadded(const char *text, uint32_t length)
-{
-    while (text[length - 1] <= ' ')
-        length--;
-    return length;
-}
 
 static int emit_lines(Scanner *scanner, Token *token, Text text, int kind)
 {
@@ -60,9 +28,6 @@ static int emit_lines(Scanner *scanner, Token *token, Text text, int kind)
 }
 %}
 
-/* After a mnemonic, and after punctuation that no mnemonic follows. */
-%s OPERANDS WITHIN
-
 blank       [ \t\r\f\v\x1a]
 follow      [a-zA-Z0-9_$]
 name        [a-zA-Z_$]{follow}*|%{follow}+
@@ -70,30 +35,12 @@ suffixes    \.[a-zA-Z0-9_.:]*
 exponent    [eE][-+]?[0-9]+
 bank        ".const["[0-9]+"]"
 hex         [0-9a-fA-F]
-decimal     0|[1-9][0-9]*
-symbol      [a-z]{follow}*|[%$_]{follow}+
-scalar      {symbol}|-?{decimal}|0f{hex}{8}|0d{hex}{16}
-comma       ,{blank}*
-address     "["" "?{symbol}(" "?"+"" "?-?{decimal})?" "?"]"
-vector      "{"" "?{symbol}({comma}{symbol})*" "?"}"
-plain       {scalar}|{address}|{vector}
 commented   ([^*]|\*+[^*/])*
 
 %%
 
 {blank}+                        ;
 \n{blank}*                      yyextra->line++;
-
- /* These take the white space after them, which saves a fifth of all matches. */
-{comma}                         BEGIN(WITHIN); EMIT_FIRST(',', 1);
-;\r?\n{blank}*                  EMIT_AT_LINE_END(';', 1);
-
- /* Most instructions are a mnemonic and plain operands. For the parser, the whole list of those is one token
-    with its ';', so that such an instruction costs two matches and two reductions. */
-{name}{suffixes}[ \t]+          EMIT_MNEMONIC(TOKEN_DOTTED_NAME);
-"bra"[ \t]+                     EMIT_MNEMONIC(TOKEN_NAME);
-<OPERANDS>{plain}({comma}{plain})*;                 BEGIN(INITIAL); EMIT_FIRST(TOKEN_PLAIN_OPERANDS, yyleng - 1);
-<OPERANDS>{plain}({comma}{plain})*;\r?\n{blank}*    EMIT_AT_LINE_END(TOKEN_PLAIN_OPERANDS, BEFORE(';'));
 
 "//"[^\n]*                      if (yyextra->keep_comments) EMIT(TOKEN_COMMENT);
 "/*"{commented}\*+"/"           {
@@ -170,8 +117,7 @@ commented   ([^*]|\*+[^*/])*
 "!="                            EMIT(TOKEN_UNEQUAL);
 "&&"                            EMIT(TOKEN_AND);
 "||"                            EMIT(TOKEN_OR);
-[-+*/%&|^~!<>=?@(\[]            BEGIN(WITHIN); EMIT_FIRST(yytext[0], 1);
-[:;){}\]]                       EMIT(yytext[0]);
+[-+*/%&|^~!<>=?@,:;(){}\[\]]    EMIT(yytext[0]);
 
  /* A byte-order mark, as where two files were joined. */
 \xEF\xBB\xBF                    ;
@@ -213,12 +159,25 @@ void scanner_start(Scanner *scanner, Text text, Extent extent)
     for (char *nul = scanner->copy; (nul += strlen(nul)) < end;)
         *nul = ' ';
 
-    struct yyguts_t *yyg = scanner->flex; /* for BEGIN */
-    BEGIN(INITIAL);
-    scanner->joins_operands = false;
     scanner->base = extent.begin;
     scanner->line = extent.line;
     scanner->buffer = yy_scan_buffer(scanner->copy, length + 2, scanner->flex);
+}
+
+/* flex keeps a NUL after the last token, and the byte that it replaces apart. */
+Place scanner_place(const Scanner *scanner)
+{
+    const struct yyguts_t *yyg = scanner->flex;
+    return (Place){scanner->base + (uint32_t)(yyg->yy_c_buf_p - scanner->copy), scanner->line};
+}
+
+void scanner_skip_to(Scanner *scanner, Place place)
+{
+    struct yyguts_t *yyg = scanner->flex;
+    *yyg->yy_c_buf_p = yyg->yy_hold_char;
+    yyg->yy_c_buf_p = scanner->copy + (place.offset - scanner->base);
+    yyg->yy_hold_char = *yyg->yy_c_buf_p;
+    scanner->line = place.line;
 }
 
 void scanner_free(Scanner *scanner)

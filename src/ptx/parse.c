@@ -26,7 +26,6 @@ static void scan_up_to_body(Builder *builder, uint32_t begin, uint32_t line)
     const FunctionOutline *next = upcoming_body(builder);
     Extent extent = {begin, next ? next->body.begin : builder->extent.end, line};
     scanner_start(builder->scanner, builder->tree->text, extent);
-    builder->scanner->joins_operands = !builder->module;
 }
 
 /* The token that is held or, now that the scanner has run out, a body or the end. */
@@ -90,10 +89,10 @@ static const char *keyword_meant(Text token)
 }
 
 /* What can still be told of a function whose header did not parse: the first name that follows no type. */
-static FunctionSyntax salvage_header(Scanner *scanner, Text text, const FunctionOutline *outline,
+static FunctionHeader salvage_header(Scanner *scanner, Text text, const FunctionOutline *outline,
                                      uint32_t end)
 {
-    FunctionSyntax function = {.name = text_of("(unnamed)"), .place = outline->header, .is_entry = true};
+    FunctionHeader function = {.name = text_of("(unnamed)"), .place = outline->header, .is_entry = true};
     scanner_start(scanner, text, (Extent){outline->header.offset, end, outline->header.line});
     Token token;
     bool after_type = false;
@@ -122,7 +121,7 @@ static FunctionSyntax salvage_header(Scanner *scanner, Text text, const Function
 static void list_functions(Builder *builder)
 {
     VECTOR_EACH (outline, builder->outline->functions)
-        VECTOR_PUSH(builder->arena, builder->tree->functions, (FunctionSyntax){.place = outline->header});
+        VECTOR_PUSH(builder->arena, builder->tree->functions, (FunctionHeader){.place = outline->header});
 }
 
 static void mark_damaged_functions(Builder *builder)
@@ -130,7 +129,7 @@ static void mark_damaged_functions(Builder *builder)
     uint32_t count = builder->outline->functions.count;
     for (uint32_t at = 0; at < count; at++) {
         const FunctionOutline *outline = &builder->outline->functions.items[at];
-        FunctionSyntax *function = &builder->tree->functions.items[at];
+        FunctionHeader *function = &builder->tree->functions.items[at];
         bool was_parsed = function->name.length;
         uint32_t next = at + 1 < count ? outline[1].header.offset : builder->extent.end;
         if (!was_parsed)
@@ -163,7 +162,7 @@ static void check_last_header(Builder *builder)
     const Statement *last = tree->statements.count ? &VECTOR_LAST(tree->statements) : NULL;
     if (!last || last->kind != STATEMENT_FUNCTION)
         return;
-    FunctionSyntax *function = &tree->functions.items[last->first];
+    FunctionHeader *function = &tree->functions.items[last->first];
     Text header = text_slice(tree->text, last->offset, last->end);
     if (text_starts_with(header, ".extern") || header.data[header.length - 1] == ';' ||
         is_defined_in(tree, function->name))
@@ -197,23 +196,20 @@ Modules parse_modules(Parser *parser, Arena *arena, Text text)
     return modules;
 }
 
-/* From the usual density of compilers' output, so that the arrays seldom move. */
-static void reserve_for(SyntaxTree *tree, Arena *arena, uint32_t bytes)
+void parse_body_into(Parser *parser, Arena *arena, SyntaxTree *tree, const FunctionHeader *header,
+                     Lowering *lowering)
 {
-    bytes = MIN(bytes, 16 << 20);
-    VECTOR_RESERVE(arena, tree->statements, bytes / 20);
-    VECTOR_RESERVE(arena, tree->operands, bytes / 7);
-    interner_reserve(&tree->names, arena, bytes / 40);
-}
-
-SyntaxTree parse_body(Parser *parser, Arena *arena, Text text, const FunctionSyntax *function)
-{
-    SyntaxTree tree = {.text = text, .bounds = function->bounds};
-    Builder builder = {.arena = arena, .tree = &tree, .extent = function->body};
-    reserve_for(&tree, arena, function->body.end - function->body.begin);
+    Builder builder = {.arena = arena, .tree = tree, .lowering = lowering, .extent = header->body};
+    tree->bounds = header->bounds;
     run_grammar(&builder, parser, TOKEN_START_BODY);
     if (builder.scope_depth && !builder.error_count)
-        report_error(&builder, (Token){function->body.begin, 1, function->body.line},
-                     "the body of '%.*s' has no closing '}'", TEXT_ARGS(function->name));
+        report_error(&builder, (Token){header->body.begin, 1, header->body.line},
+                     "the body of '%.*s' has no closing '}'", TEXT_ARGS(header->name));
+}
+
+SyntaxTree parse_body(Parser *parser, Arena *arena, Text text, const FunctionHeader *header)
+{
+    SyntaxTree tree = {.text = text};
+    parse_body_into(parser, arena, &tree, header, NULL);
     return tree;
 }

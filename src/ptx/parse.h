@@ -3,10 +3,11 @@
 
 #include "ptx/scanner.h"
 
-/* What one thread keeps from parse to parse. A zeroed Parser is ready. Trees point into its mnemonics. */
+/* What one thread keeps from parse to parse. A zeroed Parser is ready. The IR points into its mnemonics. */
 typedef struct {
     Scanner scanner;
     MnemonicTable mnemonics;
+    bool takes_no_shortcut; /* so that tests can compare lower_ordinary.c with the grammar */
 } Parser;
 
 void parser_free(Parser *parser);
@@ -18,5 +19,5 @@ typedef VECTOR(ModuleSyntax) Modules;
    even if its header is damaged. The text must be shorter than 2 GiB, and outlive the trees. */
 Modules parse_modules(Parser *parser, Arena *arena, Text text);
 
-/* Parses one function's body, braces included. */
-SyntaxTree parse_body(Parser *parser, Arena *arena, Text text, const FunctionSyntax *function);
+/* Parses one function's body, braces included, for printing. To analyse it, see ptx/lower.h. */
+SyntaxTree parse_body(Parser *parser, Arena *arena, Text text, const FunctionHeader *header);

@@ -1,7 +1,7 @@
 /* The grammar of PTX. It is open: any `name.modifiers operands;` is an instruction. It is also flat: braces,
    and the directives and body after a function's header, are statements that the builder puts together, so
    that an error never costs more than its own statement. Operands go straight into the tree, and their
-   semantic value is their index there. */
+   semantic value is their index there. When a body is lowered, each statement goes into the IR as it ends. */
 
 %require "3.7"
 %define api.pure full
@@ -93,8 +93,6 @@ static void yyerror(Builder *builder, G_GNUC_UNUSED const char *message)
     TUNING "tuning directive"
     SHIFT_LEFT "<<" SHIFT_RIGHT ">>" AT_MOST "<=" AT_LEAST ">=" EQUAL "==" UNEQUAL "!=" AND "&&" OR "||"
     '{' '}' '(' ')' '[' ']' ';' ':' '@' '_' '+' '-' '*' '/' '%' '&' '|' '^' '~' '!' '<' '>' '?'
-/* The token is the list alone; its ';' is the byte after it. */
-%token <token> PLAIN_OPERANDS "operands"
 /* The parser never sees the first two, and the rest are errors wherever they stand. */
 %token <token> COMMENT MARKER PREPROCESSOR OPEN_COMMENT OPEN_STRING OPEN_SOURCE BAD_NUMBER STRAY
 
@@ -141,15 +139,14 @@ module_item
 
 body_items
     : %empty
-    | body_items mnemonic ';'           { build_instruction(builder, $3); }
-    | body_items mnemonic operands ';'  { build_instruction(builder, $4); }
-    | body_items mnemonic PLAIN_OPERANDS { build_plain_instruction(builder, $3); }
-    | body_items body_item
+    | body_items body_item              { if (end_statement(builder, yychar != TOKEN_PTX_GRAMMAR_EMPTY)) yyclearin; }
     | body_items error                  { RECOVER(skip_statement); }
     ;
 
 body_item
-    : common_item
+    : mnemonic ';'                      { build_instruction(builder, $2); }
+    | mnemonic operands ';'             { build_instruction(builder, $3); }
+    | common_item
     | label
     | '{'                               { build_open(builder, $1); }
     | '}'                               { build_close(builder, $1); }

@@ -165,7 +165,7 @@ static void print_statement(Writer *writer, const SyntaxTree *tree, const Statem
     Progress progress = {.kind = statement->kind};
     uint32_t end = statement->end;
     if (statement->kind == STATEMENT_FUNCTION) {
-        const FunctionSyntax *function = &tree->functions.items[statement->first];
+        const FunctionHeader *function = &tree->functions.items[statement->first];
         progress.name = offset_of(tree, function->name);
         writer->wants_empty_line |= function->is_defined && !writer->after_comment;
         end = function->is_defined ? function->body.begin : end;
@@ -180,7 +180,7 @@ static void print_statement(Writer *writer, const SyntaxTree *tree, const Statem
 }
 
 static void print_body(const Printing *printing, Writer *writer, Arena *scratch,
-                       const FunctionSyntax *function)
+                       const FunctionHeader *function)
 {
     SyntaxTree body = parse_body(printing->parser, scratch, writer->text, function);
     diagnostics_append(printing->diagnostics, printing->arena, &body.diagnostics);
@@ -202,7 +202,7 @@ static void copy_lines(GString *out, Text text)
         g_string_append_c(out, '\n');
 }
 
-static const FunctionSyntax *function_with_body(const SyntaxTree *tree, const Statement *statement)
+static const FunctionHeader *function_with_body(const SyntaxTree *tree, const Statement *statement)
 {
     bool has_body = statement->kind == STATEMENT_FUNCTION && tree->functions.items[statement->first].body.end;
     return has_body ? &tree->functions.items[statement->first] : NULL;
@@ -211,7 +211,7 @@ static const FunctionSyntax *function_with_body(const SyntaxTree *tree, const St
 /* Scans from a place to the end of the first body at or after a statement, as the parser did. */
 static void scan_through_body(Writer *writer, const ModuleSyntax *module, uint32_t statement, Place from)
 {
-    const FunctionSyntax *next = NULL;
+    const FunctionHeader *next = NULL;
     for (; !next && statement < module->tree.statements.count; statement++)
         next = function_with_body(&module->tree, &module->tree.statements.items[statement]);
     writer_scan(writer, (Extent){from.offset, next ? next->body.end : module->extent.end, from.line});
@@ -235,7 +235,7 @@ void print_module(const Printing *printing, const ModuleSyntax *module, const bo
     scan_through_body(&writer, module, 0, (Place){module->extent.begin, module->extent.line});
     for (uint32_t at = 0; at < tree->statements.count; at++) {
         const Statement *statement = &tree->statements.items[at];
-        const FunctionSyntax *function = function_with_body(tree, statement);
+        const FunctionHeader *function = function_with_body(tree, statement);
         if (kept && !kept[at]) {
             drop_until(&writer, statement->end);
         } else {

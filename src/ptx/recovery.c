@@ -54,15 +54,6 @@ static bool starts_line(const Builder *builder, Token token)
     return at == 0 || text[at - 1] == '\n';
 }
 
-/* Of a token that stands for several, only the first is out of place. */
-static Token first_part(const Builder *builder, int kind, Token token)
-{
-    Text text = text_of_token(builder, token);
-    if (kind == TOKEN_BODY || kind == TOKEN_PLAIN_OPERANDS)
-        token.length = strchr("{[", text.data[0]) ? 1 : (uint32_t)text_find(text, 0, ',');
-    return token;
-}
-
 void report_syntax_error(Builder *builder, int kind, const char *const *expected, int expected_count)
 {
     Token token = builder->token;
@@ -70,12 +61,13 @@ void report_syntax_error(Builder *builder, int kind, const char *const *expected
         report_error(builder, token, "%s", describe_bad_token(kind));
         return;
     }
+    /* Of a whole body, only the brace is out of place. */
+    token.length = kind == TOKEN_BODY ? 1 : token.length;
     g_autoptr(GString) message = g_string_new("unexpected ");
     if (kind == TOKEN_YYEOF)
         g_string_append(message, builder->module ? "end of the module" : "end of the function");
     else
-        g_string_append_printf(message, "'%.*s'",
-                               TEXT_ARGS(quoted(builder, first_part(builder, kind, token))));
+        g_string_append_printf(message, "'%.*s'", TEXT_ARGS(quoted(builder, token)));
     bool wants_semicolon = false;
     for (int i = 0; i < expected_count; i++) {
         g_string_append(message, i == 0 ? ", expected " : i + 1 < expected_count ? ", " : " or ");
@@ -110,11 +102,6 @@ static int begin_skipping(Builder *builder, int kind)
     return kind == TOKEN_PTX_GRAMMAR_EMPTY ? take_token(builder) : kind;
 }
 
-static bool ends_statement(int kind)
-{
-    return kind == ';' || kind == TOKEN_PLAIN_OPERANDS;
-}
-
 /* The grammar takes each of these at a statement's start, so going on there always makes progress. */
 static bool starts_statement(const Builder *builder, int kind)
 {
@@ -125,8 +112,7 @@ static bool starts_statement(const Builder *builder, int kind)
 void skip_statement(Builder *builder, int kind)
 {
     kind = begin_skipping(builder, kind);
-    for (; kind != TOKEN_YYEOF && !ends_statement(kind) && kind != TOKEN_PREPROCESSOR;
-         kind = take_token(builder)) {
+    for (; kind != TOKEN_YYEOF && kind != ';' && kind != TOKEN_PREPROCESSOR; kind = take_token(builder)) {
         if (starts_statement(builder, kind)) {
             builder->held_kind = kind;
             return;
@@ -210,7 +196,6 @@ void build_other_directive(Builder *builder, Token word)
     bool may_declare = type_find(word_of_token(builder, word));
     uint32_t line = word.line;
     end_prototype(builder);
-    builder->scanner->joins_operands = false;
     mark_start(builder, word);
     for (int depth = 0, kind = 0; kind != ';' || depth > 0;) {
         kind = take_token(builder);
@@ -229,7 +214,6 @@ void build_other_directive(Builder *builder, Token word)
         line = builder->token.line;
         mark_end(builder, builder->token);
     }
-    builder->scanner->joins_operands = !builder->module;
     if (may_declare)
         report_error(builder, word, "unknown directive '%.*s'", TEXT_ARGS(quoted(builder, word)));
     else

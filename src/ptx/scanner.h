@@ -18,12 +18,14 @@ typedef struct {
     uint32_t base; /* the offset of `copy` in the input */
     uint32_t line;
     bool keep_comments;
-    bool joins_operands; /* the parser sets this after scanner_start(); see lexer.l */
 } Scanner;
 
 /* Points a zeroed or used scanner at a stretch of `text`. NUL bytes count as spaces. */
 void scanner_start(Scanner *scanner, Text text, Extent extent);
 int scanner_next(Token *token, void *flex);
+/* Where the last token ended. At least one must have been read. */
+Place scanner_place(const Scanner *scanner);
+void scanner_skip_to(Scanner *scanner, Place place);
 void scanner_free(Scanner *scanner);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scanner, scanner_free)

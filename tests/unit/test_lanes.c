@@ -131,7 +131,7 @@ static void check_figure(Watch *watch, const Event *event)
 /* The model takes it that an index which is widened, shifted down or divided has not overflowed. */
 static bool overflows(const Step *step, const Event *event)
 {
-    static const Operation sensitive[] = {
+    static const StepKind sensitive[] = {
         DO_SHR,   DO_SHR_SIGNED,   DO_DIV,      DO_DIV_SIGNED, DO_REM_SIGNED,      DO_BFE,   DO_BFE_SIGNED,
         DO_WIDEN, DO_WIDEN_SIGNED, DO_MUL_WIDE, DO_POINT_ON,   DO_POINT_ON_SIGNED, DO_SHR_64};
     uint64_t any = 0;

@@ -48,34 +48,9 @@ TEST(operands_nest)
     assert_true(operands.begin->flags & OPERAND_NEGATED);
     assert_int_equal(operands_at(operands, 2)[3].selector, SELECTOR_Y);
     assert_int_equal(operands_at(operands, 3)[1].value, -4);
-    assert_text_equal(parsed.body.statements.items[1].mnemonic->text, "tex.2d");
 }
 
-/* A space before the ';' keeps the scanner from taking the list as one token. */
-TEST(plain_operands_are_as_the_grammar_builds_them)
-{
-    static const char *const lists[] = {
-        "%r1, %r2,%r3,\t17, 0, -1, -0",
-        "p, 0f3F800000, 0d4000000000000000, $L__BB0_1, _Z1k",
-        "{%r1, %r2,x}, [%rd1], [_Z1k_param_0+8], [a+-4], [%rd1+0], {y}",
-        "{ %r1, %r2 }, [ %rd1 + 0 ], [a +-8], [a+ 8 ], { x}",
-        "{`%r1,`%r2`},`[`%rd1`+`4`]",
-        "18446744073709551615, -9223372036854775808, [%rd1+-9223372036854775808]",
-        "WARP_SZ, _, 010, 0x10, 1U, %r1+1, [%rd1+010]",
-    };
-    for (size_t at = 0; at < G_N_ELEMENTS(lists); at++) {
-        g_auto(Parsed) joined = {0};
-        g_auto(Parsed) apart = {0};
-        Operands found = parse(&joined, arena_format(&joined.arena, "op.x %s;", lists[at]));
-        Operands wanted = parse(&apart, arena_format(&apart.arena, "op.x %s ;", lists[at]));
-        assert_int_equal(joined.body.diagnostics.count + apart.body.diagnostics.count, 0);
-        assert_int_equal(found.end - found.begin, wanted.end - wanted.begin);
-        assert_memory_equal(found.begin, wanted.begin, (wanted.end - wanted.begin) * sizeof(Operand));
-        assert_int_equal(joined.body.statements.items[1].end + 1, apart.body.statements.items[1].end);
-    }
-}
-
-TEST(only_a_mnemonic_starts_plain_operands)
+TEST(only_the_first_word_is_a_mnemonic)
 {
     g_auto(Parsed) parsed = {0};
     assert_int_equal(operands_at(parse(&parsed, "op.x a, v.x -1;"), 1)->value, -1);
@@ -232,8 +207,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(operands_nest),
-        cmocka_unit_test(plain_operands_are_as_the_grammar_builds_them),
-        cmocka_unit_test(only_a_mnemonic_starts_plain_operands),
+        cmocka_unit_test(only_the_first_word_is_a_mnemonic),
         cmocka_unit_test(all_after_the_sign_is_the_offset),
         cmocka_unit_test(declarations_share_their_type),
         cmocka_unit_test(what_ptxas_refuses_to_fold_is_an_error),

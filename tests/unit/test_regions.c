@@ -157,7 +157,7 @@ static FunctionResult analyse_body(Arena *arena, const char *body)
     Workspace workspace = {0};
     Harvest harvest = {0};
     Modules modules = parse_modules(&workspace.parser, arena, text_of(text));
-    Module module = module_build(arena, modules.items);
+    LoweredModule module = lower_module(arena, modules.items);
     FunctionResult function = process_function(&(PipelineOptions){.parts = PART_LISTING}, &workspace, &module,
                                                modules.items->tree.functions.items, &harvest);
     assert_int_equal(harvest.diagnostics.count, 0);

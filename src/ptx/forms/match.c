@@ -15,12 +15,12 @@ static bool constraint_applies(const Constraint *constraint, const Words *words)
     return true;
 }
 
-static void add_form_needs(Arena *arena, Candidate *candidate, const Spelling *spelling, const Form *form,
-                           const Fit *fit)
+static void add_form_prerequisites(Arena *arena, Candidate *candidate, const Spelling *spelling,
+                                   const Form *form, const Fit *fit)
 {
     VECTOR_EACH (requirement, form->requirements)
-        VECTOR_PUSH(arena, candidate->needs,
-                    (Need){arena_format(arena, "'%.*s'", TEXT_ARGS(spelling->text)), *requirement});
+        VECTOR_PUSH(arena, candidate->prerequisites,
+                    (Prerequisite){arena_format(arena, "'%.*s'", TEXT_ARGS(spelling->text)), *requirement});
     for (uint32_t group = 0; group < form->groups.count; group++) {
         const Choice *choice = fit->chosen[group];
         if (!choice || !choice->requirement)
@@ -28,30 +28,30 @@ static void add_form_needs(Arena *arena, Candidate *candidate, const Spelling *s
         const char *subject =
             arena_format(arena, "'.%s' in '%.*s'", interner_text(&form_table()->words, choice->word).data,
                          TEXT_ARGS(spelling->text));
-        VECTOR_PUSH(arena, candidate->needs, (Need){subject, choice->requirement});
+        VECTOR_PUSH(arena, candidate->prerequisites, (Prerequisite){subject, choice->requirement});
     }
 }
 
 /* The mnemonic with only the types that the form has a place for. */
-static Mnemonic without_ignored_types(Mnemonic mnemonic, const Form *form, const Fit *fit)
+static Operation without_ignored_types(Operation operation, const Form *form, const Fit *fit)
 {
-    mnemonic.type_count = 0;
+    operation.type_count = 0;
     for (uint32_t group = 0; group < form->groups.count; group++) {
         const Choice *choice = fit->chosen[group];
         Type type = choice ? type_find(interner_text(&form_table()->words, choice->word)) : TYPE_NONE;
-        if (type && mnemonic.type_count < MOST_TYPES)
-            mnemonic.types[mnemonic.type_count++] = type;
+        if (type && operation.type_count < MOST_TYPES)
+            operation.types[operation.type_count++] = type;
     }
-    return mnemonic;
+    return operation;
 }
 
-static Candidate candidate_of(Arena *arena, const Form *form, const Fit *fit, const Mnemonic *mnemonic)
+static Candidate candidate_of(Arena *arena, const Form *form, const Fit *fit, const Operation *operation)
 {
-    Mnemonic placed = without_ignored_types(*mnemonic, form, fit);
+    Operation placed = without_ignored_types(*operation, form, fit);
     Candidate candidate = {.operands = patterns_read(arena, form->operands, &placed)};
     if (fit->ignored)
         candidate.remark = arena_format(arena, "'.%.*s' means nothing in '%s', though ptxas lets it pass",
-                                        TEXT_ARGS(fit->ignored->text), mnemonic->text.data);
+                                        TEXT_ARGS(fit->ignored->text), operation->mnemonic.data);
     candidate.most_operands = candidate.operands.count;
     VECTOR_EACH (pattern, candidate.operands) {
         if (pattern->kind == PATTERN_REST)
@@ -66,17 +66,18 @@ static void apply_constraint(Arena *arena, FormMatch *match, const Spelling *spe
                              const Constraint *constraint)
 {
     if (constraint->requirement) {
-        Need need = {describe_conditions(arena, spelling, constraint), constraint->requirement};
+        Prerequisite prerequisite = {describe_conditions(arena, spelling, constraint),
+                                     constraint->requirement};
         VECTOR_EACH (candidate, match->candidates)
-            VECTOR_PUSH(arena, candidate->needs, need);
+            VECTOR_PUSH(arena, candidate->prerequisites, prerequisite);
     } else if (!group_holds(&constraint->group, &spelling->words)) {
         *match = (FormMatch){.problem = explain_constraint(arena, spelling, constraint)};
     }
 }
 
-static FormMatch match_mnemonic(Arena *arena, const Mnemonic *mnemonic)
+static FormMatch match_mnemonic(Arena *arena, const Operation *operation)
 {
-    Spelling spelling = spelling_of(arena, mnemonic->text);
+    Spelling spelling = spelling_of(arena, operation->mnemonic);
     if (spelling.name == NONE)
         return explain_unknown_name(arena, &spelling);
     const NamedForms *named = &form_table()->by_name.items[spelling.name];
@@ -85,8 +86,8 @@ static FormMatch match_mnemonic(Arena *arena, const Mnemonic *mnemonic)
         Fit fit = fit_form(*form, &spelling.words);
         if (fit.faults)
             continue;
-        Candidate candidate = candidate_of(arena, *form, &fit, mnemonic);
-        add_form_needs(arena, &candidate, &spelling, *form, &fit);
+        Candidate candidate = candidate_of(arena, *form, &fit, operation);
+        add_form_prerequisites(arena, &candidate, &spelling, *form, &fit);
         VECTOR_PUSH(arena, match.candidates, candidate);
     }
     if (!match.candidates.count)
@@ -97,11 +98,12 @@ static FormMatch match_mnemonic(Arena *arena, const Mnemonic *mnemonic)
     return match;
 }
 
-const FormMatch *mnemonic_forms(const Mnemonic *mnemonic)
+const FormMatch *operation_forms(const Operation *operation)
 {
+    Mnemonic *mnemonic = (Mnemonic *)operation;
     if (G_UNLIKELY(!mnemonic->forms)) {
-        FormMatch match = match_mnemonic(mnemonic->arena, mnemonic);
-        ((Mnemonic *)mnemonic)->forms = arena_copy(mnemonic->arena, &match, sizeof match);
+        FormMatch match = match_mnemonic(mnemonic->arena, operation);
+        mnemonic->forms = arena_copy(mnemonic->arena, &match, sizeof match);
     }
     return mnemonic->forms;
 }

@@ -8,20 +8,20 @@
 typedef struct {
     const char *subject; /* what has the requirement, quoted */
     const Requirement *requirement;
-} Need;
+} Prerequisite;
 
 typedef struct {
-    VECTOR(Need) needs;
+    VECTOR(Prerequisite) prerequisites;
     Patterns operands;
     uint32_t least_operands, most_operands;
     const char *remark; /* on a modifier that ptxas ignores, or NULL */
 } Candidate;
 
-struct FormMatch {
+typedef struct FormMatch {
     VECTOR(Candidate) candidates;
     const char *problem; /* why there is none, or NULL */
     bool is_novel;       /* its opcode is unknown, and no slip for one that its modifiers fit */
-};
+} FormMatch;
 
-/* Only for the thread that decoded the mnemonic. */
-const FormMatch *mnemonic_forms(const Mnemonic *mnemonic);
+/* Only for an operation from mnemonic_decode(), on the thread that decoded it. */
+const FormMatch *operation_forms(const Operation *operation);

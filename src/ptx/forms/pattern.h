@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ptx/forms/notation.h"
-#include "ptx/mnemonic.h"
+#include "ptx/words.h"
 
 typedef enum {
     PATTERN_VALUE,    /* a register or a literal of `type`, or a vector of `length` of them */
@@ -52,4 +52,4 @@ struct Pattern {
 typedef VECTOR(Pattern) Patterns;
 
 /* Reads a form's operands, for a mnemonic that fits the form. */
-Patterns patterns_read(Arena *arena, Text text, const Mnemonic *mnemonic);
+Patterns patterns_read(Arena *arena, Text text, const Operation *operation);

@@ -55,7 +55,7 @@ static bool is_taken(const Step *step, Argument argument)
     return false;
 }
 
-Step *emit(Builder *builder, Operation operation, const Argument given[MOST_ARGUMENTS])
+Step *emit(Builder *builder, StepKind operation, const Argument given[MOST_ARGUMENTS])
 {
     Step step = {.operation = operation};
     uint32_t at = 0;

@@ -38,7 +38,7 @@ static inline Argument register_in(Bank bank, uint32_t number)
 #define ANY ((Argument){ARGUMENT_NONE, 0})
 
 /* Appends a step, which is valid until the next. Operands that are left out are random. */
-Step *emit(Builder *builder, Operation operation, const Argument given[MOST_ARGUMENTS]);
+Step *emit(Builder *builder, StepKind operation, const Argument given[MOST_ARGUMENTS]);
 #define EMIT(builder, operation, ...) emit(builder, operation, (Argument[MOST_ARGUMENTS]){__VA_ARGS__})
 
 /* Guards a step by a predicate, which may be ANY, or at random by its negation. */

@@ -17,7 +17,7 @@ static Argument word_offset(Builder *builder)
     return literal(4 * below(builder, 4));
 }
 
-static Operation pointer_source(Builder *builder)
+static StepKind pointer_source(Builder *builder)
 {
     return ONE_OF(builder, DO_POINT_GLOBAL, DO_POINT_GLOBAL, DO_POINT_SHARED, DO_POINT_LOCAL);
 }
@@ -45,7 +45,7 @@ static void add_index(Builder *builder, Argument to, Argument from)
     EMIT(builder, DO_POINT_ON, to, SCRATCH, literal(4), from);
 }
 
-static void add_named_access(Builder *builder, Operation operation, Operation source, Operation conversion)
+static void add_named_access(Builder *builder, StepKind operation, StepKind source, StepKind conversion)
 {
     EMIT(builder, source, POINTER);
     if (chance(builder, 40))
@@ -78,7 +78,7 @@ static void add_ambiguous_load(Builder *builder)
 static void add_generic_step(Builder *builder)
 {
     Argument offset = word_offset(builder);
-    Operation operation = ONE_OF(builder, DO_LD, DO_LD, DO_ST, DO_POINT_EITHER, DO_POINT_ON, DO_POINT_GLOBAL);
+    StepKind operation = ONE_OF(builder, DO_LD, DO_LD, DO_ST, DO_POINT_EITHER, DO_POINT_ON, DO_POINT_GLOBAL);
     if (operation == DO_POINT_ON)
         add_index(builder, ANY, ANY);
     else if (operation == DO_LD)
@@ -104,7 +104,7 @@ static void add_member_mask(Builder *builder, bool halved)
 
 static void add_collective(Builder *builder)
 {
-    Operation operation = DO_BALLOT + below(builder, DO_SHFL_XOR - DO_BALLOT + 1);
+    StepKind operation = DO_BALLOT + below(builder, DO_SHFL_XOR - DO_BALLOT + 1);
     Argument control = literal(ONE_OF(builder, 31, 31, 3, 0x101F, 0x181F));
     add_member_mask(builder, operation < DO_SHFL_IDX && chance(builder, 30));
     Argument shuffled = chance(builder, 50) ? SCRATCH : ANY;

@@ -158,7 +158,7 @@ static uint64_t shuffle(Thread *t, uint64_t source, uint64_t control)
     return with_second(t, t->first_operands[t->executing >> lane & 1 ? lane : leader(t, ~0U)], in_range);
 }
 
-static uint64_t evaluate(Thread *t, Operation operation, uint64_t a, uint64_t b, uint64_t c)
+static uint64_t evaluate(Thread *t, StepKind operation, uint64_t a, uint64_t b, uint64_t c)
 {
     switch (operation) {
         /* NOLINTBEGIN(bugprone-branch-clone) */

@@ -3,7 +3,7 @@
 
 static void add_plain_step(Builder *builder)
 {
-    Operation operation = chance(builder, 50) ? below(builder, DO_BRA)
+    StepKind operation = chance(builder, 50) ? below(builder, DO_BRA)
                                               : DO_TO_BYTE + below(builder, OPERATION_COUNT - DO_TO_BYTE);
     Step *step = EMIT(builder, operation, ANY);
     if (chance(builder, 25))

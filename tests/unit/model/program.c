@@ -7,7 +7,7 @@ static const struct {
 } banks[BANK_COUNT] = {{'p', 1, "pred"}, {'b', 8, "b8"},     {'h', 16, "b16"}, {'r', 32, "b32"},
                        {'d', 64, "b64"}, {'q', 128, "b128"}, {'a', 64, "b64"}, {'e', 32, "b32"}};
 
-const char *operation_form(Operation operation)
+const char *operation_form(StepKind operation)
 {
     static const char *const forms[] = {
 #define OPERATION(id, form, result) form,

@@ -10,7 +10,7 @@ typedef enum {
 #include "model/operations.def"
 #undef OPERATION
     OPERATION_COUNT
-} Operation;
+} StepKind;
 
 /* A register is its bank times BANK_SIZE, plus its number. */
 typedef enum {
@@ -64,7 +64,7 @@ typedef struct {
 
 /* One instruction. */
 typedef struct {
-    Operation operation;
+    StepKind operation;
     Argument guard;
     bool guard_negated;
     Argument arguments[MOST_ARGUMENTS]; /* in the order of its form, so the written ones are first */
@@ -91,7 +91,7 @@ typedef struct {
     IdVector labels; /* the step that each stands before; their count if it ends the body */
 } Program;
 
-const char *operation_form(Operation operation);
+const char *operation_form(StepKind operation);
 
 /* The bank of the registers that a form's letter stands for. */
 Bank bank_of_letter(char letter);

@@ -12,7 +12,7 @@ static void analyse(Trial *trial, Workspace *workspace, Harvest *harvest)
         options.block = trial->program.block;
     Modules modules = parse_modules(&workspace->parser, trial->arena, text_of(trial->text));
     assert_int_equal(modules.count, 1);
-    Module module = module_build(trial->arena, modules.items);
+    LoweredModule module = lower_module(trial->arena, modules.items);
     trial->result =
         process_function(&options, workspace, &module, modules.items->tree.functions.items, harvest);
     if (harvest->diagnostics.count)

@@ -1,17 +1,8 @@
-#include "ptx/mnemonic.h"
-
-_Static_assert(MODIFIER_COUNT <= 64, "modifiers are a 64-bit set");
-
-const OpcodeInfo opcode_table[OPCODE_COUNT] = {
-#define OPCODE(id, name, writes, variance, effect, traits) \
-    {name, WRITES_##writes, VARIES_##variance, EFFECT_##effect, traits},
-#include "ptx/opcodes.def"
-#undef OPCODE
-};
+#include "ptx/words.h"
 
 static const char *const modifier_words[MODIFIER_COUNT] = {
 #define MODIFIER(id, word) word,
-#include "ptx/modifiers.def"
+#include "ir/modifiers.def"
 #undef MODIFIER
 };
 
@@ -29,6 +20,44 @@ bool mnemonic_next_word(Text *rest, Text *word)
 static Text base_of(Text word)
 {
     return text_slice(word, 0, MIN(text_find(word, 0, ':'), text_find(word, 0, '[')));
+}
+
+Type type_find(Text word)
+{
+    for (Type type = TYPE_NONE + 1; type < TYPE_COUNT && word.length; type++)
+        if (type_table[type].name[0] == word.data[0] && text_is(word, type_table[type].name))
+            return type;
+    return TYPE_NONE;
+}
+
+bool name_split_number(Text name, Text *stem, uint32_t *number)
+{
+    enum {
+        MOST_DIGITS = 9
+    };
+    size_t end = name.length;
+    uint32_t scale = 1;
+    *number = 0;
+    for (; end > 0 && name.length - end < MOST_DIGITS && g_ascii_isdigit(name.data[end - 1]); scale *= 10)
+        *number += scale * (uint32_t)(name.data[--end] - '0');
+    *stem = text_slice(name, 0, end);
+    return end < name.length;
+}
+
+Special special_find(Text name)
+{
+    if (!text_starts_with(name, "%"))
+        return SPECIAL_COUNT;
+    Text stem;
+    uint32_t number;
+    bool is_numbered = name_split_number(name, &stem, &number);
+    for (Special special = 0; special < SPECIAL_COUNT; special++) {
+        const SpecialInfo *info = &special_table[special];
+        if (info->numbered ? is_numbered && number < info->numbered && text_is(stem, info->name)
+                           : text_is(name, info->name))
+            return special;
+    }
+    return SPECIAL_COUNT;
 }
 
 Space space_find(Text word)
@@ -62,7 +91,9 @@ static Opcode find_opcode(Text mnemonic)
     Opcode best = OP_UNKNOWN;
     uint32_t best_words = 0;
     for (Opcode opcode = OP_UNKNOWN + 1; opcode < OPCODE_COUNT; opcode++) {
-        uint32_t words = match_row(mnemonic, text_of(opcode_table[opcode].name));
+        if (opcode_table[opcode].mnemonic.data[0] != mnemonic.data[0])
+            continue;
+        uint32_t words = match_row(mnemonic, opcode_table[opcode].mnemonic);
         if (words > best_words) {
             best = opcode;
             best_words = words;
@@ -114,47 +145,46 @@ static void decode_kind(Text word, MultiplyKind *kind)
             *kind = known;
 }
 
-static void decode_modifier(Mnemonic *mnemonic, Text word)
+static void decode_modifier(Operation *operation, Text word)
 {
     Type type = type_find(word);
-    if (type && mnemonic->type_count < MOST_TYPES)
-        mnemonic->types[mnemonic->type_count++] = type;
+    if (type && operation->type_count < MOST_TYPES)
+        operation->types[operation->type_count++] = type;
     Space space = space_find(word);
     if (space != SPACE_GENERIC && space <= SPACE_PARAM)
-        *(mnemonic->space == SPACE_GENERIC ? &mnemonic->space : &mnemonic->second_space) = space;
-    decode_count(word, 'v', &mnemonic->vector);
-    decode_count(word, 'x', &mnemonic->repeat);
-    decode_shape(word, &mnemonic->shape);
-    decode_kind(word, &mnemonic->multiply_kind);
+        *(operation->space == SPACE_GENERIC ? &operation->space : &operation->second_space) = space;
+    decode_count(word, 'v', &operation->vector);
+    decode_count(word, 'x', &operation->repeat);
+    decode_shape(word, &operation->shape);
+    decode_kind(word, &operation->multiply_kind);
     for (Modifier modifier = 0; modifier < MODIFIER_COUNT; modifier++)
         if (text_is(base_of(word), modifier_words[modifier]))
-            mnemonic->modifiers |= UINT64_C(1) << modifier;
+            operation->modifiers |= UINT64_C(1) << modifier;
 }
 
-static Mnemonic decode(Text text, uint32_t id)
+static Operation decode(Text text, uint32_t id)
 {
-    Opcode opcode = find_opcode(text);
-    Mnemonic mnemonic = {
-        .text = text, .id = id, .opcode = opcode, .info = opcode_table[opcode], .vector = 1, .repeat = 1};
+    Operation operation = opcode_table[find_opcode(text)];
+    operation.mnemonic = text;
+    operation.id = id;
     Text word;
     mnemonic_next_word(&text, &word);
     while (mnemonic_next_word(&text, &word))
-        decode_modifier(&mnemonic, word);
-    if (opcode == OP_LDMATRIX || opcode == OP_STMATRIX)
-        mnemonic.space = SPACE_SHARED;
-    return mnemonic;
+        decode_modifier(&operation, word);
+    if (operation.opcode == OP_LDMATRIX || operation.opcode == OP_STMATRIX)
+        operation.space = SPACE_SHARED;
+    return operation;
 }
 
-const Mnemonic *mnemonic_decode(MnemonicTable *table, Text text)
+Mnemonic *mnemonic_decode(MnemonicTable *table, Text text)
 {
     uint32_t id = interner_find(&table->spellings, text);
     if (G_LIKELY(id != NONE))
         return table->mnemonics.items[id];
     Text kept = {arena_text(&table->arena, text), text.length};
     Mnemonic *mnemonic = ARENA_ARRAY(&table->arena, Mnemonic, 1);
-    *mnemonic = decode(kept, interner_add(&table->spellings, &table->arena, kept));
-    mnemonic->arena = &table->arena;
+    *mnemonic = (Mnemonic){decode(kept, interner_add(&table->spellings, &table->arena, kept)), .tally = NONE,
+                           .arena = &table->arena};
     VECTOR_PUSH(&table->arena, table->mnemonics, mnemonic);
-    VECTOR_PUSH(&table->arena, table->tally_places, NONE);
     return mnemonic;
 }

@@ -1,5 +1,5 @@
 /* Finds labels and variables that one scope declares twice, and functions that a module defines twice. */
-#include "analyses/validate/fault.h"
+#include "ptx/validate/fault.h"
 
 typedef struct DeclaredNames {
     Interner plain, ranges; /* %r and %r<4> may stand together */
@@ -20,11 +20,11 @@ static bool is_new_variable(Arena *arena, DeclaredNames *scope, const Variable *
 /* Parameters belong to the outermost scope. */
 static void open_scope(const Validator *validator, OpenScopes *scopes)
 {
-    const FunctionSyntax *syntax = validator->function->syntax;
-    const Variable *variables = validator->function->module->syntax->tree.variables.items;
+    const FunctionHeader *header = validator->function->header;
+    const Variable *variables = validator->function->module->variables.items;
     VECTOR_PUSH(validator->arena, *scopes, (DeclaredNames){0});
-    for (uint32_t at = 0; scopes->count == 1 && at < syntax->result_count + syntax->parameter_count; at++)
-        is_new_variable(validator->arena, scopes->items, &variables[syntax->first_variable + at]);
+    for (uint32_t at = 0; scopes->count == 1 && at < header->result_count + header->parameter_count; at++)
+        is_new_variable(validator->arena, scopes->items, &variables[header->first_variable + at]);
 }
 
 static Complaint redeclared(const Validator *validator, uint32_t offset, Text name)
@@ -35,13 +35,13 @@ static Complaint redeclared(const Validator *validator, uint32_t offset, Text na
 
 Complaint check_redeclaration(const Validator *validator, OpenScopes *scopes, const Statement *statement)
 {
-    const SyntaxTree *body = validator->function->body;
+    const SyntaxTree *body = validator->body;
     if (statement->kind == STATEMENT_OPEN) {
         open_scope(validator, scopes);
     } else if (statement->kind == STATEMENT_CLOSE) {
         scopes->count--;
     } else if (statement->kind == STATEMENT_LABEL) {
-        Text name = operand_name(validator->function, &body->operands.items[statement->first]);
+        Text name = interner_text(&body->names, body->operands.items[statement->first].name);
         if (!is_new(validator->arena, &VECTOR_LAST(*scopes).plain, name))
             return redeclared(validator, statement->offset, name);
     } else if (statement->kind == STATEMENT_DECLARATION) {
@@ -58,9 +58,8 @@ Complaint check_redeclaration(const Validator *validator, OpenScopes *scopes, co
 Complaint check_redefinition(const Validator *validator)
 {
     const Module *module = validator->function->module;
-    const FunctionSyntax *own = validator->function->syntax;
-    const FunctionSyntax *first =
-        &module->syntax->tree.functions.items[module_find(module, own->name).function];
+    const FunctionHeader *own = validator->function->header;
+    const FunctionHeader *first = &module->functions.items[module_find(module, own->name).function];
     if (first->place.offset == own->place.offset || first->damaged)
         return (Complaint){0};
     return complaint_at(

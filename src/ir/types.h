@@ -6,7 +6,7 @@
 typedef enum {
     TYPE_NONE,
 #define TYPE(id, name, bits, class) TYPE_##id,
-#include "ptx/types.def"
+#include "ir/types.def"
 #undef TYPE
     TYPE_COUNT
 } Type;
@@ -29,9 +29,6 @@ typedef struct {
 } TypeInfo;
 
 extern const TypeInfo type_table[TYPE_COUNT];
-
-/* TYPE_NONE if the word, given with no dot, names no type. */
-Type type_find(Text word);
 
 static inline uint32_t type_bits(Type type)
 {

@@ -1,10 +1,10 @@
-#include "analyses/validate/precedent.h"
+#include "ptx/validate/precedent.h"
 
 #include "ptx/forms/match.h"
 
-static bool limits_integers(const Mnemonic *mnemonic)
+static bool limits_integers(const Operation *operation)
 {
-    VECTOR_EACH (candidate, mnemonic_forms(mnemonic)->candidates)
+    VECTOR_EACH (candidate, operation_forms(operation)->candidates)
         VECTOR_EACH (pattern, candidate->operands)
             if (pattern->range_count || (pattern->alternative && pattern->alternative->range_count))
                 return true;
@@ -13,11 +13,11 @@ static bool limits_integers(const Mnemonic *mnemonic)
 
 void precedents_add(Precedents *precedents, const Instruction *instruction)
 {
-    Precedent *slot = &precedents->slots[instruction->mnemonic->id % PRECEDENT_SLOTS];
+    Precedent *slot = &precedents->slots[instruction->operation->id % PRECEDENT_SLOTS];
     if (instruction->has_symbols)
         return;
-    if (!slot->instruction || slot->instruction->mnemonic != instruction->mnemonic)
-        slot->limits_integers = limits_integers(instruction->mnemonic);
+    if (!slot->instruction || slot->instruction->operation != instruction->operation)
+        slot->limits_integers = limits_integers(instruction->operation);
     slot->instruction = instruction;
 }
 
@@ -32,20 +32,15 @@ static bool are_alike(const Function *function, const Operand *a, const Operand 
            !a->value == !b->value;
 }
 
-static Operands with_guard(const Instruction *instruction)
-{
-    return (Operands){instruction->operands.begin - (instruction->guard != NULL), instruction->operands.end};
-}
-
 bool precedents_cover(const Precedents *precedents, const Function *function, const Instruction *instruction)
 {
-    Precedent precedent = precedents->slots[instruction->mnemonic->id % PRECEDENT_SLOTS];
+    Precedent precedent = precedents->slots[instruction->operation->id % PRECEDENT_SLOTS];
     if (instruction->has_symbols || !precedent.instruction ||
-        precedent.instruction->mnemonic != instruction->mnemonic ||
+        precedent.instruction->operation != instruction->operation ||
         !precedent.instruction->guard != !instruction->guard)
         return false;
-    Operands own = with_guard(instruction);
-    Operands other = with_guard(precedent.instruction);
+    Operands own = operands_with_guard(instruction);
+    Operands other = operands_with_guard(precedent.instruction);
     if (own.end - own.begin != other.end - other.begin)
         return false;
     for (; own.begin < own.end; own.begin++, other.begin++)

@@ -1,9 +1,8 @@
-/* What an instruction's name says. Each spelling is decoded once; analyses never look at its text. */
+/* What an instruction does, apart from its operands. The front end decodes each distinct one once. */
 #pragma once
 
-#include "base/interner.h"
 #include "base/space.h"
-#include "ptx/types.h"
+#include "ir/types.h"
 
 /* Every operand that is not written is read, and so is every register inside an address. */
 typedef enum {
@@ -29,6 +28,11 @@ typedef enum {
 
 typedef enum {
     EFFECT_NONE,
+    /* These order other operations, and move no data of their own. */
+    EFFECT_WAIT,   /* for asynchronous operations, for an mbarrier's phase or for the warp's other lanes */
+    EFFECT_COMMIT, /* closes a group of asynchronous operations, which can then be waited for */
+    EFFECT_ARRIVE, /* counts towards an mbarrier's phase */
+    EFFECT_FENCE,
     EFFECT_LOAD,
     EFFECT_STORE,
     EFFECT_ATOMIC,
@@ -54,24 +58,14 @@ typedef enum {
 
 typedef enum {
 #define OPCODE(id, name, writes, variance, effect, traits) OP_##id,
-#include "ptx/opcodes.def"
+#include "ir/opcodes.def"
 #undef OPCODE
     OPCODE_COUNT
 } Opcode;
 
-typedef struct {
-    const char *name;
-    Writes writes;
-    Variance variance;
-    Effect effect;
-    unsigned traits;
-} OpcodeInfo;
-
-extern const OpcodeInfo opcode_table[OPCODE_COUNT];
-
 typedef enum {
 #define MODIFIER(id, word) MOD_##id,
-#include "ptx/modifiers.def"
+#include "ir/modifiers.def"
 #undef MODIFIER
     MODIFIER_COUNT
 } Modifier;
@@ -97,13 +91,14 @@ enum {
     MOST_TYPES = 6
 };
 
-typedef struct FormMatch FormMatch;
-
 typedef struct {
-    Text text;   /* ends in NUL */
-    uint32_t id; /* dense within its table */
+    Text mnemonic; /* as reports show it; ends in NUL */
+    uint32_t id;   /* dense among those that one thread has decoded */
     Opcode opcode;
-    OpcodeInfo info;
+    Writes writes;
+    Variance variance;
+    Effect effect;
+    unsigned traits;
     uint64_t modifiers;
     Type types[MOST_TYPES]; /* in the order written; TYPE_NONE after the last */
     uint32_t type_count;
@@ -113,33 +108,41 @@ typedef struct {
     uint32_t repeat;    /* the N of .xN, else 1 */
     Shape shape;
     MultiplyKind multiply_kind;
-    Arena *arena;           /* its table's */
-    const FormMatch *forms; /* NULL until mnemonic_forms() is asked */
-} Mnemonic;
+} Operation;
 
-static inline bool mnemonic_has(const Mnemonic *mnemonic, Modifier modifier)
+/* Each opcode's row of opcodes.def, as an operation with no modifiers. */
+extern const Operation opcode_table[OPCODE_COUNT];
+
+static inline bool has_modifier(const Operation *operation, Modifier modifier)
 {
-    return mnemonic->modifiers >> modifier & 1;
+    return operation->modifiers >> modifier & 1;
 }
 
-static inline bool mnemonic_ends_block(const Mnemonic *mnemonic)
+/* True for memory accesses, barriers, matrix multiplies, calls and jumps. */
+static inline bool moves_data_or_control(const Operation *operation)
 {
-    return mnemonic->info.effect >= EFFECT_JUMP;
+    return operation->effect >= EFFECT_LOAD;
 }
 
-/* The spellings seen so far, by one thread. A zeroed table is empty. */
+static inline bool ends_block(const Operation *operation)
+{
+    return operation->effect >= EFFECT_JUMP;
+}
+
+/* The special registers, such as %tid. */
+typedef enum {
+#define SPECIAL(id, name, type, vector, numbered, variance) SPECIAL_##id,
+#include "ir/specials.def"
+#undef SPECIAL
+    SPECIAL_COUNT
+} Special;
+
 typedef struct {
-    Arena arena;
-    Interner spellings;
-    VECTOR(Mnemonic *) mnemonics;
-    IdVector tally_places; /* by id: its place among the tallies of the last tree that had it */
-} MnemonicTable;
+    const char *name;
+    Type type;
+    uint32_t vector;
+    uint32_t numbered;
+    Variance variance;
+} SpecialInfo;
 
-/* The result lasts as long as the table's arena. */
-const Mnemonic *mnemonic_decode(MnemonicTable *table, Text text);
-
-/* Takes the next dot-separated word off the front of `rest`. False if there is none left. */
-bool mnemonic_next_word(Text *rest, Text *word);
-
-/* The space that a word with no dot names, such as shared::cta or const[2]; SPACE_GENERIC if none. */
-Space space_find(Text word);
+extern const SpecialInfo special_table[SPECIAL_COUNT];

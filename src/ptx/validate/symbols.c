@@ -1,7 +1,7 @@
 /* The checks that need a name's declaration: calls against prototypes, what may be done with parameters and
    special registers, and what an undeclared name may have meant. */
-#include "analyses/validate/fault.h"
 #include "base/suggest.h"
+#include "ptx/validate/fault.h"
 
 static const Complaint no_complaint = {0};
 
@@ -36,7 +36,7 @@ static Operands arguments_in(const Operand *list)
 static Complaint check_arguments(const Validator *validator, const Operand *callee, const Operand *list,
                                  uint32_t first, uint32_t count, const char *noun)
 {
-    const Variable *formals = validator->function->module->syntax->tree.variables.items;
+    const Variable *formals = validator->function->module->variables.items;
     Operands arguments = list ? arguments_in(list) : (Operands){0};
     Text name = operand_name(validator->function, callee);
     uint32_t given = operands_count(arguments);
@@ -56,8 +56,7 @@ static Complaint check_arguments(const Validator *validator, const Operand *call
 static Complaint check_direct_call(const Validator *validator, const Operand *results, const Operand *callee,
                                    const Operand *arguments)
 {
-    const SyntaxTree *tree = &validator->function->module->syntax->tree;
-    const FunctionSyntax *target = &tree->functions.items[callee->id];
+    const FunctionHeader *target = &validator->function->module->functions.items[callee->id];
     if (target->is_entry)
         return COMPLAIN(validator, callee, "'%.*s' is a kernel, which cannot be called",
                         TEXT_ARGS(target->name));
@@ -76,7 +75,7 @@ Complaint check_call(const Validator *validator, const Instruction *instruction)
 {
     const Operand *callee = instruction_callee(instruction);
     if (!callee)
-        return complaint_at(instruction->statement->offset, "the call names no function");
+        return complaint_at(instruction->place.offset, "the call names no function");
     const Operand *results = callee == instruction->operands.begin ? NULL : instruction->operands.begin;
     Operands after = {(Operand *)callee + 1 + callee->nested, instruction->operands.end};
     const Operand *arguments = after.begin < after.end && is_argument_list(after.begin) ? after.begin : NULL;
@@ -95,16 +94,16 @@ Complaint check_call(const Validator *validator, const Instruction *instruction)
 /* The type with which the instruction names a global or generic address. */
 static Type pointer_type(const Function *function, const Instruction *instruction)
 {
-    const Mnemonic *mnemonic = instruction->mnemonic;
-    switch (mnemonic->opcode) {
+    const Operation *operation = instruction->operation;
+    switch (operation->opcode) {
     case OP_CVTA:
-        return mnemonic->types[0];
+        return operation->types[0];
     case OP_LD:
     case OP_LDU:
     case OP_ST:
     case OP_ATOM:
     case OP_RED:
-        if (mnemonic->space > SPACE_GLOBAL || mnemonic_has(mnemonic, MOD_ASYNC))
+        if (operation->space > SPACE_GLOBAL || has_modifier(operation, MOD_ASYNC))
             return TYPE_NONE;
         const Operand *address = instruction_address(instruction);
         return address && address[1].kind == OPERAND_REGISTER ? operand_type(function, address + 1)
@@ -117,11 +116,11 @@ static Type pointer_type(const Function *function, const Instruction *instructio
 Complaint check_address_size(const Validator *validator, const Instruction *instruction)
 {
     Type type = pointer_type(validator->function, instruction);
-    if (type_bits(type) != 32 || validator->function->module->syntax->address_size != 64)
+    if (type_bits(type) != 32 || validator->module->address_size != 64)
         return no_complaint;
-    return complaint_at(instruction->statement->offset,
+    return complaint_at(instruction->place.offset,
                         arena_format(validator->arena, "'%s' has a 32-bit address, but .address_size is 64",
-                                     instruction->mnemonic->text.data));
+                                     instruction->operation->mnemonic.data));
 }
 
 static const char *special_requirement(Special special)
@@ -158,24 +157,25 @@ Complaint check_symbol_use(const Validator *validator, const Instruction *instru
 {
     if (operand->kind == OPERAND_SPECIAL)
         return check_special(validator, operand);
-    if (operand->kind == OPERAND_LABEL && instruction->mnemonic->opcode == OP_BRX &&
+    if (operand->kind == OPERAND_LABEL && instruction->operation->opcode == OP_BRX &&
         !validator->function->labels.items[operand->id].targets.count)
         return COMPLAIN(validator, operand, "'%.*s' is not the label of a .branchtargets list",
                         TEXT_ARGS(operand_name(validator->function, operand)));
     if (operand->kind != OPERAND_VARIABLE)
         return no_complaint;
     const FunctionVariable *variable = operand_variable(validator->function, operand);
-    const Mnemonic *mnemonic = instruction->mnemonic;
+    const Operation *operation = instruction->operation;
     Text name = variable->declaration->name;
     Space space = variable->declaration->space;
-    if (mnemonic->opcode == OP_ST && mnemonic->space == SPACE_PARAM &&
+    if (operation->opcode == OP_ST && operation->space == SPACE_PARAM &&
         variable->where == DECLARED_AS_PARAMETER)
         return COMPLAIN(validator, operand, "the parameter '%.*s' cannot be written", TEXT_ARGS(name));
-    if (mnemonic->opcode == OP_LD && variable->where == DECLARED_AS_RESULT)
+    if (operation->opcode == OP_LD && variable->where == DECLARED_AS_RESULT)
         return COMPLAIN(validator, operand, "the result '%.*s' cannot be read", TEXT_ARGS(name));
-    if (mnemonic->opcode == OP_CVTA && space != mnemonic->space)
+    if (operation->opcode == OP_CVTA && space != operation->space)
         return COMPLAIN(validator, operand, "'%s' converts a %s address, but '%.*s' is in .%s",
-                        mnemonic->text.data, space_name(mnemonic->space), TEXT_ARGS(name), space_name(space));
+                        operation->mnemonic.data, space_name(operation->space), TEXT_ARGS(name),
+                        space_name(space));
     return no_complaint;
 }
 
@@ -205,15 +205,15 @@ static const char *nearest_name(const Validator *validator, Text name)
         MOST_MODULE_VARIABLES = 1000 /* or the search would cost functions times variables */
     };
     const Function *function = validator->function;
-    const SyntaxTree *module = &function->module->syntax->tree;
-    const FunctionSyntax *syntax = function->syntax;
+    const Module *module = function->module;
+    const FunctionHeader *header = function->header;
     Suggestion meant = {.typed = name};
-    VECTOR_EACH (variable, function->body->variables)
+    VECTOR_EACH (variable, validator->body->variables)
         offer_variable(validator->arena, &meant, variable);
-    for (uint32_t i = 0; i < syntax->result_count + syntax->parameter_count; i++)
-        offer_variable(validator->arena, &meant, &module->variables.items[syntax->first_variable + i]);
+    for (uint32_t i = 0; i < header->result_count + header->parameter_count; i++)
+        offer_variable(validator->arena, &meant, &module->variables.items[header->first_variable + i]);
     VECTOR_EACH (label, function->labels)
-        offer(validator->arena, &meant, interner_text(&function->body->names, label->name));
+        offer(validator->arena, &meant, label->name);
     for (Special special = 0; special < SPECIAL_COUNT; special++)
         offer(validator->arena, &meant, text_of(special_table[special].name));
     for (uint32_t i = 0; i < MIN(module->variables.count, MOST_MODULE_VARIABLES); i++)
@@ -229,7 +229,7 @@ static const char *explain_near_miss(const Validator *validator, Text name)
     uint32_t number = 0;
     bool is_numbered = name_split_number(name, &stem, &number);
     const Variable *too_short = NULL;
-    VECTOR_EACH (variable, validator->function->body->variables) {
+    VECTOR_EACH (variable, validator->body->variables) {
         bool is_range = variable->range != NONE;
         if (is_range ? !is_numbered || !text_equal(variable->name, stem) : !text_equal(variable->name, name))
             continue;

@@ -1,12 +1,9 @@
-/* The rules invalid-instruction, undeclared-name and unchecked-instruction. A finding is an error only where
-   ptxas would refuse the module: if its header is missing, what the table of forms does not know is a
-   warning. So is any instruction that is neither known nor a slip for one that is. In an ISA newer than the
+/* Finds a body's defects. One is certain only where
+   ptxas would refuse the module: if its header is missing, what the table of forms does not know is
+   doubtful. So is any instruction that is neither known nor a slip for one that is. In an ISA newer than the
    table, what the table does not know is only noted as unchecked. */
-#include "analyses/locations.h"
-#include "analyses/reports.h"
-#include "analyses/validate/fault.h"
-#include "analyses/validate/precedent.h"
-#include "results/rules.h"
+#include "ptx/validate/fault.h"
+#include "ptx/validate/precedent.h"
 
 enum {
     MOST_SUGGESTIONS = 20 /* for one function, since each looks at all its names */
@@ -16,8 +13,9 @@ typedef struct {
     Validator validator;
     bool in_doubt; /* the table may not describe this module's ISA */
     bool is_newer; /* than the table is complete for */
-    Analysis *analysis;
-    const Statement *statement; /* the one being checked */
+    Function *function;
+    const TargetList *next_target_list;
+    uint32_t last_end; /* of the last instruction or declaration */
     Interner undeclared;
     OpenScopes scopes;
     Precedents precedents;
@@ -31,16 +29,16 @@ typedef struct {
     uint32_t index; /* of the operand at fault */
     const Pattern *pattern;
     Fault fault;
-    const Need *unmet;
+    const Prerequisite *unmet;
 } Attempt;
 
 static const uint32_t perfect_score = NONE;
 
-static Attempt try_needs(const Validator *validator, const Candidate *candidate)
+static Attempt try_prerequisites(const Validator *validator, const Candidate *candidate)
 {
-    VECTOR_EACH (need, candidate->needs)
-        if (!requirement_is_met(need->requirement, validator->dialect))
-            return (Attempt){.score = perfect_score - 1, .unmet = need};
+    VECTOR_EACH (prerequisite, candidate->prerequisites)
+        if (!requirement_is_met(prerequisite->requirement, validator->dialect))
+            return (Attempt){.score = perfect_score - 1, .unmet = prerequisite};
     return (Attempt){.score = perfect_score};
 }
 
@@ -63,7 +61,7 @@ static Attempt try_operands(const Validator *validator, const Candidate *candida
         operand += 1 + operand->nested;
         index++;
     }
-    return try_needs(validator, candidate);
+    return try_prerequisites(validator, candidate);
 }
 
 static void keep_better(Attempt *best, Attempt attempt)
@@ -87,17 +85,17 @@ static Attempt try_candidate(const Validator *validator, const Candidate *candid
     return best;
 }
 
-static const char *describe_count(Arena *arena, const Mnemonic *mnemonic, uint32_t count)
+static const char *describe_count(Arena *arena, const Operation *operation, uint32_t count)
 {
     uint32_t least = NONE, most = 0;
-    VECTOR_EACH (candidate, mnemonic_forms(mnemonic)->candidates) {
+    VECTOR_EACH (candidate, operation_forms(operation)->candidates) {
         least = MIN(least, candidate->least_operands);
         most = MAX(most, candidate->most_operands);
     }
     const char *wanted = least == most
                              ? arena_format(arena, "%u", most)
                              : arena_format(arena, "%u %s %u", least, most == least + 1 ? "or" : "to", most);
-    return arena_format(arena, "'%s' takes %s operand%s, not %u", mnemonic->text.data, wanted,
+    return arena_format(arena, "'%s' takes %s operand%s, not %u", operation->mnemonic.data, wanted,
                         most == 1 ? "" : "s", count);
 }
 
@@ -105,39 +103,39 @@ static Complaint describe_attempt(const Validator *validator, const Instruction 
                                   const Attempt *best)
 {
     Arena *arena = validator->arena;
-    uint32_t offset = instruction->statement->offset;
+    uint32_t offset = instruction->place.offset;
     if (best->unmet)
         return complaint_at(
             offset, arena_format(arena, "%s %s", best->unmet->subject,
                                  requirement_explain(arena, best->unmet->requirement, validator->dialect)));
     if (!best->score)
         return complaint_at(
-            offset, describe_count(arena, instruction->mnemonic, operands_count(instruction->operands)));
+            offset, describe_count(arena, instruction->operation, operands_count(instruction->operands)));
     return complaint_at(best->fault.operand->offset,
                         arena_format(arena, "operand %u of '%s' %s", best->index + 1,
-                                     instruction->mnemonic->text.data,
+                                     instruction->operation->mnemonic.data,
                                      describe_fault(validator, best->pattern, best->fault)));
 }
 
 /* No later ISA will have an opcode such as %r1, and one that the body also uses as a name is misplaced. */
-static bool may_be_opcode(const Validator *validator, Text mnemonic)
+static bool may_be_opcode(const Validator *validator, Text operation)
 {
-    Text first = text_slice(mnemonic, 0, text_find(mnemonic, 0, '.'));
-    return g_ascii_isalpha(first.data[0]) && interner_find(&validator->function->body->names, first) == NONE;
+    Text first = text_slice(operation, 0, text_find(operation, 0, '.'));
+    return g_ascii_isalpha(first.data[0]) && interner_find(&validator->function->names, first) == NONE;
 }
 
 static Complaint check_form(const Validator *validator, const Instruction *instruction)
 {
-    const FormMatch *match = mnemonic_forms(instruction->mnemonic);
+    const FormMatch *match = operation_forms(instruction->operation);
     if (match->problem)
-        return (Complaint){match->problem, instruction->statement->offset,
-                           match->is_novel && may_be_opcode(validator, instruction->mnemonic->text)};
+        return (Complaint){match->problem, instruction->place.offset,
+                           match->is_novel && may_be_opcode(validator, instruction->operation->mnemonic)};
     uint32_t count = operands_count(instruction->operands);
     Attempt best = {0};
     VECTOR_EACH (candidate, match->candidates) {
         keep_better(&best, try_candidate(validator, candidate, instruction->operands, count));
         if (best.score == perfect_score)
-            return (Complaint){candidate->remark, instruction->statement->offset, .is_mild = true};
+            return (Complaint){candidate->remark, instruction->place.offset, .is_mild = true};
     }
     return describe_attempt(validator, instruction, &best);
 }
@@ -158,7 +156,7 @@ static Complaint check_instruction(const Validator *validator, const Instruction
         complaint = check_form(validator, instruction);
         *is_misfit = complaint.message;
     }
-    if (!complaint.message && instruction->mnemonic->opcode == OP_CALL)
+    if (!complaint.message && instruction->operation->opcode == OP_CALL)
         complaint = check_call(validator, instruction);
     if (!complaint.message)
         complaint = check_address_size(validator, instruction);
@@ -172,7 +170,7 @@ static Complaint check_instruction(const Validator *validator, const Instruction
 /* Places come in order, so the text is read once even if it is all one line. */
 static void count_lines_to(Validation *validation, uint32_t offset)
 {
-    const char *text = validation->validator.function->body->text.data;
+    const char *text = validation->validator.function->module->text.data;
     for (Place *at = &validation->counted; at->offset < offset; at->offset++)
         if (text[at->offset] == '\n') {
             at->line++;
@@ -180,26 +178,21 @@ static void count_lines_to(Validation *validation, uint32_t offset)
         }
 }
 
-static void report(Validation *validation, Rule rule, bool is_doubtful, const Instruction *instruction,
+static void report(Validation *validation, DefectKind kind, bool is_doubtful, const Instruction *instruction,
                    Complaint complaint)
 {
-    const Function *function = validation->validator.function;
+    Function *function = validation->function;
     if (!validation->counted.line) {
-        validation->counted = function->syntax->place;
-        validation->line_start = (uint32_t)text_line_start(function->body->text, validation->counted.offset);
+        validation->counted = function->header->place;
+        validation->line_start =
+            (uint32_t)text_line_start(function->module->text, validation->counted.offset);
     }
     count_lines_to(validation, complaint.offset);
     uint32_t column =
         complaint.offset < validation->line_start ? 0 : complaint.offset - validation->line_start + 1;
-    Analysis *analysis = validation->analysis;
-    const SourceLocation *source =
-        instruction ? source_of(analysis, (InstructionId)(instruction - function->instructions.items)) : NULL;
-    Finding *finding =
-        finding_add(&analysis->result->findings, analysis->kept, rule, validation->counted.line, source,
-                    arena_string(analysis->kept, complaint.message));
-    finding->column = column;
-    if (is_doubtful)
-        finding->severity = SEVERITY_WARNING;
+    InstructionId id = instruction ? (InstructionId)(instruction - function->instructions.items) : NONE;
+    VECTOR_PUSH(validation->validator.arena, function->defects,
+                (Defect){kind, is_doubtful, validation->counted.line, column, id, complaint.message});
 }
 
 static void report_unchecked(Validation *validation, const Instruction *instruction, uint32_t offset,
@@ -208,8 +201,8 @@ static void report_unchecked(Validation *validation, const Instruction *instruct
     const Validator *validator = &validation->validator;
     const char *message =
         arena_format(validator->arena, "'%.*s' fits nothing that ptxstat knows, but ISA %.*s may allow it",
-                     TEXT_ARGS(subject), TEXT_ARGS(validator->function->module->syntax->version));
-    report(validation, RULE_UNCHECKED_INSTRUCTION, false, instruction, complaint_at(offset, message));
+                     TEXT_ARGS(subject), TEXT_ARGS(validator->module->version));
+    report(validation, DEFECT_UNCHECKED, false, instruction, complaint_at(offset, message));
 }
 
 /* A name such as %foo may be a special register that is newer than we are; %r7 is not. */
@@ -226,16 +219,16 @@ static void check_name(Validation *validation, const Instruction *instruction, c
     uint32_t reported = validation->undeclared.texts.count;
     if (interner_add(&validation->undeclared, validator->arena, name) < reported)
         return;
-    bool is_callee = instruction && instruction->mnemonic->info.effect == EFFECT_CALL &&
+    bool is_callee = instruction && instruction->operation->effect == EFFECT_CALL &&
                      operand == instruction_callee(instruction);
     bool is_doubtful = (validation->in_doubt && may_be_special(name)) ||
-                       (instruction && instruction->mnemonic->opcode == OP_UNKNOWN);
+                       (instruction && instruction->operation->opcode == OP_UNKNOWN);
     if (is_doubtful && validation->is_newer) {
         report_unchecked(validation, instruction, operand->offset, name);
         return;
     }
     const char *message = describe_undeclared(validator, operand, reported < MOST_SUGGESTIONS);
-    report(validation, RULE_UNDECLARED_NAME, is_callee || is_doubtful, instruction,
+    report(validation, DEFECT_UNDECLARED, is_callee || is_doubtful, instruction,
            complaint_at(operand->offset, message));
 }
 
@@ -246,78 +239,78 @@ static void validate_instruction(Validation *validation, const Instruction *inst
     bool is_misfit = false;
     Complaint complaint = check_instruction(&validation->validator, instruction, &is_misfit);
     if (is_misfit && validation->is_newer)
-        report_unchecked(validation, instruction, instruction->statement->offset,
-                         instruction->mnemonic->text);
+        report_unchecked(validation, instruction, instruction->place.offset,
+                         instruction->operation->mnemonic);
     else if (complaint.message)
-        report(validation, RULE_INVALID_INSTRUCTION, validation->in_doubt || complaint.is_mild, instruction,
-               complaint);
+        report(validation, DEFECT_INVALID, validation->in_doubt || complaint.is_mild, instruction, complaint);
     else
         precedents_add(&validation->precedents, instruction);
     if (!instruction->has_symbols)
         return;
-    const Operand *first = instruction->guard ? instruction->guard : instruction->operands.begin;
-    for (const Operand *part = first; part < instruction->operands.end; part++)
+    for (const Operand *part = operands_with_guard(instruction).begin; part < instruction->operands.end;
+         part++)
         if (part->kind == OPERAND_NAME)
             check_name(validation, instruction, part);
 }
 
-static void check_targets(Validation *validation)
+static void report_in_declaration(Validation *validation, Complaint complaint)
 {
-    OPERAND_EACH (target, statement_operands(validation->validator.function->body, validation->statement))
+    if (complaint.message)
+        report(validation, DEFECT_INVALID, validation->in_doubt, NULL, complaint);
+}
+
+static void check_targets(Validation *validation, Operands targets)
+{
+    OPERAND_EACH (target, targets)
         if (target->kind == OPERAND_NAME && !target->value)
             check_name(validation, NULL, target);
 }
 
-static void check_declarations(Validation *validation)
-{
-    Complaint complaint =
-        check_redeclaration(&validation->validator, &validation->scopes, validation->statement);
-    if (complaint.message)
-        report(validation, RULE_INVALID_INSTRUCTION, validation->in_doubt, NULL, complaint);
-}
-
-static void check_definition(Validation *validation)
-{
-    Complaint complaint = check_redefinition(&validation->validator);
-    if (complaint.message)
-        report(validation, RULE_INVALID_INSTRUCTION, validation->in_doubt, NULL, complaint);
-}
-
 /* The parser passes over an empty statement, and ptxas does not. */
-static void check_ending(Validation *validation)
+static void check_semicolon(Validation *validation, uint32_t offset)
 {
-    Text text = validation->validator.function->body->text;
-    uint32_t next = validation->statement->end;
-    while (next < text.length && g_ascii_isspace(text.data[next]))
-        next++;
-    if (next < text.length && text.data[next] == ';')
-        report(validation, RULE_INVALID_INSTRUCTION, validation->in_doubt, NULL,
-               complaint_at(next, "this ';' ends no statement"));
+    const char *text = validation->function->module->text.data;
+    uint32_t before = offset;
+    while (before > validation->last_end && g_ascii_isspace(text[before - 1]))
+        before--;
+    if (text[offset] == ';' && before == validation->last_end)
+        report_in_declaration(validation, complaint_at(offset, "this ';' ends no statement"));
 }
 
-void report_validation(Analysis *analysis)
+static void validate_statement(Validation *validation, const Statement *statement)
 {
-    const Function *function = analysis->function;
-    const ModuleSyntax *module = function->module->syntax;
-    Dialect dialect = {100 * module->major + module->minor, {0}};
-    if (module->target.length)
-        dialect.target = sm_target_parse(module->target);
+    if (statement->kind == STATEMENT_BRANCH_TARGETS || statement->kind == STATEMENT_CALL_TARGETS)
+        check_targets(validation, validation->next_target_list++->targets);
+    else if (statement->kind == STATEMENT_DIRECTIVE)
+        check_semicolon(validation, statement->offset);
+    else
+        report_in_declaration(validation,
+                              check_redeclaration(&validation->validator, &validation->scopes, statement));
+    if (statement->kind == STATEMENT_DECLARATION)
+        validation->last_end = statement->end;
+}
+
+void list_defects(Arena *arena, const LoweredModule *module, const LoweredBody *body)
+{
+    const ModuleSyntax *syntax = module->syntax;
+    Dialect dialect = {100 * syntax->major + syntax->minor, {0}};
+    if (syntax->target.length)
+        dialect.target = sm_target_parse(syntax->target);
     bool is_newer = dialect.version > NEWEST_KNOWN_VERSION;
-    Validation validation = {.validator = {analysis->scratch, function, dialect},
-                             .analysis = analysis,
+    Validation validation = {.validator = {arena, syntax, &body->tree, body->function, dialect},
                              .in_doubt = !dialect.version || !dialect.target.number || is_newer,
-                             .is_newer = is_newer};
-    check_definition(&validation);
-    const Instruction *instruction = function->instructions.items;
-    VECTOR_EACH (statement, function->body->statements) {
-        validation.statement = statement;
-        if (statement->kind == STATEMENT_INSTRUCTION)
-            validate_instruction(&validation, instruction++);
-        else if (statement->kind == STATEMENT_BRANCH_TARGETS || statement->kind == STATEMENT_CALL_TARGETS)
-            check_targets(&validation);
-        else
-            check_declarations(&validation);
-        if (statement->kind == STATEMENT_INSTRUCTION || statement->kind == STATEMENT_DECLARATION)
-            check_ending(&validation);
+                             .is_newer = is_newer,
+                             .function = body->function,
+                             .next_target_list = body->target_lists.items};
+    report_in_declaration(&validation, check_redefinition(&validation.validator));
+    /* The two lists are merged in the order of the text. The last statement is the closing brace. */
+    const Statement *statement = body->tree.statements.items;
+    VECTOR_EACH (instruction, body->function->instructions) {
+        while (statement->offset < instruction->place.offset)
+            validate_statement(&validation, statement++);
+        validate_instruction(&validation, instruction);
+        validation.last_end = instruction->end;
     }
+    while (statement <= &VECTOR_LAST(body->tree.statements))
+        validate_statement(&validation, statement++);
 }

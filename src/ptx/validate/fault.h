@@ -2,8 +2,8 @@
    nearest form is put into words. Private to this folder. */
 #pragma once
 
-#include "ir/function.h"
 #include "ptx/forms/match.h"
+#include "ptx/lower.h"
 
 /* The later a kind, the nearer the operand came to fitting. */
 typedef enum {
@@ -28,6 +28,8 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
+    const ModuleSyntax *module;
+    const SyntaxTree *body; /* without its instructions */
     const Function *function;
     Dialect dialect;
 } Validator;
@@ -68,11 +70,6 @@ Complaint check_address_size(const Validator *validator, const Instruction *inst
 Complaint check_symbol_use(const Validator *validator, const Instruction *instruction,
                            const Operand *operand);
 const char *describe_undeclared(const Validator *validator, const Operand *operand, bool with_suggestion);
-
-static inline Text operand_name(const Function *function, const Operand *operand)
-{
-    return interner_text(&function->body->names, operand->name);
-}
 
 static inline const FunctionVariable *operand_variable(const Function *function, const Operand *operand)
 {

@@ -1,0 +1,326 @@
+/* The grammar's shortcut. Nine tenths of a compiler's output are ordinary instructions, which lie on one line
+   and look like this:
+
+       @!%p1 ld.global.v2.f32 {%f1, %f2}, [%rd3+-8];
+
+   Between two statements the grammar calls this file, which lowers such instructions as it reads them, and
+   reads each byte once. %f1 is never interned: it is decoded as a family and a number. At anything else,
+   valid or not, the shortcut stops at the start of the statement and the grammar goes on. It so accepts
+   nothing that the grammar would refuse, and reports no errors. test_lowering.c holds the two to one result.
+
+   Each reader takes a position and returns the one after what it read, or NULL if the text is not ordinary.
+ */
+#include "ptx/lowering.h"
+
+typedef struct {
+    Lowering *lowering;
+    const char *text; /* the whole input */
+    Instruction *instruction;
+    Operand *next;      /* the room for its next operand */
+    bool has_looked_up; /* some name was no family's */
+} Reader;
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* The next eight bytes, with the first in the lowest bits. */
+static inline uint64_t load_word(const char *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return GUINT64_FROM_LE(word);
+}
+
+/* The index of the first byte whose top bit is set in `marks`. There must be one. */
+static inline unsigned first_marked(uint64_t marks)
+{
+    return (unsigned)__builtin_ctzll(marks) / 8;
+}
+
+static inline bool is_small_letter(char byte)
+{
+    return (unsigned char)(byte - 'a') < 26;
+}
+
+static inline bool is_digit(char byte)
+{
+    return (unsigned char)(byte - '0') < 10;
+}
+
+static inline bool continues_name(char byte)
+{
+    return is_small_letter((char)(byte | 0x20)) || is_digit(byte) || byte == '_' || byte == '$';
+}
+
+static inline const char *skip_blanks(const char *at)
+{
+    while (*at == ' ' || *at == '\t')
+        at++;
+    return at;
+}
+
+/* Reads up to seven digits with no branch on their count, which no processor could predict. */
+static inline const char *read_short_number(const char *at, uint32_t *number)
+{
+    uint64_t digits = load_word(at) ^ EACH_BYTE('0');
+    uint64_t others = ((digits + EACH_BYTE(0x80 - 10)) | digits) & EACH_BYTE(0x80);
+    if (!others || others & 0x80)
+        return NULL;
+    unsigned count = first_marked(others);
+    digits <<= 64 - 8 * count;
+    digits = (digits * 10 + (digits >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
+    digits = (digits * 100 + (digits >> 16)) & UINT64_C(0x0000FFFF0000FFFF);
+    *number = (uint32_t)(digits * 10000 + (digits >> 32));
+    return at + count;
+}
+
+/* A number with a leading zero is not decimal. Like ptxas, this wraps past 64 bits. */
+static inline const char *read_decimal(const char *at, uint64_t *value)
+{
+    if (!is_digit(*at))
+        return NULL;
+    *value = (uint64_t)(*at++ - '0');
+    while (*value && is_digit(*at))
+        *value = 10 * *value + (uint64_t)(*at++ - '0');
+    return at;
+}
+
+static inline const char *read_hexadecimal(const char *at, uint64_t *value)
+{
+    for (*value = 0; is_digit(*at) || (unsigned char)((*at | 0x20) - 'a') < 6; at++)
+        *value = *value << 4 | (uint64_t)((*at & 15) + 9 * (*at >> 6));
+    return at;
+}
+
+/* 0x1F, 0f3F800000 or 0d3FF0000000000000. */
+static const char *read_prefixed_number(const char *at, Operand *operand)
+{
+    uint64_t bits;
+    const char *end = read_hexadecimal(at + 2, &bits);
+    ptrdiff_t digits = end - at - 2;
+    operand->value = (int64_t)bits;
+    if (at[1] == 'x') {
+        operand->flags = operand->value < 0 ? OPERAND_UNSIGNED : 0;
+        return digits ? end : NULL;
+    }
+    operand->kind = OPERAND_FLOAT;
+    if (at[1] == 'f')
+        set_single(operand, (uint32_t)bits);
+    return digits == (at[1] == 'f' ? 8 : 16) ? end : NULL;
+}
+
+/* Whatever would make the token longer, such as a U or a decimal point, fails later as punctuation. */
+static inline const char *read_number(const char *at, Operand *operand)
+{
+    if (at[0] == '0' && (at[1] == 'f' || at[1] == 'd' || at[1] == 'x'))
+        return read_prefixed_number(at, operand);
+    bool is_negative = *at == '-';
+    uint64_t size = 0;
+    at = read_decimal(at + is_negative, &size);
+    operand->value = (int64_t)(is_negative ? -size : size);
+    operand->flags = (int64_t)size < 0 ? OPERAND_UNSIGNED : 0;
+    return at;
+}
+
+static inline const char *read_family_register(Scopes *scopes, const char *at, RegisterId *reg)
+{
+    if (at[0] != '%' || !is_small_letter(at[1]))
+        return NULL;
+    bool has_two_letters = is_small_letter(at[2]);
+    const Binding *family =
+        &scopes->bindings.items[scopes->families[family_index(at[1], has_two_letters ? at[2] : 0)]];
+    uint32_t number;
+    const char *end = read_short_number(at + 2 + has_two_letters, &number);
+    if (!end || number >= family->size || continues_name(*end))
+        return NULL;
+    if (family->members[number] == NONE)
+        family->members[number] =
+            scopes_add_register(scopes, family->variable, (Text){at, (size_t)(end - at)});
+    *reg = family->members[number];
+    return end;
+}
+
+/* Any other name. Looking it up again, if the grammar takes over, changes nothing. */
+static const char *read_symbol(Reader *reader, const char *at, Operand *operand, unsigned role)
+{
+    Lowering *lowering = reader->lowering;
+    const char *end = at + (*at == '%');
+    while (continues_name(*end))
+        end++;
+    Text name = {at, (size_t)(end - at)};
+    if (!name.length || is_digit(*at) || text_is(name, "%") || text_is(name, "_") ||
+        text_is(name, "WARP_SZ") || *end == '.')
+        return NULL;
+    operand->name = interner_add(lowering->scopes.names, lowering->arena, name);
+    lower_name(lowering, reader->instruction, operand, role);
+    reader->has_looked_up = true;
+    return end;
+}
+
+static inline const char *read_name(Reader *reader, const char *at, unsigned role)
+{
+    Operand operand = {OPERAND_REGISTER, .registers = 1, .offset = (uint32_t)(at - reader->text),
+                       .name = NONE};
+    const char *end = read_family_register(&reader->lowering->scopes, at, &operand.reg);
+    if (G_UNLIKELY(!end)) {
+        *reader->next = (Operand){.offset = operand.offset};
+        return read_symbol(reader, at, reader->next++, role);
+    }
+    use_register(reader->lowering, &operand, role);
+    *reader->next++ = operand;
+    return end;
+}
+
+static inline const char *read_scalar(Reader *reader, const char *at, unsigned role)
+{
+    if (!is_digit(*at) && *at != '-')
+        return read_name(reader, at, role);
+    *reader->next = (Operand){OPERAND_INTEGER, .offset = (uint32_t)(at - reader->text)};
+    return read_number(at, reader->next++);
+}
+
+/* [name], [name+4] or [name+-4]. */
+static inline const char *read_address(Reader *reader, const char *at)
+{
+    *reader->next++ = (Operand){OPERAND_ADDRESS, .offset = (uint32_t)(at - reader->text), .nested = 1};
+    Operand *base = reader->next;
+    if (!(at = read_name(reader, skip_blanks(at + 1), ROLE_READ)))
+        return NULL;
+    at = skip_blanks(at);
+    if (*at == '+') {
+        at = skip_blanks(at + 1);
+        bool is_negative = *at == '-';
+        uint64_t size;
+        if (!(at = read_decimal(at + is_negative, &size)))
+            return NULL;
+        base->value = (int64_t)(is_negative ? -size : size);
+        base->flags |= OPERAND_DISPLACED;
+        at = skip_blanks(at);
+    }
+    return *at == ']' ? at + 1 : NULL;
+}
+
+static const char *read_vector(Reader *reader, const char *at, unsigned role)
+{
+    Operand *vector = reader->next++;
+    *vector = (Operand){OPERAND_VECTOR, .offset = (uint32_t)(at - reader->text)};
+    do {
+        if (reader->next == reader->lowering->room.end ||
+            !(at = read_scalar(reader, skip_blanks(at + 1), role)))
+            return NULL;
+        at = skip_blanks(at);
+    } while (*at == ',');
+    vector->nested = (uint32_t)(reader->next - vector - 1);
+    return *at == '}' ? at + 1 : NULL;
+}
+
+/* Stops at the ';'. */
+static inline const char *read_operands(Reader *reader, const char *at, Writes writes)
+{
+    unsigned role = ROLE_WRITE;
+    for (uint32_t index = 0; reader->next + 2 <= reader->lowering->room.end; index++) {
+        if (role != ROLE_READ)
+            role = role_of(*at == '[' ? OPERAND_ADDRESS : OPERAND_NAME, writes, index);
+        at = *at == '['   ? read_address(reader, at)
+             : *at == '{' ? read_vector(reader, at, role)
+                          : read_scalar(reader, at, role);
+        if (!at || *at != ',')
+            return at && *at == ';' ? at : NULL;
+        at = skip_blanks(at + 1);
+    }
+    return NULL;
+}
+
+static inline const char *read_guard(Reader *reader, const char *at)
+{
+    Operand *guard = reader->next;
+    bool is_negated = at[1] == '!';
+    if (!(at = read_name(reader, at + 1 + is_negated, ROLE_READ)))
+        return NULL;
+    guard->flags = is_negated ? OPERAND_NEGATED : 0;
+    reader->instruction->guard = guard;
+    reader->instruction->operands.begin++;
+    return skip_blanks(at);
+}
+
+/* Only a spelling that the grammar has met before is ordinary, so its bytes need no checking. */
+static inline const char *read_mnemonic(const MnemonicTable *table, const char *at, Mnemonic **mnemonic)
+{
+    const char *end = at;
+    uint64_t ends;
+    for (;; end += 8) {
+        uint64_t word = load_word(end);
+        uint64_t semicolons = word ^ EACH_BYTE(';');
+        ends = (((word - EACH_BYTE(' ' + 1)) & ~word) | ((semicolons - EACH_BYTE(1)) & ~semicolons)) &
+               EACH_BYTE(0x80);
+        if (ends)
+            break;
+    }
+    end += first_marked(ends);
+    uint32_t id = interner_find(&table->spellings, (Text){at, (size_t)(end - at)});
+    if (id == NONE || !table->mnemonics.items[id]->is_ordinary)
+        return NULL;
+    *mnemonic = table->mnemonics.items[id];
+    return skip_blanks(end);
+}
+
+static inline const char *read_instruction(Lowering *lowering, const MnemonicTable *table, const char *at,
+                                           uint32_t line)
+{
+    const char *text = lowering->module->ir.text.data;
+    Instruction *instruction = start_instruction(lowering, (Place){(uint32_t)(at - text), line});
+    Reader reader = {lowering, text, instruction, instruction->operands.begin, false};
+    Mnemonic *mnemonic;
+    if ((*at == '@' && !(at = read_guard(&reader, at))) || !(at = read_mnemonic(table, at, &mnemonic)) ||
+        (*at != ';' && !(at = read_operands(&reader, at, mnemonic->operation.writes)))) {
+        lowering->function->inputs.count = instruction->first_input;
+        lowering->function->values.count = instruction->first_value;
+        return NULL;
+    }
+    instruction->operands.end = reader.next;
+    instruction->end = (uint32_t)(at + 1 - text);
+    if (reader.has_looked_up)
+        note_name_uses(lowering, instruction);
+    finish_instruction(lowering, instruction, mnemonic);
+    return at + 1;
+}
+
+/* Skips white space and // comments, but not past `end`. */
+static inline const char *skip_to_statement(const char *at, const char *end, uint32_t *line)
+{
+    for (; at < end; at++) {
+        if (*at == '/' && at[1] == '/') {
+            const char *newline = memchr(at, '\n', (size_t)(end - at));
+            if (!newline)
+                break;
+            at = newline;
+        }
+        if (*at == '\n')
+            ++*line;
+        else if (*at != '\t' && *at != ' ' && *at != '\r')
+            break;
+    }
+    return at;
+}
+
+uint32_t ordinary_end(Text text, Extent body)
+{
+    size_t end = MIN(body.end, text.length - MIN(text.length, sizeof(uint64_t)));
+    const char *last = end > body.begin ? memrchr(text.data + body.begin, ';', end - body.begin) : NULL;
+    return last ? (uint32_t)(last - text.data) : 0;
+}
+
+Place lower_ordinary_instructions(Lowering *lowering, const MnemonicTable *mnemonics, Place from)
+{
+    const char *text = lowering->module->ir.text.data;
+    const char *end = text + lowering->ordinary_end;
+    const char *at = text + from.offset;
+    uint32_t line = from.line;
+    while ((at = skip_to_statement(at, end, &line)) < end && *at != '.' && *at != '$' &&
+           lowering->room.begin < lowering->room.end) {
+        const char *next = read_instruction(lowering, mnemonics, at, line);
+        if (!next)
+            break;
+        at = next;
+    }
+    return (Place){(uint32_t)(at - text), line};
+}

@@ -1,0 +1,75 @@
+/* What each name means at the current point of a body. A declaration costs the same whatever its range,
+   because registers are numbered as they are first used. Private to this folder. */
+#pragma once
+
+#include "ir/function.h"
+
+/* An OperandKind with its id; for a register, that of its first element. */
+typedef struct {
+    OperandKind kind;
+    uint32_t id;
+} Meaning;
+
+/* One declaration of a name, or of a range such as %r<100>. Indices of bindings start at 1, and 0 is none. */
+typedef struct {
+    uint32_t name;
+    uint32_t shadowed; /* the binding of the same name and sort that this one hides */
+    Meaning meaning;   /* a register's id is NONE until it is first used */
+    const Variable *variable;
+
+    /* Of a range. */
+    uint32_t size;       /* NONE if this is no range */
+    RegisterId *members; /* by number, NONE until first used; NULL if the range is too large for an array */
+    uint32_t wider;      /* the nearest range that it hides and that holds more names */
+    uint32_t leap, rank; /* further along that chain, as in Myers's skew-binary lists; the chain's length */
+} Binding;
+
+/* A family is a range of scalar registers whose stem is % and one or two small letters. */
+enum {
+    FAMILY_COUNT = 32 * 32
+};
+
+/* `second` is 0 if the stem has one letter. */
+static inline uint32_t family_index(char first, char second)
+{
+    return (first & 31) * 32 + (second & 31);
+}
+
+typedef struct {
+    Arena *arena;
+    Function *function;
+    Interner *names;
+    VECTOR(struct NameState) states; /* by name */
+    VECTOR(Binding) bindings;
+    IdVector active; /* the bindings in force, with NONE where each scope starts */
+    /* The binding in force for each family, or 0 if its names have to be looked up one by one. */
+    uint32_t families[FAMILY_COUNT];
+    bool has_bare_ranges; /* whose stem does not start with % */
+    uint32_t array_room;  /* for the members of ranges; it keeps memory in proportion to the text */
+    Interner large_range_members;
+    IdVector large_range_registers;
+} Scopes;
+
+/* Starts with one scope open, for the parameters. */
+void scopes_start(Scopes *scopes, Arena *arena, Function *function, Interner *names);
+void scopes_open(Scopes *scopes);
+void scopes_close(Scopes *scopes);
+
+/* Returns the variable's name. */
+uint32_t scopes_declare_variable(Scopes *scopes, const Variable *variable, DeclaredWhere where);
+void scopes_declare(Scopes *scopes, uint32_t name, Meaning meaning);
+
+/* Of kind OPERAND_NAME if nothing declares it. */
+Meaning scopes_resolve(Scopes *scopes, uint32_t name);
+
+/* Adds a scalar register, or each element of a vector, and returns the first. */
+static inline RegisterId scopes_add_register(Scopes *scopes, const Variable *variable, Text name)
+{
+    Function *function = scopes->function;
+    Register reg = {variable, name, variable->type,
+                    variable->type == TYPE_PRED ? 0 : MAX(1, type_bits(variable->type) / 32), false};
+    RegisterId first = function->registers.count;
+    for (uint32_t element = 0; element < variable->vector; element++)
+        VECTOR_PUSH(scopes->arena, function->registers, reg);
+    return first;
+}
