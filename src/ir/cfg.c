@@ -2,6 +2,10 @@
 #include "base/bitset.h"
 #include "ir/stages.h"
 
+enum {
+    MOST_JUMP_TARGETS = 1000 * 1000
+};
+
 /* The labels to which an instruction may jump. `single` is room for the answer when there is one. */
 static IdSpan targets_of(const Function *function, const Instruction *instruction, uint32_t *single)
 {
@@ -18,32 +22,36 @@ static IdSpan targets_of(const Function *function, const Instruction *instructio
     return (IdSpan){0};
 }
 
-/* For each instruction, a label of it that something branches to, or NONE. */
+/* For each instruction, a label of it that something branches to, or NONE. NULL if there are too many. */
 static uint32_t *find_branch_targets(Arena *arena, const Function *function)
 {
     uint32_t *labels = ARENA_NONES(arena, function->instructions.count + 1);
+    uint64_t table_targets = 0;
     VECTOR_EACH (instruction, function->instructions) {
+        if (!ends_block(instruction->operation))
+            continue;
         uint32_t single;
         IdSpan targets = targets_of(function, instruction, &single);
+        table_targets += targets.count > 1 ? targets.count : 0;
+        if (table_targets > MOST_JUMP_TARGETS)
+            return NULL;
         VECTOR_EACH (label, targets)
             labels[function->labels.items[*label].instruction] = *label;
     }
     return labels;
 }
 
-static void cut_blocks(Arena *arena, Function *function)
+static void cut_blocks(Arena *arena, Function *function, const uint32_t *labels)
 {
-    const uint32_t *labels = find_branch_targets(arena, function);
     InstructionId count = function->instructions.count;
+    Instruction *instructions = function->instructions.items;
     VECTOR_PUSH(arena, function->blocks, (Block){0, 0, NONE});
-    bool ended = true;
-    for (InstructionId id = 0; id < count; id++) {
-        Instruction *instruction = &function->instructions.items[id];
-        if (ended || labels[id] != NONE)
-            VECTOR_PUSH(arena, function->blocks, (Block){id, id, labels[id]});
-        VECTOR_LAST(function->blocks).end++;
-        instruction->block = function->blocks.count - 1;
-        ended = ends_block(instruction->operation);
+    for (InstructionId begin = 0, end = 0; begin < count; begin = end) {
+        BlockId block = function->blocks.count;
+        do
+            instructions[end].block = block;
+        while (!ends_block(instructions[end++].operation) && end < count && labels[end] == NONE);
+        VECTOR_PUSH(arena, function->blocks, (Block){begin, end, labels[begin]});
     }
     VECTOR_PUSH(arena, function->blocks, (Block){count, count, NONE});
 }
@@ -144,9 +152,15 @@ static Dominators find_post_dominators(Arena *arena, const Function *function, I
     return graph_dominators(arena, &reversed, &search);
 }
 
-void build_cfg(Arena *arena, Function *function)
+const char *build_cfg(Arena *arena, Function *function)
 {
-    cut_blocks(arena, function);
+    const uint32_t *labels = find_branch_targets(arena, function);
+    if (!labels)
+        return arena_format(
+            arena,
+            "this function's brx.idx instructions have too many targets between them (the limit is %d)",
+            MOST_JUMP_TARGETS);
+    cut_blocks(arena, function, labels);
     IdPairs edges = list_edges(arena, function);
     Graph *graph = &function->graph;
     graph->count = function->blocks.count;
@@ -156,4 +170,5 @@ void build_cfg(Arena *arena, Function *function)
     function->dominators = graph_dominators(arena, graph, &function->search);
     function->loops = graph_loops(arena, graph, &function->search);
     function->post_dominators = find_post_dominators(arena, function, edges);
+    return NULL;
 }

@@ -2,9 +2,15 @@
 
 const char *function_connect(Arena *arena, Function *function)
 {
-    build_cfg(arena, function);
-    build_ssa(arena, function);
-    return NULL;
+    const char *refusal = build_cfg(arena, function);
+    if (!refusal)
+        refusal = build_ssa(arena, function);
+#ifndef NDEBUG
+    const char *fault = refusal ? NULL : function_verify(arena, function);
+    if (fault)
+        g_error("the IR of '%.*s' is broken: %s", TEXT_ARGS(function->header->name), fault);
+#endif
+    return refusal;
 }
 
 ValueId operand_value(const Function *function, const Operand *operand)

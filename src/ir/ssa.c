@@ -1,22 +1,45 @@
-/* Pruned SSA, at a cost in proportion to where registers are live.
+/* Pruned SSA, by Braun et al.'s lookup ("Simple and Efficient Construction of SSA Form", 2013). The loop
+   forest takes the place of their recursion and of their removal of trivial phis.
 
    Most reads follow a write in their own block, or are dominated by the only block that writes their
-   register. For each other register, a walk up from its reads finds the blocks into which it is live, and one
-   pass over those in reverse postorder gives each a value. A block needs a phi if its forward edges bring
-   different values, or if it heads a loop that writes the register, is irreducible, or holds an
-   irreducible loop and so its phis. This is Braun et al.'s lookup ("Simple and Efficient Construction of SSA
-   Form", 2013), with the loop forest in place of recursion and of the removal of trivial phis. */
-#include "base/bitset.h"
+   register. From each other read, a search goes up to the blocks where values may meet, and one pass over
+   those in reverse postorder gives each a value. A block needs a phi if its forward edges bring different
+   values, or if it heads a loop that writes the register, is irreducible, or holds an irreducible loop and so
+   its phis.
+
+   The search leaps over the dominators between which nothing is written, so a register costs no more for
+   being live across many blocks. For that, blocks have positions in an order where forward edges rise and
+   each loop is contiguous. Every path from a block's immediate dominator to the block then stays between the
+   two. */
 #include "ir/stages.h"
+
+enum {
+    MOST_PHI_INPUTS = 20 * 1000 * 1000
+};
 
 typedef struct {
     ValueId last_write;   /* in a reachable block; UNDEFINED_VALUE if there is none */
     InputId last_exposed; /* a read that follows no write in its block, or NONE */
 } Chains;
 
+/* A ValueId or, with this bit, the value at the start of a block, which is not known yet. */
+typedef uint32_t Source;
+#define AT_START_OF (UINT32_C(1) << 31)
+
 typedef struct {
-    RegisterId writer; /* the register for which `at_end` is a write in the block */
-    ValueId at_start, at_end;
+    uint32_t position;
+    uint32_t loop_end; /* the position after the loop that it heads, or 0 */
+    /* Paths in and around an irreducible loop keep to no order, so the search steps through each block there.
+       No such block lies after this position and before the block itself. */
+    uint32_t last_unordered;
+    BlockId leap;           /* a dominator, chosen as in Myers's skew-binary lists */
+    uint32_t leap_loop_end; /* the highest loop_end from this block up to that one, which is left out */
+
+    /* Where values may meet, of the register in hand. */
+    RegisterId reg;
+    bool needs_phi;
+    uint32_t first_source; /* it has one for each predecessor */
+    ValueId value;
 } BlockState;
 
 typedef struct {
@@ -25,66 +48,78 @@ typedef struct {
     Chains *chains;           /* by register */
     ValueId *earlier_write;   /* by value: the last write in an earlier block */
     InputId *earlier_exposed; /* by input */
-    BlockState *blocks;
-    RegisterId *loop_writer;
-    IdVector work;
+    BlockState *blocks;       /* NULL until a register needs a search */
 
     /* Of the register in hand. */
     RegisterId reg;
-    Bitset live_in;           /* by rank */
-    uint32_t lowest, highest; /* ranks in live_in */
-    uint32_t floor;           /* no write reaches a block of lower rank */
-} Builder;
+    IdPairs writes;   /* the position of each block that writes it, in order, and that block's last write */
+    IdPairs meetings; /* the rank of each block where values may meet, and the block */
+    VECTOR(Source) sources;
+    uint32_t floor; /* no write reaches a block of lower rank */
+} SsaBuilder;
 
-static void note_write(Builder *builder, ValueId id, BlockId block)
+static inline void note_write(SsaBuilder *builder, Value *values, ValueId id, BlockId block)
 {
-    Value *values = builder->function->values.items;
     ValueId *last = &builder->chains[values[id].reg].last_write;
     values[id].block = block;
-    bool replaces = *last != UNDEFINED_VALUE && values[*last].block == block;
-    builder->earlier_write[id] = replaces ? builder->earlier_write[*last] : *last;
+    builder->earlier_write[id] = values[*last].block == block ? builder->earlier_write[*last] : *last;
     *last = id;
 }
 
-static void note_read(Builder *builder, InputId input, BlockId block)
+static void link_within_block(SsaBuilder *builder, BlockId block)
 {
-    Function *function = builder->function;
-    Chains *chains = &builder->chains[function->inputs.items[input]];
-    function->inputs.items[input] = chains->last_write;
-    if (function->values.items[chains->last_write].block != block) {
-        builder->earlier_exposed[input] = chains->last_exposed;
-        chains->last_exposed = input;
+    const Function *function = builder->function;
+    uint32_t *inputs = function->inputs.items;
+    Value *values = function->values.items;
+    for (InstructionId id = function->blocks.items[block].begin, end = function->blocks.items[block].end;
+         id < end; id++) {
+        const Instruction *instruction = &function->instructions.items[id];
+        for (InputId input = instruction->first_input, last = input + instruction->input_count; input < last;
+             input++) {
+            Chains *chains = &builder->chains[inputs[input]];
+            function->input_owners.items[input] = id;
+            inputs[input] = chains->last_write;
+            /* Whether it is exposed is hard to predict, so this takes no branch. */
+            builder->earlier_exposed[input] = chains->last_exposed;
+            chains->last_exposed = values[chains->last_write].block == block ? chains->last_exposed : input;
+        }
+        for (ValueId value = instruction->first_value, last = value + instruction->value_count; value < last;
+             value++)
+            note_write(builder, values, value, block);
     }
 }
 
 /* Code that never runs reads undefined values, and its writes reach nothing. */
-static void link_within_blocks(Builder *builder)
+static void link_unreachable_block(Function *function, BlockId block)
 {
-    Function *function = builder->function;
-    ValueId value = UNDEFINED_VALUE + 1;
-    for (; value < function->values.count && function->values.items[value].instruction == NONE; value++)
-        note_write(builder, value, ENTRY_BLOCK);
-    for (InstructionId id = 0; id < function->instructions.count; id++) {
+    for (InstructionId id = function->blocks.items[block].begin; id < function->blocks.items[block].end;
+         id++) {
         const Instruction *instruction = &function->instructions.items[id];
-        bool runs = is_reachable(function, instruction->block);
         for (uint32_t at = 0; at < instruction->input_count; at++) {
-            InputId input = instruction->first_input + at;
-            function->input_owners.items[input] = id;
-            if (runs)
-                note_read(builder, input, instruction->block);
-            else
-                function->inputs.items[input] = UNDEFINED_VALUE;
+            function->input_owners.items[instruction->first_input + at] = id;
+            function->inputs.items[instruction->first_input + at] = UNDEFINED_VALUE;
         }
-        for (; value < instruction->first_value + instruction->value_count; value++) {
-            if (runs)
-                note_write(builder, value, instruction->block);
-            else
-                function->values.items[value].block = instruction->block;
-        }
+        for (uint32_t at = 0; at < instruction->value_count; at++)
+            function->values.items[instruction->first_value + at].block = block;
     }
 }
 
-static bool only_write_dominates_reads(const Builder *builder, Chains chains)
+static void link_within_blocks(SsaBuilder *builder)
+{
+    Function *function = builder->function;
+    Value *values = function->values.items;
+    builder->earlier_write[UNDEFINED_VALUE] = UNDEFINED_VALUE;
+    for (ValueId parameter = UNDEFINED_VALUE + 1;
+         parameter < function->values.count && values[parameter].instruction == NONE; parameter++)
+        note_write(builder, values, parameter, ENTRY_BLOCK);
+    for (BlockId block = ENTRY_BLOCK + 1; block < exit_block(function); block++)
+        if (is_reachable(function, block))
+            link_within_block(builder, block);
+        else
+            link_unreachable_block(function, block);
+}
+
+static bool only_write_dominates_reads(const SsaBuilder *builder, Chains chains)
 {
     const Function *function = builder->function;
     if (builder->earlier_write[chains.last_write] != UNDEFINED_VALUE)
@@ -98,134 +133,229 @@ static bool only_write_dominates_reads(const Builder *builder, Chains chains)
     return true;
 }
 
-static void mark_writes(Builder *builder, ValueId write)
+/* Blocks keep their reverse postorder, but a header takes the room for its whole loop. */
+static void position_blocks(SsaBuilder *builder)
 {
     const Function *function = builder->function;
+    const Loops *loops = &function->loops;
+    uint32_t *sizes = ARENA_ZEROED(builder->arena, uint32_t, loops->all.count);
+    uint32_t *next = ARENA_ZEROED(builder->arena, uint32_t, loops->all.count);
+    for (uint32_t rank = 0; rank < function->search.reached; rank++)
+        sizes[loops->innermost[function->search.in_rank_order[rank]]]++;
+    for (LoopId loop = loops->all.count - 1; loop > NO_LOOP; loop--)
+        sizes[loops->all.items[loop].parent] += sizes[loop];
+    uint32_t last_unordered = 0;
+    for (uint32_t rank = 0; rank < function->search.reached; rank++) {
+        BlockId block = function->search.in_rank_order[rank];
+        LoopId loop = loops->innermost[block];
+        BlockState *state = &builder->blocks[block];
+        if (is_loop_header(loops, block)) {
+            next[loop] = next[loops->all.items[loop].parent];
+            state->loop_end = next[loops->all.items[loop].parent] += sizes[loop];
+        }
+        state->position = next[loop]++;
+        state->reg = NONE;
+        if (loop_of(loops, block)->around_irreducible)
+            last_unordered = MAX(last_unordered, state->loop_end);
+        state->last_unordered = MIN(last_unordered, state->position);
+    }
+}
+
+static void choose_leaps(SsaBuilder *builder)
+{
+    const Function *function = builder->function;
+    const uint32_t *depth = function->dominators.depth;
+    for (uint32_t rank = 1; rank < function->search.reached; rank++) {
+        BlockId block = function->search.in_rank_order[rank];
+        BlockId parent = function->dominators.parent[block];
+        BlockState *state = &builder->blocks[block];
+        const BlockState *above = &builder->blocks[parent];
+        const BlockState *far = &builder->blocks[above->leap];
+        bool is_even = depth[parent] - depth[above->leap] == depth[above->leap] - depth[far->leap];
+        state->leap = is_even ? far->leap : parent;
+        state->leap_loop_end =
+            MAX(state->loop_end, is_even ? MAX(above->leap_loop_end, far->leap_loop_end) : 0);
+    }
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    return COMPARE(((const IdPair *)left)->key, ((const IdPair *)right)->key);
+}
+
+/* Nearly all lists are too short to be worth qsort's calls. */
+static void sort_by_key(IdPairs pairs)
+{
+    if (pairs.count > 16) {
+        VECTOR_SORT(pairs, compare_keys);
+        return;
+    }
+    for (uint32_t next = 1; next < pairs.count; next++) {
+        IdPair pair = pairs.items[next];
+        uint32_t at = next;
+        for (; at > 0 && pairs.items[at - 1].key > pair.key; at--)
+            pairs.items[at] = pairs.items[at - 1];
+        pairs.items[at] = pair;
+    }
+}
+
+static void list_writes(SsaBuilder *builder, ValueId write)
+{
+    const Function *function = builder->function;
+    builder->writes.count = 0;
     builder->floor = NONE;
     for (; write != UNDEFINED_VALUE; write = builder->earlier_write[write]) {
         BlockId block = function->values.items[write].block;
-        builder->blocks[block].writer = builder->reg;
-        builder->blocks[block].at_end = write;
+        VECTOR_PUSH(builder->arena, builder->writes, (IdPair){builder->blocks[block].position, write});
         LoopId outermost = loop_of(&function->loops, block)->outermost;
         BlockId first = outermost == NO_LOOP ? block : function->loops.all.items[outermost].header;
         builder->floor = MIN(builder->floor, function->search.rank[first]);
     }
+    sort_by_key(builder->writes);
 }
 
-/* Loops that start before the register is live anywhere cannot need a phi. */
-static void mark_writing_loops(Builder *builder, ValueId write)
+static inline uint32_t count_writes_before(const SsaBuilder *builder, uint32_t position)
+{
+    const IdPair *writes = builder->writes.items;
+    uint32_t first = 0;
+    for (uint32_t count = builder->writes.count; count > 1; count -= count / 2)
+        first += writes[first + count / 2].key < position ? count / 2 : 0;
+    return first + (writes[first].key < position);
+}
+
+/* The highest dominator that starts with the same value as the block. It lies after the position `last`, and
+   no loop that holds the position `next` is left on the way. */
+static inline BlockId climb(const SsaBuilder *builder, BlockId block, uint32_t last, uint32_t next)
+{
+    const BlockState *blocks = builder->blocks;
+    while (blocks[block].loop_end <= next) {
+        BlockId leap = blocks[block].leap;
+        BlockId parent = builder->function->dominators.parent[block];
+        if (blocks[parent].position <= last)
+            break;
+        block = blocks[leap].position > last && blocks[block].leap_loop_end <= next ? leap : parent;
+    }
+    return block;
+}
+
+static inline Source find_source(SsaBuilder *builder, BlockId block, bool at_end)
 {
     const Function *function = builder->function;
-    const Loop *loops = function->loops.all.items;
-    for (; write != UNDEFINED_VALUE; write = builder->earlier_write[write]) {
-        LoopId loop = function->loops.innermost[function->values.items[write].block];
-        for (; loop != NO_LOOP && builder->loop_writer[loop] != builder->reg &&
-               function->search.rank[loops[loop].header] >= builder->lowest;
-             loop = loops[loop].parent)
-            builder->loop_writer[loop] = builder->reg;
+    uint32_t position = builder->blocks[block].position;
+    uint32_t before = count_writes_before(builder, position + at_end);
+    IdPair last = before ? builder->writes.items[before - 1] : (IdPair){0, UNDEFINED_VALUE};
+    uint32_t next = before < builder->writes.count ? builder->writes.items[before].key : NONE;
+    if (last.key == position || function->search.rank[block] < builder->floor)
+        return last.key == position ? last.id : UNDEFINED_VALUE;
+    uint32_t last_unordered = builder->blocks[block].last_unordered;
+    block = climb(builder, block, MAX(last.key, last_unordered), next);
+    BlockState *state = &builder->blocks[block];
+    bool heads_writing_loop = state->loop_end > next;
+    if (!heads_writing_loop && last_unordered <= last.key &&
+        builder->blocks[function->dominators.parent[block]].position == last.key)
+        return last.id;
+    if (state->reg != builder->reg) {
+        state->reg = builder->reg;
+        state->needs_phi =
+            heads_writing_loop || (state->loop_end && loop_of(&function->loops, block)->around_irreducible);
+        VECTOR_PUSH(builder->arena, builder->meetings, (IdPair){function->search.rank[block], block});
+    }
+    return AT_START_OF | block;
+}
+
+/* The list grows as it is read. */
+static void search_from_meetings(SsaBuilder *builder)
+{
+    for (uint32_t at = 0; at < builder->meetings.count; at++) {
+        BlockId block = builder->meetings.items[at].id;
+        builder->blocks[block].first_source = builder->sources.count;
+        VECTOR_EACH (predecessor, lists_at(builder->function->graph.predecessors, block)) {
+            Source source = find_source(builder, *predecessor, true);
+            VECTOR_PUSH(builder->arena, builder->sources, source);
+        }
     }
 }
 
-static void add_live_in(Builder *builder, BlockId block)
+static inline ValueId source_value(const SsaBuilder *builder, Source source)
 {
-    uint32_t rank = builder->function->search.rank[block];
-    if (rank < builder->floor || !bitset_add(builder->live_in, rank))
-        return;
-    builder->lowest = MIN(builder->lowest, rank);
-    builder->highest = MAX(builder->highest, rank);
-    VECTOR_PUSH(builder->arena, builder->work, block);
+    return source & AT_START_OF ? builder->blocks[source & ~AT_START_OF].value : source;
 }
 
-static void find_live_in(Builder *builder, InputId exposed)
-{
-    builder->lowest = NONE;
-    builder->highest = 0;
-    for (; exposed != NONE; exposed = builder->earlier_exposed[exposed])
-        add_live_in(builder, input_block(builder->function, exposed));
-    while (builder->work.count) {
-        IdSpan predecessors = lists_at(builder->function->graph.predecessors, VECTOR_POP(builder->work));
-        VECTOR_EACH (predecessor, predecessors)
-            if (builder->blocks[*predecessor].writer != builder->reg)
-                add_live_in(builder, *predecessor);
-    }
-}
-
-static ValueId value_at_start(const Builder *builder, BlockId block)
-{
-    bool is_written = builder->function->search.rank[block] >= builder->floor;
-    return is_written ? builder->blocks[block].at_start : UNDEFINED_VALUE;
-}
-
-static ValueId value_at_end(const Builder *builder, BlockId block)
-{
-    const BlockState *state = &builder->blocks[block];
-    return state->writer == builder->reg ? state->at_end : value_at_start(builder, block);
-}
-
-static ValueId add_phi(Builder *builder, BlockId block)
-{
-    VECTOR_PUSH(builder->arena, builder->function->values, (Value){builder->reg, block, NONE, NONE});
-    return builder->function->values.count - 1;
-}
-
-static ValueId merge_predecessors(Builder *builder, BlockId block)
+/* The one value that all forward edges bring, or NONE. */
+static ValueId common_value(const SsaBuilder *builder, BlockId block)
 {
     const Function *function = builder->function;
-    const Loops *loops = &function->loops;
-    if (is_loop_header(loops, block) && (loop_of(loops, block)->around_irreducible ||
-                                         builder->loop_writer[loops->innermost[block]] == builder->reg))
-        return add_phi(builder, block);
-    ValueId merged = NONE;
+    const Source *source = builder->sources.items + builder->blocks[block].first_source;
+    ValueId common = NONE;
     VECTOR_EACH (predecessor, lists_at(function->graph.predecessors, block)) {
+        ValueId value = source_value(builder, *source++);
         if (is_back_edge(function, *predecessor, block))
             continue;
-        ValueId value = value_at_end(builder, *predecessor);
-        if (merged != NONE && merged != value)
-            return add_phi(builder, block);
-        merged = value;
+        if (common != NONE && common != value)
+            return NONE;
+        common = value;
     }
-    return merged == NONE ? UNDEFINED_VALUE : merged;
+    return common;
 }
 
-static void fill_phis(Builder *builder, ValueId first)
+static void place_phis(SsaBuilder *builder)
+{
+    Function *function = builder->function;
+    sort_by_key(builder->meetings);
+    VECTOR_EACH (meeting, builder->meetings) {
+        BlockState *state = &builder->blocks[meeting->id];
+        state->value = state->needs_phi ? NONE : common_value(builder, meeting->id);
+        if (state->value != NONE)
+            continue;
+        state->value = function->values.count;
+        VECTOR_PUSH(builder->arena, function->values, (Value){builder->reg, meeting->id, NONE, NONE});
+    }
+}
+
+static void fill_phis(SsaBuilder *builder, ValueId first)
 {
     Function *function = builder->function;
     for (ValueId phi = first; phi < function->values.count; phi++) {
-        function->values.items[phi].first_input = function->inputs.count;
-        VECTOR_EACH (predecessor, lists_at(function->graph.predecessors, function->values.items[phi].block)) {
-            VECTOR_PUSH(builder->arena, function->inputs, value_at_end(builder, *predecessor));
+        Value *value = &function->values.items[phi];
+        const Source *sources = builder->sources.items + builder->blocks[value->block].first_source;
+        value->first_input = function->inputs.count;
+        for (uint32_t at = 0; at < lists_at(function->graph.predecessors, value->block).count; at++) {
+            VECTOR_PUSH(builder->arena, function->inputs, source_value(builder, sources[at]));
             VECTOR_PUSH(builder->arena, function->input_owners, phi);
         }
     }
 }
 
-static void place_phis(Builder *builder, Chains chains)
+static void link_by_search(SsaBuilder *builder, Chains chains)
 {
     Function *function = builder->function;
-    mark_writes(builder, chains.last_write);
-    find_live_in(builder, chains.last_exposed);
-    mark_writing_loops(builder, chains.last_write);
-    ValueId first_phi = function->values.count;
-    uint32_t end = builder->highest + 1;
-    for (uint32_t rank = builder->lowest; (rank = bitset_next(builder->live_in, rank, end)) < end;) {
-        BlockId block = function->search.in_rank_order[rank];
-        builder->blocks[block].at_start = merge_predecessors(builder, block);
-        bitset_remove(builder->live_in, rank);
+    if (!builder->blocks) {
+        builder->blocks = ARENA_ZEROED(builder->arena, BlockState, function->blocks.count);
+        position_blocks(builder);
+        choose_leaps(builder);
     }
+    list_writes(builder, chains.last_write);
+    builder->meetings.count = builder->sources.count = 0;
+    for (InputId input = chains.last_exposed; input != NONE; input = builder->earlier_exposed[input])
+        function->inputs.items[input] = find_source(builder, input_block(function, input), false);
+    search_from_meetings(builder);
+    ValueId first_phi = function->values.count;
+    place_phis(builder);
     fill_phis(builder, first_phi);
+    for (InputId input = chains.last_exposed; input != NONE; input = builder->earlier_exposed[input])
+        function->inputs.items[input] = source_value(builder, function->inputs.items[input]);
 }
 
-static void link_across_blocks(Builder *builder, RegisterId reg)
+static void link_across_blocks(SsaBuilder *builder, RegisterId reg)
 {
-    Function *function = builder->function;
     Chains chains = builder->chains[reg];
-    bool is_simple = chains.last_write == UNDEFINED_VALUE || only_write_dominates_reads(builder, chains);
     builder->reg = reg;
-    if (!is_simple)
-        place_phis(builder, chains);
+    if (chains.last_write != UNDEFINED_VALUE && !only_write_dominates_reads(builder, chains)) {
+        link_by_search(builder, chains);
+        return;
+    }
     for (InputId input = chains.last_exposed; input != NONE; input = builder->earlier_exposed[input])
-        function->inputs.items[input] =
-            is_simple ? chains.last_write : value_at_start(builder, input_block(function, input));
+        builder->function->inputs.items[input] = chains.last_write;
 }
 
 static IdLists list_phis(Arena *arena, const Function *function, ValueId first)
@@ -237,16 +367,13 @@ static IdLists list_phis(Arena *arena, const Function *function, ValueId first)
     return lists_from_pairs(arena, function->blocks.count, pairs);
 }
 
-void build_ssa(Arena *arena, Function *function)
+const char *build_ssa(Arena *arena, Function *function)
 {
-    Builder builder = {.arena = arena,
-                       .function = function,
-                       .chains = ARENA_ARRAY(arena, Chains, function->registers.count),
-                       .earlier_write = ARENA_ARRAY(arena, ValueId, function->values.count),
-                       .earlier_exposed = ARENA_ARRAY(arena, InputId, function->inputs.count),
-                       .blocks = arena_fill(arena, sizeof(BlockState) * function->blocks.count, 0xFF),
-                       .loop_writer = ARENA_NONES(arena, function->loops.all.count),
-                       .live_in = bitset_new(arena, function->blocks.count)};
+    SsaBuilder builder = {.arena = arena,
+                          .function = function,
+                          .chains = ARENA_ARRAY(arena, Chains, function->registers.count),
+                          .earlier_write = ARENA_ARRAY(arena, ValueId, function->values.count),
+                          .earlier_exposed = ARENA_ARRAY(arena, InputId, function->inputs.count)};
     for (RegisterId reg = 0; reg < function->registers.count; reg++)
         builder.chains[reg] = (Chains){UNDEFINED_VALUE, NONE};
     VECTOR_RESERVE(arena, function->input_owners, function->inputs.capacity);
@@ -254,10 +381,17 @@ void build_ssa(Arena *arena, Function *function)
     ValueId first_phi = function->values.count;
 
     link_within_blocks(&builder);
-    for (RegisterId reg = 0; reg < function->registers.count; reg++)
+    for (RegisterId reg = 0; reg < function->registers.count; reg++) {
         if (builder.chains[reg].last_exposed != NONE)
             link_across_blocks(&builder, reg);
+        if (function->inputs.count - function->first_phi_input > MOST_PHI_INPUTS)
+            return arena_format(arena,
+                                "too many registers bring different values along too many paths in this "
+                                "function (the limit is %d such values)",
+                                MOST_PHI_INPUTS);
+    }
     function->phis = list_phis(arena, function, first_phi);
     function->uses = lists_from_keys(arena, function->values.count,
                                      (IdSpan){function->inputs.items, function->inputs.count});
+    return NULL;
 }

@@ -1,9 +1,9 @@
-/* The stages of function_connect(), in order. */
+/* The stages of function_connect(), in order. Each returns NULL, or the limit that the function is past. */
 #pragma once
 
 #include "ir/function.h"
 
 /* Makes the blocks, the graph, and its dominators and loops. */
-void build_cfg(Arena *arena, Function *function);
+const char *build_cfg(Arena *arena, Function *function);
 /* Adds the phis, and turns each input's register into its value. */
-void build_ssa(Arena *arena, Function *function);
+const char *build_ssa(Arena *arena, Function *function);

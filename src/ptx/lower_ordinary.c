@@ -23,7 +23,7 @@ typedef struct {
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 /* The next eight bytes, with the first in the lowest bits. */
-static inline uint64_t load_word(const char *at)
+INLINE uint64_t load_word(const char *at)
 {
     uint64_t word;
     memcpy(&word, at, sizeof word);
@@ -31,27 +31,35 @@ static inline uint64_t load_word(const char *at)
 }
 
 /* The index of the first byte whose top bit is set in `marks`. There must be one. */
-static inline unsigned first_marked(uint64_t marks)
+INLINE unsigned first_marked(uint64_t marks)
 {
     return (unsigned)__builtin_ctzll(marks) / 8;
 }
 
-static inline bool is_small_letter(char byte)
+INLINE bool is_small_letter(char byte)
 {
     return (unsigned char)(byte - 'a') < 26;
 }
 
-static inline bool is_digit(char byte)
+INLINE bool is_digit(char byte)
 {
     return (unsigned char)(byte - '0') < 10;
 }
 
-static inline bool continues_name(char byte)
+/* These may follow a name. Anything else either continues it, or is not ordinary. */
+INLINE bool ends_name(char byte)
 {
-    return is_small_letter((char)(byte | 0x20)) || is_digit(byte) || byte == '_' || byte == '$';
+    static const bool ends[UINT8_MAX + 1] = {
+        [','] = true, [';'] = true, [']'] = true, ['}'] = true, ['+'] = true, [' '] = true, ['\t'] = true};
+    return ends[(unsigned char)byte];
 }
 
-static inline const char *skip_blanks(const char *at)
+INLINE bool continues_name(char byte)
+{
+    return g_ascii_isalnum(byte) | (byte == '_') | (byte == '$');
+}
+
+INLINE const char *skip_blanks(const char *at)
 {
     while (*at == ' ' || *at == '\t')
         at++;
@@ -59,7 +67,7 @@ static inline const char *skip_blanks(const char *at)
 }
 
 /* Reads up to seven digits with no branch on their count, which no processor could predict. */
-static inline const char *read_short_number(const char *at, uint32_t *number)
+INLINE const char *read_short_number(const char *at, uint32_t *number)
 {
     uint64_t digits = load_word(at) ^ EACH_BYTE('0');
     uint64_t others = ((digits + EACH_BYTE(0x80 - 10)) | digits) & EACH_BYTE(0x80);
@@ -74,7 +82,7 @@ static inline const char *read_short_number(const char *at, uint32_t *number)
 }
 
 /* A number with a leading zero is not decimal. Like ptxas, this wraps past 64 bits. */
-static inline const char *read_decimal(const char *at, uint64_t *value)
+INLINE const char *read_decimal(const char *at, uint64_t *value)
 {
     if (!is_digit(*at))
         return NULL;
@@ -84,7 +92,7 @@ static inline const char *read_decimal(const char *at, uint64_t *value)
     return at;
 }
 
-static inline const char *read_hexadecimal(const char *at, uint64_t *value)
+INLINE const char *read_hexadecimal(const char *at, uint64_t *value)
 {
     for (*value = 0; is_digit(*at) || (unsigned char)((*at | 0x20) - 'a') < 6; at++)
         *value = *value << 4 | (uint64_t)((*at & 15) + 9 * (*at >> 6));
@@ -109,7 +117,7 @@ static const char *read_prefixed_number(const char *at, Operand *operand)
 }
 
 /* Whatever would make the token longer, such as a U or a decimal point, fails later as punctuation. */
-static inline const char *read_number(const char *at, Operand *operand)
+INLINE const char *read_number(const char *at, Operand *operand)
 {
     if (at[0] == '0' && (at[1] == 'f' || at[1] == 'd' || at[1] == 'x'))
         return read_prefixed_number(at, operand);
@@ -121,56 +129,58 @@ static inline const char *read_number(const char *at, Operand *operand)
     return at;
 }
 
-static inline const char *read_family_register(Scopes *scopes, const char *at, RegisterId *reg)
+INLINE const char *read_family_register(Scopes *scopes, const char *at, RegisterId *reg)
 {
     if (at[0] != '%' || !is_small_letter(at[1]))
         return NULL;
-    bool has_two_letters = is_small_letter(at[2]);
-    const Binding *family =
-        &scopes->bindings.items[scopes->families[family_index(at[1], has_two_letters ? at[2] : 0)]];
+    unsigned has_two_letters = is_small_letter(at[2]);
+    uint32_t index = family_index(at[1], (char)(at[2] * has_two_letters));
+    const Binding *family = &scopes->bindings.items[scopes->families[index]];
     uint32_t number;
     const char *end = read_short_number(at + 2 + has_two_letters, &number);
-    if (!end || number >= family->size || continues_name(*end))
+    if (!end || number >= family->size || !ends_name(*end))
         return NULL;
-    if (family->members[number] == NONE)
-        family->members[number] =
-            scopes_add_register(scopes, family->variable, (Text){at, (size_t)(end - at)});
-    *reg = family->members[number];
+    RegisterId *member = &family->members[number];
+    if (*member == NONE)
+        *member = scopes_add_scalar(scopes, family, (Text){at, (size_t)(end - at)});
+    *reg = *member;
     return end;
 }
 
 /* Any other name. Looking it up again, if the grammar takes over, changes nothing. */
-static const char *read_symbol(Reader *reader, const char *at, Operand *operand, unsigned role)
+static const char *read_symbol(Lowering *lowering, Instruction *instruction, const char *at, Operand *operand,
+                               unsigned role)
 {
-    Lowering *lowering = reader->lowering;
     const char *end = at + (*at == '%');
     while (continues_name(*end))
         end++;
     Text name = {at, (size_t)(end - at)};
     if (!name.length || is_digit(*at) || text_is(name, "%") || text_is(name, "_") ||
-        text_is(name, "WARP_SZ") || *end == '.')
+        text_is(name, "WARP_SZ") || !ends_name(*end))
         return NULL;
     operand->name = interner_add(lowering->scopes.names, lowering->arena, name);
-    lower_name(lowering, reader->instruction, operand, role);
-    reader->has_looked_up = true;
+    lower_name(lowering, instruction, operand, role);
     return end;
 }
 
-static inline const char *read_name(Reader *reader, const char *at, unsigned role)
+INLINE const char *read_name(Reader *reader, const char *at, unsigned role)
 {
-    Operand operand = {OPERAND_REGISTER, .registers = 1, .offset = (uint32_t)(at - reader->text),
-                       .name = NONE};
-    const char *end = read_family_register(&reader->lowering->scopes, at, &operand.reg);
+    Lowering *lowering = reader->lowering;
+    uint32_t offset = (uint32_t)(at - reader->text);
+    RegisterId reg;
+    const char *end = read_family_register(&lowering->scopes, at, &reg);
     if (G_UNLIKELY(!end)) {
-        *reader->next = (Operand){.offset = operand.offset};
-        return read_symbol(reader, at, reader->next++, role);
+        reader->has_looked_up = true;
+        *reader->next = (Operand){.offset = offset};
+        return read_symbol(lowering, reader->instruction, at, reader->next++, role);
     }
-    use_register(reader->lowering, &operand, role);
+    Operand operand = {OPERAND_REGISTER, .registers = 1, .offset = offset, .name = NONE, .reg = reg};
+    use_register(lowering, &operand, role);
     *reader->next++ = operand;
     return end;
 }
 
-static inline const char *read_scalar(Reader *reader, const char *at, unsigned role)
+INLINE const char *read_scalar(Reader *reader, const char *at, unsigned role)
 {
     if (!is_digit(*at) && *at != '-')
         return read_name(reader, at, role);
@@ -179,7 +189,7 @@ static inline const char *read_scalar(Reader *reader, const char *at, unsigned r
 }
 
 /* [name], [name+4] or [name+-4]. */
-static inline const char *read_address(Reader *reader, const char *at)
+INLINE const char *read_address(Reader *reader, const char *at)
 {
     *reader->next++ = (Operand){OPERAND_ADDRESS, .offset = (uint32_t)(at - reader->text), .nested = 1};
     Operand *base = reader->next;
@@ -199,7 +209,7 @@ static inline const char *read_address(Reader *reader, const char *at)
     return *at == ']' ? at + 1 : NULL;
 }
 
-static const char *read_vector(Reader *reader, const char *at, unsigned role)
+INLINE const char *read_vector(Reader *reader, const char *at, unsigned role)
 {
     Operand *vector = reader->next++;
     *vector = (Operand){OPERAND_VECTOR, .offset = (uint32_t)(at - reader->text)};
@@ -214,7 +224,7 @@ static const char *read_vector(Reader *reader, const char *at, unsigned role)
 }
 
 /* Stops at the ';'. */
-static inline const char *read_operands(Reader *reader, const char *at, Writes writes)
+INLINE const char *read_operands(Reader *reader, const char *at, Writes writes)
 {
     unsigned role = ROLE_WRITE;
     for (uint32_t index = 0; reader->next + 2 <= reader->lowering->room.end; index++) {
@@ -230,7 +240,7 @@ static inline const char *read_operands(Reader *reader, const char *at, Writes w
     return NULL;
 }
 
-static inline const char *read_guard(Reader *reader, const char *at)
+INLINE const char *read_guard(Reader *reader, const char *at)
 {
     Operand *guard = reader->next;
     bool is_negated = at[1] == '!';
@@ -243,7 +253,7 @@ static inline const char *read_guard(Reader *reader, const char *at)
 }
 
 /* Only a spelling that the grammar has met before is ordinary, so its bytes need no checking. */
-static inline const char *read_mnemonic(const MnemonicTable *table, const char *at, Mnemonic **mnemonic)
+INLINE const char *read_mnemonic(const MnemonicTable *table, const char *at, Mnemonic **mnemonic)
 {
     const char *end = at;
     uint64_t ends;
@@ -263,8 +273,8 @@ static inline const char *read_mnemonic(const MnemonicTable *table, const char *
     return skip_blanks(end);
 }
 
-static inline const char *read_instruction(Lowering *lowering, const MnemonicTable *table, const char *at,
-                                           uint32_t line)
+INLINE const char *read_instruction(Lowering *lowering, const MnemonicTable *table, const char *at,
+                                    uint32_t line)
 {
     const char *text = lowering->module->ir.text.data;
     Instruction *instruction = start_instruction(lowering, (Place){(uint32_t)(at - text), line});
@@ -285,7 +295,7 @@ static inline const char *read_instruction(Lowering *lowering, const MnemonicTab
 }
 
 /* Skips white space and // comments, but not past `end`. */
-static inline const char *skip_to_statement(const char *at, const char *end, uint32_t *line)
+INLINE const char *skip_to_statement(const char *at, const char *end, uint32_t *line)
 {
     for (; at < end; at++) {
         if (*at == '/' && at[1] == '/') {

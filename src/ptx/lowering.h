@@ -67,13 +67,16 @@ void lower_new_statements(Lowering *lowering);
 void parse_body_into(Parser *parser, Arena *arena, SyntaxTree *tree, const FunctionHeader *header,
                      Lowering *lowering);
 
+/* For what runs on every operand, where a call would cost as much as the work. */
+#define INLINE static inline __attribute__((always_inline))
+
 typedef enum {
     ROLE_READ = 1,
     ROLE_WRITE = 2,
 } Role;
 
 /* For the outermost operand at `index`, if none before it is only read. After such a one, all are. */
-static inline unsigned role_of(OperandKind kind, Writes writes, uint32_t index)
+INLINE unsigned role_of(OperandKind kind, Writes writes, uint32_t index)
 {
     if (kind == OPERAND_ADDRESS || kind == OPERAND_ELEMENT || writes == WRITES_NOTHING)
         return ROLE_READ;
@@ -86,18 +89,18 @@ static inline unsigned role_of(OperandKind kind, Writes writes, uint32_t index)
 }
 
 /* Until the function is connected, an input holds a register. */
-static inline void add_input(Lowering *lowering, RegisterId reg)
+INLINE void add_input(Lowering *lowering, RegisterId reg)
 {
     VECTOR_PUSH(lowering->arena, lowering->function->inputs, reg);
 }
 
-static inline void add_value(Lowering *lowering, RegisterId reg, InstructionId instruction)
+INLINE void add_value(Lowering *lowering, RegisterId reg, InstructionId instruction)
 {
     VECTOR_PUSH(lowering->arena, lowering->function->values, (Value){reg, ENTRY_BLOCK, instruction, NONE});
 }
 
 /* Adds the inputs and values of a register operand of the next instruction. */
-static inline void use_register(Lowering *lowering, Operand *operand, unsigned role)
+INLINE void use_register(Lowering *lowering, Operand *operand, unsigned role)
 {
     const Function *function = lowering->function;
     operand->id = role & ROLE_READ ? function->inputs.count : function->values.count;
@@ -111,7 +114,7 @@ static inline void use_register(Lowering *lowering, Operand *operand, unsigned r
 }
 
 /* The next instruction. It is not counted until finish_instruction(). */
-static inline Instruction *start_instruction(Lowering *lowering, Place place)
+INLINE Instruction *start_instruction(Lowering *lowering, Place place)
 {
     Function *function = lowering->function;
     VECTOR_RESERVE(lowering->arena, function->instructions, function->instructions.count + 1);
@@ -125,7 +128,7 @@ static inline Instruction *start_instruction(Lowering *lowering, Place place)
     return instruction;
 }
 
-static inline void tally_operation(Lowering *lowering, Mnemonic *mnemonic)
+INLINE void tally_operation(Lowering *lowering, Mnemonic *mnemonic)
 {
     Function *function = lowering->function;
     if (G_UNLIKELY(mnemonic->tally >= function->tallies.count ||
@@ -137,7 +140,7 @@ static inline void tally_operation(Lowering *lowering, Mnemonic *mnemonic)
 }
 
 /* Its operands and its end are set. */
-static inline void finish_instruction(Lowering *lowering, Instruction *instruction, Mnemonic *mnemonic)
+INLINE void finish_instruction(Lowering *lowering, Instruction *instruction, Mnemonic *mnemonic)
 {
     Function *function = lowering->function;
     const Operation *operation = instruction->operation = &mnemonic->operation;

@@ -40,7 +40,7 @@ static void update_family(Scopes *scopes, uint32_t stem)
         return;
     const NameState *state = state_of(scopes, stem);
     const Binding *range = &scopes->bindings.items[state->range];
-    bool is_family = range->members && range->variable->vector == 1 && !state->has_single_member;
+    bool is_family = range->members && range->reg.declaration->vector == 1 && !state->has_single_member;
     scopes->families[family_index(text.data[1], text.length == 3 ? text.data[2] : 0)] =
         is_family ? state->range : 0;
 }
@@ -126,11 +126,26 @@ static Meaning add_variable(Scopes *scopes, const Variable *variable, DeclaredWh
     return (Meaning){OPERAND_VARIABLE, scopes->function->variables.count - 1};
 }
 
+static Register register_like(const Variable *variable)
+{
+    uint32_t width = variable->type == TYPE_PRED ? 0 : MAX(1, type_bits(variable->type) / 32);
+    return (Register){variable, .type = variable->type, .width = width};
+}
+
+/* Returns the first element. */
+static RegisterId add_register(Scopes *scopes, const Binding *binding, Text name)
+{
+    RegisterId first = scopes->function->registers.count;
+    for (uint32_t element = 0; element < binding->reg.declaration->vector; element++)
+        scopes_add_scalar(scopes, binding, name);
+    return first;
+}
+
 uint32_t scopes_declare_variable(Scopes *scopes, const Variable *variable, DeclaredWhere where)
 {
     Binding binding = {.name = interner_add(scopes->names, scopes->arena, variable->name),
                        .meaning = {OPERAND_REGISTER, NONE},
-                       .variable = variable,
+                       .reg = register_like(variable),
                        .size = variable->range};
     if (variable->space != SPACE_REGISTER) {
         binding.meaning = add_variable(scopes, variable, where);
@@ -176,10 +191,9 @@ static Meaning resolve_outside(Scopes *scopes, Text name)
         return (Meaning){symbol.function == NONE ? OPERAND_NAME : OPERAND_FUNCTION, symbol.function};
     if (variable->space != SPACE_REGISTER)
         return add_variable(scopes, variable, DECLARED_IN_MODULE);
-    RegisterId first = scopes_add_register(scopes, variable, name);
-    for (uint32_t element = 0; element < variable->vector; element++)
-        scopes->function->registers.items[first + element].at_module_scope = true;
-    return (Meaning){OPERAND_REGISTER, first};
+    Binding binding = {.reg = register_like(variable)};
+    binding.reg.at_module_scope = true;
+    return (Meaning){OPERAND_REGISTER, add_register(scopes, &binding, name)};
 }
 
 /* The innermost range that holds the name, or 0. */
@@ -208,6 +222,6 @@ Meaning scopes_resolve(Scopes *scopes, uint32_t name)
         return binding->meaning;
     RegisterId *reg = range > state->binding ? member_of(scopes, range, number) : &binding->meaning.id;
     if (*reg == NONE)
-        *reg = scopes_add_register(scopes, binding->variable, text);
+        *reg = add_register(scopes, binding, text);
     return (Meaning){OPERAND_REGISTER, *reg};
 }

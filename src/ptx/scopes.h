@@ -15,7 +15,7 @@ typedef struct {
     uint32_t name;
     uint32_t shadowed; /* the binding of the same name and sort that this one hides */
     Meaning meaning;   /* a register's id is NONE until it is first used */
-    const Variable *variable;
+    Register reg;      /* what its registers have in common; for other variables, only the declaration */
 
     /* Of a range. */
     uint32_t size;       /* NONE if this is no range */
@@ -62,14 +62,11 @@ void scopes_declare(Scopes *scopes, uint32_t name, Meaning meaning);
 /* Of kind OPERAND_NAME if nothing declares it. */
 Meaning scopes_resolve(Scopes *scopes, uint32_t name);
 
-/* Adds a scalar register, or each element of a vector, and returns the first. */
-static inline RegisterId scopes_add_register(Scopes *scopes, const Variable *variable, Text name)
+/* Adds one of the binding's registers, or one element of it. */
+static inline RegisterId scopes_add_scalar(Scopes *scopes, const Binding *binding, Text name)
 {
     Function *function = scopes->function;
-    Register reg = {variable, name, variable->type,
-                    variable->type == TYPE_PRED ? 0 : MAX(1, type_bits(variable->type) / 32), false};
-    RegisterId first = function->registers.count;
-    for (uint32_t element = 0; element < variable->vector; element++)
-        VECTOR_PUSH(scopes->arena, function->registers, reg);
-    return first;
+    VECTOR_PUSH(scopes->arena, function->registers, binding->reg);
+    VECTOR_LAST(function->registers).name = name;
+    return function->registers.count - 1;
 }
