@@ -4,7 +4,7 @@
 #include "cli/manual.h"
 #include "cli/shared_options.h"
 #include "results/rules.h"
-#include "store/named_query.h"
+#include "store/query.h"
 
 enum {
     HIGHEST_TARGET = 200,

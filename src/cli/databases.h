@@ -15,8 +15,3 @@ typedef struct {
 DatabaseInput database_input(Invocation *invocation, const char *operand);
 
 void warn_if_incomplete(Database *database, const char *path);
-
-/* Hands the sink its modules, and then whatever went wrong as diagnostics. False if the sink ended the run.
- */
-bool database_input_read(DatabaseInput input, const PipelineOptions *options, ModuleSink *sink,
-                         void *context);

@@ -127,7 +127,7 @@ static void warn_of_gaps(const Settings *settings, Database *database)
     static const Gap gaps[] = {GAP_UNFINISHED_RUN, GAP_STALE_ROWS};
     for (size_t i = 0; i < G_N_ELEMENTS(gaps); i++) {
         g_autofree char *gap =
-            load_gap(database, settings->index.label ? settings->index.label : "", gaps[i]);
+            describe_gap(database, settings->index.label ? settings->index.label : "", gaps[i]);
         if (gap)
             print_warning("%s: %s", settings->database, gap);
     }

@@ -4,6 +4,7 @@
 #include "cli/messages.h"
 #include "cli/progress.h"
 #include "results/figures.h"
+#include "store/load.h"
 
 typedef enum {
     MATCH_LOOSE,     /* the pattern is no name, so every function that the pipeline kept stays */
@@ -147,7 +148,7 @@ static bool run_all(Reading *reading)
     options.input.paths = files.items;
     bool goes_on = !reads_files || pipeline_run(&options, receive, reading);
     VECTOR_EACH (database, databases)
-        goes_on = goes_on && database_input_read(*database, &options, receive, reading);
+        goes_on = goes_on && load_database(database->path, database->label, &options, receive, reading);
     return goes_on;
 }
 

@@ -2,7 +2,7 @@
 
 #include "cli/shared_options.h"
 #include "results/rules.h"
-#include "store/named_query.h"
+#include "store/query.h"
 
 enum {
     COMMAND_INDENT = 14,

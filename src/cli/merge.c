@@ -55,7 +55,7 @@ static Status run(Invocation *invocation)
     size_t changes[FILE_CHANGE_COUNT] = {0};
     Store *store = store_open(settings->database, settings->wait_seconds);
     Status status = merge_all(invocation, store, changes);
-    g_autofree char *incomplete = load_incompleteness(&store->database, NULL);
+    g_autofree char *incomplete = describe_all_gaps(&store->database, NULL);
     g_autofree char *error = store_close(store);
     if (error)
         print_error("%s: %s", settings->database, error);

@@ -7,8 +7,8 @@
 #include "cli/messages.h"
 #include "cli/snapshots.h"
 #include "gate/baseline/baseline.h"
-#include "gate/database.h"
 #include "input/ptx_text.h"
+#include "store/load.h"
 #include "store/schema.h"
 
 /* A pipe can be read only once, so what was read of one is handed on in a file in memory. */
@@ -59,15 +59,22 @@ static void select_records(const Invocation *invocation, Snapshot *snapshot)
     baseline_select(snapshot, invocation->pipeline.kernel, invocation->pipeline.target, &(Records){0});
 }
 
+static bool add_stored_module(ModuleResult *taken, void *snapshot)
+{
+    g_autoptr(ModuleResult) module = taken;
+    snapshot_add_module(snapshot, module);
+    print_diagnostics(module->source, &module->diagnostics);
+    return !diagnostics_have_error(&module->diagnostics);
+}
+
 Status read_database_side(const Invocation *invocation, DatabaseInput input, Snapshot *snapshot)
 {
     if (refuses_source(invocation, input.path))
         return STATUS_ERROR;
-    Diagnostics diagnostics = {0};
-    snapshot_read_database(snapshot, input.path, input.label, &diagnostics);
-    print_diagnostics(input.path, &diagnostics);
+    bool is_whole = load_database(input.path, input.label, NULL, add_stored_module, snapshot);
+    snapshot_finish(snapshot);
     select_records(invocation, snapshot);
-    return diagnostics_have_error(&diagnostics) ? STATUS_ERROR : STATUS_DONE;
+    return is_whole ? STATUS_DONE : STATUS_ERROR;
 }
 
 static Status read_baseline(const Invocation *invocation, const char *path, Text text, Snapshot *snapshot)

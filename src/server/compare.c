@@ -1,26 +1,29 @@
 /* The route of the Compare view: two labels, or two sets of sources, of the database. */
-#include "gate/database.h"
 #include "server/comparison_json.h"
 #include "server/selection.h"
 #include "server/visit.h"
+#include "store/load.h"
 
-static const char *side_condition(Arena *arena, bool is_by_source, const char *side)
+static const char *select_modules(Arena *arena, bool is_by_source, const char *side)
 {
     const char *quoted = sql_quoted(arena, side);
     if (!is_by_source)
-        return arena_format(arena, "f.label = %s", quoted);
-    return arena_format(arena,
-                        "f.module_id IN (SELECT id FROM modules f WHERE %s IN (f.source, " FILE_SQL
-                        ") OR " FILE_SQL " GLOB %s)",
-                        quoted, quoted);
+        return arena_format(arena, "SELECT id FROM modules WHERE label = %s", quoted);
+    return arena_format(
+        arena, "SELECT id FROM modules f WHERE %s IN (f.source, " FILE_SQL ") OR " FILE_SQL " GLOB %s",
+        quoted, quoted);
 }
 
 static bool read_side(Visit *visit, bool is_by_source, const char *side, Snapshot *snapshot)
 {
-    Diagnostics diagnostics = {0};
-    if (!snapshot_add_rows(snapshot, &visit->database, side_condition(&snapshot->arena, is_by_source, side),
-                           &diagnostics))
-        database_fail(&visit->database, "%s", diagnostics.items->message);
+    g_auto(Query) query = {0};
+    bool is_open = query_open(&query, &visit->database, select_modules(&snapshot->arena, is_by_source, side));
+    while (is_open && query_next(&query)) {
+        g_autoptr(ModuleResult) module = load_module(&visit->database, query_value(&query, 0).integer);
+        if (module)
+            snapshot_add_module(snapshot, module);
+    }
+    visit_check(visit, &query);
     snapshot_finish(snapshot);
     return snapshot->records.count > 0;
 }

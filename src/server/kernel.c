@@ -3,7 +3,7 @@
 #include "render/page_kernel/kernel_json.h"
 #include "server/page_source.h"
 #include "server/visit.h"
-#include "store/reanalysis.h"
+#include "store/load.h"
 
 enum {
     MOST_SOURCE_BYTES = 32 << 20
@@ -33,7 +33,7 @@ static void add_sources(json_t *body, const SiteOptions *options, const ModuleRe
 
 static Reply reply_kernel(Visit *visit, int64_t id)
 {
-    g_autoptr(ModuleResult) module = reanalyse_function(&visit->database, id, KERNEL_JSON_PARTS);
+    g_autoptr(ModuleResult) module = load_function(&visit->database, id, KERNEL_JSON_PARTS);
     if (!module || !module->functions.count)
         return reply_error(HTTP_NOT_FOUND, "there is no function with this id");
     json_t *body = json_pack("{so}", "data", kernel_json(module, module->functions.items));

@@ -4,6 +4,7 @@
 
 #include <sqlite3.h>
 
+#include "base/arena.h"
 #include "base/digest.h"
 
 typedef struct {
@@ -115,6 +116,11 @@ int64_t row_integer(const Rows *rows, int column);
 const char *row_string(const Rows *rows, int column);
 Text row_bytes(const Rows *rows, int column);
 Digest row_digest(const Rows *rows, int column);
+
+static inline const char *row_copy(const Rows *rows, int column, Arena *arena)
+{
+    return arena_string(arena, row_string(rows, column));
+}
 
 /* Runs an INSERT, and gives the id of the new row. */
 #define DATABASE_INSERT(database, sql, ...) \

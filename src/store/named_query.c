@@ -1,4 +1,5 @@
-#include "store/named_query.h"
+/* The ready-made queries, and the header comments that declare parameters. */
+#include "store/query.h"
 
 #include "store/schema.h"
 
@@ -30,7 +31,7 @@ bool is_named_query(const char *sql)
     return false;
 }
 
-/* `line` starts at the name, and is cut up in place. */
+/* `line` starts at the name. It is split in place. */
 static QueryParameter parse_declaration(char *line)
 {
     char *help = line + strcspn(line, " \t");

@@ -2,7 +2,6 @@
 
 #include "base/suggest.h"
 #include "store/load.h"
-#include "store/near_names.h"
 
 static bool is_among(const char *name, const char *const *names)
 {
@@ -11,8 +10,8 @@ static bool is_among(const char *name, const char *const *names)
     return *names != NULL;
 }
 
-/* SQLite counts all of these as only reading. But ATTACH reaches other files, a setting may hold for the
-   whole process, and the two functions load code. */
+/* Denies three things that SQLite counts as read-only: ATTACH reaches other files, a PRAGMA may change the
+   whole process, and two functions load code. */
 static int authorize(G_GNUC_UNUSED void *context, int action, const char *first, const char *second,
                      G_GNUC_UNUSED const char *database, G_GNUC_UNUSED const char *view)
 {
@@ -26,7 +25,7 @@ static int authorize(G_GNUC_UNUSED void *context, int action, const char *first,
     return is_denied ? SQLITE_DENY : SQLITE_OK;
 }
 
-/* A negative offset stands for the whole statement. */
+/* Adds an error at an offset in the SQL or, for a negative offset, about the whole statement. */
 static bool refuse(Query *query, const char *sql, ptrdiff_t offset, const char *message)
 {
     Text text = text_of(sql);
@@ -51,7 +50,7 @@ static bool refuse_as_sqlite_says(Query *query, const char *sql)
 #else
     int offset = -1;
 #endif
-    return refuse(query, sql, offset, with_near_names(&query->arena, handle, sql, sqlite3_errmsg(handle)));
+    return refuse(query, sql, offset, query_error_with_advice(&query->arena, handle, sql));
 }
 
 /* True if there is nothing but white space, comments and semicolons. */
@@ -63,7 +62,7 @@ static bool is_blank(sqlite3 *handle, const char *sql)
     return blank;
 }
 
-/* With no prefix. A bare "?" is known by its position. */
+/* The name has no prefix. A bare "?" is named by its position. */
 static const char *parameter_name(Query *query, int position)
 {
     const char *name = sqlite3_bind_parameter_name(query->statement, position);
@@ -78,7 +77,7 @@ static const QueryParameter *declaration_of(const Query *query, const char *name
     return NULL;
 }
 
-/* A leading zero marks a name, such as 007. */
+/* A value with a leading zero, such as 007, is text. */
 static bool is_number(const char *text)
 {
     return g_regex_match_simple("^-?(0|[1-9][0-9]*|[0-9]*\\.[0-9]+)$", text,
@@ -145,12 +144,12 @@ static bool refuse_parameter(Query *query, const char *name)
     return false;
 }
 
-/* Under a mistyped label, the answer would be that there is nothing, or that all is new. */
+/* Refuses a mistyped label, for which a query would wrongly answer that nothing exists or all is new. */
 static bool check_label(Query *query, const char *name, const char *label)
 {
     static const char *const labelling[] = {"label", "old", "new", NULL};
     bool names_label = query->is_ready_made && *label && g_strv_contains(labelling, name);
-    g_autofree char *problem = names_label ? load_label_problem(query->database, label) : NULL;
+    g_autofree char *problem = names_label ? describe_missing_label(query->database, label) : NULL;
     return !problem || refuse(query, "", -1, problem);
 }
 
@@ -167,7 +166,7 @@ bool query_bind(Query *query, const char *name, const char *value)
     return is_known ? check_label(query, name, value) : refuse_parameter(query, name);
 }
 
-/* SQLite would take a parameter with no value for NULL, and the query would answer with nothing. */
+/* SQLite treats a parameter with no value as NULL, so the query would silently return no rows. */
 static bool check_bound(Query *query)
 {
     for (int position = 1; position <= sqlite3_bind_parameter_count(query->statement); position++) {

@@ -1,17 +1,17 @@
-#include "store/near_names.h"
+/* Suggests the view or column that a query probably meant, after SQLite has refused a name. */
+#include "store/query.h"
 
 #include "base/suggest.h"
-#include "base/vector.h"
 
 enum {
     MOST_NEAR_NAMES = 4,
     SHORTEST_PART = 3,
-    PART_DISTANCE = 3, /* a name that holds the word counts as this many slips */
+    PART_DISTANCE = 3, /* a name that contains the typed word counts as this many typos */
 };
 
 typedef VECTOR(const char *) Names;
 
-/* The first column of a statement that takes at most one argument. */
+/* The first column of all rows. A failure gives no names, and does not fail the database. */
 static Names select_names(Arena *arena, sqlite3 *handle, const char *sql, const char *argument)
 {
     Names names = {0};
@@ -40,7 +40,7 @@ static bool has_name(Names names, const char *wanted)
     return false;
 }
 
-/* "a, b or c" */
+/* Makes a list such as "a, b or c". */
 static const char *join(Arena *arena, Names names, const char *quote, const char *last)
 {
     const char *list = "";
@@ -59,7 +59,7 @@ static size_t distance_to(const char *typed, const char *name)
     return suggestion.best ? MIN(suggestion.distance, as_part) : as_part;
 }
 
-/* NULL if none is near. */
+/* Returns NULL if no known name is near the typed one. */
 static const char *did_you_mean(Arena *arena, const char *typed, Names known)
 {
     Names near = {0};
@@ -85,29 +85,29 @@ static bool mentions(const char *sql, const char *word)
     return g_regex_match_simple(pattern, sql, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
-/* Near columns are sought in the views that the SQL names, and the very column in all of them. */
+/* Looks for similar columns in the views that the SQL names, and for the exact column in all views. */
 static const char *advise_on_column(Arena *arena, sqlite3 *handle, const char *sql, const char *typed)
 {
-    Names views = views_of(arena, handle), owners = {0}, at_hand = {0};
+    Names views = views_of(arena, handle), owners = {0}, in_scope = {0};
     VECTOR_EACH (view, views) {
         Names columns = select_names(arena, handle, "SELECT name FROM pragma_table_info(?)", *view);
         if (has_name(columns, typed))
             VECTOR_PUSH(arena, owners, *view);
         if (mentions(sql, *view))
             VECTOR_EACH (column, columns)
-                VECTOR_PUSH(arena, at_hand, *column);
+                VECTOR_PUSH(arena, in_scope, *column);
     }
-    const char *near = did_you_mean(arena, typed, at_hand);
+    const char *near = did_you_mean(arena, typed, in_scope);
     if (owners.count)
         return arena_format(arena, "it is a column of %s%s%s", join(arena, owners, "", " and "),
                             near ? "; " : "", near ? near : "");
     return near ? near : "PRAGMA table_info(VIEW) lists the columns of a view";
 }
 
-const char *with_near_names(Arena *arena, sqlite3 *handle, const char *sql, const char *message)
+const char *query_error_with_advice(Arena *arena, sqlite3 *handle, const char *sql)
 {
     /* The next statement frees SQLite's text. */
-    message = arena_string(arena, message);
+    const char *message = arena_string(arena, sqlite3_errmsg(handle));
     bool is_view = g_str_has_prefix(message, "no such table: ");
     if (!is_view && !g_str_has_prefix(message, "no such column: "))
         return message;
