@@ -1,8 +1,10 @@
-#include "base/arena.h"
-
+/* Arenas, and the growth of the vectors that live in them. */
 #include <stdarg.h>
 
-/* AddressSanitizer sees overruns only between allocations of its own, so there each piece is a chunk. */
+#include "base/vector.h"
+
+/* AddressSanitizer sees overruns only between its own allocations, so under it each piece gets its own
+   chunk. */
 #if defined(__SANITIZE_ADDRESS__)
 #define SEPARATE_PIECES true
 #elif defined(__has_feature)
@@ -80,6 +82,15 @@ char *arena_format(Arena *arena, const char *format, ...)
     g_autofree char *formatted = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     return arena_string(arena, formatted);
+}
+
+void *vector_grow(Arena *arena, const void *items, uint32_t count, uint32_t *capacity, size_t wanted,
+                  size_t item_size)
+{
+    size_t grown = MAX(wanted, MAX(4, 2 * (size_t)*capacity));
+    *capacity = (uint32_t)MIN(grown, UINT32_MAX);
+    void *moved = arena_allocate(arena, *capacity * item_size);
+    return count ? memcpy(moved, items, count * item_size) : moved;
 }
 
 void arena_reset(Arena *arena)

@@ -11,7 +11,7 @@ typedef struct {
     size_t left;
 } Arena;
 
-/* Uninitialised, never NULL, and aligned for any integer, double or pointer. */
+/* The memory is uninitialised, and aligned for any integer, double or pointer. */
 void *arena_allocate(Arena *arena, size_t size) G_GNUC_MALLOC __attribute__((returns_nonnull));
 void *arena_fill(Arena *arena, size_t size, int byte) G_GNUC_MALLOC __attribute__((returns_nonnull));
 void *arena_copy(Arena *arena, const void *data, size_t size) __attribute__((returns_nonnull));
@@ -30,7 +30,7 @@ void arena_free(Arena *arena);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arena, arena_free)
 
-/* The index of nothing, in every table with 32-bit indices. */
+/* Stands for no item wherever a 32-bit index is expected. */
 #define NONE UINT32_MAX
 
 #define ARENA_ARRAY(arena, Type, count) ((Type *)arena_allocate(arena, sizeof(Type) * (count)))

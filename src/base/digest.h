@@ -1,9 +1,10 @@
-/* 128-bit fingerprints of content (XXH3), the same on every host. They guard against chance, not forgery. */
+/* 128-bit hashes of content (XXH3), which are the same on every host. They guard against chance, not
+   forgery. */
 #pragma once
 
 #include "base/text.h"
 
-/* A zeroed one stands for none, and is where a chain of additions starts. */
+/* A zeroed digest means "none", and is also where a chain of additions starts. */
 typedef struct {
     char bytes[16];
 } Digest;

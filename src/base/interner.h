@@ -15,9 +15,9 @@ typedef struct {
     uint32_t slot_count;
 } Interner;
 
-/* The string's id; a new one is the count so far. The bytes are not copied, so they must last. */
+/* Returns the string's id. A new string gets the next one. The bytes are not copied, so they must last. */
 uint32_t interner_add(Interner *interner, Arena *arena, Text text);
-/* The same for bytes that do not last: new ones are copied. */
+/* The same, but copies the bytes of a new string. */
 uint32_t interner_add_copy(Interner *interner, Arena *arena, Text text);
 /* The string's id, or NONE. */
 uint32_t interner_find(const Interner *interner, Text text);

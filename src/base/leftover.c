@@ -5,8 +5,8 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-/* A handler cannot take a mutex. The holder has its signals blocked, so a handler never waits for its own
-   thread. */
+/* This is a spin lock, because a signal handler cannot take a mutex. The thread that holds it blocks its
+   signals, so a handler never waits for its own thread. */
 static atomic_flag is_locked = ATOMIC_FLAG_INIT;
 static Leftover *newest;
 
@@ -45,7 +45,8 @@ void leftover_forget(const Leftover *leftover)
     unlock(&previous);
 }
 
-/* The newest goes first: a program before the files that it writes, and those before their folder. */
+/* The newest goes first, so a program is killed before its files are removed, and those before their
+   folder. */
 void leftovers_remove(void)
 {
     lock();

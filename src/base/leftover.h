@@ -5,7 +5,7 @@
 
 typedef struct Leftover Leftover;
 
-/* It and its path must stay where they are until it is forgotten. */
+/* The leftover and its path must not move until it is forgotten. */
 struct Leftover {
     const char *path; /* a file, or a folder whose files are noted after it; or NULL */
     pid_t group;      /* of processes; or 0 */
@@ -15,5 +15,6 @@ struct Leftover {
 void leftover_note(Leftover *leftover);
 void leftover_forget(const Leftover *leftover);
 
-/* For a signal handler that then ends the program. Other threads stop when they next note or forget one. */
+/* Call this from a signal handler that then ends the program. Any other thread blocks when it next notes or
+   forgets a leftover. */
 void leftovers_remove(void);

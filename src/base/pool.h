@@ -7,15 +7,15 @@
 
 typedef struct Pool Pool;
 
-/* `worker` is below the pool's thread count, and no two tasks have the same one at once. */
+/* `worker` is less than the pool's thread count. No two tasks run on the same worker at once. */
 typedef void Task(void *argument, unsigned worker);
 
 Pool *pool_new(unsigned thread_count);
-/* Runs what is left first. */
+/* Runs the remaining tasks first. */
 void pool_free(Pool *pool);
 
 /* An urgent task runs before all that wait. A task may submit others. */
 void pool_submit(Pool *pool, Task *task, void *argument, bool urgent);
 
-/* Runs tasks until one of them has set `done`. Only for the thread that made the pool. */
+/* Runs tasks until one of them has set `done`. Only the thread that made the pool may call it. */
 void pool_work_until(Pool *pool, const atomic_bool *done);

@@ -43,8 +43,8 @@ static void lower_limit(int resource, rlim_t most)
         setrlimit(resource, &(struct rlimit){most, most});
 }
 
-/* In memory that the child shares until it runs the program. It fills in its own group, since it may have
-   started others by the time its parent could. */
+/* This lies in memory that the child shares until it runs the program. The child records its own process
+   group, because it may already have started other programs by the time its parent could. */
 typedef struct {
     Leftover leftover;
     uint64_t most_memory;

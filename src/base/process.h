@@ -21,7 +21,7 @@ typedef struct {
 /* The deadline and leftovers_remove() also end whatever the program has started. */
 Process process_run(const Program *program);
 
-/* One that failed before it could start. Takes over the text. */
+/* The outcome of a program that could not be started. It takes over the text. */
 Process process_failed(char *failure);
 
 void process_clear(Process *process);

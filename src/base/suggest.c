@@ -3,7 +3,7 @@
 enum {
     LONGEST_WORD = 64,
     SHORTEST_PREFIX = 3,
-    /* A word that was cut short counts as this many slips. */
+    /* A word that was cut short counts as this many edits away. */
     PREFIX_DISTANCE = 2,
 };
 

@@ -47,6 +47,6 @@ char *text_unescaped_path(Text path)
         if (at[1] != '\\' && !((at[1] == '2' || at[1] == '3') && strspn(at + 2, "01234567") >= 2))
             return NULL;
     g_autofree char *plain = g_strcompress(escaped);
-    /* The backslash in C:\2024.cu is no escape: without it, the path would have no separator. */
+    /* The backslash in C:\2024.cu is not an escape, because without it the path would have no separator. */
     return strpbrk(plain, "/\\") || g_utf8_validate(plain, -1, NULL) ? g_steal_pointer(&plain) : NULL;
 }

@@ -34,6 +34,17 @@ static inline Text text_slice(Text text, size_t begin, size_t end)
     return (Text){text.data + begin, end - begin};
 }
 
+static inline Text text_from(Text text, size_t begin)
+{
+    return text_slice(text, begin, text.length);
+}
+
+/* A copy that ends in NUL, to be freed. */
+static inline char *text_copy(Text text)
+{
+    return g_strndup(text.data, text.length);
+}
+
 static inline bool text_equal(Text a, Text b)
 {
     return a.length == b.length && memcmp(a.data, b.data, a.length) == 0;
@@ -50,10 +61,10 @@ static inline bool text_starts_with(Text text, const char *prefix)
     return text.length >= length && memcmp(text.data, prefix, length) == 0;
 }
 
-/* Without a UTF-8 byte-order mark. */
+/* The text without its UTF-8 byte-order mark, if it has one. */
 static inline Text text_without_mark(Text text)
 {
-    return text_slice(text, text_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0, text.length);
+    return text_from(text, text_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0);
 }
 
 static inline bool text_contains(Text text, const char *part)
@@ -68,6 +79,19 @@ static inline size_t text_find(Text text, size_t from, char byte)
     return found ? (size_t)(found - text.data) : text.length;
 }
 
+/* Returns what comes before the first separator, and moves `rest` past that separator. */
+static inline Text text_take_until(Text *rest, char separator)
+{
+    Text part = text_slice(*rest, 0, text_find(*rest, 0, separator));
+    *rest = text_from(*rest, MIN(part.length + 1, rest->length));
+    return part;
+}
+
+static inline Text text_take_line(Text *rest)
+{
+    return text_take_until(rest, '\n');
+}
+
 /* The offset at which the line that holds `offset` starts. */
 size_t text_line_start(Text text, size_t offset);
 
@@ -76,6 +100,7 @@ size_t text_count_newlines(Text text);
 /* A copy, to be freed, that is valid UTF-8 and holds no control character, so that it is safe to show. */
 char *text_printable(Text text);
 
-/* A copy, to be freed, of a path in which a compiler doubled each backslash and wrote bytes beyond ASCII in
-   octal. NULL if it has no escapes, as where another writer left a Windows path as it was. */
+/* Compilers double each backslash in a path, and write bytes beyond ASCII in octal. This undoes that in a
+   copy, to be freed. It returns NULL if the path has no such escapes, as when a Windows path was written
+   unchanged. */
 char *text_unescaped_path(Text path);

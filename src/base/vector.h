@@ -1,4 +1,4 @@
-/* Typed arrays in an arena. A VECTOR grows; a SPAN is a finished one. Both are empty when zeroed. */
+/* Typed arrays in an arena. A VECTOR can grow, and a SPAN cannot. Both are empty when zeroed. */
 #pragma once
 
 #include "base/arena.h"
@@ -18,6 +18,7 @@
 
 typedef SPAN(const uint32_t) IdSpan;
 typedef VECTOR(uint32_t) IdVector;
+typedef VECTOR(const char *) StringVector;
 
 /* Moves `count` items to a larger array, of at least `wanted` items, and returns it. */
 void *vector_grow(Arena *arena, const void *items, uint32_t count, uint32_t *capacity, size_t wanted,
@@ -43,7 +44,7 @@ void *vector_grow(Arena *arena, const void *items, uint32_t count, uint32_t *cap
                                       item##_end = item ? item + (vector).count : (vector).items; \
          item != item##_end; item++)
 
-/* qsort, which must not be given the NULL of an empty vector. */
+/* Calls qsort, which must not be given the NULL items of an empty vector. */
 #define VECTOR_SORT(vector, compare) \
     ((vector).count > 1 ? qsort((vector).items, (vector).count, sizeof *(vector).items, compare) : (void)0)
 

@@ -9,7 +9,7 @@
 #include "cli/help.h"
 #include "cli/measuring.h"
 #include "cli/messages.h"
-#include "input/files_read.h"
+#include "input/files.h"
 
 enum {
     MOST_JOBS = 1024

@@ -3,8 +3,8 @@
 
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "input/files_read.h"
-#include "input/filter.h"
+#include "input/files.h"
+#include "input/input.h"
 #include "input/ptx_text.h"
 #include "input/triton.h"
 

@@ -5,10 +5,9 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "input/cubin/cubin.h"
-#include "input/filter.h"
-#include "input/preprocess.h"
+#include "input/files.h"
+#include "input/input.h"
 #include "input/ptx_text.h"
-#include "input/walk.h"
 #include "ptx/cut.h"
 #include "ptx/print.h"
 #include "results/names.h"
@@ -185,12 +184,6 @@ static bool take_unit(InputUnit *unit, void *context)
     return true;
 }
 
-static bool is_container_file(const char *path)
-{
-    g_auto(Blob) file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? blob_open(path) : (Blob){0};
-    return file.owner && (is_container(file.bytes) || is_cubin(file.bytes));
-}
-
 /* --check and --in-place take whole files of PTX as they are. */
 static Status check_usage(const Invocation *invocation, const Settings *settings)
 {
@@ -208,7 +201,7 @@ static Status check_usage(const Invocation *invocation, const Settings *settings
         bool is_stream =
             g_str_equal(*path, "-") || (g_file_test(*path, G_FILE_TEST_EXISTS) &&
                                         !g_file_test(*path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR));
-        if (is_container_file(*path) || (is_stream && settings->in_place))
+        if (file_is_binary(*path) || (is_stream && settings->in_place))
             return usage_error(invocation, "%s takes files of PTX text, and %s is not one", flag, *path);
     }
     return STATUS_DONE;

@@ -7,7 +7,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/sources.h"
-#include "input/holder.h"
+#include "input/files.h"
 #include "input/source_folders.h"
 
 /* The rules that one option named. */
@@ -95,7 +95,7 @@ static const char *first_database(Arena *arena, Invocation *invocation)
     for (unsigned at = 0; at < invocation->operand_count; at++) {
         const char *path = database_input(invocation, invocation->operands[at]).path;
         if (path)
-            return holder_of(arena, path);
+            return file_of_source(arena, path);
     }
     return NULL;
 }
@@ -103,7 +103,7 @@ static const char *first_database(Arena *arena, Invocation *invocation)
 static LintFiles files_of(Linting *linting, ModuleResult *module)
 {
     Arena *arena = &module->arena;
-    const char *own = holder_of(arena, module->source);
+    const char *own = file_of_source(arena, module->source);
     const char *holder = own ? own : first_database(arena, linting->invocation);
     g_autofree char *working = realpath(".", NULL);
     const char *relative = holder && working ? path_under(working, holder) : NULL;
@@ -115,7 +115,7 @@ static LintFiles files_of(Linting *linting, ModuleResult *module)
     return (LintFiles){relative ? relative
                        : holder ? holder
                                 : module->source,
-                       own && holder_is_ptx(own), source_reader_finder(linting->sources, module->source)};
+                       own && file_is_ptx(own), source_reader_finder(linting->sources, module->source)};
 }
 
 static bool add_module(ModuleResult *module, void *context)

@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "cli/messages.h"
+#include "input/files.h"
 #include "input/ptx_text.h"
-#include "input/stamp.h"
 
 static bool open_ptxas(Invocation *invocation)
 {

@@ -7,7 +7,7 @@
 
 #include "base/leftover.h"
 #include "cli/messages.h"
-#include "input/files_read.h"
+#include "input/files.h"
 #include "input/source_folders.h"
 #include "store/schema.h"
 

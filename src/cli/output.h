@@ -13,7 +13,7 @@ typedef struct {
     char *destination, *temporary; /* NULL unless a regular file is being written */
 } Output;
 
-/* False if the file is one that the run has read (see input/files_read.h), a database or source code. */
+/* False if the file is one that the run has read (see input/files.h), a database or source code. */
 bool output_may_replace(const char *path);
 
 /* Opens -o, or else stdout. output_may_replace() is asked now, and again when the output is committed.

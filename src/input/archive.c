@@ -7,8 +7,7 @@
 #include <locale.h>
 
 #include "input/bytes.h"
-#include "input/filter.h"
-#include "input/members.h"
+#include "input/walk.h"
 
 enum {
     DEEPEST_NESTING = 8,
@@ -16,7 +15,7 @@ enum {
     BLOCK_SIZE = 1 << 20,
     BYTES_BETWEEN_DROPS = 16 << 20,
     TAR_MAGIC_OFFSET = 257,
-    /* What one file may unpack to. Real GPU code shrinks by 30 times at most. */
+    /* These limit what one file may unpack to. Real GPU code shrinks by 30 times at most. */
     BUDGET_RATIO = 200,
     BUDGET_BASE = 512 << 20,
 };
@@ -26,16 +25,14 @@ struct ArchiveReader {
     const Content *content;
     struct archive *archive;
     locale_t utf8;
-    GHashTable *names; /* how often each has occurred */
+    GHashTable *names; /* counts the members of each name so far */
     char *block;
     int64_t dropped_at;
-    Siblings siblings;
+    MemberQueue *members;
     GHashTable *listing; /* every member's source, once one has been asked for */
     size_t mach_o_members;
     GPtrArray *links; /* the source and then the target of each link that is named as code */
 };
-
-typedef ArchiveReader Reader;
 
 bool is_archive(Text bytes)
 {
@@ -55,7 +52,7 @@ bool is_archive(Text bytes)
            (text_starts_with(tar, "ustar") && memchr(tar.data, '\0', tar.length));
 }
 
-/* Not "all" filters: some of those run other programs. */
+/* The filters are named one by one, because some of libarchive's others run outside programs. */
 static struct archive *archive_new(void)
 {
     struct archive *archive = archive_read_new();
@@ -72,7 +69,7 @@ static struct archive *archive_new(void)
     return archive;
 }
 
-static void fail(const Reader *reader, const char *source)
+static void fail(const ArchiveReader *reader, const char *source)
 {
     const char *reason = archive_error_string(reader->archive);
     walk_report(reader->walk, source, SEVERITY_ERROR,
@@ -80,7 +77,7 @@ static void fail(const Reader *reader, const char *source)
                 archive_filter_bytes(reader->archive, -1), reason ? reason : "it ends too soon");
 }
 
-static void drop_pages_read(Reader *reader)
+static void drop_pages_read(ArchiveReader *reader)
 {
     int64_t position = archive_filter_bytes(reader->archive, -1);
     if (ABS(position - reader->dropped_at) < BYTES_BETWEEN_DROPS)
@@ -90,7 +87,7 @@ static void drop_pages_read(Reader *reader)
 }
 
 /* Appends up to `size` bytes of the member, and sets `read` to them. */
-static bool unpack_block(Reader *reader, const char *source, Spool *spool, size_t size, Text *read)
+static bool unpack_block(ArchiveReader *reader, const char *source, Spool *spool, size_t size, Text *read)
 {
     la_ssize_t count = archive_read_data(reader->archive, reader->block, size);
     *read = (Text){reader->block, (size_t)MAX(count, 0)};
@@ -110,36 +107,8 @@ static bool unpack_block(Reader *reader, const char *source, Spool *spool, size_
     return false;
 }
 
-/* The first bytes hold all of Triton's JSON. */
-bool archive_member_is_wanted(Walk *walk, Siblings *siblings, const char *source, Text head)
-{
-    if (is_host_binary(head) && !input_binary_may_match(walk->options->source, source)) {
-        /* Nothing may say now that the archive has no GPU code. */
-        walk->found++;
-        return false;
-    }
-    if (content_may_hold_code(source, head) || is_triton_ir(source))
-        return true;
-    if (g_str_has_suffix(source, ".json"))
-        siblings_add_triton_file(siblings, source, head);
-    return false;
-}
-
-void archive_take_member(Walk *walk, Siblings *siblings, const Content *member)
-{
-    InputUnit *unit = content_as_unit(member);
-    if (unit && (input_unit_has_ptx(unit) || input_unit_has_cubin(unit)))
-        siblings_add_unit(siblings, unit);
-    else if (unit)
-        walk_emit(walk, unit);
-    else if (member->named || is_container(member->blob->bytes))
-        content_read(walk, member);
-    else if (is_triton_ir(member->source))
-        siblings_add_triton_file(siblings, member->source, member->blob->bytes);
-}
-
 /* Returns false if the member could not be read whole. */
-static bool read_member(Reader *reader, const char *source, bool named)
+static bool read_member(ArchiveReader *reader, const char *source, bool named)
 {
     g_auto(Spool) spool = {0};
     Text read;
@@ -148,21 +117,21 @@ static bool read_member(Reader *reader, const char *source, bool named)
         reader->mach_o_members++;
         return true;
     }
-    if (!whole || !(named || archive_member_is_wanted(reader->walk, &reader->siblings, source, read)))
+    if (!whole || !(named || member_queue_wants(reader->members, source, read)))
         return whole;
     reader->walk->unpack_budget -= MIN(reader->walk->unpack_budget - 1, read.length);
     while (whole && read.length)
         whole = unpack_block(reader, source, &spool, BLOCK_SIZE, &read);
     g_auto(Blob) blob = whole ? spool_finish(&spool) : (Blob){0};
     if (blob.owner)
-        archive_take_member(reader->walk, &reader->siblings, &(Content){source, &blob, named});
+        member_queue_add(reader->members, &(Content){source, &blob, named});
     else if (whole)
         walk_report(reader->walk, source, SEVERITY_ERROR, "cannot read: %s", g_strerror(errno));
     return whole;
 }
 
-/* A static library may hold several members of one name. */
-static char *member_source(Reader *reader, struct archive_entry *entry)
+/* A static library may hold several members of one name, so the later ones are numbered. */
+static char *member_source(ArchiveReader *reader, struct archive_entry *entry)
 {
     const char *name = archive_entry_pathname(entry);
     char *source = g_strconcat(reader->content->source, "!", name ? name : "?", NULL);
@@ -172,8 +141,8 @@ static char *member_source(Reader *reader, struct archive_entry *entry)
     return distinct;
 }
 
-/* libarchive gives names in the locale's encoding, and ours is C. */
-static int next_header(const Reader *reader, struct archive_entry **entry)
+/* libarchive converts names to the locale's encoding, and the program runs in the C locale. */
+static int next_header(const ArchiveReader *reader, struct archive_entry **entry)
 {
     locale_t previous = uselocale(reader->utf8);
     int status = archive_read_next_header(reader->archive, entry);
@@ -188,15 +157,15 @@ static bool holds_bytes(struct archive_entry *entry)
            !archive_entry_hardlink(entry);
 }
 
-/* The member may lie ahead, so the archive is read a second time, for its names alone. */
-bool archive_has_member(Reader *reader, const char *source)
+/* The member may not have been reached yet, so the archive is read a second time for its names. */
+bool archive_has_member(ArchiveReader *reader, const char *source)
 {
     if (!reader->listing) {
         reader->listing = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-        Reader lister = {.content = reader->content,
-                         .archive = archive_new(),
-                         .utf8 = reader->utf8,
-                         .names = reader->listing};
+        ArchiveReader lister = {.content = reader->content,
+                                .archive = archive_new(),
+                                .utf8 = reader->utf8,
+                                .names = reader->listing};
         Text bytes = reader->content->blob->bytes;
         struct archive_entry *entry;
         if (archive_read_open_memory2(lister.archive, bytes.data, bytes.length, BLOCK_SIZE) == ARCHIVE_OK)
@@ -207,7 +176,7 @@ bool archive_has_member(Reader *reader, const char *source)
     return g_hash_table_contains(reader->listing, source);
 }
 
-static void report_mach_o(const Reader *reader, bool is_all_there_is)
+static void report_mach_o(const ArchiveReader *reader, bool is_all_there_is)
 {
     size_t count = reader->mach_o_members;
     if (count)
@@ -216,18 +185,19 @@ static void report_mach_o(const Reader *reader, bool is_all_there_is)
                     "skipped %zu %s: " MACH_O_IS_NOT_READ, count, count == 1 ? "member" : "members");
 }
 
-static void note_link(Reader *reader, struct archive_entry *entry)
+static void note_link(ArchiveReader *reader, struct archive_entry *entry)
 {
     const char *name = archive_entry_pathname(entry);
     const char *target = archive_entry_symlink(entry);
-    if (!name || !target || promise_of(name) < PROMISE_CODE)
+    if (!name || !target || name_kind(name) < NAMED_AS_CODE)
         return;
     g_ptr_array_add(reader->links, g_strconcat(reader->content->source, "!", name, NULL));
     g_ptr_array_add(reader->links, g_strdup(target));
 }
 
-/* A link may name a member by where it lay before it was packed, so only the last names are compared. */
-static void report_dangling_links(const Reader *reader)
+/* A link's target may be the path that the member had before it was packed, so only base names are
+   compared. */
+static void report_dangling_links(const ArchiveReader *reader)
 {
     g_autoptr(GHashTable) members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GHashTableIter names;
@@ -243,7 +213,7 @@ static void report_dangling_links(const Reader *reader)
     }
 }
 
-static void read_members(Reader *reader)
+static void read_members(ArchiveReader *reader)
 {
     const Content *content = reader->content;
     bool whole = true;
@@ -259,7 +229,7 @@ static void read_members(Reader *reader)
             read_member(reader, content->source, content->named);
             return;
         }
-        if (reader->walk->depth == 1)
+        if (reader->walk->archive_depth == 1)
             reader->walk->archive_position = (uint64_t)archive_filter_bytes(reader->archive, -1);
         if (holds_bytes(entry)) {
             g_autofree char *source = member_source(reader, entry);
@@ -273,32 +243,32 @@ static void read_members(Reader *reader)
 void archive_read_members(Walk *walk, const Content *content)
 {
     Text bytes = content->blob->bytes;
-    if (walk->depth == DEEPEST_NESTING) {
+    if (walk->archive_depth == DEEPEST_NESTING) {
         walk_report(walk, content->source, SEVERITY_ERROR, "refused: archives are nested more than %d deep",
                     DEEPEST_NESTING);
         return;
     }
-    if (walk->depth++ == 0)
+    if (walk->archive_depth++ == 0)
         walk->unpack_budget = BUDGET_BASE + (uint64_t)BUDGET_RATIO * bytes.length;
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *block = g_malloc(BLOCK_SIZE);
     g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func(g_free);
-    Reader reader = {.walk = walk,
-                     .content = content,
-                     .archive = archive_new(),
-                     .utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL),
-                     .names = names,
-                     .block = block,
-                     .links = links};
+    ArchiveReader reader = {.walk = walk,
+                            .content = content,
+                            .archive = archive_new(),
+                            .utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL),
+                            .names = names,
+                            .block = block,
+                            .links = links};
     size_t found = walk->found;
-    Reader *outer = walk->archive;
+    ArchiveReader *outer = walk->archive;
     walk->archive = &reader;
-    siblings_begin(&reader.siblings, walk);
+    reader.members = member_queue_open(walk);
     if (archive_read_open_memory2(reader.archive, bytes.data, bytes.length, BLOCK_SIZE) == ARCHIVE_OK)
         read_members(&reader);
     else
         fail(&reader, content->source);
-    siblings_end(&reader.siblings);
+    member_queue_close(reader.members);
     report_dangling_links(&reader);
     report_mach_o(&reader, walk->found == found);
     walk->archive = outer;
@@ -306,5 +276,5 @@ void archive_read_members(Walk *walk, const Content *content)
     archive_read_free(reader.archive);
     if (reader.utf8)
         freelocale(reader.utf8);
-    walk->depth--;
+    walk->archive_depth--;
 }

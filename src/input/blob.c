@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "input/files_read.h"
+#include "input/files.h"
 
 enum {
     LARGEST_IN_MEMORY = 16 << 20,

@@ -1,4 +1,4 @@
-/* Bytes that units share: a mapped file, or a part of one, or of a buffer. */
+/* Reference-counted bytes: all or part of a mapped file or of a buffer. */
 #pragma once
 
 #include "base/text.h"
@@ -12,12 +12,12 @@ typedef struct {
 /* Takes over the buffer. */
 Blob blob_take(GBytes *buffer);
 
-/* A file, a pipe, or stdin for "-". No output will replace it. On failure the owner is NULL and errno says
- * why. */
+/* Reads a file, a pipe, or standard input for "-", and adds it to the files that no output may replace (see
+   files.h). On failure the owner is NULL and errno says why. */
 Blob blob_open(const char *path);
 
-/* The same for a file that may prove to be no input, such as an earlier output in a searched folder. It does
-   not count among the files read (see files_read.h) until the caller adds it. */
+/* The same, but does not add the file to that set. It is for files that may turn out not to be inputs, such
+   as an earlier output in a searched folder. */
 Blob blob_peek(const char *path);
 
 /* A new reference to some of the blob's bytes. */
@@ -29,7 +29,8 @@ void blob_drop_pages(const Blob *blob, Text part);
 void blob_clear(Blob *blob);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Blob, blob_clear)
 
-/* Gathers a stream: in memory while it is small, then in a temporary file with no name. Zeroed at first. */
+/* Collects a stream: in memory while it is small, then in a temporary file with no name. A zeroed one is
+   empty. */
 typedef struct {
     GString *memory;
     bool has_file;

@@ -8,7 +8,7 @@ static inline bool bytes_hold(Text bytes, uint64_t offset, uint64_t size)
     return offset <= bytes.length && size <= bytes.length - offset;
 }
 
-/* As much of the range as there is. */
+/* The part of the range that lies within the bytes. */
 static inline Text bytes_range(Text bytes, uint64_t offset, uint64_t size)
 {
     offset = MIN(offset, bytes.length);
@@ -27,7 +27,7 @@ static inline Text bytes_string(Text bytes, uint64_t offset)
     return text_slice(rest, 0, text_find(rest, 0, '\0'));
 }
 
-/* 0 if the field is out of range. */
+/* It is 0 if the field is out of range. */
 static inline uint64_t bytes_field(Text bytes, uint64_t offset, size_t size)
 {
     uint64_t value = 0;

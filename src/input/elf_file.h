@@ -1,4 +1,5 @@
-/* An ELF file in memory, through libelf, with its sections as checked slices. Hosts and cubins use it. */
+/* Reads an ELF file in memory with libelf, and gives its sections as checked slices. Both host binaries and
+   cubins are ELF files. */
 #pragma once
 
 #include <gelf.h>

@@ -132,10 +132,11 @@ static const char *options_of(const Entry *entry, Arena *arena)
     return at && options.length ? g_strstrip(arena_text(arena, options)) : NULL;
 }
 
-/* The device linker writes only cubins, so what a linked object holds for other targets is no copy. */
+/* The device linker writes only cubins, so a linked object's code for other targets is not a copy. */
 static bool is_copy(const FatbinReader *reader, const Entry *entry)
 {
-    return reader->link && device_link_has(reader->link, reader->objects) && entry->sm < SM_NUMBER_LIMIT &&
+    bool is_linked = reader->object >= reader->is_linked.count || reader->is_linked.items[reader->object];
+    return reader->leaves_out_copies && is_linked && entry->sm < SM_NUMBER_LIMIT &&
            reader->has_cubin[entry->sm];
 }
 
@@ -150,7 +151,7 @@ static void emit_module(FatbinReader *reader, const Entry *ptx, const Entry *cub
     if (cubin && cubin->sm < SM_NUMBER_LIMIT && !reader->is_outside_usual_section)
         reader->has_cubin[cubin->sm] = true;
     g_autofree char *source = g_strdup_printf("%s#%zu", reader->content->source, reader->modules);
-    InputUnit *unit = walk_new_unit(source);
+    InputUnit *unit = input_unit_new(source);
     unit->is_outside_usual_section = reader->is_outside_usual_section;
     unit->is_linked_copy = is_linked_copy;
     unit->ptx = payload_of(reader, ptx);
@@ -233,7 +234,7 @@ static size_t read_entries(FatbinReader *reader, Text body, bool is_cut)
     }
     if (problem)
         fail(reader, "the fatbin entry", rest, problem);
-    reader->objects += reader->link != NULL;
+    reader->object += reader->leaves_out_copies;
     return body.length - rest.length;
 }
 
@@ -248,7 +249,8 @@ static Text body_of(Text fatbin)
     return bytes_range(fatbin, FATBIN_LEAST_HEADER, bytes_u64(fatbin, FATBIN_SIZE));
 }
 
-/* Its last byte is the rarest in code and in text, and memchr() is far faster than memmem(). */
+/* Searches for the magic's last byte, which is the rarest in code and in text, because memchr() is far faster
+   than memmem(). */
 static const char *find_magic(Text bytes)
 {
     size_t last = strlen(MAGIC) - 1;
@@ -260,7 +262,7 @@ static const char *find_magic(Text bytes)
     return NULL;
 }
 
-/* From the next fatbin header on; empty if there is none. */
+/* The bytes from the next fatbin header on. They are empty if there is none. */
 static Text find_fatbin(const FatbinReader *reader, Text rest)
 {
     while (rest.length && !has_fatbin_header(rest)) {
@@ -293,13 +295,13 @@ void fatbin_read_run(FatbinReader *reader, Text run)
         size_t whole = read_entries(reader, body, is_cut);
         blob_drop_pages(reader->content->blob, body);
         rest = bytes_from(rest, FATBIN_LEAST_HEADER + whole);
-        /* Its size may be what was corrupt, so the next fatbin is searched for. */
+        /* The size itself may be corrupt, so the next fatbin has to be searched for. */
         if (whole < body.length)
             rest = find_fatbin(reader, rest);
     }
 }
 
-/* Programs that read or write fatbins hold their magic number, or a header with no entries. */
+/* A program that reads or writes fatbins holds their magic number, or a header with no entries, as data. */
 static bool is_real_fatbin(Text fatbin)
 {
     Text rest = body_of(fatbin);
@@ -318,7 +320,7 @@ void fatbin_search(FatbinReader *reader, Text haystack)
         bool is_cut = body.length < bytes_u64(rest, FATBIN_SIZE);
         size_t size = is_real_fatbin(rest) ? read_entries(reader, body, is_cut) : 0;
         Text next = find_fatbin(reader, bytes_from(rest, FATBIN_LEAST_HEADER + size));
-        /* A library may hold tens of thousands of small ones. */
+        /* A library may hold tens of thousands of small fatbins, so pages are not dropped after each. */
         if (offset_of(reader, next) / SEARCH_STEP != offset_of(reader, rest) / SEARCH_STEP || !next.length)
             blob_drop_pages(reader->content->blob, haystack);
         rest = next;
@@ -329,7 +331,7 @@ void fatbin_finish(const FatbinReader *reader)
 {
     Walk *walk = reader->walk;
     const char *source = reader->content->source;
-    /* If that is all there was, this is why a named input gave nothing. */
+    /* If no module was found, the skipped entries are the reason, and so they matter more. */
     Severity severity = reader->modules          ? SEVERITY_NOTE
                         : reader->content->named ? SEVERITY_ERROR
                                                  : SEVERITY_WARNING;

@@ -1,25 +1,27 @@
-/* NVIDIA's container of one compiled file's code for several targets. */
+/* Reads fatbins: NVIDIA's containers of one compiled file's code for several targets. */
 #pragma once
 
-#include "input/device_link.h"
 #include "input/walk.h"
 
 enum {
     SM_NUMBER_LIMIT = 256
 };
 
-/* Numbers the modules of one file through all its fatbins, and sums up what was not read. */
+/* Numbers the modules of one file across all its fatbins, and counts what was not read. */
 typedef struct {
     Walk *walk;
     const Content *content;
     /* The caller sets these two for each section. */
     bool is_outside_usual_section;
-    const DeviceLink *link; /* if the section's linked objects are to be left out; or NULL */
+    bool leaves_out_copies; /* of relocatable code that the usual section also holds, linked */
+    /* For each fatbin of relocatable code: did the device linker take it? Any beyond the end count as taken.
+     */
+    VECTOR(bool) is_linked;
+    size_t object; /* the index there of the current fatbin */
 
-    size_t objects;                  /* fatbins that were looked up in `link` */
     bool has_cubin[SM_NUMBER_LIMIT]; /* in the usual section */
-    size_t modules;                  /* with the copies, so that --all-sections changes no number */
-    size_t copies;                   /* relocatable modules that were left out */
+    size_t modules;                  /* includes the copies, so that --all-sections changes no number */
+    size_t copies;                   /* that were left out */
     size_t unreadable;               /* entries of LTO IR and of kinds that we do not know */
     size_t errors;
 } FatbinReader;
@@ -32,7 +34,7 @@ void fatbin_read_run(FatbinReader *reader, Text run);
 /* Finds and reads the fatbins among other data. */
 void fatbin_search(FatbinReader *reader, Text haystack);
 
-/* Says what was not read. */
+/* Reports what was not read. */
 void fatbin_finish(const FatbinReader *reader);
 
 void fatbin_read_file(Walk *walk, const Content *content);

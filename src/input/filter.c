@@ -1,6 +1,7 @@
-#include "input/filter.h"
-
+/* The filters --target and --source. */
 #include <fnmatch.h>
+
+#include "input/input.h"
 
 bool input_target_matches(const char *wanted, const char *target)
 {

@@ -29,42 +29,57 @@ enum {
     MACHINE_ARM64 = 0xAA64,
 };
 
-/* In the order in which their modules are numbered, which users' scripts rely on. */
+/* Modules are numbered in this order of their sections, and users' scripts rely on the numbers. */
 typedef enum {
     ROLE_LINKED,
     ROLE_RELOCATABLE,
     ROLE_DATA,
     ROLE_OTHER, /* code, notes and tables */
-} Role;
+} SectionRole;
 
 typedef struct {
-    Role role;
+    SectionRole role;
     Text bytes;
     bool is_cut;
-} Section;
+} HostSection;
 
 typedef struct {
     Arena arena;
-    VECTOR(Section) sections;
-    DeviceLink link;
+    VECTOR(HostSection) sections;
+    VECTOR(Text) object_ids; /* of the relocatable fatbins, in their order */
+    Interner linked_ids;
     const char *problem; /* with the section table */
-} Host;
+} HostBinary;
 
-static void add_section(Host *host, Text name, bool is_data, Text bytes, bool is_cut)
+/* Each object of `nvcc -dc` adds a fatbin to `__nv_relfatbin` and its id to `__nv_module_id`, and the host
+   linker keeps one order in both. The device linker's object adds "def ID" for each object that it took (the
+   toolkit's crt/link.stub), and an ordinary object adds a placeholder. Stripping removes none of these. */
+static void read_module_ids(HostBinary *host, Text section)
+{
+    for (Text rest = section; rest.length;) {
+        Text id = text_take_until(&rest, '\0');
+        if (text_starts_with(id, "def "))
+            interner_add(&host->linked_ids, &host->arena, bytes_from(id, strlen("def ")));
+        else if (id.length && !text_is(id, "__NV_MODULE_ID"))
+            VECTOR_PUSH(&host->arena, host->object_ids, id);
+    }
+}
+
+static void add_section(HostBinary *host, Text name, bool is_data, Text bytes, bool is_cut)
 {
     /* A Windows image keeps eight characters of a name. */
     if (text_is(name, "__nv_module_id") || text_is(name, "__nv_mod"))
-        device_link_read(&host->link, &host->arena, bytes);
-    Role role = text_is(name, ".nv_fatbin") || text_is(name, ".nv_fatb")       ? ROLE_LINKED
-                : text_is(name, "__nv_relfatbin") || text_is(name, "__nv_rel") ? ROLE_RELOCATABLE
-                : is_data                                                      ? ROLE_DATA
-                                                                               : ROLE_OTHER;
+        read_module_ids(host, bytes);
+    SectionRole role = text_is(name, ".nv_fatbin") || text_is(name, ".nv_fatb")       ? ROLE_LINKED
+                       : text_is(name, "__nv_relfatbin") || text_is(name, "__nv_rel") ? ROLE_RELOCATABLE
+                       : is_data                                                      ? ROLE_DATA
+                                                                                      : ROLE_OTHER;
     /* DWARF holds no fatbin, and may be most of the file. */
     if ((bytes.length || is_cut) && !text_starts_with(name, ".debug_"))
-        VECTOR_PUSH(&host->arena, host->sections, (Section){role, bytes, is_cut});
+        VECTOR_PUSH(&host->arena, host->sections, (HostSection){role, bytes, is_cut});
 }
 
-static void list_elf_sections(Host *host, Text bytes)
+static void list_elf_sections(HostBinary *host, Text bytes)
 {
     g_auto(ElfFile) file = {0};
     host->problem = arena_string(&host->arena, elf_file_open(&file, bytes));
@@ -73,7 +88,7 @@ static void list_elf_sections(Host *host, Text bytes)
         add_section(host, text_of(section->name), is_data, section->bytes, section->is_cut);
     }
     if (!file.sections.count)
-        VECTOR_PUSH(&host->arena, host->sections, (Section){.role = ROLE_DATA, .bytes = bytes});
+        VECTOR_PUSH(&host->arena, host->sections, (HostSection){.role = ROLE_DATA, .bytes = bytes});
 }
 
 static bool is_pe(Text bytes)
@@ -87,7 +102,7 @@ static bool is_machine(uint16_t machine)
     return machine == MACHINE_X86_64 || machine == MACHINE_ARM64;
 }
 
-/* An object of MSVC's /bigobj. */
+/* True for an object that MSVC built with /bigobj. */
 static bool is_big_coff(Text bytes)
 {
     return bytes_u32(bytes, 0) == 0xFFFF0000 && bytes_u16(bytes, 4) == 2 && is_machine(bytes_u16(bytes, 6));
@@ -118,7 +133,7 @@ static CoffLayout coff_layout(Text bytes)
 }
 
 /* An object keeps a long name in its string table, and "/offset" in the header. */
-static Text coff_name(Host *host, Text header, Text strings)
+static Text coff_name(HostBinary *host, Text header, Text strings)
 {
     Text name = bytes_string(bytes_range(header, 0, SECTION_NAME_SIZE), 0);
     if (!text_starts_with(name, "/"))
@@ -127,7 +142,7 @@ static Text coff_name(Host *host, Text header, Text strings)
     return bytes_string(bytes_range(strings, offset, sizeof "__nv_relfatbin"), 0);
 }
 
-static void list_coff_sections(Host *host, Text bytes)
+static void list_coff_sections(HostBinary *host, Text bytes)
 {
     CoffLayout layout = coff_layout(bytes);
     if (!bytes_hold(bytes, layout.table, layout.count * SECTION_HEADER_SIZE)) {
@@ -153,7 +168,8 @@ bool is_host_binary(Text bytes)
     return (is_elf(bytes) && !is_cubin(bytes)) || is_pe(bytes) || is_coff(bytes) || is_big_coff(bytes);
 }
 
-/* A Java class starts as a fat file does, but has a version of 45 or more for the number of CPUs. */
+/* A Java class has the same magic number as a universal binary, but then has a version of 45 or more where
+   the binary has its number of CPUs. */
 bool is_mach_o(Text bytes)
 {
     enum {
@@ -166,15 +182,15 @@ bool is_mach_o(Text bytes)
 
 static int compare_sections(const void *left, const void *right)
 {
-    const Section *a = left;
-    const Section *b = right;
+    const HostSection *a = left;
+    const HostSection *b = right;
     if (a->role != b->role)
         return COMPARE(a->role, b->role);
     return a->bytes.data != b->bytes.data ? COMPARE(a->bytes.data, b->bytes.data)
                                           : COMPARE(b->bytes.length, a->bytes.length);
 }
 
-static void read_fatbin_section(FatbinReader *reader, const Section *section)
+static void read_fatbin_section(FatbinReader *reader, const HostSection *section)
 {
     size_t errors = reader->errors;
     fatbin_read_run(reader, section->bytes);
@@ -184,15 +200,15 @@ static void read_fatbin_section(FatbinReader *reader, const Section *section)
 }
 
 /* The usual section is the linked one, or else the relocatable one, or the whole of a file with no table. */
-static bool is_usual(const FatbinReader *reader, const Host *host, const Section *section)
+static bool is_usual(const FatbinReader *reader, const HostBinary *host, const HostSection *section)
 {
     return section->role <= ROLE_RELOCATABLE ? section->role == host->sections.items[0].role
                                              : section->bytes.length == reader->content->blob->bytes.length;
 }
 
-static void read_sections(FatbinReader *reader, const Host *host)
+static void read_sections(FatbinReader *reader, const HostBinary *host)
 {
-    const Section *previous = NULL;
+    const HostSection *previous = NULL;
     VECTOR_EACH (section, host->sections) {
         if (previous && previous->role == section->role &&
             section->bytes.data < previous->bytes.data + previous->bytes.length)
@@ -200,7 +216,7 @@ static void read_sections(FatbinReader *reader, const Host *host)
         previous = section;
         reader->is_outside_usual_section = !is_usual(reader, host, section);
         bool may_hold_copies = section->role == ROLE_RELOCATABLE && reader->is_outside_usual_section;
-        reader->link = may_hold_copies && !reader->walk->options->all_sections ? &host->link : NULL;
+        reader->leaves_out_copies = may_hold_copies && !reader->walk->options->all_sections;
         if (section->role <= ROLE_RELOCATABLE)
             read_fatbin_section(reader, section);
         else
@@ -210,7 +226,7 @@ static void read_sections(FatbinReader *reader, const Host *host)
 
 void host_binary_read(Walk *walk, const Content *content)
 {
-    Host host = {0};
+    HostBinary host = {0};
     Text bytes = content->blob->bytes;
     if (is_elf(bytes))
         list_elf_sections(&host, bytes);
@@ -219,6 +235,8 @@ void host_binary_read(Walk *walk, const Content *content)
     VECTOR_SORT(host.sections, compare_sections);
 
     FatbinReader reader = {.walk = walk, .content = content};
+    VECTOR_EACH (id, host.object_ids)
+        VECTOR_PUSH(&host.arena, reader.is_linked, interner_find(&host.linked_ids, *id) != NONE);
     read_sections(&reader, &host);
     fatbin_finish(&reader);
     if (host.problem && (content->named || reader.modules || reader.errors))

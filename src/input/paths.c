@@ -1,28 +1,29 @@
 /* Walks the paths that the user named, and the directories among them. */
 #include <errno.h>
-#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "input/bytes.h"
-#include "input/files_read.h"
-#include "input/siblings.h"
-#include "input/stamp.h"
+#include "input/files.h"
 #include "input/triton.h"
+#include "input/walk.h"
 
 enum {
-    BANNER_BYTES = 256
+    BANNER_BYTES = 256,
+    /* File times can be this coarse, so a second change within this time might not move them. */
+    SETTLING_SECONDS = 2,
 };
 
-typedef struct {
-    Walk walk;
-    GHashTable *seen; /* by device and inode, so that links lead to no file twice */
-    bool only_measures;
-} Paths;
-
-/* True if the file is to be read. */
-static bool enter_file(Paths *paths, InputFile file)
+char *with_extension(const char *path, const char *extension)
 {
-    Walk *walk = &paths->walk;
+    const char *dot = strrchr(path, '.');
+    size_t stem = dot && !strpbrk(dot, "/!") ? (size_t)(dot - path) : strlen(path);
+    return g_strdup_printf("%.*s%s", (int)stem, path, extension);
+}
+
+/* Tells the file visitor of the file. Returns true if the file is to be read. */
+static bool enter_file(Walk *walk, InputFile file)
+{
     const InputOptions *options = walk->options;
     walk->file_start += walk->file_bytes;
     walk->file_bytes = file.bytes;
@@ -33,37 +34,27 @@ static bool enter_file(Paths *paths, InputFile file)
     return verdict == FILE_READ;
 }
 
-static void fail_to_read(Paths *paths, const char *path)
+static void fail_to_read(Walk *walk, const char *path)
 {
     const char *reason = g_strerror(errno);
-    if (enter_file(paths, (InputFile){path, .is_unreadable = true}))
-        walk_report(&paths->walk, path, SEVERITY_ERROR, "cannot read: %s", reason);
+    if (enter_file(walk, (InputFile){path, .is_unreadable = true}))
+        walk_report(walk, path, SEVERITY_ERROR, "cannot read: %s", reason);
 }
 
-static char *identity_of(const struct stat *status)
-{
-    return g_strdup_printf("%ju:%ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
-}
-
-static bool first_visit(Paths *paths, const struct stat *status)
-{
-    return g_hash_table_add(paths->seen, identity_of(status));
-}
-
-/* Takes over the unit, and returns it or, if the other half of its module lies beside it, the whole. */
-static InputUnit *with_sibling(Paths *paths, InputUnit *unit)
+/* Takes over a unit of PTX or of a cubin. If the other half of its module lies beside it, returns the two
+   joined; otherwise returns the unit as it is. */
+static InputUnit *with_sibling(Walk *walk, InputUnit *unit)
 {
     bool is_ptx = input_unit_has_ptx(unit);
     g_autofree char *path = with_extension(unit->source, is_ptx ? ".cubin" : ".ptx");
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || file_set_has(&walk->seen, &status))
         return unit;
-    g_autofree char *identity = identity_of(&status);
-    g_auto(Blob) blob = g_hash_table_contains(paths->seen, identity) ? (Blob){0} : blob_peek(path);
+    g_auto(Blob) blob = blob_peek(path);
     g_autoptr(InputUnit) sibling = blob.owner ? content_as_unit(&(Content){path, &blob, false}) : NULL;
-    if (!sibling || !(is_ptx ? siblings_join(unit, sibling) : siblings_join(sibling, unit)))
+    if (!sibling || !(is_ptx ? input_unit_join(unit, sibling) : input_unit_join(sibling, unit)))
         return unit;
-    first_visit(paths, &status);
+    file_set_add(&walk->seen, &status);
     files_read_add(path);
     if (is_ptx)
         return unit;
@@ -71,7 +62,7 @@ static InputUnit *with_sibling(Paths *paths, InputUnit *unit)
     return g_steal_pointer(&sibling);
 }
 
-/* The shell makes the file of `> k.json` before the run starts. */
+/* The shell creates the file of `> k.json` before the run starts, so a search can find it. */
 static bool is_own_output(const struct stat *file)
 {
     struct stat output;
@@ -79,7 +70,7 @@ static bool is_own_output(const struct stat *file)
            file->st_ino == output.st_ino;
 }
 
-/* Beside such PTX an empty file is not Triton's, and may be that of `| tee k.json`. */
+/* An empty file beside nvcc's PTX is not Triton's. It may be the output of `| tee k.json`. */
 static bool is_from_nvcc(const InputUnit *unit)
 {
     return input_unit_has_ptx(unit) &&
@@ -115,57 +106,100 @@ static void add_triton_launch(InputUnit *unit)
     triton_apply(&files, unit);
 }
 
-/* The unit of a PTX file or a cubin, with what lies beside it; or NULL. Named files stay apart. */
-static InputUnit *file_unit(Paths *paths, const Content *content)
+/* Returns false if the status cannot show a change. It includes the status-change time, which, unlike the
+   modification time, cannot be set back. */
+static bool add_status(Digest *stamp, const struct stat *status)
+{
+    digest_add_number(stamp, (uint64_t)status->st_size);
+    digest_add_number(stamp, status->st_ino);
+    digest_add_number(stamp, (uint64_t)status->st_mtim.tv_sec);
+    digest_add_number(stamp, (uint64_t)status->st_mtim.tv_nsec);
+    digest_add_number(stamp, (uint64_t)status->st_ctim.tv_sec);
+    digest_add_number(stamp, (uint64_t)status->st_ctim.tv_nsec);
+    return S_ISREG(status->st_mode) && time(NULL) - status->st_ctim.tv_sec > SETTLING_SECONDS;
+}
+
+static bool has_sibling(const char *path, const char *extension)
+{
+    g_autofree char *sibling = with_extension(path, extension);
+    return !g_str_equal(sibling, path) && g_file_test(sibling, G_FILE_TEST_EXISTS);
+}
+
+static bool add_triton_files(Digest *stamp, const char *path)
+{
+    for (const char *const *extension = triton_extensions; *extension; extension++) {
+        g_autofree char *sibling = with_extension(path, *extension);
+        struct stat status;
+        if (lstat(sibling, &status) == 0 && !(stat(sibling, &status) == 0 && add_status(stamp, &status)))
+            return false;
+    }
+    return true;
+}
+
+/* See InputFile.stamp. */
+static Digest stamp_of(const char *path, bool named)
+{
+    Digest stamp = digest_of(text_of(path));
+    digest_add_number(&stamp, named);
+    struct stat status;
+    bool is_reliable = !g_str_equal(path, "-") && stat(path, &status) == 0 && add_status(&stamp, &status) &&
+                       (named || !(has_sibling(path, ".ptx") || has_sibling(path, ".cubin"))) &&
+                       add_triton_files(&stamp, path);
+    return is_reliable ? stamp : (Digest){0};
+}
+
+/* The unit of a PTX file or a cubin, with what lies beside it, or NULL. Files that the user named are never
+   joined to each other. */
+static InputUnit *file_unit(Walk *walk, const Content *content)
 {
     InputUnit *unit = content_as_unit(content);
     if (!unit || g_str_equal(content->source, "-"))
         return unit;
     if (!content->named)
-        unit = with_sibling(paths, unit);
+        unit = with_sibling(walk, unit);
     add_triton_launch(unit);
     return unit;
 }
 
-/* A file with a stamp has no sibling, so it is entered before it is looked at. Two siblings count as the file
-   that their module is named after. */
-static void read_content(Paths *paths, const Content *content, Digest stamp)
+/* A file with a stamp has no sibling, so the file visitor can skip it before its content is looked at. Two
+   siblings are reported as one file: the one that their module is named after. */
+static void read_content(Walk *walk, const Content *content, Digest stamp)
 {
     InputFile file = {content->source, content->blob->bytes.length, .stamp = stamp};
-    if (digest_is_set(stamp) && !enter_file(paths, file))
+    if (digest_is_set(stamp) && !enter_file(walk, file))
         return;
-    g_autoptr(InputUnit) unit = file_unit(paths, content);
+    g_autoptr(InputUnit) unit = file_unit(walk, content);
     if (unit && !content->named)
         file = (InputFile){unit->source, .bytes = input_unit_weight(unit)};
-    if (!digest_is_set(stamp) && !enter_file(paths, file))
+    if (!digest_is_set(stamp) && !enter_file(walk, file))
         return;
     if (unit)
-        walk_emit(&paths->walk, g_steal_pointer(&unit));
+        walk_emit(walk, g_steal_pointer(&unit));
     else if (content->named || is_container(content->blob->bytes))
-        content_read(&paths->walk, content);
+        content_read(walk, content);
 }
 
-static void read_file(Paths *paths, const char *path, bool named)
+static void read_file(Walk *walk, const char *path, bool named)
 {
     struct stat status;
-    if (paths->only_measures) {
-        enter_file(paths, (InputFile){path, .bytes = stat(path, &status) ? 0 : (uint64_t)status.st_size});
+    if (walk->only_measures) {
+        enter_file(walk, (InputFile){path, .bytes = stat(path, &status) ? 0 : (uint64_t)status.st_size});
         return;
     }
-    /* The stamp comes first, so that a change during the reading shows next time. */
-    Digest stamp = paths->walk.options->visit_file ? stamp_of(path, named) : (Digest){0};
+    /* The stamp is taken first, so that the next run notices a change made during the reading. */
+    Digest stamp = walk->options->visit_file ? stamp_of(path, named) : (Digest){0};
     g_auto(Blob) blob = named ? blob_open(path) : blob_peek(path);
     if (blob.owner)
-        read_content(paths, &(Content){path, &blob, named}, stamp);
+        read_content(walk, &(Content){path, &blob, named}, stamp);
     else
-        fail_to_read(paths, path);
+        fail_to_read(walk, path);
 }
 
-static void search_file(Paths *paths, const char *path)
+static void search_file(Walk *walk, const char *path)
 {
-    size_t found = paths->walk.found;
-    read_file(paths, path, false);
-    if (paths->walk.found > found)
+    size_t found = walk->found;
+    read_file(walk, path, false);
+    if (walk->found > found)
         files_read_add(path);
 }
 
@@ -174,11 +208,11 @@ static int compare_descending(const void *a, const void *b)
     return strcmp(*(char *const *)b, *(char *const *)a);
 }
 
-static void push_children(Paths *paths, const char *path, GPtrArray *stack)
+static void push_children(Walk *walk, const char *path, GPtrArray *stack)
 {
     g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
     if (!directory) {
-        fail_to_read(paths, path);
+        fail_to_read(walk, path);
         return;
     }
     unsigned first = stack->len;
@@ -188,75 +222,73 @@ static void push_children(Paths *paths, const char *path, GPtrArray *stack)
     qsort(stack->pdata + first, stack->len - first, sizeof(char *), compare_descending);
 }
 
-/* A dangling link is common in a build tree, and matters only if its name promises code. */
-static void fail_to_follow(Paths *paths, const char *path)
+/* Dangling links are common in build trees, so one is an error only if its name suggests code. */
+static void fail_to_follow(Walk *walk, const char *path)
 {
     if (errno != ENOENT && errno != ELOOP && errno != ENOTDIR) {
-        fail_to_read(paths, path);
+        fail_to_read(walk, path);
         return;
     }
     g_autofree char *target = g_file_read_link(path, NULL);
-    if (target && promise_of(path) != PROMISE_NONE &&
-        enter_file(paths, (InputFile){path, .is_unreadable = true}))
-        walk_report(&paths->walk, path, SEVERITY_ERROR,
-                    "cannot read: it is a link to %s, which leads to no file", target);
+    if (target && name_kind(path) != NAMED_AS_OTHER &&
+        enter_file(walk, (InputFile){path, .is_unreadable = true}))
+        walk_report(walk, path, SEVERITY_ERROR, "cannot read: it is a link to %s, which leads to no file",
+                    target);
 }
 
-static void walk_directory(Paths *paths, const char *root)
+static void walk_directory(Walk *walk, const char *root)
 {
-    size_t found = paths->walk.found;
-    bool overlaps = false; /* with an earlier path, under which its code was read */
+    size_t found = walk->found;
+    bool overlaps = false; /* with an earlier path, through which its code was read */
     g_autoptr(GPtrArray) stack = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(stack, g_strdup(root));
-    while (stack->len && !paths->walk.stopped) {
+    while (stack->len && !walk->stopped) {
         g_autofree char *path = g_ptr_array_steal_index(stack, stack->len - 1);
         struct stat status;
         if (stat(path, &status) != 0) {
-            fail_to_follow(paths, path);
-        } else if (!first_visit(paths, &status)) {
+            fail_to_follow(walk, path);
+        } else if (!file_set_add(&walk->seen, &status)) {
             overlaps = found > 0;
         } else if (S_ISDIR(status.st_mode)) {
-            push_children(paths, path, stack);
+            push_children(walk, path, stack);
         } else if (S_ISREG(status.st_mode) && (status.st_size || !is_own_output(&status))) {
-            search_file(paths, path);
+            search_file(walk, path);
         }
     }
-    if (paths->walk.found == found && !overlaps && enter_file(paths, (InputFile){root, .bytes = 0}))
-        walk_report(&paths->walk, root, SEVERITY_ERROR,
+    if (walk->found == found && !overlaps && enter_file(walk, (InputFile){root, .bytes = 0}))
+        walk_report(walk, root, SEVERITY_ERROR,
                     "no GPU code: nothing in this directory holds PTX or a cubin");
 }
 
-static void mark_as_seen(Paths *paths, const char *const *files)
+static void walk_paths(Walk *walk)
 {
     struct stat status;
-    for (; files && *files; files++)
-        if (stat(*files, &status) == 0)
-            first_visit(paths, &status);
-}
-
-static void walk_paths(Paths *paths)
-{
-    const InputOptions *options = paths->walk.options;
-    g_autoptr(GHashTable) seen = paths->seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    mark_as_seen(paths, options->skipped);
-    for (const char *const *path = options->paths; *path && !paths->walk.stopped; path++) {
-        struct stat status;
+    for (const char *const *path = walk->options->skipped; path && *path; path++)
+        if (stat(*path, &status) == 0)
+            file_set_add(&walk->seen, &status);
+    bool has_read_stdin = false;
+    for (const char *const *path = walk->options->paths; *path && !walk->stopped; path++) {
         bool is_stdin = strcmp(*path, "-") == 0;
         if (!is_stdin && stat(*path, &status) != 0)
-            fail_to_read(paths, *path);
+            fail_to_read(walk, *path);
         else if (!is_stdin && S_ISDIR(status.st_mode))
-            walk_directory(paths, *path);
-        else if (is_stdin ? g_hash_table_add(seen, g_strdup("-")) : first_visit(paths, &status))
-            read_file(paths, *path, true);
+            walk_directory(walk, *path);
+        else if (is_stdin ? !has_read_stdin : file_set_add(&walk->seen, &status))
+            read_file(walk, *path, true);
+        has_read_stdin |= is_stdin;
     }
+    arena_free(&walk->seen.arena);
 }
 
 void input_walk(const InputOptions *options, InputVisitor *visit, void *context)
 {
-    if (options->content)
-        input_walk_bytes(options, options->paths[0], options->content, visit, context);
-    else
-        walk_paths(&(Paths){.walk = {.options = options, .visit = visit, .context = context}});
+    Walk walk = {.options = options, .visit = visit, .context = context};
+    if (options->content) {
+        g_auto(Blob) blob = blob_take(g_bytes_ref(options->content));
+        content_read(&walk, &(Content){options->paths[0], &blob, true});
+    } else {
+        walk_paths(&walk);
+    }
 }
 
 static FileVerdict add_size(const InputFile *file, void *total)
@@ -270,6 +302,6 @@ uint64_t input_total_bytes(const InputOptions *options)
     uint64_t total = 0;
     InputOptions measuring = {options->paths, options->skipped, .visit_file = add_size,
                               .file_context = &total};
-    walk_paths(&(Paths){.walk.options = &measuring, .only_measures = true});
+    walk_paths(&(Walk){.options = &measuring, .only_measures = true});
     return total;
 }

@@ -1,22 +1,16 @@
-#include "input/preprocess.h"
-
+/* Runs the system's C preprocessor over PTX, so that each line of the result is that line of the file. */
 #include "base/process.h"
-#include "input/files_read.h"
-#include "input/holder.h"
+#include "input/files.h"
+#include "input/input.h"
 #include "input/source_folders.h"
 
-/* Given as "-", the input would have its #include looked for in the working directory. */
+/* If the input were named "-", cpp would look for its #include files in the working directory. */
 #define INPUT_NAME "/dev/fd/0"
 
 enum {
     DEADLINE_SECONDS = 60,
     MOST_GIBIBYTES = 8,
 };
-
-static Text line_at(Text text, size_t at)
-{
-    return text_slice(text, at, text_find(text, at, '\n'));
-}
 
 static Text skip_spaces(Text text)
 {
@@ -25,7 +19,7 @@ static Text skip_spaces(Text text)
     return text;
 }
 
-/* What follows the line's '#'; NULL data if it is no directive. */
+/* What follows the line's '#'. Its data is NULL if the line is not a directive. */
 static Text directive_of(Text line)
 {
     line = skip_spaces(line);
@@ -37,15 +31,14 @@ static bool is_marker(Text directive)
     return directive.length && (g_ascii_isdigit(directive.data[0]) || text_starts_with(directive, "line"));
 }
 
-/* Leaves out the file's own line markers, and keeps a backslash that ends a comment, as in a Windows path,
-   from taking the next line with it. */
+/* Blanks the file's own line markers. It also keeps a backslash at the end of a comment, as in a Windows
+   path, from joining the next line to the comment. */
 static GString *prepare(Text text)
 {
     GString *input = g_string_sized_new(text.length);
     bool in_directive = false;
-    for (size_t at = 0; at < text.length;) {
-        Text line = line_at(text, at);
-        at += line.length + 1;
+    for (Text rest = text; rest.length;) {
+        Text line = text_take_line(&rest);
         in_directive |= directive_of(line).data != NULL;
         if (is_marker(directive_of(line)) && !text_contains(line, "*/"))
             line.length = 0;
@@ -59,31 +52,33 @@ static GString *prepare(Text text)
     return input;
 }
 
-static void add_each(GStrvBuilder *command, const char *flag, const char *const *values)
+static void add_each(StringVector *command, Arena *arena, const char *flag, const char *const *values)
 {
     for (; values && *values; values++) {
-        g_strv_builder_add(command, flag);
-        g_strv_builder_add(command, *values);
+        VECTOR_PUSH(arena, *command, flag);
+        VECTOR_PUSH(arena, *command, *values);
     }
 }
 
-/* -undef keeps names such as linux and unix. The driver would read a path that starts with @ as options. */
-static GStrv command_line(const char *source, const PreprocessorOptions *options)
+/* -undef keeps cpp from replacing names such as linux and unix. A relative folder gets a leading "./",
+   because the driver would read a path that starts with @ as a file of options. */
+static StringVector command_line(Arena *arena, const char *source, const PreprocessorOptions *options)
 {
     static const char *const fixed[] = {
-        "cpp", "-xc", "-undef", "-nostdinc", "-fdollars-in-identifiers", "-w", "-Wfatal-errors", INPUT_NAME};
-    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+        "cpp",      "-xc",    "-undef", "-nostdinc", "-fdollars-in-identifiers", "-w", "-Wfatal-errors",
+        INPUT_NAME, "-iquote"};
+    StringVector command = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
-        g_strv_builder_add(command, fixed[i]);
+        VECTOR_PUSH(arena, command, fixed[i]);
     g_autofree char *folder = g_path_get_dirname(source);
-    g_autofree char *beside = g_build_filename(g_path_is_absolute(folder) ? "" : ".", folder, NULL);
-    add_each(command, "-iquote", (const char *const[]){beside, NULL});
-    add_each(command, "-D", options->definitions);
-    add_each(command, "-I", options->folders);
-    return g_strv_builder_end(command);
+    VECTOR_PUSH(arena, command, arena_format(arena, "%s%s", g_path_is_absolute(folder) ? "" : "./", folder));
+    add_each(&command, arena, "-D", options->definitions);
+    add_each(&command, arena, "-I", options->folders);
+    VECTOR_PUSH(arena, command, NULL);
+    return command;
 }
 
-/* Passes on its last complaint, at the line that it names in the input. */
+/* Reports the preprocessor's error, at the line of the input that it names. */
 static void report_refusal(InputUnit *unit, const Process *process)
 {
     Text errors = text_of_bytes(process->errors);
@@ -95,7 +90,7 @@ static void report_refusal(InputUnit *unit, const Process *process)
     if (error && message == place)
         message = error + strlen("error: ");
     diagnose(&unit->diagnostics, &unit->arena, SEVERITY_ERROR, "the preprocessor failed: %.*s",
-             TEXT_ARGS(line_at(text_of(message), 0)));
+             (int)strcspn(message, "\n"), message);
     if (place)
         VECTOR_LAST(unit->diagnostics).line = (uint32_t)strtoul(place + sizeof INPUT_NAME, NULL, 10);
 }
@@ -103,8 +98,8 @@ static void report_refusal(InputUnit *unit, const Process *process)
 static Process run(const char *source, const PreprocessorOptions *options, Text text)
 {
     g_autoptr(GString) prepared = prepare(text);
-    g_auto(GStrv) command = command_line(source, options);
-    return process_run(&(Program){.arguments = (const char *const *)command,
+    g_auto(Arena) arena = {0};
+    return process_run(&(Program){.arguments = command_line(&arena, source, options).items,
                                   .input = {prepared->str, prepared->len},
                                   .seconds = DEADLINE_SECONDS,
                                   .most_memory = (uint64_t)MOST_GIBIBYTES << 30});
@@ -116,10 +111,9 @@ static Text realign(Arena *arena, Text output, size_t last_line)
     g_autoptr(GString) result = g_string_sized_new(output.length);
     size_t written = 1, wanted = 1;
     bool is_included = false;
-    for (size_t at = 0; at < output.length;) {
-        Text line = line_at(output, at);
+    for (Text rest = output; rest.length;) {
+        Text line = text_take_line(&rest);
         Text directive = directive_of(line);
-        at += line.length + 1;
         if (is_marker(directive)) {
             is_included = !text_contains(line, "\"" INPUT_NAME "\"");
             wanted = is_included ? wanted : MIN(strtoul(directive.data, NULL, 10), last_line);
@@ -144,7 +138,7 @@ static char *file_of_marker(Text marker)
     return escaped && !g_str_has_suffix(escaped, "\\") ? g_strcompress(escaped) : NULL;
 }
 
-/* The first flag after the name is then 1. */
+/* In a marker that enters a file, the first flag after the name is 1. */
 static bool enters_a_file(Text directive)
 {
     const char *quote = is_marker(directive) ? memrchr(directive.data, '"', directive.length) : NULL;
@@ -159,16 +153,16 @@ static bool may_include(const SourceFolders *folders, const char *path)
     return status == SOURCE_FOUND || (status == SOURCE_OTHER_KIND && !looks_private(real));
 }
 
-/* The input chooses what it includes, and diagnostics and listings show that text. So a file must lie where
-   source may, with each -I as a root. */
+/* The input chooses what it includes, and diagnostics and listings show that text. So an included file must
+   pass the same test as a source file, with each -I as a root. */
 static bool check_includes(InputUnit *unit, const PreprocessorOptions *options, Text output)
 {
     g_auto(Arena) scratch = {0};
-    const char *const inputs[] = {holder_of(&scratch, unit->source), NULL};
+    const char *const inputs[] = {file_of_source(&scratch, unit->source), NULL};
     SourceFolders folders = source_folders_new(&scratch, options->folders, inputs, false);
     bool is_allowed = true;
-    for (size_t at = 0; at < output.length && is_allowed; at = text_find(output, at, '\n') + 1) {
-        Text directive = directive_of(line_at(output, at));
+    for (Text rest = output; rest.length && is_allowed;) {
+        Text directive = directive_of(text_take_line(&rest));
         g_autofree char *path = enters_a_file(directive) ? file_of_marker(directive) : NULL;
         if (!path || path[0] == '<')
             continue;
@@ -187,7 +181,7 @@ static bool check_includes(InputUnit *unit, const PreprocessorOptions *options, 
 Text input_unit_preprocess(InputUnit *unit, const PreprocessorOptions *options)
 {
     Text text = input_unit_load_ptx(unit);
-    /* What a fatbin or a cubin holds is past preprocessing. */
+    /* PTX from a fatbin or a cubin has already been preprocessed. */
     if (!wants_preprocessor(options) || !text.data || unit->ptx.offset || !input_unit_has_ptx(unit))
         return text;
     g_auto(Process) process = run(unit->source, options, text);

@@ -2,7 +2,8 @@
 
 #include <errno.h>
 
-/* A banner longer than this hides PTX only in a file that the user did not name. */
+/* A search looks no further than this for the first directive. A file that the user named has no such
+   limit. */
 enum {
     LONGEST_BANNER = 1 << 20
 };
@@ -10,8 +11,8 @@ enum {
 #define DIGITS "0123456789"
 #define NAME_START "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_$%"
 
-/* What may follow each directive. That tells it from C's `.version = 1`, Rust's `.entry(key)` and an
-   assembler's `.global main`. */
+/* The characters that may follow each directive. They tell it from C's `.version = 1`, Rust's `.entry(key)`
+   and an assembler's `.global main`. */
 static const struct {
     const char *name;
     const char *followers;
@@ -33,11 +34,6 @@ static bool is_among(char byte, const char *bytes)
     return byte && strchr(bytes, byte);
 }
 
-static Text rest_of(Text text, size_t at)
-{
-    return text_slice(text, at, text.length);
-}
-
 static size_t skip_line(Text text, size_t at)
 {
     while (at < text.length && !is_line_end(text.data[at]))
@@ -48,7 +44,7 @@ static size_t skip_line(Text text, size_t at)
 static size_t skip_blanks_and_comments(Text text, size_t at)
 {
     while (at < text.length) {
-        Text rest = rest_of(text, at);
+        Text rest = text_from(text, at);
         if (g_ascii_isspace(rest.data[0]) || rest.data[0] == '\0') {
             at++;
         } else if (text_starts_with(rest, "//")) {
@@ -66,7 +62,7 @@ static size_t skip_blanks_and_comments(Text text, size_t at)
 static bool is_directive_at(Text text, size_t at)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(directives); i++) {
-        if (!text_starts_with(rest_of(text, at), directives[i].name))
+        if (!text_starts_with(text_from(text, at), directives[i].name))
             continue;
         size_t end = at + strlen(directives[i].name);
         size_t next = skip_blanks_and_comments(text, end);
@@ -113,9 +109,9 @@ bool ptx_text_opens_as_ptx(Text text)
         if (!may_be_banner(text_slice(text, at, end)))
             return false;
         at = skip_blanks_and_comments(text, end);
-        /* An indented one is more likely a quotation in Markdown. */
+        /* An indented directive is more likely a quotation in Markdown. */
         if (is_directive_at(text, at))
-            return is_line_end(text.data[at - 1]) && text_starts_with(rest_of(text, at), ".version");
+            return is_line_end(text.data[at - 1]) && text_starts_with(text_from(text, at), ".version");
     }
     return false;
 }
@@ -123,7 +119,7 @@ bool ptx_text_opens_as_ptx(Text text)
 Text ptx_text_target(Text text)
 {
     for (size_t at = 0; (at = skip_blanks_and_comments(text, at)) < text.length; at = skip_line(text, at)) {
-        if (!text_starts_with(rest_of(text, at), ".target"))
+        if (!text_starts_with(text_from(text, at), ".target"))
             continue;
         size_t begin = skip_blanks_and_comments(text, at + strlen(".target"));
         size_t end = begin;

@@ -7,7 +7,7 @@
 #define PTX_SIZE_LIMIT ((size_t)2 << 30)
 #define PTX_TOO_LARGE "the PTX is larger than the limit of 2 GiB"
 
-/* True if some line starts with a module-level directive. Enough for a file that the user named. */
+/* True if some line starts with a module-level directive. That is enough for a file that the user named. */
 bool ptx_text_has_directive(Text text);
 
 /* True if the text opens as PTX does, and is not some other language that embeds PTX. */
@@ -18,11 +18,12 @@ Text ptx_text_target(Text text);
 
 bool ptx_text_is_utf16(Text text);
 
-/* The text without its byte-order mark, in UTF-8 if the mark said UTF-16. No owner if that was a lie. */
+/* The text without its byte-order mark, converted to UTF-8 if the mark said UTF-16. It has no owner if that
+   conversion failed. */
 Blob ptx_text_decode(const Blob *blob);
 
-/* The text with LF for CR, if that is how it ends its lines. */
+/* The text with LF in place of CR, if its lines end in a lone CR. */
 Blob ptx_text_fix_line_ends(const Blob *blob);
 
-/* blob_open() and both of those, for any other text that users save: a log, a baseline, a config, SQL. */
+/* Opens, decodes and fixes any other text that users save: a log, a baseline, a config or SQL. */
 Blob text_file_open(const char *path);

@@ -11,7 +11,7 @@ const char *path_under(const char *folder, const char *path)
     return strncmp(folder, path, length) == 0 && path[length] == '/' ? path + length + 1 : NULL;
 }
 
-/* Cuts off the last name. False at the root. */
+/* Cuts off the last name. Returns false at the root. */
 static bool go_up(char *path)
 {
     char *slash = strrchr(path, '/');
@@ -31,7 +31,8 @@ static bool holds_any(const char *folder, const char *const *names)
     return false;
 }
 
-/* The root, a home folder or one above it, or a shared one such as /tmp: these hold unrelated things. */
+/* True for folders that hold unrelated things: the root, a home folder or one above it, and a shared folder
+   such as /tmp. */
 static bool is_too_wide(const char *folder)
 {
     g_autofree char *home = realpath(g_get_home_dir(), NULL);
@@ -42,7 +43,8 @@ static bool is_too_wide(const char *folder)
            (stat(folder, &status) == 0 && status.st_mode & S_ISVTX);
 }
 
-/* The checkout that holds the folder, or else the outermost folder with a build file, or else itself. */
+/* The checkout that holds the folder, or else the outermost folder with a build file, or else the folder
+   itself. */
 static const char *project_of(Arena *arena, const char *start)
 {
     const char *project = start;
@@ -148,7 +150,7 @@ static bool is_toolkit_folder(const char *folder)
     return g_str_equal(base_name(folder), "triton") && holds_any(folder, NAMES("language/core.py"));
 }
 
-/* Of a folder that is too wide, only the files that lie directly in it count. */
+/* In a folder that is too wide, only the files that lie directly in it belong to the project. */
 static bool is_project_of(const SourceFolders *folders, const char *folder, const char *rest)
 {
     return g_hash_table_contains(folders->projects, folder) && (!strchr(rest, '/') || !is_too_wide(folder));

@@ -1,19 +1,18 @@
-/* Which files may be quoted as source. An input names them and the output is passed on, so a file must look
-   like source and lie in a folder that the user has pointed at. Paths here have their links resolved. */
+/* Decides which files may be quoted as source. The input names these files and the output is often shared, so
+   a file must look like source and lie in a folder that the user has pointed at. All the paths here have
+   their links resolved. */
 #pragma once
 
 #include "results/source_file.h"
 
-typedef VECTOR(const char *) FolderList;
-
 typedef struct {
-    FolderList roots;      /* of --source-root */
+    StringVector roots;    /* of --source-root */
     const char *working;   /* NULL if it was removed */
     GHashTable *projects;  /* the working directory, and the project of each input */
     bool takes_only_roots; /* and neither the projects nor a toolkit's headers */
 } SourceFolders;
 
-/* NULL ends each list, or stands for none. */
+/* Each list ends in NULL, or is NULL. */
 SourceFolders source_folders_new(Arena *arena, const char *const *roots, const char *const *inputs,
                                  bool takes_only_roots);
 void source_folders_clear(SourceFolders *folders);

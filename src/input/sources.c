@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "input/holder.h"
+#include "input/files.h"
 #include "input/ptx_text.h"
 #include "input/source_folders.h"
 
@@ -18,31 +18,25 @@ enum {
 struct SourceReader {
     Arena arena;
     SourceFolders folders;
-    double database_time; /* of SourceOptions' database, or 0 */
-    GHashTable *files;    /* by input and name */
-    GHashTable *contents; /* by real path: a SourceFile with only a status, a text and lines */
+    int64_t database_time; /* of SourceOptions' database, or 0 */
+    GHashTable *files;     /* by input and name */
+    GHashTable *contents;  /* by real path: a SourceFile with only a status, a text and lines */
 };
 
-/* The search for one file. */
+/* The state of the search for one file. */
 typedef struct {
     SourceReader *reader;
     const SourceLocation *location;
     const char *name;       /* with forward slashes */
     const char *plain_name; /* that, without . and .. */
-    FolderList near;        /* the input's folder, the working directory, then the folders above the input */
-    uint64_t expected_size; /* that the directive records, or else that of the unchanged original; or 0 */
-    SourceStatus refusal;   /* of the file of just that name */
+    StringVector near;      /* the input's folder, the working directory, then the folders above the input */
+    uint64_t expected_size; /* from the directive, or else from the unchanged original; or 0 */
+    SourceStatus refusal;   /* why the file of exactly that name was not taken */
     const char *found;      /* its real path */
     bool is_guess;
 } Search;
 
-/* Which ends of a path are tried under a folder. */
-typedef enum {
-    ENDS_WITH_A_FOLDER,
-    ENDS_ALL,
-} Ends;
-
-/* 0 for a pipe, a device or what /proc holds, so that these are never opened. */
+/* It is 0 for a pipe, a device or a file in /proc, so that those are never opened. */
 static uint64_t size_of(const char *path)
 {
     struct stat status;
@@ -72,9 +66,9 @@ static bool try_whole(Search *search, const char *folder)
     return status == SOURCE_FOUND && take(search, real);
 }
 
-/* A relative name starts where the compiler ran, which is often above its output. A base name is too little
-   to tell that, so it is tried in only so many folders. */
-static bool try_as_named(Search *search, FolderList folders, uint32_t most_for_base_name)
+/* A relative name starts from where the compiler ran, which is often above its output. A bare base name could
+   match anywhere, so it is tried only in the first few folders. */
+static bool try_as_named(Search *search, StringVector folders, uint32_t most_for_base_name)
 {
     if (g_path_is_absolute(search->name))
         return try_whole(search, "/");
@@ -95,13 +89,13 @@ static bool shares_a_folder(const char *name, const char *folder, const char *en
     return strchr(end, '/') || g_str_has_suffix(name, longer) || g_str_equal(name, longer + 1);
 }
 
-/* A file of another size is another file, unless a --source-root holds the user's folders down to it: then it
-   may be another version, which the user has asked for. */
-static bool try_end(Search *search, const char *folder, const char *end, Ends ends, bool is_root)
+/* A file of another size than expected is taken only from a --source-root, and only if at least one folder of
+   its path matches too. It may then be another version, which the user has asked for. */
+static bool try_end(Search *search, const char *folder, const char *end, bool needs_folder, bool is_root)
 {
     char real[PATH_MAX];
     bool has_folder = shares_a_folder(search->plain_name, folder, end);
-    if ((!has_folder && ends != ENDS_ALL) || judge(search, folder, end, real) != SOURCE_FOUND)
+    if ((needs_folder && !has_folder) || judge(search, folder, end, real) != SOURCE_FOUND)
         return false;
     bool is_trusted = has_folder && is_root;
     bool differs = search->expected_size && search->expected_size != size_of(real);
@@ -111,8 +105,9 @@ static bool try_end(Search *search, const char *folder, const char *end, Ends en
     return take(search, real);
 }
 
-/* The tree may have moved since the build, so ever shorter ends of the name are tried. */
-static bool try_ends(Search *search, FolderList folders, Ends ends, bool are_roots)
+/* The tree may have moved since the build, so shorter and shorter ends of the name are tried. With
+   `needs_folder`, the base name alone is not enough. */
+static bool try_ends(Search *search, StringVector folders, bool needs_folder, bool are_roots)
 {
     const char *end = search->plain_name + strlen(search->plain_name);
     for (unsigned names = 0; end > search->plain_name && names < MOST_NAMES_IN_AN_END;)
@@ -120,13 +115,13 @@ static bool try_ends(Search *search, FolderList folders, Ends ends, bool are_roo
     for (; end; end = strchr(end, '/')) {
         end += strspn(end, "/");
         VECTOR_EACH (folder, folders)
-            if (try_end(search, *folder, end, ends, are_roots))
+            if (try_end(search, *folder, end, needs_folder, are_roots))
                 return true;
     }
     return false;
 }
 
-static bool is_under_any(FolderList folders, const char *path)
+static bool is_under_any(StringVector folders, const char *path)
 {
     g_autofree char *real = realpath(path, NULL);
     VECTOR_EACH (folder, folders)
@@ -135,8 +130,8 @@ static bool is_under_any(FolderList folders, const char *path)
     return false;
 }
 
-/* The base name alone counts only with a --source-root or a recorded size, and never for a library's header.
- */
+/* The base name alone is enough only with a --source-root or a recorded size, and never for a library's
+   header. */
 static bool search_everywhere(Search *search)
 {
     const SourceFolders *folders = &search->reader->folders;
@@ -147,15 +142,15 @@ static bool search_everywhere(Search *search)
         return true;
     if (is_absolute && is_under_any(folders->roots, search->name))
         return try_whole(search, "/");
-    return try_ends(search, folders->roots, ENDS_WITH_A_FOLDER, true) ||
+    return try_ends(search, folders->roots, true, true) ||
            try_as_named(search, search->near, NEAREST_FOLDERS) ||
-           (!is_library && try_ends(search, folders->roots, ENDS_ALL, true)) ||
-           (!is_library && try_ends(search, search->near, has_size ? ENDS_ALL : ENDS_WITH_A_FOLDER, false));
+           (!is_library && try_ends(search, folders->roots, false, true)) ||
+           (!is_library && try_ends(search, search->near, !has_size, false));
 }
 
-static FolderList folders_near(Arena *arena, const char *input, const char *working)
+static StringVector folders_near(Arena *arena, const char *input, const char *working)
 {
-    FolderList near = {0};
+    StringVector near = {0};
     size_t length = input ? strlen(input) : 0;
     for (const char *slash; length && (slash = memrchr(input, '/', length));) {
         length = (size_t)(slash - input);
@@ -172,12 +167,13 @@ static void split_lines(Arena *arena, SourceFile *file, Text text)
 {
     char *joined = arena_allocate(arena, text.length + 1);
     size_t length = 0;
-    for (size_t begin = 0, end; begin < text.length; begin = end + 1) {
-        end = text_find(text, begin, '\n');
-        Text line = text_slice(text, begin, end - (end > begin && text.data[end - 1] == '\r'));
+    for (Text rest = text; rest.length;) {
+        Text line = text_take_line(&rest);
+        bool has_newline = line.data + line.length < rest.data;
+        line.length -= line.length && line.data[line.length - 1] == '\r';
         VECTOR_PUSH(arena, file->lines, (Text){memcpy(joined + length, line.data, line.length), line.length});
         length += line.length;
-        if (end < text.length)
+        if (has_newline)
             joined[length++] = '\n';
     }
     joined[length] = '\0';
@@ -200,31 +196,17 @@ static const SourceFile *contents_of(SourceReader *reader, const char *real)
     return file;
 }
 
-typedef struct {
-    double modified, created;
-} FileTimes;
-
-static double seconds_of(struct statx_timestamp time)
+/* A checkout or a copy creates a build and its source within a second, in either order. That is not an edit.
+ */
+static bool is_newer_than(const char *real, int64_t built)
 {
-    return (double)time.tv_sec + time.tv_nsec / 1e9;
-}
-
-/* Zeros if there is no such file. */
-static FileTimes times_of(const char *path)
-{
+    int64_t modified = file_written_at(real);
+    int64_t created = modified;
     struct statx status;
-    if (!path || statx(AT_FDCWD, path, 0, STATX_MTIME | STATX_BTIME, &status) != 0)
-        return (FileTimes){0};
-    return (FileTimes){seconds_of(status.stx_mtime),
-                       seconds_of(status.stx_mask & STATX_BTIME ? status.stx_btime : status.stx_mtime)};
-}
-
-/* A checkout or a copy creates a build and its source within a moment, in either order. That is no edit. */
-static bool is_newer_than(const char *real, double built)
-{
-    FileTimes times = times_of(real);
-    bool came_with_it = times.created >= built && times.modified < built + 1;
-    return built && times.modified > built && !came_with_it;
+    if (statx(AT_FDCWD, real, 0, STATX_BTIME, &status) == 0 && status.stx_mask & STATX_BTIME)
+        created = status.stx_btime.tv_sec * G_USEC_PER_SEC + status.stx_btime.tv_nsec / 1000;
+    bool came_with_it = created >= built && modified < built + G_USEC_PER_SEC;
+    return built && modified > built && !came_with_it;
 }
 
 static bool is_newer(const Search *search, const char *input)
@@ -233,15 +215,15 @@ static bool is_newer(const Search *search, const char *input)
     if (location->file_bytes && location->file_bytes != size_of(search->found))
         return true;
     if (location->file_time)
-        return times_of(search->found).modified >= (double)location->file_time + 1;
-    return is_newer_than(search->found, times_of(input).modified) ||
+        return (uint64_t)MAX(file_written_at(search->found), 0) / G_USEC_PER_SEC > location->file_time;
+    return is_newer_than(search->found, file_written_at(input)) ||
            is_newer_than(search->found, search->reader->database_time);
 }
 
 static SourceFile find(SourceReader *reader, const char *source, const SourceLocation *location)
 {
     g_auto(Arena) scratch = {0};
-    const char *input = source ? holder_of(&scratch, source) : NULL;
+    const char *input = source ? file_of_source(&scratch, source) : NULL;
     const char *working = reader->folders.working;
     const char *name = g_strdelimit(arena_string(&scratch, location->file), "\\", '/');
     g_autofree char *plain_name = g_canonicalize_filename(name, "/");
@@ -252,7 +234,7 @@ static SourceFile find(SourceReader *reader, const char *source, const SourceLoc
                      folders_near(&scratch, input, working),
                      location->file_bytes,
                      .refusal = SOURCE_MISSING};
-    if (!search.expected_size && g_path_is_absolute(name) && !is_newer_than(name, times_of(input).modified))
+    if (!search.expected_size && g_path_is_absolute(name) && !is_newer_than(name, file_written_at(input)))
         search.expected_size = size_of(name);
     if (strlen(name) >= PATH_MAX || !search_everywhere(&search))
         return (SourceFile){.status = search.refusal};
@@ -301,7 +283,7 @@ SourceReader *source_reader_new(SourceOptions options)
     SourceReader *reader = g_new0(SourceReader, 1);
     reader->folders =
         source_folders_new(&reader->arena, options.roots, options.inputs, options.takes_only_roots);
-    reader->database_time = times_of(options.database).modified;
+    reader->database_time = file_written_at(options.database);
     reader->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     reader->contents = g_hash_table_new(g_str_hash, g_str_equal);
     return reader;

@@ -2,13 +2,15 @@
 
 #include <jansson.h>
 
+#include "base/interner.h"
 #include "input/ptx_text.h"
-#include "input/tiles.h"
 
 enum {
-    /* Triton's has about a kilobyte. An archive shows this much of a member before it is unpacked. */
+    /* Triton's JSON has about a kilobyte. An archive shows this much of a member before unpacking it. */
     TOO_LARGE_FOR_METADATA = 64 << 10,
     TOO_SHORT_TO_TELL = 16,
+    MOST_DIMENSIONS = 8,
+    MOST_TILES = 8,
 };
 
 #define TILES_WORD " tiles="
@@ -21,7 +23,7 @@ static json_int_t count_of(const json_t *root, const char *key)
     return json_is_integer(value) ? json_integer_value(value) : -1;
 }
 
-/* The parts of a variant, each left out if it is under its least. */
+/* The parts of a variant's name. A part is left out if its value is below `least`. */
 static const struct {
     const char *word, *key;
     json_int_t least;
@@ -59,7 +61,7 @@ Text triton_json(TritonLaunch launch, Arena *arena)
     return text_of(arena_format(arena, "%s\n", json));
 }
 
-/* What cannot be parsed is Triton's if it has its keys, or nothing by which to tell. */
+/* JSON that cannot be parsed is taken for Triton's if it has Triton's keys, or is too damaged to tell. */
 static bool may_be_damaged_metadata(Text json, const json_error_t *error)
 {
     bool is_cut = json_error_code(error) == json_error_premature_end_of_input;
@@ -68,7 +70,7 @@ static bool may_be_damaged_metadata(Text json, const json_error_t *error)
            (is_cut && json.length < TOO_SHORT_TO_TELL) || memchr(json.data, '\0', json.length);
 }
 
-/* extract writes them there, since it keeps no IR. */
+/* `extract` writes the tiles into the JSON, since it keeps no IR. */
 static const char *recorded_tiles(const json_t *root, Arena *arena)
 {
     const char *tiles = json_string_value(json_object_get(root, "tiles"));
@@ -94,6 +96,115 @@ static void add_json(TritonFiles *files, Text json, Arena *arena)
     json_decref(root);
 }
 
+typedef struct {
+    uint32_t sizes[MOST_DIMENSIONS]; /* 0 after the last */
+} Tile;
+
+typedef struct {
+    Arena arena;
+    Interner seen;
+    VECTOR(Tile) tiles;
+} Tiles;
+
+/* Takes the next "tensor<64x32xf16" or "memdesc<64x32xf16" off the line; zeros if there is none. */
+static Tile next_shape(const char **rest)
+{
+    Tile tile = {0};
+    while (!tile.sizes[0] && (*rest = strchr(*rest, '<'))) {
+        char *end;
+        ++*rest;
+        for (size_t at = 0; at < MOST_DIMENSIONS && g_ascii_isdigit(**rest); at++, *rest = end + 1) {
+            uint64_t size = g_ascii_strtoull(*rest, &end, 10);
+            if (*end != 'x')
+                break;
+            tile.sizes[at] = (uint32_t)size;
+        }
+    }
+    return tile;
+}
+
+static uint32_t rank_of(const Tile *tile, uint32_t least_size)
+{
+    uint32_t rank = 0;
+    for (size_t at = 0; at < MOST_DIMENSIONS; at++)
+        rank += tile->sizes[at] >= least_size;
+    return rank;
+}
+
+static void add_once(Tiles *list, Tile tile)
+{
+    if (interner_add_copy(&list->seen, &list->arena, BYTES_OF(tile)) == list->tiles.count)
+        VECTOR_PUSH(&list->arena, list->tiles, tile);
+}
+
+/* A dot's types read "A * B -> D", where A is MxK and D is MxN, after any batch size. */
+static void read_line(const char *line, Tiles *dots, Tiles *shapes)
+{
+    const char *rest = line;
+    Tile first = next_shape(&rest);
+    Tile last = first;
+    for (Tile tile = first; tile.sizes[0]; tile = next_shape(&rest))
+        add_once(shapes, last = tile);
+    uint32_t rank = rank_of(&last, 1);
+    if (strstr(line, "dot") && strstr(line, " * ") && rank >= 2 && rank < MOST_DIMENSIONS) {
+        last.sizes[rank] = first.sizes[rank - 1];
+        add_once(dots, last);
+    }
+}
+
+/* Returns true if one of the tile's sizes, other than 1, is new. */
+static bool add_sizes(GHashTable *sizes, const Tile *tile)
+{
+    bool is_new = false;
+    for (size_t at = 0; at < MOST_DIMENSIONS; at++)
+        is_new |= tile->sizes[at] > 1 && g_hash_table_add(sizes, GUINT_TO_POINTER(tile->sizes[at]));
+    return is_new;
+}
+
+/* Shapes with more dimensions above 1 go first, so that their own rows and columns are left out. */
+static void add_other_shapes(Tiles *listed, const Tiles *shapes)
+{
+    g_autoptr(GHashTable) sizes = g_hash_table_new(NULL, NULL);
+    VECTOR_EACH (dot, listed->tiles)
+        add_sizes(sizes, dot);
+    for (uint32_t full = MOST_DIMENSIONS; full > 0; full--)
+        for (uint32_t rank = MOST_DIMENSIONS; rank >= full; rank--)
+            VECTOR_EACH (shape, shapes->tiles)
+                if (rank_of(shape, 2) == full && rank_of(shape, 1) == rank && add_sizes(sizes, shape))
+                    add_once(listed, *shape);
+}
+
+static const char *format_tiles(const Tiles *listed, Arena *arena)
+{
+    g_autoptr(GString) word = g_string_new(NULL);
+    for (uint32_t at = 0; at < MIN(listed->tiles.count, MOST_TILES); at++) {
+        const Tile *tile = &listed->tiles.items[at];
+        for (uint32_t size = 0; size < rank_of(tile, 1); size++)
+            g_string_append_printf(word, "%s%u", size ? "x" : at ? "," : "", tile->sizes[size]);
+    }
+    return word->len ? arena_string(arena, word->str) : NULL;
+}
+
+/* Such as "128x64x32,256": MxNxK for each dot, then each tensor shape that has a size not yet listed. NULL if
+   the IR has no tensor. */
+static const char *tiles_of(Text ir, Arena *arena)
+{
+    Tiles listed = {0};
+    Tiles shapes = {0};
+    for (Text rest = ir; rest.length;) {
+        g_autofree char *line = text_copy(text_take_line(&rest));
+        /* A line that starts with # defines a layout or a location, and a location's path may hold
+           anything. */
+        if (line[0] != '#')
+            read_line(line, &listed, &shapes);
+    }
+    add_other_shapes(&listed, &shapes);
+    const char *word = format_tiles(&listed, arena);
+    arena_free(&listed.arena);
+    arena_free(&shapes.arena);
+    return word;
+}
+
 bool is_triton_ir(const char *source)
 {
     return g_str_has_suffix(source, ".ttir") || g_str_has_suffix(source, ".ttgir");
@@ -102,7 +213,8 @@ bool is_triton_ir(const char *source)
 void triton_add_file(TritonFiles *files, const char *source, Text content, Arena *arena)
 {
     if (is_triton_ir(source)) {
-        /* The .ttgir adds the shapes of buffers, so it serves only where there is no .ttir, as with Gluon. */
+        /* The .ttgir adds the shapes of buffers, so it is used only where there is no .ttir, as with
+           Gluon. */
         if (!files->has_ir || g_str_has_suffix(source, ".ttir"))
             files->tiles = tiles_of(content, arena);
         files->has_ir = true;

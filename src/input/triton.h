@@ -3,9 +3,9 @@
 
 #include "input/input.h"
 
-/* What the files of one stem say. A zeroed one has seen none. */
+/* What the JSON and the IR of one stem say. A zeroed one stands for no files. */
 typedef struct {
-    const char *words; /* of the variant, from Triton's JSON; or NULL */
+    const char *words; /* the variant's name without its tiles, or NULL */
     uint64_t dynamic_shared_bytes;
     const char *tiles;
     const char *fault; /* why the JSON gave nothing, or NULL */
@@ -18,11 +18,11 @@ extern const char *const triton_extensions[];
 
 bool is_triton_ir(const char *source);
 
-/* Takes in a file, which has one of those extensions. */
+/* Adds a file that has one of those extensions. */
 void triton_add_file(TritonFiles *files, const char *source, Text content, Arena *arena);
 
 /* Gives the unit its launch, or an error if the JSON is Triton's and is damaged. */
 void triton_apply(const TritonFiles *files, InputUnit *unit);
 
-/* The least JSON that gives this launch again. Its data is NULL if there is no launch. */
+/* The smallest JSON that reads back as this launch. Its data is NULL if there is no launch. */
 Text triton_json(TritonLaunch launch, Arena *arena);

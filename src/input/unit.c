@@ -1,4 +1,4 @@
-/* Unpacks what a unit holds. */
+/* Makes units, joins them, and unpacks what they hold. */
 #include <inttypes.h>
 #include <lz4.h>
 #include <pthread.h>
@@ -6,14 +6,36 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "input/bytes.h"
+#include "base/target.h"
 #include "input/cubin/cubin.h"
-#include "input/input.h"
 #include "input/ptx_text.h"
+#include "input/walk.h"
 
 #define DOES_NOT_FIT "does not fit in memory"
 
 static pthread_key_t zstd_key;
+
+InputUnit *input_unit_new(const char *source)
+{
+    InputUnit *unit = g_new0(InputUnit, 1);
+    unit->source = arena_string(&unit->arena, source);
+    return unit;
+}
+
+bool input_unit_join(InputUnit *ptx, InputUnit *cubin)
+{
+    if (!input_unit_has_ptx(ptx) || input_unit_has_cubin(ptx) || input_unit_has_ptx(cubin) || !cubin->target)
+        return false;
+    const char *target = arena_text(&ptx->arena, ptx_text_target(ptx->ptx.stored.bytes));
+    if (target_number(target) != target_number(cubin->target))
+        return false;
+    ptx->ptx_target = target;
+    ptx->target = arena_string(&ptx->arena, cubin->target);
+    ptx->cubin_source = arena_string(&ptx->arena, cubin->source);
+    ptx->cubin = cubin->cubin;
+    cubin->cubin = (Payload){0};
+    return true;
+}
 
 static void free_zstd_context(void *context)
 {
@@ -25,7 +47,8 @@ static void make_zstd_key(void)
     pthread_key_create(&zstd_key, free_zstd_context);
 }
 
-/* One for each thread: making one asks the CPU for its features, which is slow in a virtual machine. */
+/* Each thread keeps one, because making one asks the CPU for its features, which is slow in a virtual
+   machine. */
 static ZSTD_DCtx *zstd_context(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -35,7 +58,7 @@ static ZSTD_DCtx *zstd_context(void)
     return pthread_getspecific(zstd_key);
 }
 
-/* Both libraries return how much they wrote, or an error that is no possible size. */
+/* Both libraries return the number of bytes written, or an error code that equals no valid size. */
 static bool unpack_into(char *buffer, const Payload *payload)
 {
     Text packed = payload->stored.bytes;
@@ -46,7 +69,7 @@ static bool unpack_into(char *buffer, const Payload *payload)
            (int)payload->size;
 }
 
-/* These return NULL, or what is wrong with the entry. */
+/* The unpacking functions return NULL, or what is wrong with the entry. */
 static const char *unpack_sized(const Payload *payload, Blob *unpacked)
 {
     g_autofree char *buffer = g_try_malloc(payload->size);
@@ -102,12 +125,12 @@ static const char *unpack_payload(const Payload *payload, Blob *unpacked)
     }
 }
 
-/* Only its content gives away an entry whose compression has a flag that we do not know. */
-static Blob unpack(InputUnit *unit, const Payload *payload, bool (*is_of_its_kind)(Text))
+/* An entry may be compressed under a flag that we do not know, so the result is checked for its kind. */
+static Blob unpack(InputUnit *unit, const Payload *payload, bool (*is_expected_kind)(Text))
 {
     Blob unpacked = {0};
     const char *problem = unpack_payload(payload, &unpacked);
-    if (!problem && payload->offset && !is_of_its_kind(unpacked.bytes))
+    if (!problem && payload->offset && !is_expected_kind(unpacked.bytes))
         problem = "is corrupt, or compressed in a way that ptxstat does not know";
     if (!problem)
         return unpacked;
@@ -166,18 +189,14 @@ Text input_unit_load_ptx(InputUnit *unit)
     return unit->ptx.loaded.bytes;
 }
 
-static void payload_clear(Payload *payload)
-{
-    blob_clear(&payload->stored);
-    blob_clear(&payload->loaded);
-}
-
 void input_unit_free(InputUnit *unit)
 {
     if (!unit)
         return;
-    payload_clear(&unit->ptx);
-    payload_clear(&unit->cubin);
+    blob_clear(&unit->ptx.stored);
+    blob_clear(&unit->ptx.loaded);
+    blob_clear(&unit->cubin.stored);
+    blob_clear(&unit->cubin.loaded);
     arena_free(&unit->arena);
     g_free(unit);
 }

@@ -49,11 +49,11 @@ void assembled_run(Assembled *assembled, const PipelineOptions *options, const M
                         recorded_options,
                         has_kernel(syntax)};
     Arena *arena = &assembled->harvest.arena;
-    Assembly assembly = ptxas_assemble(options->ptxas, &input, arena, &assembled->harvest.diagnostics);
-    if (assembly.output.cubin)
-        read_output(assembled, &assembly.output, options->parts);
-    assembled->cubin.toolchain = (Toolchain){arena_string(arena, options->ptxas->version), assembly.options};
-    ptxas_output_clear(&assembly.output);
+    PtxasOutput output = ptxas_assemble(options->ptxas, &input, arena, &assembled->harvest.diagnostics);
+    if (output.cubin)
+        read_output(assembled, &output, options->parts);
+    assembled->cubin.toolchain = (Toolchain){arena_string(arena, options->ptxas->version), output.options};
+    ptxas_output_clear(&output);
 }
 
 void assembled_join(Assembled *assembled, ModuleResult *module, ModuleParts parts, bool takes_counts,

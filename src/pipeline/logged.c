@@ -2,8 +2,8 @@
 
 #include "analyses/lint/measured.h"
 #include "base/target.h"
-#include "input/cubin/call_records.h"
-#include "input/filter.h"
+#include "input/cubin/cubin.h"
+#include "input/input.h"
 #include "pipeline/measured.h"
 #include "pipeline/stack.h"
 #include "results/names.h"

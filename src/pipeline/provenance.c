@@ -4,9 +4,9 @@
 #include "pipeline/provenance.h"
 
 #include "base/target.h"
-#include "input/cubin/call_records.h"
+#include "input/cubin/cubin.h"
+#include "input/files.h"
 #include "input/ptx_text.h"
-#include "input/stamp.h"
 #include "pipeline/ptx_digest.h"
 
 enum {

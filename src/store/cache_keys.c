@@ -1,6 +1,6 @@
 #include "store/cache_keys.h"
 
-#include "input/preprocess.h"
+#include "input/input.h"
 
 enum {
     SKETCHED_BYTES = 4096

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "input/filter.h"
+#include "input/input.h"
 #include "store/aliases.h"
 #include "store/cache_keys.h"
 #include "store/paths.h"

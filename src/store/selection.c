@@ -1,6 +1,6 @@
 #include "store/selection.h"
 
-#include "input/filter.h"
+#include "input/input.h"
 #include "results/names.h"
 
 Selection selection_of_row(Arena *arena, const Rows *row, int first_column)

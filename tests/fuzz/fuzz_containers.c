@@ -28,6 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (is_archive((Text){(const char *)data, size}))
         return -1;
     g_autoptr(GBytes) bytes = g_bytes_new_static(data, size);
-    input_walk_bytes(&(InputOptions){.all_sections = size % 2}, "input", bytes, load_unit, NULL);
+    InputOptions options = {(const char *[]){"input", NULL}, .all_sections = size % 2, .content = bytes};
+    input_walk(&options, load_unit, NULL);
     return 0;
 }

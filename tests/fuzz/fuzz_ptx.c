@@ -63,7 +63,7 @@ static void analyse(Text text, BlockShape block)
     Workspace workspace = {0};
     Run run = {&options, pool_new(1), &workspace, false};
     g_autoptr(GBytes) bytes = g_bytes_new_static(text.data, text.length);
-    input_walk_bytes(&options.input, "input.ptx", bytes, analyse_unit, &run);
+    input_walk(&(InputOptions){(const char *[]){"input.ptx", NULL}, .content = bytes}, analyse_unit, &run);
     pool_free(run.pool);
     workspace_free(&workspace);
 }

@@ -1,14 +1,10 @@
-/* Each function has a code section, and the sections that describe it point at that one. */
+/* Each function has a code section. The other sections that describe the function link to that one. */
 #include "input/cubin/cubin.h"
 
 #include <inttypes.h>
 
 #include "input/bytes.h"
-#include "input/cubin/call_records.h"
-#include "input/cubin/folded.h"
-#include "input/cubin/lines.h"
-#include "input/cubin/records.h"
-#include "input/cubin/stack_pointer.h"
+#include "input/cubin/reader.h"
 
 enum {
     SECTION_INFO = SHT_LOPROC,
@@ -18,7 +14,7 @@ enum {
     DYNAMIC_SHARED_ALIGNMENT = 16,
     NO_REGISTER_CAP = 255,
     ANNOTATION_SPILL = 1,
-    PARAMETER_SIZE_SHIFT = 18, /* in the third word of its record; the second starts with its ordinal */
+    PARAMETER_SIZE_SHIFT = 18, /* the size is in the record's third word, the ordinal in its second */
 };
 
 enum {
@@ -36,19 +32,6 @@ enum {
     ATTRIBUTE_ANNOTATIONS = 0x55,
 };
 
-typedef struct {
-    ElfFile file;
-    ResultParts parts;
-    Arena *arena;
-    Cubin *cubin;
-    Diagnostics *diagnostics;
-    CubinFunction **by_section; /* these two hold NULL where there is none */
-    CubinFunction **by_symbol;
-    double *frames; /* by symbol */
-    LineTable lines;
-    bool lines_are_read;
-} Reader;
-
 bool is_cubin(Text bytes)
 {
     return is_elf(bytes) && bytes_u16(bytes, offsetof(Elf64_Ehdr, e_machine)) == EM_CUDA;
@@ -63,7 +46,7 @@ static bool is_function(const ElfFile *file, const ElfSymbol *symbol)
            (symbol->value == 0 && g_str_has_prefix(file->sections.items[symbol->section].name, ".text."));
 }
 
-static CubinFunction function_of(const Reader *reader, const ElfSymbol *symbol)
+static CubinFunction function_of(const CubinReader *reader, const ElfSymbol *symbol)
 {
     const GElf_Shdr *code = &reader->file.sections.items[symbol->section].header;
     Text bytes = reader->file.sections.items[symbol->section].bytes;
@@ -85,7 +68,7 @@ static CubinFunction function_of(const Reader *reader, const ElfSymbol *symbol)
     };
 }
 
-static void find_functions(Reader *reader)
+static void find_functions(CubinReader *reader)
 {
     ElfFile *file = &reader->file;
     reader->by_section = ARENA_ZEROED(&file->arena, CubinFunction *, file->sections.count);
@@ -106,8 +89,8 @@ static void find_functions(Reader *reader)
     }
 }
 
-/* A record of .nv.info: a symbol and its figure. */
-static void apply_module_record(const Reader *reader, const Record *record)
+/* A record of .nv.info holds a symbol and one figure for it. */
+static void apply_module_record(const CubinReader *reader, const CubinRecord *record)
 {
     uint32_t symbol = bytes_u32(record->data, 0);
     if (symbol >= reader->file.symbols.count || record->data.length < 8)
@@ -129,7 +112,7 @@ static void apply_module_record(const Reader *reader, const Record *record)
     }
 }
 
-static void add_spills(Reader *reader, CubinFunction *function, uint32_t section, Text pairs)
+static void add_spills(CubinReader *reader, CubinFunction *function, uint32_t section, Text pairs)
 {
     if (!reader->lines_are_read)
         reader->lines = line_table_read(&reader->file, ".debug_line", reader->arena);
@@ -147,7 +130,7 @@ static BlockShape shape_of(Text data)
     return (BlockShape){bytes_u32(data, 0), bytes_u32(data, 4), bytes_u32(data, 8)};
 }
 
-static void apply_function_record(Reader *reader, uint32_t section, const Record *record)
+static void apply_function_record(CubinReader *reader, uint32_t section, const CubinRecord *record)
 {
     CubinFunction *function = reader->by_section[section];
     if (record->attribute == ATTRIBUTE_MAX_THREADS)
@@ -170,10 +153,10 @@ static void apply_function_record(Reader *reader, uint32_t section, const Record
         add_spills(reader, function, section, record->data);
 }
 
-static void read_records(Reader *reader, const ElfSection *section, const CubinFunction *owner)
+static void read_records(CubinReader *reader, const ElfSection *section, const CubinFunction *owner)
 {
     Text rest = section->bytes;
-    for (Record record; record_next(&rest, &record);) {
+    for (CubinRecord record; record_next(&rest, &record);) {
         if (owner)
             apply_function_record(reader, section->header.sh_info, &record);
         else
@@ -185,20 +168,20 @@ static void read_records(Reader *reader, const ElfSection *section, const CubinF
                  section->header.sh_offset + section->bytes.length - rest.length);
 }
 
-static double shared_size(const Reader *reader, uint64_t size)
+static double shared_size(const CubinReader *reader, uint64_t size)
 {
     bool reserves = !reader->cubin->relocatable && cubin_sm_number(&reader->file) >= FIRST_SM_THAT_RESERVES;
     return (double)(reserves && size >= RESERVED_SHARED_BYTES ? size - RESERVED_SHARED_BYTES : size);
 }
 
-/* Where a module has dynamic shared memory, each kernel gets a section, aligned for what follows it. */
-static void read_shared(const Reader *reader, CubinFunction *kernel, const GElf_Shdr *section)
+/* In a module that uses dynamic shared memory, each kernel gets a section that is aligned for that memory. */
+static void read_shared(const CubinReader *reader, CubinFunction *kernel, const GElf_Shdr *section)
 {
     kernel->static_shared_bytes = shared_size(reader, section->sh_size);
     kernel->is_free_of_dynamic_shared &= section->sh_addralign < DYNAMIC_SHARED_ALIGNMENT;
 }
 
-static void read_section(Reader *reader, const ElfSection *section)
+static void read_section(CubinReader *reader, const ElfSection *section)
 {
     uint32_t link = section->header.sh_info;
     CubinFunction *owner = link < reader->file.sections.count ? reader->by_section[link] : NULL;
@@ -209,19 +192,6 @@ static void read_section(Reader *reader, const ElfSection *section)
         read_shared(reader, owner, &section->header);
     else if (owner && text_starts_with(name, ".nv.constant"))
         owner->constant_bytes += (double)section->header.sh_size;
-}
-
-/* The records say nothing of alloca. */
-static void find_allocas(const Reader *reader)
-{
-    if (cubin_sm_number(&reader->file) < FIRST_SM_OF_WIDE_INSTRUCTIONS)
-        return;
-    for (uint32_t at = 0; at < reader->file.sections.count; at++) {
-        CubinFunction *function = reader->by_section[at];
-        Text code = reader->file.sections.items[at].bytes;
-        if (function && (!function->is_entry || sets_stack_pointer(code)))
-            function->has_alloca = code_has_alloca(code, fmax(function->frame_bytes, function->stack_bytes));
-    }
 }
 
 static int compare_locations(const SourceLocation *a, const SourceLocation *b)
@@ -250,7 +220,7 @@ static void merge_spills(SpillSites *spills)
     spills->count = kept;
 }
 
-/* ptxas's own routines, such as the slow path of a division. */
+/* True for ptxas's own routines, such as the slow path of a division. */
 static bool is_internal(const CubinFunction *function)
 {
     return !function->is_entry &&
@@ -289,7 +259,7 @@ static const char *open_cubin(ElfFile *file, Text bytes)
 bool cubin_read(Text bytes, ResultParts parts, Arena *arena, Cubin *cubin, Diagnostics *diagnostics)
 {
     *cubin = (Cubin){0};
-    Reader reader = {.parts = parts, .arena = arena, .cubin = cubin, .diagnostics = diagnostics};
+    CubinReader reader = {.parts = parts, .arena = arena, .cubin = cubin, .diagnostics = diagnostics};
     const char *problem = open_cubin(&reader.file, bytes);
     if (problem) {
         diagnose(diagnostics, arena, SEVERITY_ERROR, "cannot read the cubin: %s", problem);
@@ -303,8 +273,8 @@ bool cubin_read(Text bytes, ResultParts parts, Arena *arena, Cubin *cubin, Diagn
     VECTOR_EACH (section, reader.file.sections)
         read_section(&reader, section);
     find_allocas(&reader);
-    call_records_follow(&reader.file, reader.by_symbol, cubin);
-    folded_read(&reader.file, reader.by_section, reader.frames, cubin, arena);
+    follow_call_graph(&reader);
+    read_folded_callees(&reader);
     finish_functions(cubin);
     elf_file_close(&reader.file);
     return true;

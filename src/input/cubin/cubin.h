@@ -1,4 +1,4 @@
-/* Reads what ptxas allocated from a cubin: bytes in, plain data out. Safe on any bytes and on any thread. */
+/* Reads from a cubin what ptxas allocated. These functions are safe on any bytes and on any thread. */
 #pragma once
 
 #include "results/results.h"
@@ -13,7 +13,7 @@ typedef struct {
     Linkage linkage;
     LaunchBounds bounds; /* max_registers is the cap in force, whatever set it; min_blocks is not recorded */
     uint64_t parameter_signature; /* the sum of parameter_signature() over a kernel's parameters */
-    bool has_large_parameters;    /* whose records are of another form, and are not in that sum */
+    bool has_large_parameters;    /* their records have another form, and are not in that sum */
     double registers;
     double stack_bytes; /* a kernel's includes its callees' */
     double frame_bytes;
@@ -29,11 +29,11 @@ typedef struct {
     SpillSites spills;
 } CubinFunction;
 
-/* A copy of a device function inside the code of a kernel that calls it. */
+/* A folded callee is a copy of a device function that ptxas put inside the code of a kernel that calls it. */
 typedef struct {
     const char *name;
     double frame_bytes;
-    bool is_uncounted; /* the kernel's stack has no bound, so only this tells of the frame */
+    bool is_uncounted; /* the kernel's stack has no bound, so this frame is in no other figure */
 } FoldedCallee;
 
 typedef struct {
@@ -49,16 +49,20 @@ static inline uint64_t parameter_signature(uint32_t ordinal, uint64_t size)
     return (size + 1) * (ordinal + size + 1) * (ordinal + 1);
 }
 
-/* By the first 20 bytes. */
+/* It needs only the first 20 bytes. */
 bool is_cubin(Text bytes);
 
-/* Everything that `cubin` points to is in the arena. Returns false if nothing could be read; whatever was
-   wrong joins the diagnostics either way. */
+/* Everything that `cubin` points to is put in the arena. Returns false if nothing could be read. Whatever was
+   wrong is added to the diagnostics in either case. */
 bool cubin_read(Text bytes, ResultParts parts, Arena *arena, Cubin *cubin, Diagnostics *diagnostics);
 
-/* Only the target; NULL if the cubin is corrupt. */
+/* Reads only the target. NULL if the cubin is corrupt. */
 const char *cubin_target(Text bytes, Arena *arena);
 
 /* The PTX that -lineinfo or -G left in the cubin, with its .loc and .file directives rebuilt from the line
-   tables; NULL if there is none. A linked cubin's has a header for each file that went into it. */
+   tables, or NULL if there is none. In a linked cubin, it has a module header for each file that was
+   linked. */
 GBytes *cubin_embedded_ptx(Text bytes);
+
+/* True for the functions that the driver supplies, which stay undefined even in linked code. */
+bool is_system_call(const char *name);

@@ -1,43 +1,40 @@
-/* -lineinfo leaves a copy of the PTX in the cubin, with a blank line for each .loc. One line table leads from
-   machine code to that copy's lines and another to the source's, so the two together refill the blanks. */
+/* -lineinfo leaves a copy of the PTX in the cubin, with a blank line in place of each .loc. One line table
+   maps machine code to lines of that copy, and another maps it to lines of source. Together they give back
+   the .loc directives. */
 #include "base/interner.h"
-#include "input/cubin/cubin.h"
-#include "input/cubin/lines.h"
+#include "input/cubin/reader.h"
 
 #define SECTION_PREFIX ".nv_debug_ptx_txt"
 
-/* Where each line of one copy came from. */
+/* The PTX of one compiled file, and the source location of each of its lines. */
 typedef struct {
-    const ElfSection *section;
     VECTOR(Text) lines;
-    const SourceLocation **origins; /* by line, from 0 */
-} Copy;
+    const SourceLocation **locations; /* by line, from 0 */
+} PtxCopy;
 
 typedef struct {
     Arena arena;
     GString *out;
     Interner files, functions;
-} Writer;
+} PtxWriter;
 
 typedef struct {
-    VECTOR(Copy) copies;
+    VECTOR(PtxCopy) copies;
     Interner names; /* of their sections */
-} Copies;
+} PtxCopies;
 
-static Copy split_lines(const ElfSection *section, Arena *arena)
+static PtxCopy split_lines(const ElfSection *section, Arena *arena)
 {
-    Copy copy = {.section = section};
-    for (size_t at = 0, end; at < section->bytes.length; at = end + 1) {
-        end = text_find(section->bytes, at, '\0');
-        VECTOR_PUSH(arena, copy.lines, text_slice(section->bytes, at, end));
-    }
-    copy.origins = ARENA_ZEROED(arena, const SourceLocation *, copy.lines.count);
+    PtxCopy copy = {0};
+    for (Text rest = section->bytes; rest.length;)
+        VECTOR_PUSH(arena, copy.lines, text_take_until(&rest, '\0'));
+    copy.locations = ARENA_ZEROED(arena, const SourceLocation *, copy.lines.count);
     return copy;
 }
 
-static Copies find_copies(ElfFile *file)
+static PtxCopies find_copies(ElfFile *file)
 {
-    Copies found = {0};
+    PtxCopies found = {0};
     uint64_t end = 0;
     VECTOR_EACH (section, file->sections) {
         if (!g_str_has_prefix(section->name, SECTION_PREFIX) || !section->bytes.length ||
@@ -51,7 +48,7 @@ static Copies find_copies(ElfFile *file)
 }
 
 /* The table names a copy by its section, unless there is only one. */
-static Copy *copy_named(const Copies *found, const char *name)
+static PtxCopy *copy_named(const PtxCopies *found, const char *name)
 {
     if (found->copies.count == 1)
         return found->copies.items;
@@ -60,18 +57,18 @@ static Copy *copy_named(const Copies *found, const char *name)
     return id == NONE ? NULL : &found->copies.items[id];
 }
 
-static void trace_origins(ElfFile *file, const Copies *found)
+static void find_locations(ElfFile *file, const PtxCopies *found)
 {
     LineTable to_ptx = line_table_read(file, ".nv_debug_line_sass", &file->arena);
     LineTable to_source = line_table_read(file, ".debug_line", &file->arena);
     VECTOR_EACH (row, to_ptx) {
-        Copy *copy = row->location ? copy_named(found, row->location->file) : NULL;
-        if (copy && row->location->line - 1 < copy->lines.count && !copy->origins[row->location->line - 1])
-            copy->origins[row->location->line - 1] = line_table_find(&to_source, row->section, row->offset);
+        PtxCopy *copy = row->location ? copy_named(found, row->location->file) : NULL;
+        if (copy && row->location->line - 1 < copy->lines.count && !copy->locations[row->location->line - 1])
+            copy->locations[row->location->line - 1] = line_table_find(&to_source, row->section, row->offset);
     }
 }
 
-static void write_place(Writer *writer, const char *lead, const SourceLocation *location)
+static void write_position(PtxWriter *writer, const char *lead, const SourceLocation *location)
 {
     uint32_t file =
         interner_add(&writer->files, &writer->arena, text_of(location->file ? location->file : ""));
@@ -79,40 +76,39 @@ static void write_place(Writer *writer, const char *lead, const SourceLocation *
 }
 
 /* A call site must have its own .loc before another refers to it. The calls in between are left out. */
-static void write_loc(Writer *writer, const SourceLocation *location)
+static void write_loc(PtxWriter *writer, const SourceLocation *location)
 {
     const SourceLocation *outermost = location_outermost(location);
-    write_place(writer, ".loc", outermost);
+    write_position(writer, ".loc", outermost);
     if (outermost == location)
         return;
-    write_place(writer, " .loc", location);
+    write_position(writer, " .loc", location);
     Text function = text_of(location->function ? location->function : "");
     g_string_append_printf(writer->out, ", function_name $L__cubin_name%u",
                            interner_add(&writer->functions, &writer->arena, function));
-    write_place(writer, ", inlined_at", outermost);
+    write_position(writer, ", inlined_at", outermost);
 }
 
-/* The origin of the run of lines that starts at `first`. */
-static const SourceLocation *origin_of_run(const Copy *copy, uint32_t first)
+/* The source location of the run of non-blank lines that starts at `first`. */
+static const SourceLocation *location_of_run(const PtxCopy *copy, uint32_t first)
 {
     for (uint32_t i = first; i < copy->lines.count && copy->lines.items[i].length; i++)
-        if (copy->origins[i] && copy->origins[i]->line)
-            return copy->origins[i];
+        if (copy->locations[i] && copy->locations[i]->line)
+            return copy->locations[i];
     return NULL;
 }
 
-static void write_lines(Writer *writer, const Copy *copy)
+static void write_lines(PtxWriter *writer, const PtxCopy *copy)
 {
     int64_t depth = 0;
-    char last = '\0'; /* of the code so far */
+    char last = '\0'; /* the last character so far that is neither blank nor in a comment */
     for (uint32_t i = 0; i < copy->lines.count; i++) {
         Text line = copy->lines.items[i];
         bool is_slot = !line.length && depth > 0 && strchr(";:{}", last);
-        const SourceLocation *origin = is_slot ? origin_of_run(copy, i + 1) : NULL;
-        if (origin)
-            write_loc(writer, origin);
-        for (size_t at = 0; at < line.length && !text_starts_with(text_slice(line, at, line.length), "//");
-             at++) {
+        const SourceLocation *location = is_slot ? location_of_run(copy, i + 1) : NULL;
+        if (location)
+            write_loc(writer, location);
+        for (size_t at = 0; at < line.length && !text_starts_with(text_from(line, at), "//"); at++) {
             depth += (line.data[at] == '{') - (line.data[at] == '}');
             last = g_ascii_isspace(line.data[at]) ? last : line.data[at];
         }
@@ -120,7 +116,7 @@ static void write_lines(Writer *writer, const Copy *copy)
     }
 }
 
-static void write_names(const Writer *writer)
+static void write_names(const PtxWriter *writer)
 {
     for (uint32_t id = 0; id < writer->files.texts.count; id++) {
         g_autofree char *name = g_strdup(interner_text(&writer->files, id).data);
@@ -143,14 +139,14 @@ GBytes *cubin_embedded_ptx(Text bytes)
     g_auto(ElfFile) file = {0};
     if (elf_file_open(&file, bytes))
         return NULL;
-    Copies found = find_copies(&file);
+    PtxCopies found = find_copies(&file);
     if (!found.copies.count)
         return NULL;
     elf_file_read_symbols(&file);
-    trace_origins(&file, &found);
+    find_locations(&file, &found);
     GString *out = g_string_new(NULL);
     VECTOR_EACH (copy, found.copies) {
-        Writer writer = {.out = out};
+        PtxWriter writer = {.out = out};
         write_lines(&writer, copy);
         write_names(&writer);
         arena_free(&writer.arena);

@@ -1,11 +1,11 @@
-/* Every function of a cubin starts at address 0 of its own section, and libdw neither relocates nor reads a
-   table under another name. So it gets a small ELF image with only the table, relocated by us. */
-#include "input/cubin/lines.h"
-
+/* Reads a cubin's DWARF line tables. Every function starts at address 0 of its own section, and libdw neither
+   applies relocations nor reads a table under an unusual name. So libdw is given a small ELF image that holds
+   only the table, already relocated. */
 #include <elfutils/libdw.h>
 
 #include "base/interner.h"
 #include "input/bytes.h"
+#include "input/cubin/reader.h"
 
 /* Real code nests a few dozen deep. */
 enum {
@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct {
-    uint64_t place; /* in the table */
+    uint64_t position; /* in the table */
     uint32_t section, offset;
 } Relocation;
 
@@ -24,41 +24,40 @@ typedef struct {
     Interner strings;
     Dwarf *dwarf;
     LineTable table;
-} Reader;
-
-/* The table of one compiled file. */
-typedef struct {
+    /* The rest describes the lines of the compiled file that is being read. */
     Dwarf_Lines *lines;
     GHashTable *numbers; /* of the lines so far, from 1 */
     uint64_t sequence;
-    uint32_t sequence_start; /* among the rows */
-} Unit;
+    uint32_t sequence_start; /* among the table's rows */
+} LineReader;
 
-static void add_relocations(Reader *reader, const ElfFile *file, const ElfSection *list, Text table)
+static void add_relocations(LineReader *reader, const ElfFile *file, const ElfSection *list, Text table)
 {
     bool has_addend = list->header.sh_type == SHT_RELA;
     size_t size = has_addend ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
     for (size_t at = 0; bytes_hold(list->bytes, at, size); at += size) {
-        uint64_t place = bytes_u64(list->bytes, at);
+        uint64_t position = bytes_u64(list->bytes, at);
         uint64_t index = ELF64_R_SYM(bytes_u64(list->bytes, at + 8));
-        /* Only the operand of DW_LNE_set_address: 0, the length 9, the opcode 2. */
-        if (index >= file->symbols.count || !bytes_hold(table, place, 8) ||
-            bytes_field(table, place - 3, 3) != 0x020900)
+        /* Only the operand of DW_LNE_set_address is relocated. The bytes before it are 0, the length 9 and
+           the opcode 2. */
+        if (index >= file->symbols.count || !bytes_hold(table, position, 8) ||
+            bytes_field(table, position - 3, 3) != 0x020900)
             continue;
         const ElfSymbol *symbol = &file->symbols.items[index];
-        uint64_t addend = has_addend ? bytes_u64(list->bytes, at + 16) : bytes_u64(table, place);
+        uint64_t addend = has_addend ? bytes_u64(list->bytes, at + 16) : bytes_u64(table, position);
         VECTOR_PUSH(&reader->scratch, reader->relocations,
-                    (Relocation){place, symbol->section, (uint32_t)(symbol->value + addend)});
+                    (Relocation){position, symbol->section, (uint32_t)(symbol->value + addend)});
     }
 }
 
 static int compare_relocations(const void *a, const void *b)
 {
-    return COMPARE(((const Relocation *)a)->place, ((const Relocation *)b)->place);
+    return COMPARE(((const Relocation *)a)->position, ((const Relocation *)b)->position);
 }
 
-/* The addresses rise through the table, so libdw's sorting keeps the rows where inlining refers to them. */
-static Text relocate(Reader *reader, const ElfFile *file, const ElfSection *section)
+/* The new addresses rise through the table, so that libdw's sorting leaves the rows in the order by which
+   inlined calls refer to them. */
+static Text relocate(LineReader *reader, const ElfFile *file, const ElfSection *section)
 {
     VECTOR_PUSH(&reader->scratch, reader->relocations, (Relocation){0});
     VECTOR_EACH (list, file->sections)
@@ -69,7 +68,7 @@ static Text relocate(Reader *reader, const ElfFile *file, const ElfSection *sect
     char *copy = arena_copy(&reader->scratch, section->bytes.data, section->bytes.length);
     for (uint64_t i = 1; i < reader->relocations.count; i++) {
         uint64_t address = GUINT64_TO_LE(i << 32);
-        memcpy(copy + reader->relocations.items[i].place, &address, sizeof address);
+        memcpy(copy + reader->relocations.items[i].position, &address, sizeof address);
     }
     return (Text){copy, section->bytes.length};
 }
@@ -103,7 +102,7 @@ static Text image_of(Arena *arena, Text table, Text strings)
     return (Text){(const char *)front, size};
 }
 
-static const char *shared_copy(Reader *reader, const char *string)
+static const char *shared_copy(LineReader *reader, const char *string)
 {
     if (!string)
         return NULL;
@@ -113,7 +112,7 @@ static const char *shared_copy(Reader *reader, const char *string)
     return interner_text(&reader->strings, id).data;
 }
 
-static SourceLocation *location_of(Reader *reader, Dwarf_Line *line)
+static SourceLocation *location_of(LineReader *reader, Dwarf_Line *line)
 {
     int number = 0;
     int column = 0;
@@ -137,17 +136,17 @@ static int inlining_depth(const SourceLocation *location)
 }
 
 /* ptxas counts a call site's row from the start of its sequence, and libdw from the start of the table. */
-static const SourceLocation *call_site(const Reader *reader, const Unit *unit, Dwarf_Line *line)
+static const SourceLocation *call_site(const LineReader *reader, Dwarf_Line *line)
 {
     size_t number =
-        GPOINTER_TO_SIZE(g_hash_table_lookup(unit->numbers, dwarf_linecontext(unit->lines, line)));
-    size_t row = unit->sequence_start + number - 1;
+        GPOINTER_TO_SIZE(g_hash_table_lookup(reader->numbers, dwarf_linecontext(reader->lines, line)));
+    size_t row = reader->sequence_start + number - 1;
     const SourceLocation *call =
         number && row < reader->table.count ? reader->table.items[row].location : NULL;
     return inlining_depth(call) < DEEPEST_INLINING ? call : NULL;
 }
 
-static void add_row(Reader *reader, Unit *unit, Dwarf_Line *line)
+static void add_row(LineReader *reader, Dwarf_Line *line)
 {
     Dwarf_Addr address;
     bool ends;
@@ -155,25 +154,27 @@ static void add_row(Reader *reader, Unit *unit, Dwarf_Line *line)
         address >> 32 >= reader->relocations.count)
         return;
     const Relocation *base = &reader->relocations.items[address >> 32];
-    if (address >> 32 != unit->sequence)
-        unit->sequence_start = reader->table.count;
-    unit->sequence = address >> 32;
+    if (address >> 32 != reader->sequence)
+        reader->sequence_start = reader->table.count;
+    reader->sequence = address >> 32;
     SourceLocation *location = ends ? NULL : location_of(reader, line);
     if (location)
-        location->inlined_at = call_site(reader, unit, line);
+        location->inlined_at = call_site(reader, line);
     if (location && location->inlined_at)
         location->function = shared_copy(reader, dwarf_linefunctionname(reader->dwarf, line));
     LineRow row = {base->section, base->offset + (uint32_t)address, reader->table.count, location};
     VECTOR_PUSH(reader->arena, reader->table, row);
 }
 
-static void add_rows(Reader *reader, Dwarf_Lines *lines, size_t count)
+static void add_rows(LineReader *reader, Dwarf_Lines *lines, size_t count)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    Unit unit = {.lines = lines, .numbers = numbers};
+    reader->lines = lines;
+    reader->numbers = numbers;
+    reader->sequence = reader->sequence_start = 0;
     for (size_t i = 0; i < count; i++) {
         Dwarf_Line *line = dwarf_onesrcline(lines, i);
-        add_row(reader, &unit, line);
+        add_row(reader, line);
         g_hash_table_insert(numbers, line, GSIZE_TO_POINTER(i + 1));
     }
 }
@@ -189,7 +190,7 @@ static int compare_rows(const void *left, const void *right)
     return !a->location != !b->location ? (a->location ? 1 : -1) : COMPARE(a->order, b->order);
 }
 
-static void read_units(Reader *reader)
+static void read_units(LineReader *reader)
 {
     Dwarf_CU *unit = NULL;
     Dwarf_Lines *lines;
@@ -205,7 +206,7 @@ LineTable line_table_read(const ElfFile *file, const char *name, Arena *arena)
     const ElfSection *section = elf_file_find(file, name);
     if (!section || file->header.e_ident[EI_CLASS] != ELFCLASS64)
         return (LineTable){0};
-    Reader reader = {.arena = arena};
+    LineReader reader = {.arena = arena};
     Text table = relocate(&reader, file, section);
     Text image = image_of(&reader.scratch, table, elf_file_bytes(file, ".debug_str"));
     Elf *elf = elf_memory((char *)image.data, image.length);

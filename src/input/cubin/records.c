@@ -1,6 +1,5 @@
-#include "input/cubin/records.h"
-
 #include "input/bytes.h"
+#include "input/cubin/reader.h"
 
 enum {
     RECORD_HEADER_SIZE = 4,
@@ -9,14 +8,14 @@ enum {
     COMPAT_ACCELERATED = 0x09,
     OLD_FLAG_ACCELERATED = 0x800,
     NEW_FLAG_ACCELERATED = 0x8,
-    /* A toolkit note: a version, five offsets of strings, then the strings. */
+    /* A toolkit note holds a version, the offsets of five strings, and then the strings. */
     NOTE_TOOL = 8,
     NOTE_RELEASE = 12,
     NOTE_OPTIONS = 20,
     NOTE_STRINGS = 24,
 };
 
-bool record_next(Text *rest, Record *record)
+bool record_next(Text *rest, CubinRecord *record)
 {
     if (rest->length < RECORD_HEADER_SIZE)
         return false;
@@ -25,7 +24,7 @@ bool record_next(Text *rest, Record *record)
     size_t size = format == FORMAT_SIZED ? value : 0;
     if (!bytes_hold(*rest, RECORD_HEADER_SIZE, size))
         return false;
-    *record = (Record){(uint8_t)rest->data[1], value, bytes_range(*rest, RECORD_HEADER_SIZE, size)};
+    *record = (CubinRecord){(uint8_t)rest->data[1], value, bytes_range(*rest, RECORD_HEADER_SIZE, size)};
     *rest = bytes_from(*rest, RECORD_HEADER_SIZE + size);
     return true;
 }
@@ -40,7 +39,7 @@ static char *note_string(Text note, size_t field, Arena *arena)
     return g_strstrip(arena_text(arena, bytes_string(note, NOTE_STRINGS + (uint64_t)bytes_u32(note, field))));
 }
 
-/* The description of the next ELF note. */
+/* Takes the next ELF note off `rest`, and returns its description. */
 static Text note_next(Text *rest)
 {
     uint64_t start = 12 + (((uint64_t)bytes_u32(*rest, 0) + 3) & ~UINT64_C(3));
@@ -50,7 +49,7 @@ static Text note_next(Text *rest)
     return note;
 }
 
-/* A linked cubin has nvlink's note and then one for each file; the first of those speaks for all. */
+/* A linked cubin has nvlink's note and then a note of ptxas for each file. The first of ptxas's is used. */
 Toolchain cubin_toolchain(const ElfFile *file, Arena *arena)
 {
     for (Text rest = elf_file_bytes(file, ".note.nv.tkinfo"); rest.length;) {
@@ -70,7 +69,7 @@ Toolchain cubin_toolchain(const ElfFile *file, Arena *arena)
 static bool is_accelerated(const ElfFile *file)
 {
     Text rest = elf_file_bytes(file, ".nv.compat");
-    for (Record record; record_next(&rest, &record);)
+    for (CubinRecord record; record_next(&rest, &record);)
         if (record.attribute == COMPAT_ACCELERATED)
             return record.value;
     return file->header.e_flags & (cubin_has_new_abi(file) ? NEW_FLAG_ACCELERATED : OLD_FLAG_ACCELERATED);

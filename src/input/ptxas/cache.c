@@ -1,19 +1,12 @@
-/* An entry is a checksum of its key and of all that follows, the length of what ptxas printed, that text, and
-   the cubin. */
-#include "input/ptxas/cache.h"
-
+/* An entry of the cache holds a checksum, the length of what ptxas printed, that text, and the cubin. The
+   checksum covers the key and the rest of the entry. */
 #include "input/bytes.h"
+#include "input/ptxas/steps.h"
 
 enum {
     CHECKSUM_LENGTH = 64,
     HEADER_LENGTH = CHECKSUM_LENGTH + sizeof(uint64_t),
 };
-
-void ptxas_output_clear(PtxasOutput *output)
-{
-    g_clear_pointer(&output->printed, g_bytes_unref);
-    g_clear_pointer(&output->cubin, g_bytes_unref);
-}
 
 static char *checksum_of(const char *key, const char *entry, size_t length)
 {

@@ -1,6 +1,7 @@
-#include "input/ptxas/identity.h"
-
+/* Finds everything that could change what ptxas makes, so that the cache is never used after such a change.
+ */
 #include "input/blob.h"
+#include "input/ptxas/steps.h"
 
 enum {
     LARGEST_SCRIPT = 64 << 10,
@@ -13,30 +14,30 @@ typedef struct {
     Digest digest;
     GHashTable *seen;
     GQueue paths; /* yet to be read */
-} Search;
+} Dependencies;
 
-static void add_path(Search *search, const char *path)
+static void add_path(Dependencies *found, const char *path)
 {
     char *real = path && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? realpath(path, NULL) : NULL;
-    if (real && !g_hash_table_contains(search->seen, real)) {
-        g_hash_table_add(search->seen, real);
-        g_queue_push_tail(&search->paths, real);
+    if (real && !g_hash_table_contains(found->seen, real)) {
+        g_hash_table_add(found->seen, real);
+        g_queue_push_tail(&found->paths, real);
     } else {
         free(real);
     }
 }
 
 /* A script may join a word such as "/bin/ptxas" to its own folder. */
-static void add_word(Search *search, const char *word, const char *folder)
+static void add_word(Dependencies *found, const char *word, const char *folder)
 {
     g_autofree char *beside = g_build_filename(folder, word, NULL);
     g_autofree char *program = g_find_program_in_path(word);
-    add_path(search, word);
-    add_path(search, program);
-    add_path(search, strchr(word, '/') ? beside : NULL);
+    add_path(found, word);
+    add_path(found, program);
+    add_path(found, strchr(word, '/') ? beside : NULL);
 }
 
-static void add_variables(Search *search, const char *script)
+static void add_variables(Dependencies *found, const char *script)
 {
     g_autofree char *names = g_strcanon(g_strdup(script), WORD_CHARACTERS, ' ');
     g_auto(GStrv) words = g_strsplit(names, " ", 0);
@@ -44,40 +45,41 @@ static void add_variables(Search *search, const char *script)
         const char *value = **word && !g_str_equal(*word, "_") ? g_getenv(*word) : NULL;
         if (!value)
             continue;
-        digest_add_string(&search->digest, *word);
-        digest_add_string(&search->digest, value);
-        add_path(search, value);
+        digest_add_string(&found->digest, *word);
+        digest_add_string(&found->digest, value);
+        add_path(found, value);
         g_autofree char *in_toolkit = g_build_filename(value, "bin", "ptxas", NULL);
-        add_path(search, in_toolkit);
+        add_path(found, in_toolkit);
     }
 }
 
-/* No script is interpreted: each word counts as a variable, a program and a file, unless ">" writes to it. */
-static void read_script(Search *search, const char *path, Text text)
+/* The script is not interpreted. Each word is tried as a variable, a program and a file, unless ">" writes to
+   it. */
+static void read_script(Dependencies *found, const char *path, Text text)
 {
-    g_autofree char *script = g_strndup(text.data, text.length);
+    g_autofree char *script = text_copy(text);
     g_autofree char *folder = g_path_get_dirname(path);
-    add_variables(search, script);
+    add_variables(found, script);
     for (const char *at = script; *at;) {
         size_t gap = strspn(at, PATH_SEPARATORS);
         size_t length = strcspn(at + gap, PATH_SEPARATORS);
         g_autofree char *word = g_strndup(at + gap, length);
         if (length && !memchr(at, '>', gap))
-            add_word(search, word, folder);
+            add_word(found, word, folder);
         at += gap + length;
     }
 }
 
-/* A file that cannot be read, as a program need not be, counts by its name. */
-static void read_paths(Search *search)
+/* A program need not be readable. Such a file counts by its name. */
+static void read_paths(Dependencies *found)
 {
-    for (const char *path; (path = g_queue_pop_head(&search->paths));) {
+    for (const char *path; (path = g_queue_pop_head(&found->paths));) {
         bool is_program = g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) || g_str_has_suffix(path, ".sh");
         g_auto(Blob) file = is_program ? blob_open(path) : blob_peek(path);
-        digest_add(&search->digest, file.owner ? file.bytes : text_of(path));
+        digest_add(&found->digest, file.owner ? file.bytes : text_of(path));
         if (is_program && file.bytes.length && file.bytes.length <= LARGEST_SCRIPT &&
             !memchr(file.bytes.data, '\0', file.bytes.length))
-            read_script(search, path, file.bytes);
+            read_script(found, path, file.bytes);
     }
 }
 
@@ -98,14 +100,14 @@ static void add_environment(Digest *digest)
     }
 }
 
-Digest assembler_identity(const char *program, Text banner, const char *const *options)
+Digest ptxas_identity(const char *program, Text banner, const char *const *options)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    Search search = {digest_of(banner), seen, G_QUEUE_INIT};
-    add_path(&search, program);
+    Dependencies found = {digest_of(banner), seen, G_QUEUE_INIT};
+    add_path(&found, program);
     for (; options && *options; options++)
-        add_path(&search, strchr(*options, '=') ? strchr(*options, '=') + 1 : *options);
-    read_paths(&search);
-    add_environment(&search.digest);
-    return search.digest;
+        add_path(&found, strchr(*options, '=') ? strchr(*options, '=') + 1 : *options);
+    read_paths(&found);
+    add_environment(&found.digest);
+    return found.digest;
 }

@@ -1,7 +1,6 @@
-/* The log's records, by name and target. log_lines.c makes them from text. */
-#include "input/ptxas/log.h"
-
+/* Keeps the log's records by name and target. log_lines.c makes them from the text. */
 #include "base/target.h"
+#include "input/ptxas/log_reader.h"
 
 void ptxas_log_free(PtxasLog *log)
 {
@@ -26,7 +25,7 @@ static void merge(LoggedFunction *kept, const LoggedFunction *record)
         !kept->is_entry && kept->target && !(kept->has_separate_callees && record->has_separate_callees);
     if (!may_differ && !logged_figures_agree(kept, record))
         kept->state = RECORD_CONFLICTING;
-    /* A garbled copy may be the worst, or another file's function of that name. */
+    /* A garbled copy spoils the rest: it may be the worst one, or another file's function of that name. */
     kept->state = MAX(kept->state, record->state);
     kept->has_separate_callees |= record->has_separate_callees;
     kept->has_unbounded_stack |= record->has_unbounded_stack;

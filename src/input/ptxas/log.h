@@ -1,4 +1,4 @@
-/* What ptxas -v and nvlink -v printed, alone or among the other output of a build. */
+/* Reads what ptxas -v and nvlink -v printed, alone or among the other output of a build. */
 #pragma once
 
 #include "base/interner.h"
@@ -18,7 +18,7 @@ typedef enum {
 
 typedef enum {
     RECORD_SOUND,
-    RECORD_GARBLED,     /* its lines are mixed with another's, and carry no name */
+    RECORD_GARBLED,     /* its nameless lines cannot be told from another function's */
     RECORD_CONFLICTING, /* it was compiled more than once, with different figures */
 } RecordState;
 
@@ -30,7 +30,7 @@ typedef struct {
     bool is_from_linker;
     bool has_separate_callees;   /* its file's device functions were compiled on their own */
     bool has_unbounded_stack;    /* ptxas or nvlink warned of it, or the stack has no room for the callees */
-    bool has_doubtful_stack;     /* it may have no room for them, and the log does not tell which they are */
+    bool has_doubtful_stack;     /* the stack may lack room for callees that the log does not identify */
     double callee_frame_bytes;   /* the sum for the callees that ptxas copied into a kernel, or UNKNOWN */
     double parameter_bank_bytes; /* cmem[0], or UNKNOWN */
     RecordState state;
@@ -40,14 +40,11 @@ typedef struct {
 
 typedef VECTOR(LoggedFunction *) LoggedFunctions;
 
-/* In all the figures that both have. */
-bool logged_figures_agree(const LoggedFunction *a, const LoggedFunction *b);
-
 /* A zeroed one is empty. */
 typedef struct {
     Arena arena;
-    const char *version; /* of the toolkit, if the log names it */
-    int64_t written_at; /* the caller's: when the newest text was modified, in microseconds; 0 if not known */
+    const char *version;     /* of the toolkit, if the log names it */
+    int64_t written_at;      /* set by the caller: when the newest text was modified, in microseconds; or 0 */
     LoggedFunctions records; /* in the order first seen */
     Interner names;
     VECTOR(LoggedFunctions) by_name;
@@ -56,11 +53,8 @@ typedef struct {
 void ptxas_log_free(PtxasLog *log);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PtxasLog, ptxas_log_free)
 
-/* Adds a text to the log, and returns how many functions it tells of. */
+/* Adds a text to the log, and returns the number of functions that the text describes. */
 size_t ptxas_log_read(PtxasLog *log, Text text);
-
-/* Takes over a record, which is in the log's arena, and merges it with any of the same name and target. */
-void ptxas_log_add(PtxasLog *log, LoggedFunction *record);
 
 LoggedFunctions ptxas_log_named(const PtxasLog *log, Text name);
 

@@ -1,6 +1,7 @@
-/* A run of ptxas marks its start and not its end, so a late line of one run looks like a line of the next.
-   The order is trusted until the log holds something that runs in sequence would not print. */
-#include "input/ptxas/log_jobs.h"
+/* A run of ptxas marks its start but not its end, so in a parallel build a late line of one run looks like a
+   line of the next. The order is trusted unless the log holds something that runs in sequence would not
+   print. */
+#include "input/ptxas/log_reader.h"
 
 static GHashTable *new_table(void)
 {
@@ -102,7 +103,7 @@ static bool has_several_targets(LogJobs jobs)
     return false;
 }
 
-/* A function that has the same figures everywhere has them whichever run printed them. */
+/* If a function has the same figures everywhere, it does not matter which run printed them. */
 static void distrust_device_functions(LogJobs jobs)
 {
     g_autoptr(GHashTable) doubtful = find_differing(jobs, false);
@@ -134,7 +135,7 @@ static bool lacks_room(const LoggedFunction *kernel, double callee_frame)
 }
 
 /* Under recursion, ptxas prints the kernel's own frame as its cumulative stack, with no warning. `stray` is
-   the largest frame that may be a callee's though it stands elsewhere. */
+   the largest frame that may belong to a callee although it was printed among another run's lines. */
 static void judge_stacks(const LogJob *job, double stray)
 {
     double largest = frames_of(job, 0, job->records.count).largest;

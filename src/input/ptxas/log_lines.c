@@ -1,11 +1,12 @@
-/* A line is known by a phrase anywhere in it, and a figure by the words after it, so prefixes and new fields
-   do no harm. Only some lines name their function. The others go to the function that awaits them; where
-   parallel jobs leave more than one waiting, all of those are marked garbled, and nothing is guessed. */
-#include "input/ptxas/log_jobs.h"
+/* Makes records from the lines of a log. A line is recognised by a phrase anywhere in it, and a figure by the
+   words after it, so prefixes and new fields do no harm. Only some lines name their function. Each of the
+   others goes to the function that is waiting for such a line. If parallel jobs leave several waiting, all of
+   those are marked as garbled, and nothing is guessed. */
+#include "input/ptxas/log_reader.h"
 
 /* ptxas prints a function's lines together, so one that is still waiting after so many was cut short. */
 enum {
-    PATIENCE_LINES = 64
+    MOST_WAITING_LINES = 64
 };
 
 typedef enum {
@@ -26,12 +27,11 @@ typedef struct {
     size_t line;
     LoggedFunctions records;
     VECTOR(Waiting) waiting;
-    GHashTable
-        *noted; /* by name: records that hold only notes, which come before the function's other lines */
+    GHashTable *noted;      /* by name: the records of functions whose notes came before their other lines */
     PtxasNotes early_notes; /* those that name no function, for the next file */
     PtxasNotes file_notes;
     LogJobs jobs;           /* never empty */
-    bool marks_jobs;        /* the line with which each starts has not been filtered out */
+    bool marks_jobs;        /* the line that starts each job has not been filtered out */
     GHashTable *unbounded;  /* the names of the kernels whose stack a tool warned of */
     uint32_t first_suspect; /* the first record that may have taken a late line, or NONE */
 } LogReader;
@@ -85,8 +85,8 @@ static void close_record(LogReader *reader, Waiting *waiting)
     reader->waiting.count--;
 }
 
-/* The newest that awaits such a line, or NULL. If several do, the line may be any one's: all are garbled, and
-   what stays waiting only counts the lines that are yet to come. */
+/* The newest record that waits for such a line, or NULL. If several wait, the line may belong to any of them,
+   so all are marked as garbled. They stay in the list only to absorb the lines that are yet to come. */
 static Waiting *claim(LogReader *reader, Awaited kind, bool from_linker)
 {
     Waiting *newest = NULL;
@@ -100,7 +100,8 @@ static Waiting *claim(LogReader *reader, Awaited kind, bool from_linker)
     return newest;
 }
 
-/* Nothing awaited this line, so the record that did has taken another's, after that one was given up. */
+/* No record was waiting for this line. So some record must have taken the late line of one that had timed
+   out, and any record since that timeout may be the one. */
 static void garble_suspects(LogReader *reader)
 {
     for (uint32_t at = reader->first_suspect; at < reader->records.count; at++)
@@ -153,7 +154,8 @@ static void read_properties(LogReader *reader, const char *name)
         open_record(reader, name, AWAITS_FRAME);
 }
 
-/* A kernel that may have had this line may have its next one at any time, so it takes this one. */
+/* If a kernel is among the claimants it takes the line, because its usage line may then follow at any
+   time. */
 static Waiting *claim_for_frame(LogReader *reader)
 {
     Waiting *claimed = claim(reader, AWAITS_FRAME, false);
@@ -179,7 +181,7 @@ static void read_frame(LogReader *reader, const char *line)
         close_record(reader, waiting);
 }
 
-/* From sm_90 the line leaves out the parameters' bank, and the sum would be short. */
+/* From sm_90 the line leaves out the parameters' bank. The sum would then be too low, so it is unknown. */
 static double constant_bytes(const char *line)
 {
     double bytes = strstr(line, " bytes cmem[0]") ? 0 : UNKNOWN;
@@ -215,8 +217,8 @@ static void read_usage(LogReader *reader, const char *line, bool from_linker)
     close_record(reader, waiting);
 }
 
-/* The line is kept apart from the message, since it counts from the start of the text that ptxas was given.
- */
+/* The line number is taken out of the message, because it counts from the start of the text that ptxas was
+   given and not of the user's file. */
 static PtxasNote note_of(Arena *arena, const char *code)
 {
     g_autoptr(GString) message = g_string_new(after(code, ") "));
@@ -254,7 +256,7 @@ static void read_note(LogReader *reader, const char *code)
         VECTOR_PUSH(reader->arena, *notes, note);
 }
 
-/* Only a device function with code of its own has a time of its own. */
+/* ptxas prints a compile time for a device function only if the function has code of its own. */
 static void read_time(LogReader *reader)
 {
     LogJob *job = &VECTOR_LAST(reader->jobs);
@@ -293,7 +295,7 @@ static void read_nvlink_line(LogReader *reader, const char *line)
 static void read_line(LogReader *reader, const char *line)
 {
     reader->line++;
-    while (reader->waiting.count && reader->waiting.items[0].line + PATIENCE_LINES < reader->line) {
+    while (reader->waiting.count && reader->waiting.items[0].line + MOST_WAITING_LINES < reader->line) {
         close_record(reader, reader->waiting.items);
         reader->first_suspect = MIN(reader->first_suspect, reader->records.count);
     }
@@ -317,10 +319,10 @@ static size_t take_line(GString *line, Text text, size_t at)
 {
     g_string_truncate(line, 0);
     for (; at < text.length && text.data[at] != '\n' && text.data[at] != '\r'; at++) {
-        if (text_starts_with(text_slice(text, at, text.length), "\033[")) {
+        if (text_starts_with(text_from(text, at), "\033[")) {
             for (at += 2; at < text.length && text.data[at] >= ' ' && text.data[at] < '@';)
                 at++;
-        } else if (text_starts_with(text_slice(text, at, text.length), "\u00A0")) {
+        } else if (text_starts_with(text_from(text, at), "\u00A0")) {
             g_string_append_c(line, ' ');
             at++;
         } else if (text.data[at]) {

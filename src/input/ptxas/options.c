@@ -1,4 +1,5 @@
-#include "input/ptxas/options.h"
+/* The options of a build that are worth repeating when its PTX is assembled again. */
+#include "input/ptxas/steps.h"
 
 typedef struct {
     const char *name, *short_name;
@@ -36,7 +37,8 @@ static const KnownOption known_options[] = {
     {"sp-bounds-check", "sp-bounds-check", false},
 };
 
-/* NULL if it is not known. `*value` is what the word holds of it, as in -O2 or -fmad=false, or else NULL. */
+/* NULL if the option is not known. `*value` is set to a value that is part of the same word, as in -O2 or
+   -fmad=false, or else to NULL. */
 static const KnownOption *recognise(const char *word, const char **value)
 {
     Text name = text_of(word + strspn(word, "-"));
@@ -54,7 +56,7 @@ static bool is_plain(const char *value)
     return value && *value && !value[strspn(value, G_CSET_a_2_z G_CSET_DIGITS ",")];
 }
 
-void options_reuse(Arguments *arguments, Arena *arena, const char *recorded, const char *const *given)
+void reuse_options(StringVector *arguments, Arena *arena, const char *recorded, const char *const *given)
 {
     const char *spelled[G_N_ELEMENTS(known_options)] = {0};
     g_auto(GStrv) words = g_strsplit_set(recorded ? recorded : "", " \t", 0);

@@ -4,10 +4,8 @@
 
 #include "base/leftover.h"
 #include "base/process.h"
-#include "input/ptxas/complaints.h"
-#include "input/ptxas/identity.h"
 #include "input/ptxas/log.h"
-#include "input/ptxas/options.h"
+#include "input/ptxas/steps.h"
 
 enum {
     DEFAULT_SECONDS = 600
@@ -27,7 +25,7 @@ static void identify(Ptxas *ptxas, Arena *arena, Text banner)
     g_auto(PtxasLog) log = {0};
     ptxas_log_read(&log, banner);
     ptxas->version = arena_string(arena, log.version);
-    Digest identity = assembler_identity(ptxas->program, banner, ptxas->options);
+    Digest identity = ptxas_identity(ptxas->program, banner, ptxas->options);
     g_autofree char *spelled = g_base64_encode((const guchar *)identity.bytes, sizeof identity.bytes);
     ptxas->identity = arena_string(arena, spelled);
     if (!ptxas->skips_cache && !reads_options_file(ptxas->options))
@@ -57,24 +55,24 @@ const char *ptxas_open(Ptxas *ptxas, Arena *arena)
     return NULL;
 }
 
-/* ptxas would number its errors by these. */
+/* ptxas would number the lines of its errors by such markers. */
 static bool is_line_marker(Text line)
 {
     size_t at = 1;
     while (at < line.length && line.data[at] == ' ')
         at++;
     return line.length > at && line.data[0] == '#' &&
-           (g_ascii_isdigit(line.data[at]) || text_starts_with(text_slice(line, at, line.length), "line"));
+           (g_ascii_isdigit(line.data[at]) || text_starts_with(text_from(line, at), "line"));
 }
 
-/* ptxas refuses NULs and all but ASCII, even in a comment. Each line keeps its number. */
+/* ptxas refuses NULs and bytes beyond ASCII, even in a comment. Each line keeps its number. */
 static GString *clean_text(Text module)
 {
     GString *clean = g_string_sized_new(module.length + 1);
-    for (size_t at = 0, end; at < module.length; at = end + 1) {
-        end = text_find(module, at, '\n');
-        for (at = is_line_marker(text_slice(module, at, end)) ? end : at; at < end; at++) {
-            char byte = module.data[at];
+    for (Text rest = module; rest.length;) {
+        Text line = text_take_line(&rest);
+        for (size_t at = is_line_marker(line) ? line.length : 0; at < line.length; at++) {
+            char byte = line.data[at];
             if (byte != '\r')
                 g_string_append_c(clean, g_ascii_isprint(byte) ? byte : byte & 0x80 ? '?' : ' ');
         }
@@ -84,21 +82,21 @@ static GString *clean_text(Text module)
 }
 
 /* Without --compile-only ptxas would drop every function of a module with no kernel. */
-static Arguments arguments_for(const Ptxas *ptxas, const PtxasInput *input, bool relocatable, Arena *arena)
+static StringVector arguments_for(const Ptxas *ptxas, const PtxasInput *input, bool relocatable, Arena *arena)
 {
-    Arguments arguments = {0};
+    StringVector arguments = {0};
     VECTOR_PUSH(arena, arguments, ptxas->program);
     if (input->target)
         VECTOR_PUSH(arena, arguments, arena_format(arena, "-arch=%s", input->target));
     const char *recorded = arena_format(arena, "%s %s", relocatable ? "-c" : "",
                                         input->recorded_options ? input->recorded_options : "");
-    options_reuse(&arguments, arena, recorded, ptxas->options);
+    reuse_options(&arguments, arena, recorded, ptxas->options);
     for (const char *const *option = ptxas->options; option && *option; option++)
         VECTOR_PUSH(arena, arguments, *option);
     return arguments;
 }
 
-static char *key_of(const Ptxas *ptxas, Arguments arguments, const GString *text)
+static char *key_of(const Ptxas *ptxas, StringVector arguments, const GString *text)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     for (uint32_t at = 0; at < arguments.count; at++) {
@@ -122,7 +120,7 @@ static Process not_started(const GError *error)
     return process_failed(g_strdup_printf("could not be given its input (%s)", error->message));
 }
 
-static Process run_in_folder(const Ptxas *ptxas, Arguments arguments, const GString *text, GBytes **cubin,
+static Process run_in_folder(const Ptxas *ptxas, StringVector arguments, const GString *text, GBytes **cubin,
                              Arena *arena)
 {
     g_autoptr(GError) error = NULL;
@@ -149,7 +147,7 @@ static Process run_in_folder(const Ptxas *ptxas, Arguments arguments, const GStr
     return process;
 }
 
-static const char *spell(Arena *arena, Arguments arguments)
+static const char *join_options(Arena *arena, StringVector arguments)
 {
     g_autoptr(GString) options = g_string_new(NULL);
     for (uint32_t at = 1; at < arguments.count; at++)
@@ -158,18 +156,18 @@ static const char *spell(Arena *arena, Arguments arguments)
 }
 
 /* The process's output is what ptxas printed, now or when the cache's entry was made. */
-static Process attempt(const Ptxas *ptxas, Arguments arguments, const GString *text, Assembly *assembly,
-                       Arena *arena)
+static Process run_or_load(const Ptxas *ptxas, StringVector arguments, const GString *text,
+                           PtxasOutput *output, Arena *arena)
 {
-    assembly->options = spell(arena, arguments);
+    output->options = join_options(arena, arguments);
     g_autofree char *key = ptxas->cache ? key_of(ptxas, arguments, text) : NULL;
-    if (key && cache_load(ptxas->cache, key, &assembly->output))
-        return (Process){.output = g_bytes_ref(assembly->output.printed)};
-    Process process = run_in_folder(ptxas, arguments, text, &assembly->output.cubin, arena);
+    if (key && cache_load(ptxas->cache, key, output))
+        return (Process){.output = g_bytes_ref(output->printed)};
+    Process process = run_in_folder(ptxas, arguments, text, &output->cubin, arena);
     if (!process.failure)
-        assembly->output.printed = g_bytes_ref(process.output);
-    if (key && !process.failure && g_bytes_get_size(assembly->output.cubin))
-        cache_store(ptxas->cache, key, &assembly->output);
+        output->printed = g_bytes_ref(process.output);
+    if (key && !process.failure && g_bytes_get_size(output->cubin))
+        cache_store(ptxas->cache, key, output);
     return process;
 }
 
@@ -185,20 +183,27 @@ static const char *remedy(const Process *process)
     return "check the PTX and any --ptxas-option, or name another ptxas with --ptxas=PATH";
 }
 
-Assembly ptxas_assemble(const Ptxas *ptxas, const PtxasInput *input, Arena *arena, Diagnostics *diagnostics)
+PtxasOutput ptxas_assemble(const Ptxas *ptxas, const PtxasInput *input, Arena *arena,
+                           Diagnostics *diagnostics)
 {
-    Assembly assembly = {0};
+    PtxasOutput output = {0};
     g_autoptr(GString) text = clean_text(input->module);
     g_auto(Process) process =
-        attempt(ptxas, arguments_for(ptxas, input, !input->has_kernel, arena), text, &assembly, arena);
+        run_or_load(ptxas, arguments_for(ptxas, input, !input->has_kernel, arena), text, &output, arena);
     /* Only ptxas knows which functions with no body the system supplies. */
     if (process.failure && text_contains(text_of_bytes(process.output), "Unresolved extern")) {
         process_clear(&process);
-        process = attempt(ptxas, arguments_for(ptxas, input, true, arena), text, &assembly, arena);
+        process = run_or_load(ptxas, arguments_for(ptxas, input, true, arena), text, &output, arena);
     }
-    const char *other = complaints_read(text_of_bytes(process.output), input, arena, diagnostics);
+    const char *other = read_messages(text_of_bytes(process.output), input, arena, diagnostics);
     if (process.failure)
-        diagnose(diagnostics, arena, SEVERITY_ERROR, "'ptxas %s' %s%s%s; %s", assembly.options,
-                 process.failure, other ? ": " : "", other ? other : "", remedy(&process));
-    return assembly;
+        diagnose(diagnostics, arena, SEVERITY_ERROR, "'ptxas %s' %s%s%s; %s", output.options, process.failure,
+                 other ? ": " : "", other ? other : "", remedy(&process));
+    return output;
+}
+
+void ptxas_output_clear(PtxasOutput *output)
+{
+    g_clear_pointer(&output->printed, g_bytes_unref);
+    g_clear_pointer(&output->cubin, g_bytes_unref);
 }

@@ -1,17 +1,16 @@
-/* Assembles one module with ptxas, or finds the outcome in the cache. Safe on any thread. */
+/* Assembles one module with ptxas, or finds the outcome in the cache. It is safe on any thread. */
 #pragma once
 
 #include "base/diagnostic.h"
-#include "input/ptxas/cache.h"
 
 typedef struct {
     const char *program;  /* a path, or a name to find on PATH */
-    const char **options; /* the user's; NULL ends the list, or stands for none */
+    const char **options; /* the user's; the list ends in NULL, or is NULL */
     double seconds;       /* for each run; 0 for the default */
     bool skips_cache;
     /* ptxas_open() sets the rest, and makes `program` a path. */
     const char *version;  /* NULL if it does not say */
-    const char *identity; /* see input/ptxas/identity.h */
+    const char *identity; /* changes whenever the same input could give another output */
     const char *cache;    /* the folder, or NULL */
 } Ptxas;
 
@@ -28,9 +27,12 @@ typedef struct {
 } PtxasInput;
 
 typedef struct {
-    PtxasOutput output; /* both NULL if it failed */
+    GBytes *printed, *cubin; /* both are NULL if the run failed */
     const char *options;
-} Assembly;
+} PtxasOutput;
 
-/* What ptxas complains of joins the diagnostics, at the lines of the file. */
-Assembly ptxas_assemble(const Ptxas *ptxas, const PtxasInput *input, Arena *arena, Diagnostics *diagnostics);
+/* ptxas's errors and warnings are added to the diagnostics, at their lines in the file. */
+PtxasOutput ptxas_assemble(const Ptxas *ptxas, const PtxasInput *input, Arena *arena,
+                           Diagnostics *diagnostics);
+
+void ptxas_output_clear(PtxasOutput *output);

@@ -1,7 +1,7 @@
-/* Sums up the call graph from the leaves. What is never reached that way is recursive, or calls what is. */
-#include "input/cubin/call_records.h"
-
+/* Adds up stacks and registers along a cubin's call graph, for callees that have code of their own. The sums
+   go from the leaves upwards. A function that they never reach is recursive, or calls one that is. */
 #include "input/bytes.h"
+#include "input/cubin/reader.h"
 
 /* .nv.callgraph is a list of pairs of symbols, in parts that each open with the pair (0, marker). */
 #define PART_CALLS UINT32_C(0xFFFFFFFF)
@@ -9,14 +9,15 @@
 #define PART_POSSIBLE_CALLS UINT32_C(0xFFFFFFFC) /* through pointers */
 
 typedef struct {
+    CubinFunction *function; /* NULL if the symbol has no code here */
     IdVector callers;
-    IdVector callees;    /* possible ones too */
+    IdVector callees;    /* includes those that it may call through a pointer */
     uint32_t seen_by;    /* the last kernel that reached it */
     uint32_t waiting;    /* callees not yet summed up */
-    double callee_stack; /* the deepest */
+    double callee_stack; /* the deepest of any callee */
     double registers;    /* the most of any callee */
     bool unresolved;
-} Node;
+} CallNode;
 
 bool is_system_call(const char *name)
 {
@@ -25,7 +26,7 @@ bool is_system_call(const char *name)
            g_str_has_prefix(name, "cnp");
 }
 
-static void read_calls(const ElfFile *file, Node *nodes, Arena *arena)
+static void read_calls(const ElfFile *file, CallNode *nodes, Arena *arena)
 {
     Text graph = elf_file_bytes(file, ".nv.callgraph");
     uint32_t part = 0;
@@ -48,31 +49,35 @@ static void read_calls(const ElfFile *file, Node *nodes, Arena *arena)
     }
 }
 
-static void sum_up(Node *nodes, uint32_t count, CubinFunction *const *by_symbol, Arena *arena)
+static double own_frame(const CallNode *node)
+{
+    return node->function ? fmax(node->function->frame_bytes, 0) : 0;
+}
+
+static void sum_up(CallNode *nodes, uint32_t count, Arena *arena)
 {
     IdVector ready = {0};
     for (uint32_t id = 0; id < count; id++)
         if (!nodes[id].waiting)
             VECTOR_PUSH(arena, ready, id);
     while (ready.count) {
-        uint32_t id = VECTOR_POP(ready);
-        const Node *node = &nodes[id];
-        double stack = node->callee_stack + (by_symbol[id] ? fmax(by_symbol[id]->frame_bytes, 0) : 0);
-        double registers = fmax(node->registers, by_symbol[id] ? by_symbol[id]->registers : 0);
+        const CallNode *node = &nodes[VECTOR_POP(ready)];
+        double stack = node->callee_stack + own_frame(node);
+        double registers = fmax(node->registers, node->function ? node->function->registers : 0);
         VECTOR_EACH (caller, node->callers) {
-            Node *above = &nodes[*caller];
+            CallNode *above = &nodes[*caller];
             above->callee_stack = fmax(above->callee_stack, stack);
             above->registers = fmax(above->registers, registers);
             above->unresolved |= node->unresolved;
-            if (by_symbol[id] && by_symbol[*caller])
-                by_symbol[*caller]->has_alloca |= by_symbol[id]->has_alloca;
+            if (node->function && above->function)
+                above->function->has_alloca |= node->function->has_alloca;
             if (--above->waiting == 0)
                 VECTOR_PUSH(arena, ready, *caller);
         }
     }
 }
 
-static void add_callees(CubinFunction *kernel, const Node *node)
+static void add_callees(CubinFunction *kernel, const CallNode *node)
 {
     kernel->has_unbounded_stack = node->waiting;
     kernel->stack_bytes = kernel->frame_bytes + node->callee_stack;
@@ -81,12 +86,12 @@ static void add_callees(CubinFunction *kernel, const Node *node)
         kernel->linkage = LINKAGE_PENDING;
 }
 
-static double total_frame(Node *nodes, uint32_t kernel, CubinFunction *const *by_symbol, uint32_t *queue)
+static double total_frame(CallNode *nodes, uint32_t kernel, uint32_t *queue)
 {
     double total = 0;
     queue[0] = nodes[kernel].seen_by = kernel;
     for (uint32_t next = 0, end = 1; next < end; next++) {
-        total += by_symbol[queue[next]] ? fmax(by_symbol[queue[next]]->frame_bytes, 0) : 0;
+        total += own_frame(&nodes[queue[next]]);
         VECTOR_EACH (callee, nodes[queue[next]].callees) {
             if (nodes[*callee].seen_by != kernel)
                 queue[end++] = *callee;
@@ -96,23 +101,27 @@ static double total_frame(Node *nodes, uint32_t kernel, CubinFunction *const *by
     return total;
 }
 
-void call_records_follow(const ElfFile *file, CubinFunction *const *by_symbol, const Cubin *cubin)
+void follow_call_graph(const CubinReader *reader)
 {
+    const ElfFile *file = &reader->file;
+    const Cubin *cubin = reader->cubin;
     bool is_needed = cubin->relocatable;
     VECTOR_EACH (function, cubin->functions)
         is_needed |= function->has_unbounded_stack || function->has_alloca;
     if (!is_needed)
         return;
     g_auto(Arena) arena = {0};
-    Node *nodes = ARENA_ZEROED(&arena, Node, file->symbols.count);
+    CallNode *nodes = ARENA_ZEROED(&arena, CallNode, file->symbols.count);
     uint32_t *queue = ARENA_ARRAY(&arena, uint32_t, file->symbols.count);
     read_calls(file, nodes, &arena);
-    sum_up(nodes, file->symbols.count, by_symbol, &arena);
+    for (uint32_t id = 0; id < file->symbols.count; id++)
+        nodes[id].function = reader->by_symbol[id];
+    sum_up(nodes, file->symbols.count, &arena);
     for (uint32_t id = 1; id < file->symbols.count; id++) {
-        CubinFunction *kernel = by_symbol[id];
+        CubinFunction *kernel = nodes[id].function;
         if (kernel && kernel->is_entry && cubin->relocatable)
             add_callees(kernel, &nodes[id]);
         if (kernel && kernel->has_unbounded_stack)
-            kernel->total_frame_bytes = total_frame(nodes, id, by_symbol, queue);
+            kernel->total_frame_bytes = total_frame(nodes, id, queue);
     }
 }

@@ -1,11 +1,11 @@
-/* They look like "ptxas FILE, line 12; error   : MESSAGE", or "ptxas fatal   : MESSAGE". */
-#include "input/ptxas/complaints.h"
+/* ptxas's messages look like "ptxas FILE, line 12; error   : MESSAGE" or "ptxas fatal   : MESSAGE". */
+#include "input/ptxas/steps.h"
 
 enum {
-    MOST_COMPLAINTS = 20
+    MOST_MESSAGES = 20
 };
 
-/* Where the line's text starts. `line` counts from the module's first, as 1. */
+/* Where the text of a line starts. The module's first line is line 1. */
 static Place place_of(const PtxasInput *input, uint64_t line)
 {
     Text module = input->module;
@@ -18,8 +18,8 @@ static Place place_of(const PtxasInput *input, uint64_t line)
     return (Place){(uint32_t)((size_t)(module.data - input->file.data) + at), input->first_line + passed};
 }
 
-static void add_complaint(const char *line, Severity severity, const char *message, const PtxasInput *input,
-                          Arena *arena, Diagnostics *diagnostics)
+static void add_message(const char *line, Severity severity, const char *message, const PtxasInput *input,
+                        Arena *arena, Diagnostics *diagnostics)
 {
     const char *place = strstr(line, PTXAS_INPUT_NAME ", line ");
     if (place)
@@ -30,7 +30,7 @@ static void add_complaint(const char *line, Severity severity, const char *messa
         diagnose(diagnostics, arena, severity, "ptxas: %s", message);
 }
 
-/* NULL if the line is no complaint. */
+/* NULL if the line holds no error or warning. */
 static const char *message_of(const char *line, Severity *severity)
 {
     static const char *const marks[] = {" warning : ", " error   : ", " fatal   : "};
@@ -43,17 +43,16 @@ static const char *message_of(const char *line, Severity *severity)
     return NULL;
 }
 
-const char *complaints_read(Text printed, const PtxasInput *input, Arena *arena, Diagnostics *diagnostics)
+const char *read_messages(Text printed, const PtxasInput *input, Arena *arena, Diagnostics *diagnostics)
 {
     const char *other = NULL;
     unsigned counts[SEVERITY_ERROR + 1] = {0};
-    for (size_t at = 0, end; at < printed.length; at = end + 1) {
-        end = text_find(printed, at, '\n');
-        g_autofree char *line = g_strchomp(g_strndup(printed.data + at, end - at));
+    for (Text rest = printed; rest.length;) {
+        g_autofree char *line = g_strchomp(text_copy(text_take_line(&rest)));
         Severity severity;
         const char *message = message_of(line, &severity);
-        if (message && !strstr(message, "aborted due to errors") && counts[severity]++ < MOST_COMPLAINTS)
-            add_complaint(line, severity, message + strspn(message, " "), input, arena, diagnostics);
+        if (message && !strstr(message, "aborted due to errors") && counts[severity]++ < MOST_MESSAGES)
+            add_message(line, severity, message + strspn(message, " "), input, arena, diagnostics);
         else if (!message && !other && *line && *line != ' ' && !g_str_has_prefix(line, "ptxas info"))
             other = arena_string(arena, line);
     }
