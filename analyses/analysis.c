@@ -12,7 +12,9 @@ void analyse_function(Analysis *analysis)
     report_counts(analysis);
     report_control(analysis);
     report_pressure(analysis);
-    report_memory(analysis);
+    report_memory_sizes(analysis);
+    report_traffic(analysis);
+    report_access_costs(analysis);
     report_allocations(analysis);
     report_tensor(analysis);
     if (analysis->parts & PART_PROFILE)

@@ -27,7 +27,7 @@ typedef struct {
     const Reasons *reasons;
     Warp *model_warp, **later_warps, *one_thread;
 
-    VECTOR(struct CostlyAccess) costly_accesses; /* report_memory() leaves these for lint */
+    VECTOR(struct CostlyAccess) costly_accesses; /* report_access_costs() leaves these for lint */
 } Analysis;
 
 /* Fills in the metrics and the parts that were asked for. */

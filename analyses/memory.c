@@ -42,20 +42,9 @@ static AccessKind access_kind(Effect effect)
     return (AccessKind)(effect - EFFECT_LOAD);
 }
 
-typedef struct {
-    Analysis *analysis;
-    Interner keys;
-} TrafficTable;
-
-static void count_traffic(TrafficTable *table, const AccessSite *site)
+static uint8_t vector_length(const Operation *operation)
 {
-    Analysis *analysis = table->analysis;
-    uint64_t key = (uint64_t)site->bytes << 32 | site->space << 16 | site->kind << 8 | site->vector;
-    uint32_t at = interner_add_copy(&table->keys, analysis->scratch, BYTES_OF(key));
-    if (at == analysis->result->traffic.count)
-        VECTOR_PUSH(analysis->kept, analysis->result->traffic,
-                    (Traffic){site->space, site->kind, site->bytes, site->vector, 0});
-    analysis->result->traffic.items[at].count++;
+    return MIN(operation->vector * operation->repeat, UINT8_MAX);
 }
 
 static int compare_traffic(const void *left, const void *right)
@@ -67,6 +56,24 @@ static int compare_traffic(const void *left, const void *right)
     if (a->kind != b->kind)
         return COMPARE(a->kind, b->kind);
     return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : COMPARE(b->vector, a->vector);
+}
+
+void report_traffic(Analysis *analysis)
+{
+    Interner keys = {0};
+    VECTOR_EACH (instruction, analysis->function->instructions) {
+        const Operation *operation = instruction->operation;
+        if (!is_access(instruction))
+            continue;
+        Traffic kind = {operation->space, access_kind(operation->effect),
+                        access_bytes(analysis->function, instruction), vector_length(operation), 0};
+        uint64_t key = (uint64_t)kind.bytes << 32 | kind.space << 16 | kind.kind << 8 | kind.vector;
+        uint32_t at = interner_add_copy(&keys, analysis->scratch, BYTES_OF(key));
+        if (at == analysis->result->traffic.count)
+            VECTOR_PUSH(analysis->kept, analysis->result->traffic, kind);
+        analysis->result->traffic.items[at].count++;
+    }
+    VECTOR_SORT(analysis->result->traffic, compare_traffic);
 }
 
 static void add_site(Analysis *analysis, AccessSite site)
@@ -119,10 +126,14 @@ static uint32_t count_accesses(const Function *function)
     return count;
 }
 
-static void report_accesses(Analysis *analysis)
+void report_access_costs(Analysis *analysis)
 {
     const Function *function = analysis->function;
-    TrafficTable table = {.analysis = analysis};
+    static const Metric sums[] = {METRIC_UNCOALESCED_ACCESSES, METRIC_CONFLICTING_ACCESSES,
+                                  METRIC_WASTED_SECTORS,       METRIC_WASTED_WAVEFRONTS,
+                                  METRIC_GLOBAL_REQUESTS,      METRIC_SHARED_REQUESTS};
+    for (size_t at = 0; at < G_N_ELEMENTS(sums); at++)
+        set_metric(analysis, sums[at], 0);
     uint32_t site_count = analysis->parts & PART_ACCESSES ? count_accesses(function) : 0;
     if (site_count)
         VECTOR_RESERVE(analysis->kept, analysis->result->accesses, site_count);
@@ -135,13 +146,11 @@ static void report_accesses(Analysis *analysis)
                            .bytes = access_bytes(function, instruction),
                            .kind = access_kind(operation->effect),
                            .space = operation->space,
-                           .vector = MIN(operation->vector * operation->repeat, UINT8_MAX)};
+                           .vector = vector_length(operation)};
         add_cost(analysis, &site, access_cost(analysis, instruction));
-        count_traffic(&table, &site);
         if (analysis->parts & PART_ACCESSES)
             add_site(analysis, site);
     }
-    VECTOR_SORT(analysis->result->traffic, compare_traffic);
 }
 
 static int compare_declarations(const void *left, const void *right)
@@ -174,14 +183,8 @@ static double static_bytes(Analysis *analysis, Space space)
     return bytes < 0x1p53 ? bytes : UNKNOWN;
 }
 
-void report_memory(Analysis *analysis)
+void report_memory_sizes(Analysis *analysis)
 {
-    static const Metric sums[] = {METRIC_UNCOALESCED_ACCESSES, METRIC_CONFLICTING_ACCESSES,
-                                  METRIC_WASTED_SECTORS,       METRIC_WASTED_WAVEFRONTS,
-                                  METRIC_GLOBAL_REQUESTS,      METRIC_SHARED_REQUESTS};
-    for (size_t at = 0; at < G_N_ELEMENTS(sums); at++)
-        set_metric(analysis, sums[at], 0);
-    report_accesses(analysis);
     set_metric(analysis, METRIC_SHARED_BYTES, static_bytes(analysis, SPACE_SHARED));
     set_metric(analysis, METRIC_LOCAL_BYTES, static_bytes(analysis, SPACE_LOCAL));
     VECTOR_EACH (variable, analysis->function->variables)

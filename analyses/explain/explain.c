@@ -1,6 +1,6 @@
 /* Builds a function's Explanation, once its listing is there. */
+#include "analyses/definitions.h"
 #include "analyses/explain/explainer.h"
-#include "analyses/makers.h"
 #include "analyses/reports.h"
 #include "results/hot_loop.h"
 
@@ -21,7 +21,7 @@ void report_explanation(Analysis *analysis)
                            analysis->result->listing,
                            ARENA_ZEROED(analysis->kept, Explanation, 1),
                            liveness_new(arena, function),
-                           find_makers(arena, function),
+                           find_main_definitions(arena, function),
                            find_mentions(arena, function),
                            .stamps = ARENA_ZEROED(arena, uint32_t, function->blocks.count),
                            .queue = ARENA_ARRAY(arena, BlockId, function->blocks.count)};

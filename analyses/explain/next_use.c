@@ -1,6 +1,6 @@
 /* Where a register is next read: a breadth-first search that follows the register, and so ignores phis. */
+#include "analyses/definitions.h"
 #include "analyses/explain/explainer.h"
-#include "analyses/makers.h"
 
 enum {
     MOST_COPIES_FOLLOWED = 4
@@ -87,7 +87,7 @@ InstructionId next_use_of(Explainer *explainer, RegisterId reg, Point point, Blo
             break;
         use = next;
         const Instruction *reader = &function->instructions.items[use];
-        if (!is_copy(reader) || !reader->value_count)
+        if (!moves_registers(reader) || !reader->value_count)
             break;
         reg = function->values.items[reader->first_value].reg;
         from = use + 1;

@@ -1,7 +1,7 @@
 /* What a loop does with each value. An unrolled accumulator has a new register after each step, so a value
    counts as carried if it lies on a cycle of the loop's data flow; those are found by Kosaraju's method. */
+#include "analyses/definitions.h"
 #include "analyses/explain/explainer.h"
-#include "analyses/makers.h"
 
 /* Its nodes are the values, then the instructions, then a root that leads to every phi. */
 typedef struct {

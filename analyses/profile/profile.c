@@ -1,7 +1,7 @@
 /* Tallies a function's costs by source line, and keeps the lines where each is highest. */
+#include "analyses/definitions.h"
 #include "analyses/lint/origins.h"
 #include "analyses/locations.h"
-#include "analyses/makers.h"
 #include "analyses/memory.h"
 #include "analyses/pressure.h"
 #include "analyses/profile/fingerprint.h"
@@ -149,7 +149,7 @@ static void tally_held(Profiler *profiler)
     const Function *function = profiler->analysis->function;
     Point peak = pressure_of(profiler->analysis)->peak_point;
     Liveness liveness = liveness_new(profiler->analysis->scratch, function);
-    const InstructionId *makers = find_makers(profiler->analysis->scratch, function);
+    const InstructionId *makers = find_main_definitions(profiler->analysis->scratch, function);
     for (ValueId value = UNDEFINED_VALUE + 1; value < function->values.count; value++) {
         uint32_t width = value_register(function, value)->width;
         InstructionId maker = width && is_live_at(&liveness, value, peak) ? makers[value] : NONE;

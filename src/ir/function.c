@@ -5,6 +5,8 @@ const char *function_connect(Arena *arena, Function *function)
     const char *refusal = build_cfg(arena, function);
     if (!refusal)
         refusal = build_ssa(arena, function);
+    if (!refusal)
+        follow_copies(arena, function);
 #ifndef NDEBUG
     const char *fault = refusal ? NULL : function_verify(arena, function);
     if (fault)
@@ -21,31 +23,6 @@ ValueId operand_value(const Function *function, const Operand *operand)
         operand->flags & OPERAND_WRITTEN)
         return NONE;
     return function->inputs.items[operand->id];
-}
-
-/* What an unguarded scalar mov copied into the register that `operand` reads, or NULL. */
-static const Operand *copied_operand(const Function *function, const Operand *operand)
-{
-    const Instruction *writer = value_writer(function, operand_value(function, operand));
-    if (!writer || operand->value || operand->flags)
-        return NULL;
-    bool is_copy = writer->operation->opcode == OP_MOV && !writer->guard && !writer->operands.begin->nested;
-    return is_copy ? operands_at(writer->operands, 1) : NULL;
-}
-
-bool operand_constant(const Function *function, const Operand *operand, int64_t *constant)
-{
-    enum {
-        MOST_COPIES = 8
-    };
-    for (int copies = 0; operand && copies <= MOST_COPIES; copies++) {
-        if (operand->kind == OPERAND_INTEGER) {
-            *constant = operand->value;
-            return true;
-        }
-        operand = copied_operand(function, operand);
-    }
-    return false;
 }
 
 const Operand *instruction_address(const Instruction *instruction)

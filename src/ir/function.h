@@ -137,8 +137,9 @@ typedef struct {
     IdVector inputs;       /* the value that each holds */
     IdVector input_owners; /* the instruction or, from first_phi_input on, the phi */
     InputId first_phi_input;
-    IdLists uses; /* by value: the inputs that hold it */
-    IdLists phis; /* by block */
+    IdLists uses;       /* by value: the inputs that hold it */
+    IdLists phis;       /* by block */
+    ValueId *originals; /* by value: the one of which it is a copy, through any number of movs, or itself */
 } Function;
 
 /* Makes the blocks, the graph and the phis, and turns the register that each input holds into its value.
@@ -248,6 +249,12 @@ static inline BlockId input_block(const Function *function, InputId input)
 
 /* The value that a scalar register operand reads, braced or not; NONE for any other operand, and for NULL. */
 ValueId operand_value(const Function *function, const Operand *operand);
+
+/* The same, but looking through copies; NONE also for a register that is negated or displaced. */
+ValueId original_value(const Function *function, const Operand *operand);
+
+/* The literal, special register or name of which the operand holds a copy; else some operand of its value. */
+const Operand *original_operand(const Function *function, const Operand *operand);
 
 /* True if the operand is an integer literal, or a register that copies one. */
 bool operand_constant(const Function *function, const Operand *operand, int64_t *constant);

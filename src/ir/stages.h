@@ -7,3 +7,5 @@
 const char *build_cfg(Arena *arena, Function *function);
 /* Adds the phis, and turns each input's register into its value. */
 const char *build_ssa(Arena *arena, Function *function);
+/* Fills in `originals`. */
+void follow_copies(Arena *arena, Function *function);
