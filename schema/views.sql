@@ -1,7 +1,6 @@
 -- What users query; docs/sql.md describes it. A view or column that has been released stays.
--- Views hold no data, so each writer makes them afresh, and a change here needs no migration.
+-- A writer replaces each view whose text differs from the one here, so a change needs no migration.
 
-DROP VIEW IF EXISTS modules;
 CREATE VIEW modules AS
 SELECT m.id, m.source, m.target, a.ptx_version, a.ptx_bytes, m.variant, a.ptxas_version, a.ptxas_options,
        m.label, (SELECT lower(hex(digest)) FROM ptx WHERE id = n.ptx_id AND a.ptx_bytes) AS ptx_hash, n.analyser,
@@ -11,7 +10,6 @@ JOIN analysed_module a ON a.id = m.analysed_id
 JOIN analysis n ON n.id = a.analysis_id;
 
 -- The writer puts the names of the metrics in place of the braces.
-DROP VIEW IF EXISTS functions;
 CREATE VIEW functions AS
 SELECT f.id, f.module_id, m.source, m.target, s.name, s.demangled, r.kind, r.line,
        r.peak_source_file, r.peak_source_line, r.linked, m.variant, m.label, s.template, r.ptx_bytes,
@@ -23,14 +21,12 @@ JOIN result r ON r.id = f.result_id
 JOIN symbol s ON s.id = r.symbol_id;
 
 -- CROSS JOIN fixes the order of the loops: a run of ids can be found from its function, but not the reverse.
-DROP VIEW IF EXISTS blocks;
 CREATE VIEW blocks AS
 SELECT f.id AS function_id, r.line + b.line_offset AS line, b.instructions, b.loop_depth, b.live_peak, b.divergent, b.reachable
 FROM function f
 CROSS JOIN result r ON r.id = f.result_id
 CROSS JOIN block b ON b.id >= r.block_begin AND b.id < r.block_end;
 
-DROP VIEW IF EXISTS opcodes;
 CREATE VIEW opcodes AS
 SELECT f.id AS function_id, m.opcode, m.mnemonic, c.count
 FROM function f
@@ -38,7 +34,6 @@ CROSS JOIN result r ON r.id = f.result_id
 CROSS JOIN mnemonic_count c ON c.id >= r.count_begin AND c.id < r.count_end
 CROSS JOIN mnemonic m ON m.id = c.mnemonic_id;
 
-DROP VIEW IF EXISTS module_opcodes;
 CREATE VIEW module_opcodes AS
 SELECT m.id AS module_id, n.opcode, n.mnemonic, t.count
 FROM module m
@@ -47,7 +42,6 @@ CROSS JOIN mnemonic_total t ON t.analysis_id = CASE WHEN m.is_mixed THEN 0 ELSE 
                            AND t.analysed_id = CASE WHEN m.is_mixed THEN m.id ELSE a.id END
 CROSS JOIN mnemonic n ON n.id = t.mnemonic_id;
 
-DROP VIEW IF EXISTS accesses;
 CREATE VIEW accesses AS
 SELECT f.id AS function_id, r.line + a.line_offset AS line,
        CASE a.form & 3 WHEN 0 THEN 'load' WHEN 1 THEN 'store' WHEN 2 THEN 'atomic' ELSE 'copy' END AS kind,
@@ -65,38 +59,31 @@ CROSS JOIN result r ON r.id = f.result_id
 CROSS JOIN access a ON a.id >= r.access_begin AND a.id < r.access_end
 LEFT JOIN access_file p ON p.result_id = r.id AND p.position = a.file;
 
-DROP VIEW IF EXISTS tensor_ops;
 CREATE VIEW tensor_ops AS
 SELECT f.id AS function_id, family, shape, a, b, accumulator, sparse, count, flops, loop_depth
 FROM function f JOIN tensor_use USING (result_id);
 
-DROP VIEW IF EXISTS traffic;
 CREATE VIEW traffic AS
 SELECT f.id AS function_id, space, kind, bytes, vector, count
 FROM function f JOIN traffic_count USING (result_id);
 
-DROP VIEW IF EXISTS calls;
 CREATE VIEW calls AS
 SELECT f.id AS function_id, callee, line, count
 FROM function f JOIN call_count USING (result_id);
 
-DROP VIEW IF EXISTS ptxas_notes;
 CREATE VIEW ptxas_notes AS
 SELECT f.id AS function_id, code, message, line
 FROM function f JOIN ptxas_note USING (result_id);
 
-DROP VIEW IF EXISTS spills;
 CREATE VIEW spills AS
 SELECT f.id AS function_id, source_file, source_line, inlined_file, inlined_line, count
 FROM function f JOIN spill_count USING (result_id);
 
-DROP VIEW IF EXISTS findings;
 CREATE VIEW findings AS
 SELECT f.id AS function_id, rule, severity, line, message, source_file, source_line
 FROM function f JOIN finding USING (result_id) JOIN remark ON remark.id = remark_id;
 
 -- Several readings of a file may each have the same diagnostic.
-DROP VIEW IF EXISTS errors;
 CREATE VIEW errors AS
 SELECT p.source, line, message, column_number, nullif(file.label, '') AS label
 FROM diagnostic d JOIN placement p USING (analysis_id) JOIN file ON file.id = p.file_id
@@ -104,7 +91,6 @@ WHERE severity = 'error' AND NOT p.is_replaced
 GROUP BY file.label, file.path, p.ordinal, p.source, line, column_number, message
 ORDER BY min(file.position), p.ordinal, min(d.rowid);
 
-DROP VIEW IF EXISTS warnings;
 CREATE VIEW warnings AS
 SELECT p.source, line, message, column_number, nullif(file.label, '') AS label
 FROM diagnostic d JOIN placement p USING (analysis_id) JOIN file ON file.id = p.file_id
@@ -112,7 +98,6 @@ WHERE severity = 'warning' AND NOT p.is_replaced
 GROUP BY file.label, file.path, p.ordinal, p.source, line, column_number, message
 ORDER BY min(file.position), p.ordinal, min(d.rowid);
 
-DROP VIEW IF EXISTS files;
 CREATE VIEW files AS
 SELECT path_text AS path, nullif(label, '') AS label,
        datetime(max(indexed_at) / 1000000, 'unixepoch') AS indexed_at,
@@ -121,6 +106,5 @@ SELECT path_text AS path, nullif(label, '') AS label,
                    WHERE p.file_id = file.id AND m.is_stale)) AS stale
 FROM file WHERE units GROUP BY file.path, file.label ORDER BY min(position);
 
-DROP VIEW IF EXISTS metrics;
 CREATE VIEW metrics AS
 SELECT name, worse, description FROM metric;

@@ -1,5 +1,5 @@
-# Results are used again only by the analyser that made them. It is known by the sources that shape a result,
-# so that two builds of one tree agree, and any change between releases counts.
+# A stored result is reused only by the analyser that made it. An analyser is identified by a hash of the sources
+# that can affect a result, so two builds of one tree agree, and any change to those sources counts.
 set(analyser_folders analyses src/base src/input src/ir src/pipeline src/ptx src/results)
 list(TRANSFORM analyser_folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*")
 file(GLOB_RECURSE analyser_sources CONFIGURE_DEPENDS ${analyser_folders})
@@ -14,6 +14,7 @@ add_custom_command(
 
 ptxstat_layer(store USES pipeline PACKAGES sqlite3>=3.35 SOURCES "${identity}")
 ptxstat_embed(ptxstat_store schema_migrations "${PROJECT_SOURCE_DIR}/schema/migrations/*.sql")
-ptxstat_embed(ptxstat_store schema_stand_ins "${PROJECT_SOURCE_DIR}/schema/stand-ins/*.sql")
+ptxstat_embed(ptxstat_store schema_compatibility "${PROJECT_SOURCE_DIR}/schema/compatibility/*.sql")
+ptxstat_embed(ptxstat_store schema_tables "${PROJECT_SOURCE_DIR}/schema/tables.sql")
 ptxstat_embed(ptxstat_store schema_views "${PROJECT_SOURCE_DIR}/schema/views.sql")
 ptxstat_embed(ptxstat_store schema_queries "${PROJECT_SOURCE_DIR}/schema/queries/*.sql")

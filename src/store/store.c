@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "store/creation.h"
 #include "store/folders.h"
 #include "store/schema.h"
 
@@ -55,9 +54,8 @@ Store *store_open(const char *path, double wait_seconds)
     database->wait_seconds = wait_seconds ? wait_seconds : DEFAULT_WAIT_SECONDS;
     store->commit_interval = COMMIT_INTERVAL_MICROSECONDS;
     rows_init(&store->rows, database);
-    if (create_if_missing(database, path) && take_lock(store, path) &&
-        schema_open_to_write(database, path, database->wait_seconds))
-        database_enter_write_ahead(database);
+    if (schema_create_if_missing(database, path) && take_lock(store, path))
+        schema_open_to_write(database, path, database->wait_seconds);
     /* With a write-ahead log, NORMAL may lose the last commits to a power cut, but never the database. */
     database_script(database, "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768;"
                               "PRAGMA secure_delete = OFF; PRAGMA wal_autocheckpoint = 8192");

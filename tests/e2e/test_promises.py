@@ -134,5 +134,25 @@ def test_a_released_database_is_added_to_and_merged(ptxstat, released, tmp_path)
     ptxstat("index", NVCC / "scan.sm_120.ptx", "--db", database, "--label", "later")
     assert_whole(ptxstat, database, expected)
     assert contents(tmp_path / "merged.db") == upgraded
-    columns = "SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table'"
-    assert set(rows(tmp_path / "merged.db", columns)) <= set(rows(database, columns)), "add a migration"
+
+
+def structure(database):
+    """All that decides how the tables and views behave, without the layout and comments of their SQL."""
+    columns = rows(
+        database,
+        "SELECT t.name, c.* FROM sqlite_schema t, pragma_table_xinfo(t.name) c WHERE t.type = 'table'",
+    )
+    indexes = rows(
+        database,
+        'SELECT t.name, p.name, p."unique", p.partial, c.* FROM sqlite_schema t, pragma_index_list(t.name) p, '
+        "pragma_index_xinfo(p.name) c WHERE t.type = 'table'",
+    )
+    code = rows(database, "SELECT sql FROM sqlite_schema WHERE type IN ('view', 'trigger')")
+    return {*columns, *indexes, *code, *rows(database, "SELECT * FROM metrics")}
+
+
+def test_an_upgraded_database_is_built_like_a_new_one(ptxstat, released, tmp_path):
+    upgraded, new = released[0], tmp_path / "new.db"
+    for database in upgraded, new:
+        ptxstat("index", "--db", database, "--label", "unused", "--prune")
+    assert structure(upgraded) == structure(new), "schema/tables.sql and the migrations must agree"

@@ -1,5 +1,5 @@
--- Makes a database of format 1 look like one of the newest format to a reader, which may not upgrade it.
--- Temporary tables and views hide those of the same name. Each earlier format has such a file.
+-- A reader may not upgrade a database, so these make one of format 1 look like one of the newest format.
+-- Temporary tables and views hide the real ones of the same name. Every earlier format has a file like this.
 CREATE TEMP VIEW file AS SELECT *, id AS position, NULL AS content FROM main.file;
 CREATE TEMP VIEW placement AS SELECT *, 0 AS is_replaced FROM main.placement;
 CREATE TEMP VIEW module AS SELECT *, 0 AS is_stale, 0 AS is_mixed FROM main.module;
