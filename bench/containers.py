@@ -1,34 +1,30 @@
 #!/usr/bin/env python3
-"""Times --measured-only against cuobjdump -res-usage, and weighs a full report of cuBLASLt."""
+"""Times --measured-only against cuobjdump -res-usage, and finds the peak memory of a full report."""
 
-import sys
 from pathlib import Path
 
-from harness import cuda_libraries, measure, need, options, verdict
+from harness import library_file, measure, need, options, parse, run, target
 
 LEAST_SPEEDUP = 3
 MOST_MEMORY = 1e9
 RUNS = 3
 
 
-def library(name: str) -> Path:
-    return max(cuda_libraries().glob(f"lib{name}.so*"))
-
-
-def compare_speed(ptxstat: Path, path: Path) -> bool:
+def compare_speed(ptxstat: Path, path: Path) -> None:
     ours = min(measure([ptxstat, "report", "--measured-only", "-j1", path]).cpu for _ in range(RUNS))
     theirs = min(measure([need("cuobjdump"), "-res-usage", path]).cpu for _ in range(RUNS))
     what = f"{path.name}: {theirs / ours:.1f} times as fast as cuobjdump ({ours:.2f} s, {theirs:.2f} s)"
-    return verdict(what, theirs >= LEAST_SPEEDUP * ours)
+    target(what, theirs >= LEAST_SPEEDUP * ours)
 
 
-def main() -> int:
-    args = options(__doc__).parse_args()
-    met = [compare_speed(args.ptxstat, library(name)) for name in ("cublas", "cublasLt")]
-    peak = measure([args.ptxstat, "report", library("cublasLt")]).peak_bytes
-    met.append(verdict(f"a full report of cuBLASLt peaks at {peak / 1e6:.0f} MB", peak < MOST_MEMORY))
-    return 0 if all(met) else 1
+def main() -> None:
+    ptxstat = parse(options(__doc__)).ptxstat
+    for name in ("cublas", "cublasLt"):
+        compare_speed(ptxstat, library_file(name))
+    largest = library_file("cublasLt")
+    peak = measure([ptxstat, "report", largest]).peak_bytes
+    target(f"a full report of {largest.name} peaks at {peak / 1e6:.0f} MB", peak < MOST_MEMORY)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main)

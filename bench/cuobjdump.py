@@ -5,12 +5,10 @@ import csv
 import hashlib
 import re
 import subprocess
-import sys
-import tempfile
 from collections import Counter
 from pathlib import Path
 
-from harness import cuda_libraries, need, options, verdict
+from harness import check, library_files, need, options, parse, run, scratch
 
 Kernel = tuple[int, str, str, str]  # the SM number, the name, the registers and the stack
 
@@ -21,12 +19,12 @@ def digests(folder: Path) -> Counter[bytes]:
 
 def compare_ptx(ptxstat: Path, library: Path, section: Path) -> tuple[int, int]:
     """How many PTX texts cuobjdump finds, and how many only one of the two does."""
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch() as folder:
         subprocess.run([need("cuobjdump"), "-xptx", "all", library], cwd=folder, capture_output=True)
-        theirs = digests(Path(folder))
-    with tempfile.TemporaryDirectory() as folder:
+        theirs = digests(folder)
+    with scratch() as folder:
         subprocess.run([ptxstat, "extract", section, "-o", folder, "--only", "ptx"], capture_output=True)
-        ours = digests(Path(folder))
+        ours = digests(folder)
     return theirs.total(), (ours - theirs).total() + (theirs - ours).total()
 
 
@@ -60,33 +58,35 @@ def our_kernels(ptxstat: Path, library: Path) -> Counter[Kernel]:
 def usual_section(library: Path, folder: Path) -> Path:
     """cuobjdump looks in no other section of a library, and ptxstat looks in all."""
     path = folder / "section.fatbin"
-    subprocess.run([need("objcopy"), "-O", "binary", "-j", ".nv_fatbin", library, path], check=True)
+    command = [need("objcopy"), "-I", "elf64-little", "-O", "binary", "-j", ".nv_fatbin"]
+    subprocess.run([*command, library, path], check=True)
     return path
 
 
-def main() -> int:
+def main() -> None:
     parser = options(__doc__)
     parser.add_argument("libraries", nargs="*", type=Path, help="by default, all the toolkit's shared ones")
-    args = parser.parse_args()
-    met = []
+    arguments = parse(parser)
     totals: Counter[str] = Counter()
-    for library in args.libraries or sorted({path.resolve() for path in cuda_libraries().glob("*.so*")}):
-        with tempfile.TemporaryDirectory() as folder:
-            section = usual_section(library, Path(folder))
-            texts, wrong_texts = compare_ptx(args.ptxstat, library.resolve(), section)
-            theirs, ours = their_kernels(library), our_kernels(args.ptxstat, section)
+    for library in arguments.libraries or library_files(["*"]):
+        with scratch() as folder:
+            section = usual_section(library, folder)
+            texts, wrong_texts = compare_ptx(arguments.ptxstat, library.resolve(), section)
+            theirs, ours = their_kernels(library), our_kernels(arguments.ptxstat, section)
         wrong = (ours - theirs) + (theirs - ours)
-        totals.update(texts=texts, kernels=theirs.total())
         if texts or wrong_texts or theirs or ours:
             what = (
                 f"{wrong_texts} of {texts} PTX texts and {wrong.total()} of {theirs.total()} kernels differ"
             )
-            met.append(verdict(f"{library.name}: {what}", not wrong_texts and not wrong))
+            check(f"{library.name}: {what}", not wrong_texts and not wrong)
+            totals.update(libraries=1, texts=texts, kernels=theirs.total())
         for kernel in sorted(wrong)[:4]:
             print("   ", "ours  " if kernel in ours else "theirs", kernel)
-    print(f"{totals['texts']} PTX texts and {totals['kernels']} kernels in {len(met)} libraries")
-    return 0 if met and all(met) else 1
+    summary = (
+        f"{totals['texts']} PTX texts and {totals['kernels']} kernels in {totals['libraries']} libraries"
+    )
+    check(summary, totals["libraries"] > 0)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main)

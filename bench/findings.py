@@ -8,12 +8,11 @@ import json
 import random
 import re
 import subprocess
-import sys
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from harness import library_ptx, options
+from harness import library_ptx, options, parse, run
 
 REGISTER = re.compile(r"%[a-z]+\d+")
 Finding = dict[str, Any]
@@ -53,31 +52,30 @@ def show(finding: Finding, most: int) -> None:
         print(f"  {number + 1:>8} {' '.join(lines[number].split())[:100]}")
 
 
-def main() -> int:
+def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--findings", type=Path, help="saved output of lint --format json, to sample instead")
     parser.add_argument("--rule", action="append", help="show only this rule; may be repeated")
     parser.add_argument("--count", type=int, default=20, help="findings for each rule")
     parser.add_argument("--context", type=int, default=14, help="lines of PTX for each finding")
     parser.add_argument("--seed", type=int, default=0)
-    args = parser.parse_args()
-    if args.findings:
-        text = args.findings.read_bytes()
+    arguments = parse(parser, count=2)
+    if arguments.findings:
+        text = arguments.findings.read_bytes()
     else:
-        library_ptx(args.ptx)
-        command = [args.ptxstat, "lint", args.ptx, "--format", "json"]
+        library_ptx(arguments.ptx)
+        command = [arguments.ptxstat, "lint", arguments.ptx, "--format", "json"]
         text = subprocess.run(command, stdout=subprocess.PIPE).stdout
     by_rule: dict[str, list[Finding]] = defaultdict(list)
     for finding in json.loads(text)["findings"]:
         by_rule[finding["rule"]].append(finding)
-    for rule in args.rule or sorted(by_rule):
+    for rule in arguments.rule or sorted(by_rule):
         findings = by_rule[rule]
         functions = {(finding["source"], finding["function"]) for finding in findings}
         print(f"\n== {rule}: {len(findings)} findings in {len(functions)} functions")
-        for finding in random.Random(args.seed).sample(findings, min(args.count, len(findings))):
-            show(finding, args.context)
-    return 0
+        for finding in random.Random(arguments.seed).sample(findings, min(arguments.count, len(findings))):
+            show(finding, arguments.context)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main)

@@ -5,11 +5,9 @@ it accepts a kernel that `fmt --kernel` cuts out."""
 import random
 import re
 import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
-from harness import ROOT, library_ptx, need, options, sample, verdict
+from harness import ROOT, check, library_ptx, need, options, parse, run, sample, scratch
 
 OLDEST_TARGET = 75
 
@@ -18,8 +16,8 @@ def machine_code(text: bytes) -> bytes | None:
     """The instructions and constant data, or None if ptxas refuses the text."""
     target = re.search(rb"^\s*\.target\s+(sm_(\d+)\w?)", text, re.MULTILINE)
     arch = target[1].decode() if target and int(target[2]) >= OLDEST_TARGET else f"sm_{OLDEST_TARGET}"
-    with tempfile.TemporaryDirectory() as folder:
-        source, cubin = Path(folder, "a.ptx"), Path(folder, "a.cubin")
+    with scratch() as folder:
+        source, cubin = folder / "a.ptx", folder / "a.cubin"
         source.write_bytes(text)
         command = [need("ptxas"), f"-arch={arch}", str(source), "-o", str(cubin)]
         attempts = (command, [*command, "-c"])
@@ -49,27 +47,31 @@ def faults(ptxstat: Path, path: Path) -> list[str] | None:
     return found
 
 
-def check(ptxstat: Path, name: str, files: list[Path]) -> bool:
+def check_files(ptxstat: Path, name: str, files: list[Path]) -> None:
     results = {path: found for path in files if (found := faults(ptxstat, path)) is not None}
     for path, found in results.items():
         if found:
             print(f"{path}: {', '.join(found)}")
     same = sum(not found for found in results.values())
-    return verdict(f"{name}: {same} of the {len(results)} files that ptxas accepts", 0 < same == len(results))
+    check(f"{name}: {same} of the {len(results)} files that ptxas accepts", 0 < same == len(results))
 
 
-def main() -> int:
+def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--megabytes", type=float, default=5, help="the size of the libraries' sample")
-    arguments = parser.parse_args()
+    parser.add_argument(
+        "--libraries-only", action="store_true", help="leave out the corpus and the public files"
+    )
+    arguments = parse(parser, megabytes=0.06, libraries_only=True)
     sets = {
         "corpus": sorted([*(ROOT / "corpus/ptx").rglob("*.ptx"), *(ROOT / "tests/cases").glob("*.ptx")]),
         "public": sorted((ROOT.parent / "shared/public").rglob("*.ptx")),
         "libraries": sample(library_ptx(arguments.ptx), arguments.megabytes, seed=1),
     }
-    met = [check(arguments.ptxstat, name, files) for name, files in sets.items() if files]
-    return 0 if all(met) else 1
+    for name, files in sets.items():
+        if name == "libraries" or (files and not arguments.libraries_only):
+            check_files(arguments.ptxstat, name, files)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main)

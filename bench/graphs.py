@@ -2,19 +2,15 @@
 """Times an SVG of the CUDA libraries' largest kernels, of a seeded sample of all, and of generated shapes ten
 times as large. The libraries have no brx.idx, so the wide switch is among the generated ones."""
 
-import json
 import operator
 import random
 import statistics
-import subprocess
-import sys
-import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import scaling
-from harness import library_ptx, measure, options, verdict
+import shapes
+from harness import library_ptx, measure, options, parse, report, run, scratch, target
 
 SLOWEST_SECONDS = 10
 USUAL_SECONDS = 1
@@ -31,13 +27,11 @@ class Kernel:
 
 
 def list_kernels(ptxstat: Path, folder: Path) -> list[Kernel]:
-    report = subprocess.run([ptxstat, "report", folder, "--format", "json"], capture_output=True, check=True)
     return [
         Kernel(
-            module["source"], row["name"], row["instructions"], row["blocks"], row["blocks"] + row["branches"]
+            row["source"], row["name"], row["instructions"], row["blocks"], row["blocks"] + row["branches"]
         )
-        for module in json.loads(report.stdout)["modules"]
-        for row in module["functions"]
+        for row in report(ptxstat, folder)
     ]
 
 
@@ -47,19 +41,20 @@ def largest(kernels: Sequence[Kernel], size: Callable[[Kernel], int], count: int
     return [by_size[key] for key in sorted(by_size, reverse=True)[:count]]
 
 
-def main() -> int:
+def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--sample", type=int, default=400, help="kernels in the sample")
     parser.add_argument("--largest", type=int, default=10, help="kernels for each measure of size")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--clock", choices=("wall", "cpu"), default="wall", help="cpu suits a busy machine")
-    arguments = parser.parse_args()
+    parser.add_argument("--blocks", type=int, default=28_000, help="of each generated shape")
+    arguments = parse(parser, sample=2, largest=1, blocks=20)
     library_ptx(arguments.ptx)
     kernels = list_kernels(arguments.ptxstat, arguments.ptx)
 
-    def seconds(source: str, name: str) -> float:
-        with tempfile.NamedTemporaryFile(suffix=".svg") as svg:
-            cost = measure([arguments.ptxstat, "cfg", source, "--kernel", name, "-o", svg.name])
+    def seconds(source: str | Path, name: str) -> float:
+        with scratch() as folder:
+            cost = measure([arguments.ptxstat, "cfg", source, "--kernel", name, "-o", folder / "graph.svg"])
         return cost.cpu if arguments.clock == "cpu" else cost.wall
 
     slowest = 0.0
@@ -72,12 +67,11 @@ def main() -> int:
             f"the {len(chosen)} largest by {measure_of_size}, up to {size(chosen[0])}: at most {worst:.2f} s"
         )
 
-    for shape in (scaling.chain, scaling.ladder, scaling.nested_loops, scaling.switch):
-        with tempfile.NamedTemporaryFile("w", suffix=".ptx") as file:
-            print(*scaling.kernel(shape, scaling.BLOCKS), sep="\n", file=file, flush=True)
-            taken = seconds(file.name, "k")
+    for shape in shapes.CONTROL_FLOW:
+        with scratch() as folder:
+            taken = seconds(shapes.write(folder / "k.ptx", shape, arguments.blocks), "k")
         slowest = max(slowest, taken)
-        print(f"{shape.__name__} of {scaling.BLOCKS} blocks: {taken:.2f} s")
+        print(f"{shape.__name__} of {arguments.blocks} blocks: {taken:.2f} s")
 
     sample = random.Random(arguments.seed).sample(kernels, min(arguments.sample, len(kernels)))
     times = sorted(seconds(kernel.source, kernel.name) for kernel in sample)
@@ -86,12 +80,9 @@ def main() -> int:
         f"{len(times)} of {len(kernels)} functions: median {statistics.median(times):.2f} s, "
         f"95th percentile {times[int(USUAL_SHARE * (len(times) - 1))]:.2f} s, at most {times[-1]:.2f} s"
     )
-    met = [
-        verdict(f"every SVG within {SLOWEST_SECONDS} s", max(slowest, times[-1]) <= SLOWEST_SECONDS),
-        verdict(f"{USUAL_SHARE:.0%} within {USUAL_SECONDS} s: {share:.1%} are", share >= USUAL_SHARE),
-    ]
-    return 0 if all(met) else 1
+    target(f"every SVG within {SLOWEST_SECONDS} s", max(slowest, times[-1]) <= SLOWEST_SECONDS)
+    target(f"{USUAL_SHARE:.0%} within {USUAL_SECONDS} s: {share:.1%} are", share >= USUAL_SHARE)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main)

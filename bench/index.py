@@ -2,12 +2,10 @@
 """Indexes the CUDA libraries as they are installed, with every core: memory, size, a second run, shards."""
 
 import sqlite3
-import sys
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from harness import Cost, linked_libraries, measure, options, verdict
+from harness import Cost, check, linked_libraries, measure, options, parse, run, scratch, target
 
 MOST_MEMORY = 1e9
 LARGEST_DATABASE = 0.35  # of the PTX
@@ -24,7 +22,7 @@ def answer(database: Path, sql: str) -> tuple[int, ...]:
         return tuple(connection.execute(sql).fetchone())
 
 
-def check_shards(ptxstat: Path, inputs: Path, whole: Path, first: Cost, count: int) -> bool:
+def check_shards(ptxstat: Path, inputs: Path, whole: Path, first: Cost, count: int) -> None:
     parts = [whole.with_name(f"part-{i}.db") for i in range(count)]
     for i, part in enumerate(parts):
         cost = measure([ptxstat, "index", inputs, "--db", part, "--shard", f"{i}/{count}"])
@@ -32,20 +30,18 @@ def check_shards(ptxstat: Path, inputs: Path, whole: Path, first: Cost, count: i
     merged = whole.with_name("merged.db")
     cost = measure([ptxstat, "merge", *parts, "--db", merged])
     print(f"merge: {cost.wall:.1f} s, {cost.peak_bytes / 1e6:.0f} MB")
-    return verdict(
-        "the merged shards have the whole's totals", answer(merged, TOTALS) == answer(whole, TOTALS)
-    )
+    check("the merged shards have the whole's totals", answer(merged, TOTALS) == answer(whole, TOTALS))
 
 
-def main() -> int:
+def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--shards", type=int, default=4, help="0 to leave them out")
     parser.add_argument("--keep", type=Path, help="where to leave the database, for the other benchmarks")
-    args = parser.parse_args()
-    with tempfile.TemporaryDirectory(dir=args.keep and args.keep.parent) as folder:
-        inputs = linked_libraries(Path(folder) / "libraries")
-        database = Path(folder) / "libraries.db"
-        command = [args.ptxstat, "index", inputs, "--db", database]
+    arguments = parse(parser, shards=2)
+    with scratch(arguments.keep and arguments.keep.parent) as folder:
+        inputs = linked_libraries(folder / "libraries")
+        database = folder / "libraries.db"
+        command = [arguments.ptxstat, "index", inputs, "--db", database]
         first, second = measure(command), measure(command)
         ptx, functions = answer(
             database, "SELECT sum(ptx_bytes), (SELECT count(*) FROM functions) FROM modules"
@@ -54,27 +50,20 @@ def main() -> int:
         print(
             f"{functions} functions, {ptx / 1e6:.0f} MB of PTX: {first.wall:.1f} s, {first.cpu:.1f} s of CPU"
         )
-        met = [
-            verdict(f"memory peaks at {first.peak_bytes / 1e6:.0f} MB", first.peak_bytes < MOST_MEMORY),
-            verdict(
-                f"the database is {size / 1e6:.0f} MB, {size / ptx:.1%} of the PTX",
-                size <= LARGEST_DATABASE * ptx,
-            ),
-            verdict(
-                f"a second run takes {second.wall / first.wall:.2%} of the first's time",
-                second.wall < LONGEST_SECOND_RUN * first.wall,
-            ),
-        ]
-        if args.shards:
-            met.append(check_shards(args.ptxstat, inputs, database, first, args.shards))
-        if args.keep:
-            database.rename(args.keep)
+        share = size / ptx
+        target(f"memory peaks at {first.peak_bytes / 1e6:.0f} MB", first.peak_bytes < MOST_MEMORY)
+        target(f"the database is {size / 1e6:.0f} MB, {share:.1%} of the PTX", share <= LARGEST_DATABASE)
+        again = second.wall / first.wall
+        target(f"a second run takes {again:.2%} of the first's time", again < LONGEST_SECOND_RUN)
+        if arguments.shards:
+            check_shards(arguments.ptxstat, inputs, database, first, arguments.shards)
+        if arguments.keep:
+            database.rename(arguments.keep)
         else:
             labelled = measure([*command, "--label", "again"])
             growth = database.stat().st_size / size - 1
             print(f"under a second label: {labelled.wall:.1f} s, {growth:.1%} larger")
-    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main)

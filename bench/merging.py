@@ -4,17 +4,13 @@
 All the accesses of a kernel share one pattern of lanes, so the widths in the machine code give its true
 requests and wasted wavefronts by brute force. A kernel agrees if ptxstat gives both exactly."""
 
-import json
 import random
 import re
-import subprocess
-import sys
-import tempfile
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import need, options, verdict
+from harness import check, need, options, output_of, parse, report, run, scratch
 
 LANES = range(32)
 INDICES = {
@@ -143,11 +139,10 @@ def disagreements(ptxstat: Path, kernels: dict[str, Kernel], target: str, folder
     ptx, cubin = folder / "random.ptx", folder / "random.cubin"
     header = f".version 8.8\n.target {target}\n.address_size 64\n"
     ptx.write_text(header + "".join(kernel.text for kernel in kernels.values()))
-    subprocess.run([need("ptxas"), f"-arch={target}", ptx, "-o", cubin], check=True)
-    listing = subprocess.check_output([need("nvdisasm"), "-c", cubin], text=True)
+    output_of(need("ptxas"), f"-arch={target}", ptx, "-o", cubin)
+    listing = output_of(need("nvdisasm"), "-c", cubin)
     code = dict(re.findall(r"^\.text\.(\w+):(.*?)(?=^\.text\.|\Z)", listing, re.S | re.M))
-    [module] = json.loads(subprocess.check_output([ptxstat, "report", "--format=json", ptx]))["modules"]
-    ours = {f["name"]: (f["shared_requests"], f["wasted_wavefronts"]) for f in module["functions"]}
+    ours = {f["name"]: (f["shared_requests"], f["wasted_wavefronts"]) for f in report(ptxstat, ptx)}
     truth = {name: true_cost(kernel, code[name]) for name, kernel in kernels.items()}
     return [
         f"{target}: ptxstat {ours[name]}, ptxas {truth[name]}\n{kernel.text}"
@@ -156,7 +151,7 @@ def disagreements(ptxstat: Path, kernels: dict[str, Kernel], target: str, folder
     ]
 
 
-def main() -> int:
+def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--seed", type=int, default=1000, help="that of the first target's kernels")
     parser.add_argument("--kernels", type=int, default=500, metavar="N", help="for each target")
@@ -164,18 +159,18 @@ def main() -> int:
         "--targets", nargs="+", default=["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120"]
     )
     parser.add_argument("--show", action="store_true", help="print each kernel that disagrees")
-    arguments = parser.parse_args()
+    arguments = parse(parser, kernels=300, targets=["sm_80"])
     count, wrong = arguments.kernels, 0
     for seed, target in enumerate(arguments.targets, arguments.seed):
         rng = random.Random(seed)
         kernels = {f"k{at}": random_kernel(rng, f"k{at}") for at in range(count)}
-        with tempfile.TemporaryDirectory() as folder:
-            found = disagreements(arguments.ptxstat, kernels, target, Path(folder))
+        with scratch() as folder:
+            found = disagreements(arguments.ptxstat, kernels, target, folder)
         print(*found if arguments.show else [], f"{target}: {count - len(found)} of {count} agree", sep="\n")
         wrong += len(found)
     share = 1 - wrong / (count * len(arguments.targets))
-    return not verdict(f"at least 95% of kernels agree: {share:.1%}", share >= 0.95)
+    check(f"at least 95% of kernels agree: {share:.1%}", share >= 0.95)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main)

@@ -9,13 +9,11 @@ import json
 import re
 import sqlite3
 import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import ROOT, library_files, library_ptx, options, sample, verdict
+from harness import ROOT, check, library_files, library_ptx, options, parse, run, sample, scratch
 
 SHOWN_LINES = 12
 # These columns tell of the run, not of the input.
@@ -44,27 +42,27 @@ def dump_views(database: Path) -> str:
     return "\n".join(lines)
 
 
-def run(ptxstat: Path, case: Case) -> bytes:
+def outputs_of(ptxstat: Path, case: Case) -> bytes:
     parts = []
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch() as folder:
         for command in case.commands:
             done = subprocess.run([ptxstat, *command], cwd=folder, capture_output=True)
             # Summaries on standard error give the time taken.
             errors = re.sub(rb"\b[\d.]+ (s|MB/s|[kMG]?B)\b", rb"N \1", done.stderr)
             parts += [f"$ {command[0]}: exit {done.returncode}".encode(), done.stdout, errors]
-        for path in sorted(path for path in Path(folder).rglob("*") if path.is_file()):
+        for path in sorted(path for path in folder.rglob("*") if path.is_file()):
             content = dump_views(path).encode() if path.suffix == ".db" else path.read_bytes()
             parts += [f"> {path.relative_to(folder)}".encode(), content]
-    return b"\n".join(parts).replace(folder.encode(), b".")
+    return b"\n".join(parts).replace(bytes(folder), b".")
 
 
 def remembered(peer: Path, case: Case, memory: Path | None) -> bytes:
     if not memory:
-        return run(peer, case)
+        return outputs_of(peer, case)
     path = memory / hashlib.sha256(repr((peer, case.commands)).encode()).hexdigest()
     if not path.exists():
         memory.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(gzip.compress(run(peer, case), compresslevel=1))
+        path.write_bytes(gzip.compress(outputs_of(peer, case), compresslevel=1))
     return gzip.decompress(path.read_bytes())
 
 
@@ -112,7 +110,7 @@ def single_file_case(peer: Path, path: Path) -> Case:
     drawable = [function for function in functions if 0 < (function["blocks"] or 0) < 400]
     commands = [["fmt", str(path)], ["fmt", "--compact", str(path)]]
     if drawable:
-        name = max(drawable, key=lambda function: function["live_peak"])["name"]
+        name = max(drawable, key=lambda function: int(function["live_peak"]))["name"]
         for command in (
             "explain",
             "explain --format=json",
@@ -135,9 +133,11 @@ def show_difference(theirs: bytes, ours: bytes) -> None:
         print("   ", line[:300])
 
 
-def main() -> int:
+def main() -> None:
     parser = options(__doc__)
-    parser.add_argument("peer", type=Path, help="the other build's program")
+    parser.add_argument(
+        "peer", type=Path, nargs="?", help="the other build's program; by default, the same one"
+    )
     parser.add_argument("inputs", type=Path, nargs="*", help="more folders of inputs")
     parser.add_argument("--megabytes", type=float, default=40, help="of the libraries' PTX (default 40)")
     parser.add_argument("--libraries", action="store_true", help="also read the libraries themselves, whole")
@@ -146,44 +146,47 @@ def main() -> int:
     parser.add_argument("--root", type=Path, default=ROOT, help="the checkout whose samples are read")
     parser.add_argument("--remember", type=Path, help="a folder that keeps the peer's outputs between runs")
     parser.add_argument("--save", type=Path, help="a folder for both outputs of each case that differs")
-    args = parser.parse_args()
-    ours, peer = args.ptxstat.resolve(), args.peer.resolve()
-    folders = [args.root / "corpus/ptx", args.root / "tests/cases", args.root / "tests/fixtures/containers"]
-    groups = {folder.name: [folder.resolve()] for folder in folders + args.inputs}
-    if args.megabytes:
-        groups["sample"] = sample(library_ptx(args.ptx), args.megabytes, seed=1)
+    arguments = parse(parser, megabytes=0.1, every=1000, only="^sample|one kernel")
+    ours, peer = arguments.ptxstat, (arguments.peer or arguments.ptxstat).resolve()
+    folders = [
+        arguments.root / "corpus/ptx",
+        arguments.root / "tests/cases",
+        arguments.root / "tests/fixtures/containers",
+    ]
+    groups = {folder.name: [folder.resolve()] for folder in folders + arguments.inputs}
+    if arguments.megabytes:
+        groups["sample"] = sample(library_ptx(arguments.ptx), arguments.megabytes, seed=1)
     files = [
         path for group in groups.values() for each in group for path in sorted(each.rglob("*.ptx")) or [each]
     ]
-    if args.libraries:
+    if arguments.libraries:
         groups |= {library.name: [library] for library in library_files()}
     cases = [
         case for name, paths in groups.items() for case in whole_input_cases(name, list(map(str, paths)))
     ]
-    if re.search(args.only, "one kernel"):
-        cases += [single_file_case(peer, path) for path in files[:: args.every]]
-    cases = [case for case in cases if re.search(args.only, case.name)]
+    if re.search(arguments.only, "one kernel"):
+        cases += [single_file_case(peer, path) for path in files[:: arguments.every]]
+    cases = [case for case in cases if re.search(arguments.only, case.name)]
     differing = 0
     for case in cases:
-        outputs = remembered(peer, case, args.remember), run(ours, case)
+        outputs = remembered(peer, case, arguments.remember), outputs_of(ours, case)
         theirs, own = (BUILD_IDENTITY.sub(rb"analyser\1", output) for output in outputs)
         if theirs != own:
             differing += 1
             print(f"{case.name} differs:")
             show_difference(theirs, own)
-            if args.save:
-                args.save.mkdir(parents=True, exist_ok=True)
+            if arguments.save:
+                arguments.save.mkdir(parents=True, exist_ok=True)
                 for suffix, output in (("peer", theirs), ("own", own)):
-                    (args.save / f"{re.sub(r'[^A-Za-z0-9]+', '-', case.name)}.{suffix}").write_bytes(output)
+                    (arguments.save / f"{re.sub(r'[^A-Za-z0-9]+', '-', case.name)}.{suffix}").write_bytes(
+                        output
+                    )
     commands = sum(len(case.commands) for case in cases)
-    return (
-        0
-        if verdict(
-            f"{len(cases) - differing} of {len(cases)} cases ({commands} commands) equal", not differing
-        )
-        else 1
+    check(
+        f"{len(cases) - differing} of {len(cases)} cases ({commands} commands) equal",
+        bool(cases) and not differing,
     )
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main)

@@ -7,11 +7,10 @@ builds would, and also the rows of single blocks, accesses and mnemonics, which 
 
 import shutil
 import sqlite3
-import sys
 from contextlib import closing
 from pathlib import Path
 
-from harness import index_libraries, measure, options, query, verdict
+from harness import libraries_database, measure, options, parse, query, run, scratch, target
 
 COPIES = 10
 RUNS = 3
@@ -40,32 +39,32 @@ def multiply(database: Path, larger: Path) -> None:
     unfinished.rename(larger)
 
 
-def answers_in_time(ptxstat: Path, database: Path, limit: float, has_labels: bool) -> bool:
+def time_queries(ptxstat: Path, database: Path, limit: float, has_labels: bool) -> None:
     print(query(ptxstat, database, "SELECT count(*) AS n FROM functions")[0]["n"], "functions")
-    met = True
     for name in (each["name"] for each in query(ptxstat, database, "--list")):
         labels = ["--param=old=", "--param=new=1"] if name == "label-change" else []
         if labels and not has_labels:
             print(f"       {name} needs two labels, which only the larger database has")
             continue
         cpu = min(measure([ptxstat, "query", "--db", database, name, *labels]).cpu for _ in range(RUNS))
-        met &= verdict(f"{name:18} {cpu:5.2f} s of CPU (under {limit})", cpu < limit)
-    return met
+        target(f"{name:18} {cpu:5.2f} s of CPU (under {limit})", cpu < limit)
 
 
-def main() -> int:
+def main() -> None:
     parser = options(__doc__)
-    parser.add_argument("--db", type=Path, required=True, help="with no labels; made if it does not exist")
+    parser.add_argument(
+        "--db", type=Path, help="keeps the index, which has no labels; made if it does not exist"
+    )
     parser.add_argument("--larger", type=Path, help="the tenfold database; made if it does not exist")
-    arguments = parser.parse_args()
-    index_libraries(arguments.ptxstat, arguments.db)
-    met = answers_in_time(arguments.ptxstat, arguments.db, 1, has_labels=False)
-    if arguments.larger:
-        if not arguments.larger.exists():
-            multiply(arguments.db, arguments.larger)
-        met &= answers_in_time(arguments.ptxstat, arguments.larger, COPIES, has_labels=True)
-    return 0 if met else 1
+    arguments = parse(parser)
+    with libraries_database(arguments.ptxstat, arguments.db) as database, scratch() as folder:
+        time_queries(arguments.ptxstat, database, 1, has_labels=False)
+        larger = folder / "larger.db" if arguments.quick else arguments.larger
+        if larger:
+            if not larger.exists():
+                multiply(database, larger)
+            time_queries(arguments.ptxstat, larger, COPIES, has_labels=True)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main)

@@ -1,87 +1,161 @@
 #!/usr/bin/env python3
-"""Times `report -j1` and `index -j1` against ptxas on the same modules, by CPU time."""
+"""Times `report` and `index` on one thread, by CPU time: against ptxas on a sample of each CUDA library, and
+against another build of ptxstat on a sample of them all."""
 
-import contextlib
+import argparse
+import itertools
 import math
+import random
 import re
+import statistics
 import subprocess
-import sys
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-from harness import ROOT, library_ptx, measure, need, options, sample, verdict
+from harness import (
+    ROOT,
+    check,
+    library_ptx,
+    measure,
+    measure_afresh,
+    megabytes_of,
+    need,
+    options,
+    parse,
+    run,
+    sample,
+    scratch,
+    target,
+)
 
-TARGETS = {"report": 100, "index": 60}
+# For each command: how many times as fast as ptxas it must be on every library, and as release 0.1.
+TIMES_PTXAS = {"report": 100, "report --format=csv": 100, "index": 60}
+TIMES_PEER = {"report": 2, "report --format=csv": 1.6, "index": 1.6}
+AIM = 250  # times ptxas, for `report`
 
 
-def ptxas_seconds(path: Path) -> float | None:
-    """None if ptxas refuses the module, as it does one of a newer ISA version than its own."""
-    target = re.findall(rb"^\.target (\w+)", path.read_bytes(), re.MULTILINE)[0].decode()
-    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(subprocess.CalledProcessError):
-        return measure([need("ptxas"), f"-arch={target}", path, "-o", f"{folder}/bench.cubin"]).cpu
-    return None
+def median_seconds(programs: list[Path], command: str, files: list[Path], runs: int) -> list[float]:
+    """The programs take turns, so that a change in the machine's speed affects them all alike."""
+    rounds = [[measure_afresh(each, command, "-j1", *files).cpu for each in programs] for _ in range(runs)]
+    return [statistics.median(seconds) for seconds in zip(*rounds, strict=True)]
 
 
-def our_seconds(ptxstat: Path, command: str, files: list[Path]) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        extra = ["--db", f"{folder}/bench.db"] if command == "index" else []
-        return measure([ptxstat, command, "-j1", *extra, *files]).cpu
+def compare_with_peer(arguments: argparse.Namespace) -> None:
+    files = sample(library_ptx(arguments.ptx), arguments.peer_megabytes, arguments.seed)
+    print(f"Against {arguments.peer}, on {len(files)} modules, {megabytes_of(files):.1f} MB:")
+    for command, least in TIMES_PEER.items():
+        ours, theirs = median_seconds([arguments.ptxstat, arguments.peer], command, files, arguments.runs)
+        what = f"{command}: {theirs / ours:.2f} times as fast ({ours:.3f} s, {theirs:.3f} s; target {least})"
+        target(what, theirs >= least * ours)
 
 
-def megabytes_of(files: list[Path]) -> float:
-    return sum(path.stat().st_size for path in files) / 1e6
+def newest_isa_version(folder: Path) -> float:
+    """ptxas names it when it refuses a newer one."""
+    (folder / "future.ptx").write_text(".version 99.0\n.target sm_90\n")
+    done = subprocess.run([need("ptxas"), "future.ptx"], cwd=folder, capture_output=True, text=True)
+    return float(re.findall(r"current version is '([\d.]+)'", done.stderr)[0])
 
 
-def distinct_copies(files: list[Path], count: int, folder: Path) -> list[Path]:
-    """Each copy numbers its labels anew, so that `index` cannot take it for a module that it has seen."""
+def assembled_sample(files: list[Path], megabytes: float, seed: int) -> Iterator[tuple[bytes, float]]:
+    """Random modules that ptxas accepts, each with the CPU time that it takes, up to about that size in all.
+
+    A module that claims a newer ISA version than ptxas knows is relabelled, as it seldom uses anything new.
+    One that is over half the size is taken only if there are no others."""
+    shuffled = random.Random(seed).sample(files, len(files))
+    left = megabytes * 1e6
+    small = [path for path in shuffled if path.stat().st_size <= left / 2]
+    with scratch() as folder:
+        newest = newest_isa_version(folder)
+        for path in small or [min(files, key=lambda path: path.stat().st_size)]:
+            text = path.read_bytes()
+            header = re.search(rb"^\.version ([\d.]+)\s+\.target (\w+)", text, re.MULTILINE)
+            if left <= 0 or not header or b".entry" not in text:
+                continue
+            text = text.replace(b".version " + header[1], b".version %.1f" % min(float(header[1]), newest), 1)
+            (folder / "a.ptx").write_bytes(text)
+            try:
+                cost = measure(
+                    [need("ptxas"), "-arch", header[2].decode(), folder / "a.ptx", "-o", folder / "a"]
+                )
+            except subprocess.CalledProcessError:
+                print(f"leaving out {path.name}, which ptxas refuses")
+                continue
+            left -= len(text)
+            yield text, cost.cpu
+
+
+def write_copies(texts: list[bytes], count: int, folder: Path) -> list[Path]:
+    """Each copy has its own label names, so that `index` cannot take it for a module that it has seen."""
     copies = []
-    for number, path in enumerate(files):
-        text = path.read_bytes()
-        for copy in range(count):
-            copies.append(folder / f"{number}.{copy}.ptx")
-            copies[-1].write_bytes(text.replace(b"$L__", b"$L%d_" % copy) + b"// copy %d\n" % copy)
+    for (number, text), copy in itertools.product(enumerate(texts), range(count)):
+        copies.append(folder / f"{number}.{copy}.ptx")
+        copies[-1].write_bytes(text.replace(b"$L__", b"$L%d_" % copy) + b"// copy %d\n" % copy)
     return copies
 
 
-def compare(ptxstat: Path, title: str, files: list[Path], least_megabytes: float = 0) -> dict[str, float]:
-    """Input smaller than `least_megabytes` is repeated, so that starting the program is not what is timed."""
-    assembled = {path: seconds for path in files if (seconds := ptxas_seconds(path)) is not None}
-    if len(assembled) < len(files):
-        print(f"{title}: leaving out {len(files) - len(assembled)} modules that ptxas refuses")
-    files = list(assembled)
-    repeats = max(1, math.ceil(least_megabytes / megabytes_of(files)))
-    theirs, megabytes = repeats * sum(assembled.values()), repeats * megabytes_of(files)
-    print(f"{title}: {repeats * len(files)} modules, {megabytes:.1f} MB; ptxas {megabytes / theirs:.2f} MB/s")
-    ratios = {}
-    with tempfile.TemporaryDirectory() as folder:
-        if repeats > 1:
-            files = distinct_copies(files, repeats, Path(folder))
-        for command in TARGETS:
-            ours = sorted(our_seconds(ptxstat, command, files) for _ in range(5))[2]
-            ratios[command] = theirs / ours
-            print(f"  {command} -j1: {megabytes / ours:.1f} MB/s, {ratios[command]:.0f} times ptxas")
-    return ratios
+def times_ptxas(arguments: argparse.Namespace, name: str, files: list[Path]) -> dict[str, float]:
+    """Prints a row of the table. ptxstat reads the sample several times over, so that the time to start it
+    does not decide the result."""
+    assembled = list(assembled_sample(files, arguments.megabytes, arguments.seed))
+    if not assembled:
+        print(f"| {name} | no kernel that ptxas accepts |")
+        return {}
+    texts, theirs = [text for text, _ in assembled], sum(seconds for _, seconds in assembled)
+    size = sum(map(len, texts)) / 1e6
+    repeats = math.ceil(arguments.repeat_to / size)
+    with scratch() as folder:
+        copies = write_copies(texts, repeats, folder)
+        ours = {
+            command: median_seconds([arguments.ptxstat], command, copies, arguments.runs)[0] / repeats
+            for command in TIMES_PTXAS
+        }
+    cells = [f"{size / seconds:.0f} MB/s, {theirs / seconds:.0f} times" for seconds in ours.values()]
+    print(
+        "|",
+        " | ".join([name, f"{len(texts)}, {size:.1f} MB", f"{size / theirs:.2f} MB/s", *cells]),
+        "|",
+        flush=True,
+    )
+    return {command: theirs / seconds for command, seconds in ours.items()}
 
 
-def with_line_info(folder: Path) -> list[Path]:
-    return [path for path in sorted(folder.glob("*.ptx")) if b".loc\t" in path.read_bytes()]
+def compare_with_ptxas(arguments: argparse.Namespace) -> None:
+    need("ptxas")
+    print("| Input | Modules | ptxas |", " | ".join(f"`{command}`" for command in TIMES_PTXAS), "|")
+    print("|---" * (3 + len(TIMES_PTXAS)) + "|")
+    libraries = itertools.groupby(library_ptx(arguments.ptx), key=lambda path: path.parent.name)
+    ratios = {name: row for name, files in libraries if (row := times_ptxas(arguments, name, list(files)))}
+    for name, folder in (("Triton", "triton"), ("nvcc with `-lineinfo`", "nvcc")):
+        files = sorted((ROOT / "corpus/ptx" / folder).glob("*.ptx"))
+        times_ptxas(arguments, name, [path for path in files if b".loc\t" in path.read_bytes()])
+    check(f"{len(ratios)} libraries compared", bool(ratios))
+    for command, least in TIMES_PTXAS.items():
+        lowest, name = min((row[command], name) for name, row in ratios.items())
+        aim = "" if command == "index" else f", aim {AIM}"
+        target(
+            f"{command}: at least {lowest:.0f} times ptxas, on {name} (target {least}{aim})", lowest >= least
+        )
 
 
-def main() -> int:
+def main() -> None:
     parser = options(__doc__)
-    parser.add_argument("--megabytes", type=float, default=40, help="the size of the sample (default 40)")
+    parser.add_argument("--peer", type=Path, help="a build of release 0.1, to compare with")
+    parser.add_argument("--peer-only", action="store_true", help="leave out the comparison with ptxas")
+    parser.add_argument("--peer-megabytes", type=float, default=40, help="of PTX for the peer (default 40)")
+    parser.add_argument("--megabytes", type=float, default=4, help="of each library for ptxas (default 4)")
+    parser.add_argument("--repeat-to", type=float, default=20, help="megabytes for ptxstat (default 20)")
+    parser.add_argument("--runs", type=int, default=5, help="of each command; the median counts (default 5)")
     parser.add_argument("--seed", type=int, default=1)
-    args = parser.parse_args()
-    ratios = compare(args.ptxstat, "CUDA libraries", sample(library_ptx(args.ptx), args.megabytes, args.seed))
-    # These have no target.
-    compare(args.ptxstat, "Triton", with_line_info(ROOT / "corpus/ptx/triton"), args.megabytes / 2)
-    compare(args.ptxstat, "nvcc -lineinfo", with_line_info(ROOT / "corpus/ptx/nvcc"), args.megabytes / 2)
-    met = [
-        verdict(f"{name} at least {least} times ptxas", ratios[name] >= least)
-        for name, least in TARGETS.items()
-    ]
-    return 0 if all(met) else 1
+    arguments = parse(parser, peer_megabytes=0.3, megabytes=0.02, repeat_to=0.05, runs=1)
+    if arguments.quick:
+        arguments.peer = arguments.peer or arguments.ptxstat
+    if arguments.peer:
+        compare_with_peer(arguments)
+    elif arguments.peer_only:
+        parser.error("--peer-only needs --peer")
+    if not arguments.peer_only:
+        compare_with_ptxas(arguments)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main)

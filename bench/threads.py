@@ -6,24 +6,17 @@ core had no work, which is the program's doing, and the slowing of each core by 
 separate one-thread runs at once are the yardstick.
 """
 
-import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import Cost, library_ptx, measure, options, verdict
+from harness import Cost, library_ptx, measure_afresh, options, parse, run, target
 
 LEAST_SPEEDUP = 1.7
 
 
-def run(ptxstat: Path, command: str, threads: int, path: Path) -> Cost:
-    with tempfile.TemporaryDirectory() as folder:
-        extra = ["--db", f"{folder}/bench.db"] if command == "index" else []
-        return measure([ptxstat, command, f"-j{threads}", *extra, path])
-
-
 def quickest(ptxstat: Path, command: str, threads: int, path: Path, runs: int) -> Cost:
-    return min((run(ptxstat, command, threads, path) for _ in range(runs)), key=lambda cost: cost.wall)
+    costs = (measure_afresh(ptxstat, command, f"-j{threads}", path) for _ in range(runs))
+    return min(costs, key=lambda cost: cost.wall)
 
 
 def machine_limit(ptxstat: Path, path: Path, runs: int) -> float:
@@ -34,33 +27,33 @@ def machine_limit(ptxstat: Path, path: Path, runs: int) -> float:
     return sum(alone.wall / cost.wall for cost in pair)
 
 
-def compare(ptxstat: Path, command: str, title: str, path: Path, runs: int) -> bool:
+def compare(ptxstat: Path, command: str, title: str, path: Path, runs: int) -> None:
     one, two = (quickest(ptxstat, command, threads, path, runs) for threads in (1, 2))
     # For 2 * wall - cpu seconds, only one of the two cores was at work.
     serial = max(0, 2 * two.wall - two.cpu) / two.cpu
     speedup = one.wall / two.wall
-    return verdict(
+    target(
         f"{command}, {title}: {speedup:.2f} times ({one.wall:.2f} s, {two.wall:.2f} s); "
         f"{serial:.0%} of the work is serial, and two threads take {two.cpu / one.cpu:.2f} times the CPU",
         speedup >= LEAST_SPEEDUP,
     )
 
 
-def main() -> int:
+def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--runs", type=int, default=5, help="of the largest module (default 5)")
     parser.add_argument("--largest-only", action="store_true", help="leave out the whole of the libraries")
-    args = parser.parse_args()
-    largest = max(library_ptx(args.ptx), key=lambda path: path.stat().st_size)
-    inputs = [(f"the largest module ({largest.stat().st_size / 1e6:.1f} MB)", largest, args.runs)]
-    if not args.largest_only:
-        inputs.append(("all the libraries", args.ptx, 1))
-    print(
-        f"two separate runs at once do {machine_limit(args.ptxstat, largest, args.runs):.2f} times the work"
-    )
-    met = [compare(args.ptxstat, command, *each) for each in inputs for command in ("report", "index")]
-    return 0 if all(met) else 1
+    arguments = parse(parser, runs=1, largest_only=True)
+    largest = max(library_ptx(arguments.ptx), key=lambda path: path.stat().st_size)
+    inputs = [(f"the largest module ({largest.stat().st_size / 1e6:.1f} MB)", largest, arguments.runs)]
+    if not arguments.largest_only:
+        inputs.append(("all the libraries", arguments.ptx, 1))
+    limit = machine_limit(arguments.ptxstat, largest, arguments.runs)
+    print(f"two separate runs at once do {limit:.2f} times the work")
+    for each in inputs:
+        for command in ("report", "index"):
+            compare(arguments.ptxstat, command, *each)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main)

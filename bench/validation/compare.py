@@ -1,10 +1,10 @@
 """Asks ptxas and ptxstat about many single instructions at once."""
 
 import re
-import tempfile
 from collections import Counter
 from pathlib import Path
 
+from harness import scratch
 from instances import DECLARATIONS
 from mutate import assemble, lint_errors, verdict_of
 
@@ -49,7 +49,7 @@ def ptxas_errors(path: Path, header: str, lines: list[str]) -> dict[str, str]:
     return errors
 
 
-def ptxstat_errors(ptxstat: str, path: Path, header: str, lines: list[str]) -> dict[str, str]:
+def ptxstat_errors(ptxstat: Path, path: Path, header: str, lines: list[str]) -> dict[str, str]:
     """Each instruction gets a kernel of its own, as a syntax error spoils the whole function."""
     shared, kernel = declarations_for(header).split("\n", 1)
     start = kernel.replace("\n", " ")
@@ -65,10 +65,10 @@ def ptxas_errors_alone(path: Path, header: str, line: str) -> dict[str, str]:
     return {line: done.stderr.strip()} if done.returncode else {}
 
 
-def compare(ptxstat: str, header: str, lines: list[str], show_missed: bool = False) -> Counter[str]:
+def compare(ptxstat: Path, header: str, lines: list[str], show_missed: bool = False) -> Counter[str]:
     """Counts the verdicts on the lines under a header such as 8.5/sm_90, and prints the disagreements."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "forms.ptx"
+    with scratch() as folder:
+        path = folder / "forms.ptx"
         ours = ptxstat_errors(ptxstat, path, header, lines)
         theirs: dict[str, str] = {}
         for start in range(0, len(lines), BATCH):

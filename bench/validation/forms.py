@@ -5,15 +5,14 @@ Each row is drawn several times, as it is and with a modifier or an operand chan
 Exits with 1 on any false error.
 """
 
-import argparse
 import random
 import re
-import sys
 from collections import Counter
 
 from compare import compare
+from harness import options, parse, run
 from instances import DECLARATIONS, draw_instruction, read_rows
-from mutate import ROOT, kind_of, mutate, print_totals, tokens_of, vocabulary_of
+from mutate import judge_totals, kind_of, mutate, tokens_of, vocabulary_of
 
 HEADERS = """9.0/sm_100a 9.0/sm_120a 9.0/sm_90a 9.0/sm_103f 9.0/sm_110a 8.8/sm_121f 8.8/sm_100f 8.7/sm_120a
 8.6/sm_100a 8.6/sm_100 8.5/sm_90 8.3/sm_90a 8.1/sm_90 8.0/sm_90a 7.8/sm_90 8.7/sm_89 7.8/sm_89 9.0/sm_80
@@ -21,8 +20,8 @@ HEADERS = """9.0/sm_100a 9.0/sm_120a 9.0/sm_90a 9.0/sm_103f 9.0/sm_110a 8.8/sm_1
 4.2/sm_53 8.0/sm_50 3.2/sm_35 3.0/sm_30 2.3/sm_20 2.0/sm_20 1.4/sm_13"""
 
 
-def draw_lines(rng: random.Random, rounds: int) -> list[str]:
-    drawn = [draw_instruction(rng, row) for row in read_rows() for _ in range(rounds)]
+def draw_lines(rng: random.Random, rounds: int, every: int) -> list[str]:
+    drawn = [draw_instruction(rng, row) for row in read_rows()[::every] for _ in range(rounds)]
     vocabulary = vocabulary_of(drawn)
     declared = re.findall(r"(\w+)(?:\[\d\])?[;,:)]", DECLARATIONS)
     vocabulary["name"] = [*declared, "1", "1.5", "0f3F800000", "_", "%laneid", "!p"]
@@ -44,21 +43,20 @@ def draw_lines(rng: random.Random, rounds: int) -> list[str]:
     return sorted({*drawn, *mutants})
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main() -> None:
+    parser = options(__doc__)
     parser.add_argument("headers", nargs="*", default=HEADERS.split(), help="such as 8.5/sm_90a")
-    parser.add_argument("--ptxstat", default=str(ROOT / "build/ptxstat"))
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=4, help="draws of each row under each header")
     parser.add_argument("--show-missed", action="store_true")
-    options = parser.parse_args()
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="draw from every Nth row")
+    arguments = parse(parser, headers=["9.0/sm_90a"], rounds=1, every=4)
     totals: Counter[str] = Counter()
-    for header in options.headers:
-        lines = draw_lines(random.Random(f"{options.seed} {header}"), options.rounds)
-        totals += compare(options.ptxstat, header, lines, options.show_missed)
-    print_totals(totals)
-    return 1 if totals["false error"] else 0
+    for header in arguments.headers:
+        lines = draw_lines(random.Random(f"{arguments.seed} {header}"), arguments.rounds, arguments.every)
+        totals += compare(arguments.ptxstat, header, lines, arguments.show_missed)
+    judge_totals(totals)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main)

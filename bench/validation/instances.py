@@ -5,7 +5,7 @@ import random
 import re
 from dataclasses import dataclass
 
-from mutate import ROOT
+from harness import ROOT
 
 DECLARATIONS = """.global .align 8 .b32 in_global[8]; .shared .align 8 .b32 in_shared[8];
 .entry kernel(.param .u64 in_param) { .local .b32 in_local[4]; .reg .pred p, q; .reg .b8 b8; .reg .b16 b16;

@@ -4,22 +4,19 @@
 Exits with 1 on any error in a file that ptxas accepts, or if it caught under 95% of those that ptxas rejects.
 """
 
-import argparse
 import random
 import re
-import sys
-import tempfile
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness import ROOT, options, parse, run, scratch
 from mutate import (
-    ROOT,
     Vocabulary,
     assemble,
+    judge_totals,
     lint_errors,
     mutate,
-    print_totals,
     tokens_of,
     verdict_of,
     vocabulary_of,
@@ -64,7 +61,7 @@ def choose_sources(rng: random.Random, folders: list[Path], count: int, largest:
     return sources
 
 
-def try_mutant(rng: random.Random, source: Source, everywhere: Vocabulary, ptxstat: str, path: Path) -> str:
+def try_mutant(rng: random.Random, source: Source, everywhere: Vocabulary, ptxstat: Path, path: Path) -> str:
     token = rng.choice(source.tokens)
     vocabulary = everywhere if token[0][0] == "." else everywhere | source.vocabulary
     text = mutate(rng, source.text, token, vocabulary)
@@ -82,29 +79,24 @@ def try_mutant(rng: random.Random, source: Source, everywhere: Vocabulary, ptxst
     return verdict
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main() -> None:
+    parser = options(__doc__)
     parser.add_argument("folders", nargs="*", type=Path, default=[ROOT / "corpus/ptx"])
-    parser.add_argument("--ptxstat", default=str(ROOT / "build/ptxstat"))
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--rejected", type=int, default=2000, help="stop when ptxas has rejected this many")
     parser.add_argument("--sources", type=int, default=90, help="how many files to mutate")
     parser.add_argument("--largest", type=int, default=40_000, help="the largest of them, in bytes")
-    options = parser.parse_args()
-    rng = random.Random(options.seed)
-    sources = choose_sources(rng, options.folders, options.sources, options.largest)
+    arguments = parse(parser, rejected=40, sources=4, largest=8000)
+    rng = random.Random(arguments.seed)
+    sources = choose_sources(rng, arguments.folders, arguments.sources, arguments.largest)
     everywhere = vocabulary_of(source.text for source in sources)
     totals: Counter[str] = Counter()
-    with tempfile.TemporaryDirectory() as folder:
-        while totals["caught"] + totals["missed"] < options.rejected:
-            totals[
-                try_mutant(rng, rng.choice(sources), everywhere, options.ptxstat, Path(folder) / "m.ptx")
-            ] += 1
-    share = totals["caught"] / options.rejected
+    with scratch() as folder:
+        while totals["caught"] + totals["missed"] < arguments.rejected:
+            totals[try_mutant(rng, rng.choice(sources), everywhere, arguments.ptxstat, folder / "m.ptx")] += 1
     print(f"{len(sources)} files")
-    print_totals(totals)
-    return 1 if totals["false error"] or share < GOAL else 0
+    judge_totals(totals, GOAL)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(main)

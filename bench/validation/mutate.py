@@ -8,7 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from harness import check, need
+
 TOKEN = re.compile(r'//.*|/\*[\s\S]*?\*/|"[^"\n]*"|\d[\w]*(?:\.\d+)?|\.[\w:]+|[%$a-zA-Z_][\w$]*|\S')
 Vocabulary = dict[str, list[str]]
 
@@ -54,13 +55,13 @@ def assemble(path: Path, target: str) -> subprocess.CompletedProcess[str]:
     """Runs ptxas, which checks a module against its own .target even if it cannot compile for it."""
     number = int(re.sub(r"\D", "", target))
     arch = target.replace("101", "110") if number >= 75 else "sm_75"
-    command = ["ptxas", "-O0", "-c", "-arch", arch, str(path), "-o", "/dev/null"]
+    command = [need("ptxas"), "-O0", "-c", "-arch", arch, str(path), "-o", "/dev/null"]
     return subprocess.run(command, capture_output=True, text=True, errors="replace")
 
 
-def lint_errors(ptxstat: str, path: Path) -> dict[int, str]:
+def lint_errors(ptxstat: Path, path: Path) -> dict[int, str]:
     """The syntax errors and validation errors, by line."""
-    command = [ptxstat, "lint", str(path), "--format", "json", "-j1"]
+    command = [str(ptxstat), "lint", str(path), "--format", "json", "-j1"]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if done.returncode not in (0, 1, 2):
         raise RuntimeError(f"ptxstat crashed on {path}: {done.stderr}")
@@ -78,7 +79,8 @@ def verdict_of(ptxas_rejects: bool, we_reject: bool) -> str:
     return ("agreed", "false error", "missed", "caught")[2 * ptxas_rejects + we_reject]
 
 
-def print_totals(totals: Counter[str]) -> None:
-    rejected = totals["caught"] + totals["missed"]
-    print(f"ptxas accepts {totals['agreed'] + totals['false error']}: {totals['false error']} false errors")
-    print(f"ptxas rejects {rejected}: {totals['caught']} caught ({totals['caught'] / max(rejected, 1):.1%})")
+def judge_totals(totals: Counter[str], least_share_caught: float = 0) -> None:
+    accepted, rejected = totals["agreed"] + totals["false error"], totals["caught"] + totals["missed"]
+    share = totals["caught"] / max(rejected, 1)
+    check(f"ptxas accepts {accepted}: {totals['false error']} false errors", not totals["false error"])
+    check(f"ptxas rejects {rejected}: {totals['caught']} caught ({share:.1%})", share >= least_share_caught)
