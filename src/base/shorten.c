@@ -80,6 +80,11 @@ const char *elide(Arena *arena, const char *string, size_t width, Elision where)
                         start_of_tail(string, kept - head));
 }
 
+const char *fit_text(Arena *arena, const char *string, size_t width, Elision where)
+{
+    return elide(arena, printable(arena, string), width, where);
+}
+
 static bool is_name_byte(char byte)
 {
     return g_ascii_isalnum(byte) || byte == '_' || (unsigned char)byte >= 0x80;

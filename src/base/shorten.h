@@ -20,6 +20,9 @@ typedef enum {
 /* The string itself if it fits in `width` columns, else a copy with an ellipsis for the part left out. */
 const char *elide(Arena *arena, const char *string, size_t width, Elision where);
 
+/* Makes any bytes printable, and then elides them. */
+const char *fit_text(Arena *arena, const char *string, size_t width, Elision where);
+
 /* A printable form of a demangled name in at most `width` columns. What says least goes first: the return
    type, the parameters, the namespaces, and then template arguments from the innermost out. */
 const char *shorten_name(Arena *arena, const char *demangled, size_t width);

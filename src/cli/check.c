@@ -177,10 +177,10 @@ static Status conclude(Check *check, Comparison *comparison, Output *output)
         !comparison->errors.count && (settings->update || (settings->ratchet && has_gain(comparison)));
     if (rewrites && !rewrite_baseline(check, comparison))
         VECTOR_PUSH(&comparison->arena, comparison->errors, "the baseline could not be written");
-    GateView view = {.format = check->invocation->format,
-                     .advice = advise(check, comparison, rewrites),
-                     .is_accepted =
-                         settings->update && !comparison->errors.count && !has_breach_that_stays(comparison)};
+    ComparisonOptions view = {.format = check->invocation->format,
+                              .advice = advise(check, comparison, rewrites),
+                              .is_accepted = settings->update && !comparison->errors.count &&
+                                             !has_breach_that_stays(comparison)};
     g_autoptr(SourceReader) sources =
         source_reader_new(source_options(check->invocation, settings->source_roots));
     comparison_explain(comparison, sources);
@@ -257,7 +257,7 @@ const Command check_command = {
                         "ptxstat check build/ --baseline kernels.baseline --format markdown -o comment.md"),
     .least_operands = 1,
     .most_operands = ANY_NUMBER,
-    .formats = STRINGS("text", "json", "markdown", "junit"), /* as in GateFormat */
+    .formats = STRINGS("text", "json", "markdown", "junit"),
     .shared = GATE_OPTIONS,
     .options = options,
     .settings_size = sizeof(Settings),

@@ -95,6 +95,8 @@ static Status run_parsed(Invocation *invocation)
         return help_print_command(command);
     if (invocation->database && command->most_operands == ANY_NUMBER)
         invocation->operands[invocation->operand_count++] = invocation->database;
+    if (command->formats)
+        invocation->format = output_format_named(command->formats[invocation->format]);
     messages_set_color(invocation->color);
     if (check_operands(invocation) != STATUS_DONE || check_databases(invocation) != STATUS_DONE)
         return STATUS_ERROR;

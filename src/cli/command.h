@@ -6,6 +6,7 @@
 
 #include "cli/option.h"
 #include "pipeline/pipeline.h"
+#include "render/document.h"
 
 /* Of two statuses, the greater wins. */
 typedef enum {
@@ -44,8 +45,8 @@ typedef struct {
     const char *database; /* --db, where it names an input; or NULL */
     const char *label;    /* --label, or NULL */
     const char *output;   /* -o, or NULL */
-    unsigned format;      /* the index among the command's formats */
-    unsigned color;       /* a ColorMode */
+    unsigned format; /* an OutputFormat; while options are parsed, an index among the command's formats */
+    unsigned color;  /* a ColorMode */
     bool wants_help;
     bool takes_every_match; /* the command itself lets an exact --kernel win, so no module is held back */
 } Invocation;

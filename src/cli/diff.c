@@ -46,7 +46,7 @@ static Status run(Invocation *invocation)
     g_autoptr(SourceReader) sources = source_reader_new(source_options(invocation, settings->source_roots));
     comparison_explain(&comparison, sources);
     render_diff(&comparison,
-                &(GateView){invocation->format, .top = settings->top ? settings->top : DEFAULT_TOP},
+                &(ComparisonOptions){invocation->format, .top = settings->top ? settings->top : DEFAULT_TOP},
                 &output.terminal);
     return output_commit(&output) ? status : STATUS_ERROR;
 }
@@ -70,7 +70,7 @@ const Command diff_command = {
                 "ptxstat diff --db kernels.db llvm-19 llvm-20 --format markdown"),
     .least_operands = 2,
     .most_operands = 2,
-    .formats = STRINGS("text", "json", "markdown"), /* as in GateFormat */
+    .formats = STRINGS("text", "json", "markdown"),
     .shared = GATE_OPTIONS,
     .options = options,
     .settings_size = sizeof(Settings),

@@ -10,14 +10,14 @@ typedef struct {
     bool detail;
 } Settings;
 
-static void explain(Invocation *invocation, Subject subject, const Output *output)
+static void explain(Invocation *invocation, ExplainRequest subject, const Output *output)
 {
     const Settings *settings = invocation->settings;
     g_autoptr(SourceReader) reader = source_reader_new(source_options(invocation, settings->roots));
     subject.sources = source_reader_finder(reader, subject.module->source);
     subject.annotate = settings->annotate;
     subject.detail = settings->detail;
-    if (invocation->format == 0)
+    if (invocation->format == OUTPUT_TEXT)
         explain_text(&subject, &output->terminal);
     else
         explain_json(&subject, output->stream);
@@ -36,7 +36,7 @@ static Status run(Invocation *invocation)
     g_autoptr(ModuleResult) module = picked.module;
     if (!module || !picked.function)
         return STATUS_ERROR;
-    explain(invocation, (Subject){module, picked.function, .builds = builds}, &output);
+    explain(invocation, (ExplainRequest){module, picked.function, .builds = builds}, &output);
     return output_commit(&output) ? status : STATUS_ERROR;
 }
 

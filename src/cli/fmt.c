@@ -1,7 +1,6 @@
 /* ptxstat fmt: prints PTX in one of two styles, whole or cut down to some kernels. */
 #include <unistd.h>
 
-#include "cli/highlighted.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "input/cubin/cubin.h"
@@ -103,7 +102,7 @@ static void flush(Formatting *formatting)
 {
     const Terminal *terminal = &formatting->output.terminal;
     if (terminal->color || isatty(fileno(terminal->stream)))
-        print_highlighted(terminal, printed(formatting));
+        terminal_print_ptx(terminal, printed(formatting));
     else
         fwrite(formatting->text->str, 1, formatting->text->len, terminal->stream);
     g_string_truncate(formatting->text, 0);

@@ -45,7 +45,7 @@ static void write_man_title(FILE *stream)
 
 static Status run(Invocation *invocation)
 {
-    bool is_man = invocation->format == DOCUMENT_MAN;
+    bool is_man = invocation->format == OUTPUT_MAN;
     if (is_man && invocation->operand_count)
         return usage_error(invocation, "the man page has every command and topic, so it takes none");
     const char *name = is_man ? "all" : invocation->operands[0];

@@ -7,8 +7,7 @@
 #include "cli/page_options.h"
 #include "cli/side.h"
 #include "cli/sources.h"
-#include "render/page_kernel/kernel_json.h"
-#include "server/comparison_json.h"
+#include "render/page/data.h"
 #include "server/standalone.h"
 
 enum {
@@ -81,13 +80,14 @@ static Status write_page(Invocation *invocation, const Snapshot *old, Output *ou
     });
     g_auto(Snapshot) new = {0};
     Writing writing = {page, old ? &new : NULL, 0};
-    invocation->pipeline.parts = KERNEL_JSON_PARTS | (old ? PART_PROFILE : 0);
+    invocation->pipeline.parts = KERNEL_VIEW_PARTS | (old ? PART_PROFILE : 0);
     Status status = read_inputs(invocation, add_module, &writing);
     if (status != STATUS_DONE && !writing.modules)
         return status;
     snapshot_finish(&new);
-    json_t *comparison = old ? json_of_comparison(settings->old, old, title, &new) : NULL;
-    note_what_is_left_out(&invocation->arena, settings, standalone_write(page, comparison, output->stream));
+    if (old)
+        standalone_compare(page, settings->old, old, &new);
+    note_what_is_left_out(&invocation->arena, settings, standalone_write(page, output->stream));
     return output_commit(output) ? status : STATUS_ERROR;
 }
 

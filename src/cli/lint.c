@@ -32,7 +32,8 @@ typedef struct {
     LintWriter writer; /* begun by the first module, so that a run that read nothing replaces no file */
 } Linting;
 
-static const LintFormat *const formats[] = {&lint_text, &lint_json, &lint_sarif};
+static const LintFormat *const formats[] = {
+    [OUTPUT_TEXT] = &lint_text, [OUTPUT_JSON] = &lint_json, [OUTPUT_SARIF] = &lint_sarif};
 
 static bool option_rule(const OptionValue *value, void *field)
 {

@@ -17,7 +17,7 @@ static const char introduction[] =
 
 static void write_usage(Document *document, const char *const *lines)
 {
-    if (document->format != DOCUMENT_TEXT) {
+    if (document->format != OUTPUT_TEXT) {
         document_code(document, lines);
         return;
     }
@@ -30,7 +30,7 @@ void manual_write_overview(Document *document)
 {
     write_usage(document, synopsis);
     document_paragraph(document, introduction);
-    document_heading(document, 1, "Commands");
+    document_chapter(document, 1, "Commands");
     document_list(document, "Command");
     for (const Command *const *command = command_table; *command; command++)
         document_entry(document, COMMAND_INDENT, (*command)->name, (*command)->summary);
@@ -62,12 +62,12 @@ static void write_introduction(Document *document, const Command *command)
 void manual_write_command(Document *document, const Command *command)
 {
     write_introduction(document, command);
-    document_heading(document, 1, "Options");
+    document_chapter(document, 1, "Options");
     document_list(document, "Option");
     CommandOptions options = command_options(&document->arena, command);
     VECTOR_EACH (row, options)
         write_option(document, &row->option);
-    document_heading(document, 1, "Examples");
+    document_chapter(document, 1, "Examples");
     document_code(document, command->examples);
 }
 
@@ -139,7 +139,7 @@ static bool is_described_once(const CommandOption *row)
 
 static void write_command_section(Document *document, const Command *command)
 {
-    document_heading(document, 2, command->name);
+    document_chapter(document, 2, command->name);
     write_introduction(document, command);
     document_list(document, "Option");
     CommandOptions options = command_options(&document->arena, command);
@@ -208,15 +208,15 @@ static void write_all(Document *document)
         {"Environment", write_environment},
         {"Exit status", write_exit_statuses},
     };
-    document_heading(document, 1, "Synopsis");
+    document_chapter(document, 1, "Synopsis");
     document_code(document, synopsis);
     document_code(document, STRINGS("ptxstat --version"));
-    document_heading(document, 1, "Description");
+    document_chapter(document, 1, "Description");
     document_paragraph(document, introduction);
     document_paragraph(document, "Results go to standard output and diagnostics to standard error. The full "
                                  "manual is installed in share/doc/ptxstat.");
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
-        document_heading(document, 1, sections[i].heading);
+        document_chapter(document, 1, sections[i].heading);
         sections[i].write(document);
     }
 }

@@ -1,11 +1,11 @@
 #include "cli/page_options.h"
 
 #include "cli/messages.h"
-#include "server/document.h"
+#include "server/page.h"
 
 bool can_make_page(const Invocation *invocation)
 {
-    if (document_is_built())
+    if (page_is_built())
         return true;
     print_error("'%s' needs the page, and this ptxstat was built without Node.js or with -DPTXSTAT_WEB=OFF",
                 invocation->command->name);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "render/explain/builds.h"
+#include "render/explain/explain.h"
 
 typedef struct {
     ModuleResult *module;           /* the caller's to free */

@@ -26,9 +26,9 @@ static bool add_module(ModuleResult *module, void *context)
 /* A script that reads our JSON or CSV gets a whole document even when there is nothing in it. */
 static bool wants_empty_report(const Reporting *reporting, Status status)
 {
-    ReportFormat format = reporting->options->format;
+    OutputFormat format = reporting->options->format;
     return status == STATUS_DONE ||
-           (!reporting->output->temporary && (format == REPORT_JSON || format == REPORT_CSV));
+           (!reporting->output->temporary && (format == OUTPUT_JSON || format == OUTPUT_CSV));
 }
 
 static Status run(Invocation *invocation)
@@ -70,7 +70,7 @@ const Command report_command = {
                         "ptxstat report build/ --detail --format json -o report.json"),
     .least_operands = 1,
     .most_operands = ANY_NUMBER,
-    .formats = STRINGS("text", "json", "csv", "markdown"), /* as in ReportFormat */
+    .formats = STRINGS("text", "json", "csv", "markdown"),
     .shared = OPTIONS_PIPELINE | OPTIONS_MEASURED | OPTIONS_OUTPUT,
     .options = options,
     .settings_size = sizeof(ReportOptions),

@@ -6,8 +6,8 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/page_options.h"
-#include "server/document.h"
 #include "server/http.h"
+#include "server/page.h"
 #include "server/site.h"
 #include "store/schema.h"
 
@@ -79,7 +79,7 @@ static Status serve(const Settings *settings, Site *site)
     pthread_sigmask(SIG_BLOCK, &endings, NULL);
 
     HttpServer server;
-    g_autofree char *policy = document_policy(true);
+    g_autofree char *policy = page_policy(true);
     const char *address =
         settings->address && !g_str_equal(settings->address, "localhost") ? settings->address : "127.0.0.1";
     HttpOptions options = {address, 0, settings->allowed_hosts, policy, site_answer, site};

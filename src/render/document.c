@@ -2,87 +2,183 @@
 
 #include "render/escape.h"
 
-/* One line of roff. Unescaped, - ' ` ^ and ~ are typeset as glyphs that a shell does not take. */
-static void write_roff(FILE *stream, const char *font, const char *text)
+enum {
+    SECTION_INDENT = 2,
+    WIDEST_CODE_SPAN = 200,
+};
+
+OutputFormat output_format_named(const char *name)
 {
-    static const char *const escapes[UCHAR_MAX + 1] = {
-        ['-'] = "\\-",   ['\\'] = "\\e",  ['\''] = "\\(aq", ['"'] = "\\(dq",
-        ['`'] = "\\(ga", ['^'] = "\\(ha", ['~'] = "\\(ti"};
-    fputs(font ? font : *text == '.' ? "\\&" : "", stream);
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (escapes[*at])
-            fputs(escapes[*at], stream);
-        else
-            fputc(*at, stream);
-    }
-    fputs(font ? "\\fR\n" : "\n", stream);
+    static const char *const names[] = {"text", "markdown", "man", "json", "csv", "junit", "sarif"};
+    OutputFormat format = 0;
+    while (!g_str_equal(names[format], name))
+        format++;
+    return format;
 }
 
-static void write_markdown(FILE *stream, const char *text, const char *end)
+void document_free(Document *document)
 {
-    g_autofree char *escaped = markdown_escape(text);
-    fprintf(stream, "%s%s", escaped, end);
+    arena_free(&document->arena);
 }
 
-/* Returns the stream. A man page needs no break under a heading, and text has none there. */
+/* Separates what follows from the block before it, and returns the stream. Text needs no separation. */
 static FILE *begin_block(Document *document)
 {
-    if (document->has_content)
-        fputs(document->format == DOCUMENT_MAN ? ".PP\n" : "\n", document->terminal.stream);
+    if (document->has_content && document->format != OUTPUT_TEXT)
+        fputs(document->format == OUTPUT_MAN ? ".PP\n" : "\n", document->terminal.stream);
     document->has_content = true;
+    document->follows_bullet = false;
     return document->terminal.stream;
 }
 
-void document_heading(Document *document, unsigned level, const char *heading)
+void document_break(Document *document)
 {
-    if (document->format == DOCUMENT_MARKDOWN) {
-        fprintf(begin_block(document), "%s %s\n", level == 1 ? "##" : "###", heading);
+    if (document->has_content && document->format == OUTPUT_TEXT)
+        fputc('\n', document->terminal.stream);
+    document->indent = 0;
+}
+
+/* In Markdown, `markup` comes before the text. */
+static void write_paragraph(Document *document, Style style, const char *markup, const char *text)
+{
+    g_auto(Arena) scratch = {0};
+    FILE *stream = begin_block(document);
+    if (document->format == OUTPUT_MAN) {
+        roff_write_line(stream, NULL, text);
+    } else if (document->format == OUTPUT_MARKDOWN) {
+        fprintf(stream, "%s%s\n", markup, markdown_escape(&scratch, text));
+    } else {
+        fprintf(stream, "%*s", (int)document->indent, "");
+        terminal_wrap(&document->terminal, style, document->indent, printable(&scratch, text));
+    }
+}
+
+static void write_heading(Document *document, unsigned level, const char *heading)
+{
+    document_break(document);
+    write_paragraph(document, level == 1 ? STYLE_BOLD : STYLE_ACCENT, level == 1 ? "## " : "### ", heading);
+    document->indent = SECTION_INDENT;
+}
+
+void document_title(Document *document, const char *format, ...)
+{
+    g_autofree char *title = NULL;
+    FORMAT_ARGUMENTS(title, format);
+    write_heading(document, 1, title);
+}
+
+void document_heading(Document *document, const char *format, ...)
+{
+    g_autofree char *heading = NULL;
+    FORMAT_ARGUMENTS(heading, format);
+    write_heading(document, 2, heading);
+}
+
+void document_line(Document *document, Style style, const char *format, ...)
+{
+    g_autofree char *text = NULL;
+    FORMAT_ARGUMENTS(text, format);
+    write_paragraph(document, style, "", text);
+}
+
+void document_more(Document *document, size_t left, const char *option)
+{
+    if (left)
+        document_line(document, STYLE_DIM, "and %zu more; %s lists them all", left, option);
+}
+
+/* The fence of a code span must be longer than any run of backticks inside it. */
+static const char *markdown_code(Arena *arena, const char *text)
+{
+    const char *fence = "`";
+    text = fit_text(arena, text, WIDEST_CODE_SPAN, ELIDE_MIDDLE);
+    while (strstr(text, fence))
+        fence = arena_format(arena, "%s`", fence);
+    return arena_format(arena, fence[1] ? "%s %s %s" : "%s%s%s", fence, text, fence);
+}
+
+void document_bullet(Document *document, const char *place, const char *text, const char *code)
+{
+    g_auto(Arena) scratch = {0};
+    const Terminal *terminal = &document->terminal;
+    if (document->format == OUTPUT_MARKDOWN) {
+        fputs("- ", document->follows_bullet ? terminal->stream : begin_block(document));
+        document->follows_bullet = true;
+        if (place)
+            fprintf(terminal->stream, "**%s** ", markdown_code(&scratch, place));
+        fprintf(terminal->stream, "%s%s\n", markdown_escape(&scratch, text), code ? "\\" : "");
+        if (code)
+            fprintf(terminal->stream, "  %s\n", markdown_code(&scratch, code));
         return;
     }
+    fputs("  - ", terminal->stream);
+    terminal_wrap(terminal, place ? STYLE_BOLD : STYLE_PLAIN, strlen("  - "),
+                  printable(&scratch, place ? arena_format(&scratch, "%s %s", place, text) : text));
+    if (code)
+        terminal_print(terminal, STYLE_ACCENT, "      | %s\n", printable(&scratch, code));
+}
+
+void document_table(Document *document, Table *table)
+{
+    FILE *stream = begin_block(document);
+    table->indent = document->indent;
+    if (document->format == OUTPUT_MARKDOWN)
+        table_print_markdown(table, stream);
+    else
+        table_print(table, &document->terminal);
+}
+
+void document_section(Document *document, const char *heading, Table *table)
+{
+    if (!table->cells.count)
+        return;
+    write_heading(document, 2, heading);
+    document_table(document, table);
+}
+
+void document_chapter(Document *document, unsigned level, const char *heading)
+{
     g_autofree char *capitals = g_ascii_strup(heading, -1);
-    if (document->format == DOCUMENT_MAN)
+    if (document->format == OUTPUT_MAN)
         fprintf(document->terminal.stream, level == 1 ? ".SH %s\n" : ".SS %s\n",
                 level == 1 ? capitals : heading);
+    else if (document->format == OUTPUT_MARKDOWN)
+        write_heading(document, level, heading);
     else
-        fprintf(begin_block(document), "%s:\n", heading);
-    document->has_content = false;
+        document_paragraph(document, arena_format(&document->arena, "%s:", heading));
+    /* Only Markdown separates a heading from the block below it. */
+    document->has_content = document->format == OUTPUT_MARKDOWN;
 }
 
 void document_paragraph(Document *document, const char *text)
 {
-    FILE *stream = begin_block(document);
-    if (document->format == DOCUMENT_MAN)
-        write_roff(stream, NULL, text);
-    else if (document->format == DOCUMENT_MARKDOWN)
-        write_markdown(stream, text, "\n");
-    else
-        terminal_wrap(&document->terminal, STYLE_PLAIN, 0, text);
+    document_break(document);
+    write_paragraph(document, STYLE_PLAIN, "", text);
 }
 
 void document_code(Document *document, const char *const *lines)
 {
+    document_break(document);
     FILE *stream = begin_block(document);
-    fputs(document->format == DOCUMENT_MARKDOWN ? "```sh\n" : "", stream);
+    fputs(document->format == OUTPUT_MARKDOWN ? "```sh\n" : "", stream);
     for (const char *const *line = lines; *line; line++) {
-        if (document->format == DOCUMENT_MAN) {
-            /* Filled, unlike .EX, so that a long line does not run off the page. */
+        if (document->format == OUTPUT_MAN) {
+            /* .EX would let a long line run off the page, so the lines are filled instead. */
             fputs(line == lines ? "" : ".br\n", stream);
-            write_roff(stream, "\\fB", *line);
+            roff_write_line(stream, "\\fB", *line);
         } else {
-            fprintf(stream, document->format == DOCUMENT_TEXT ? "  %s\n" : "%s\n", *line);
+            fprintf(stream, document->format == OUTPUT_TEXT ? "  %s\n" : "%s\n", *line);
         }
     }
-    fputs(document->format == DOCUMENT_MARKDOWN ? "```\n" : "", stream);
+    fputs(document->format == OUTPUT_MARKDOWN ? "```\n" : "", stream);
 }
 
 void document_list(Document *document, const char *kind)
 {
-    if (document->format == DOCUMENT_MAN)
-        document->has_content = true;
-    else if (document->format == DOCUMENT_MARKDOWN)
+    document_break(document);
+    if (document->format == OUTPUT_MARKDOWN)
         fprintf(begin_block(document), "| %s | Meaning |\n|---|---|\n", kind);
-    else
-        begin_block(document);
+    document->has_content = true;
 }
 
 static void write_text_entry(const Terminal *terminal, int indent, const char *term, const char *meaning)
@@ -99,21 +195,15 @@ void document_entry(Document *document, int indent, const char *term, const char
 {
     FILE *stream = document->terminal.stream;
     const char *unpadded = term + strspn(term, " ");
-    if (document->format == DOCUMENT_MAN) {
+    if (document->format == OUTPUT_MAN) {
         fputs(".TP\n", stream);
-        write_roff(stream, "\\fB", unpadded);
-        write_roff(stream, NULL, meaning);
-    } else if (document->format == DOCUMENT_MARKDOWN) {
+        roff_write_line(stream, "\\fB", unpadded);
+        roff_write_line(stream, NULL, meaning);
+    } else if (document->format == OUTPUT_MARKDOWN) {
         g_autoptr(GString) code = g_string_new(unpadded);
         g_string_replace(code, "|", "\\|", 0);
-        fprintf(stream, "| `%s` | ", code->str);
-        write_markdown(stream, meaning, " |\n");
+        fprintf(stream, "| `%s` | %s |\n", code->str, markdown_escape(&document->arena, meaning));
     } else {
         write_text_entry(&document->terminal, indent, term, meaning);
     }
-}
-
-void document_free(Document *document)
-{
-    arena_free(&document->arena);
 }

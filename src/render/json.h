@@ -1,28 +1,91 @@
-/* Our values as jansson's. Each json_of_ function returns a new reference, for json_pack's "o". */
+/* Writes JSON as a stream, so that no document is held in memory. A key is NULL for an item of an array,
+   and for the outermost value. A failed write shows in the stream's error flag, which its owner checks. */
 #pragma once
 
-#include <jansson.h>
 #include <stdio.h>
 
+#include "base/vector.h"
 #include "results/location.h"
 #include "results/metrics.h"
 
 enum {
-    JSON_FORMAT_VERSION = 1
+    JSON_FORMAT_VERSION = 1,
+    DEEPEST_JSON = 128,
 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+/* A writer is ready once it has a stream. */
+typedef struct {
+    FILE *stream;
+    unsigned
+        line_depth;  /* an item inside at most this many brackets starts a line, indented by their number */
+    bool is_compact; /* it writes no spaces, and rounds no number */
+    bool needs_comma, starts_line;
+    unsigned indent, depth;
+    char closers[DEEPEST_JSON];
+    char *memory; /* what json_open_memory() writes to */
+    size_t memory_length;
+} JsonWriter;
 
-/* NULL is null, and bytes that are not UTF-8 become U+FFFD. */
-json_t *json_of_string(const char *string);
-/* UNKNOWN is null, and a whole number is an integer. */
-json_t *json_of_number(double value);
-/* For the fields in which 0 stands for not known. */
-json_t *json_of_nonzero(uint64_t value);
-/* {"file", "line", "column", "function", "inlined_at"}, or null. */
-json_t *json_of_location(const SourceLocation *location);
+/* A value with its key. The functions below make them. */
+typedef struct {
+    const char *key;
+    enum {
+        JSON_IS_NULL,
+        JSON_IS_FLAG,
+        JSON_IS_INTEGER,
+        JSON_IS_REAL,
+        JSON_IS_TEXT,
+        JSON_IS_LOCATION,
+    } type;
+    union {
+        int64_t integer;
+        double real;
+        const char *text;
+        const SourceLocation *location;
+    };
+} JsonItem;
 
-/* Writes a value on one line, with no newline, and releases it. For documents that are streamed. */
-void json_write(FILE *stream, json_t *value);
-/* Writes a whole document, indented and with a newline, and releases it. */
-void json_write_document(FILE *stream, json_t *document);
+/* NULL is null. Bytes that are not UTF-8 become U+FFFD. */
+JsonItem json_text(const char *key, const char *text);
+/* UNKNOWN is null, and a whole number is written as an integer. */
+JsonItem json_number(const char *key, double number);
+/* For integers that a double may not hold. */
+JsonItem json_exact(const char *key, int64_t integer);
+/* 0 is null. */
+JsonItem json_nonzero(const char *key, uint32_t number);
+/* NONE is null. */
+JsonItem json_index(const char *key, uint32_t index);
+/* True, false, or null for UNKNOWN. */
+JsonItem json_flag(const char *key, double flag);
+/* {"file", "line", "column", "function", "inlined_at"}, or null for NULL. */
+JsonItem json_location(const char *key, const SourceLocation *location);
+JsonItem json_unknown(const char *key);
+
+void json_begin_object(JsonWriter *json, const char *key);
+void json_begin_array(JsonWriter *json, const char *key);
+/* Begins the outermost object of a command's output, with its "format_version". */
+void json_begin_output(JsonWriter *json);
+/* Ends the innermost open object or array. */
+void json_end(JsonWriter *json);
+/* Ends all that is open, and the line. */
+void json_finish(JsonWriter *json);
+/* Makes the next item or closing bracket start a line. */
+void json_new_line(JsonWriter *json, unsigned indent);
+
+void json_add_items(JsonWriter *json, const JsonItem *items, size_t count);
+void json_add_indices(JsonWriter *json, const char *key, const uint32_t *indices, uint32_t count);
+void json_add_texts(JsonWriter *json, const char *key, const char *const *texts, uint32_t count);
+
+/* Adds items to the innermost open object or array. */
+#define JSON_ADD(json, ...) \
+    json_add_items(json, (JsonItem[]){__VA_ARGS__}, sizeof((JsonItem[]){__VA_ARGS__}) / sizeof(JsonItem))
+/* These two add a whole object or array. */
+#define JSON_ADD_OBJECT(json, key, ...) \
+    (json_begin_object(json, key), JSON_ADD(json, __VA_ARGS__), json_end(json))
+#define JSON_ADD_ARRAY(json, key, ...) \
+    (json_begin_array(json, key), JSON_ADD(json, __VA_ARGS__), json_end(json))
+
+/* Starts compact JSON in memory. The writer must not move until json_take_memory(). */
+void json_open_memory(JsonWriter *json);
+/* Ends all that is open, and returns the text, which the caller frees. A second call returns NULL. */
+char *json_take_memory(JsonWriter *json);

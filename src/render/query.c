@@ -3,8 +3,6 @@
 #include <unistd.h>
 
 #include "render/escape.h"
-#include "render/json.h"
-#include "render/table.h"
 
 /* A longer answer is printed as several tables, so that memory stays bounded. */
 enum {
@@ -19,7 +17,7 @@ static const char *hexadecimal(Arena *arena, Text bytes)
     return digits;
 }
 
-/* NULL for NULL. */
+/* Returns NULL for SQL's NULL. */
 static const char *spell(Arena *arena, SqlValue value)
 {
     switch (value.type) {
@@ -42,7 +40,7 @@ static bool next_row(Query *query, FILE *stream, Arena *scratch)
     return !ferror(stream) && query_next(query);
 }
 
-/* Cells are cut only to fit a real terminal: a pipe gets whole values. */
+/* Cells are cut only to fit a real terminal, so a pipe gets whole values. */
 static void add_text_row(Table *table, const Query *query, bool may_cut, Arena *scratch)
 {
     for (unsigned i = 0; i < table->columns.count; i++) {
@@ -117,64 +115,59 @@ static void write_csv(Query *query, FILE *stream, bool has_row, Arena *scratch)
         }
 }
 
-/* A join often repeats a column's name, and an object cannot: the second "line" becomes "line:1". */
-static GPtrArray *distinct_keys(const Query *query)
+/* A join often repeats a column's name, which an object cannot do. The second "line" becomes "line:1". */
+static const char **distinct_keys(Arena *arena, const Query *query)
 {
-    GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
+    const char **keys = ARENA_ARRAY(arena, const char *, query_column_count(query));
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; i < query_column_count(query); i++) {
         g_autofree char *name = g_utf8_make_valid(query_column_name(query, i), -1);
-        char *key = g_strdup(name);
-        for (unsigned repeat = 1; g_hash_table_contains(taken, key); repeat++) {
-            g_free(key);
-            key = g_strdup_printf("%s:%u", name, repeat);
-        }
-        g_hash_table_add(taken, key);
-        g_ptr_array_add(keys, key);
+        keys[i] = arena_string(arena, name);
+        for (unsigned repeat = 1; !g_hash_table_add(taken, (char *)keys[i]); repeat++)
+            keys[i] = arena_format(arena, "%s:%u", name, repeat);
     }
     return keys;
 }
 
-static json_t *json_of_value(Arena *arena, SqlValue value)
+JsonItem json_query_value(Arena *arena, const char *key, const Query *query, unsigned column)
 {
+    SqlValue value = query_value(query, column);
     if (value.type == SQL_INTEGER)
-        return json_integer(value.integer);
-    return value.type == SQL_REAL ? json_of_number(value.real) : json_of_string(spell(arena, value));
+        return json_exact(key, value.integer);
+    return value.type == SQL_REAL ? json_number(key, value.real) : json_text(key, spell(arena, value));
 }
 
-json_t *json_of_query_row(const Query *query)
+/* Each row but the first starts a line. */
+static void begin_json_row(JsonWriter *json)
 {
-    g_auto(Arena) scratch = {0};
-    json_t *row = json_array();
-    for (unsigned i = 0; i < query_column_count(query); i++)
-        json_array_append_new(row, json_of_value(&scratch, query_value(query, i)));
-    return row;
+    if (json->needs_comma)
+        json_new_line(json, 1);
+    json_begin_object(json, NULL);
 }
 
 static void write_json(Query *query, FILE *stream, bool has_row, Arena *scratch)
 {
-    g_autoptr(GPtrArray) keys = distinct_keys(query);
-    fputc('[', stream);
-    for (const char *separator = ""; has_row;
-         has_row = next_row(query, stream, scratch), separator = ",\n ") {
-        json_t *row = json_object();
-        for (unsigned i = 0; i < keys->len; i++)
-            json_object_set_new_nocheck(row, keys->pdata[i], json_of_value(scratch, query_value(query, i)));
-        fputs(separator, stream);
-        json_write(stream, row);
+    const char **keys = distinct_keys(&query->arena, query);
+    JsonWriter json = {.stream = stream};
+    json_begin_array(&json, NULL);
+    for (; has_row; has_row = next_row(query, stream, scratch)) {
+        begin_json_row(&json);
+        for (unsigned i = 0; i < query_column_count(query); i++)
+            JSON_ADD(&json, json_query_value(scratch, keys[i], query, i));
+        json_end(&json);
     }
-    fputs("]\n", stream);
+    json_finish(&json);
 }
 
-void write_query_rows(Query *query, RowFormat format, const Terminal *terminal)
+void write_query_rows(Query *query, OutputFormat format, const Terminal *terminal)
 {
     g_auto(Arena) scratch = {0};
     bool has_row = query_next(query);
     if (query->diagnostics.count)
         return;
-    if (format == ROWS_AS_JSON)
+    if (format == OUTPUT_JSON)
         write_json(query, terminal->stream, has_row, &scratch);
-    else if (format == ROWS_AS_CSV)
+    else if (format == OUTPUT_CSV)
         write_csv(query, terminal->stream, has_row, &scratch);
     else
         write_text(query, terminal, has_row, &scratch);
@@ -182,9 +175,7 @@ void write_query_rows(Query *query, RowFormat format, const Terminal *terminal)
 
 static void write_list_as_text(Arena *arena, const Terminal *terminal)
 {
-    g_auto(Table) table = {0};
-    for (int column = 0; column < 3; column++)
-        table_add_column(&table, "", ALIGN_LEFT, ELIDE_NEVER);
+    g_auto(Table) table = TABLE_WITH("", "", "");
     for (unsigned i = 0; i < named_query_count(); i++) {
         NamedQuery query = named_query_at(i);
         table_add(&table, STYLE_BOLD, query.name);
@@ -205,33 +196,34 @@ static void write_list_as_csv(Arena *arena, FILE *stream)
     }
 }
 
-static json_t *json_of_query(Arena *arena, NamedQuery query)
-{
-    QueryParameters parameters = query_parameters(arena, query.sql);
-    json_t *list = json_array();
-    VECTOR_EACH (parameter, parameters)
-        json_array_append_new(list,
-                              json_pack("{ss ss ss? sb}", "name", parameter->name, "help", parameter->help,
-                                        "default", parameter->fallback, "required", parameter->is_required));
-    return json_pack("{ss ss so ss}", "name", query.name, "summary", arena_text(arena, query.summary),
-                     "parameters", list, "sql", query.sql);
-}
-
 static void write_list_as_json(Arena *arena, FILE *stream)
 {
+    JsonWriter json = {.stream = stream};
+    json_begin_array(&json, NULL);
     for (unsigned i = 0; i < named_query_count(); i++) {
-        fputs(i ? ",\n " : "[", stream);
-        json_write(stream, json_of_query(arena, named_query_at(i)));
+        NamedQuery query = named_query_at(i);
+        QueryParameters parameters = query_parameters(arena, query.sql);
+        begin_json_row(&json);
+        JSON_ADD(&json, json_text("name", query.name),
+                 json_text("summary", arena_text(arena, query.summary)));
+        json_begin_array(&json, "parameters");
+        VECTOR_EACH (parameter, parameters)
+            JSON_ADD_OBJECT(&json, NULL, json_text("name", parameter->name),
+                            json_text("help", parameter->help), json_text("default", parameter->fallback),
+                            json_flag("required", parameter->is_required));
+        json_end(&json);
+        JSON_ADD(&json, json_text("sql", query.sql));
+        json_end(&json);
     }
-    fputs("]\n", stream);
+    json_finish(&json);
 }
 
-void write_query_list(RowFormat format, const Terminal *terminal)
+void write_query_list(OutputFormat format, const Terminal *terminal)
 {
     g_auto(Arena) arena = {0};
-    if (format == ROWS_AS_JSON)
+    if (format == OUTPUT_JSON)
         write_list_as_json(&arena, terminal->stream);
-    else if (format == ROWS_AS_CSV)
+    else if (format == OUTPUT_CSV)
         write_list_as_csv(&arena, terminal->stream);
     else
         write_list_as_text(&arena, terminal);

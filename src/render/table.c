@@ -1,8 +1,7 @@
 #include "render/table.h"
 
-#include <stdarg.h>
-
 #include "render/escape.h"
+#include "results/figures.h"
 
 enum {
     NARROWEST_ELIDED = 12
@@ -13,6 +12,17 @@ void table_add_column(Table *table, const char *title, Alignment alignment, Elis
     title = printable(&table->arena, title);
     VECTOR_PUSH(&table->arena, table->columns,
                 (TableColumn){title, alignment, elision, display_width(title)});
+}
+
+Table table_with(const char *const *titles)
+{
+    Table table = {0};
+    for (; *titles; titles++) {
+        char mark = **titles;
+        table_add_column(&table, *titles + (mark == '>' || mark == '~'),
+                         mark == '>' ? ALIGN_RIGHT : ALIGN_LEFT, mark == '~' ? ELIDE_END : ELIDE_NEVER);
+    }
+    return table;
 }
 
 void table_add(Table *table, Style style, const char *text)
@@ -26,11 +36,22 @@ void table_add(Table *table, Style style, const char *text)
 
 void table_add_format(Table *table, Style style, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    g_autofree char *text = g_strdup_vprintf(format, values);
-    va_end(values);
+    g_autofree char *text = NULL;
+    FORMAT_ARGUMENTS(text, format);
     table_add(table, style, text);
+}
+
+void table_add_number(Table *table, double value)
+{
+    if (is_known(value))
+        table_add_format(table, STYLE_PLAIN, "%.0f", value);
+    else
+        table_add(table, STYLE_DIM, "-");
+}
+
+void table_add_location(Table *table, const SourceLocation *location)
+{
+    table_add(table, STYLE_PLAIN, location ? format_location(&table->arena, location) : "-");
 }
 
 /* Narrows the widest column that may be cut, again and again, until the table fits. */
@@ -53,7 +74,7 @@ static void fit_columns(const Table *table, TableColumn *columns, size_t limit)
     }
 }
 
-/* Padding is owed until some text follows it, so that no line ends in spaces. */
+/* Padding is printed only when some text follows it, so that no line ends in spaces. */
 static void print_row(const Table *table, const TableColumn *columns, const TableCell *cells,
                       const Terminal *terminal)
 {
@@ -99,8 +120,8 @@ void table_print(const Table *table, const Terminal *terminal)
 
 static void print_markdown_cell(const char *text, bool is_last, FILE *stream)
 {
-    g_autofree char *escaped = markdown_escape(text);
-    fprintf(stream, "| %s %s", escaped, is_last ? "|\n" : "");
+    g_auto(Arena) scratch = {0};
+    fprintf(stream, "| %s %s", markdown_escape(&scratch, text), is_last ? "|\n" : "");
 }
 
 void table_print_markdown(const Table *table, FILE *stream)

@@ -4,6 +4,7 @@
 
 #include "base/vector.h"
 #include "render/terminal.h"
+#include "results/location.h"
 
 typedef enum {
     ALIGN_LEFT,
@@ -14,7 +15,7 @@ typedef struct {
     const char *title;
     Alignment alignment;
     Elision elision; /* how its cells are cut when the table is too wide for the terminal */
-    size_t width;    /* of the widest cell so far; the table keeps it */
+    size_t width;    /* of the widest cell so far */
 } TableColumn;
 
 typedef struct {
@@ -34,8 +35,17 @@ enum {
 };
 
 void table_add_column(Table *table, const char *title, Alignment alignment, Elision elision);
+
+/* Returns a table with these columns. A title that starts with ">" is aligned right, and the cells under one
+   that starts with "~" may be cut to fit the terminal. */
+#define TABLE_WITH(...) table_with((const char *const[]){__VA_ARGS__, NULL})
+Table table_with(const char *const *titles);
+
 void table_add(Table *table, Style style, const char *text);
 void table_add_format(Table *table, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* These two show "-" for UNKNOWN and for NULL. */
+void table_add_number(Table *table, double value);
+void table_add_location(Table *table, const SourceLocation *location);
 
 /* The titles are left out if all of them are empty. */
 void table_print(const Table *table, const Terminal *terminal);

@@ -1,6 +1,6 @@
 #include "render/terminal.h"
 
-#include <stdarg.h>
+#include "ptx/highlight.h"
 
 void terminal_print(const Terminal *terminal, Style style, const char *format, ...)
 {
@@ -36,4 +36,46 @@ void terminal_wrap(const Terminal *terminal, Style style, size_t indent, const c
         column += width;
     }
     fputc('\n', terminal->stream);
+}
+
+/* A pager forgets a colour at the end of a line, so each stretch between tabs and line ends gets its own. */
+static void print_token(Text token, Highlight highlight, void *context)
+{
+    static const char *const colors[HIGHLIGHT_COUNT] = {
+        [HIGHLIGHT_OPCODE] = "1;34",  [HIGHLIGHT_MODIFIER] = "34", [HIGHLIGHT_TYPE] = "32",
+        [HIGHLIGHT_DIRECTIVE] = "35", [HIGHLIGHT_REGISTER] = "36", [HIGHLIGHT_SPECIAL] = "1;36",
+        [HIGHLIGHT_LABEL] = "1;33",   [HIGHLIGHT_NUMBER] = "33",   [HIGHLIGHT_STRING] = "31",
+        [HIGHLIGHT_COMMENT] = "2",
+    };
+    const Terminal *terminal = context;
+    for (size_t at = 0, end; at < token.length; at = end + 1) {
+        for (end = at; end < token.length && token.data[end] != '\n' && token.data[end] != '\t';)
+            end++;
+        g_autofree char *shown = text_printable(text_slice(token, at, end));
+        if (terminal->color && colors[highlight] && *shown)
+            fprintf(terminal->stream, "\033[%sm%s\033[0m", colors[highlight], shown);
+        else
+            fputs(shown, terminal->stream);
+        if (end < token.length)
+            fputc(token.data[end], terminal->stream);
+    }
+}
+
+void terminal_print_ptx(const Terminal *terminal, Text text)
+{
+    highlight_text(text, print_token, (void *)terminal);
+}
+
+FILE *open_memory(char **text, size_t *length)
+{
+    FILE *stream = open_memstream(text, length);
+    if (!stream)
+        g_error("out of memory");
+    return stream;
+}
+
+void close_memory(FILE *stream)
+{
+    if (ferror(stream) || fclose(stream) != 0)
+        g_error("out of memory");
 }

@@ -1,6 +1,7 @@
-/* Prints coloured and wrapped text. */
+/* The streams that outputs are written to, and coloured and wrapped text on them. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/shorten.h"
@@ -21,8 +22,24 @@ typedef enum {
     STYLE_ACCENT,
 } Style;
 
-/* Prints as given: pass the user's text through printable() first. */
+/* Nothing is escaped, so pass the user's text through printable() first. */
 void terminal_print(const Terminal *terminal, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Prints words from column `indent`, where the cursor is, on as many lines as they need, and a newline. */
 void terminal_wrap(const Terminal *terminal, Style style, size_t indent, const char *text);
+
+/* Prints PTX, highlighted if the terminal has colour. Control characters are made printable. */
+void terminal_print_ptx(const Terminal *terminal, Text text);
+
+/* Opens a stream that writes to memory. Once it is closed, `text` is a string that the caller frees. */
+FILE *open_memory(char **text, size_t *length);
+void close_memory(FILE *stream);
+
+/* In a function whose arguments are like printf's, sets `text` to what they print. The caller frees it. */
+#define FORMAT_ARGUMENTS(text, format)             \
+    do {                                           \
+        va_list values;                            \
+        va_start(values, format);                  \
+        (text) = g_strdup_vprintf(format, values); \
+        va_end(values);                            \
+    } while (0)

@@ -1,19 +1,26 @@
 #include "results/figures.h"
 
 enum {
-    MOST_DIGITS = 20
+    MOST_DIGITS = 20 /* of a 64-bit integer, with its sign */
 };
 
-/* printf would take most of the time of a large report. Returns NULL unless the value is a count. */
-static char *digits_before(char *end, double value)
+/* Returns the first character. printf would take most of the time of a large report. */
+static char *digits_before(char *end, int64_t value)
 {
-    if (!(value >= 0 && value < 0x1p63) || value != (double)(int64_t)value)
-        return NULL;
-    uint64_t rest = (uint64_t)value;
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
     do
         *--end = (char)('0' + rest % 10);
     while (rest /= 10);
+    if (value < 0)
+        *--end = '-';
     return end;
+}
+
+void write_integer(FILE *stream, int64_t value)
+{
+    char digits[MOST_DIGITS];
+    for (const char *at = digits_before(digits + MOST_DIGITS, value); at < digits + MOST_DIGITS; at++)
+        putc_unlocked(*at, stream);
 }
 
 const char *format_metric(Arena *arena, Metric metric, double value)
@@ -25,12 +32,11 @@ const char *format_metric(Arena *arena, Metric metric, double value)
     if (metric_table[metric].type == METRIC_TYPE_FLAG)
         return value != 0 ? "yes" : "no";
     if (metric_table[metric].type == METRIC_TYPE_RATIO)
-        return arena_format(arena, "%.0f%%", round(100 * value)); /* 12.5 is 13, as in SQL and the page */
+        return arena_format(arena, "%.0f%%", round(100 * value)); /* 12.5 rounds up, as in SQL */
+    if (metric == METRIC_REGISTERS_ESTIMATED || !is_integer(value))
+        return arena_format(arena, "%s%.0f", metric == METRIC_REGISTERS_ESTIMATED ? "~" : "", value);
     char digits[MOST_DIGITS + 1] = "";
-    const char *count = digits_before(digits + MOST_DIGITS, value);
-    if (count && metric != METRIC_REGISTERS_ESTIMATED)
-        return arena_string(arena, count);
-    return arena_format(arena, "%s%.0f", metric == METRIC_REGISTERS_ESTIMATED ? "~" : "", value);
+    return arena_string(arena, digits_before(digits + MOST_DIGITS, (int64_t)value));
 }
 
 const char *figure_marks(const FunctionResult *function, Metric metric)
@@ -86,14 +92,49 @@ const char *format_location(Arena *arena, const SourceLocation *location)
                         file_name(location), location->line);
 }
 
-void write_figure(FILE *stream, double value, const char *unknown)
+static const char *describe_cause(Arena *arena, const DivergenceReason *reason)
 {
-    char digits[MOST_DIGITS];
-    const char *first = digits_before(digits + MOST_DIGITS, value);
-    if (first)
-        fwrite_unlocked(first, 1, (size_t)(digits + MOST_DIGITS - first), stream);
-    else if (isfinite(value))
-        fprintf(stream, "%.15g", value);
-    else
-        fputs_unlocked(unknown, stream);
+    switch (reason->cause) {
+    case CAUSE_ATOMIC:
+        return "an atomic's result";
+    case CAUSE_LOAD:
+        return "a load from what may be a thread's own memory";
+    case CAUSE_CALL:
+        return "a call's result";
+    case CAUSE_PARAMETER:
+        return "a parameter that callers may vary";
+    case CAUSE_JOIN:
+        return "a value that differs between paths that join";
+    case CAUSE_LOOP_EXIT:
+        return "leaving at different times the loop";
+    case CAUSE_UNDEFINED:
+        return "a register that may be unwritten";
+    default:
+        if (!reason->name)
+            return "an instruction";
+        return reason->name[0] == '%' ? reason->name : arena_format(arena, "the result of %s", reason->name);
+    }
+}
+
+const char *format_reason(Arena *arena, const DivergenceReason *reason)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s at line %u", describe_cause(arena, reason), reason->line);
+    if (reason->listed)
+        g_string_append(text, reason->steps == 1 ? ", through line " : ", through lines ");
+    if (reason->listed && reason->steps > reason->listed)
+        g_string_append_printf(text, "(%u more), ", reason->steps - reason->listed);
+    for (uint32_t at = reason->listed; at-- > 0;)
+        g_string_append_printf(text, "%u%s", reason->through[at], at ? ", " : "");
+    return arena_string(arena, text->str);
+}
+
+void append_listed(GString *list, const char *separator, const char *format, ...)
+{
+    if (list->len)
+        g_string_append(list, separator);
+    va_list values;
+    va_start(values, format);
+    g_string_append_vprintf(list, format, values);
+    va_end(values);
 }

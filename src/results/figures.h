@@ -10,7 +10,7 @@ const char *format_metric(Arena *arena, Metric metric, double value);
 
 /* The same for a function's own figure, and "≥96" for a lower bound. */
 const char *format_function_metric(Arena *arena, const FunctionResult *function, Metric metric);
-/* What that puts before the figure, to show it as a bound or an estimate. */
+/* The mark that shows a function's figure to be a bound or an estimate, or "". */
 const char *figure_marks(const FunctionResult *function, Metric metric);
 
 /* "1 kernel", "2 kernels", for a noun whose plural adds an s. */
@@ -19,11 +19,22 @@ const char *format_count(Arena *arena, size_t count, const char *noun);
 /* "0.4 s", "12 s", "3 min 20 s", "2 h 5 min". */
 const char *format_seconds(Arena *arena, double seconds);
 
-/* "gemm.cu:40" or, for inlined code, "gemm.cu:40 (inlined from mma.h:12)"; "" for NULL. Not yet printable. */
+/* "gemm.cu:40" or, for inlined code, "gemm.cu:40 (inlined from mma.h:12)"; "" for NULL. It is not escaped. */
 const char *format_location(Arena *arena, const SourceLocation *location);
 
-/* For JSON and CSV: the plain number, or `unknown`. */
-void write_figure(FILE *stream, double value, const char *unknown);
+/* Why a branch may diverge: "%tid.x at line 12, through lines 15, 19". It quotes none of the user's text. */
+const char *format_reason(Arena *arena, const DivergenceReason *reason);
+
+/* Appends an item, with the separator before it unless it is the first. */
+void append_listed(GString *list, const char *separator, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+void write_integer(FILE *stream, int64_t value);
+
+/* True if an int64_t holds the value exactly. */
+static inline bool is_integer(double value)
+{
+    return fabs(value) < 0x1p63 && value == (double)(int64_t)value;
+}
 
 static inline const char *or_unknown(const char *string)
 {

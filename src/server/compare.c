@@ -1,7 +1,6 @@
 /* The route of the Compare view: two labels, or two sets of sources, of the database. */
-#include "server/comparison_json.h"
-#include "server/selection.h"
-#include "server/visit.h"
+#include "render/page/data.h"
+#include "server/routes.h"
 #include "store/load.h"
 
 static const char *select_modules(Arena *arena, bool is_by_source, const char *side)
@@ -14,40 +13,41 @@ static const char *select_modules(Arena *arena, bool is_by_source, const char *s
         quoted, quoted);
 }
 
-static bool read_side(Visit *visit, bool is_by_source, const char *side, Snapshot *snapshot)
+static bool read_side(ApiCall *call, bool is_by_source, const char *side, Snapshot *snapshot)
 {
     g_auto(Query) query = {0};
-    bool is_open = query_open(&query, &visit->database, select_modules(&snapshot->arena, is_by_source, side));
+    bool is_open = query_open(&query, &call->database, select_modules(&snapshot->arena, is_by_source, side));
     while (is_open && query_next(&query)) {
-        g_autoptr(ModuleResult) module = load_module(&visit->database, query_value(&query, 0).integer);
+        g_autoptr(ModuleResult) module = load_module(&call->database, query_value(&query, 0).integer);
         if (module)
             snapshot_add_module(snapshot, module);
     }
-    visit_check(visit, &query);
+    call_check(call, &query);
     snapshot_finish(snapshot);
     return snapshot->records.count > 0;
 }
 
-static Reply compare(Visit *visit, const char *by, const char *old_name, const char *new_name)
+static Reply compare(ApiCall *call, const char *by, const char *old_name, const char *new_name)
 {
     g_auto(Snapshot) old = {0};
     g_auto(Snapshot) new = {0};
     bool is_by_source = g_str_equal(by, "source");
-    if (!read_side(visit, is_by_source, old_name, &old) || !read_side(visit, is_by_source, new_name, &new))
+    if (!read_side(call, is_by_source, old_name, &old) || !read_side(call, is_by_source, new_name, &new))
         return reply_error(HTTP_NOT_FOUND, "no function has the %s '%s'", by,
                            old.records.count ? new_name : old_name);
-    return reply_json(json_of_comparison(old_name, &old, new_name, &new));
+    write_compare_view(&call->json, old_name, &old, new_name, &new);
+    return reply_json(&call->json);
 }
 
-Reply route_compare(Visit *visit)
+Reply route_compare(ApiCall *call)
 {
-    const char *by = request_argument(visit->request, "by");
-    const char *old = request_argument(visit->request, "old");
-    const char *new = request_argument(visit->request, "new");
+    const char *by = request_argument(call->request, "by");
+    const char *old = request_argument(call->request, "old");
+    const char *new = request_argument(call->request, "new");
     if (!old || !new || !by || !(g_str_equal(by, "label") || g_str_equal(by, "source")))
         return reply_error(HTTP_BAD_REQUEST, "old and new are needed, and by=label or by=source");
-    pthread_mutex_lock(&visit->site->analysis);
-    Reply reply = compare(visit, by, old, new);
-    pthread_mutex_unlock(&visit->site->analysis);
+    pthread_mutex_lock(&call->site->analysis);
+    Reply reply = compare(call, by, old, new);
+    pthread_mutex_unlock(&call->site->analysis);
     return reply;
 }

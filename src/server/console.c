@@ -1,28 +1,31 @@
-/* The routes of the SQL console. store/query.h keeps a query from writing; here are its other limits. */
+/* The routes of the SQL console. store/query.h keeps a query from writing, and this file sets its other
+ * limits. */
+#include <jansson.h>
 #include <stdlib.h>
 
-#include "render/query.h"
-#include "server/visit.h"
+#include "server/routes.h"
 
 enum {
     MOST_ROWS = 10000,
     MOST_JSON_BYTES = 16 << 20,
     MOST_CSV_BYTES = 64 << 20,
-    /* The deadline cannot interrupt a string function, and some take time by the square of the length. */
+    /* The deadline cannot interrupt a string function, and some of those take quadratic time. */
     LONGEST_VALUE = 256 << 10,
     LONGEST_PATTERN = 1000,
 };
 
-Reply route_queries(G_GNUC_UNUSED Visit *visit)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+Reply route_queries(G_GNUC_UNUSED ApiCall *call)
 {
     Reply reply = {HTTP_OK, .type = "application/json"};
-    FILE *stream = open_memstream(&reply.body, &reply.length);
-    write_query_list(ROWS_AS_JSON, &(Terminal){.stream = stream});
-    fclose(stream);
+    FILE *stream = open_memory(&reply.body, &reply.length);
+    write_query_list(OUTPUT_JSON, &(Terminal){.stream = stream});
+    close_memory(stream);
     return reply;
 }
 
-/* Null is as good as leaving a parameter out. */
+/* A parameter that is null is treated as left out. */
 static bool bind_parameters(Query *query, json_t *parameters)
 {
     const char *name;
@@ -40,18 +43,20 @@ static bool bind_parameters(Query *query, json_t *parameters)
     return true;
 }
 
-static Reply reply_rows(Query *query)
+static Reply reply_rows(ApiCall *call, Query *query)
 {
-    json_t *rows = json_array();
-    size_t bytes = 0;
-    bool has_row;
-    while ((has_row = query_next(query)) && json_array_size(rows) < MOST_ROWS && bytes < MOST_JSON_BYTES) {
-        json_t *row = json_of_query_row(query);
-        bytes += json_dumpb(row, NULL, 0, JSON_COMPACT);
-        json_array_append_new(rows, row);
+    JsonWriter *json = &call->json;
+    bool has_row = query_next(query);
+    json_begin_object(json, NULL);
+    call_add_column_names(call, query);
+    json_begin_array(json, "rows");
+    for (unsigned rows = 0; has_row && rows < MOST_ROWS && ftell(json->stream) < MOST_JSON_BYTES; rows++) {
+        call_add_row(call, query);
+        has_row = query_next(query);
     }
-    return reply_json(
-        json_pack("{so so sb}", "columns", json_of_column_names(query), "rows", rows, "truncated", has_row));
+    json_end(json);
+    JSON_ADD(json, json_flag("truncated", has_row));
+    return reply_json(json);
 }
 
 /* A file that was cut short would pass for the whole answer, so it is refused. */
@@ -59,7 +64,7 @@ static Reply reply_csv(Query *query)
 {
     g_autofree char *buffer = g_malloc(MOST_CSV_BYTES);
     FILE *stream = fmemopen(buffer, MOST_CSV_BYTES, "w");
-    write_query_rows(query, ROWS_AS_CSV, &(Terminal){.stream = stream});
+    write_query_rows(query, OUTPUT_CSV, &(Terminal){.stream = stream});
     long length = fflush(stream) == 0 && !ferror(stream) ? ftell(stream) : MOST_CSV_BYTES;
     fclose(stream);
     if (length >= MOST_CSV_BYTES)
@@ -69,34 +74,34 @@ static Reply reply_csv(Query *query)
     return (Reply){HTTP_OK, "text/csv; charset=utf-8", g_steal_pointer(&buffer), (size_t)length};
 }
 
-static Reply refuse(const Visit *visit, const Diagnostic *problem)
+static Reply refuse(const ApiCall *call, const Diagnostic *problem)
 {
-    if (visit->is_timed_out)
+    if (call->is_timed_out)
         return reply_error(HTTP_BAD_REQUEST, "the query was stopped after %g s; --timeout gives it longer",
-                           visit->site->options.query_seconds);
+                           call->site->options.query_seconds);
     if (!problem->line)
         return reply_error(HTTP_BAD_REQUEST, "%s", problem->message);
     return reply_error(HTTP_BAD_REQUEST, "line %u, column %u: %s", problem->line, problem->column,
                        problem->message);
 }
 
-static void set_limits(Visit *visit)
+static void set_limits(ApiCall *call)
 {
-    double seconds = MIN(visit->site->options.query_seconds, G_MAXINT32);
-    visit->deadline = g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC);
-    sqlite3_limit(visit->database.handle, SQLITE_LIMIT_LENGTH, LONGEST_VALUE);
-    sqlite3_limit(visit->database.handle, SQLITE_LIMIT_LIKE_PATTERN_LENGTH, LONGEST_PATTERN);
+    double seconds = MIN(call->site->options.query_seconds, G_MAXINT32);
+    call->deadline = g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC);
+    sqlite3_limit(call->database.handle, SQLITE_LIMIT_LENGTH, LONGEST_VALUE);
+    sqlite3_limit(call->database.handle, SQLITE_LIMIT_LIKE_PATTERN_LENGTH, LONGEST_PATTERN);
 }
 
-Reply route_query(Visit *visit)
+Reply route_query(ApiCall *call)
 {
-    Text body = visit->request->body;
+    Text body = call->request->body;
     json_error_t error;
-    g_autoptr(json_t) order = json_loadb(body.data, body.length, 0, &error);
+    g_autoptr(json_t) posted = json_loadb(body.data, body.length, 0, &error);
     const char *sql, *format = "json";
     json_t *parameters = NULL;
-    if (!order || json_unpack_ex(order, &error, 0, "{ss s?o s?s !}", "sql", &sql, "parameters", &parameters,
-                                 "format", &format) != 0)
+    if (!posted || json_unpack_ex(posted, &error, 0, "{ss s?o s?s !}", "sql", &sql, "parameters", &parameters,
+                                  "format", &format) != 0)
         return reply_error(HTTP_BAD_REQUEST, "the body is not {\"sql\", \"parameters\", \"format\"}: %s",
                            error.text);
     if (parameters && !json_is_object(parameters))
@@ -104,14 +109,14 @@ Reply route_query(Visit *visit)
     if (!g_str_equal(format, "json") && !g_str_equal(format, "csv"))
         return reply_error(HTTP_BAD_REQUEST, "the format is json or csv");
 
-    set_limits(visit);
+    set_limits(call);
     g_auto(Query) query = {0};
     Reply reply = {0};
     const char *named = named_query_sql(sql);
-    if (query_open(&query, &visit->database, named ? named : sql) && bind_parameters(&query, parameters))
-        reply = g_str_equal(format, "csv") ? reply_csv(&query) : reply_rows(&query);
+    if (query_open(&query, &call->database, named ? named : sql) && bind_parameters(&query, parameters))
+        reply = g_str_equal(format, "csv") ? reply_csv(&query) : reply_rows(call, &query);
     if (!query.diagnostics.count)
         return reply;
     free(reply.body);
-    return refuse(visit, query.diagnostics.items);
+    return refuse(call, query.diagnostics.items);
 }

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "render/terminal.h"
+
 enum {
     LARGEST_BODY = 1 << 20,
     MOST_CONNECTIONS = 128,
@@ -13,12 +15,39 @@ enum {
     STACK_BYTES = 16 << 20, /* SQLite's parser recurses, up to its own limits */
 };
 
+const char *request_argument(const Request *request, const char *name)
+{
+    VECTOR_EACH (argument, request->arguments)
+        if (g_str_equal(argument->name, name))
+            return argument->value;
+    return NULL;
+}
+
+Reply reply_json(JsonWriter *json)
+{
+    char *body = json_take_memory(json);
+    return (Reply){HTTP_OK, "application/json", body, strlen(body)};
+}
+
+Reply reply_error(HttpStatus status, const char *format, ...)
+{
+    g_autofree char *message = NULL;
+    FORMAT_ARGUMENTS(message, format);
+    JsonWriter json;
+    json_open_memory(&json);
+    JSON_ADD_OBJECT(&json, NULL, json_text("error", message));
+    Reply reply = reply_json(&json);
+    reply.status = status;
+    return reply;
+}
+
 static const char *header(struct MHD_Connection *connection, const char *name)
 {
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
-/* Without its port, which a tunnel may have changed, and without brackets. NULL if it is malformed. */
+/* Removes the brackets and the port, which a tunnel may have changed. Returns NULL if the host is malformed.
+ */
 static char *host_name(const char *host)
 {
     g_autofree char *name = NULL;
@@ -44,7 +73,7 @@ static bool is_own_host(const HttpServer *server, const char *host)
            (!server->is_loopback && g_hostname_is_ip_address(name));
 }
 
-/* Another site cannot read an answer, but could keep us busy. Links to the page itself are welcome. */
+/* Another site cannot read our answers, but it could keep us busy. It may still link to the page itself. */
 static bool is_from_another_site(struct MHD_Connection *connection, const char *path)
 {
     const char *site = header(connection, "Sec-Fetch-Site");
@@ -55,7 +84,7 @@ static enum MHD_Result add_argument(void *context, G_GNUC_UNUSED enum MHD_ValueK
                                     const char *value)
 {
     Request *request = context;
-    VECTOR_PUSH(&request->arena, request->arguments, (Argument){name, value ? value : ""});
+    VECTOR_PUSH(&request->arena, request->arguments, (UrlArgument){name, value ? value : ""});
     return MHD_YES;
 }
 
@@ -68,7 +97,7 @@ static Reply answer(const HttpServer *server, struct MHD_Connection *connection,
         return reply_error(HTTP_FORBIDDEN, "other sites may not use this server");
     if (request->body.length > LARGEST_BODY)
         return reply_error(HTTP_TOO_LARGE, "a request may have at most %d bytes", LARGEST_BODY);
-    /* A browser sends this type to another site only with that site's leave. */
+    /* A browser sends this type to another site only if that site permits it. */
     if (request->body.length && !(type && g_str_has_prefix(type, "application/json")))
         return reply_error(HTTP_WRONG_TYPE, "the Content-Type must be application/json");
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_argument, request);
@@ -139,7 +168,7 @@ static bool parse_address(HttpServer *server, Address *address)
     return is_address;
 }
 
-/* The library would open the socket itself, but not say why it could not. */
+/* libmicrohttpd could open the socket itself, but would not say why that failed. */
 static bool listen_at(int listener, Address *address)
 {
     socklen_t length = sizeof *address;

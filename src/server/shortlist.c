@@ -1,9 +1,10 @@
-/* To write a function's detail costs far more than to analyse it, and in a library most of those that enter
-   the list are pushed out again. So each waits in its module for as long as memory allows. */
+/* Writing a function's detail costs more than analysing it, and in a library most functions that enter the
+   list are pushed out again. So a function is kept unwritten, with its module, for as long as memory allows.
+ */
 #include "server/shortlist.h"
 
-#include "render/page_kernel/kernel_json.h"
-#include "server/document.h"
+#include "render/page/data.h"
+#include "server/page.h"
 
 enum {
     MOST_HELD_PTX_BYTES = 64 << 20
@@ -12,24 +13,24 @@ enum {
 typedef struct {
     ModuleResult *module;
     uint32_t users;
-} Held;
+} HeldModule;
 
 typedef struct {
     Shortlist *list;
     uint32_t id;
     double rank;
-    Held *held; /* NULL once the detail is written */
+    HeldModule *held; /* NULL once the detail is written */
     const FunctionResult *function;
-    Detail detail;
-} Entry;
+    KernelDetail detail;
+} Candidate;
 
 struct Shortlist {
     unsigned length;
-    GSequence *entries; /* the highest rank first */
+    GSequence *candidates; /* the highest rank first */
     size_t held_bytes;
 };
 
-static void release(Shortlist *list, Held *held)
+static void release(Shortlist *list, HeldModule *held)
 {
     if (--held->users)
         return;
@@ -38,30 +39,31 @@ static void release(Shortlist *list, Held *held)
     g_free(held);
 }
 
-static void free_entry(void *data)
+static void free_candidate(void *data)
 {
-    Entry *entry = data;
-    if (entry->held)
-        release(entry->list, entry->held);
-    g_free(entry->detail.block);
-    arena_free(&entry->detail.arena);
-    g_free(entry);
+    Candidate *candidate = data;
+    if (candidate->held)
+        release(candidate->list, candidate->held);
+    g_free(candidate->detail.block);
+    arena_free(&candidate->detail.arena);
+    g_free(candidate);
 }
 
 Shortlist *shortlist_new(unsigned length)
 {
     Shortlist *list = g_new(Shortlist, 1);
-    *list = (Shortlist){length, .entries = g_sequence_new(free_entry)};
+    *list = (Shortlist){length, .candidates = g_sequence_new(free_candidate)};
     return list;
 }
 
 void shortlist_free(Shortlist *list)
 {
-    g_sequence_free(list->entries);
+    g_sequence_free(list->candidates);
     g_free(list);
 }
 
-/* The overview's own first order, but that a function with no PTX has little to show. */
+/* Follows the Overview's default order, except that a function with no PTX comes last, having little to show.
+ */
 static double rank_of(const FunctionResult *function)
 {
     const double *metrics = function->metrics;
@@ -72,57 +74,60 @@ static double rank_of(const FunctionResult *function)
     return (is_known(regs) ? regs : 0) + metrics[METRIC_LIVE_PEAK] / UINT32_MAX;
 }
 
-static int compare_entries(const void *left, const void *right, G_GNUC_UNUSED void *context)
+static int compare_candidates(const void *left, const void *right, G_GNUC_UNUSED void *context)
 {
-    const Entry *a = left, *b = right;
+    const Candidate *a = left, *b = right;
     return a->rank != b->rank ? COMPARE(b->rank, a->rank) : COMPARE(a->id, b->id);
 }
 
-static void write_detail(Entry *entry)
+static void write_detail(Candidate *candidate)
 {
-    g_autofree char *name = g_strdup_printf("kernel-%u", entry->id);
-    const ModuleResult *module = entry->held->module;
-    Detail *detail = &entry->detail;
-    *detail = (Detail){document_block(name, kernel_json(module, entry->function), 0), .id = entry->id};
-    detail->sources = function_named_sources(&detail->arena, entry->function);
+    g_autofree char *name = g_strdup_printf("kernel-%u", candidate->id);
+    const ModuleResult *module = candidate->held->module;
+    KernelDetail *detail = &candidate->detail;
+    JsonWriter json;
+    json_open_memory(&json);
+    write_kernel_view(&json, NULL, module, candidate->function);
+    *detail = (KernelDetail){page_block(name, &json, 0), .id = candidate->id};
+    detail->sources = function_named_sources(&detail->arena, candidate->function);
     if (detail->sources.count)
         detail->input = arena_string(&detail->arena, module->source);
     VECTOR_EACH (source, detail->sources)
         *source = (SourceLocation){arena_string(&detail->arena, source->file), .file_time = source->file_time,
                                    .file_bytes = source->file_bytes};
-    release(entry->list, g_steal_pointer(&entry->held));
+    release(candidate->list, g_steal_pointer(&candidate->held));
 }
 
-const Detail *shortlist_detail(Shortlist *list, uint32_t place)
+const KernelDetail *shortlist_detail(Shortlist *list, uint32_t place)
 {
-    GSequenceIter *at = g_sequence_get_iter_at_pos(list->entries, (int)place);
+    GSequenceIter *at = g_sequence_get_iter_at_pos(list->candidates, (int)place);
     if (g_sequence_iter_is_end(at))
         return NULL;
-    Entry *entry = g_sequence_get(at);
-    if (entry->held)
-        write_detail(entry);
-    return &entry->detail;
+    Candidate *candidate = g_sequence_get(at);
+    if (candidate->held)
+        write_detail(candidate);
+    return &candidate->detail;
 }
 
-static void enter(Shortlist *list, Held *held, const FunctionResult *function, uint32_t id)
+static void enter(Shortlist *list, HeldModule *held, const FunctionResult *function, uint32_t id)
 {
-    Entry *entry = g_new(Entry, 1);
-    *entry = (Entry){list, id, rank_of(function), held, .function = function};
+    Candidate *candidate = g_new(Candidate, 1);
+    *candidate = (Candidate){list, id, rank_of(function), held, .function = function};
     held->users++;
-    g_sequence_insert_sorted(list->entries, entry, compare_entries, NULL);
-    if ((unsigned)g_sequence_get_length(list->entries) > list->length)
-        g_sequence_remove(g_sequence_iter_prev(g_sequence_get_end_iter(list->entries)));
+    g_sequence_insert_sorted(list->candidates, candidate, compare_candidates, NULL);
+    if ((unsigned)g_sequence_get_length(list->candidates) > list->length)
+        g_sequence_remove(g_sequence_iter_prev(g_sequence_get_end_iter(list->candidates)));
 }
 
 void shortlist_add(Shortlist *list, ModuleResult *module, uint32_t first_id)
 {
-    Held *held = g_new(Held, 1);
-    *held = (Held){module, 1};
+    HeldModule *held = g_new(HeldModule, 1);
+    *held = (HeldModule){module, 1};
     list->held_bytes += module->ptx_bytes;
     for (uint32_t at = 0; at < module->functions.count; at++)
         enter(list, held, &module->functions.items[at], first_id + at);
     release(list, held);
-    /* The first are the likeliest to stay. */
+    /* The highest ranks are written first, since they are the likeliest to stay in the list. */
     for (uint32_t place = 0; list->held_bytes > MOST_HELD_PTX_BYTES; place++)
         shortlist_detail(list, place);
 }

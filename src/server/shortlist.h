@@ -4,20 +4,20 @@
 #include "results/source_file.h"
 
 typedef struct {
-    char *block; /* the Kernel view's data, from document_block() */
+    char *block; /* the Kernel view's data, from page_block() */
     uint32_t id;
     Arena arena;
-    const char *input;    /* its module's source */
-    NamedSources sources; /* of which only the files are kept */
-} Detail;
+    const char *input;    /* the source of its module */
+    NamedSources sources; /* only their files are set */
+} KernelDetail;
 
 typedef struct Shortlist Shortlist;
 
 Shortlist *shortlist_new(unsigned length);
 void shortlist_free(Shortlist *list);
 
-/* Takes over the module, which must have KERNEL_JSON_PARTS. Its functions' ids count up from `first_id`. */
+/* Takes over the module, which must have KERNEL_VIEW_PARTS. Its functions' ids count up from `first_id`. */
 void shortlist_add(Shortlist *list, ModuleResult *module, uint32_t first_id);
 
-/* That of the function in this place, from 0 for the most registers; NULL past the end. */
-const Detail *shortlist_detail(Shortlist *list, uint32_t place);
+/* Place 0 is the function with the most registers. Returns NULL past the end. */
+const KernelDetail *shortlist_detail(Shortlist *list, uint32_t place);

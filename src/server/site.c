@@ -2,9 +2,8 @@
 
 #include <stdlib.h>
 
-#include "render/query.h"
-#include "server/document.h"
-#include "server/visit.h"
+#include "server/page.h"
+#include "server/routes.h"
 #include "store/schema.h"
 
 enum {
@@ -41,78 +40,94 @@ void site_clear(Site *site)
     g_clear_pointer(&site->order, g_array_unref);
 }
 
-void visit_check(Visit *visit, const Query *query)
+void call_check(ApiCall *call, const Query *query)
 {
     if (query->diagnostics.count)
-        database_fail(&visit->database, "%s", query->diagnostics.items->message);
+        database_fail(&call->database, "%s", query->diagnostics.items->message);
 }
 
-json_t *visit_rows(Visit *visit, const char *sql)
+static void add_values(ApiCall *call, const Query *query)
 {
-    json_t *rows = json_array();
-    g_auto(Query) query = {0};
-    if (query_open(&query, &visit->database, sql))
-        while (query_next(&query))
-            json_array_append_new(rows, json_of_query_row(&query));
-    visit_check(visit, &query);
-    return rows;
-}
-
-json_t *json_of_column_names(const Query *query)
-{
-    json_t *names = json_array();
+    g_auto(Arena) scratch = {0};
     for (unsigned i = 0; i < query_column_count(query); i++)
-        json_array_append_new(names, json_of_string(query_column_name(query, i)));
-    return names;
+        JSON_ADD(&call->json, json_query_value(&scratch, NULL, query, i));
+}
+
+void call_add_row(ApiCall *call, const Query *query)
+{
+    json_begin_array(&call->json, NULL);
+    add_values(call, query);
+    json_end(&call->json);
+}
+
+void call_add_column_names(ApiCall *call, const Query *query)
+{
+    json_begin_array(&call->json, "columns");
+    for (unsigned i = 0; i < query_column_count(query); i++)
+        JSON_ADD(&call->json, json_text(NULL, query_column_name(query, i)));
+    json_end(&call->json);
+}
+
+void call_add_rows(ApiCall *call, const char *key, const char *sql)
+{
+    g_auto(Query) query = {0};
+    bool is_open = query_open(&query, &call->database, sql);
+    json_begin_array(&call->json, key);
+    while (is_open && query_next(&query))
+        (query_column_count(&query) == 1 ? add_values : call_add_row)(call, &query);
+    json_end(&call->json);
+    call_check(call, &query);
 }
 
 static int should_stop(void *context)
 {
-    Visit *visit = context;
-    visit->is_timed_out = visit->deadline && g_get_monotonic_time() > visit->deadline;
-    return visit->is_timed_out || visit->site->is_closing;
+    ApiCall *call = context;
+    call->is_timed_out = call->deadline && g_get_monotonic_time() > call->deadline;
+    return call->is_timed_out || call->site->is_closing;
 }
 
 /* schema_open_to_read() opens and closes the file by itself to see its header, and POSIX then drops every
    lock that this process has on it. So that is done only while no other request is reading. */
-static bool begin_visit(Visit *visit)
+static bool open_database(ApiCall *call)
 {
-    Site *site = visit->site;
+    Site *site = call->site;
     const char *path = site->options.database;
     pthread_mutex_lock(&site->opening);
-    bool is_open = site->visits++ ? schema_reopen_to_read(&visit->database, path, WAIT_SECONDS)
-                                  : schema_open_to_read(&visit->database, path, WAIT_SECONDS);
+    bool is_open = site->readers++ ? schema_reopen_to_read(&call->database, path, WAIT_SECONDS)
+                                   : schema_open_to_read(&call->database, path, WAIT_SECONDS);
     pthread_mutex_unlock(&site->opening);
     return is_open;
 }
 
 /* The database is opened for each request, so one that is being indexed, or was replaced, shows as it is now.
    Sorting stays in memory, where the limit on the heap bounds it. */
-static Reply visit_route(Site *site, Request *request, Route *route)
+static Reply run_route(Site *site, Request *request, Route *route)
 {
-    Visit visit = {.site = site, .request = request};
+    ApiCall call = {.site = site, .request = request};
     Reply reply = {0};
-    if (begin_visit(&visit) &&
-        database_script(&visit.database, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -16384; BEGIN")) {
-        sqlite3_progress_handler(visit.database.handle, STEPS_BETWEEN_CHECKS, should_stop, &visit);
-        reply = route(&visit);
+    if (open_database(&call) &&
+        database_script(&call.database, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -16384; BEGIN")) {
+        sqlite3_progress_handler(call.database.handle, STEPS_BETWEEN_CHECKS, should_stop, &call);
+        json_open_memory(&call.json);
+        reply = route(&call);
+        free(json_take_memory(&call.json));
     }
-    database_close(&visit.database);
-    site->visits--;
-    g_autofree char *error = visit.database.error;
+    database_close(&call.database);
+    site->readers--;
+    g_autofree char *error = call.database.error;
     if (!error)
         return reply;
     free(reply.body);
     return reply_error(HTTP_FAILED, "%s: %s", site->options.database, error);
 }
 
-static Reply reply_document(void)
+static Reply reply_page(void)
 {
     Reply reply = {HTTP_OK, .type = "text/html; charset=utf-8"};
-    FILE *stream = open_memstream(&reply.body, &reply.length);
-    document_begin(stream, true);
-    document_end(stream);
-    fclose(stream);
+    FILE *stream = open_memory(&reply.body, &reply.length);
+    page_begin(stream, true);
+    page_end(stream);
+    close_memory(stream);
     return reply;
 }
 
@@ -124,11 +139,11 @@ static bool has_method(const Request *request, const char *method)
 Reply site_answer(Request *request, void *context)
 {
     if (g_str_equal(request->path, "/"))
-        return has_method(request, "GET") ? reply_document() : reply_error(HTTP_WRONG_METHOD, "use GET");
+        return has_method(request, "GET") ? reply_page() : reply_error(HTTP_WRONG_METHOD, "use GET");
     for (size_t i = 0; i < G_N_ELEMENTS(routes); i++)
         if (g_str_equal(request->path, routes[i].path))
             return has_method(request, routes[i].method)
-                       ? visit_route(context, request, routes[i].route)
+                       ? run_route(context, request, routes[i].route)
                        : reply_error(HTTP_WRONG_METHOD, "use %s", routes[i].method);
     return reply_error(HTTP_NOT_FOUND, "there is nothing at this path");
 }

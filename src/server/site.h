@@ -4,11 +4,11 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "server/reply.h"
+#include "server/http.h"
 
 typedef struct {
     const char *database;
-    const char *const *source_roots; /* NULL ends the list, or stands for none */
+    const char *const *source_roots; /* up to a NULL; or NULL */
     double query_seconds;            /* the deadline of a user's SQL */
 } SiteOptions;
 
@@ -16,10 +16,10 @@ typedef struct {
     SiteOptions options;
     atomic_bool is_closing; /* ends every query under way */
     pthread_mutex_t opening;
-    atomic_uint visits;       /* the requests that have the database open */
-    pthread_mutex_t analysis; /* one kernel or comparison at a time bounds the memory */
+    atomic_uint readers;      /* how many requests have the database open */
+    pthread_mutex_t analysis; /* allows one kernel or comparison at a time, which bounds the memory */
 
-    /* The overview's last order, so that scrolling sorts nothing. */
+    /* The Overview's last order is kept, so that scrolling needs no sorting. */
     pthread_mutex_t ordering;
     char *order_sql;
     GArray *order; /* of int64_t ids; or NULL */
@@ -28,5 +28,5 @@ typedef struct {
 void site_init(Site *site, SiteOptions options);
 void site_clear(Site *site);
 
-/* An HttpOptions' `answer`, of which the context is a Site. */
+/* This is the `answer` of HttpOptions. Its context is a Site. */
 Reply site_answer(Request *request, void *context);

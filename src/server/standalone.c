@@ -1,86 +1,120 @@
 #include "server/standalone.h"
 
-#include <stdlib.h>
-
-#include "server/columns.h"
-#include "server/document.h"
+#include "base/interner.h"
 #include "server/shortlist.h"
 
 enum {
-    PLAIN_OVERVIEW_BYTES = 1 << 20, /* up to this, the names can be found with grep */
+    PLAIN_OVERVIEW_BYTES = 1 << 20, /* smaller blocks are not compressed, so that grep finds the names */
 };
 
 struct Standalone {
     StandaloneOptions options;
+    Arena arena;
     uint32_t functions, error_count;
-    GString *rows; /* as text, since their json_t would take twenty times the memory */
-    json_t *tensor, *errors, *labels;
+    JsonWriter rows, tensor; /* each has an array open */
+    struct {
+        const char *source, *message;
+        uint32_t line;
+    } errors[MOST_LISTED_ERRORS];
+    Interner labels;
+    char *comparison; /* its block, or NULL */
     Shortlist *shortlist;
 };
 
 Standalone *standalone_new(StandaloneOptions options)
 {
     Standalone *page = g_new(Standalone, 1);
-    *page = (Standalone){options,
-                         .rows = g_string_new("["),
-                         .tensor = json_array(),
-                         .errors = json_array(),
-                         .labels = json_array(),
-                         .shortlist = shortlist_new(options.most_kernels)};
+    *page = (Standalone){options, .shortlist = shortlist_new(options.most_kernels)};
+    json_open_memory(&page->rows);
+    json_begin_array(&page->rows, NULL);
+    json_open_memory(&page->tensor);
+    json_begin_array(&page->tensor, NULL);
     return page;
 }
 
 void standalone_free(Standalone *page)
 {
-    g_string_free(page->rows, TRUE);
-    json_decref(page->tensor);
-    json_decref(page->errors);
-    json_decref(page->labels);
+    g_free(json_take_memory(&page->rows));
+    g_free(json_take_memory(&page->tensor));
+    g_free(page->comparison);
     shortlist_free(page->shortlist);
+    arena_free(&page->arena);
     g_free(page);
 }
 
-static void add_label(Standalone *page, const char *label)
-{
-    g_autoptr(json_t) named = json_of_string(label);
-    for (size_t i = 0; i < json_array_size(page->labels); i++)
-        if (json_equal(json_array_get(page->labels, i), named))
-            return;
-    json_array_append(page->labels, named);
-}
-
+/* A row has IDENTITY_COLUMNS and then the metrics, with the values that the view `functions` would hold. */
 static void add_function(Standalone *page, const ModuleResult *module, const FunctionResult *function)
 {
-    g_autoptr(json_t) row = json_of_row(++page->functions, module, function);
-    char *text = json_dumps(row, JSON_COMPACT);
-    g_string_append(page->rows, page->functions > 1 ? ",\n" : "");
-    g_string_append(page->rows, text);
-    free(text);
+    JsonWriter *json = &page->rows;
+    if (page->functions++)
+        json_new_line(json, 0);
+    json_begin_array(json, NULL);
+    JSON_ADD(json, json_number(NULL, page->functions), json_text(NULL, function->name),
+             json_text(NULL, function->demangled), json_text(NULL, function_kind_name(function)),
+             json_text(NULL, module->source), json_text(NULL, module->target),
+             json_text(NULL, module->label));
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+        const char *choice = metric_choice_name(metric, function->metrics[metric]);
+        JSON_ADD(json, choice ? json_text(NULL, choice) : json_number(NULL, function->metrics[metric]));
+    }
+    json_end(json);
     VECTOR_EACH (use, function->tensor)
-        json_array_append_new(page->tensor,
-                              json_pack("[I o o]", (json_int_t)page->functions, json_of_string(use->family),
-                                        json_of_string(use->shape)));
+        JSON_ADD_ARRAY(&page->tensor, NULL, json_number(NULL, page->functions), json_text(NULL, use->family),
+                       json_text(NULL, use->shape));
+}
+
+static void add_error(Standalone *page, const char *source, const Diagnostic *error)
+{
+    uint32_t at = page->error_count++;
+    if (at >= MOST_LISTED_ERRORS)
+        return;
+    page->errors[at].source = arena_string(&page->arena, source);
+    page->errors[at].message = arena_string(&page->arena, error->message);
+    page->errors[at].line = error->line;
 }
 
 void standalone_add(Standalone *page, ModuleResult *module)
 {
     uint32_t first_id = page->functions + 1;
     if (module->label)
-        add_label(page, module->label);
+        interner_add_copy(&page->labels, &page->arena, text_of(module->label));
     VECTOR_EACH (function, module->functions)
         add_function(page, module, function);
     VECTOR_EACH (diagnostic, module->diagnostics)
-        if (diagnostic->severity == SEVERITY_ERROR && page->error_count++ < MOST_ERRORS)
-            json_array_append_new(page->errors, json_pack("[o o o]", json_of_string(module->source),
-                                                          json_of_nonzero(diagnostic->line),
-                                                          json_of_string(diagnostic->message)));
+        if (diagnostic->severity == SEVERITY_ERROR)
+            add_error(page, module->source, diagnostic);
     shortlist_add(page->shortlist, module, first_id);
 }
 
-static void write_block(FILE *stream, char *block)
+void standalone_compare(Standalone *page, const char *old_name, const Snapshot *old, const Snapshot *new)
 {
+    JsonWriter json;
+    json_open_memory(&json);
+    write_compare_view(&json, old_name, old, page->options.title, new);
+    page->comparison = page_block("comparison", &json, PLAIN_OVERVIEW_BYTES);
+}
+
+static void write_block(FILE *stream, const char *name, JsonWriter *json, size_t plain_limit)
+{
+    g_autofree char *block = page_block(name, json, plain_limit);
     fputs(block, stream);
-    g_free(block);
+}
+
+static void write_info(Standalone *page, FILE *stream)
+{
+    JsonWriter json;
+    json_open_memory(&json);
+    page_begin_info(&json, page->options.title);
+    json_begin_array(&json, "errors");
+    for (uint32_t at = 0; at < MIN(page->error_count, MOST_LISTED_ERRORS); at++)
+        JSON_ADD_ARRAY(&json, NULL, json_text(NULL, page->errors[at].source),
+                       json_nonzero(NULL, page->errors[at].line), json_text(NULL, page->errors[at].message));
+    json_end(&json);
+    JSON_ADD(&json, json_number("error_count", page->error_count));
+    json_begin_array(&json, "labels");
+    VECTOR_EACH (label, page->labels.texts)
+        JSON_ADD(&json, json_text(NULL, arena_text(&page->arena, *label)));
+    write_block(stream, "info", &json, PLAIN_OVERVIEW_BYTES);
 }
 
 static void leave_out(StandaloneCounts *counts, const SourceFile *file)
@@ -89,64 +123,63 @@ static void leave_out(StandaloneCounts *counts, const SourceFile *file)
         counts->left_out = file;
 }
 
-/* Writes each text once; `blocks` has its number, by path. Returns that and the caveats, by the file's name.
- */
-static json_t *write_sources(const Standalone *page, const Detail *detail, GHashTable *blocks,
-                             StandaloneCounts *counts, FILE *stream)
+/* Returns the number of the block that holds the file's text. `written` has the paths of those written so
+ * far. */
+static uint32_t write_source(Standalone *page, const SourceFile *file, Interner *written, FILE *stream)
 {
-    json_t *files = json_object();
-    VECTOR_EACH (location, detail->sources) {
-        const SourceFile *file = page_source_find(page->options.sources, detail->input, location);
-        if (!file) {
-            leave_out(counts, source_reader_find(page->options.sources, detail->input, location));
-            continue;
-        }
-        if (!g_hash_table_contains(blocks, file->path)) {
-            g_hash_table_insert(blocks, (char *)file->path, GUINT_TO_POINTER(++counts->found_sources));
-            g_autofree char *name = g_strdup_printf("file-%u", counts->found_sources);
-            write_block(stream, document_block(name, json_string(file->text.data), 0));
-        }
-        json_t *entry = json_of_source_caveats(file);
-        json_object_set_new(entry, "block",
-                            json_integer(GPOINTER_TO_UINT(g_hash_table_lookup(blocks, file->path))));
-        g_autofree char *key = g_utf8_make_valid(file->name, -1);
-        json_object_set_new(files, key, entry);
+    uint32_t count = written->texts.count;
+    uint32_t number = interner_add(written, &page->arena, text_of(file->path)) + 1;
+    if (number > count) {
+        JsonWriter json;
+        json_open_memory(&json);
+        JSON_ADD(&json, json_text(NULL, file->text.data));
+        write_block(stream, arena_format(&page->arena, "file-%u", number), &json, 0);
     }
-    return files;
+    return number;
 }
 
-static void write_details(const Standalone *page, StandaloneCounts *counts, FILE *stream)
+/* The block "files" says, for each kernel, which blocks hold its source files. */
+static void write_details(Standalone *page, StandaloneCounts *counts, FILE *stream)
 {
-    g_autoptr(GHashTable) blocks = g_hash_table_new(g_str_hash, g_str_equal);
-    json_t *files = json_object();
+    SourceReader *reader = page->options.sources;
+    Interner written = {0};
+    JsonWriter files;
+    json_open_memory(&files);
+    json_begin_object(&files, NULL);
     size_t bytes = 0;
-    for (const Detail *detail; (detail = shortlist_detail(page->shortlist, counts->detailed));
+    for (const KernelDetail *detail; (detail = shortlist_detail(page->shortlist, counts->detailed));
          counts->detailed++) {
         bytes += strlen(detail->block);
         if (counts->detailed && bytes > page->options.most_detail_bytes)
             break;
         fputs(detail->block, stream);
-        g_autofree char *id = g_strdup_printf("%u", detail->id);
-        json_object_set_new(files, id, write_sources(page, detail, blocks, counts, stream));
+        json_begin_object(&files, arena_format(&page->arena, "%u", detail->id));
+        VECTOR_EACH (location, detail->sources) {
+            const SourceFile *file = page_source_find(reader, detail->input, location);
+            if (!file) {
+                leave_out(counts, source_reader_find(reader, detail->input, location));
+                continue;
+            }
+            page_begin_source(&files, file);
+            JSON_ADD(&files, json_number("block", write_source(page, file, &written, stream)));
+            json_end(&files);
+        }
+        json_end(&files);
     }
-    write_block(stream, document_block("files", files, PLAIN_OVERVIEW_BYTES));
+    counts->found_sources = written.texts.count;
+    write_block(stream, "files", &files, PLAIN_OVERVIEW_BYTES);
 }
 
-StandaloneCounts standalone_write(Standalone *page, json_t *comparison, FILE *stream)
+StandaloneCounts standalone_write(Standalone *page, FILE *stream)
 {
     StandaloneCounts counts = {.functions = page->functions};
-    json_t *info = json_of_info(page->options.title, json_incref(page->errors), page->error_count);
-    json_object_set(info, "labels", page->labels);
-    g_string_append_c(page->rows, ']');
-
-    document_begin(stream, false);
-    write_block(stream, document_block("info", info, PLAIN_OVERVIEW_BYTES));
-    write_block(stream, document_block_of_text("rows", (Text){page->rows->str, page->rows->len},
-                                               PLAIN_OVERVIEW_BYTES));
-    write_block(stream, document_block("tensor", json_incref(page->tensor), PLAIN_OVERVIEW_BYTES));
-    if (comparison)
-        write_block(stream, document_block("comparison", comparison, PLAIN_OVERVIEW_BYTES));
+    page_begin(stream, false);
+    write_info(page, stream);
+    write_block(stream, "rows", &page->rows, PLAIN_OVERVIEW_BYTES);
+    write_block(stream, "tensor", &page->tensor, PLAIN_OVERVIEW_BYTES);
+    if (page->comparison)
+        fputs(page->comparison, stream);
     write_details(page, &counts, stream);
-    document_end(stream);
+    page_end(stream);
     return counts;
 }

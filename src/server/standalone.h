@@ -2,13 +2,14 @@
    those with the most registers. */
 #pragma once
 
-#include "server/page_source.h"
+#include "render/page/data.h"
+#include "server/page.h"
 
 typedef struct {
     const char *title;
     SourceReader *sources;
     unsigned most_kernels;    /* that carry their full detail */
-    size_t most_detail_bytes; /* for all of those together; the first always stays */
+    size_t most_detail_bytes; /* for all of those together; the first kernel is kept whatever its size */
 } StandaloneOptions;
 
 typedef struct Standalone Standalone;
@@ -17,7 +18,7 @@ Standalone *standalone_new(StandaloneOptions options);
 void standalone_free(Standalone *page);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Standalone, standalone_free)
 
-/* Takes over the module, which must have KERNEL_JSON_PARTS. */
+/* Takes over the module, which must have KERNEL_VIEW_PARTS. */
 void standalone_add(Standalone *page, ModuleResult *module);
 
 typedef struct {
@@ -27,5 +28,7 @@ typedef struct {
                                    library's; or NULL */
 } StandaloneCounts;
 
-/* `comparison` is from json_of_comparison(), or NULL. It is released. */
-StandaloneCounts standalone_write(Standalone *page, json_t *comparison, FILE *stream);
+/* Adds the Compare view. Both snapshots must be finished. */
+void standalone_compare(Standalone *page, const char *old_name, const Snapshot *old, const Snapshot *new);
+
+StandaloneCounts standalone_write(Standalone *page, FILE *stream);

@@ -1,7 +1,6 @@
 /* The route of the Overview's plots: Summary in web/src/data/source.ts. */
 #include "base/interner.h"
-#include "server/selection.h"
-#include "server/visit.h"
+#include "server/routes.h"
 
 enum {
     ACCESS_COUNT = METRIC_PARAM_STORES - METRIC_GENERIC_LOADS + 1
@@ -15,22 +14,22 @@ enum {
     COLUMN_ACCESSES,
 };
 
-/* Its bytes are its identity. */
+/* Two keys are equal if their bytes are. */
 typedef struct {
     double regs, occupancy, is_estimated;
-    uint64_t target; /* among the targets, of which "" stands for none */
+    uint64_t target; /* an id among the targets, where "" stands for no target */
 } GroupKey;
 
 typedef struct {
     GroupKey key;
     const char *target;
     double count, accesses[ACCESS_COUNT];
-} Group;
+} PlotGroup;
 
 typedef struct {
     Arena *arena;
     Interner keys, targets;
-    VECTOR(Group) groups;
+    VECTOR(PlotGroup) groups;
 } Grouping;
 
 static double number_at(const Query *query, unsigned column)
@@ -39,16 +38,16 @@ static double number_at(const Query *query, unsigned column)
     return value.type == SQL_INTEGER ? (double)value.integer : value.type == SQL_REAL ? value.real : UNKNOWN;
 }
 
-static Group *group_of(Grouping *grouping, const Query *query)
+static PlotGroup *group_of(Grouping *grouping, const Query *query)
 {
     SqlValue value = query_value(query, COLUMN_TARGET);
     Text target = value.type == SQL_TEXT ? value.text : text_of("");
     GroupKey key = {number_at(query, COLUMN_REGS), number_at(query, COLUMN_OCCUPANCY),
                     number_at(query, COLUMN_IS_ESTIMATED),
                     interner_add_copy(&grouping->targets, grouping->arena, target)};
-    uint32_t at = interner_add_copy(&grouping->keys, grouping->arena, (Text){(const char *)&key, sizeof key});
+    uint32_t at = interner_add_copy(&grouping->keys, grouping->arena, BYTES_OF(key));
     if (at == grouping->groups.count) {
-        Group group = {key, .target = target.length ? arena_text(grouping->arena, target) : NULL};
+        PlotGroup group = {key, .target = target.length ? arena_text(grouping->arena, target) : NULL};
         for (unsigned i = 0; i < ACCESS_COUNT; i++)
             group.accesses[i] = UNKNOWN;
         VECTOR_PUSH(grouping->arena, grouping->groups, group);
@@ -56,7 +55,7 @@ static Group *group_of(Grouping *grouping, const Query *query)
     return &grouping->groups.items[at];
 }
 
-static void add_row(Group *group, const Query *query)
+static void count_row(PlotGroup *group, const Query *query)
 {
     group->count++;
     for (unsigned i = 0; i < ACCESS_COUNT; i++) {
@@ -67,19 +66,20 @@ static void add_row(Group *group, const Query *query)
     }
 }
 
-static json_t *json_of_group(const Group *group)
+static void add_group(JsonWriter *json, const PlotGroup *group)
 {
-    json_t *row = json_pack("[ooooo]", json_of_number(group->key.regs), json_of_number(group->key.occupancy),
-                            json_of_number(group->key.is_estimated), json_of_string(group->target),
-                            json_of_number(group->count));
+    json_begin_array(json, NULL);
+    JSON_ADD(json, json_number(NULL, group->key.regs), json_number(NULL, group->key.occupancy),
+             json_number(NULL, group->key.is_estimated), json_text(NULL, group->target),
+             json_number(NULL, group->count));
     for (unsigned i = 0; i < ACCESS_COUNT; i++)
-        json_array_append_new(row, json_of_number(group->accesses[i]));
-    return row;
+        JSON_ADD(json, json_number(NULL, group->accesses[i]));
+    json_end(json);
 }
 
 /* One pass serves every plot but the tensors'. SQLite's GROUP BY sorts the rows, which takes twice as long as
    this hashing. */
-static json_t *json_of_groups(Visit *visit, const char *condition)
+static void add_groups(ApiCall *call, const char *condition)
 {
     g_autoptr(GString) sql =
         g_string_new("SELECT " REGS_SQL ", round(f.occupancy * 100), f.registers IS NULL, f.target");
@@ -87,29 +87,31 @@ static json_t *json_of_groups(Visit *visit, const char *condition)
         g_string_append_printf(sql, ", f.%s", metric_table[METRIC_GENERIC_LOADS + i].name);
     g_string_append_printf(sql, " FROM functions f WHERE %s", condition);
 
-    Grouping grouping = {.arena = &visit->request->arena};
+    Grouping grouping = {.arena = &call->request->arena};
     g_auto(Query) query = {0};
-    if (query_open(&query, &visit->database, sql->str))
+    if (query_open(&query, &call->database, sql->str))
         while (query_next(&query))
-            add_row(group_of(&grouping, &query), &query);
-    visit_check(visit, &query);
-    json_t *groups = json_array();
+            count_row(group_of(&grouping, &query), &query);
+    call_check(call, &query);
+    json_begin_array(&call->json, "groups");
     VECTOR_EACH (group, grouping.groups)
-        json_array_append_new(groups, json_of_group(group));
-    return groups;
+        add_group(&call->json, group);
+    json_end(&call->json);
 }
 
-Reply route_summary(Visit *visit)
+Reply route_summary(ApiCall *call)
 {
-    const char *refused;
-    const char *condition = selection_condition(visit->request, &refused);
+    Reply refusal;
+    const char *condition = filters_sql(call->request, &refusal);
     if (!condition)
-        return reply_bad_filter(refused);
+        return refusal;
     /* CROSS JOIN starts from the multiplies, which are few. */
-    const char *shapes = arena_format(&visit->request->arena,
+    const char *shapes = arena_format(&call->request->arena,
                                       "SELECT t.family, t.shape, count(DISTINCT f.id) FROM tensor_ops t "
                                       "CROSS JOIN functions f ON f.id = t.function_id WHERE %s GROUP BY 1, 2",
                                       condition);
-    return reply_json(json_pack("{so so}", "groups", json_of_groups(visit, condition), "shapes",
-                                visit_rows(visit, shapes)));
+    json_begin_object(&call->json, NULL);
+    add_groups(call, condition);
+    call_add_rows(call, "shapes", shapes);
+    return reply_json(&call->json);
 }

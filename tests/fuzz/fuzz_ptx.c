@@ -1,12 +1,14 @@
 /* libFuzzer target for the parser, the printer, every analysis, the pictures and the page's data.
    scripts/fuzz runs it. */
+#include <jansson.h>
+
 #include "input/walk.h"
 #include "pipeline/job.h"
 #include "ptx/cut.h"
 #include "ptx/highlight.h"
 #include "ptx/print.h"
 #include "render/graph/folding.h"
-#include "render/page_kernel/kernel_json.h"
+#include "render/page/data.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -37,9 +39,13 @@ static void render(const ModuleResult *module)
     VECTOR_EACH (function, module->functions) {
         if (function->listing)
             draw(module, function);
-        json_t *data = kernel_json(module, function);
-        g_assert(json_dumpb(data, NULL, 0, 0) > 0);
-        json_decref(data);
+        JsonWriter json;
+        json_open_memory(&json);
+        write_kernel_view(&json, NULL, module, function);
+        g_autofree char *text = json_take_memory(&json);
+        json_t *parsed = json_loads(text, 0, NULL);
+        g_assert(parsed);
+        json_decref(parsed);
     }
 }
 

@@ -56,9 +56,9 @@ TEST(markdown_tables_keep_their_shape)
     table_print_markdown(&table, capture(&captured));
     assert_captured(&captured, "| name | n |\n|---|--:|\n| 行列 | 1 |\n| e\u0301\uFFFD\\| |  |\n"
                                "| a_rather_long_name | 100 |\n");
-    g_autofree char *escaped = markdown_escape("_f<a*>(&b) `[x]`");
+    const char *escaped = markdown_escape(&table.arena, "_f<a*>(&b) `[x]`");
     assert_string_equal(escaped, "\\_f&lt;a\\*&gt;(&amp;b) \\`\\[x\\]\\`");
-    g_autofree char *mentions = markdown_escape("@a lib/@scope/k.db@v1 @%p1");
+    const char *mentions = markdown_escape(&table.arena, "@a lib/@scope/k.db@v1 @%p1");
     assert_string_equal(mentions, "@&ZeroWidthSpace;a lib/@&ZeroWidthSpace;scope/k.db@v1 @%p1");
 }
 
@@ -77,22 +77,34 @@ TEST(csv_fields_are_quoted_only_where_needed)
 TEST(json_values_are_valid_whatever_they_hold)
 {
     Capture captured;
-    json_write(capture(&captured), json_pack("[oooooo]", json_of_string("a\xff\"\n"), json_of_string(NULL),
-                                             json_of_number(UNKNOWN), json_of_number(1e12),
-                                             json_of_number(0.1), json_of_nonzero(0)));
+    JsonWriter json = {.stream = capture(&captured)};
+    JSON_ADD_ARRAY(&json, NULL, json_text(NULL, "a\xff\"\n"), json_text(NULL, NULL),
+                   json_number(NULL, UNKNOWN), json_number(NULL, 1e12), json_number(NULL, 0.1),
+                   json_nonzero(NULL, 0));
     assert_captured(&captured, "[\"a\uFFFD\\\"\\n\", null, null, 1000000000000, 0.1, null]");
+}
+
+TEST(json_keys_are_escaped_and_open_brackets_are_closed)
+{
+    JsonWriter json;
+    json_open_memory(&json);
+    json_begin_object(&json, NULL);
+    JSON_ADD_OBJECT(&json, "a\\b", json_flag("known", true), json_flag("unknown", UNKNOWN));
+    json_add_indices(&json, "none", NULL, 0);
+    json_begin_array(&json, "open");
+    JSON_ADD(&json, json_index(NULL, 0), json_index(NULL, NONE));
+    g_autofree char *text = json_take_memory(&json);
+    assert_string_equal(text, "{\"a\\\\b\":{\"known\":true,\"unknown\":null},\"none\":[],\"open\":[0,null]}");
 }
 
 TEST(figures_are_written_exactly)
 {
     Capture captured;
-    capture(&captured);
-    const double values[] = {0, 10, 0x1p53, 0.375, -2, UNKNOWN};
-    for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
-        write_figure(captured.stream, values[i], "null");
-        fputc(' ', captured.stream);
-    }
-    assert_captured(&captured, "0 10 9007199254740992 0.375 -2 null ");
+    JsonWriter json = {.stream = capture(&captured)};
+    JSON_ADD_ARRAY(&json, NULL, json_number(NULL, 0), json_number(NULL, 10), json_number(NULL, 0x1p53),
+                   json_number(NULL, 0.375), json_number(NULL, -2), json_number(NULL, INFINITY),
+                   json_exact(NULL, INT64_MIN));
+    assert_captured(&captured, "[0, 10, 9007199254740992, 0.375, -2, null, -9223372036854775808]");
 }
 
 TEST(names_lose_what_says_least_first)
@@ -183,6 +195,7 @@ int main(void)
         cmocka_unit_test(markdown_tables_keep_their_shape),
         cmocka_unit_test(csv_fields_are_quoted_only_where_needed),
         cmocka_unit_test(json_values_are_valid_whatever_they_hold),
+        cmocka_unit_test(json_keys_are_escaped_and_open_brackets_are_closed),
         cmocka_unit_test(figures_are_written_exactly),
         cmocka_unit_test(names_lose_what_says_least_first),
         cmocka_unit_test(alike_names_show_where_they_differ),

@@ -1,8 +1,11 @@
 /* The report's order and layout, on results made by hand, which can mix measured and unknown figures. */
 #include "testing.h"
 
-#include "render/json.h"
+#include <jansson.h>
+
 #include "render/report/report.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 static void add_function(ModuleResult *module, const char *name, double registers, double live_peak)
 {
@@ -44,7 +47,7 @@ static char *render(ReportOptions options, unsigned width, void (*add_modules)(R
 /* Compares the JSON report's outline: "source: function function; ...". */
 static void assert_outline(ReportOptions options, void (*add_modules)(Report *), const char *expected)
 {
-    options.format = REPORT_JSON;
+    options.format = OUTPUT_JSON;
     g_autofree char *text = render(options, 0, add_modules);
     g_autoptr(json_t) document = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
     g_autoptr(GString) outline = g_string_new(NULL);

@@ -1,91 +1,80 @@
-/* A check as text, where the verdict comes last, or as Markdown, where it comes first. */
-#include "gate/labels.h"
+/* A check as text, where the outcome comes last, or as Markdown, where it comes first. */
 #include "render/comparison/formats.h"
-#include "results/figures.h"
 
 enum {
     MOST_EXPLAINED = 15 /* in Markdown */
 };
 
-static void write_entries(Sheet *sheet, const char *title, Verdicts entries, Style style)
+static void show_verdicts(ComparisonView *view, const char *title, Verdicts verdicts, Style style)
 {
-    Records records = sheet_records(sheet, entries, sheet_rows(sheet, entries.count));
-    const char **labels = sheet_labels(sheet, records);
-    g_auto(Table) table = {0};
-    if (!entries.count)
-        return;
-    add_function_columns(&table);
-    table_add_column(&table, "Change", ALIGN_LEFT, ELIDE_NEVER);
-    for (uint32_t at = 0; at < records.count; at++) {
-        add_function_cells(&table, labels[at], records.items[at]);
-        table_add(&table, style, summarise_verdict(&sheet->arena, entries.items[at]));
-    }
-    page_heading(&sheet->page, arena_format(&sheet->arena, "%s: %u", title, entries.count));
-    page_table(&sheet->page, &table);
-    sheet_more(sheet, records.count, entries.count);
+    FunctionRows rows = {0};
+    VECTOR_EACH (verdict, verdicts)
+        VECTOR_PUSH(view->arena, rows, (FunctionRow){(*verdict)->new, .verdict = *verdict});
+    show_functions(view, title, rows, style);
 }
 
-static const char *verdict_of(Sheet *sheet)
+static const char *outcome_of(ComparisonView *view)
 {
-    const Comparison *comparison = sheet->comparison;
-    const char *regressions = format_count(&sheet->arena, count_failures(comparison), "regression");
+    const Comparison *comparison = view->comparison;
+    const char *regressions = format_count(view->arena, count_failures(comparison), "regression");
     if (comparison->errors.count)
-        return arena_format(&sheet->arena, "the check is incomplete, with %s so far", regressions);
+        return arena_format(view->arena, "the check is incomplete, with %s so far", regressions);
     if (!count_failures(comparison))
         return "no regression";
-    return sheet->view->is_accepted ? arena_format(&sheet->arena, "%s accepted", regressions) : regressions;
+    return view->options->is_accepted ? arena_format(view->arena, "%s accepted", regressions) : regressions;
 }
 
-static const char *headline_of(Sheet *sheet)
+static const char *headline_of(ComparisonView *view)
 {
-    const Comparison *comparison = sheet->comparison;
+    const Comparison *comparison = view->comparison;
     const struct {
         uint32_t count;
         const char *what;
     } others[] = {{comparison->improvements.count, "improved"},
                   {comparison->added.count, "added"},
                   {comparison->removed.count, "removed"}};
-    const char *headline = arena_format(&sheet->arena, "ptxstat: %s in %s", verdict_of(sheet),
-                                        format_count(&sheet->arena, comparison->verdicts.count, "function"));
+    const char *headline = arena_format(view->arena, "ptxstat: %s in %s", outcome_of(view),
+                                        format_count(view->arena, comparison->verdicts.count, "function"));
     for (size_t at = 0; at < G_N_ELEMENTS(others); at++)
         if (others[at].count)
-            headline = arena_format(&sheet->arena, "%s, %u %s", headline, others[at].count, others[at].what);
+            headline = arena_format(view->arena, "%s, %u %s", headline, others[at].count, others[at].what);
     return headline;
 }
 
-static void write_check(Sheet *sheet)
+static void show_check(ComparisonView *view)
 {
-    const Comparison *comparison = sheet->comparison;
-    Page *page = &sheet->page;
-    bool has_failed = comparison->errors.count || (count_failures(comparison) && !sheet->view->is_accepted);
-    if (page->is_markdown) {
-        page_title(page, headline_of(sheet));
-        sheet_sentences(sheet, STYLE_BAD, "Error", comparison->errors);
+    const Comparison *comparison = view->comparison;
+    Document *document = view->document;
+    bool is_markdown = document->format == OUTPUT_MARKDOWN;
+    bool has_failed = comparison->errors.count || (count_failures(comparison) && !view->options->is_accepted);
+    if (is_markdown) {
+        document_title(document, "%s", headline_of(view));
+        show_sentences(view, STYLE_BAD, "Error", comparison->errors);
     }
     VECTOR_EACH (lost, comparison->lost_targets)
-        page_line(page, STYLE_BAD, "%s.", describe_lost_target(&sheet->arena, comparison, lost));
+        document_line(document, STYLE_BAD, "%s.", describe_lost_target(view->arena, comparison, lost));
     if (comparison->regressions.count > 1)
-        write_entries(sheet, "Regressions, worst first", comparison->regressions, STYLE_BAD);
-    if (!sheet_regressions(sheet, page->is_markdown ? MOST_EXPLAINED : NONE)) {
-        page_break(page);
-        page_line(page, STYLE_DIM, "Only the worst are explained here; --format text explains all.");
+        show_verdicts(view, "Regressions, worst first", comparison->regressions, STYLE_BAD);
+    if (!show_regressions(view, is_markdown ? MOST_EXPLAINED : NONE)) {
+        document_break(document);
+        document_line(document, STYLE_DIM, "Only the worst are explained here; --format text explains all.");
     }
-    write_entries(sheet, "Improved", comparison->improvements, STYLE_GOOD);
-    sheet_added_and_removed(sheet);
-    sheet_sentences(sheet, STYLE_DIM, "Note", comparison->notes);
-    page_break(page);
-    if (!page->is_markdown)
-        page_line(page, has_failed ? STYLE_BAD : STYLE_GOOD, "%s.", headline_of(sheet));
-    if (sheet->view->advice)
-        page_line(page, STYLE_PLAIN, "%s", sheet->view->advice);
+    show_verdicts(view, "Improved", comparison->improvements, STYLE_GOOD);
+    show_added_and_removed(view);
+    show_sentences(view, STYLE_DIM, "Note", comparison->notes);
+    document_break(document);
+    if (!is_markdown)
+        document_line(document, has_failed ? STYLE_BAD : STYLE_GOOD, "%s.", headline_of(view));
+    if (view->options->advice)
+        document_line(document, STYLE_PLAIN, "%s", view->options->advice);
 }
 
-void render_check(const Comparison *comparison, const GateView *view, const Terminal *terminal)
+void render_check(const Comparison *comparison, const ComparisonOptions *options, const Terminal *terminal)
 {
-    if (view->format == GATE_JSON)
-        write_gate_json(comparison, false, terminal->stream);
-    else if (view->format == GATE_JUNIT)
-        write_junit(comparison, view->is_accepted, terminal->stream);
+    if (options->format == OUTPUT_JSON)
+        write_comparison_json(comparison, false, terminal->stream);
+    else if (options->format == OUTPUT_JUNIT)
+        write_junit(comparison, options->is_accepted, terminal->stream);
     else
-        write_sheet(comparison, view, terminal, write_check);
+        write_comparison_document(comparison, options, terminal, show_check);
 }

@@ -2,22 +2,25 @@
 #pragma once
 
 #include "gate/comparison.h"
-#include "render/terminal.h"
-
-/* In the order of the commands' formats. */
-typedef enum {
-    GATE_TEXT,
-    GATE_JSON,
-    GATE_MARKDOWN,
-    GATE_JUNIT, /* only for a check */
-} GateFormat;
+#include "render/document.h"
 
 typedef struct {
-    GateFormat format;
-    const char *advice; /* a last sentence, or NULL */
-    bool is_accepted;   /* of a check: the baseline now holds the changes */
-    uint32_t top;       /* of a diff: the longest list */
-} GateView;
+    OutputFormat format; /* text, Markdown, JSON or, for a check, JUnit */
+    const char *advice;  /* a check's last sentence, or NULL */
+    bool is_accepted;    /* a check has written its changes to the baseline */
+    uint32_t top;        /* the most rows in each list of a diff */
+} ComparisonOptions;
 
-void render_check(const Comparison *comparison, const GateView *view, const Terminal *terminal);
-void render_diff(const Comparison *comparison, const GateView *view, const Terminal *terminal);
+void render_check(const Comparison *comparison, const ComparisonOptions *options, const Terminal *terminal);
+void render_diff(const Comparison *comparison, const ComparisonOptions *options, const Terminal *terminal);
+
+/* One metric, summed over the functions for which it can be compared. A ratio has its mean instead. */
+typedef struct {
+    uint32_t functions, helped, hurt;
+    double old, new;
+    double affected_old, affected_new; /* over the functions that were helped or hurt */
+    bool has_estimates;
+} MetricTotal;
+
+/* Returns a total for each metric. It counts no functions if neither direction of the metric is worse. */
+const MetricTotal *comparison_totals(Arena *arena, const Comparison *comparison);

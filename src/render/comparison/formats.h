@@ -1,49 +1,37 @@
-/* The parts that the formats share. */
+/* What check.c and diff.c share. */
 #pragma once
 
+#include "gate/labels.h"
 #include "render/comparison/comparison.h"
-#include "render/page.h"
+#include "results/figures.h"
 
-/* One metric, over the functions for which it can be compared. */
-typedef struct {
-    uint32_t functions, helped, hurt;
-    double old, new;
-    double affected_old, affected_new;
-    bool has_estimates;
-} Total;
-
-/* By metric. Those of ratios are means. Metrics for which neither way is worse have no functions. */
-Total *totals_of(Arena *arena, const Comparison *comparison);
-
-void write_gate_json(const Comparison *comparison, bool is_diff, FILE *stream);
+void write_comparison_json(const Comparison *comparison, bool is_diff, FILE *stream);
 void write_junit(const Comparison *comparison, bool is_accepted, FILE *stream);
 
-/* A text or Markdown document under way. */
+/* A comparison that is being written as text or Markdown. */
 typedef struct {
-    Page page;
-    Arena arena;
+    Document *document;
+    Arena *arena;
     const Comparison *comparison;
-    const GateView *view;
-} Sheet;
+    const ComparisonOptions *options;
+} ComparisonView;
 
-/* Markdown is cut to what GitHub takes in a comment. */
-void write_sheet(const Comparison *comparison, const GateView *view, const Terminal *terminal,
-                 void (*write)(Sheet *sheet));
+/* Has `show` write the document. Markdown is cut to the length that GitHub allows in a comment. */
+void write_comparison_document(const Comparison *comparison, const ComparisonOptions *options,
+                               const Terminal *terminal, void (*show)(ComparisonView *view));
 
-/* Short names, which differ where the functions' do. */
-const char **sheet_labels(Sheet *sheet, Records records);
-Records sheet_records(Sheet *sheet, Verdicts entries, uint32_t most);
+/* A row of a list shows the change if it has one, or else the verdict, or else the function's size. */
+typedef struct {
+    const Record *record;
+    const Verdict *verdict;
+    const Change *change;
+} FunctionRow;
 
-/* Adds the columns for a function and its target, and the cells. */
-void add_function_columns(Table *table);
-void add_function_cells(Table *table, const char *label, const Record *record);
+typedef VECTOR(FunctionRow) FunctionRows;
 
-/* How many rows of a list are shown, and a line for those that are not. */
-uint32_t sheet_rows(const Sheet *sheet, uint32_t count);
-void sheet_more(Sheet *sheet, uint32_t shown, uint32_t count);
-
-/* The breaches and reasons of the worst regressions, once for each name and file. False if a name was left
-   out. */
-bool sheet_regressions(Sheet *sheet, uint32_t most);
-void sheet_added_and_removed(Sheet *sheet);
-void sheet_sentences(Sheet *sheet, Style style, const char *title, Sentences sentences);
+void show_functions(ComparisonView *view, const char *title, FunctionRows rows, Style style);
+void show_added_and_removed(ComparisonView *view);
+/* Shows the breaches and reasons of the worst regressions, once for each name and file. Returns false if
+   there were more than `most`. */
+bool show_regressions(ComparisonView *view, uint32_t most);
+void show_sentences(ComparisonView *view, Style style, const char *title, Sentences sentences);

@@ -1,171 +1,151 @@
-/* A comparison as JSON, streamed with one item of each list on a line. */
+/* A comparison as JSON, with each item of each list on a line. */
 #include "render/json.h"
 
-#include "gate/labels.h"
 #include "render/comparison/formats.h"
 #include "results/names.h"
 
-typedef struct {
-    FILE *stream;
-    bool has_items;
-} List;
-
-static List open_list(FILE *stream, const char *key)
-{
-    fprintf(stream, ",\n \"%s\": [", key);
-    return (List){stream, false};
-}
-
-static void add_item(List *list, json_t *item)
-{
-    fputs(list->has_items ? ",\n  " : "\n  ", list->stream);
-    list->has_items = true;
-    json_write(list->stream, item);
-}
-
-static json_t *json_of_function(const Record *record)
+/* Begins an object that names the function, and leaves it open. `demangled` is NULL if it is not yet known.
+ */
+static void begin_function(JsonWriter *json, const Record *record, const char *demangled)
 {
     g_auto(Arena) scratch = {0};
-    return json_pack("{so so so so ss so}", "name", json_of_string(record->symbol), "demangled",
-                     json_of_string(name_demangle(&scratch, record->symbol)), "target",
-                     json_of_string(record->target), "variant", json_of_string(record->variant), "kind",
-                     record->is_entry ? "entry" : "func", "source", json_of_string(record->source));
+    json_begin_object(json, NULL);
+    JSON_ADD(json, json_text("name", record->symbol),
+             json_text("demangled", demangled ? demangled : name_demangle(&scratch, record->symbol)),
+             json_text("target", record->target), json_text("variant", record->variant),
+             json_text("kind", record->is_entry ? "entry" : "func"), json_text("source", record->source));
 }
 
-static json_t *json_of_change(json_t *function, const Change *change, bool is_diff)
+static void add_change(JsonWriter *json, const Change *change, bool is_diff)
 {
     static const char *const keys[] = {
-        [BREACH_TOLERANCE] = "tolerance", [BREACH_LIMIT] = "limit",        [BREACH_TENSOR] = "required",
-        [BREACH_PATTERN] = "tolerance",   [BREACH_NARROWER] = "tolerance", [BREACH_FINDINGS] = "rule",
-        [BREACH_WARNINGS] = "rule"};
-    json_t *item = json_copy(function);
-    json_object_update_new(item,
-                           json_pack("{ss so so sb sb}", "metric", change_name(change), "old",
-                                     json_of_number(change->old), "new", json_of_number(change->new),
-                                     "regression", is_diff ? is_worse(change) : change->breach != BREACH_NONE,
-                                     "worse", is_worse(change)));
+        [BREACH_NONE] = "rule",       [BREACH_TOLERANCE] = "tolerance", [BREACH_LIMIT] = "limit",
+        [BREACH_TENSOR] = "required", [BREACH_PATTERN] = "tolerance",   [BREACH_NARROWER] = "tolerance",
+        [BREACH_FINDINGS] = "rule",   [BREACH_WARNINGS] = "rule"};
+    JSON_ADD(json, json_text("metric", change_name(change)), json_number("old", change->old),
+             json_number("new", change->new),
+             json_flag("regression", is_diff ? is_worse(change) : change->breach != BREACH_NONE),
+             json_flag("worse", is_worse(change)));
     if (change->is_estimate)
-        json_object_set_new(item, "estimated", json_true());
+        JSON_ADD(json, json_flag("estimated", true));
     if (change->breach == BREACH_NARROWER || change->breach == BREACH_PATTERN)
-        json_object_set_new(item, change->breach == BREACH_NARROWER ? "narrower" : "costlier_pattern",
-                            json_true());
-    if ((change->breach || change->what) && !is_diff)
-        json_object_set_new(item, change->breach ? keys[change->breach] : "rule",
-                            change->what ? json_of_string(change->what) : json_of_number(change->allowed));
-    return item;
+        JSON_ADD(json, json_flag(change->breach == BREACH_NARROWER ? "narrower" : "costlier_pattern", true));
+    if (!is_diff && change->what)
+        JSON_ADD(json, json_text(keys[change->breach], change->what));
+    else if (!is_diff && change->breach)
+        JSON_ADD(json, json_number(keys[change->breach], change->allowed));
 }
 
-static void write_changes(const Comparison *comparison, bool is_diff, FILE *stream)
+static void add_changes(JsonWriter *json, const Comparison *comparison, bool is_diff)
 {
-    List list = open_list(stream, "changes");
-    VECTOR_EACH (entry, comparison->verdicts) {
-        g_autoptr(json_t) function = entry->changes.count ? json_of_function(entry->new) : NULL;
-        VECTOR_EACH (change, entry->changes)
-            add_item(&list, json_of_change(function, change, is_diff));
+    json_begin_array(json, "changes");
+    VECTOR_EACH (verdict, comparison->verdicts) {
+        g_auto(Arena) scratch = {0};
+        const char *demangled = verdict->changes.count ? name_demangle(&scratch, verdict->new->symbol) : NULL;
+        VECTOR_EACH (change, verdict->changes) {
+            begin_function(json, verdict->new, demangled);
+            add_change(json, change, is_diff);
+            json_end(json);
+        }
     }
-    fputs("]", stream);
+    json_end(json);
 }
 
-static json_t *json_of_reason(const Reason *reason)
+static void add_added_and_removed(JsonWriter *json, const Comparison *comparison)
 {
-    json_t *item = json_pack("{ss so}", "kind", reason->kind, "text", json_of_string(reason->text));
+    json_begin_array(json, "added");
+    VECTOR_EACH (verdict, comparison->added) {
+        begin_function(json, (*verdict)->new, NULL);
+        json_end(json);
+    }
+    json_end(json);
+    json_begin_array(json, "removed");
+    VECTOR_EACH (record, comparison->removed) {
+        begin_function(json, *record, NULL);
+        json_end(json);
+    }
+    json_end(json);
+}
+
+static void add_renamed(JsonWriter *json, const Comparison *comparison)
+{
+    json_begin_array(json, "renamed");
+    VECTOR_EACH (verdict, comparison->verdicts) {
+        const Record *old = verdict->old;
+        if (!old || compare_identities(old, verdict->new) == 0)
+            continue;
+        begin_function(json, verdict->new, NULL);
+        JSON_ADD(json, json_text("old_name", old->symbol), json_text("old_variant", old->variant),
+                 json_text("old_target", old->target));
+        json_end(json);
+    }
+    json_end(json);
+}
+
+static void add_reason(JsonWriter *json, const Reason *reason)
+{
     const ProfileLine *line = reason->line;
+    json_begin_object(json, NULL);
+    JSON_ADD(json, json_text("kind", reason->kind), json_text("text", reason->text));
     if (line)
-        json_object_update_new(item, json_pack("{so so so so so}", "place", json_of_string(reason->place),
-                                               "file", json_of_string(line->line ? line->name : NULL), "line",
-                                               json_of_nonzero(line->line), "function",
-                                               json_of_string(line->line ? NULL : line->name), "excerpt",
-                                               json_of_string(reason->excerpt)));
-    return item;
+        JSON_ADD(json, json_text("place", reason->place), json_text("file", line->line ? line->name : NULL),
+                 json_nonzero("line", line->line), json_text("function", line->line ? NULL : line->name),
+                 json_text("excerpt", reason->excerpt));
+    json_end(json);
 }
 
-static json_t *json_of_regression(const Verdict *entry)
+static void add_regressions(JsonWriter *json, const Comparison *comparison)
 {
-    json_t *item = json_of_function(entry->new);
-    json_t *reasons = json_array();
-    VECTOR_EACH (reason, entry->reasons)
-        json_array_append_new(reasons, json_of_reason(reason));
-    json_object_set_new(item, "reasons", reasons);
-    return item;
+    json_begin_array(json, "regressions");
+    VECTOR_EACH (verdict, comparison->regressions) {
+        begin_function(json, (*verdict)->new, NULL);
+        json_begin_array(json, "reasons");
+        VECTOR_EACH (reason, (*verdict)->reasons)
+            add_reason(json, reason);
+        json_end(json);
+        json_end(json);
+    }
+    json_end(json);
 }
 
-static json_t *json_of_renaming(const Verdict *entry)
+static void add_lost_targets(JsonWriter *json, const Comparison *comparison)
 {
-    json_t *item = json_of_function(entry->new);
-    json_object_set_new(item, "old_name", json_of_string(entry->old->symbol));
-    json_object_set_new(item, "old_variant", json_of_string(entry->old->variant));
-    json_object_set_new(item, "old_target", json_of_string(entry->old->target));
-    return item;
-}
-
-static void write_functions(const Comparison *comparison, FILE *stream)
-{
-    List list = open_list(stream, "added");
-    VECTOR_EACH (entry, comparison->added)
-        add_item(&list, json_of_function((*entry)->new));
-    fputs("]", stream);
-    list = open_list(stream, "removed");
-    VECTOR_EACH (record, comparison->removed)
-        add_item(&list, json_of_function(*record));
-    fputs("]", stream);
-    list = open_list(stream, "renamed");
-    VECTOR_EACH (entry, comparison->verdicts)
-        if (entry->old && compare_identities(entry->old, entry->new) != 0)
-            add_item(&list, json_of_renaming(entry));
-    fputs("]", stream);
-    list = open_list(stream, "regressions");
-    VECTOR_EACH (entry, comparison->regressions)
-        add_item(&list, json_of_regression(*entry));
-    fputs("]", stream);
-}
-
-static void write_lost_targets(const Comparison *comparison, FILE *stream)
-{
-    List list = open_list(stream, "lost_targets");
+    json_begin_array(json, "lost_targets");
     VECTOR_EACH (lost, comparison->lost_targets)
-        add_item(&list, json_pack("{so sI}", "target", json_of_string(lost->name), "functions",
-                                  (json_int_t)lost->count));
-    fputs("]", stream);
+        JSON_ADD_OBJECT(json, NULL, json_text("target", lost->name), json_number("functions", lost->count));
+    json_end(json);
 }
 
-static json_t *json_of_total(Metric metric, const Total *total)
-{
-    return json_pack("{ss sI so so so so sI sI}", "metric", metric_table[metric].name, "functions",
-                     (json_int_t)total->functions, "old", json_of_number(total->old), "new",
-                     json_of_number(total->new), "affected_old", json_of_number(total->affected_old),
-                     "affected_new", json_of_number(total->affected_new), "helped", (json_int_t)total->helped,
-                     "hurt", (json_int_t)total->hurt);
-}
-
-static void write_totals(const Comparison *comparison, FILE *stream)
+static void add_totals(JsonWriter *json, const Comparison *comparison)
 {
     g_auto(Arena) arena = {0};
-    const Total *totals = totals_of(&arena, comparison);
-    List list = open_list(stream, "totals");
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-        if (totals[metric].functions)
-            add_item(&list, json_of_total(metric, &totals[metric]));
-    fputs("]", stream);
+    const MetricTotal *total = comparison_totals(&arena, comparison);
+    json_begin_array(json, "totals");
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++, total++)
+        if (total->functions)
+            JSON_ADD_OBJECT(json, NULL, json_text("metric", metric_table[metric].name),
+                            json_number("functions", total->functions), json_number("old", total->old),
+                            json_number("new", total->new), json_number("affected_old", total->affected_old),
+                            json_number("affected_new", total->affected_new),
+                            json_number("helped", total->helped), json_number("hurt", total->hurt));
+    json_end(json);
 }
 
-static void write_sentences(FILE *stream, const char *key, Sentences sentences)
+void write_comparison_json(const Comparison *comparison, bool is_diff, FILE *stream)
 {
-    List list = open_list(stream, key);
-    VECTOR_EACH (sentence, sentences)
-        add_item(&list, json_of_string(*sentence));
-    fputs("]", stream);
-}
-
-void write_gate_json(const Comparison *comparison, bool is_diff, FILE *stream)
-{
-    fprintf(stream, "{\"format_version\": %d,\n \"compared\": %u", JSON_FORMAT_VERSION, comparison->paired);
-    write_changes(comparison, is_diff, stream);
-    write_functions(comparison, stream);
+    JsonWriter json = {.stream = stream};
+    json_begin_output(&json);
+    json.line_depth = 2;
+    JSON_ADD(&json, json_number("compared", comparison->paired));
+    add_changes(&json, comparison, is_diff);
+    add_added_and_removed(&json, comparison);
+    add_renamed(&json, comparison);
+    add_regressions(&json, comparison);
     if (is_diff)
-        write_totals(comparison, stream);
+        add_totals(&json, comparison);
     else
-        write_lost_targets(comparison, stream);
-    write_sentences(stream, "errors", comparison->errors);
-    write_sentences(stream, "notes", comparison->notes);
-    fputs("}\n", stream);
+        add_lost_targets(&json, comparison);
+    json_add_texts(&json, "errors", comparison->errors.items, comparison->errors.count);
+    json_add_texts(&json, "notes", comparison->notes.items, comparison->notes.count);
+    json_finish(&json);
 }

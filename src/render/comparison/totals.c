@@ -1,11 +1,11 @@
 /* Sums over the functions that two builds share. */
-#include "render/comparison/formats.h"
+#include "render/comparison/comparison.h"
 
-static void add_figures(Total *total, const Verdict *entry, Metric metric)
+static void add_figures(MetricTotal *total, const Verdict *verdict, Metric metric)
 {
-    double old = entry->old->metrics[metric];
-    double new = entry->new->metrics[metric];
-    total->has_estimates |= rests_on_estimate(entry->new, metric);
+    double old = verdict->old->metrics[metric];
+    double new = verdict->new->metrics[metric];
+    total->has_estimates |= rests_on_estimate(verdict->new, metric);
     total->functions++;
     total->old += old;
     total->new += new;
@@ -17,7 +17,7 @@ static void add_figures(Total *total, const Verdict *entry, Metric metric)
     total->affected_new += new;
 }
 
-static void take_means(Total *total)
+static void take_means(MetricTotal *total)
 {
     total->old /= MAX(1, total->functions);
     total->new /= MAX(1, total->functions);
@@ -25,15 +25,15 @@ static void take_means(Total *total)
     total->affected_new /= MAX(1, total->helped + total->hurt);
 }
 
-Total *totals_of(Arena *arena, const Comparison *comparison)
+const MetricTotal *comparison_totals(Arena *arena, const Comparison *comparison)
 {
-    Total *totals = ARENA_ZEROED(arena, Total, METRIC_COUNT);
-    VECTOR_EACH (entry, comparison->verdicts)
-        for (Metric metric = 0; entry->old && metric < METRIC_COUNT; metric++)
+    MetricTotal *totals = ARENA_ZEROED(arena, MetricTotal, METRIC_COUNT);
+    VECTOR_EACH (verdict, comparison->verdicts)
+        for (Metric metric = 0; verdict->old && metric < METRIC_COUNT; metric++)
             if (metric_table[metric].worse != WORSE_IF_NEITHER &&
                 metric_table[metric].type != METRIC_TYPE_FLAG &&
-                are_comparable(entry->old, entry->new, metric))
-                add_figures(&totals[metric], entry, metric);
+                are_comparable(verdict->old, verdict->new, metric))
+                add_figures(&totals[metric], verdict, metric);
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         if (metric_table[metric].type == METRIC_TYPE_RATIO)
             take_means(&totals[metric]);

@@ -1,7 +1,5 @@
 /* What to change: the registers that stand between the kernel and no spills, or more resident warps. */
-#include "render/explain/advice.h"
-
-#include "render/explain/story.h"
+#include "render/explain/view.h"
 
 enum {
     MOST_CHOICES = 4,
@@ -16,7 +14,7 @@ static const char *const remedies[ROLE_COUNT] = {
     [ROLE_CARRIED] = "Every iteration updates them: give each thread fewer, as with a smaller tile",
 };
 
-/* What ptxas allocated, or else the most that it may. */
+/* The registers that ptxas allocated, or else the most that it may allocate. */
 static double register_limit(const FunctionResult *function)
 {
     return function
@@ -42,112 +40,112 @@ bool has_spills(const FunctionResult *function)
            metrics[METRIC_SPILL_INSTRUCTIONS] > 0;
 }
 
-static void show_choice(Story *story, const Peak *peak, double wanted)
+static void show_choice(ExplainView *view, const Peak *peak, double wanted)
 {
-    IdVector chosen = peak_choose_groups(story->arena, peak, (uint32_t)wanted);
-    uint32_t shown = rows_to_show(story, chosen.count, MOST_CHOICES);
-    story->page->indent += 2;
+    IdVector chosen = peak_choose_groups(view->arena, peak, (uint32_t)wanted);
+    uint32_t shown = rows_to_show(view, chosen.count, MOST_CHOICES);
+    view->document->indent += 2;
     for (HeldRole role = 0; role < ROLE_COUNT; role++) {
         g_autoptr(GString) list = g_string_new(NULL);
         for (uint32_t at = 0; at < shown; at++) {
             const HeldGroup *group = &peak->groups.items[chosen.items[at]];
             if (group->role == role)
-                g_string_append_printf(list, "%s%u from %s", list->len ? ", " : "", group->registers,
-                                       place_of_group(story, group));
+                append_listed(list, ", ", "%u from %s", group->registers, place_of_group(view, group));
         }
         if (list->len)
-            page_line(story->page, STYLE_PLAIN, "%s. %s.", list->str, remedies[role]);
+            document_line(view->document, STYLE_PLAIN, "%s. %s.", list->str, remedies[role]);
     }
     if (!chosen.count)
-        page_line(story->page, STYLE_DIM,
-                  "None would do: the PTX holds fewer, and the rest are ptxas's own.");
-    say_rows_left(story, chosen.count, shown);
-    story->page->indent -= 2;
+        document_line(view->document, STYLE_DIM,
+                      "None would do: the PTX holds fewer, and the rest are ptxas's own.");
+    document_more(view->document, chosen.count - shown, "--detail");
+    view->document->indent -= 2;
 }
 
-static void advise_on_regions(Story *story)
+static void advise_on_regions(ExplainView *view)
 {
     bool is_over = false;
-    VECTOR_EACH (region, story->explanation->regions) {
-        double excess = -region_headroom(story->function, region);
+    VECTOR_EACH (region, view->explanation->regions) {
+        double excess = -region_headroom(view->function, region);
         if (!(excess > 0))
             continue;
         is_over = true;
-        page_line(story->page, STYLE_WARNING,
-                  "To fit its budget, the code at %s must free about %.0f of these:",
-                  place_of(story, region->peak.instruction), excess);
-        show_choice(story, &region->peak, excess);
+        document_line(view->document, STYLE_WARNING,
+                      "To fit its budget, the code at %s must free about %.0f of these:",
+                      place_of(view, region->peak.instruction), excess);
+        show_choice(view, &region->peak, excess);
     }
     if (!is_over)
-        page_line(story->page, STYLE_PLAIN,
-                  "setmaxnreg shares the registers out, so watch each region's headroom and not the total.");
+        document_line(
+            view->document, STYLE_PLAIN,
+            "setmaxnreg shares the registers out, so watch each region's headroom and not the total.");
 }
 
-/* The part of the frame that no local array explains. */
+/* Counts the words of the stack frame that no local array accounts for. */
 static double registers_spilled(const FunctionResult *function)
 {
     return ceil((function->metrics[METRIC_FRAME_BYTES] - function->metrics[METRIC_LOCAL_BYTES]) / 4);
 }
 
-static void advise_on_spills(Story *story)
+static void advise_on_spills(ExplainView *view)
 {
-    const Peak *peak = &story->explanation->peak;
-    double limit = register_limit(story->function);
-    double excess = peak_kept(peak) > limit ? peak_kept(peak) - limit : registers_spilled(story->function);
+    const Peak *peak = &view->explanation->peak;
+    double limit = register_limit(view->function);
+    double excess = peak_kept(peak) > limit ? peak_kept(peak) - limit : registers_spilled(view->function);
     if (excess > 0)
-        page_line(story->page, STYLE_WARNING, "To avoid spills, %sfree about %.0f of these:",
-                  limit < MOST_THREAD_REGISTERS - 1
-                      ? arena_format(story->arena, "raise the limit of %.0f registers, or ", limit)
-                      : "",
-                  excess);
+        document_line(view->document, STYLE_WARNING, "To avoid spills, %sfree about %.0f of these:",
+                      limit < MOST_THREAD_REGISTERS - 1
+                          ? arena_format(view->arena, "raise the limit of %.0f registers, or ", limit)
+                          : "",
+                      excess);
     else
-        page_line(story->page, STYLE_WARNING,
-                  "The live values would fit, but ptxas needs registers of its own too. "
-                  "The easiest to free:");
-    show_choice(story, peak, fmin(fmax(excess, 1), peak_kept(peak)));
+        document_line(view->document, STYLE_WARNING,
+                      "The live values would fit, but ptxas needs registers of its own too. "
+                      "The easiest to free:");
+    show_choice(view, peak, fmin(fmax(excess, 1), peak_kept(peak)));
 }
 
-static void advise_on_occupancy(Story *story)
+static void advise_on_occupancy(ExplainView *view)
 {
-    const double *metrics = story->function->metrics;
+    const double *metrics = view->function->metrics;
     double shared = metrics[METRIC_SHARED_BYTES_TO_FREE];
-    page_line(story->page, STYLE_PLAIN, "To go from %s to %s occupancy, free %s%s%s, from these:",
-              format_function_metric(story->arena, story->function, METRIC_OCCUPANCY),
-              format_metric(story->arena, METRIC_NEXT_OCCUPANCY, metrics[METRIC_NEXT_OCCUPANCY]),
-              shared > 0 ? arena_format(story->arena, "%.0f shared bytes and ", shared) : "",
-              metrics[METRIC_OCCUPANCY_BASIS] == BASIS_ESTIMATED ? "an estimated " : "",
-              format_count(story->arena, (size_t)metrics[METRIC_REGISTERS_TO_FREE], "register"));
-    show_choice(story, &story->explanation->peak, metrics[METRIC_REGISTERS_TO_FREE]);
+    document_line(view->document, STYLE_PLAIN, "To go from %s to %s occupancy, free %s%s%s, from these:",
+                  format_function_metric(view->arena, view->function, METRIC_OCCUPANCY),
+                  format_metric(view->arena, METRIC_NEXT_OCCUPANCY, metrics[METRIC_NEXT_OCCUPANCY]),
+                  shared > 0 ? arena_format(view->arena, "%.0f shared bytes and ", shared) : "",
+                  metrics[METRIC_OCCUPANCY_BASIS] == BASIS_ESTIMATED ? "an estimated " : "",
+                  format_count(view->arena, (size_t)metrics[METRIC_REGISTERS_TO_FREE], "register"));
+    show_choice(view, &view->explanation->peak, metrics[METRIC_REGISTERS_TO_FREE]);
 }
 
-static void advise_in_general(Story *story)
+static void advise_in_general(ExplainView *view)
 {
-    const double *metrics = story->function->metrics;
+    const double *metrics = view->function->metrics;
     if (is_known(metrics[METRIC_OCCUPANCY]) && metrics[METRIC_OCCUPANCY_IS_PARTIAL] != 1) {
-        page_line(story->page, STYLE_GOOD, "Fewer registers would not raise its occupancy of %s.",
-                  format_function_metric(story->arena, story->function, METRIC_OCCUPANCY));
+        document_line(view->document, STYLE_GOOD, "Fewer registers would not raise its occupancy of %s.",
+                      format_function_metric(view->arena, view->function, METRIC_OCCUPANCY));
         return;
     }
-    if (peak_kept(&story->explanation->peak) <= FEW_REGISTERS) {
-        page_line(story->page, STYLE_GOOD, "So few are live that there is little to gain.");
+    if (peak_kept(&view->explanation->peak) <= FEW_REGISTERS) {
+        document_line(view->document, STYLE_GOOD, "So few are live that there is little to gain.");
         return;
     }
-    page_line(story->page, STYLE_PLAIN, "The easiest way to free a quarter of the registers:");
-    show_choice(story, &story->explanation->peak, ceil(peak_kept(&story->explanation->peak) / 4.0));
+    document_line(view->document, STYLE_PLAIN, "The easiest way to free a quarter of the registers:");
+    show_choice(view, &view->explanation->peak, ceil(peak_kept(&view->explanation->peak) / 4.0));
 }
 
-void show_changes(Story *story)
+void show_advice(ExplainView *view)
 {
-    if (!story->explanation || !peak_kept(&story->explanation->peak) ||
-        is_debug_build(story->subject->module, story->function))
+    if (!view->explanation || !peak_kept(&view->explanation->peak) ||
+        is_debug_build(view->request->module, view->function))
         return;
-    page_heading(story->page, "What to change");
-    if (story->explanation->regions.count)
-        advise_on_regions(story);
-    else if (has_spills(story->function) || warns_of_spills(story->function))
-        advise_on_spills(story);
-    else if (story->function->metrics[METRIC_REGISTERS_TO_FREE] > 0)
-        advise_on_occupancy(story);
+    document_heading(view->document, "What to change");
+    if (view->explanation->regions.count)
+        advise_on_regions(view);
+    else if (has_spills(view->function) || warns_of_spills(view->function))
+        advise_on_spills(view);
+    else if (view->function->metrics[METRIC_REGISTERS_TO_FREE] > 0)
+        advise_on_occupancy(view);
     else
-        advise_in_general(story);
+        advise_in_general(view);
 }

@@ -1,6 +1,6 @@
 /* Prints the source or the PTX beside its margin. */
 #include "render/explain/margins.h"
-#include "render/explain/story.h"
+#include "render/explain/view.h"
 
 enum {
     BAR_CELLS = 6,
@@ -43,7 +43,7 @@ static void print_aside(const Terminal *terminal, Style style, const char *text)
     fputc('\n', terminal->stream);
 }
 
-static void print_margin(const Terminal *terminal, Arena *arena, const MarginLine *line, uint32_t peak)
+static void print_margin(const Terminal *terminal, Arena *arena, const AnnotatedLine *line, uint32_t peak)
 {
     char marks[MARK_COUNT + 1] = "";
     for (Mark mark = 0; mark < MARK_COUNT; mark++)
@@ -57,7 +57,7 @@ static void print_margin(const Terminal *terminal, Arena *arena, const MarginLin
     terminal_print(terminal, STYLE_DIM, " %6u │", line->line);
 }
 
-static void print_notes(const Terminal *terminal, Arena *arena, const MarginLine *line)
+static void print_notes(const Terminal *terminal, Arena *arena, const AnnotatedLine *line)
 {
     if (line->spills)
         print_aside(terminal, STYLE_WARNING,
@@ -73,9 +73,10 @@ static bool is_same_line(const SourceLocation *a, const SourceLocation *b)
     return a && b && a->file == b->file && a->line == b->line;
 }
 
-static void print_lead_in(Story *story, Arena *arena, const MarginLine *line, const MarginLine *before)
+static void print_lead_in(ExplainView *view, Arena *arena, const AnnotatedLine *line,
+                          const AnnotatedLine *before)
 {
-    const Terminal *terminal = &story->page->terminal;
+    const Terminal *terminal = &view->document->terminal;
     if (line->label)
         print_aside(terminal, STYLE_BOLD,
                     arena_format(
@@ -86,35 +87,35 @@ static void print_lead_in(Story *story, Arena *arena, const MarginLine *line, co
     const SourceLocation *own = location_own(line->source);
     if (before && is_same_line(own, location_own(before->source)))
         return;
-    const char *code = quote_line(story, own);
+    const char *code = quote_line(view, own);
     print_aside(terminal, STYLE_ACCENT,
                 arena_format(arena, "  // %s%s%s", printable(arena, short_place(arena, own)),
                              code ? "  " : "", code ? code : ""));
 }
 
-static void show_sheet(Story *story, const Sheet *sheet)
+static void show_file(ExplainView *view, const AnnotatedFile *annotated)
 {
-    const Terminal *terminal = &story->page->terminal;
-    page_heading(story->page, sheet->path);
-    if (sheet->file)
-        keep_caveat(story, sheet->file);
-    show_caveats(story);
-    if (sheet->is_stale)
-        page_line(story->page, STYLE_WARNING,
-                  "The PTX names lines past its end: it has changed since the build.");
+    const Terminal *terminal = &view->document->terminal;
+    document_heading(view->document, "%s", annotated->path);
+    if (annotated->file)
+        keep_caveat(view, annotated->file);
+    show_caveats(view);
+    if (annotated->is_stale)
+        document_line(view->document, STYLE_WARNING,
+                      "The PTX names lines past its end: it has changed since the build.");
     terminal_print(terminal, STYLE_DIM, "%6s %*s %4s %-*s %6s", "live", BAR_CELLS, "", "held", MARK_CELLS + 1,
                    "marks", "line");
     fputc('\n', terminal->stream);
     g_auto(Arena) arena = {0};
-    VECTOR_EACH (line, sheet->lines) {
-        const MarginLine *before = line == sheet->lines.items ? NULL : line - 1;
-        if (!sheet->file)
-            print_lead_in(story, &arena, line, before);
+    VECTOR_EACH (line, annotated->lines) {
+        const AnnotatedLine *before = line == annotated->lines.items ? NULL : line - 1;
+        if (!annotated->file)
+            print_lead_in(view, &arena, line, before);
         else if (before && before->line + 1 != line->line)
             print_aside(terminal, STYLE_DIM, "⋮");
-        print_margin(terminal, &arena, line, story->explanation->peak.live);
+        print_margin(terminal, &arena, line, view->explanation->peak.live);
         terminal_print(terminal, line->instructions ? STYLE_PLAIN : STYLE_DIM, "%s%s",
-                       !sheet->file        ? "   "
+                       !annotated->file    ? "   "
                        : line->text.length ? " "
                                            : "",
                        code_of(&arena, line->text));
@@ -122,14 +123,14 @@ static void show_sheet(Story *story, const Sheet *sheet)
         print_notes(terminal, &arena, line);
         arena_reset(&arena);
     }
-    show_caveats(story);
+    show_caveats(view);
 }
 
-static void show_legend(Story *story, const Annotation *annotation)
+static void show_legend(ExplainView *view, const Annotation *annotation)
 {
     unsigned marks = 0;
-    VECTOR_EACH (sheet, annotation->sheets)
-        VECTOR_EACH (line, sheet->lines)
+    VECTOR_EACH (annotated, annotation->files)
+        VECTOR_EACH (line, annotated->lines)
             marks |= line->marks;
     g_autoptr(GString) legend = g_string_new(NULL);
     for (Mark mark = 0; mark < MARK_COUNT; mark++)
@@ -137,21 +138,22 @@ static void show_legend(Story *story, const Annotation *annotation)
             g_string_append_printf(legend, "%s%c %s",
                                    legend->len ? ", " : " Marks: ", mark_table[mark].letter,
                                    mark_table[mark].legend);
-    page_break(story->page);
-    page_line(story->page, STYLE_DIM,
-              "live: registers live at the line. held: those at the peak that it made.%s", legend->str);
+    document_break(view->document);
+    document_line(view->document, STYLE_DIM,
+                  "live: registers live at the line. held: those at the peak that it made.%s", legend->str);
 }
 
-void show_annotation(Story *story)
+void show_annotation(ExplainView *view)
 {
-    Annotation annotation = annotate(story->arena, story->subject);
-    show_legend(story, &annotation);
-    if (story->subject->annotate == ANNOTATE_SOURCE && !has_line_information(story->listing))
-        page_line(story->page, STYLE_WARNING,
-                  "This is the PTX. For the source, build with nvcc -lineinfo or clang -gline-tables-only.");
+    Annotation annotation = annotate(view->arena, view->request);
+    show_legend(view, &annotation);
+    if (view->request->annotate == ANNOTATE_SOURCE && !has_line_information(view->listing))
+        document_line(
+            view->document, STYLE_WARNING,
+            "This is the PTX. For the source, build with nvcc -lineinfo or clang -gline-tables-only.");
     VECTOR_EACH (file, annotation.missing)
-        keep_caveat(story, *file);
-    show_caveats(story);
-    VECTOR_EACH (sheet, annotation.sheets)
-        show_sheet(story, sheet);
+        keep_caveat(view, *file);
+    show_caveats(view);
+    VECTOR_EACH (annotated, annotation.files)
+        show_file(view, annotated);
 }

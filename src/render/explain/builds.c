@@ -1,6 +1,5 @@
-#include "render/explain/builds.h"
-
-#include "results/figures.h"
+/* Compares the builds of the function that is explained. */
+#include "render/explain/view.h"
 
 enum {
     MOST_LISTED = 16
@@ -31,47 +30,48 @@ void builds_keep_named(Builds *builds, const char *name)
     builds->all.count = kept;
 }
 
-static void add_row(View *view, Table *table, const Build *build, bool is_shown)
+static void add_row(Table *table, const Build *build, bool is_shown)
 {
     Style style = is_shown ? STYLE_BOLD : STYLE_PLAIN;
     table_add_format(table, style, "%s%u", is_shown ? "▸ " : "", build->position);
     table_add(table, style, build->target ? build->target : "-");
     for (size_t at = 0; at < G_N_ELEMENTS(compared); at++)
-        table_add(table, style, format_function_metric(&view->arena, &build->figures, compared[at]));
+        table_add(table, style, format_function_metric(&table->arena, &build->figures, compared[at]));
     table_add(table, style, build->variant ? build->variant : build->source);
 }
 
-void show_builds(View *view, const Builds *builds, bool lists_all)
+void show_builds(ExplainView *view)
 {
+    const Builds *builds = &view->request->builds;
     if (builds->all.count < 2)
         return;
     g_auto(Table) table =
-        TABLE_WITH(">--pick", "target", ">registers", ">estimate", ">live", ">stack", ">occupancy");
+        TABLE_WITH(">--pick", "~target", ">registers", ">estimate", ">live", ">stack", ">occupancy");
     table_add_column(&table, "build", ALIGN_LEFT, ELIDE_START);
     uint32_t left_out = 0;
     VECTOR_EACH (build, builds->all) {
-        if (lists_all || build - builds->all.items < MOST_LISTED || build->position == builds->shown)
-            add_row(view, &table, build, build->position == builds->shown);
+        if (view->request->detail || build - builds->all.items < MOST_LISTED ||
+            build->position == builds->shown)
+            add_row(&table, build, build->position == builds->shown);
         else
             left_out++;
     }
-    view_section(view, "Its builds", &table);
-    if (left_out)
-        page_line(view->page, STYLE_DIM, "and %u more; --detail lists them all", left_out);
+    document_section(view->document, "Its builds", &table);
+    document_more(view->document, left_out, "--detail");
 }
 
-json_t *json_of_builds(const Builds *builds)
+void write_json_builds(JsonWriter *json, const Builds *builds)
 {
-    json_t *list = json_array();
+    json_begin_array(json, "builds");
     VECTOR_EACH (build, builds->all) {
-        json_t *object =
-            json_pack("{sI sb so so so}", "pick", (json_int_t)build->position, "explained",
-                      build->position == builds->shown, "source", json_of_string(build->source), "target",
-                      json_of_string(build->target), "variant", json_of_string(build->variant));
+        json_begin_object(json, NULL);
+        JSON_ADD(json, json_number("pick", build->position),
+                 json_flag("explained", build->position == builds->shown), json_text("source", build->source),
+                 json_text("target", build->target), json_text("variant", build->variant));
         for (size_t at = 0; at < G_N_ELEMENTS(compared); at++)
-            json_object_set_new(object, metric_table[compared[at]].name,
-                                json_of_number(build->figures.metrics[compared[at]]));
-        json_array_append_new(list, object);
+            JSON_ADD(json,
+                     json_number(metric_table[compared[at]].name, build->figures.metrics[compared[at]]));
+        json_end(json);
     }
-    return list;
+    json_end(json);
 }

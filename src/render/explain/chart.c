@@ -1,5 +1,5 @@
-/* Pressure along the text of the function, as a bar chart. */
-#include "render/explain/story.h"
+/* Draws the live registers along the function as a bar chart. */
+#include "render/explain/view.h"
 
 enum {
     ROWS = 4,
@@ -12,25 +12,25 @@ enum {
 typedef struct {
     uint32_t live;
     bool in_loop, in_hot_loop, has_peak;
-} Column;
+} ChartColumn;
 
 typedef struct {
     const Terminal *terminal;
-    Column columns[MOST_COLUMNS];
+    ChartColumn columns[MOST_COLUMNS];
     uint32_t count, peak;
 } Chart;
 
 /* An instruction fills several columns of a short function, and shares one in a long function. */
-static void plot(Chart *chart, const Story *story, uint32_t id, uint32_t loop)
+static void plot(Chart *chart, const ExplainView *view, uint32_t id, uint32_t loop)
 {
-    uint64_t total = story->listing->instructions.count;
-    const Peak *peak = &story->explanation->peak;
-    const LoopCost *hot = loop == NONE ? NULL : &story->explanation->loops.items[story->hot_loop];
+    uint64_t total = view->listing->instructions.count;
+    const Peak *peak = &view->explanation->peak;
+    const LoopCost *hot = loop == NONE ? NULL : &view->explanation->loops.items[view->hot_loop];
     uint64_t first = (uint64_t)id * chart->count / total;
     for (uint64_t at = first; at < MAX(first + 1, ((uint64_t)id + 1) * chart->count / total); at++) {
-        Column *column = &chart->columns[at];
+        ChartColumn *column = &chart->columns[at];
         uint32_t live =
-            id == peak->instruction ? peak->live : story->listing->instructions.items[id].live.units;
+            id == peak->instruction ? peak->live : view->listing->instructions.items[id].live.units;
         column->live = MAX(column->live, live);
         column->in_loop |= loop != NONE;
         column->in_hot_loop |= hot && hot->first <= id && id <= hot->last;
@@ -59,7 +59,7 @@ static void draw_row(const Chart *chart, uint32_t row)
 static void draw_axis(const Chart *chart)
 {
     g_autoptr(GString) line = g_string_new(NULL);
-    for (const Column *column = chart->columns; column < chart->columns + chart->count; column++)
+    for (const ChartColumn *column = chart->columns; column < chart->columns + chart->count; column++)
         g_string_append(line, column->has_peak      ? "▲"
                               : column->in_hot_loop ? "═"
                               : column->in_loop     ? "━"
@@ -68,23 +68,22 @@ static void draw_axis(const Chart *chart)
     fputc('\n', chart->terminal->stream);
 }
 
-void show_chart(Story *story)
+void show_chart(ExplainView *view)
 {
-    const Listing *listing = story->listing;
-    const Terminal *terminal = &story->page->terminal;
-    if (!listing || !story->explanation->peak.live)
+    const Listing *listing = view->listing;
+    const Terminal *terminal = &view->document->terminal;
+    if (!listing || !view->explanation->peak.live)
         return;
     uint32_t width = terminal->width ? terminal->width : UINT32_MAX;
     Chart chart = {terminal, .count = CLAMP(width, MARGIN + FEWEST_COLUMNS, MARGIN + MOST_COLUMNS) - MARGIN,
-                   .peak = story->explanation->peak.live};
+                   .peak = view->explanation->peak.live};
     VECTOR_EACH (block, listing->blocks)
         for (uint32_t id = block->begin; id < block->end; id++)
-            plot(&chart, story, id, block->loop);
-    page_heading(story->page,
-                 arena_format(story->arena, "Live registers along PTX lines %u-%u (▲ peak%s%s)",
-                              listing->instructions.items[0].line, VECTOR_LAST(listing->instructions).line,
-                              story->hot_loop == NONE ? "" : ", ═ hot loop",
-                              listing->loops.count > 1 ? ", ━ other loops" : ""));
+            plot(&chart, view, id, block->loop);
+    document_heading(view->document, "Live registers along PTX lines %u-%u (▲ peak%s%s)",
+                     listing->instructions.items[0].line, VECTOR_LAST(listing->instructions).line,
+                     view->hot_loop == NONE ? "" : ", ═ hot loop",
+                     listing->loops.count > 1 ? ", ━ other loops" : "");
     for (uint32_t row = ROWS; row-- > 0;)
         draw_row(&chart, row);
     draw_axis(&chart);

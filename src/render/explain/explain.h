@@ -1,12 +1,28 @@
-/* One function explained, as text or JSON. It needs PART_EXPLANATION and PART_FINDINGS. */
+/* Explains one function, as text or JSON. The function needs PART_EXPLANATION and PART_FINDINGS. */
 #pragma once
 
-#include "render/explain/builds.h"
+#include "render/terminal.h"
 #include "results/source_file.h"
+
+/* One of several compilations of the function, for another target or in another input. */
+typedef struct {
+    unsigned position; /* its number for --pick */
+    const char *source, *target, *variant;
+    FunctionResult figures; /* only its name, line, metrics and linkage */
+} Build;
+
+typedef struct {
+    VECTOR(Build) all;
+    unsigned shown; /* the position of the one that is explained */
+} Builds;
+
+void builds_add(Builds *builds, Arena *arena, unsigned position, const ModuleResult *module,
+                const FunctionResult *function);
+void builds_keep_named(Builds *builds, const char *name);
 
 typedef enum {
     ANNOTATE_NOTHING,
-    ANNOTATE_SOURCE, /* or the PTX, if no source is found */
+    ANNOTATE_SOURCE, /* or the PTX, if no source file is found */
     ANNOTATE_PTX,
 } AnnotateMode;
 
@@ -16,8 +32,8 @@ typedef struct {
     Builds builds;
     SourceFinder sources;
     AnnotateMode annotate;
-    bool detail; /* lists are whole, and name each value */
-} Subject;
+    bool detail; /* no list is cut short, and each value is named */
+} ExplainRequest;
 
-void explain_text(const Subject *subject, const Terminal *terminal);
-void explain_json(const Subject *subject, FILE *stream);
+void explain_text(const ExplainRequest *request, const Terminal *terminal);
+void explain_json(const ExplainRequest *request, FILE *stream);

@@ -1,7 +1,5 @@
 /* The sections on what holds the registers: at the peak, under each setmaxnreg, and by inlined function. */
-#include "base/shorten.h"
-#include "render/explain/advice.h"
-#include "render/explain/story.h"
+#include "render/explain/view.h"
 #include "results/names.h"
 
 enum {
@@ -18,7 +16,7 @@ static const char *const role_words[ROLE_COUNT] = {
     [ROLE_OVERWRITTEN] = "-",
 };
 
-static const char *widths_of(Story *story, const HeldGroup *group)
+static const char *widths_of(ExplainView *view, const HeldGroup *group)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     for (uint32_t bits = 8; bits <= 128; bits *= 2) {
@@ -26,116 +24,115 @@ static const char *widths_of(Story *story, const HeldGroup *group)
         VECTOR_EACH (value, group->values)
             count += value->bits <= bits && (value->bits > bits / 2 || bits == 8);
         if (count)
-            g_string_append_printf(list, "%s%u×%ub", list->len ? " " : "", count, bits);
+            append_listed(list, " ", "%u×%ub", count, bits);
     }
-    return arena_string(story->arena, list->str);
+    return arena_string(view->arena, list->str);
 }
 
-/* Where the first of them is next used, and a mark if others are used elsewhere. */
-static const char *next_use_of(Story *story, const HeldGroup *group)
+/* Says where the group's first value is next used. An ellipsis means that others are used elsewhere. */
+static const char *next_use_of(ExplainView *view, const HeldGroup *group)
 {
     uint32_t use = group->values.items[0].next_use;
-    const char *first = place_of(story, use);
-    const SourceLocation *source = use == NONE ? NULL : story->explanation->places[use];
+    const char *first = place_of(view, use);
+    const SourceLocation *source = use == NONE ? NULL : view->explanation->places[use];
     bool is_near = source && group->source && source->file == group->source->file;
-    const char *shown = is_near ? arena_format(story->arena, "line %u", source->line) : first;
+    const char *shown = is_near ? arena_format(view->arena, "line %u", source->line) : first;
     VECTOR_EACH (value, group->values)
-        if (!g_str_equal(place_of(story, value->next_use), first))
-            return arena_format(story->arena, "%s" ELLIPSIS, shown);
+        if (!g_str_equal(place_of(view, value->next_use), first))
+            return arena_format(view->arena, "%s" ELLIPSIS, shown);
     return shown;
 }
 
-static const char *code_of(Story *story, const HeldGroup *group)
+static const char *code_of(ExplainView *view, const HeldGroup *group)
 {
     if (!role_is_kept(group->role))
         return group->role == ROLE_FIXED ? "(free: parameters and literals)"
                                          : "(free: a wgmma overwrites them)";
-    const char *line = quote_line(story, group->source);
+    const char *line = quote_line(view, group->source);
     if (line || !group->mnemonic)
         return line ? line : ".reg parameters";
-    const char *text = story->listing->instructions.items[group->values.items[0].maker].text;
-    return elide(story->arena, printable(story->arena, text), WIDEST_PTX, ELIDE_END);
+    const char *text = view->listing->instructions.items[group->values.items[0].maker].text;
+    return fit_text(view->arena, text, WIDEST_PTX, ELIDE_END);
 }
 
-static void add_values(Story *story, Table *table, const HeldGroup *group, bool has_loop)
+static void add_values(ExplainView *view, Table *table, const HeldGroup *group, bool has_loop)
 {
     VECTOR_EACH (value, group->values) {
-        const ListedInstruction *instructions = story->listing->instructions.items;
+        const ListedInstruction *instructions = view->listing->instructions.items;
         const ListedInstruction *maker = value->maker == NONE ? NULL : &instructions[value->maker];
         table_add(table, STYLE_PLAIN, "");
         table_add_format(table, STYLE_DIM, "  %s .%s", value->name, value->type);
-        table_add(table, STYLE_DIM, maker ? arena_format(story->arena, "  PTX line %u", maker->line) : "");
+        table_add(table, STYLE_DIM,
+                  maker ? arena_format(view->arena, "  %s", code_place(view, value->maker, value->maker))
+                        : "");
         if (has_loop)
             table_add(table, STYLE_DIM, "");
-        table_add(table, STYLE_DIM, place_of(story, value->next_use));
-        table_add(
-            table, STYLE_DIM,
-            elide(story->arena, printable(story->arena, maker ? maker->text : ""), WIDEST_PTX, ELIDE_END));
+        table_add(table, STYLE_DIM, place_of(view, value->next_use));
+        table_add(table, STYLE_DIM, fit_text(view->arena, maker ? maker->text : "", WIDEST_PTX, ELIDE_END));
     }
 }
 
-static void add_group(Story *story, Table *table, const HeldGroup *group, bool has_loop)
+static void add_group(ExplainView *view, Table *table, const HeldGroup *group, bool has_loop)
 {
     Style style = role_is_kept(group->role) ? STYLE_PLAIN : STYLE_DIM;
     table_add_format(table, role_is_kept(group->role) ? STYLE_BOLD : STYLE_DIM, "%u", group->registers);
-    table_add(table, style, widths_of(story, group));
-    table_add(table, style, place_of_group(story, group));
+    table_add(table, style, widths_of(view, group));
+    table_add(table, style, place_of_group(view, group));
     if (has_loop)
         table_add(table, group->role == ROLE_THROUGH ? STYLE_WARNING : style, role_words[group->role]);
-    table_add(table, style, role_is_kept(group->role) ? next_use_of(story, group) : "-");
-    table_add(table, style, code_of(story, group));
-    if (story->subject->detail)
-        add_values(story, table, group, has_loop);
+    table_add(table, style, role_is_kept(group->role) ? next_use_of(view, group) : "-");
+    table_add(table, style, code_of(view, group));
+    if (view->request->detail)
+        add_values(view, table, group, has_loop);
 }
 
-static void show_groups(Story *story, const Peak *peak, uint32_t most)
+static void show_groups(ExplainView *view, const Peak *peak, uint32_t most)
 {
     if (!peak->groups.count)
         return;
     bool has_loop = peak->hot_loop != NONE;
-
-    g_auto(Table) table = has_loop ? TABLE_WITH(">regs", "values", "made at", "in loop", "next use", "code")
-                                   : TABLE_WITH(">regs", "values", "made at", "next use", "code");
-    cut_only_last_column(&table);
+    g_auto(Table) table = has_loop ? TABLE_WITH(">regs", "values", "made at", "in loop", "next use", "~code")
+                                   : TABLE_WITH(">regs", "values", "made at", "next use", "~code");
     uint32_t count = 0;
     VECTOR_EACH (group, peak->groups)
         count += role_is_kept(group->role);
-    uint32_t shown = rows_to_show(story, count, most);
+    uint32_t shown = rows_to_show(view, count, most);
     uint32_t rest = 0;
     for (uint32_t at = 0; at < peak->groups.count; at++) {
         if (at < shown || at >= count)
-            add_group(story, &table, &peak->groups.items[at], has_loop);
+            add_group(view, &table, &peak->groups.items[at], has_loop);
         else
             rest += peak->groups.items[at].registers;
     }
-    page_table(story->page, &table);
+    document_table(view->document, &table);
     if (rest)
-        page_line(story->page, STYLE_DIM, "and %u registers in %u smaller groups; --detail lists every value",
-                  rest, count - shown);
+        document_line(view->document, STYLE_DIM,
+                      "and %u registers in %u smaller groups; --detail lists every value", rest,
+                      count - shown);
 }
 
-static const char *loop_remark(Story *story, const Peak *peak)
+static const char *loop_remark(ExplainView *view, const Peak *peak)
 {
     if (peak->hot_loop == NONE)
         return "";
-    return arena_format(story->arena,
-                        peak->hot_loop == story->hot_loop ? "; the hot loop is at %s" : "; its loop is at %s",
-                        place_of_loop(story, peak->hot_loop));
+    return arena_format(view->arena,
+                        peak->hot_loop == view->hot_loop ? "; the hot loop is at %s" : "; its loop is at %s",
+                        place_of_loop(view, peak->hot_loop));
 }
 
-void show_held(Story *story)
+void show_held(ExplainView *view)
 {
-    const Peak *peak = story->explanation ? &story->explanation->peak : NULL;
+    const Peak *peak = view->explanation ? &view->explanation->peak : NULL;
     if (!peak || !peak->groups.count)
         return;
-    page_heading(story->page, arena_format(story->arena, "Live at the peak%s", loop_remark(story, peak)));
-    show_groups(story, peak, MOST_GROUPS);
-    if (!has_line_information(story->listing))
-        page_line(story->page, STYLE_DIM,
-                  "For source lines, build with nvcc -lineinfo or clang -gline-tables-only.");
+    document_heading(view->document, "Live at the peak%s", loop_remark(view, peak));
+    show_groups(view, peak, MOST_GROUPS);
+    if (!has_line_information(view->listing))
+        document_line(view->document, STYLE_DIM,
+                      "For source lines, build with nvcc -lineinfo or clang -gline-tables-only.");
 }
 
-static const char *role_clause(Story *story, const Peak *peak, HeldRole role)
+static const char *role_clause(ExplainView *view, const Peak *peak, HeldRole role)
 {
     static const char *const verbs[ROLE_COUNT] = {[ROLE_THROUGH] = "only passing through",
                                                   [ROLE_INVARIANT] = "kept to be read in",
@@ -143,27 +140,27 @@ static const char *role_clause(Story *story, const Peak *peak, HeldRole role)
                                                   [ROLE_CARRIED] = "carried round"};
     if (!verbs[role])
         return "";
-    return arena_format(story->arena, ", %s the loop at %s", verbs[role],
-                        place_of_loop(story, peak->hot_loop));
+    return arena_format(view->arena, ", %s the loop at %s", verbs[role], place_of_loop(view, peak->hot_loop));
 }
 
-static const char *inlined_name(Story *story, const InlinedCost *cost)
+static const char *inlined_name(ExplainView *view, const InlinedCost *cost)
 {
-    size_t room = story->page->terminal.width ? story->page->terminal.width / 2 : NAME_WIDTH;
-    return shorten_name(story->arena, name_demangle(story->arena, cost->name), MIN(room, NAME_WIDTH));
+    size_t room = view->document->terminal.width ? view->document->terminal.width / 2 : NAME_WIDTH;
+    return shorten_name(view->arena, name_demangle(view->arena, cost->name), MIN(room, NAME_WIDTH));
 }
 
-/* One that is most of the function and only calls others, as a template kernel's body does, says little. */
-static bool is_whole_body(const Story *story, const InlinedCost *cost)
+/* True if the inlined function is most of the kernel and mainly calls others, as the body of a template
+   kernel does. Naming it would say little. */
+static bool is_whole_body(const ExplainView *view, const InlinedCost *cost)
 {
-    return cost->instructions >= 0.9 * story->listing->instructions.count &&
-           cost != &VECTOR_LAST(story->explanation->inlined) && cost[1].held >= 0.5 * cost->held;
+    return cost->instructions >= 0.9 * view->listing->instructions.count &&
+           cost != &VECTOR_LAST(view->explanation->inlined) && cost[1].held >= 0.5 * cost->held;
 }
 
-static const InlinedCost *first_inlined(const Story *story)
+static const InlinedCost *first_inlined(const ExplainView *view)
 {
-    VECTOR_EACH (cost, story->explanation->inlined)
-        if (!is_whole_body(story, cost))
+    VECTOR_EACH (cost, view->explanation->inlined)
+        if (!is_whole_body(view, cost))
             return cost;
     return NULL;
 }
@@ -173,42 +170,41 @@ static bool stands_out(const Peak *peak, uint32_t registers)
     return registers > 2 && registers >= 0.2 * peak_kept(peak);
 }
 
-void show_verdict(Story *story)
+void show_verdict(ExplainView *view)
 {
-    const Peak *peak = story->explanation ? &story->explanation->peak : NULL;
+    const Peak *peak = view->explanation ? &view->explanation->peak : NULL;
     if (!peak || !peak->groups.count || !peak_kept(peak))
         return;
     const HeldGroup *largest = &peak->groups.items[0];
-    const InlinedCost *inlined = first_inlined(story);
-    page_break(story->page);
+    const InlinedCost *inlined = first_inlined(view);
+    document_break(view->document);
     if (inlined && inlined->held > 1.5 * largest->registers && stands_out(peak, inlined->held))
-        page_line(story->page, STYLE_BOLD, "%u of the %u live registers come from %s, first inlined at %s.",
-                  inlined->held, peak->live, inlined_name(story, inlined),
-                  inlined->call ? short_place(story->arena, inlined->call) : "?");
+        document_line(view->document, STYLE_BOLD,
+                      "%u of the %u live registers come from %s, first inlined at %s.", inlined->held,
+                      peak->live, inlined_name(view, inlined),
+                      inlined->call ? short_place(view->arena, inlined->call) : "?");
     else
-        page_line(story->page, STYLE_BOLD, "%s%u of the %u live registers come%s from %s%s.",
-                  stands_out(peak, largest->registers) ? "" : "No one place stands out: ", largest->registers,
-                  peak->live, largest->registers == 1 ? "s" : "", place_of_group(story, largest),
-                  role_clause(story, peak, largest->role));
+        document_line(view->document, STYLE_BOLD, "%s%u of the %u live registers come%s from %s%s.",
+                      stands_out(peak, largest->registers) ? "" : "No one place stands out: ",
+                      largest->registers, peak->live, largest->registers == 1 ? "s" : "",
+                      place_of_group(view, largest), role_clause(view, peak, largest->role));
 }
 
-static void add_region(Story *story, Table *table, const BudgetRegion *region)
+static void add_region(ExplainView *view, Table *table, const BudgetRegion *region)
 {
-    double headroom = region_headroom(story->function, region);
+    double headroom = region_headroom(view->function, region);
     table_add(table, STYLE_PLAIN,
-              region->start == NONE ? "the entry"
-                                    : arena_format(story->arena, "PTX line %u",
-                                                   story->listing->instructions.items[region->start].line));
-    table_add_number(table, region_budget(story->function, region));
+              region->start == NONE ? "the entry" : code_place(view, region->start, region->start));
+    table_add_number(table, region_budget(view->function, region));
     table_add_number(table, peak_kept(&region->peak));
     table_add(table, headroom < 0 ? STYLE_BAD : STYLE_BOLD,
-              is_known(headroom) ? arena_format(story->arena, "%.0f", headroom) : "-");
-    table_add(table, STYLE_PLAIN, place_of(story, region->peak.instruction));
+              is_known(headroom) ? arena_format(view->arena, "%.0f", headroom) : "-");
+    table_add(table, STYLE_PLAIN, place_of(view, region->peak.instruction));
     const HeldGroup *largest = region->peak.groups.items;
     table_add(table, STYLE_PLAIN,
-              peak_kept(&region->peak) ? arena_format(story->arena, "%u from %s", largest->registers,
-                                                      place_of_group(story, largest))
-                                       : "-");
+              peak_kept(&region->peak)
+                  ? arena_format(view->arena, "%u from %s", largest->registers, place_of_group(view, largest))
+                  : "-");
 }
 
 static bool was_shown(const Explanation *explanation, const BudgetRegion *region)
@@ -219,54 +215,53 @@ static bool was_shown(const Explanation *explanation, const BudgetRegion *region
     return region->peak.instruction == explanation->peak.instruction;
 }
 
-/* No peak is shown twice, and a region with room to spare needs no more than its row. */
-static void show_tight_region(Story *story, const BudgetRegion *region)
+/* No peak is shown twice. A region with registers to spare gets only its row in the table. */
+static void show_tight_region(ExplainView *view, const BudgetRegion *region)
 {
     const Peak *peak = &region->peak;
-    bool is_tight = peak_kept(peak) >= 0.75 * region_budget(story->function, region);
-    if (!peak->groups.count || was_shown(story->explanation, region) || !(is_tight || story->subject->detail))
+    bool is_tight = peak_kept(peak) >= 0.75 * region_budget(view->function, region);
+    if (!peak->groups.count || was_shown(view->explanation, region) || !(is_tight || view->request->detail))
         return;
-    page_heading(story->page, arena_format(story->arena, "Live at %s%s", place_of(story, peak->instruction),
-                                           loop_remark(story, peak)));
-    show_groups(story, peak, MOST_REGION_GROUPS);
+    document_heading(view->document, "Live at %s%s", place_of(view, peak->instruction),
+                     loop_remark(view, peak));
+    show_groups(view, peak, MOST_REGION_GROUPS);
 }
 
-void show_regions(Story *story)
+void show_regions(ExplainView *view)
 {
-    if (!story->explanation || !story->explanation->regions.count)
+    if (!view->explanation || !view->explanation->regions.count)
         return;
-    g_auto(Table) table = TABLE_WITH("from", ">budget", ">needs", ">headroom", "peak at", "largest group");
-    cut_only_last_column(&table);
-    VECTOR_EACH (region, story->explanation->regions)
-        add_region(story, &table, region);
-    view_section(&story->view, "Under each setmaxnreg", &table);
-    if (story->explanation->regions_left_out)
-        page_line(story->page, STYLE_WARNING, "and %u more, which were not analysed",
-                  story->explanation->regions_left_out);
-    VECTOR_EACH (region, story->explanation->regions)
-        show_tight_region(story, region);
+    g_auto(Table) table = TABLE_WITH("from", ">budget", ">needs", ">headroom", "peak at", "~largest group");
+    VECTOR_EACH (region, view->explanation->regions)
+        add_region(view, &table, region);
+    document_section(view->document, "Under each setmaxnreg", &table);
+    if (view->explanation->regions_left_out)
+        document_line(view->document, STYLE_WARNING, "and %u more, which were not analysed",
+                      view->explanation->regions_left_out);
+    VECTOR_EACH (region, view->explanation->regions)
+        show_tight_region(view, region);
 }
 
-void show_inlined(Story *story)
+void show_inlined(ExplainView *view)
 {
-    if (!story->explanation)
+    if (!view->explanation)
         return;
-    g_auto(Table) table = TABLE_WITH(">regs", ">size", ">live", "function", "first inlined at");
-    cut_only_last_column(&table);
+    g_auto(Table) table = TABLE_WITH(">regs", ">size", ">live", "function", "~first inlined at");
     uint32_t count = 0;
     uint32_t shown = 0;
-    VECTOR_EACH (cost, story->explanation->inlined) {
+    VECTOR_EACH (cost, view->explanation->inlined) {
         count++;
-        if (!story->subject->detail && (shown == MOST_INLINED || !cost->held || is_whole_body(story, cost)))
+        if (!view->request->detail && (shown == MOST_INLINED || !cost->held || is_whole_body(view, cost)))
             continue;
         shown++;
         table_add_format(&table, STYLE_BOLD, "%u", cost->held);
         table_add_number(&table, cost->instructions);
         table_add_number(&table, cost->live_peak);
-        table_add(&table, STYLE_PLAIN, inlined_name(story, cost));
-        table_add(&table, STYLE_PLAIN, cost->call ? short_place(story->arena, cost->call) : "-");
+        table_add(&table, STYLE_PLAIN, inlined_name(view, cost));
+        table_add(&table, STYLE_PLAIN, cost->call ? short_place(view->arena, cost->call) : "-");
     }
-    view_section(&story->view, "Inlined functions, by the registers that they hold at the peak", &table);
+    document_section(view->document, "Inlined functions, by the registers that they hold at the peak",
+                     &table);
     if (shown)
-        say_rows_left(story, count, shown);
+        document_more(view->document, count - shown, "--detail");
 }

@@ -1,212 +1,206 @@
-/* The explanation as JSON. Its `function` is the one that report --detail gives. */
-#include "render/explain/advice.h"
+/* The explanation as JSON. Its "function" is the object that `report --detail` gives. */
 #include "render/explain/margins.h"
-#include "render/explain/story.h"
+#include "render/explain/view.h"
 #include "render/lint/lint.h"
+#include "render/report/formats.h"
 #include "results/names.h"
 
-static json_t *json_of_index(uint32_t index)
+static void add_place(JsonWriter *json, const char *key, const ExplainRequest *request, uint32_t instruction)
 {
-    return index == NONE ? json_null() : json_integer(index);
+    if (instruction == NONE) {
+        JSON_ADD(json, json_unknown(key));
+        return;
+    }
+    const ListedInstruction *listed = &request->function->listing->instructions.items[instruction];
+    JSON_ADD_OBJECT(json, key, json_number("line", listed->line), json_location("location", listed->source));
 }
 
-static json_t *json_of_place(const Subject *subject, uint32_t instruction)
-{
-    if (instruction == NONE)
-        return json_null();
-    const ListedInstruction *listed = &subject->function->listing->instructions.items[instruction];
-    return json_pack("{sI so}", "line", (json_int_t)listed->line, "location",
-                     json_of_location(listed->source));
-}
-
-static json_t *json_of_values(const Subject *subject, const HeldGroup *group)
-{
-    json_t *list = json_array();
-    VECTOR_EACH (value, group->values)
-        json_array_append_new(list,
-                              json_pack("{so so sI sI sb so so}", "name", json_of_string(value->name), "type",
-                                        json_of_string(value->type), "bits", (json_int_t)value->bits,
-                                        "registers", (json_int_t)value->registers, "uniform",
-                                        value->is_uniform, "made_at", json_of_place(subject, value->maker),
-                                        "next_use", json_of_place(subject, value->next_use)));
-    return list;
-}
-
-static json_t *json_of_peak(const Subject *subject, const Peak *peak)
+static void add_group(JsonWriter *json, const ExplainRequest *request, const HeldGroup *group)
 {
     g_auto(Arena) arena = {0};
-    json_t *groups = json_array();
+    json_begin_object(json, NULL);
+    JSON_ADD(json, json_number("registers", group->registers), json_text("role", held_role_name(group->role)),
+             json_location("location", group->source),
+             json_text("code", source_line(&arena, &request->sources, group->source)),
+             json_text("mnemonic", group->mnemonic));
+    json_begin_array(json, "values");
+    VECTOR_EACH (value, group->values) {
+        json_begin_object(json, NULL);
+        JSON_ADD(json, json_text("name", value->name), json_text("type", value->type),
+                 json_number("bits", value->bits), json_number("registers", value->registers),
+                 json_flag("uniform", value->is_uniform));
+        add_place(json, "made_at", request, value->maker);
+        add_place(json, "next_use", request, value->next_use);
+        json_end(json);
+    }
+    json_end(json);
+    json_end(json);
+}
+
+static void add_peak(JsonWriter *json, const ExplainRequest *request, const Peak *peak)
+{
+    json_begin_object(json, "peak");
+    JSON_ADD(json, json_number("live", peak->live));
+    add_place(json, "at", request, peak->instruction);
+    JSON_ADD(json, json_index("hot_loop", peak->hot_loop));
+    json_begin_array(json, "groups");
     VECTOR_EACH (group, peak->groups)
-        json_array_append_new(
-            groups,
-            json_pack("{sI ss so so so so}", "registers", (json_int_t)group->registers, "role",
-                      held_role_name(group->role), "location", json_of_location(group->source), "code",
-                      json_of_string(source_line(&arena, &subject->sources, group->source)), "mnemonic",
-                      json_of_string(group->mnemonic), "values", json_of_values(subject, group)));
-    return json_pack("{sI so so so}", "live", (json_int_t)peak->live, "at",
-                     json_of_place(subject, peak->instruction), "hot_loop", json_of_index(peak->hot_loop),
-                     "groups", groups);
+        add_group(json, request, group);
+    json_end(json);
+    json_end(json);
 }
 
-static json_t *json_of_regions(const Subject *subject)
+static void add_next_step(JsonWriter *json, Arena *arena, const FunctionResult *function)
 {
-    json_t *list = json_array();
-    VECTOR_EACH (region, subject->function->explanation->regions)
-        json_array_append_new(
-            list, json_pack("{so so sI so sI so}", "start", json_of_place(subject, region->start), "budget",
-                            json_of_number(region_budget(subject->function, region)), "needed",
-                            (json_int_t)peak_kept(&region->peak), "headroom",
-                            json_of_number(region_headroom(subject->function, region)), "instructions",
-                            (json_int_t)region->instructions, "peak", json_of_peak(subject, &region->peak)));
-    return list;
+    const double *metrics = function->metrics;
+    if (!is_known(metrics[METRIC_NEXT_OCCUPANCY])) {
+        JSON_ADD(json, json_unknown("next_step"));
+        return;
+    }
+    IdVector chosen =
+        peak_choose_groups(arena, &function->explanation->peak, (uint32_t)metrics[METRIC_REGISTERS_TO_FREE]);
+    json_begin_object(json, "next_step");
+    JSON_ADD(json, json_number("occupancy", metrics[METRIC_NEXT_OCCUPANCY]),
+             json_number("registers_to_free", metrics[METRIC_REGISTERS_TO_FREE]));
+    json_add_indices(json, "groups", chosen.items, chosen.count);
+    json_end(json);
 }
 
-static json_t *json_of_inlined(const Subject *subject)
+static void add_regions(JsonWriter *json, const ExplainRequest *request)
 {
-    g_auto(Arena) arena = {0};
-    json_t *list = json_array();
-    VECTOR_EACH (cost, subject->function->explanation->inlined)
-        json_array_append_new(
-            list, json_pack("{so so sI sI sI so}", "name", json_of_string(cost->name), "demangled",
-                            json_of_string(name_demangle(&arena, cost->name)), "held", (json_int_t)cost->held,
-                            "instructions", (json_int_t)cost->instructions, "live_peak",
-                            (json_int_t)cost->live_peak, "inlined_at", json_of_location(cost->call)));
-    return list;
+    const FunctionResult *function = request->function;
+    json_begin_array(json, "regions");
+    VECTOR_EACH (region, function->explanation->regions) {
+        json_begin_object(json, NULL);
+        add_place(json, "start", request, region->start);
+        JSON_ADD(json, json_number("budget", region_budget(function, region)),
+                 json_number("needed", peak_kept(&region->peak)),
+                 json_number("headroom", region_headroom(function, region)),
+                 json_number("instructions", region->instructions));
+        add_peak(json, request, &region->peak);
+        json_end(json);
+    }
+    json_end(json);
+    JSON_ADD(json, json_number("regions_left_out", function->explanation->regions_left_out));
 }
 
-static json_t *json_of_loop(const Listing *listing, const ListedLoop *loop, const LoopCost *cost)
+static void add_loop(JsonWriter *json, const Listing *listing, const ListedLoop *loop, const LoopCost *cost)
 {
     static const char *const keys[] = {
 #define X(id, key) key,
         LOOP_TALLIES(X)
 #undef X
     };
-    json_t *object = json_pack("{sI sI so so sI sb sb sI}", "line",
-                               (json_int_t)listing->instructions.items[cost->first].line, "last_line",
-                               (json_int_t)listing->instructions.items[cost->last].line, "location",
-                               json_of_location(cost->source), "parent", json_of_index(loop->parent), "depth",
-                               (json_int_t)loop->depth, "irreducible", loop->irreducible, "divergent_exit",
-                               loop->exits_divergent, "live_peak", (json_int_t)cost->live_peak);
+    json_begin_object(json, NULL);
+    JSON_ADD(json, json_number("line", listing->instructions.items[cost->first].line),
+             json_number("last_line", listing->instructions.items[cost->last].line),
+             json_location("location", cost->source), json_index("parent", loop->parent),
+             json_number("depth", loop->depth), json_flag("irreducible", loop->irreducible),
+             json_flag("divergent_exit", loop->exits_divergent), json_number("live_peak", cost->live_peak));
     for (LoopTally tally = 0; tally < LOOP_TALLY_COUNT; tally++)
-        json_object_set_new(object, keys[tally], json_integer(cost->tallies[tally]));
-    return object;
+        JSON_ADD(json, json_number(keys[tally], cost->tallies[tally]));
+    json_end(json);
 }
 
-static json_t *json_of_loops(const Subject *subject)
+static void add_explanation(JsonWriter *json, Arena *arena, const ExplainRequest *request)
 {
-    const Listing *listing = subject->function->listing;
-    json_t *list = json_array();
+    const Listing *listing = request->function->listing;
+    const Explanation *explanation = request->function->explanation;
+    add_peak(json, request, &explanation->peak);
+    add_next_step(json, arena, request->function);
+    add_regions(json, request);
+    json_begin_array(json, "inlined");
+    VECTOR_EACH (cost, explanation->inlined)
+        JSON_ADD_OBJECT(json, NULL, json_text("name", cost->name),
+                        json_text("demangled", name_demangle(arena, cost->name)),
+                        json_number("held", cost->held), json_number("instructions", cost->instructions),
+                        json_number("live_peak", cost->live_peak), json_location("inlined_at", cost->call));
+    json_end(json);
+    json_begin_array(json, "loops");
     for (uint32_t at = 0; at < listing->loops.count; at++)
-        json_array_append_new(list, json_of_loop(listing, &listing->loops.items[at],
-                                                 &subject->function->explanation->loops.items[at]));
-    return list;
+        add_loop(json, listing, &listing->loops.items[at], &explanation->loops.items[at]);
+    json_end(json);
+    json_begin_array(json, "pressure");
+    VECTOR_EACH (instruction, listing->instructions)
+        JSON_ADD_OBJECT(json, NULL, json_number("line", instruction->line),
+                        json_number("live", instruction->live.units));
+    json_end(json);
 }
 
-static json_t *json_of_pressure(const Subject *subject)
+static void add_line(JsonWriter *json, Arena *arena, const AnnotatedLine *line)
 {
-    json_t *list = json_array();
-    VECTOR_EACH (instruction, subject->function->listing->instructions)
-        json_array_append_new(list, json_pack("{sI sI}", "line", (json_int_t)instruction->line, "live",
-                                              (json_int_t)instruction->live.units));
-    return list;
-}
-
-static json_t *json_of_step(const Subject *subject)
-{
-    const double *metrics = subject->function->metrics;
-    if (!is_known(metrics[METRIC_NEXT_OCCUPANCY]))
-        return json_null();
-    g_auto(Arena) arena = {0};
-    json_t *groups = json_array();
-    IdVector chosen = peak_choose_groups(&arena, &subject->function->explanation->peak,
-                                         (uint32_t)metrics[METRIC_REGISTERS_TO_FREE]);
-    VECTOR_EACH (group, chosen)
-        json_array_append_new(groups, json_integer(*group));
-    return json_pack("{so so so}", "occupancy", json_of_number(metrics[METRIC_NEXT_OCCUPANCY]),
-                     "registers_to_free", json_of_number(metrics[METRIC_REGISTERS_TO_FREE]), "groups",
-                     groups);
-}
-
-static json_t *json_of_margin(Arena *arena, const MarginLine *line)
-{
-    json_t *marks = json_array();
+    json_begin_object(json, NULL);
+    JSON_ADD(json, json_number("line", line->line), json_text("text", arena_text(arena, line->text)),
+             json_number("instructions", line->instructions),
+             json_number("live", line->instructions ? line->live : UNKNOWN), json_number("held", line->held),
+             json_number("loop_depth", line->loop_depth));
+    json_begin_array(json, "marks");
     for (Mark mark = 0; mark < MARK_COUNT; mark++)
         if (line->marks >> mark & 1)
-            json_array_append_new(marks, json_string(mark_table[mark].name));
-    return json_pack("{sI so sI so sI sI so}", "line", (json_int_t)line->line, "text",
-                     json_of_string(arena_text(arena, line->text)), "instructions",
-                     (json_int_t)line->instructions, "live",
-                     json_of_index(line->instructions ? line->live : NONE), "held", (json_int_t)line->held,
-                     "loop_depth", (json_int_t)line->loop_depth, "marks", marks);
+            JSON_ADD(json, json_text(NULL, mark_table[mark].name));
+    json_end(json);
+    json_end(json);
 }
 
-static json_t *json_of_annotation(const Subject *subject)
+static void add_annotation(JsonWriter *json, Arena *arena, const ExplainRequest *request)
 {
-    g_auto(Arena) arena = {0};
-    json_t *list = json_array();
-    Annotation annotation = annotate(&arena, subject);
-    VECTOR_EACH (sheet, annotation.sheets) {
-        json_t *lines = json_array();
-        VECTOR_EACH (line, sheet->lines)
-            json_array_append_new(lines, json_of_margin(&arena, line));
-        json_array_append_new(list, json_pack("{so ss so}", "path", json_of_string(sheet->path), "kind",
-                                              sheet->file ? "source" : "ptx", "lines", lines));
+    Annotation annotation = annotate(arena, request);
+    json_begin_array(json, "annotation");
+    VECTOR_EACH (annotated, annotation.files) {
+        json_begin_object(json, NULL);
+        JSON_ADD(json, json_text("path", annotated->path),
+                 json_text("kind", annotated->file ? "source" : "ptx"));
+        json_begin_array(json, "lines");
+        VECTOR_EACH (line, annotated->lines)
+            add_line(json, arena, line);
+        json_end(json);
+        json_end(json);
     }
-    return list;
+    json_end(json);
 }
 
-static json_t *json_of_findings(const Subject *subject)
+static void add_sources(JsonWriter *json, Arena *arena, const ExplainRequest *request)
 {
-    json_t *list = json_array();
-    VECTOR_EACH (finding, subject->function->findings)
-        json_array_append_new(list,
-                              json_of_finding(&(LintItem){subject->module, subject->function, finding}));
-    return list;
-}
-
-static json_t *json_of_sources(const Subject *subject)
-{
-    g_auto(Arena) arena = {0};
-    json_t *list = json_array();
-    NamedSources named = function_named_sources(&arena, subject->function);
+    NamedSources named = function_named_sources(arena, request->function);
+    json_begin_array(json, "sources");
     VECTOR_EACH (location, named) {
-        const SourceFile *file = source_finder_find(&subject->sources, location);
-        json_array_append_new(
-            list, json_pack("{so ss so so so so}", "file", json_of_string(file->name), "status",
-                            source_status_name(file->status), "path", json_of_string(file->path),
-                            "newer_than_build", file->path ? json_boolean(file->is_newer) : json_null(),
-                            "guessed", file->path ? json_boolean(file->is_guess) : json_null(), "note",
-                            json_of_string(source_file_caveat(&arena, file))));
+        const SourceFile *file = source_finder_find(&request->sources, location);
+        JSON_ADD_OBJECT(json, NULL, json_text("file", file->name),
+                        json_text("status", source_status_name(file->status)), json_text("path", file->path),
+                        json_flag("newer_than_build", file->path ? file->is_newer : UNKNOWN),
+                        json_flag("guessed", file->path ? file->is_guess : UNKNOWN),
+                        json_text("note", source_file_caveat(arena, file)));
     }
-    return list;
+    json_end(json);
 }
 
-static void write_member(FILE *stream, const char *key, json_t *value)
+void explain_json(const ExplainRequest *request, FILE *stream)
 {
-    fprintf(stream, ",\n \"%s\": ", key);
-    json_write(stream, value);
-}
-
-void explain_json(const Subject *subject, FILE *stream)
-{
-    const Explanation *explanation = subject->function->explanation;
-    fprintf(stream, "{\"format_version\": %d", JSON_FORMAT_VERSION);
-    write_member(stream, "source", json_of_string(subject->module->source));
-    write_member(stream, "target", json_of_string(subject->module->target));
-    fputs(",\n \"function\":", stream);
-    write_json_function(stream, &(Row){subject->module, .function = subject->function}, true);
-    write_member(stream, "peak", explanation ? json_of_peak(subject, &explanation->peak) : json_null());
-    write_member(stream, "next_step", explanation ? json_of_step(subject) : json_null());
-    write_member(stream, "regions", explanation ? json_of_regions(subject) : json_null());
-    write_member(stream, "regions_left_out",
-                 json_of_index(explanation ? explanation->regions_left_out : NONE));
-    write_member(stream, "inlined", explanation ? json_of_inlined(subject) : json_null());
-    write_member(stream, "loops", explanation ? json_of_loops(subject) : json_null());
-    write_member(stream, "pressure", explanation ? json_of_pressure(subject) : json_null());
-    write_member(stream, "findings", json_of_findings(subject));
-    write_member(stream, "builds", json_of_builds(&subject->builds));
-    write_member(stream, "sources", json_of_sources(subject));
-    if (subject->annotate)
-        write_member(stream, "annotation", explanation ? json_of_annotation(subject) : json_null());
-    fputs("}\n", stream);
+    const FunctionResult *function = request->function;
+    g_auto(Arena) arena = {0};
+    JsonWriter json = {.stream = stream};
+    json_begin_output(&json);
+    json.line_depth = 1;
+    JSON_ADD(&json, json_text("source", request->module->source),
+             json_text("target", request->module->target));
+    /* The function is indented as it is in a report. */
+    fputs(",\n \"function\":  ", stream);
+    write_json_function(&(JsonWriter){.stream = stream}, request->module, function, true);
+    if (function->explanation)
+        add_explanation(&json, &arena, request);
+    else
+        JSON_ADD(&json, json_unknown("peak"), json_unknown("next_step"), json_unknown("regions"),
+                 json_unknown("regions_left_out"), json_unknown("inlined"), json_unknown("loops"),
+                 json_unknown("pressure"));
+    json_begin_array(&json, "findings");
+    VECTOR_EACH (finding, function->findings)
+        write_json_finding(&json, &(LintItem){request->module, function, finding});
+    json_end(&json);
+    write_json_builds(&json, &request->builds);
+    add_sources(&json, &arena, request);
+    if (request->annotate && function->explanation)
+        add_annotation(&json, &arena, request);
+    else if (request->annotate)
+        JSON_ADD(&json, json_unknown("annotation"));
+    json_finish(&json);
 }

@@ -1,5 +1,5 @@
-/* A row for each loop. */
-#include "render/explain/story.h"
+/* The table with a row for each loop. */
+#include "render/explain/view.h"
 
 enum {
     MOST_LOOPS = 10,
@@ -9,7 +9,7 @@ enum {
 typedef struct {
     const char *title;
     LoopTally tally;
-    LoopTally faulty; /* the part of them that is slow; the tally itself if there is no such part */
+    LoopTally faulty; /* counts those of them that are slow; it repeats `tally` if none can be */
     const char *fault;
 } LoopColumn;
 
@@ -30,63 +30,62 @@ static int compare_descending(const void *left, const void *right)
     return COMPARE(*(const uint32_t *)right, *(const uint32_t *)left);
 }
 
-typedef struct {
-    uint32_t loop, depth, first;
-} Start;
-
-static int compare_starts(const void *left, const void *right)
+static int compare_starts(const void *left, const void *right, void *context)
 {
-    const Start *a = left;
-    const Start *b = right;
-    return a->depth != b->depth ? COMPARE(a->depth, b->depth) : COMPARE(a->first, b->first);
+    const ExplainView *view = context;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    int order = COMPARE(view->listing->loops.items[a].depth, view->listing->loops.items[b].depth);
+    return order ? order
+                 : COMPARE(view->explanation->loops.items[a].first, view->explanation->loops.items[b].first);
 }
 
 /* Each loop is followed by those inside it, and siblings are in the order of the text. */
-static const uint32_t *order_loops(Story *story)
+static const uint32_t *order_loops(ExplainView *view)
 {
-    const ListedLoop *loops = story->listing->loops.items;
-    uint32_t count = story->listing->loops.count;
-    uint32_t *inside = ARENA_ZEROED(story->arena, uint32_t, count);
-    VECTOR(Start) starts = {0};
+    const ListedLoop *loops = view->listing->loops.items;
+    uint32_t count = view->listing->loops.count;
+    uint32_t *inside = ARENA_ZEROED(view->arena, uint32_t, count);
+    uint32_t *by_depth = ARENA_ARRAY(view->arena, uint32_t, count);
     for (uint32_t loop = count; loop-- > 0;) {
         if (loops[loop].parent != NONE)
             inside[loops[loop].parent] += inside[loop] + 1;
-        VECTOR_PUSH(story->arena, starts,
-                    (Start){loop, loops[loop].depth, story->explanation->loops.items[loop].first});
+        by_depth[loop] = loop;
     }
-    VECTOR_SORT(starts, compare_starts);
-    uint32_t *order = ARENA_ARRAY(story->arena, uint32_t, count);
-    uint32_t *next_rows = ARENA_ZEROED(story->arena, uint32_t, count + 1); /* the last is the function's */
-    VECTOR_EACH (start, starts) {
-        uint32_t *row = &next_rows[MIN(loops[start->loop].parent, count)];
-        order[*row] = start->loop;
-        next_rows[start->loop] = *row + 1;
-        *row += inside[start->loop] + 1;
+    qsort_r(by_depth, count, sizeof *by_depth, compare_starts, view);
+    uint32_t *order = ARENA_ARRAY(view->arena, uint32_t, count);
+    uint32_t *next_rows =
+        ARENA_ZEROED(view->arena, uint32_t, count + 1); /* the last is for the outermost loops */
+    for (const uint32_t *loop = by_depth; loop < by_depth + count; loop++) {
+        uint32_t *row = &next_rows[MIN(loops[*loop].parent, count)];
+        order[*row] = *loop;
+        next_rows[*loop] = *row + 1;
+        *row += inside[*loop] + 1;
     }
     return order;
 }
 
-/* The largest, which brings the loops around each with it, the hot one and the peak's. */
-static IdVector choose_loops(Story *story)
+/* Chooses the hot loop, the peak's loop and the largest ones. A loop is at least as large as those inside it,
+   so the largest come with the loops around them. */
+static IdVector choose_loops(ExplainView *view)
 {
-    const Explanation *explanation = story->explanation;
-    uint32_t room = rows_to_show(story, explanation->loops.count, MOST_LOOPS);
+    const Explanation *explanation = view->explanation;
+    uint32_t room = rows_to_show(view, explanation->loops.count, MOST_LOOPS);
     IdVector sizes = {0}, chosen = {0};
     VECTOR_EACH (loop, explanation->loops)
-        VECTOR_PUSH(story->arena, sizes, loop->tallies[LOOP_INSTRUCTIONS]);
+        VECTOR_PUSH(view->arena, sizes, loop->tallies[LOOP_INSTRUCTIONS]);
     VECTOR_SORT(sizes, compare_descending);
     uint32_t ties = 0;
     for (uint32_t at = 0; at < room; at++)
         ties += sizes.items[at] == sizes.items[room - 1];
-    const uint32_t *order = order_loops(story);
+    const uint32_t *order = order_loops(view);
     for (uint32_t row = 0; row < sizes.count; row++) {
         uint32_t at = order[row];
         uint32_t size = explanation->loops.items[at].tallies[LOOP_INSTRUCTIONS];
         bool takes_tie = ties && size == sizes.items[room - 1];
         ties -= takes_tie;
-        if (takes_tie || size > sizes.items[room - 1] || at == story->hot_loop ||
+        if (takes_tie || size > sizes.items[room - 1] || at == view->hot_loop ||
             at == explanation->peak.hot_loop)
-            VECTOR_PUSH(story->arena, chosen, at);
+            VECTOR_PUSH(view->arena, chosen, at);
     }
     return chosen;
 }
@@ -101,13 +100,13 @@ static void add_cell(Table *table, const LoopCost *loop, const LoopColumn *colum
         table_add_format(table, count ? STYLE_PLAIN : STYLE_DIM, "%u", count);
 }
 
-static void add_loop(Story *story, Table *table, uint32_t id, const bool *is_used)
+static void add_loop(ExplainView *view, Table *table, uint32_t id, const bool *is_used)
 {
-    const LoopCost *loop = &story->explanation->loops.items[id];
-    const ListedLoop *listed = &story->listing->loops.items[id];
-    bool is_hot = id == story->hot_loop;
+    const LoopCost *loop = &view->explanation->loops.items[id];
+    const ListedLoop *listed = &view->listing->loops.items[id];
+    bool is_hot = id == view->hot_loop;
     table_add_format(table, is_hot ? STYLE_BOLD : STYLE_PLAIN, "%*s%s%s%s",
-                     2 * (int)MIN(listed->depth - 1, DEEPEST_INDENT), "", place_of_loop(story, id),
+                     2 * (int)MIN(listed->depth - 1, DEEPEST_INDENT), "", place_of_loop(view, id),
                      is_hot ? " (hot)" : "", listed->irreducible ? " (irreducible)" : "");
     table_add_number(table, loop->live_peak);
     for (size_t at = 0; at < G_N_ELEMENTS(columns); at++)
@@ -117,24 +116,23 @@ static void add_loop(Story *story, Table *table, uint32_t id, const bool *is_use
               listed->exits_divergent ? "may differ" : "uniform");
 }
 
-void show_loops(Story *story)
+void show_loops(ExplainView *view)
 {
-    if (!story->explanation || !story->explanation->loops.count)
+    if (!view->explanation || !view->explanation->loops.count)
         return;
-    IdVector chosen = choose_loops(story);
+    IdVector chosen = choose_loops(view);
     g_auto(Table) table = TABLE_WITH("loop", ">live");
     bool is_used[G_N_ELEMENTS(columns)] = {0};
     for (size_t at = 0; at < G_N_ELEMENTS(columns); at++) {
         VECTOR_EACH (id, chosen)
-            is_used[at] |= story->explanation->loops.items[*id].tallies[columns[at].tally] ||
-                           story->explanation->loops.items[*id].tallies[columns[at].faulty];
+            is_used[at] |= view->explanation->loops.items[*id].tallies[columns[at].tally] ||
+                           view->explanation->loops.items[*id].tallies[columns[at].faulty];
         if (is_used[at])
             table_add_column(&table, columns[at].title, ALIGN_RIGHT, ELIDE_NEVER);
     }
     table_add_column(&table, "trips", ALIGN_LEFT, ELIDE_END);
-    cut_only_last_column(&table);
     VECTOR_EACH (id, chosen)
-        add_loop(story, &table, *id, is_used);
-    view_section(&story->view, "Loops, each with those inside it", &table);
-    say_rows_left(story, story->explanation->loops.count, chosen.count);
+        add_loop(view, &table, *id, is_used);
+    document_section(view->document, "Loops, each with those inside it", &table);
+    document_more(view->document, view->explanation->loops.count - chosen.count, "--detail");
 }

@@ -16,18 +16,18 @@ typedef struct {
     const SourceFile *file; /* NULL if it is not shown */
     bool is_stale;
     uint32_t *slots; /* by line from 0: an index among the margins, or NONE */
-} FileTally;
+} SourceLines;
 
 typedef struct {
     Arena *arena;
-    const Subject *subject;
+    const ExplainRequest *request;
     Annotation annotation;
     Interner paths;
-    VECTOR(FileTally) files;
-    VECTOR(MarginLine) margins;
-    IdVector stamps; /* by margin, so that a line that is twice in a chain counts once */
+    VECTOR(SourceLines) files;
+    VECTOR(AnnotatedLine) margins;
+    IdVector stamps; /* by margin; they make a line count once even if it is twice in a chain of calls */
     uint32_t stamp;
-} Tally;
+} Annotator;
 
 static unsigned access_marks(const AccessSite *access)
 {
@@ -36,24 +36,24 @@ static unsigned access_marks(const AccessSite *access)
            (unsigned)(access->resolved_space == SPACE_LOCAL) << MARK_LOCAL;
 }
 
-static MarginLine margin_of(const FunctionResult *function, const ListedBlock *block, uint32_t id)
+static AnnotatedLine margin_of(const FunctionResult *function, const ListedBlock *block, uint32_t id)
 {
     const Listing *listing = function->listing;
     const ListedInstruction *listed = &listing->instructions.items[id];
-    MarginLine margin = {listed->line,
-                         text_of(listed->text),
-                         .instructions = 1,
-                         .live = listed->live.units,
-                         .loop_depth = block->loop == NONE ? 0 : listing->loops.items[block->loop].depth,
-                         .label = id == block->begin ? block->label : NULL,
-                         .source = listed->source};
+    AnnotatedLine margin = {listed->line,
+                            text_of(listed->text),
+                            .instructions = 1,
+                            .live = listed->live.units,
+                            .loop_depth = block->loop == NONE ? 0 : listing->loops.items[block->loop].depth,
+                            .label = id == block->begin ? block->label : NULL,
+                            .source = listed->source};
     margin.marks = (unsigned)listed->is_tensor_op << MARK_TENSOR |
                    (unsigned)(block->ends_divergent && id + 1 == block->end) << MARK_DIVERGENT |
                    (listed->access == NONE ? 0 : access_marks(&function->accesses.items[listed->access]));
     return margin;
 }
 
-static void mark_explanation(const Explanation *explanation, MarginLine *lines)
+static void mark_explanation(const Explanation *explanation, AnnotatedLine *lines)
 {
     const Peak *peak = &explanation->peak;
     if (peak->instruction != NONE) {
@@ -69,56 +69,56 @@ static void mark_explanation(const Explanation *explanation, MarginLine *lines)
             lines[region->start].marks |= 1U << MARK_BUDGET;
 }
 
-static Sheet ptx_sheet(Arena *arena, const Subject *subject)
+static AnnotatedFile annotate_code(Arena *arena, const ExplainRequest *request)
 {
-    const FunctionResult *function = subject->function;
-    Sheet sheet = {.path = subject->module->source};
+    const FunctionResult *function = request->function;
+    AnnotatedFile annotated = {.path = request->module->source};
     VECTOR_EACH (block, function->listing->blocks)
         for (uint32_t id = block->begin; id < block->end; id++)
-            VECTOR_PUSH(arena, sheet.lines, margin_of(function, block, id));
-    if (sheet.lines.count)
-        mark_explanation(function->explanation, sheet.lines.items);
-    return sheet;
+            VECTOR_PUSH(arena, annotated.lines, margin_of(function, block, id));
+    if (annotated.lines.count)
+        mark_explanation(function->explanation, annotated.lines.items);
+    return annotated;
 }
 
-static void add_finding(Arena *arena, MarginLine *margin, const Finding *finding)
+static void add_finding(Arena *arena, AnnotatedLine *margin, const Finding *finding)
 {
     margin->marks |= 1U << MARK_FINDING;
     VECTOR_PUSH(arena, margin->findings, finding);
 }
 
-/* Both are in the order of their lines. */
-static void add_ptx_findings(Arena *arena, const Findings *findings, Sheet *sheet)
+/* The findings and the lines are both in the order of the PTX. */
+static void add_ptx_findings(Arena *arena, const Findings *findings, AnnotatedFile *annotated)
 {
     uint32_t at = 0;
     VECTOR_EACH (finding, *findings) {
-        while (at + 1 < sheet->lines.count && sheet->lines.items[at].line < finding->line)
+        while (at + 1 < annotated->lines.count && annotated->lines.items[at].line < finding->line)
             at++;
-        if (sheet->lines.count)
-            add_finding(arena, &sheet->lines.items[at], finding);
+        if (annotated->lines.count)
+            add_finding(arena, &annotated->lines.items[at], finding);
     }
 }
 
-static FileTally *file_of(Tally *tally, const SourceLocation *frame, bool wants_library)
+static SourceLines *file_of(Annotator *annotator, const SourceLocation *frame, bool wants_library)
 {
-    uint32_t at = interner_add(&tally->paths, tally->arena, text_of(frame->file));
-    if (at < tally->files.count)
-        return &tally->files.items[at];
+    uint32_t at = interner_add(&annotator->paths, annotator->arena, text_of(frame->file));
+    if (at < annotator->files.count)
+        return &annotator->files.items[at];
     bool is_wanted = wants_library || !is_library_path(frame->file);
-    const SourceFile *file = is_wanted ? source_finder_find(&tally->subject->sources, frame) : NULL;
-    FileTally fresh = {0};
+    const SourceFile *file = is_wanted ? source_finder_find(&annotator->request->sources, frame) : NULL;
+    SourceLines fresh = {0};
     if (file && file->status == SOURCE_FOUND)
-        fresh = (FileTally){file, .slots = ARENA_NONES(tally->arena, file->lines.count + 1)};
+        fresh = (SourceLines){file, .slots = ARENA_NONES(annotator->arena, file->lines.count + 1)};
     else if (file)
-        VECTOR_PUSH(tally->arena, tally->annotation.missing, file);
-    VECTOR_PUSH(tally->arena, tally->files, fresh);
-    return &VECTOR_LAST(tally->files);
+        VECTOR_PUSH(annotator->arena, annotator->annotation.missing, file);
+    VECTOR_PUSH(annotator->arena, annotator->files, fresh);
+    return &VECTOR_LAST(annotator->files);
 }
 
-/* NONE if the line is not shown. */
-static uint32_t slot_of(Tally *tally, const SourceLocation *frame, bool wants_library)
+/* Returns the index of the line's margin, or NONE if the line is not shown. */
+static uint32_t slot_of(Annotator *annotator, const SourceLocation *frame, bool wants_library)
 {
-    FileTally *file = frame && frame->file ? file_of(tally, frame, wants_library) : NULL;
+    SourceLines *file = frame && frame->file ? file_of(annotator, frame, wants_library) : NULL;
     if (!file || !file->file)
         return NONE;
     if (frame->line - 1 >= file->file->lines.count) {
@@ -127,23 +127,23 @@ static uint32_t slot_of(Tally *tally, const SourceLocation *frame, bool wants_li
     }
     uint32_t *slot = &file->slots[frame->line - 1];
     if (*slot == NONE) {
-        *slot = tally->margins.count;
-        VECTOR_PUSH(tally->arena, tally->margins, (MarginLine){0});
-        VECTOR_PUSH(tally->arena, tally->stamps, 0);
+        *slot = annotator->margins.count;
+        VECTOR_PUSH(annotator->arena, annotator->margins, (AnnotatedLine){0});
+        VECTOR_PUSH(annotator->arena, annotator->stamps, 0);
     }
     return *slot;
 }
 
-static void charge(Tally *tally, const MarginLine *part, bool wants_library)
+static void charge(Annotator *annotator, const AnnotatedLine *part, bool wants_library)
 {
     const SourceLocation *frame = part->source;
-    tally->stamp++;
+    annotator->stamp++;
     for (unsigned depth = 0; frame && depth < MOST_CALLS_CHARGED; frame = frame->inlined_at, depth++) {
-        uint32_t slot = slot_of(tally, frame, wants_library);
-        if (slot == NONE || tally->stamps.items[slot] == tally->stamp)
+        uint32_t slot = slot_of(annotator, frame, wants_library);
+        if (slot == NONE || annotator->stamps.items[slot] == annotator->stamp)
             continue;
-        tally->stamps.items[slot] = tally->stamp;
-        MarginLine *margin = &tally->margins.items[slot];
+        annotator->stamps.items[slot] = annotator->stamp;
+        AnnotatedLine *margin = &annotator->margins.items[slot];
         margin->instructions += part->instructions;
         margin->live = MAX(margin->live, part->live);
         margin->held += part->held;
@@ -153,73 +153,76 @@ static void charge(Tally *tally, const MarginLine *part, bool wants_library)
     }
 }
 
-static bool is_near_code(const FileTally *tally, uint32_t line)
+static bool is_near_code(const SourceLines *source, uint32_t line)
 {
-    uint32_t end = MIN(line + CONTEXT_LINES + 1, tally->file->lines.count);
+    uint32_t end = MIN(line + CONTEXT_LINES + 1, source->file->lines.count);
     for (uint32_t at = line - MIN(line, CONTEXT_LINES); at < end; at++)
-        if (tally->slots[at] != NONE)
+        if (source->slots[at] != NONE)
             return true;
     return false;
 }
 
-static void add_sheet(Tally *tally, const FileTally *file)
+static void add_source_file(Annotator *annotator, const SourceLines *file)
 {
-    Sheet sheet = {file->file->path, file->file, .is_stale = file->is_stale};
+    AnnotatedFile annotated = {file->file->path, file->file, .is_stale = file->is_stale};
     for (uint32_t at = 0; at < file->file->lines.count; at++) {
         if (!is_near_code(file, at))
             continue;
-        MarginLine margin = file->slots[at] == NONE ? (MarginLine){0} : tally->margins.items[file->slots[at]];
+        AnnotatedLine margin =
+            file->slots[at] == NONE ? (AnnotatedLine){0} : annotator->margins.items[file->slots[at]];
         margin.line = at + 1;
         margin.text = file->file->lines.items[at];
-        VECTOR_PUSH(tally->arena, sheet.lines, margin);
+        VECTOR_PUSH(annotator->arena, annotated.lines, margin);
     }
-    if (sheet.lines.count)
-        VECTOR_PUSH(tally->arena, tally->annotation.sheets, sheet);
+    if (annotated.lines.count)
+        VECTOR_PUSH(annotator->arena, annotator->annotation.files, annotated);
 }
 
-/* Libraries' headers are left out, unless the function itself is in one. */
-static bool open_own_file(Tally *tally, const Sheet *ptx)
+/* Makes the function's own file the first. Returns true if that is a library's header, since such headers are
+   otherwise left out. */
+static bool open_own_file(Annotator *annotator, const AnnotatedFile *ptx)
 {
     VECTOR_EACH (line, ptx->lines) {
         const SourceLocation *outermost = location_outermost(line->source);
         if (outermost && outermost->file) {
-            file_of(tally, outermost, true);
+            file_of(annotator, outermost, true);
             return is_library_path(outermost->file);
         }
     }
     return false;
 }
 
-static void add_source_sheets(Tally *tally, const Sheet *ptx)
+static void add_source_files(Annotator *annotator, const AnnotatedFile *ptx)
 {
-    const FunctionResult *function = tally->subject->function;
-    bool wants_library = open_own_file(tally, ptx);
+    const FunctionResult *function = annotator->request->function;
+    bool wants_library = open_own_file(annotator, ptx);
     VECTOR_EACH (line, ptx->lines)
-        charge(tally, line, wants_library);
+        charge(annotator, line, wants_library);
     VECTOR_EACH (site, function->spills)
-        charge(tally, &(MarginLine){.spills = site->count, .marks = 1U << MARK_SPILL, .source = site->source},
+        charge(annotator,
+               &(AnnotatedLine){.spills = site->count, .marks = 1U << MARK_SPILL, .source = site->source},
                wants_library);
     VECTOR_EACH (finding, function->findings) {
-        uint32_t slot = slot_of(tally, location_own(finding->source), wants_library);
+        uint32_t slot = slot_of(annotator, location_own(finding->source), wants_library);
         if (slot == NONE)
-            slot = slot_of(tally, location_outermost(finding->source), wants_library);
+            slot = slot_of(annotator, location_outermost(finding->source), wants_library);
         if (slot != NONE)
-            add_finding(tally->arena, &tally->margins.items[slot], finding);
+            add_finding(annotator->arena, &annotator->margins.items[slot], finding);
     }
-    VECTOR_EACH (file, tally->files)
+    VECTOR_EACH (file, annotator->files)
         if (file->file)
-            add_sheet(tally, file);
+            add_source_file(annotator, file);
 }
 
-Annotation annotate(Arena *arena, const Subject *subject)
+Annotation annotate(Arena *arena, const ExplainRequest *request)
 {
-    Tally tally = {arena, .subject = subject};
-    Sheet ptx = ptx_sheet(arena, subject);
-    if (subject->annotate == ANNOTATE_SOURCE)
-        add_source_sheets(&tally, &ptx);
-    if (!tally.annotation.sheets.count) {
-        add_ptx_findings(arena, &subject->function->findings, &ptx);
-        VECTOR_PUSH(arena, tally.annotation.sheets, ptx);
+    Annotator annotator = {arena, .request = request};
+    AnnotatedFile ptx = annotate_code(arena, request);
+    if (request->annotate == ANNOTATE_SOURCE)
+        add_source_files(&annotator, &ptx);
+    if (!annotator.annotation.files.count) {
+        add_ptx_findings(arena, &request->function->findings, &ptx);
+        VECTOR_PUSH(arena, annotator.annotation.files, ptx);
     }
-    return tally.annotation;
+    return annotator.annotation;
 }

@@ -42,20 +42,20 @@ typedef struct {
     VECTOR(const Finding *) findings;
     const char *label;            /* in PTX, of the block that it starts, or NULL */
     const SourceLocation *source; /* in PTX */
-} MarginLine;
+} AnnotatedLine;
 
-/* All the PTX, or the lines of one file that have code and a few around them. */
+/* Holds all of the PTX, or those lines of one source file that have code and a few around them. */
 typedef struct {
     const char *path;
     const SourceFile *file; /* NULL for the PTX */
-    bool is_stale;          /* the PTX names lines past its end */
-    VECTOR(MarginLine) lines;
-} Sheet;
+    bool is_stale;          /* the PTX names lines past the file's end */
+    VECTOR(AnnotatedLine) lines;
+} AnnotatedFile;
 
 typedef struct {
-    VECTOR(Sheet) sheets;               /* the kernel's own file first */
+    VECTOR(AnnotatedFile) files;        /* the kernel's own file first */
     VECTOR(const SourceFile *) missing; /* the user's files that cannot be quoted */
 } Annotation;
 
 /* The function must have a listing. */
-Annotation annotate(Arena *arena, const Subject *subject);
+Annotation annotate(Arena *arena, const ExplainRequest *request);

@@ -1,7 +1,6 @@
 /* The label of a block: a heading, its rows, and how it ends. Also its tooltip. */
 #include "render/graph/markup.h"
 #include "render/graph/picture.h"
-#include "render/reason.h"
 #include "render/terminal.h"
 #include "results/figures.h"
 
@@ -16,7 +15,7 @@ static void add_heading(Arena *arena, GString *table, const Picture *picture, ui
 {
     const ListedBlock *block = &picture->listing->blocks.items[index];
     const BlockResult *figures = &picture->view->function->blocks.items[index];
-    const char *name = block->label   ? elide(arena, printable(arena, block->label), WIDEST_NAME, ELIDE_START)
+    const char *name = block->label   ? fit_text(arena, block->label, WIDEST_NAME, ELIDE_START)
                        : block->begin ? arena_format(arena, "line %u", figures->line)
                                       : "entry";
     const char *facts =

@@ -125,7 +125,7 @@ static const char *take_quote(BlockRows *rows, const SourceLocation *source)
     if (!text)
         return NULL;
     VECTOR_PUSH(rows->arena, rows->quoted, source);
-    return elide(rows->arena, printable(rows->arena, text), WIDEST_QUOTE, ELIDE_END);
+    return fit_text(rows->arena, text, WIDEST_QUOTE, ELIDE_END);
 }
 
 SourceFiles cfg_source_files(Arena *arena, const CfgView *view)

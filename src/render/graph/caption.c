@@ -16,7 +16,7 @@ enum {
 
 static const char *short_path(Arena *arena, const char *path)
 {
-    return elide(arena, printable(arena, path), WIDEST_PATH, ELIDE_START);
+    return fit_text(arena, path, WIDEST_PATH, ELIDE_START);
 }
 
 GString *caption_begin(Arena *arena, const char *title, const ModuleResult *module, uint32_t line)
@@ -82,8 +82,7 @@ static void add_changes(Arena *arena, GString *caption, const CfgView *view)
 static void add_findings(Arena *arena, GString *caption, Findings findings)
 {
     for (uint32_t at = 0; at < MIN(findings.count, MOST_LISTED); at++) {
-        const char *message =
-            elide(arena, printable(arena, findings.items[at].message), WIDEST_MESSAGE, ELIDE_END);
+        const char *message = fit_text(arena, findings.items[at].message, WIDEST_MESSAGE, ELIDE_END);
         add_band(arena, caption, FINDING_FILL,
                  arena_format(arena, FINDING_MARK " %s: %s", findings.items[at].rule, message));
     }
@@ -95,8 +94,7 @@ static void add_source_caveats(Arena *arena, GString *caption, const CfgView *vi
     VECTOR_EACH (file, files) {
         const char *caveat = (*file)->status == SOURCE_FOUND ? source_file_caveat(arena, *file) : NULL;
         if (caveat)
-            add_band(arena, caption, QUOTE_FILL,
-                     elide(arena, printable(arena, caveat), WIDEST_MESSAGE, ELIDE_START));
+            add_band(arena, caption, QUOTE_FILL, fit_text(arena, caveat, WIDEST_MESSAGE, ELIDE_START));
     }
 }
 

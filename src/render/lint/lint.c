@@ -4,7 +4,7 @@
 
 LintWriter lint_begin(const LintFormat *format, const Terminal *terminal)
 {
-    LintWriter writer = {.format = format, .terminal = terminal};
+    LintWriter writer = {.format = format, .terminal = terminal, .json = {.stream = terminal->stream}};
     if (format->begin)
         format->begin(&writer);
     return writer;
@@ -22,10 +22,9 @@ static void note_gaps(LintWriter *writer, const ModuleResult *module, const Func
         LintGap *gap = &writer->gaps[cause];
         gap->rules |= rules;
         if (rules && !gap->functions++)
-            gap->first =
-                arena_format(arena, "%s in %s, for %s",
-                             elide(arena, printable(arena, function->demangled), LONGEST_NAME, ELIDE_MIDDLE),
-                             module->source, module->target ? module->target : "no target");
+            gap->first = arena_format(arena, "%s in %s, for %s",
+                                      fit_text(arena, function->demangled, LONGEST_NAME, ELIDE_MIDDLE),
+                                      module->source, module->target ? module->target : "no target");
     }
 }
 
@@ -52,7 +51,7 @@ const char *lint_describe_gap(Arena *arena, const LintWriter *writer, UncheckedC
                         unchecked_table[cause].remedy);
 }
 
-void lint_end(const LintWriter *writer)
+void lint_end(LintWriter *writer)
 {
     writer->format->end(writer);
 }
@@ -61,4 +60,12 @@ size_t lint_count(const LintWriter *writer)
 {
     const size_t *counts = writer->by_severity;
     return counts[SEVERITY_NOTE] + counts[SEVERITY_WARNING] + counts[SEVERITY_ERROR];
+}
+
+bool lint_has_gap(const LintWriter *writer)
+{
+    for (UncheckedCause cause = 0; cause < UNCHECKED_CAUSE_COUNT; cause++)
+        if (writer->gaps[cause].functions)
+            return true;
+    return false;
 }

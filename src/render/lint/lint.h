@@ -1,23 +1,23 @@
 /* Findings as text, JSON or SARIF, written as they arrive. */
 #pragma once
 
+#include "render/document.h"
 #include "render/json.h"
-#include "render/terminal.h"
 #include "results/source_file.h"
 #include "results/unchecked.h"
 
 typedef struct LintFormat LintFormat;
 
-/* The functions in which, for one cause, rules could not be checked. */
+/* The functions in which one cause kept rules from being checked. */
 typedef struct {
     RuleSet rules;
     size_t functions;
-    const char *first; /* its name, source and target */
+    const char *first; /* the name, source and target of the first */
 } LintGap;
 
-/* The files behind a module, at which SARIF must point. */
+/* The files that a module came from, which SARIF must name. */
 typedef struct {
-    const char *holder; /* the file that holds it, from the working directory if it lies under that */
+    const char *holder; /* the file that holds it; relative if that lies under the working directory */
     bool holder_is_ptx;
     SourceFinder sources;
 } LintFiles;
@@ -26,12 +26,13 @@ typedef struct {
     Arena arena;
     const LintFormat *format;
     const Terminal *terminal;
+    JsonWriter json;
     size_t by_severity[SEVERITY_ERROR + 1]; /* the findings written so far */
-    size_t functions;                       /* those looked at, with or without findings */
+    size_t functions;                       /* the functions that were checked */
     bool incomplete;                        /* some input was not read whole; set before lint_end() */
-    uint32_t by_rule[RULE_COUNT];           /* those of the present function, this one included */
+    uint32_t by_rule[RULE_COUNT]; /* the current function's findings so far, with the one being written */
     RuleSet denied;
-    LintGap gaps[UNCHECKED_CAUSE_COUNT]; /* in the denied rules, and in any that ran out of budget */
+    LintGap gaps[UNCHECKED_CAUSE_COUNT]; /* of the denied rules, and of any that ran out of steps */
     LintFiles files;                     /* for SARIF, set before each lint_add() */
 } LintWriter;
 
@@ -43,10 +44,10 @@ typedef struct {
 } LintItem;
 
 struct LintFormat {
-    void (*begin)(const LintWriter *writer);
-    void (*add)(const LintWriter *writer, const LintItem *item);
-    void (*end)(const LintWriter *writer);
-    /* Every rule, with its severity and what it finds. */
+    void (*begin)(LintWriter *writer);
+    void (*add)(LintWriter *writer, const LintItem *item);
+    void (*end)(LintWriter *writer);
+    /* Lists every rule, with its severity and what it finds. */
     void (*list_rules)(const Terminal *terminal);
 };
 
@@ -54,16 +55,17 @@ extern const LintFormat lint_text, lint_json, lint_sarif;
 
 LintWriter lint_begin(const LintFormat *format, const Terminal *terminal);
 void lint_add(LintWriter *writer, const ModuleResult *module);
-void lint_end(const LintWriter *writer);
+void lint_end(LintWriter *writer);
 
 size_t lint_count(const LintWriter *writer);
+bool lint_has_gap(const LintWriter *writer);
 
 static inline bool lint_gap_is_denied(const LintWriter *writer, UncheckedCause cause)
 {
     return writer->gaps[cause].rules & writer->denied;
 }
 
-/* Which rules went unchecked, where, why, and the way on. */
+/* Says which rules went unchecked, where and why, and what the user can do. */
 const char *lint_describe_gap(Arena *arena, const LintWriter *writer, UncheckedCause cause);
 
-json_t *json_of_finding(const LintItem *item);
+void write_json_finding(JsonWriter *json, const LintItem *item);

@@ -1,9 +1,8 @@
-/* Findings as SARIF 2.1.0, within what GitHub's code scanning asks for. A result stands at the user's own
-   source line where that file is at hand, since it is what such a service can show. Otherwise it stands in
-   the file that holds the module. */
+/* Findings as SARIF 2.1.0, within the limits of GitHub's code scanning. A result is placed at the user's own
+   source line if that file can be found, since that is what such a service can show. Otherwise it is placed
+   in the file that holds the module. */
 #include <inttypes.h>
 
-#include "render/json.h"
 #include "render/lint/lint.h"
 #include "results/identity.h"
 
@@ -14,45 +13,67 @@ enum {
     LONGEST_NAME = 120,
 };
 
-static json_t *rule_descriptor(const RuleInfo *rule)
+static void add_rule(JsonWriter *json, const RuleInfo *rule)
 {
-    return json_pack("{ss s{ss} s{ss} s{ss} s{ss}}", "id", rule->name, "shortDescription", "text",
-                     rule->summary, "fullDescription", "text", rule->summary, "help", "text", rule->advice,
-                     "defaultConfiguration", "level", severity_name(rule->severity));
+    json_begin_object(json, NULL);
+    JSON_ADD(json, json_text("id", rule->name));
+    JSON_ADD_OBJECT(json, "shortDescription", json_text("text", rule->summary));
+    JSON_ADD_OBJECT(json, "fullDescription", json_text("text", rule->summary));
+    JSON_ADD_OBJECT(json, "help", json_text("text", rule->advice));
+    JSON_ADD_OBJECT(json, "defaultConfiguration", json_text("level", severity_name(rule->severity)));
+    json_end(json);
 }
 
-static void begin_run(FILE *stream)
+/* Each run after the first needs a category of its own, or it would replace the first. */
+static void begin_run(LintWriter *writer, size_t number)
 {
-    json_t *rules = json_array();
+    JsonWriter *json = &writer->json;
+    json_begin_object(json, NULL);
+    if (number > 1)
+        JSON_ADD_OBJECT(json, "automationDetails",
+                        json_text("id", arena_format(&writer->arena, "ptxstat-part-%zu/", number)));
+    json_new_line(json, 0);
+    json_begin_object(json, "tool");
+    json_begin_object(json, "driver");
+    JSON_ADD(json, json_text("name", "ptxstat"), json_text("version", PTXSTAT_VERSION));
+    json_begin_array(json, "rules");
     for (Rule rule = 0; rule < RULE_COUNT; rule++)
-        json_array_append_new(rules, rule_descriptor(&rule_table[rule]));
-    fputs("\n\"tool\": ", stream);
-    json_write(stream, json_pack("{s{ss ss so}}", "driver", "name", "ptxstat", "version", PTXSTAT_VERSION,
-                                 "rules", rules));
-    fputs(",\n\"results\": [", stream);
+        add_rule(json, &rule_table[rule]);
+    json_end(json);
+    json_end(json);
+    json_end(json);
+    json_new_line(json, 0);
+    json_begin_array(json, "results");
 }
 
-static void begin(const LintWriter *writer)
+static void end_results(JsonWriter *json)
 {
-    fputs("{\"$schema\": \"" SCHEMA "\", \"version\": \"2.1.0\", \"runs\": [{", writer->terminal->stream);
-    begin_run(writer->terminal->stream);
+    json_new_line(json, 0);
+    json_end(json);
 }
 
-/* Each further run needs a category of its own, or it would replace the first. */
-static void make_room(const LintWriter *writer)
+static void begin(LintWriter *writer)
 {
-    FILE *stream = writer->terminal->stream;
+    json_begin_object(&writer->json, NULL);
+    JSON_ADD(&writer->json, json_text("$schema", SCHEMA), json_text("version", "2.1.0"));
+    json_begin_array(&writer->json, "runs");
+    begin_run(writer, 1);
+}
+
+static void begin_result(LintWriter *writer)
+{
     size_t count = lint_count(writer);
     if (count && count % MOST_RESULTS_IN_A_RUN == 0) {
-        fprintf(stream, "\n]}, {\"automationDetails\": {\"id\": \"ptxstat-part-%zu/\"},",
-                count / MOST_RESULTS_IN_A_RUN + 1);
-        begin_run(stream);
+        end_results(&writer->json);
+        json_end(&writer->json);
+        begin_run(writer, count / MOST_RESULTS_IN_A_RUN + 1);
     }
-    fputs(count % MOST_RESULTS_IN_A_RUN ? ",\n" : "\n", stream);
+    json_new_line(&writer->json, 0);
+    json_begin_object(&writer->json, NULL);
 }
 
-/* In SARIF, braces mark a placeholder and [text](target) a link. */
-static json_t *message_of(const char *text)
+/* In SARIF, braces mark a placeholder and [text](target) marks a link, so both are escaped. */
+static void add_message(JsonWriter *json, const char *text)
 {
     g_autoptr(GString) escaped = g_string_new(NULL);
     bool has_link = strstr(text, "](");
@@ -63,19 +84,25 @@ static json_t *message_of(const char *text)
             g_string_append_c(escaped, '\\');
         g_string_append_c(escaped, *at);
     }
-    return json_pack("{so}", "text", json_of_string(escaped->str));
+    JSON_ADD_OBJECT(json, "message", json_text("text", escaped->str));
 }
 
-static json_t *location_at(const char *path, uint32_t line, uint32_t column)
+/* Begins an array of one location, and leaves both open. */
+static void begin_location(JsonWriter *json, const char *key, SourceLocation location)
 {
-    g_autofree char *escaped = g_uri_escape_string(path, "/", false);
-    g_autofree char *uri = g_strconcat(g_path_is_absolute(path) ? "file://" : "", escaped, NULL);
-    json_int_t first = MAX(line, 1);
-    return json_pack("{s{s{ss} s{sI sI sI}}}", "physicalLocation", "artifactLocation", "uri", uri, "region",
-                     "startLine", first, "startColumn", (json_int_t)MAX(column, 1), "endLine", first);
+    g_autofree char *escaped = g_uri_escape_string(location.file, "/", false);
+    g_autofree char *uri = g_strconcat(g_path_is_absolute(location.file) ? "file://" : "", escaped, NULL);
+    json_begin_array(json, key);
+    json_begin_object(json, NULL);
+    json_begin_object(json, "physicalLocation");
+    JSON_ADD_OBJECT(json, "artifactLocation", json_text("uri", uri));
+    JSON_ADD_OBJECT(json, "region", json_number("startLine", MAX(location.line, 1)),
+                    json_number("startColumn", MAX(location.column, 1)),
+                    json_number("endLine", MAX(location.line, 1)));
+    json_end(json);
 }
 
-/* NULL if the file is not there, or has no such line. */
+/* Returns NULL if the file is missing, or has no such line. */
 static const char *path_of_source(const LintWriter *writer, const SourceLocation *location)
 {
     if (!location->file)
@@ -86,26 +113,24 @@ static const char *path_of_source(const LintWriter *writer, const SourceLocation
     return file->status != SOURCE_MISSING && g_path_is_absolute(location->file) ? location->file : NULL;
 }
 
-/* Of the inlined frames, the outermost under the working directory, or else the outermost at hand. */
-static json_t *source_location(const LintWriter *writer, const SourceLocation *frame)
+/* Takes the outermost frame whose file is under the working directory, or else the outermost whose file can
+   be found. The result's file is the path to that file, or NULL if there is no such frame. */
+static SourceLocation choose_source(const LintWriter *writer, const SourceLocation *frame)
 {
-    const SourceLocation *best = NULL;
-    const char *best_path = NULL;
+    SourceLocation best = {0};
     for (; frame; frame = frame->inlined_at) {
         const char *path = path_of_source(writer, frame);
-        if (path && (!best || g_path_is_absolute(best_path) || !g_path_is_absolute(path))) {
-            best = frame;
-            best_path = path;
-        }
+        if (path && (!best.file || g_path_is_absolute(best.file) || !g_path_is_absolute(path)))
+            best = (SourceLocation){.file = path, .line = frame->line, .column = frame->column};
     }
-    return best ? location_at(best_path, best->line, best->column) : NULL;
+    return best;
 }
 
-/* The message gives what the location cannot. */
+/* The message says what the location cannot show. */
 static const char *describe(Arena *arena, const LintWriter *writer, const LintItem *item, bool is_at_source)
 {
     const Finding *finding = item->finding;
-    const char *name = elide(arena, printable(arena, item->function->demangled), LONGEST_NAME, ELIDE_MIDDLE);
+    const char *name = fit_text(arena, item->function->demangled, LONGEST_NAME, ELIDE_MIDDLE);
     const char *target = item->module->target;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "In %s %s%s%s: %s.", item->function->is_entry ? "kernel" : "function", name,
@@ -120,70 +145,80 @@ static const char *describe(Arena *arena, const LintWriter *writer, const LintIt
     return arena_string(arena, text->str);
 }
 
-/* It holds no line, so an alert outlives an edit above it, and the results at line 1 of a binary stay apart.
- */
-static json_t *fingerprints(Arena *arena, const LintWriter *writer, const LintItem *item)
+/* The fingerprint includes no line. So an alert survives an edit above it, and the results that all stand at
+   line 1 of a binary stay apart. */
+static const char *fingerprint(Arena *arena, const LintWriter *writer, const LintItem *item)
 {
     Digest digest = {0};
     digest_add_string(&digest, item->finding->rule);
     digest_add_string(&digest, name_stable(arena, item->function->name));
     digest_add_string(&digest, item->module->target);
     digest_add_string(&digest, item->module->variant);
-    return json_pack("{ss}", "primaryLocationLineHash",
-                     arena_format(arena, "%016" PRIx64 ":%u", digest_number(digest),
-                                  writer->by_rule[rule_find(item->finding->rule)]));
+    return arena_format(arena, "%016" PRIx64 ":%u", digest_number(digest),
+                        writer->by_rule[rule_find(item->finding->rule)]);
 }
 
-static json_t *function_location(const FunctionResult *function)
+static void add_locations(LintWriter *writer, const LintItem *item, SourceLocation source)
 {
-    return json_pack("[{so so ss}]", "fullyQualifiedName", json_of_string(function->demangled),
-                     "decoratedName", json_of_string(function->name), "kind", "function");
+    JsonWriter *json = &writer->json;
+    SourceLocation holder = {.file = writer->files.holder};
+    if (writer->files.holder_is_ptx) {
+        holder.line = item->finding->line;
+        holder.column = item->finding->column;
+    }
+    if (source.file && writer->files.holder_is_ptx) {
+        begin_location(json, "relatedLocations", holder);
+        add_message(json, "The PTX instruction");
+        json_end(json);
+        json_end(json);
+    }
+    begin_location(json, "locations", source.file ? source : holder);
+    json_begin_array(json, "logicalLocations");
+    JSON_ADD_OBJECT(json, NULL, json_text("fullyQualifiedName", item->function->demangled),
+                    json_text("decoratedName", item->function->name), json_text("kind", "function"));
+    json_end(json);
+    json_end(json);
+    json_end(json);
 }
 
-static void add(const LintWriter *writer, const LintItem *item)
+static void add(LintWriter *writer, const LintItem *item)
 {
     g_auto(Arena) arena = {0};
+    JsonWriter *json = &writer->json;
     const Finding *finding = item->finding;
-    bool has_lines = writer->files.holder_is_ptx;
-    json_t *place =
-        location_at(writer->files.holder, has_lines ? finding->line : 1, has_lines ? finding->column : 1);
-    json_t *source = source_location(writer, finding->source);
-    json_t *result = json_pack("{ss si ss so so s{so}}", "ruleId", finding->rule, "ruleIndex",
-                               (int)rule_find(finding->rule), "level", severity_name(finding->severity),
-                               "message", message_of(describe(&arena, writer, item, source)),
-                               "partialFingerprints", fingerprints(&arena, writer, item), "properties",
-                               "target", json_of_string(item->module->target));
-    if (source && has_lines) {
-        json_object_set_new(place, "message", message_of("The PTX instruction"));
-        json_object_set_new(result, "relatedLocations", json_pack("[O]", place));
-    }
-    if (source) {
-        json_decref(place);
-        place = source;
-    }
-    json_object_set_new(place, "logicalLocations", function_location(item->function));
-    json_object_set_new(result, "locations", json_pack("[o]", place));
-    make_room(writer);
-    json_write(writer->terminal->stream, result);
+    SourceLocation source = choose_source(writer, finding->source);
+    begin_result(writer);
+    JSON_ADD(json, json_text("ruleId", finding->rule), json_number("ruleIndex", rule_find(finding->rule)),
+             json_text("level", severity_name(finding->severity)));
+    add_message(json, describe(&arena, writer, item, source.file));
+    JSON_ADD_OBJECT(json, "partialFingerprints",
+                    json_text("primaryLocationLineHash", fingerprint(&arena, writer, item)));
+    JSON_ADD_OBJECT(json, "properties", json_text("target", item->module->target));
+    add_locations(writer, item, source);
+    json_end(json);
 }
 
-static void end(const LintWriter *writer)
+static void end(LintWriter *writer)
 {
-    g_auto(Arena) arena = {0};
-    json_t *notifications = json_array();
-    for (UncheckedCause cause = 0; cause < UNCHECKED_CAUSE_COUNT; cause++)
-        if (writer->gaps[cause].functions)
-            json_array_append_new(notifications,
-                                  json_pack("{ss so}", "level",
-                                            lint_gap_is_denied(writer, cause) ? "error" : "warning",
-                                            "message", message_of(lint_describe_gap(&arena, writer, cause))));
-    fputs("\n],\n\"invocations\": ", writer->terminal->stream);
-    json_write(writer->terminal->stream, json_pack("[{sb so}]", "executionSuccessful", !writer->incomplete,
-                                                   "toolExecutionNotifications", notifications));
-    fputs("}]}\n", writer->terminal->stream);
+    JsonWriter *json = &writer->json;
+    end_results(json);
+    json_new_line(json, 0);
+    json_begin_array(json, "invocations");
+    json_begin_object(json, NULL);
+    JSON_ADD(json, json_flag("executionSuccessful", !writer->incomplete));
+    json_begin_array(json, "toolExecutionNotifications");
+    for (UncheckedCause cause = 0; cause < UNCHECKED_CAUSE_COUNT; cause++) {
+        if (!writer->gaps[cause].functions)
+            continue;
+        json_begin_object(json, NULL);
+        JSON_ADD(json, json_text("level", lint_gap_is_denied(writer, cause) ? "error" : "warning"));
+        add_message(json, lint_describe_gap(&writer->arena, writer, cause));
+        json_end(json);
+    }
+    json_finish(json);
 }
 
-/* Every run lists them, so this is a run with no results. */
+/* Every run lists the rules, so this writes a run with no results. */
 static void list_rules(const Terminal *terminal)
 {
     LintWriter writer = lint_begin(&lint_sarif, terminal);

@@ -1,5 +1,6 @@
 /* Findings in the form of a compiler's diagnostics, which editors can jump to. */
 #include "render/lint/lint.h"
+#include "results/figures.h"
 
 enum {
     LONGEST_NAME = 120
@@ -9,7 +10,7 @@ static const Style severity_styles[] = {STYLE_ACCENT, STYLE_WARNING, STYLE_BAD};
 
 static void print_heading(const Terminal *terminal, Arena *arena, const LintItem *item)
 {
-    const char *name = elide(arena, printable(arena, item->function->demangled), LONGEST_NAME, ELIDE_MIDDLE);
+    const char *name = fit_text(arena, item->function->demangled, LONGEST_NAME, ELIDE_MIDDLE);
     terminal_print(terminal, STYLE_PLAIN, "%s: in %s ", printable(arena, item->module->source),
                    item->function->is_entry ? "kernel" : "function");
     terminal_print(terminal, STYLE_BOLD, "%s", name);
@@ -18,7 +19,7 @@ static void print_heading(const Terminal *terminal, Arena *arena, const LintItem
     fputs(":\n", terminal->stream);
 }
 
-static void print_origin(const Terminal *terminal, Arena *arena, const char *how,
+static void print_source(const Terminal *terminal, Arena *arena, const char *how,
                          const SourceLocation *location)
 {
     if (!location || !location->file)
@@ -28,7 +29,7 @@ static void print_origin(const Terminal *terminal, Arena *arena, const char *how
     fputc('\n', terminal->stream);
 }
 
-static void add(const LintWriter *writer, const LintItem *item)
+static void add(LintWriter *writer, const LintItem *item)
 {
     const Terminal *terminal = writer->terminal;
     const Finding *finding = item->finding;
@@ -42,27 +43,22 @@ static void add(const LintWriter *writer, const LintItem *item)
     terminal_print(terminal, STYLE_PLAIN, "%s ", printable(&arena, finding->message));
     terminal_print(terminal, STYLE_DIM, "[%s]", finding->rule);
     fputc('\n', terminal->stream);
-    print_origin(terminal, &arena, "from", finding->source);
+    print_source(terminal, &arena, "from", finding->source);
     if (finding->source && finding->source->inlined_at)
-        print_origin(terminal, &arena, "inlined at", location_outermost(finding->source));
+        print_source(terminal, &arena, "inlined at", location_outermost(finding->source));
 }
 
-static void end(const LintWriter *writer)
+static void end(LintWriter *writer)
 {
-    FILE *stream = writer->terminal->stream;
-    const char *separator = "";
-    for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
-        size_t count = writer->by_severity[severity];
-        if (!count)
-            continue;
-        fprintf(stream, "%s%zu %s%s", separator, count, severity_name(severity), count == 1 ? "" : "s");
-        separator = ", ";
-    }
-    bool has_gap = false;
-    for (UncheckedCause cause = 0; cause < UNCHECKED_CAUSE_COUNT; cause++)
-        has_gap |= writer->gaps[cause].functions > 0;
-    fprintf(stream, "%s in %zu function%s%s\n", lint_count(writer) ? "" : "No findings", writer->functions,
-            writer->functions == 1 ? "" : "s", has_gap ? ", but not every rule could be checked" : "");
+    g_autoptr(GString) counts = g_string_new(lint_count(writer) ? "" : "No findings");
+    for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
+        if (writer->by_severity[severity])
+            append_listed(
+                counts, ", ", "%s",
+                format_count(&writer->arena, writer->by_severity[severity], severity_name(severity)));
+    fprintf(writer->terminal->stream, "%s in %s%s\n", counts->str,
+            format_count(&writer->arena, writer->functions, "function"),
+            lint_has_gap(writer) ? ", but not every rule could be checked" : "");
 }
 
 static void list_rules(const Terminal *terminal)

@@ -1,4 +1,4 @@
-/* The report as CSV, a function to a row. What is not known is an empty field. */
+/* The report as CSV, with a row for each function. What is not known is an empty field. */
 #include "render/escape.h"
 #include "render/report/formats.h"
 #include "results/figures.h"
@@ -12,7 +12,10 @@ static void write_text(FILE *stream, const char *text)
 static void write_number(FILE *stream, double value)
 {
     putc_unlocked(',', stream);
-    write_figure(stream, value, "");
+    if (is_integer(value))
+        write_integer(stream, (int64_t)value);
+    else if (isfinite(value))
+        fprintf(stream, "%.15g", value);
 }
 
 static void write_metric(FILE *stream, Metric metric, double value)
@@ -27,9 +30,9 @@ static void write_tensor(FILE *stream, const FunctionResult *function)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     VECTOR_EACH (use, function->tensor)
-        g_string_append_printf(list, "%s%s%s.%s.%s.%s.%s=%u", list->len ? " " : "", or_unknown(use->family),
-                               use->sparse ? ".sp" : "", or_unknown(use->shape), or_unknown(use->accumulator),
-                               or_unknown(use->a), or_unknown(use->b), use->count);
+        append_listed(list, " ", "%s%s.%s.%s.%s.%s=%u", or_unknown(use->family), use->sparse ? ".sp" : "",
+                      or_unknown(use->shape), or_unknown(use->accumulator), or_unknown(use->a),
+                      or_unknown(use->b), use->count);
     write_text(stream, list->str);
 }
 
@@ -37,8 +40,7 @@ static void write_traffic(FILE *stream, const FunctionResult *function)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     VECTOR_EACH (traffic, function->traffic) {
-        g_string_append_printf(list, "%s%s.%s", list->len ? " " : "", space_name(traffic->space),
-                               access_kind_name(traffic->kind));
+        append_listed(list, " ", "%s.%s", space_name(traffic->space), access_kind_name(traffic->kind));
         if (traffic->vector > 1)
             g_string_append_printf(list, ".v%u", traffic->vector);
         if (traffic->bytes)
@@ -52,7 +54,7 @@ static void write_calls(FILE *stream, const FunctionResult *function)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     VECTOR_EACH (call, function->calls)
-        g_string_append_printf(list, "%s%s=%u", list->len ? " " : "", or_unknown(call->callee), call->count);
+        append_listed(list, " ", "%s=%u", or_unknown(call->callee), call->count);
     write_text(stream, list->str);
 }
 
@@ -75,7 +77,7 @@ void write_csv_header(FILE *stream, bool detail)
     fputs(detail ? ",live_peak_source_file,live_peak_source_line,tensor,traffic,call_sites\n" : "\n", stream);
 }
 
-void write_csv_row(FILE *stream, const Row *row, bool detail)
+void write_csv_row(FILE *stream, const ReportRow *row, bool detail)
 {
     const FunctionResult *function = row->function;
     csv_write_field(stream, row->module->source);

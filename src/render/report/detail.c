@@ -1,81 +1,107 @@
-/* The fuller view of one function: a list of sections, each of which is silent if it has nothing to say. */
-#include "render/report/detail.h"
-
-#include "base/shorten.h"
-#include "render/report/lanes.h"
-#include "render/report/resources.h"
-#include "results/figures.h"
+/* `report --detail`: the list of sections about one function, and those that have no file of their own. */
+#include "render/report/formats.h"
+#include "render/report/sections.h"
 
 enum {
     TITLE_WIDTH = 200,
 };
 
-static void add_item(GString *list, const char *item)
+double view_take(FunctionView *view, Metric metric)
 {
-    g_string_append_printf(list, "%s%s", list->len ? ", " : "", item);
+    view->shown[metric] = true;
+    return view->function->metrics[metric];
 }
 
-static void add_shape(View *view, GString *list, const char *name, BlockShape shape)
+const char *view_take_count(FunctionView *view, Metric metric, const char *noun)
+{
+    return format_count(view->arena, (size_t)view_take(view, metric), noun);
+}
+
+/* Adds no row if the value is not known. With no remark, the row shows the metric's help. */
+static void add_metric(FunctionView *view, Table *table, Metric metric, const char *remark)
+{
+    if (!is_known(view_take(view, metric)))
+        return;
+    table_add(table, STYLE_PLAIN, metric_table[metric].name);
+    table_add(table, STYLE_BOLD, format_function_metric(view->arena, view->function, metric));
+    table_add(table, remark ? STYLE_PLAIN : STYLE_DIM, remark ? remark : metric_table[metric].help);
+}
+
+void view_add_nonzero(FunctionView *view, Table *table, Metric metric)
+{
+    if (view_take(view, metric) != 0)
+        add_metric(view, table, metric, NULL);
+}
+
+static void add_shape(GString *list, const char *name, BlockShape shape)
 {
     if (block_threads(shape))
-        add_item(list, arena_format(&view->arena, "%s %u,%u,%u", name, shape.x, shape.y, shape.z));
+        append_listed(list, ", ", "%s %u,%u,%u", name, shape.x, shape.y, shape.z);
 }
 
-void show_identity(View *view)
+static void show_name(FunctionView *view)
 {
     const FunctionResult *function = view->function;
     const ModuleResult *module = view->module;
-    const char *title = shorten_name(&view->arena, function->demangled, TITLE_WIDTH);
-    page_title(view->page, title);
+    const char *title = shorten_name(view->arena, function->demangled, TITLE_WIDTH);
+    document_title(view->document, "%s", title);
     if (strcmp(title, function->name) != 0)
-        page_line(view->page, STYLE_DIM, "%s", function->name);
+        document_line(view->document, STYLE_DIM, "%s", function->name);
     g_autoptr(GString) place = g_string_new(module->source);
     if (function->line)
         g_string_append_printf(place, ":%u", function->line);
     if (module->target)
-        add_item(place, module->target);
+        g_string_append_printf(place, ", %s", module->target);
     if (module->ptx_version)
         g_string_append_printf(place, ", PTX %s", module->ptx_version);
-    page_line(view->page, STYLE_PLAIN, "%s in %s", function->is_entry ? "Kernel" : "Device function",
-              place->str);
+    document_line(view->document, STYLE_PLAIN, "%s in %s", function->is_entry ? "Kernel" : "Device function",
+                  place->str);
     if (function->damaged)
-        page_line(view->page, STYLE_BAD,
-                  "This function is damaged: its PTX has an error, so it was not analysed.");
+        document_line(view->document, STYLE_BAD,
+                      "This function is damaged: its PTX has an error, so it was not analysed.");
 }
 
-void show_build(View *view)
+static void show_build(FunctionView *view)
 {
     const ModuleResult *module = view->module;
     if (module->variant)
-        page_line(view->page, STYLE_PLAIN, "Variant: %s", module->variant);
+        document_line(view->document, STYLE_PLAIN, "Variant: %s", module->variant);
     if (module->toolchain.version)
-        page_line(view->page, STYLE_PLAIN, "Assembled by ptxas %s%s%s", module->toolchain.version,
-                  module->toolchain.options ? " with " : "",
-                  module->toolchain.options ? module->toolchain.options : "");
+        document_line(view->document, STYLE_PLAIN, "Assembled by ptxas %s%s%s", module->toolchain.version,
+                      module->toolchain.options ? " with " : "",
+                      module->toolchain.options ? module->toolchain.options : "");
     if (view->function->linkage == LINKAGE_PENDING)
-        page_line(view->page, STYLE_WARNING,
-                  "Not linked: its callees are yet to be added in, so the counts marked ≥ are lower bounds.");
+        document_line(
+            view->document, STYLE_WARNING,
+            "Not linked: its callees are yet to be added in, so the counts marked ≥ are lower bounds.");
 }
 
-void show_launch(View *view)
+static void show_launch(FunctionView *view)
 {
     const LaunchBounds *bounds = &view->function->bounds;
     g_autoptr(GString) list = g_string_new(NULL);
-    add_shape(view, list, block_threads(bounds->required) ? ".reqntid" : "--block", view->function->block);
-    add_shape(view, list, ".maxntid", bounds->maximum);
+    add_shape(list, block_threads(bounds->required) ? ".reqntid" : "--block", view->function->block);
+    add_shape(list, ".maxntid", bounds->maximum);
     if (bounds->min_blocks)
-        add_item(list, arena_format(&view->arena, ".minnctapersm %u", bounds->min_blocks));
+        append_listed(list, ", ", ".minnctapersm %u", bounds->min_blocks);
     if (bounds->max_registers)
-        add_item(list, arena_format(&view->arena, ".maxnreg %u", bounds->max_registers));
+        append_listed(list, ", ", ".maxnreg %u", bounds->max_registers);
     if (view->function->uses_setmaxnreg)
-        add_item(list, "setmaxnreg");
+        append_listed(list, ", ", "setmaxnreg");
     if (view->function->uses_dynamic_shared)
-        add_item(list, "dynamic shared memory");
+        append_listed(list, ", ", "dynamic shared memory");
     if (list->len)
-        page_line(view->page, STYLE_PLAIN, "Launch: %s", list->str);
+        document_line(view->document, STYLE_PLAIN, "Launch: %s", list->str);
 }
 
-static const char *widths_at_peak(View *view)
+void show_identity(FunctionView *view)
+{
+    show_name(view);
+    show_build(view);
+    show_launch(view);
+}
+
+static const char *widths_at_peak(FunctionView *view)
 {
     const LiveCounts *live = &view->function->peak_live;
     const uint32_t counts[] = {live->narrow, live->words, live->pairs, live->quads};
@@ -83,78 +109,78 @@ static const char *widths_at_peak(View *view)
     g_autoptr(GString) list = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         if (counts[i])
-            add_item(list, arena_format(&view->arena, "%u × %s-bit", counts[i], widths[i]));
-    return arena_string(&view->arena, list->str);
+            append_listed(list, ", ", "%u × %s-bit", counts[i], widths[i]);
+    return arena_string(view->arena, list->str);
 }
 
-static const char *estimate_note(View *view)
+static const char *estimate_note(FunctionView *view)
 {
     double low = view_take(view, METRIC_REGISTERS_ESTIMATED_LOW);
     double high = view_take(view, METRIC_REGISTERS_ESTIMATED_HIGH);
     view_take(view, METRIC_SPILL_PREDICTED);
-    return arena_format(&view->arena, "an estimate; 4 times in 5 the count is from %.0f to %.0f%s", low, high,
+    return arena_format(view->arena, "an estimate; 4 times in 5 the count is from %.0f to %.0f%s", low, high,
                         warns_of_spills(view->function) ? "; likely to spill" : "");
 }
 
-static void show_registers(View *view)
+static void show_registers(FunctionView *view)
 {
     g_auto(Table) table = METRIC_TABLE;
-    view_add_metric(view, &table, METRIC_REGISTERS, NULL);
-    view_add_metric(view, &table, METRIC_REGISTERS_ESTIMATED, estimate_note(view));
+    add_metric(view, &table, METRIC_REGISTERS, NULL);
+    add_metric(view, &table, METRIC_REGISTERS_ESTIMATED, estimate_note(view));
     if (view_take(view, METRIC_REGISTER_CAP) < MOST_THREAD_REGISTERS)
-        view_add_metric(view, &table, METRIC_REGISTER_CAP, "");
-    view_add_metric(view, &table, METRIC_LIVE_PEAK, widths_at_peak(view));
-    view_add_metric(view, &table, METRIC_LIVE_PEAK_LINE,
-                    format_location(&view->arena, view->function->peak_source));
-    view_add_metric(view, &table, METRIC_PREDICATE_PEAK, "");
-    view_add_metric(view, &table, METRIC_STACK_BYTES, NULL);
-    view_add_metric(view, &table, METRIC_SPILL_STORE_BYTES, NULL);
-    view_add_metric(view, &table, METRIC_SPILL_LOAD_BYTES, NULL);
-    view_add_metric(view, &table, METRIC_SPILL_INSTRUCTIONS, NULL);
-    view_section(view, "Registers", &table);
+        add_metric(view, &table, METRIC_REGISTER_CAP, "");
+    add_metric(view, &table, METRIC_LIVE_PEAK, widths_at_peak(view));
+    add_metric(view, &table, METRIC_LIVE_PEAK_LINE,
+               format_location(view->arena, view->function->peak_source));
+    add_metric(view, &table, METRIC_PREDICATE_PEAK, "");
+    add_metric(view, &table, METRIC_STACK_BYTES, NULL);
+    add_metric(view, &table, METRIC_SPILL_STORE_BYTES, NULL);
+    add_metric(view, &table, METRIC_SPILL_LOAD_BYTES, NULL);
+    add_metric(view, &table, METRIC_SPILL_INSTRUCTIONS, NULL);
+    document_section(view->document, "Registers", &table);
 }
 
-static void show_spills(View *view)
+static void show_spills(FunctionView *view)
 {
-    g_auto(Table) table = TABLE_WITH(">instructions", "source");
+    g_auto(Table) table = TABLE_WITH(">instructions", "~source");
     VECTOR_EACH (site, view->function->spills) {
         table_add_number(&table, site->count);
-        table_add(&table, STYLE_PLAIN, format_location(&view->arena, site->source));
+        table_add(&table, STYLE_PLAIN, format_location(view->arena, site->source));
     }
-    view_section(view, "Spills", &table);
+    document_section(view->document, "Spills", &table);
 }
 
-static void show_control(View *view)
+static void show_control(FunctionView *view)
 {
     if (!is_known(view->function->metrics[METRIC_INSTRUCTIONS]))
         return;
-    page_heading(view->page, "Control flow");
+    document_heading(view->document, "Control flow");
     double depth = view_take(view, METRIC_LOOP_DEPTH);
-    page_line(view->page, STYLE_PLAIN, "%s in %s; %s%s",
-              view_take_count(view, METRIC_INSTRUCTIONS, "instruction"),
-              view_take_count(view, METRIC_BLOCKS, "block"), view_take_count(view, METRIC_LOOPS, "loop"),
-              depth > 1 ? arena_format(&view->arena, ", nested %.0f deep", depth) : "");
+    document_line(view->document, STYLE_PLAIN, "%s in %s; %s%s",
+                  view_take_count(view, METRIC_INSTRUCTIONS, "instruction"),
+                  view_take_count(view, METRIC_BLOCKS, "block"), view_take_count(view, METRIC_LOOPS, "loop"),
+                  depth > 1 ? arena_format(view->arena, ", nested %.0f deep", depth) : "");
     double branches = view_take(view, METRIC_BRANCHES);
     double divergent = view_take(view, METRIC_DIVERGENT_BRANCHES);
     if (branches > 0)
-        page_line(view->page, STYLE_PLAIN, "%.0f of %.0f branches may diverge", divergent, branches);
+        document_line(view->document, STYLE_PLAIN, "%.0f of %.0f branches may diverge", divergent, branches);
 }
 
-static void show_memory(View *view)
+static void show_memory(FunctionView *view)
 {
     g_auto(Table) table = METRIC_TABLE;
-    view_add_nonzero(view, &table, METRIC_SHARED_BYTES, NULL);
-    view_add_nonzero(view, &table, METRIC_STATIC_SHARED_BYTES, NULL);
-    view_add_nonzero(view, &table, METRIC_DYNAMIC_SHARED_BYTES, NULL);
-    view_add_nonzero(view, &table, METRIC_CONSTANT_BYTES, NULL);
-    view_add_nonzero(view, &table, METRIC_LOCAL_BYTES, NULL);
-    view_add_nonzero(view, &table, METRIC_ATOMICS, NULL);
-    view_add_nonzero(view, &table, METRIC_ASYNC_COPIES, NULL);
-    view_add_nonzero(view, &table, METRIC_BARRIERS, NULL);
-    view_section(view, "Memory", &table);
+    view_add_nonzero(view, &table, METRIC_SHARED_BYTES);
+    view_add_nonzero(view, &table, METRIC_STATIC_SHARED_BYTES);
+    view_add_nonzero(view, &table, METRIC_DYNAMIC_SHARED_BYTES);
+    view_add_nonzero(view, &table, METRIC_CONSTANT_BYTES);
+    view_add_nonzero(view, &table, METRIC_LOCAL_BYTES);
+    view_add_nonzero(view, &table, METRIC_ATOMICS);
+    view_add_nonzero(view, &table, METRIC_ASYNC_COPIES);
+    view_add_nonzero(view, &table, METRIC_BARRIERS);
+    document_section(view->document, "Memory", &table);
 }
 
-static void add_traffic(View *view, Table *table, Space space, AccessKind kind)
+static void add_traffic(FunctionView *view, Table *table, Space space, AccessKind kind)
 {
     g_autoptr(GString) widths = g_string_new(NULL);
     double count = 0, bytes = 0;
@@ -163,8 +189,7 @@ static void add_traffic(View *view, Table *table, Space space, AccessKind kind)
             continue;
         count += traffic->count;
         bytes += traffic->bytes ? (double)traffic->count * traffic->bytes : UNKNOWN;
-        add_item(widths, arena_format(&view->arena, traffic->bytes ? "%u × %u B" : "%u × ?", traffic->count,
-                                      traffic->bytes));
+        append_listed(widths, ", ", traffic->bytes ? "%u × %u B" : "%u × ?", traffic->count, traffic->bytes);
         if (traffic->vector > 1)
             g_string_append_printf(widths, " (v%u)", traffic->vector);
     }
@@ -177,20 +202,20 @@ static void add_traffic(View *view, Table *table, Space space, AccessKind kind)
     table_add(table, STYLE_PLAIN, widths->str);
 }
 
-static void show_traffic(View *view)
+static void show_traffic(FunctionView *view)
 {
-    g_auto(Table) table = TABLE_WITH("access", ">count", ">bytes", "widths");
+    g_auto(Table) table = TABLE_WITH("~access", ">count", ">bytes", "~widths");
     for (Space space = 0; space < (Space)MEMORY_SPACE_COUNT; space++) {
         view->shown[metric_loads(space)] = view->shown[metric_stores(space)] = true;
         for (AccessKind kind = ACCESS_LOAD; kind <= ACCESS_COPY; kind++)
             add_traffic(view, &table, space, kind);
     }
-    view_section(view, "Traffic per thread, each instruction counted once", &table);
+    document_section(view->document, "Traffic per thread, each instruction counted once", &table);
 }
 
-static void show_generic_accesses(View *view)
+static void show_generic_accesses(FunctionView *view)
 {
-    g_auto(Table) table = TABLE_WITH("points into", ">count", ">first PTX line", "source");
+    g_auto(Table) table = TABLE_WITH("~points into", ">count", ">first PTX line", "~source");
     for (Space space = 0; space < (Space)MEMORY_SPACE_COUNT; space++) {
         const AccessSite *first = NULL;
         size_t count = 0;
@@ -202,14 +227,14 @@ static void show_generic_accesses(View *view)
         table_add(&table, STYLE_PLAIN, space == SPACE_GENERIC ? "not known" : space_name(space));
         table_add_number(&table, (double)count);
         table_add_number(&table, first->line);
-        table_add(&table, STYLE_PLAIN, first->source ? format_location(&view->arena, first->source) : "-");
+        table_add_location(&table, first->source);
     }
-    view_section(view, "Generic accesses", &table);
+    document_section(view->document, "Generic accesses", &table);
 }
 
-void show_tensor(View *view)
+void show_tensor(FunctionView *view)
 {
-    g_auto(Table) table = TABLE_WITH("family", "shape", "types", ">count", ">FLOPs", ">loop depth");
+    g_auto(Table) table = TABLE_WITH("~family", "~shape", "~types", ">count", ">FLOPs", ">loop depth");
     VECTOR_EACH (use, view->function->tensor) {
         table_add_format(&table, STYLE_PLAIN, "%s%s", or_unknown(use->family), use->sparse ? " sparse" : "");
         table_add(&table, STYLE_PLAIN, or_unknown(use->shape));
@@ -220,34 +245,32 @@ void show_tensor(View *view)
         table_add_number(&table, use->loop_depth);
     }
     view->shown[METRIC_TENSOR_OPS] = view->shown[METRIC_TENSOR_FLOPS] = true;
-    view_section(view, "Tensor cores", &table);
+    document_section(view->document, "Tensor cores", &table);
 }
 
-static void show_tensor_feed(View *view)
+static void show_tensor_feed(FunctionView *view)
 {
     if (!view->function->tensor.count)
         return;
     g_auto(Table) table = METRIC_TABLE;
-    view_add_nonzero(view, &table, METRIC_MATRIX_LOADS, NULL);
-    view_add_nonzero(view, &table, METRIC_MATRIX_STORES, NULL);
-    view_add_nonzero(view, &table, METRIC_TMA_COPIES, NULL);
-    view_section(view, "Feeding the tensor cores", &table);
+    view_add_nonzero(view, &table, METRIC_MATRIX_LOADS);
+    view_add_nonzero(view, &table, METRIC_MATRIX_STORES);
+    view_add_nonzero(view, &table, METRIC_TMA_COPIES);
+    document_section(view->document, "Feeding the tensor cores", &table);
 }
 
-static void show_other_metrics(View *view)
+static void show_other_metrics(FunctionView *view)
 {
     g_auto(Table) table = METRIC_TABLE;
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         if (!view->shown[metric])
-            view_add_nonzero(view, &table, metric, NULL);
-    view_section(view, "Other figures", &table);
+            view_add_nonzero(view, &table, metric);
+    document_section(view->document, "Other figures", &table);
 }
 
-static void (*const sections[])(View *) = {
+static void (*const sections[])(FunctionView *) = {
     /* clang-format off */
     show_identity,
-    show_build,
-    show_launch,
     show_registers,
     show_spills,
     show_occupancy,
@@ -266,10 +289,10 @@ static void (*const sections[])(View *) = {
     /* clang-format on */
 };
 
-void write_detail(Page *page, const Row *row)
+void write_detail(Document *document, const ReportRow *row)
 {
-    View view = {page, row->module, .function = row->function};
+    FunctionView view = {document, &document->arena, row->module, .function = row->function};
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
         sections[i](&view);
-    arena_free(&view.arena);
+    arena_reset(view.arena);
 }

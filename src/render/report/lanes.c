@@ -1,42 +1,27 @@
-#include "render/report/lanes.h"
-
+/* The sections that say what the lanes of a warp do: divergent branches, and the cost of accesses. */
 #include "base/interner.h"
-#include "render/reason.h"
-#include "results/figures.h"
+#include "render/report/sections.h"
 
 enum {
     MOST_LISTED = 8
 };
 
-static void add_source(View *view, Table *table, const SourceLocation *source)
+void show_divergent_branches(FunctionView *view)
 {
-    table_add(table, STYLE_PLAIN, source ? format_location(&view->arena, source) : "-");
-}
-
-static void say_how_many_more(View *view, size_t count)
-{
-    if (count > MOST_LISTED)
-        page_line(view->page, STYLE_DIM, "and %zu more; --detail --format json lists them all",
-                  count - MOST_LISTED);
-}
-
-void show_divergent_branches(View *view)
-{
-    g_auto(Table) table = TABLE_WITH(">PTX line", "source", "because of");
+    g_auto(Table) table = TABLE_WITH(">PTX line", "~source", "~because of");
     size_t count = 0;
     VECTOR_EACH (branch, view->function->branches) {
         if (branch->divergent && ++count <= MOST_LISTED) {
             table_add_number(&table, branch->line);
-            add_source(view, &table, branch->source);
-            table_add(&table, STYLE_PLAIN,
-                      branch->reason ? format_reason(&view->arena, branch->reason) : "-");
+            table_add_location(&table, branch->source);
+            table_add(&table, STYLE_PLAIN, branch->reason ? format_reason(view->arena, branch->reason) : "-");
         }
     }
-    view_section(view, "Divergent branches", &table);
-    say_how_many_more(view, count);
+    document_section(view->document, "Divergent branches", &table);
+    document_more(view->document, count - MIN(count, MOST_LISTED), "--detail --format json");
 }
 
-/* Accesses that cost the same: the copies of an unrolled line, as a rule. */
+/* Accesses on one source line that cost the same. Most often they are the copies that unrolling made. */
 typedef struct {
     const AccessSite *first;
     const char *cost;
@@ -66,9 +51,9 @@ static int compare_groups(const void *left, const void *right)
                                           : COMPARE(a->instruction, b->instruction);
 }
 
-static size_t add_costly_accesses(View *view, Table *table)
+static size_t add_costly_accesses(FunctionView *view, Table *table)
 {
-    Arena *arena = &view->arena;
+    Arena *arena = view->arena;
     Interner keys = {0};
     VECTOR(CostGroup) groups = {0};
     VECTOR_EACH (site, view->function->accesses) {
@@ -89,12 +74,12 @@ static size_t add_costly_accesses(View *view, Table *table)
         table_add_number(table, group->count);
         table_add_number(table, group->first->loop_depth);
         table_add_number(table, group->first->line);
-        add_source(view, table, group->first->source);
+        table_add_location(table, group->first->source);
     }
     return groups.count;
 }
 
-static void show_coverage(View *view, Space space, Metric metric, const char *fault)
+static void show_coverage(FunctionView *view, Space space, Metric metric, const char *fault)
 {
     size_t count = 0, known = 0, pitched = 0;
     VECTOR_EACH (site, view->function->accesses) {
@@ -113,36 +98,37 @@ static void show_coverage(View *view, Space space, Metric metric, const char *fa
         g_string_append_printf(text, "; %zu with a run-time pitch", pitched);
     if (count > known + pitched)
         g_string_append_printf(text, "; %zu not known", count - known - pitched);
-    page_line(view->page, STYLE_PLAIN, "%s", text->str);
+    document_line(view->document, STYLE_PLAIN, "%s", text->str);
 }
 
-static void show_guess(View *view)
+static void show_guess(FunctionView *view)
 {
     bool is_doubtful = false;
     VECTOR_EACH (site, view->function->accesses)
         is_doubtful |= site->rests_on_guessed_shape;
     if (is_doubtful)
-        page_line(view->page, STYLE_WARNING, "%s",
-                  "A guess: the code reads %tid.y or %tid.z, and the block is taken to be at least 32 wide. "
-                  "Give --block.");
+        document_line(
+            view->document, STYLE_WARNING, "%s",
+            "A guess: the code reads %tid.y or %tid.z, and the block is taken to be at least 32 wide. "
+            "Give --block.");
     else if (!view->function->block.x)
-        page_line(view->page, STYLE_DIM,
-                  "The block is taken to be at least 32 wide; --block gives its shape.");
+        document_line(view->document, STYLE_DIM,
+                      "The block is taken to be at least 32 wide; --block gives its shape.");
 }
 
-void show_access_costs(View *view)
+void show_access_costs(FunctionView *view)
 {
     bool any = false;
     VECTOR_EACH (site, view->function->accesses)
         any |= site->resolved_space == SPACE_GLOBAL || site->resolved_space == SPACE_SHARED;
     if (!any)
         return;
-    page_heading(view->page, "Coalescing and bank conflicts, modelled on the first warp");
+    document_heading(view->document, "Coalescing and bank conflicts, modelled on the first warp");
     show_coverage(view, SPACE_GLOBAL, METRIC_UNCOALESCED_ACCESSES, "uncoalesced");
     show_coverage(view, SPACE_SHARED, METRIC_CONFLICTING_ACCESSES, "with a bank conflict");
     show_guess(view);
-    g_auto(Table) table = TABLE_WITH("access", ">count", ">loop depth", ">first PTX line", "source");
+    g_auto(Table) table = TABLE_WITH("~access", ">count", ">loop depth", ">first PTX line", "~source");
     size_t count = add_costly_accesses(view, &table);
-    view_section(view, "Costly accesses", &table);
-    say_how_many_more(view, count);
+    document_section(view->document, "Costly accesses", &table);
+    document_more(view->document, count - MIN(count, MOST_LISTED), "--detail --format json");
 }

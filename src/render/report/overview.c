@@ -1,208 +1,323 @@
-/* The report's table, with a line for each function, and the summary below it. */
-#include "render/report/overview.h"
-#include "base/shorten.h"
+/* The report's table, with a row for each function, and the summary below it. */
+#include "base/interner.h"
+#include "render/report/formats.h"
 #include "results/figures.h"
 
 enum {
+    MOST_COLUMNS = 20,
     /* Columns of figures are left out until the names have this much room. */
     WANTED_NAME_WIDTH = 32,
     LEAST_NAME_WIDTH = 20,
     MARKDOWN_WIDTH = 200,
 };
 
-/* A column of words. Its cells are NULL if it is left out. */
 typedef struct {
     const char *title;
-    const char **cells;
-} WordColumn;
+    Metric metric;
+    unsigned dispensability; /* the greatest is left out first when room is short, and 0 never is */
+    enum {
+        SHOW_IF_KNOWN,
+        SHOW_IF_NONZERO,
+        WARN_IF_NONZERO,
+    } rule;
+    bool is_shown;
+    size_t width;
+    struct {
+        double value;
+        const char *marks;
+        uint32_t text;
+    } last; /* most figures are the same as in the row before, and are not formatted again */
+} FigureColumn;
 
-enum {
-    WORDS_TARGET,
-    WORDS_VARIANT,
-    WORDS_SOURCE,
-    WORDS_NOTE,
-    WORD_COLUMN_COUNT
+static const FigureColumn usual_columns[] = {
+    {"regs", METRIC_REGISTERS, 0, .rule = SHOW_IF_KNOWN},
+    {"est", METRIC_REGISTERS_ESTIMATED, 2, .rule = SHOW_IF_KNOWN},
+    {"live", METRIC_LIVE_PEAK, 0, .rule = SHOW_IF_KNOWN},
+    {"spill-st", METRIC_SPILL_STORE_BYTES, 1, .rule = WARN_IF_NONZERO},
+    {"spill-ld", METRIC_SPILL_LOAD_BYTES, 6, .rule = WARN_IF_NONZERO},
+    {"spills", METRIC_SPILL_INSTRUCTIONS, 3, .rule = WARN_IF_NONZERO},
+    {"stack", METRIC_STACK_BYTES, 1, .rule = WARN_IF_NONZERO},
+    {"occ", METRIC_OCCUPANCY, 2, .rule = SHOW_IF_KNOWN},
+    {"instrs", METRIC_INSTRUCTIONS, 3, .rule = SHOW_IF_KNOWN},
+    {"loops", METRIC_LOOPS, 9, .rule = SHOW_IF_KNOWN},
+    {"branches", METRIC_BRANCHES, 10, .rule = SHOW_IF_KNOWN},
+    {"diverg", METRIC_DIVERGENT_BRANCHES, 4, .rule = SHOW_IF_KNOWN},
+    {"shared", METRIC_SHARED_BYTES, 5, .rule = SHOW_IF_NONZERO},
+    {"smem", METRIC_STATIC_SHARED_BYTES, 8, .rule = SHOW_IF_NONZERO},
+    {"dyn-smem", METRIC_DYNAMIC_SHARED_BYTES, 8, .rule = SHOW_IF_NONZERO},
+    {"local", METRIC_LOCAL_BYTES, 4, .rule = WARN_IF_NONZERO},
+    {"tensor", METRIC_TENSOR_OPS, 7, .rule = SHOW_IF_NONZERO},
+    {"f64", METRIC_F64_OPS, 8, .rule = SHOW_IF_NONZERO},
 };
 
-static Columns telling_columns(Arena *arena, const Overview *overview)
+_Static_assert(G_N_ELEMENTS(usual_columns) < MOST_COLUMNS, "a row has room for these and the sorted one");
+
+/* The columns of words. The name stands before the figures, and the others after them. */
+enum {
+    WORD_NAME,
+    WORD_TARGET,
+    WORD_VARIANT,
+    WORD_SOURCE,
+    WORD_NOTE,
+    WORD_COUNT
+};
+
+static const char *const word_titles[WORD_COUNT] = {"function", "target", "variant", "source", "note"};
+
+typedef struct {
+    double badness;
+    uint32_t words[WORD_COUNT], figures[MOST_COLUMNS]; /* ids among the overview's texts */
+    uint32_t above_zero;                               /* a bit for each figure */
+    uint32_t module_number, line;
+    bool damaged;
+} OverviewRow;
+
+struct Overview {
+    Arena arena, scratch;
+    const MetricInfo *sort;
+    VECTOR(FigureColumn) columns;
+    GArray *rows;
+    Interner texts;
+};
+
+const MetricInfo *report_column_metric(Text title)
 {
-    Columns columns = {0};
-    VECTOR_EACH (column, overview->columns)
-        if (column->is_telling)
-            VECTOR_PUSH(arena, columns, *column);
-    return columns;
+    for (size_t i = 0; i < G_N_ELEMENTS(usual_columns); i++)
+        if (text_is(title, usual_columns[i].title))
+            return &metric_table[usual_columns[i].metric];
+    return NULL;
 }
 
-static size_t total_width(Columns columns)
+static FigureColumn sorted_column(const MetricInfo *sort)
 {
-    size_t width = 0;
-    VECTOR_EACH (column, columns)
-        width += column->width;
-    return width;
-}
-
-static bool drop_least_column(Columns *columns)
-{
-    Column *least = NULL;
-    VECTOR_EACH (column, *columns)
-        if (column->rank > (least ? least->rank : 0))
-            least = column;
-    if (least)
-        memmove(least, least + 1, (size_t)(columns->items + --columns->count - least) * sizeof *least);
-    return least != NULL;
-}
-
-static const char *name_of(const Line *line)
-{
-    return line->name;
-}
-
-static const char *target_of(const Line *line)
-{
-    return line->origin->target ? line->origin->target : "-";
-}
-
-static const char *variant_of(const Line *line)
-{
-    return line->origin->variant ? line->origin->variant : "-";
-}
-
-static const char *source_of(const Line *line)
-{
-    return line->origin->source;
-}
-
-static const char *note_of(const Line *line)
-{
-    return line->note;
-}
-
-static const char **cells_of(Arena *arena, Lines lines, const char *(*cell_of)(const Line *))
-{
-    const char **cells = ARENA_ARRAY(arena, const char *, lines.count);
-    for (uint32_t i = 0; i < lines.count; i++)
-        cells[i] = cell_of(&lines.items[i]);
-    return cells;
-}
-
-static bool are_all(Lines lines, const char *(*cell_of)(const Line *), const char *text)
-{
-    VECTOR_EACH (line, lines)
-        if (strcmp(cell_of(line), text) != 0)
-            return false;
-    return true;
-}
-
-static WordColumn words_unless_all(Arena *arena, const char *title, Lines lines,
-                                   const char *(*cell_of)(const Line *), const char *text)
-{
-    return (WordColumn){title, are_all(lines, cell_of, text) ? NULL : cells_of(arena, lines, cell_of)};
-}
-
-/* Where one source has several modules for a target, as a saved dump does, the line tells them apart. */
-static WordColumn source_column(Arena *arena, Lines lines, size_t width)
-{
-    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) modules = g_hash_table_new(NULL, NULL);
-    VECTOR_EACH (line, lines)
-        if (g_hash_table_add(modules, (void *)line->origin))
-            g_hash_table_add(places, g_strconcat(target_of(line), " ", source_of(line), NULL));
-    bool needs_numbers = g_hash_table_size(places) < g_hash_table_size(modules);
-    WordColumn column =
-        words_unless_all(arena, "source", lines, source_of, needs_numbers ? "" : source_of(lines.items));
-    if (!column.cells)
-        return column;
-    for (uint32_t i = 0; needs_numbers && i < lines.count; i++)
-        if (lines.items[i].line)
-            column.cells[i] = arena_format(arena, "%s:%u", column.cells[i], lines.items[i].line);
-    shorten_paths(arena, column.cells, lines.count, width);
+    FigureColumn column = {.title = sort->name, .metric = (Metric)(sort - metric_table)};
+    for (size_t i = 0; i < G_N_ELEMENTS(usual_columns); i++)
+        if (usual_columns[i].metric == column.metric)
+            column = usual_columns[i];
+    column.dispensability = 0;
+    column.is_shown = true;
     return column;
 }
 
-static size_t words_width(WordColumn column, Lines lines)
+Overview *overview_new(const MetricInfo *sort)
 {
-    if (!column.cells)
-        return 0;
-    size_t width = strlen(column.title);
-    for (uint32_t i = 0; i < lines.count; i++) {
-        size_t cell = display_width(column.cells[i]);
+    Overview *overview = g_new(Overview, 1);
+    *overview = (Overview){.sort = sort, .rows = g_array_new(FALSE, FALSE, sizeof(OverviewRow))};
+    if (sort)
+        VECTOR_PUSH(&overview->arena, overview->columns, sorted_column(sort));
+    for (size_t i = 0; i < G_N_ELEMENTS(usual_columns); i++)
+        if (&metric_table[usual_columns[i].metric] != sort)
+            VECTOR_PUSH(&overview->arena, overview->columns, usual_columns[i]);
+    VECTOR_EACH (column, overview->columns)
+        column->width = strlen(column->title);
+    return overview;
+}
+
+void overview_free(Overview *overview)
+{
+    g_array_unref(overview->rows);
+    arena_free(&overview->scratch);
+    arena_free(&overview->arena);
+    g_free(overview);
+}
+
+/* NULL is kept as "-". The copy includes the string's NUL. */
+static uint32_t keep_text(Overview *overview, const char *text)
+{
+    text = text ? text : "-";
+    return interner_add_copy(&overview->texts, &overview->arena, (Text){text, strlen(text) + 1});
+}
+
+static const char *text_at(const Overview *overview, uint32_t id)
+{
+    return interner_text(&overview->texts, id).data;
+}
+
+static const char *function_note(const FunctionResult *function)
+{
+    if (!function->damaged && function->linkage == LINKAGE_PENDING)
+        return "unlinked";
+    if (warns_of_spills(function))
+        return "may spill";
+    return function->damaged ? "damaged" : function->is_entry ? "" : "func";
+}
+
+static uint32_t keep_figure(Overview *overview, FigureColumn *column, const FunctionResult *function)
+{
+    double value = function->metrics[column->metric];
+    const char *marks = figure_marks(function, column->metric);
+    bool is_same = is_known(value) ? value == column->last.value : !is_known(column->last.value);
+    if (!is_same || marks != column->last.marks) {
+        const char *figure = format_function_metric(&overview->scratch, function, column->metric);
+        size_t width = display_width(figure);
+        column->width = MAX(column->width, width);
+        column->is_shown |= column->rule == SHOW_IF_KNOWN ? is_known(value) : value > 0;
+        column->last.value = value;
+        column->last.marks = marks;
+        column->last.text = keep_text(overview, figure);
+    }
+    return column->last.text;
+}
+
+void overview_add(Overview *overview, const ReportRow *row)
+{
+    const FunctionResult *function = row->function;
+    const char *words[WORD_COUNT] = {function->demangled, row->module->target, row->module->variant,
+                                     row->module->source, function_note(function)};
+    OverviewRow kept = {row->badness, .module_number = (uint32_t)row->module_number, .line = function->line,
+                        .damaged = function->damaged};
+    for (unsigned word = 0; word < WORD_COUNT; word++)
+        kept.words[word] = keep_text(overview, words[word]);
+    for (uint32_t at = 0; at < overview->columns.count; at++) {
+        FigureColumn *column = &overview->columns.items[at];
+        kept.figures[at] = keep_figure(overview, column, function);
+        kept.above_zero |= (uint32_t)(function->metrics[column->metric] > 0) << at;
+    }
+    g_array_append_val(overview->rows, kept);
+    arena_reset(&overview->scratch);
+}
+
+static const OverviewRow *row_at(const Overview *overview, uint32_t index)
+{
+    return &g_array_index(overview->rows, OverviewRow, index);
+}
+
+static bool varies(const Overview *overview, unsigned word)
+{
+    for (uint32_t at = 1; at < overview->rows->len; at++)
+        if (row_at(overview, at)->words[word] != row_at(overview, 0)->words[word])
+            return true;
+    return false;
+}
+
+static const char **word_cells(Overview *overview, unsigned word)
+{
+    const char **cells = ARENA_ARRAY(&overview->scratch, const char *, overview->rows->len);
+    for (uint32_t at = 0; at < overview->rows->len; at++)
+        cells[at] = text_at(overview, row_at(overview, at)->words[word]);
+    return cells;
+}
+
+/* True if one source has several modules for one target, as a saved dump does. */
+static bool has_twin_modules(Overview *overview)
+{
+    Interner places = {0};
+    IdVector modules = {0};
+    for (uint32_t at = 0; at < overview->rows->len; at++) {
+        const OverviewRow *row = row_at(overview, at);
+        uint32_t key[] = {row->words[WORD_SOURCE], row->words[WORD_TARGET]};
+        uint32_t place = interner_add_copy(&places, &overview->scratch, BYTES_OF(key));
+        if (place == modules.count)
+            VECTOR_PUSH(&overview->scratch, modules, row->module_number);
+        else if (modules.items[place] != row->module_number)
+            return true;
+    }
+    return false;
+}
+
+/* Returns NULL if the column would tell no rows apart. Twin modules are told apart by the functions' lines.
+ */
+static const char **source_cells(Overview *overview, size_t width)
+{
+    bool needs_lines = has_twin_modules(overview);
+    if (!needs_lines && !varies(overview, WORD_SOURCE))
+        return NULL;
+    const char **cells = word_cells(overview, WORD_SOURCE);
+    for (uint32_t at = 0; needs_lines && at < overview->rows->len; at++)
+        if (row_at(overview, at)->line)
+            cells[at] = arena_format(&overview->scratch, "%s:%u", cells[at], row_at(overview, at)->line);
+    shorten_paths(&overview->scratch, cells, overview->rows->len, width);
+    return cells;
+}
+
+static size_t widest(const char *title, const char **cells, uint32_t count)
+{
+    size_t width = strlen(title);
+    for (uint32_t at = 0; at < count; at++) {
+        size_t cell = display_width(cells[at]);
         width = MAX(width, cell);
     }
-    return TABLE_GAP + width;
+    return width;
 }
 
-/* Leaves out columns to make room for the names, and returns that room. */
-static size_t fit_names(Columns *columns, Lines lines, size_t room)
+/* Leaves out columns of figures until the names have the room that they want, and returns their room. */
+static size_t make_room_for_names(Overview *overview, const char **names, size_t room)
 {
-    size_t wanted = strlen("function");
-    VECTOR_EACH (line, lines)
-        wanted = MAX(wanted, strnlen(name_of(line), WANTED_NAME_WIDTH));
-    while (total_width(*columns) + wanted > room && drop_least_column(columns))
-        ;
-    return MAX(room - MIN(room, total_width(*columns)), LEAST_NAME_WIDTH);
-}
-
-static void add_figures(Table *table, const Overview *overview, Columns columns, const Line *line)
-{
-    VECTOR_EACH (column, columns) {
-        Style style = !(line->above_zero >> column->place & 1) ? STYLE_DIM
-                      : column->showing == WARN_IF_NONZERO     ? STYLE_WARNING
-                                                               : STYLE_PLAIN;
-        table_add(table, style, interner_text(&overview->texts, line->figures[column->place]).data);
+    size_t wanted = strlen(word_titles[WORD_NAME]);
+    for (uint32_t at = 0; at < overview->rows->len && wanted < WANTED_NAME_WIDTH; at++)
+        wanted = MAX(wanted, strnlen(names[at], WANTED_NAME_WIDTH));
+    for (;;) {
+        size_t taken = 0;
+        FigureColumn *next = NULL;
+        VECTOR_EACH (column, overview->columns) {
+            taken += column->is_shown ? TABLE_GAP + column->width : 0;
+            if (column->is_shown && column->dispensability > (next ? next->dispensability : 0))
+                next = column;
+        }
+        if (taken + wanted <= room || !next)
+            return MAX(room - MIN(room, taken), LEAST_NAME_WIDTH);
+        next->is_shown = false;
     }
 }
 
-static Lines lines_of(const Overview *overview)
+static void add_row(Table *table, const Overview *overview, const char **const *words, uint32_t index)
 {
-    return (Lines){(const Line *)(void *)overview->lines->data, overview->lines->len};
-}
-
-static void write_table(Page *page, const Overview *overview, const char **names, Columns columns,
-                        const WordColumn *words)
-{
-    Lines lines = lines_of(overview);
-    g_auto(Table) table = {0};
-    table_add_column(&table, "function", ALIGN_LEFT, ELIDE_NEVER);
-    VECTOR_EACH (column, columns)
-        table_add_column(&table, page->is_markdown ? metric_table[column->metric].name : column->title,
-                         ALIGN_RIGHT, ELIDE_NEVER);
-    for (size_t word = 0; word < WORD_COLUMN_COUNT; word++)
-        if (words[word].cells)
-            table_add_column(&table, words[word].title, ALIGN_LEFT, ELIDE_NEVER);
-    VECTOR_RESERVE(&table.arena, table.cells, (size_t)lines.count * table.columns.count);
-    for (uint32_t i = 0; i < lines.count; i++) {
-        bool damaged = lines.items[i].damaged;
-        table_add(&table, damaged ? STYLE_BAD : STYLE_PLAIN, names[i]);
-        add_figures(&table, overview, columns, &lines.items[i]);
-        for (size_t word = 0; word < WORD_COLUMN_COUNT; word++)
-            if (words[word].cells)
-                table_add(&table, damaged ? STYLE_BAD : STYLE_DIM, words[word].cells[i]);
+    const OverviewRow *row = row_at(overview, index);
+    table_add(table, row->damaged ? STYLE_BAD : STYLE_PLAIN, words[WORD_NAME][index]);
+    for (uint32_t at = 0; at < overview->columns.count; at++) {
+        const FigureColumn *column = &overview->columns.items[at];
+        Style style = column->rule == WARN_IF_NONZERO ? STYLE_WARNING : STYLE_PLAIN;
+        if (column->is_shown)
+            table_add(table, row->above_zero >> at & 1 ? style : STYLE_DIM,
+                      text_at(overview, row->figures[at]));
     }
-    page_table(page, &table);
+    for (unsigned word = WORD_NAME + 1; word < WORD_COUNT; word++)
+        if (words[word])
+            table_add(table, row->damaged ? STYLE_BAD : STYLE_DIM, words[word][index]);
 }
 
-static void write_lines(Page *page, const Overview *overview)
+/* `words` has the cells of each column of words, or NULL for one that is left out. */
+static void write_table(const Overview *overview, Document *document, const char **const *words)
 {
-    Lines lines = lines_of(overview);
-    g_auto(Arena) arena = {0};
-    size_t room = page->is_markdown || !page->terminal.width ? MARKDOWN_WIDTH : page->terminal.width;
-    WordColumn words[] = {
-        [WORDS_TARGET] = words_unless_all(&arena, "target", lines, target_of, target_of(lines.items)),
-        [WORDS_VARIANT] = words_unless_all(&arena, "variant", lines, variant_of, variant_of(lines.items)),
-        [WORDS_SOURCE] = source_column(&arena, lines, room / 5),
-        [WORDS_NOTE] = words_unless_all(&arena, "note", lines, note_of, ""),
+    g_auto(Table) table = TABLE_WITH(word_titles[WORD_NAME]);
+    VECTOR_EACH (column, overview->columns)
+        if (column->is_shown)
+            table_add_column(&table,
+                             document->format == OUTPUT_MARKDOWN ? metric_table[column->metric].name
+                                                                 : column->title,
+                             ALIGN_RIGHT, ELIDE_NEVER);
+    for (unsigned word = WORD_NAME + 1; word < WORD_COUNT; word++)
+        if (words[word])
+            table_add_column(&table, word_titles[word], ALIGN_LEFT, ELIDE_NEVER);
+    VECTOR_RESERVE(&table.arena, table.cells, (size_t)overview->rows->len * table.columns.count);
+    for (uint32_t at = 0; at < overview->rows->len; at++)
+        add_row(&table, overview, words, at);
+    document_table(document, &table);
+}
+
+static void write_rows(Overview *overview, Document *document)
+{
+    bool has_width = document->format == OUTPUT_TEXT && document->terminal.width;
+    size_t room = has_width ? document->terminal.width : MARKDOWN_WIDTH;
+    bool has_notes = varies(overview, WORD_NOTE) || *text_at(overview, row_at(overview, 0)->words[WORD_NOTE]);
+    const char **words[WORD_COUNT] = {
+        [WORD_NAME] = word_cells(overview, WORD_NAME),
+        [WORD_TARGET] = varies(overview, WORD_TARGET) ? word_cells(overview, WORD_TARGET) : NULL,
+        [WORD_VARIANT] = varies(overview, WORD_VARIANT) ? word_cells(overview, WORD_VARIANT) : NULL,
+        [WORD_SOURCE] = source_cells(overview, room / 5),
+        [WORD_NOTE] = has_notes ? word_cells(overview, WORD_NOTE) : NULL,
     };
-    for (size_t word = 0; word < WORD_COLUMN_COUNT; word++) {
-        size_t width = words_width(words[word], lines);
+    for (unsigned word = WORD_NAME + 1; word < WORD_COUNT; word++) {
+        size_t width =
+            words[word] ? TABLE_GAP + widest(word_titles[word], words[word], overview->rows->len) : 0;
         room -= MIN(room, width);
     }
-    Columns columns = telling_columns(&arena, overview);
-    const char **names = cells_of(&arena, lines, name_of);
-    shorten_names(&arena, names, lines.count, fit_names(&columns, lines, room));
-    write_table(page, overview, names, columns, words);
+    room = make_room_for_names(overview, words[WORD_NAME], room);
+    shorten_names(&overview->scratch, words[WORD_NAME], overview->rows->len, room);
+    write_table(overview, document, words);
 }
 
-static const char *order_name(const Totals *totals, const MetricInfo *sort)
+static const char *order_name(const ReportTotals *totals, const MetricInfo *sort)
 {
     if (sort)
         return sort->name;
@@ -211,39 +326,41 @@ static const char *order_name(const Totals *totals, const MetricInfo *sort)
     return totals->measured ? "registers, else live_peak" : "live_peak";
 }
 
-static void write_summary(Page *page, Lines lines, const Totals *totals, const MetricInfo *sort)
+static void write_summary(Overview *overview, Document *document, const ReportTotals *totals)
 {
-    g_auto(Arena) arena = {0};
-    g_autoptr(GString) summary = g_string_new(format_count(&arena, totals->kernels, "kernel"));
+    Arena *arena = &overview->scratch;
+    uint32_t shown = overview->rows->len;
+    g_autoptr(GString) summary = g_string_new(format_count(arena, totals->kernels, "kernel"));
     if (totals->device_functions)
         g_string_append_printf(summary, " and %s",
-                               format_count(&arena, totals->device_functions, "device function"));
-    g_string_append_printf(summary, " in %s", format_count(&arena, totals->modules, "module"));
+                               format_count(arena, totals->device_functions, "device function"));
+    g_string_append_printf(summary, " in %s", format_count(arena, totals->modules, "module"));
     if (totals->damaged)
         g_string_append_printf(summary, ", %zu damaged", totals->damaged);
-    if (lines.count < totals->kernels + totals->device_functions)
-        g_string_append_printf(summary, "; the worst %u by %s", lines.count, order_name(totals, sort));
-    else if (lines.count > 1)
-        g_string_append_printf(summary, "; worst first by %s", order_name(totals, sort));
-    if (lines.count && lines.items->origin->target && are_all(lines, target_of, target_of(lines.items)))
-        g_string_append_printf(summary, "; target %s", target_of(lines.items));
-    page_break(page);
-    page_line(page, STYLE_PLAIN, "%s.", summary->str);
-    if (lines.count && !totals->measured)
-        page_line(page, STYLE_DIM,
-                  "No count here is ptxas's own: for those, add --ptxas or give a compiled binary.");
+    if (shown < totals->kernels + totals->device_functions)
+        g_string_append_printf(summary, "; the worst %u by %s", shown, order_name(totals, overview->sort));
+    else if (shown > 1)
+        g_string_append_printf(summary, "; worst first by %s", order_name(totals, overview->sort));
+    const char *target = shown ? text_at(overview, row_at(overview, 0)->words[WORD_TARGET]) : "-";
+    if (!g_str_equal(target, "-") && !varies(overview, WORD_TARGET))
+        g_string_append_printf(summary, "; target %s", target);
+    document_break(document);
+    document_line(document, STYLE_PLAIN, "%s.", summary->str);
+    if (shown && !totals->measured)
+        document_line(document, STYLE_DIM,
+                      "No count here is ptxas's own: for those, add --ptxas or give a compiled binary.");
 }
 
-static int compare_lines(const void *left, const void *right)
+static int compare_rows(const void *left, const void *right)
 {
-    return COMPARE(((const Line *)right)->badness, ((const Line *)left)->badness);
+    return COMPARE(((const OverviewRow *)right)->badness, ((const OverviewRow *)left)->badness);
 }
 
-void overview_write(Overview *overview, Page *page, const Totals *totals)
+void overview_write(Overview *overview, Document *document, const ReportTotals *totals)
 {
     /* GLib's sort is stable. */
-    g_array_sort(overview->lines, compare_lines);
-    if (overview->lines->len)
-        write_lines(page, overview);
-    write_summary(page, lines_of(overview), totals, overview->sort);
+    g_array_sort(overview->rows, compare_rows);
+    if (overview->rows->len)
+        write_rows(overview, document);
+    write_summary(overview, document, totals);
 }

@@ -2,23 +2,23 @@
 #include "render/report/formats.h"
 
 enum {
-    /* Under --top, the rows are cut back when there are this many more than twice the wanted number. */
+    /* With --top, the rows are cut back once their number is twice the wanted one, plus this. */
     PRUNE_SLACK = 1024
 };
 
 struct Report {
     ReportOptions options;
     Terminal terminal;
-    Totals totals;
+    JsonWriter json;
+    ReportTotals totals;
     GArray *rows;
-    GQueue modules; /* that the rows point into, in input order */
+    GQueue modules; /* those that the rows point into, in input order */
     Overview *overview;
-    bool has_written;
 };
 
 static bool is_for_people(const ReportOptions *options)
 {
-    return options->format == REPORT_TEXT || options->format == REPORT_MARKDOWN;
+    return options->format == OUTPUT_TEXT || options->format == OUTPUT_MARKDOWN;
 }
 
 static bool is_ordered(const ReportOptions *options)
@@ -28,8 +28,8 @@ static bool is_ordered(const ReportOptions *options)
 
 ResultParts report_parts(const ReportOptions *options)
 {
-    bool may_detail = options->detail || (options->detail_if_alone && options->format == REPORT_TEXT);
-    return may_detail && options->format != REPORT_CSV ? PART_SITES : 0;
+    bool may_detail = options->detail || (options->detail_if_alone && options->format == OUTPUT_TEXT);
+    return may_detail && options->format != OUTPUT_CSV ? PART_SITES : 0;
 }
 
 static double badness(const FunctionResult *function, const MetricInfo *sort)
@@ -44,20 +44,20 @@ static double badness(const FunctionResult *function, const MetricInfo *sort)
 
 static int compare_rows(const void *left, const void *right)
 {
-    const Row *a = left, *b = right;
+    const ReportRow *a = left, *b = right;
     return a->badness != b->badness ? COMPARE(b->badness, a->badness) : COMPARE(a->position, b->position);
 }
 
-static Rows rows_of(const GArray *array)
+static ReportRow *row_at(const Report *report, guint index)
 {
-    return (Rows){(const Row *)(void *)array->data, array->len};
+    return &g_array_index(report->rows, ReportRow, index);
 }
 
 static void free_modules_without_rows(Report *report)
 {
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
-    VECTOR_EACH (row, rows_of(report->rows))
-        g_hash_table_add(used, (void *)row->module);
+    for (guint at = 0; at < report->rows->len; at++)
+        g_hash_table_add(used, (void *)row_at(report, at)->module);
     for (guint left = report->modules.length; left; left--) {
         ModuleResult *module = g_queue_pop_head(&report->modules);
         if (g_hash_table_contains(used, module))
@@ -76,36 +76,29 @@ static void keep_worst(Report *report)
     }
 }
 
-static void write_module(Report *report, const ModuleResult *module, Rows rows)
+static int compare_by_module(const void *left, const void *right, void *ranks)
 {
-    write_json_module(report->terminal.stream, module, rows, report->options.detail, !report->has_written);
-    report->has_written = true;
+    return COMPARE(GPOINTER_TO_UINT(g_hash_table_lookup(ranks, ((const ReportRow *)left)->module)),
+                   GPOINTER_TO_UINT(g_hash_table_lookup(ranks, ((const ReportRow *)right)->module)));
 }
 
-static void free_array(void *array)
-{
-    g_array_unref(array);
-}
-
-/* Each module comes once, where its worst function would. Those with no function come last. */
+/* Each module is written once, in the place of its first row. Those with no row come last. */
 static void write_modules(Report *report)
 {
-    g_autoptr(GHashTable) by_module = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(free_array);
-    VECTOR_EACH (row, rows_of(report->rows)) {
-        GArray *group = g_hash_table_lookup(by_module, row->module);
-        if (!group) {
-            group = g_array_new(FALSE, FALSE, sizeof(Row));
-            g_hash_table_insert(by_module, (void *)row->module, group);
-            g_ptr_array_add(groups, group);
-        }
-        g_array_append_vals(group, row, 1);
+    g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
+    for (guint at = report->rows->len; at-- > 0;)
+        g_hash_table_insert(ranks, (void *)row_at(report, at)->module, GUINT_TO_POINTER(at));
+    /* GLib's sort is stable. */
+    g_array_sort_with_data(report->rows, compare_by_module, ranks);
+    for (guint first = 0, end = 0; first < report->rows->len; first = end) {
+        const ReportRow *rows = row_at(report, first);
+        while (end < report->rows->len && row_at(report, end)->module == rows->module)
+            end++;
+        write_json_module(&report->json, rows->module, rows, end - first, report->options.detail);
     }
-    for (guint i = 0; i < groups->len; i++)
-        write_module(report, rows_of(groups->pdata[i]).items->module, rows_of(groups->pdata[i]));
     for (GList *link = report->modules.head; link; link = link->next)
-        if (!g_hash_table_contains(by_module, link->data))
-            write_module(report, link->data, (Rows){0});
+        if (!g_hash_table_contains(ranks, link->data))
+            write_json_module(&report->json, link->data, NULL, 0, false);
 }
 
 static size_t function_count(const Report *report)
@@ -115,11 +108,11 @@ static size_t function_count(const Report *report)
 
 static void add_rows_to_overview(const Report *report)
 {
-    VECTOR_EACH (row, rows_of(report->rows))
-        overview_add(report->overview, row);
+    for (guint at = 0; at < report->rows->len; at++)
+        overview_add(report->overview, row_at(report, at));
 }
 
-/* True once it is sure that each function will be a line of the table, and no more. */
+/* True once it is certain that the report shows only the table, with every function in it. */
 static bool is_plain_table(const Report *report)
 {
     const ReportOptions *options = &report->options;
@@ -132,32 +125,30 @@ static void release_rows(Report *report)
     free_modules_without_rows(report);
 }
 
-static void write_page(const Report *report)
+static void write_document(const Report *report)
 {
     const ReportOptions *options = &report->options;
-    Page page = {report->terminal, .is_markdown = options->format == REPORT_MARKDOWN};
-    Rows rows = rows_of(report->rows);
+    g_auto(Document) document = {options->format, .terminal = report->terminal};
     bool is_alone = function_count(report) == 1;
-    bool detail = options->detail || (options->detail_if_alone && is_alone && !page.is_markdown);
+    bool detail = options->detail || (options->detail_if_alone && is_alone && options->format == OUTPUT_TEXT);
     if (!detail || !is_alone) {
         add_rows_to_overview(report);
-        overview_write(report->overview, &page, &report->totals);
+        overview_write(report->overview, &document, &report->totals);
     }
-    if (detail)
-        VECTOR_EACH (row, rows)
-            write_detail(&page, row);
+    for (guint at = 0; detail && at < report->rows->len; at++)
+        write_detail(&document, row_at(report, at));
 }
 
 /* Writes the rows that are held, and lets go of them. */
 static void flush(Report *report)
 {
-    if (report->options.format == REPORT_JSON) {
+    if (report->options.format == OUTPUT_JSON) {
         write_modules(report);
-    } else if (report->options.format == REPORT_CSV) {
-        VECTOR_EACH (row, rows_of(report->rows))
-            write_csv_row(report->terminal.stream, row, report->options.detail);
+    } else if (report->options.format == OUTPUT_CSV) {
+        for (guint at = 0; at < report->rows->len; at++)
+            write_csv_row(report->terminal.stream, row_at(report, at), report->options.detail);
     } else {
-        write_page(report);
+        write_document(report);
     }
     release_rows(report);
 }
@@ -165,20 +156,25 @@ static void flush(Report *report)
 Report *report_begin(const ReportOptions *options, const Terminal *terminal)
 {
     Report *report = g_new(Report, 1);
-    *report = (Report){*options, *terminal, .rows = g_array_new(FALSE, FALSE, sizeof(Row)),
+    *report = (Report){*options,
+                       *terminal,
+                       {.stream = terminal->stream},
+                       .rows = g_array_new(FALSE, FALSE, sizeof(ReportRow)),
                        .overview = overview_new(options->sort)};
-    if (options->format == REPORT_JSON)
-        write_json_start(terminal->stream);
-    if (options->format == REPORT_CSV)
+    if (options->format == OUTPUT_JSON) {
+        json_begin_output(&report->json);
+        json_begin_array(&report->json, "modules");
+    }
+    if (options->format == OUTPUT_CSV)
         write_csv_header(terminal->stream, options->detail);
     return report;
 }
 
 static void add_function(Report *report, const ModuleResult *module, const FunctionResult *function)
 {
-    Totals *totals = &report->totals;
-    Row row = {module, function, totals->modules, function_count(report),
-               badness(function, report->options.sort)};
+    ReportTotals *totals = &report->totals;
+    ReportRow row = {module, function, totals->modules, function_count(report),
+                     badness(function, report->options.sort)};
     g_array_append_val(report->rows, row);
     totals->kernels += function->is_entry;
     totals->device_functions += !function->is_entry;
@@ -206,8 +202,8 @@ void report_end(Report *report)
 {
     keep_worst(report);
     flush(report);
-    if (report->options.format == REPORT_JSON)
-        write_json_end(report->terminal.stream);
+    if (report->options.format == OUTPUT_JSON)
+        json_finish(&report->json);
     overview_free(report->overview);
     g_array_unref(report->rows);
     g_free(report);

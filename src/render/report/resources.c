@@ -1,7 +1,5 @@
-#include "render/report/resources.h"
-
-#include "base/shorten.h"
-#include "results/figures.h"
+/* The sections on occupancy, on ptxas's notes and on calls. */
+#include "render/report/sections.h"
 #include "results/names.h"
 
 enum {
@@ -9,7 +7,7 @@ enum {
     MOST_LISTED_CALLEES = 12,
 };
 
-static void show_residency(View *view)
+static void show_residency(FunctionView *view)
 {
     static const char *const limiters[] = {
         [LIMITER_WARPS] = "the block's size",      [LIMITER_BLOCKS] = "the most blocks that fit",
@@ -19,34 +17,34 @@ static void show_residency(View *view)
     };
     const double *metrics = view->function->metrics;
     const char *limiter = limiters[(size_t)metrics[METRIC_OCCUPANCY_LIMITER]];
-    const char *figure = format_function_metric(&view->arena, view->function, METRIC_OCCUPANCY);
+    const char *figure = format_function_metric(view->arena, view->function, METRIC_OCCUPANCY);
     if (metrics[METRIC_OCCUPANCY] == 0)
-        page_line(view->page, STYLE_BAD, "%s: it cannot launch, because of %s", figure, limiter);
+        document_line(view->document, STYLE_BAD, "%s: it cannot launch, because of %s", figure, limiter);
     else
-        page_line(view->page, STYLE_PLAIN, "%s: %s in %s on each multiprocessor%s%s", figure,
-                  view_take_count(view, METRIC_RESIDENT_WARPS, "warp"),
-                  view_take_count(view, METRIC_RESIDENT_BLOCKS, "block"),
-                  metrics[METRIC_OCCUPANCY] < 1 ? ", limited by " : "",
-                  metrics[METRIC_OCCUPANCY] < 1 ? limiter : "");
+        document_line(view->document, STYLE_PLAIN, "%s: %s in %s on each multiprocessor%s%s", figure,
+                      view_take_count(view, METRIC_RESIDENT_WARPS, "warp"),
+                      view_take_count(view, METRIC_RESIDENT_BLOCKS, "block"),
+                      metrics[METRIC_OCCUPANCY] < 1 ? ", limited by " : "",
+                      metrics[METRIC_OCCUPANCY] < 1 ? limiter : "");
 }
 
-static void show_what_is_left_out(View *view)
+static void show_what_is_left_out(FunctionView *view)
 {
     const FunctionResult *function = view->function;
     const double *metrics = function->metrics;
     if (metrics[METRIC_OCCUPANCY_IS_PARTIAL] != 1 || metrics[METRIC_OCCUPANCY] == 0)
         return;
-    page_line(view->page, STYLE_WARNING, "%s: %s",
-              occupancy_bounds_every_launch(function) ? "An upper bound" : "It may be lower",
-              function->linkage == LINKAGE_PENDING ? "it is not linked."
-              : lacks_dynamic_shared_size(function)
-                  ? "its dynamic shared size is not known. --dynamic-shared gives it."
-              : is_known(metrics[METRIC_TENSOR_MEMORY_COLUMNS])
-                  ? "what it calls through a pointer may take shared memory."
-                  : "how much tensor memory it takes is not known.");
+    document_line(view->document, STYLE_WARNING, "%s: %s",
+                  occupancy_bounds_every_launch(function) ? "An upper bound" : "It may be lower",
+                  function->linkage == LINKAGE_PENDING ? "it is not linked."
+                  : lacks_dynamic_shared_size(function)
+                      ? "its dynamic shared size is not known. --dynamic-shared gives it."
+                  : is_known(metrics[METRIC_TENSOR_MEMORY_COLUMNS])
+                      ? "what it calls through a pointer may take shared memory."
+                      : "how much tensor memory it takes is not known.");
 }
 
-static void show_assumptions(View *view)
+static void show_assumptions(FunctionView *view)
 {
     static const char *const sources[] = {
         [BLOCK_FROM_REQNTID] = "from .reqntid",
@@ -55,72 +53,71 @@ static void show_assumptions(View *view)
         [BLOCK_FROM_DEFAULT] = "assumed; --block sets it",
     };
     const double *metrics = view->function->metrics;
-    page_line(view->page, STYLE_PLAIN, "For %s registers and blocks of %s (%s); %s %.0f can launch",
-              metric_choice_name(METRIC_OCCUPANCY_BASIS, metrics[METRIC_OCCUPANCY_BASIS]),
-              view_take_count(view, METRIC_BLOCK_THREADS, "thread"),
-              sources[(size_t)metrics[METRIC_BLOCK_THREADS_SOURCE]],
-              metrics[METRIC_OCCUPANCY_BASIS] == BASIS_ESTIMATED ? "by that estimate, up to" : "at most",
-              metrics[METRIC_MAX_BLOCK_THREADS]);
+    document_line(view->document, STYLE_PLAIN, "For %s registers and blocks of %s (%s); %s %.0f can launch",
+                  metric_choice_name(METRIC_OCCUPANCY_BASIS, metrics[METRIC_OCCUPANCY_BASIS]),
+                  view_take_count(view, METRIC_BLOCK_THREADS, "thread"),
+                  sources[(size_t)metrics[METRIC_BLOCK_THREADS_SOURCE]],
+                  metrics[METRIC_OCCUPANCY_BASIS] == BASIS_ESTIMATED ? "by that estimate, up to" : "at most",
+                  metrics[METRIC_MAX_BLOCK_THREADS]);
 }
 
-static void show_advice(View *view)
+static void show_next_step(FunctionView *view)
 {
     const double *metrics = view->function->metrics;
     if (!is_known(metrics[METRIC_NEXT_OCCUPANCY]))
         return;
     bool registers = metrics[METRIC_REGISTERS_TO_FREE] > 0;
     bool shared = metrics[METRIC_SHARED_BYTES_TO_FREE] > 0;
-    page_line(view->page, STYLE_PLAIN, "Give up %s%s%s to reach %s",
-              registers ? view_take_count(view, METRIC_REGISTERS_TO_FREE, "register") : "",
-              registers && shared ? " and " : "",
-              shared ? view_take_count(view, METRIC_SHARED_BYTES_TO_FREE, "shared byte") : "",
-              format_metric(&view->arena, METRIC_NEXT_OCCUPANCY, metrics[METRIC_NEXT_OCCUPANCY]));
+    document_line(view->document, STYLE_PLAIN, "Give up %s%s%s to reach %s",
+                  registers ? view_take_count(view, METRIC_REGISTERS_TO_FREE, "register") : "",
+                  registers && shared ? " and " : "",
+                  shared ? view_take_count(view, METRIC_SHARED_BYTES_TO_FREE, "shared byte") : "",
+                  format_metric(view->arena, METRIC_NEXT_OCCUPANCY, metrics[METRIC_NEXT_OCCUPANCY]));
 }
 
-void show_occupancy(View *view)
+void show_occupancy(FunctionView *view)
 {
     for (Metric metric = METRIC_OCCUPANCY; metric <= METRIC_NEXT_OCCUPANCY; metric++)
         view->shown[metric] = true;
     view->shown[METRIC_OCCUPANCY_IS_PARTIAL] = true;
     if (!is_known(view->function->metrics[METRIC_OCCUPANCY]))
         return;
-    page_heading(view->page, "Occupancy");
+    document_heading(view->document, "Occupancy");
     show_residency(view);
     show_assumptions(view);
     show_what_is_left_out(view);
-    show_advice(view);
+    show_next_step(view);
 }
 
-void show_ptxas_notes(View *view)
+void show_ptxas_notes(FunctionView *view)
 {
     if (view->function->ptxas_notes.count)
-        page_heading(view->page, "Notes from ptxas");
+        document_heading(view->document, "Notes from ptxas");
     VECTOR_EACH (note, view->function->ptxas_notes)
-        page_line(view->page, STYLE_WARNING, "%s%s: %s", note->code,
-                  note->line ? arena_format(&view->arena, " at PTX line %u", note->line) : "", note->message);
+        document_line(view->document, STYLE_WARNING, "%s%s: %s", note->code,
+                      note->line ? arena_format(view->arena, " at PTX line %u", note->line) : "",
+                      note->message);
 }
 
-static const char *callee_title(View *view, const char *name)
+static const char *callee_title(FunctionView *view, const char *name)
 {
-    return shorten_name(&view->arena, name_demangle(&view->arena, name), CALLEE_WIDTH);
+    return shorten_name(view->arena, name_demangle(view->arena, name), CALLEE_WIDTH);
 }
 
-/* The list has the direct callees first, and the table has shown those. */
-static void show_further_callees(View *view, uint32_t direct)
+/* The list of callees starts with the direct ones, which the table has already shown. */
+static void show_further_callees(FunctionView *view, uint32_t direct)
 {
     const FunctionResult *function = view->function;
     uint32_t end = MIN(function->callees.count, direct + MOST_LISTED_CALLEES);
     for (uint32_t at = direct; at < end; at++)
-        page_line(view->page, STYLE_PLAIN, "and through them %s",
-                  callee_title(view, function->callees.items[at]));
-    if (end < function->callees.count)
-        page_line(view->page, STYLE_DIM, "and %u more; --detail --format json lists them all",
-                  function->callees.count - end);
+        document_line(view->document, STYLE_PLAIN, "and through them %s",
+                      callee_title(view, function->callees.items[at]));
+    document_more(view->document, function->callees.count - end, "--detail --format json");
 }
 
-void show_calls(View *view)
+void show_calls(FunctionView *view)
 {
-    g_auto(Table) table = TABLE_WITH("callee", ">calls", ">first PTX line", "");
+    g_auto(Table) table = TABLE_WITH("~callee", ">calls", ">first PTX line", "~");
     uint32_t direct = 0;
     VECTOR_EACH (call, view->function->calls) {
         table_add(&table, STYLE_PLAIN, call->callee ? callee_title(view, call->callee) : "through a pointer");
@@ -133,21 +130,21 @@ void show_calls(View *view)
         direct += call->is_defined;
     }
     view->shown[METRIC_CALLS] = true;
-    view_section(view, "Calls", &table);
+    document_section(view->document, "Calls", &table);
     show_further_callees(view, direct);
 }
 
-void show_call_totals(View *view)
+void show_call_totals(FunctionView *view)
 {
     const FunctionResult *function = view->function;
     g_auto(Table) table = METRIC_TABLE;
     for (Metric metric = METRIC_REACHABLE_FUNCTIONS; metric <= METRIC_TOTAL_TENSOR_OPS; metric++) {
         view->shown[metric] = true;
         if (function->calls.count)
-            view_add_nonzero(view, &table, metric, NULL);
+            view_add_nonzero(view, &table, metric);
     }
     view->shown[METRIC_TOTAL_SHARED_BYTES] = true;
     if (function->calls.count)
-        view_add_nonzero(view, &table, METRIC_TOTAL_SHARED_BYTES, NULL);
-    view_section(view, "With its callees, each counted once", &table);
+        view_add_nonzero(view, &table, METRIC_TOTAL_SHARED_BYTES);
+    document_section(view->document, "With its callees, each counted once", &table);
 }

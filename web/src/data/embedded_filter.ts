@@ -1,4 +1,4 @@
-// Filters and orders over rows in memory, with the meanings that src/server/selection.c gives them in SQL.
+// Filters and orders over rows in memory, with the meanings that src/server/filter.c gives them in SQL.
 import { IDENTITY, typeOf, type Condition, type Filter } from './filter';
 import type { Info, Value } from './source';
 

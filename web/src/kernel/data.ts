@@ -1,4 +1,4 @@
-// What src/render/page_kernel writes for one function. A number that names an instruction, block, loop, frame,
+// What src/render/page writes for one function. A number that names an instruction, block, loop, frame,
 // file or pattern is an index into that list. `line` is a PTX line, except in a Frame. Null is not known.
 
 export interface KernelData {

@@ -1,9 +1,13 @@
-#include "server/document.h"
+#include "server/page.h"
 
 #include <stdlib.h>
 #include <zlib.h>
 
 #include "base/embedded.h"
+
+enum {
+    LARGEST_SOURCE = 8 << 20
+};
 
 #ifdef PTXSTAT_WEB
 extern const EmbeddedFiles page_bundle;
@@ -19,7 +23,7 @@ static Text bundled(const char *name)
     return text_of("");
 }
 
-bool document_is_built(void)
+bool page_is_built(void)
 {
     return page_bundle.count > 0;
 }
@@ -35,8 +39,8 @@ static char *script_hash(void)
     return g_base64_encode(digest, length);
 }
 
-/* CodeMirror and Plot make <style> elements as they run. */
-char *document_policy(bool is_served)
+/* Inline styles are allowed because CodeMirror and Plot make <style> elements as they run. */
+char *page_policy(bool is_served)
 {
     g_autofree char *hash = script_hash();
     return g_strdup_printf("default-src 'none'; script-src 'sha256-%s'; style-src 'unsafe-inline'; "
@@ -44,11 +48,11 @@ char *document_policy(bool is_served)
                            hash, is_served ? "; connect-src 'self'; frame-ancestors 'none'" : "");
 }
 
-void document_begin(FILE *stream, bool is_served)
+void page_begin(FILE *stream, bool is_served)
 {
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n", stream);
     if (!is_served) {
-        g_autofree char *policy = document_policy(false);
+        g_autofree char *policy = page_policy(false);
         fprintf(stream, "<meta http-equiv=\"Content-Security-Policy\" content=\"%s\">\n", policy);
     }
     fprintf(stream,
@@ -59,7 +63,7 @@ void document_begin(FILE *stream, bool is_served)
             bundled("styles").data);
 }
 
-void document_end(FILE *stream)
+void page_end(FILE *stream)
 {
     fprintf(stream, "<script>%s</script>\n</body>\n</html>\n", bundled("script").data);
 }
@@ -74,7 +78,7 @@ static char *compressed_in_base64(Text text)
     return g_base64_encode(bytes, length);
 }
 
-/* In JSON, "<" stands only inside strings, and no element can end without it. */
+/* Escapes every "<", which JSON has only inside strings. Without one, the text cannot end its element. */
 static char *without_markup(Text json)
 {
     GString *text = g_string_sized_new(json.length);
@@ -86,19 +90,46 @@ static char *without_markup(Text json)
     return g_string_free(text, FALSE);
 }
 
-char *document_block_of_text(const char *name, Text json, size_t plain_limit)
+char *page_block(const char *name, JsonWriter *json, size_t plain_limit)
 {
-    bool is_plain = json.length <= plain_limit;
-    g_autofree char *content = is_plain ? without_markup(json) : compressed_in_base64(json);
+    g_autofree char *text = json_take_memory(json);
+    bool is_plain = strlen(text) <= plain_limit;
+    g_autofree char *content = is_plain ? without_markup(text_of(text)) : compressed_in_base64(text_of(text));
     return g_strconcat("<script type=\"application/", is_plain ? "json" : "zlib", "\" id=\"data-", name,
                        "\">", content, "</script>\n", NULL);
 }
 
-char *document_block(const char *name, json_t *value, size_t plain_limit)
+void page_begin_info(JsonWriter *json, const char *title)
 {
-    char *json = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
-    json_decref(value);
-    char *block = document_block_of_text(name, text_of(json), plain_limit);
-    free(json);
-    return block;
+    static const char *const types[] = {[METRIC_TYPE_COUNT] = "count",
+                                        [METRIC_TYPE_RATIO] = "ratio",
+                                        [METRIC_TYPE_FLAG] = "flag",
+                                        [METRIC_TYPE_CHOICE] = "choice"};
+    static const char *const directions[] = {
+        [WORSE_IF_MORE] = "more", [WORSE_IF_LESS] = "less", [WORSE_IF_NEITHER] = "neither"};
+    json_begin_object(json, NULL);
+    JSON_ADD(json, json_text("version", PTXSTAT_VERSION), json_text("title", title));
+    json_begin_array(json, "metrics");
+    for (const MetricInfo *info = metric_table; info < metric_table + METRIC_COUNT; info++)
+        JSON_ADD_OBJECT(json, NULL, json_text("name", info->name), json_text("type", types[info->type]),
+                        json_text("worse", directions[info->worse]), json_text("help", info->help));
+    json_end(json);
+}
+
+SourceReader *page_source_reader_new(SourceOptions options)
+{
+    return source_reader_new(
+        (SourceOptions){options.roots, .database = options.database, .takes_only_roots = true});
+}
+
+const SourceFile *page_source_find(SourceReader *reader, const char *input, const SourceLocation *location)
+{
+    const SourceFile *file = source_reader_find(reader, input, location);
+    return file->status == SOURCE_FOUND && file->text.length <= LARGEST_SOURCE ? file : NULL;
+}
+
+void page_begin_source(JsonWriter *json, const SourceFile *file)
+{
+    json_begin_object(json, file->name);
+    JSON_ADD(json, json_flag("isNewer", file->is_newer), json_flag("isGuess", file->is_guess));
 }

@@ -1,0 +1,91 @@
+/* Names the places of instructions, loops and values, and quotes the source lines there. */
+#include "render/explain/view.h"
+
+enum {
+    WIDEST_QUOTE = 100,
+    MOST_CAVEATS = 4,
+};
+
+const char *short_place(Arena *arena, const SourceLocation *location)
+{
+    return format_location(arena, &(SourceLocation){.file = location->file, .line = location->line});
+}
+
+const char *code_place(ExplainView *view, uint32_t first, uint32_t last)
+{
+    const ListedInstruction *instructions = view->listing->instructions.items;
+    if (instructions[first].line == instructions[last].line)
+        return arena_format(view->arena, "PTX line %u", instructions[first].line);
+    return arena_format(view->arena, "PTX lines %u-%u", instructions[first].line, instructions[last].line);
+}
+
+const char *place_of(ExplainView *view, uint32_t instruction)
+{
+    if (instruction == NONE)
+        return "-";
+    const SourceLocation *source = view->explanation->places[instruction];
+    return source ? short_place(view->arena, source) : code_place(view, instruction, instruction);
+}
+
+const char *place_of_loop(ExplainView *view, uint32_t loop)
+{
+    const LoopCost *cost = &view->explanation->loops.items[loop];
+    return cost->source ? short_place(view->arena, cost->source) : code_place(view, cost->first, cost->last);
+}
+
+const char *place_of_group(ExplainView *view, const HeldGroup *group)
+{
+    if (group->role == ROLE_FIXED)
+        return "constants";
+    if (!group->mnemonic)
+        return "the caller";
+    if (!group->source)
+        return code_place(view, group->values.items[0].maker, VECTOR_LAST(group->values).maker);
+    const char *place = short_place(view->arena, group->source);
+    const SourceLocation *call = location_outermost(group->source);
+    if (call == group->source || !call->file || is_library_path(call->file))
+        return place;
+    if (call->file == group->source->file)
+        return arena_format(view->arena, "%s via :%u", place, call->line);
+    return arena_format(view->arena, "%s via %s", place, short_place(view->arena, call));
+}
+
+const char *source_line(Arena *arena, const SourceFinder *sources, const SourceLocation *location)
+{
+    const char *line = location && location->file
+                           ? source_file_line(arena, source_finder_find(sources, location), location->line)
+                           : NULL;
+    return line ? fit_text(arena, line, WIDEST_QUOTE, ELIDE_END) : NULL;
+}
+
+const char *quote_line(ExplainView *view, const SourceLocation *location)
+{
+    if (location && location->file)
+        keep_caveat(view, source_finder_find(&view->request->sources, location));
+    return source_line(view->arena, &view->request->sources, location);
+}
+
+void keep_caveat(ExplainView *view, const SourceFile *file)
+{
+    const char *caveat =
+        g_hash_table_add(view->files, (void *)file) ? source_file_caveat(view->arena, file) : NULL;
+    if (caveat)
+        VECTOR_PUSH(view->arena, view->caveats, caveat);
+}
+
+void show_caveats(ExplainView *view)
+{
+    uint32_t shown = rows_to_show(view, view->caveats.count, MOST_CAVEATS);
+    for (uint32_t at = 0; at < shown; at++)
+        document_line(view->document, STYLE_WARNING, "note: %s.", view->caveats.items[at]);
+    document_more(view->document, view->caveats.count - shown, "--detail");
+    view->caveats.count = 0;
+}
+
+bool has_line_information(const Listing *listing)
+{
+    VECTOR_EACH (instruction, listing->instructions)
+        if (instruction->source)
+            return true;
+    return false;
+}

@@ -1,0 +1,18 @@
+/* The JSON that the page reads, which web/src/data/source.ts and web/src/kernel/data.ts describe. It is
+   private to the page. */
+#pragma once
+
+#include "gate/snapshot.h"
+#include "render/json.h"
+
+/* What the pipeline must build for the Kernel view. */
+#define KERNEL_VIEW_PARTS ((ResultParts)(PART_EXPLANATION | PART_INSPECTION | PART_FINDINGS))
+
+/* Writes the Kernel view of any function, even one that is damaged or has only machine code. */
+void write_kernel_view(JsonWriter *json, const char *key, const ModuleResult *module,
+                       const FunctionResult *function);
+
+/* Writes the Compare view of two finished snapshots. Each list is cut to a few thousand functions, but its
+   count is of all of them. */
+void write_compare_view(JsonWriter *json, const char *old_name, const Snapshot *old, const char *new_name,
+                        const Snapshot *new);

@@ -1,0 +1,127 @@
+/* The function's blocks and loops, and the regions by which the Kernel view folds them. */
+#include "render/graph/regions.h"
+#include "render/page/kernel.h"
+#include "results/figures.h"
+
+enum {
+    /* The graph shares the window with other panes, so it starts with fewer nodes than a picture has. */
+    FIRST_NODES = 24
+};
+
+static void add_blocks(JsonWriter *json, const FunctionResult *function)
+{
+    static const char *const kinds[] = {[EDGE_ALWAYS] = "always",
+                                        [EDGE_TAKEN] = "taken",
+                                        [EDGE_NOT_TAKEN] = "not taken",
+                                        [EDGE_CASE] = "case"};
+    json_begin_array(json, "blocks");
+    VECTOR_EACH (block, function->listing->blocks) {
+        json_begin_object(json, NULL);
+        JSON_ADD(
+            json, json_text("label", block->label), json_number("begin", block->begin),
+            json_number("end", block->end), json_index("loop", block->loop),
+            json_flag("reachable", function->blocks.items[block - function->listing->blocks.items].reachable),
+            json_index("rejoins", block->post_dominator));
+        json_begin_array(json, "edges");
+        VECTOR_EACH (edge, block->edges)
+            JSON_ADD_OBJECT(json, NULL, json_index("to", edge->target), json_text("kind", kinds[edge->kind]),
+                            json_flag("back", edge->is_back));
+        json_end(json);
+        json_end(json);
+    }
+    json_end(json);
+}
+
+static void add_loops(JsonWriter *json, const FunctionResult *function, FrameTable *frames)
+{
+    const LoopCost *cost = function->explanation->loops.items;
+    json_begin_array(json, "loops");
+    VECTOR_EACH (loop, function->listing->loops) {
+        JSON_ADD_OBJECT(json, NULL, json_number("header", loop->header), json_number("depth", loop->depth),
+                        json_number("first", cost->first), json_number("last", cost->last),
+                        json_index("frame", frame_number(frames, cost->source)),
+                        json_flag("divergent", loop->exits_divergent));
+        cost++;
+    }
+    json_end(json);
+}
+
+static void add_totals(JsonWriter *json, const char *key, const RegionTotals *totals)
+{
+    json_begin_object(json, key);
+    JSON_ADD(json, json_number("blocks", totals->blocks), json_number("instructions", totals->instructions),
+             json_number("loops", totals->loops),
+             json_number("divergent_branches", totals->divergent_branches),
+             json_number("divergent_blocks", totals->divergent_blocks),
+             json_number("tensor", totals->tensor_ops), json_number("live", totals->live_peak),
+             json_number("first_line", totals->first_line), json_number("last_line", totals->last_line));
+    json_begin_object(json, "accesses");
+    for (Space space = 0; space < SPACE_PARAM; space++)
+        if (totals->accesses[space])
+            JSON_ADD(json, json_number(space_name(space), totals->accesses[space]));
+    json_end(json);
+    json_end(json);
+}
+
+static void add_tree(JsonWriter *json, Arena *arena, const RegionTree *tree)
+{
+    const bool *open = regions_open_by_default(arena, tree, FIRST_NODES);
+    json_begin_object(json, "tree");
+    json_begin_array(json, "regions");
+    VECTOR_EACH (region, tree->regions) {
+        json_begin_object(json, NULL);
+        JSON_ADD(json, json_text("kind", region_kind_name(region->kind)), json_text("title", region->title),
+                 json_index("parent", region->parent), json_number("begin", region->begin),
+                 json_number("end", region->end), json_number("parts", region->parts),
+                 json_index("loop", region->loop), json_flag("open", open[region - tree->regions.items]));
+        add_totals(json, "totals", &region->totals);
+        json_end(json);
+    }
+    json_end(json);
+    json_add_indices(json, "order", tree->order, tree->block_count);
+    json_add_indices(json, "region_of", tree->region_of, tree->block_count);
+    json_begin_array(json, "block_totals");
+    for (uint32_t block = 0; block < tree->block_count; block++)
+        add_totals(json, NULL, &tree->block_totals[block]);
+    json_end(json);
+    json_end(json);
+}
+
+/* The lines in "through" run from the start of the divergence towards the branch. */
+static void add_reason(JsonWriter *json, Arena *arena, const DivergenceReason *reason)
+{
+    DivergenceReason start = *reason;
+    start.listed = 0;
+    json_begin_object(json, "reason");
+    JSON_ADD(json, json_text("origin", format_reason(arena, &start)), json_number("line", reason->line));
+    json_begin_array(json, "through");
+    for (uint32_t at = reason->listed; at-- > 0;)
+        JSON_ADD(json, json_number(NULL, reason->through[at]));
+    json_end(json);
+    JSON_ADD(json, json_number("unlisted", reason->steps - reason->listed));
+    json_end(json);
+}
+
+static void add_branches(JsonWriter *json, Arena *arena, const FunctionResult *function)
+{
+    json_begin_array(json, "branches");
+    VECTOR_EACH (site, function->branches) {
+        json_begin_object(json, NULL);
+        JSON_ADD(json, json_number("at", site->instruction), json_flag("divergent", site->divergent));
+        if (site->reason)
+            add_reason(json, arena, site->reason);
+        else
+            JSON_ADD(json, json_unknown("reason"));
+        json_end(json);
+    }
+    json_end(json);
+}
+
+void add_graph(JsonWriter *json, const FunctionResult *function, FrameTable *frames)
+{
+    RegionTree tree = region_tree(&frames->arena, function);
+    add_blocks(json, function);
+    add_loops(json, function, frames);
+    add_tree(json, &frames->arena, &tree);
+    add_branches(json, &frames->arena, function);
+}

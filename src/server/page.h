@@ -1,0 +1,36 @@
+/* What the served page and the self-contained page have in common. */
+#pragma once
+
+#include "input/sources.h"
+#include "render/json.h"
+
+/* The columns of the Overview that come before the metrics. */
+#define IDENTITY_COLUMNS "id", "name", "demangled", "kind", "source", "target", "label"
+
+#define MOST_LISTED_ERRORS 200
+
+/* False in a build with -DPTXSTAT_WEB=OFF, in which nothing else here may be called. */
+bool page_is_built(void);
+
+/* Returns the content security policy, which the caller frees. Only a served page may fetch, and only from
+   its own server. */
+char *page_policy(bool is_served);
+
+/* These write the HTML, with its script and styles inside it. Blocks of data go between the two. */
+void page_begin(FILE *stream, bool is_served);
+void page_end(FILE *stream);
+
+/* Takes the JSON from the writer's memory, and returns an element that holds it for web/src/data/blocks.ts.
+   The caller frees that. JSON longer than `plain_limit` is compressed. */
+char *page_block(const char *name, JsonWriter *json, size_t plain_limit);
+
+/* Begins the object that every page starts from: Info in web/src/data/source.ts. The caller adds the errors
+   and the labels. */
+void page_begin_info(JsonWriter *json, const char *title);
+
+/* A page holds whole source files and is shown to others, so it reads only those under --source-root. */
+SourceReader *page_source_reader_new(SourceOptions options);
+/* Returns NULL if the file cannot be quoted, or is too large for a page. */
+const SourceFile *page_source_find(SourceReader *reader, const char *input, const SourceLocation *location);
+/* Begins an object with the file's name as its key, and adds the caveats. The file's path is kept private. */
+void page_begin_source(JsonWriter *json, const SourceFile *file);
