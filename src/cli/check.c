@@ -19,7 +19,7 @@ typedef struct {
     const Settings *settings;
     Policy policy;
     Snapshot old, new;
-    Records unselected; /* of the baseline */
+
 } Check;
 
 static bool option_bound(const OptionValue *value, Bound *bounds,
@@ -53,12 +53,13 @@ static bool option_limit(const OptionValue *value, void *field)
 static bool option_allowed(const OptionValue *value, void *field)
 {
     Criteria *criteria = field;
-    g_auto(Arena) arena = {0};
-    const char *problem = rules_add_named(&arena, value->text, &criteria->allowed);
+    const char *nearest = NULL;
+    RuleSet rules = rules_named(value->text, &nearest);
+    criteria->allowed |= rules;
     criteria->sets_allowed = true;
-    if (problem)
-        print_error("--allow: %s", problem);
-    return !problem;
+    if (!rules)
+        print_mistyped(nearest, "--allow: there is no rule '%s'", value->text);
+    return rules;
 }
 
 static bool has_bound(const Bound *bounds)
@@ -98,44 +99,25 @@ static bool start_check(Check *check)
         return true;
     if (!load_baseline(settings->baseline, settings->accept_command, &check->old))
         return false;
-    baseline_select(&check->old, pipeline->kernel, pipeline->target, &check->unselected);
-    policy_excuse_sections(&check->policy, pipeline->source ? check->old.records : check->unselected);
+    snapshot_select(&check->old, pipeline->kernel, pipeline->target);
+    policy_excuse_sections(&check->policy, pipeline->source ? check->old.records : check->old.left_out);
     /* Only its PTX says what a kernel calls. */
     if (!settings->update && !pipeline->kernel)
         pipeline->skim =
-            shortcut_new(&check->invocation->arena, &check->old, &check->policy, pipeline->block);
+            skip_unchanged_code(&check->invocation->arena, &check->old, &check->policy, pipeline->block);
     return true;
 }
 
-static bool write_baseline(const char *path, const Snapshot *snapshot)
+static bool rewrite_baseline(const Check *check, const Comparison *comparison)
 {
     g_auto(Output) output = {0};
-    if (!output_open_path(&output, path))
+    if (!output_open_path(&output, check->settings->baseline))
         return false;
-    baseline_write(snapshot, output.stream);
+    if (check->settings->ratchet)
+        baseline_write_ratcheted(comparison, output.stream);
+    else
+        baseline_write_updated(comparison, &check->new, output.stream);
     return output_commit(&output);
-}
-
-static bool rewrite_baseline(Check *check, const Comparison *comparison)
-{
-    g_auto(Snapshot) updated = {0};
-    if (check->settings->ratchet) {
-        baseline_ratchet(comparison, check->unselected, &updated);
-    } else {
-        baseline_keep_left_out(comparison, &check->old.arena, &check->unselected);
-        baseline_update(&check->old, &check->new, check->unselected, &updated);
-    }
-    return write_baseline(check->settings->baseline, &updated);
-}
-
-/* No baseline excuses a limit or a requirement. */
-static bool has_breach_that_stays(const Comparison *comparison)
-{
-    VECTOR_EACH (verdict, comparison->regressions)
-        VECTOR_EACH (change, (*verdict)->changes)
-            if (change->breach == BREACH_LIMIT || change->breach == BREACH_TENSOR)
-                return true;
-    return false;
 }
 
 static const char *advise(const Check *check, const Comparison *comparison, bool is_rewritten)
@@ -154,7 +136,7 @@ static const char *advise(const Check *check, const Comparison *comparison, bool
         return arena_format(arena, settings->update ? "Updated %s." : "Recorded the improvements in %s.",
                             settings->baseline);
     if (count_failures(comparison))
-        return has_breach_that_stays(comparison)
+        return comparison->breaks_requirement
                    ? NULL
                    : arena_format(arena, "If this is intended, %s and commit the baseline.", accept);
     if (comparison->improvements.count || comparison->added.count)
@@ -162,25 +144,17 @@ static const char *advise(const Check *check, const Comparison *comparison, bool
     return NULL;
 }
 
-static bool has_gain(const Comparison *comparison)
-{
-    VECTOR_EACH (verdict, comparison->verdicts)
-        if (verdict->has_gain)
-            return true;
-    return false;
-}
-
 static Status conclude(Check *check, Comparison *comparison, Output *output)
 {
     const Settings *settings = check->settings;
     bool rewrites =
-        !comparison->errors.count && (settings->update || (settings->ratchet && has_gain(comparison)));
+        !comparison->errors.count && (settings->update || (settings->ratchet && comparison->has_gain));
     if (rewrites && !rewrite_baseline(check, comparison))
         VECTOR_PUSH(&comparison->arena, comparison->errors, "the baseline could not be written");
     ComparisonOptions view = {.format = check->invocation->format,
                               .advice = advise(check, comparison, rewrites),
                               .is_accepted = settings->update && !comparison->errors.count &&
-                                             !has_breach_that_stays(comparison)};
+                                             !comparison->breaks_requirement};
     g_autoptr(SourceReader) sources =
         source_reader_new(source_options(check->invocation, settings->source_roots));
     comparison_explain(comparison, sources);

@@ -56,7 +56,7 @@ static bool refuses_source(const Invocation *invocation, const char *path)
 
 static void select_records(const Invocation *invocation, Snapshot *snapshot)
 {
-    baseline_select(snapshot, invocation->pipeline.kernel, invocation->pipeline.target, &(Records){0});
+    snapshot_select(snapshot, invocation->pipeline.kernel, invocation->pipeline.target);
 }
 
 static bool add_stored_module(ModuleResult *taken, void *snapshot)

@@ -6,7 +6,6 @@
 #include "cli/messages.h"
 #include "gate/baseline/baseline.h"
 #include "input/ptx_text.h"
-#include "store/cache_keys.h"
 
 bool load_config(Invocation *invocation, const char *path, Policy *policy)
 {
@@ -45,24 +44,6 @@ bool load_baseline(const char *path, const char *remedy, Snapshot *snapshot)
     return is_read;
 }
 
-/* No path is among them, since a baseline must not depend on where the build was. */
-static const char *describe_flags(Arena *arena, const PipelineOptions *options)
-{
-    g_autoptr(GString) flags = g_string_new(NULL);
-    if (options->block.x)
-        g_string_append_printf(flags, " --block %u,%u,%u", options->block.x, options->block.y,
-                               options->block.z);
-    if (options->dynamic_shared)
-        g_string_append_printf(flags, " --dynamic-shared %.0f", *options->dynamic_shared);
-    for (const char **arch = options->arches; arch && *arch; arch++)
-        g_string_append_printf(flags, " --arch %s", *arch);
-    g_string_append(flags, options->ptxas ? " --ptxas" : "");
-    g_string_append(flags, options->log ? " --ptxas-log" : "");
-    g_string_append(flags, options->measured_only ? " --measured-only" : "");
-    g_string_append(flags, options->input.all_sections ? " --all-sections" : "");
-    return flags->len ? arena_string(arena, flags->str + 1) : NULL;
-}
-
 static bool take_module(ModuleResult *module, void *snapshot)
 {
     snapshot_add_module(snapshot, module);
@@ -72,22 +53,12 @@ static bool take_module(ModuleResult *module, void *snapshot)
 
 Status take_snapshot(Invocation *invocation, const Policy *policy, Snapshot *snapshot)
 {
-    invocation->pipeline.parts |= PART_PROFILE | PART_CODE_HASH;
-    invocation->pipeline.launches = policy_launches(policy);
-    invocation->pipeline.keeps_callees = true;
-    snapshot->analyser = analyser_identity;
-    snapshot->flags = describe_flags(&snapshot->arena, &invocation->pipeline);
-    /* Linked code seldom has PTX. The relocatable copies beside it lend theirs, and are not counted apart. */
-    invocation->pipeline.input.wants_linked_copies = !invocation->pipeline.measured_only;
-    snapshot->rules = invocation->pipeline.parts & PART_FINDINGS ? ALL_RULES : 0;
-    snapshot->is_measured_only = invocation->pipeline.measured_only;
-    snapshot->is_of_some_kernels = invocation->pipeline.kernel;
-    snapshot->is_of_some_sources = invocation->pipeline.source;
+    snapshot_prepare(snapshot, policy, &invocation->pipeline);
     Status status = read_inputs(invocation, take_module, snapshot);
     snapshot_finish(snapshot);
-    /* What only a loose match reaches goes, where the pattern turned out to be a whole name. */
+    /* If the pattern turned out to be a whole name, this drops the callees of the looser matches. */
     if (invocation->pipeline.kernel)
-        baseline_select(snapshot, invocation->pipeline.kernel, NULL, &(Records){0});
+        snapshot_select(snapshot, invocation->pipeline.kernel, NULL);
     return status;
 }
 

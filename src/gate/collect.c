@@ -2,16 +2,17 @@
 #include "gate/verdict/verdict.h"
 #include "results/figures.h"
 #include "results/identity.h"
+#include "store/cache_keys.h"
 
 enum {
     UNCAPPED_REGISTERS = 255,
     /* Ratios are rounded, so that a baseline holds them exactly. */
     RATIO_STEPS = 10000,
-    MOST_EXAMPLES = 3, /* of one rule */
+    MOST_EXAMPLES = 3, /* for each rule */
 };
 
-/* How many words, from `word` on, say nothing of how the code is made. */
-static size_t idle_words(char **word)
+/* How many words of the options, from `word` on, have no effect on the generated code. */
+static size_t count_ignored_words(char **word)
 {
     static const char *const with_value[] = {"-arch", "--gpu-name",    "-m", "--machine",
                                              "-o",    "--output-file", NULL};
@@ -22,15 +23,15 @@ static size_t idle_words(char **word)
            g_str_has_prefix(*word, "-arch=") || g_str_has_prefix(*word, "--gpu-name=");
 }
 
-static const char *telling_options(Arena *arena, const char *options)
+static const char *code_generation_options(Arena *arena, const char *options)
 {
     g_auto(GStrv) words = g_strsplit(options ? options : "", " ", 0);
     g_autoptr(GString) kept = g_string_new(NULL);
     for (char **word = words; *word;) {
-        size_t idle = idle_words(word);
-        if (!idle)
+        size_t ignored = count_ignored_words(word);
+        if (!ignored)
             g_string_append_printf(kept, "%s%s", kept->len ? " " : "", *word);
-        word += MAX(1, idle);
+        word += MAX(1, ignored);
     }
     return kept->len ? arena_string(arena, kept->str) : NULL;
 }
@@ -52,11 +53,11 @@ static const char *describe_bounds(Arena *arena, const LaunchBounds *bounds)
     return text;
 }
 
-static Profile copy_profile(Arena *arena, const Profile *profile)
+static Profile copy_summary(Arena *arena, const Profile *summary)
 {
-    Profile copy = *profile;
+    Profile copy = *summary;
     memset(&copy.lines, 0, sizeof copy.lines);
-    VECTOR_EACH (line, profile->lines) {
+    VECTOR_EACH (line, summary->lines) {
         VECTOR_PUSH(arena, copy.lines, *line);
         VECTOR_LAST(copy.lines).name = arena_string(arena, line->name);
         VECTOR_LAST(copy.lines).path = arena_string(arena, line->path);
@@ -70,7 +71,7 @@ static int compare_to_access(const void *line, const void *access)
     return COMPARE(*(const uint32_t *)line, ((const AccessSite *)access)->line);
 }
 
-/* A finding on an access weighs what that wastes. */
+/* A finding on a memory access weighs as much as the access wastes. Any other weighs by its loop depth. */
 static double weight_of(const FunctionResult *function, const Finding *finding, Rule rule)
 {
     Memory memory = memory_of_rule(rule);
@@ -88,44 +89,45 @@ typedef struct {
     const Finding *finding;
     Rule rule;
     double weight;
-} WeighedFinding;
+} RankedFinding;
 
 static int compare_weights(const void *left, const void *right)
 {
-    const WeighedFinding *a = left;
-    const WeighedFinding *b = right;
+    const RankedFinding *a = left;
+    const RankedFinding *b = right;
     return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->finding, b->finding);
 }
 
-static Example example_of(Arena *arena, const WeighedFinding *weighed)
+static FindingExample example_of(Arena *arena, const RankedFinding *ranked)
 {
-    const Finding *finding = weighed->finding;
+    const Finding *finding = ranked->finding;
     const char *place = finding->source ? format_location(arena, finding->source)
                                         : arena_format(arena, "PTX line %u", finding->line);
-    return (Example){weighed->rule, finding->severity, weighed->weight,
-                     arena_format(arena, "%s: %s", place, finding->message)};
+    return (FindingExample){ranked->rule, finding->severity,
+                            arena_format(arena, "%s: %s", place, finding->message)};
 }
 
-/* Without line information, a finding's copies may each be from a line of their own. */
+/* Without line information, the copies of a finding may come from different source lines, so each copy of a
+   warning counts. */
 static void count_finding(Record *record, const Finding *finding, Rule rule)
 {
     uint32_t count = finding->source ? 1 : MAX(finding->copies, 1);
 
-    record->found[FOUND_ANY][rule]++;
-    record->found[FOUND_ERRORS][rule] += finding->severity == SEVERITY_ERROR ? count : 0;
-    record->found[FOUND_WARNINGS][rule] += finding->severity != SEVERITY_NOTE ? count : 0;
+    record->findings[SEVERITY_NOTE][rule]++;
+    record->findings[SEVERITY_ERROR][rule] += finding->severity == SEVERITY_ERROR ? count : 0;
+    record->findings[SEVERITY_WARNING][rule] += finding->severity != SEVERITY_NOTE ? count : 0;
 }
 
 static void copy_findings(Arena *arena, Record *record, const FunctionResult *function)
 {
     g_auto(Arena) scratch = {0};
-    VECTOR(WeighedFinding) all = {0};
-    unsigned shown[RULE_COUNT][2] = {0}; /* notes apart, so that they crowd out no warning */
+    VECTOR(RankedFinding) all = {0};
+    unsigned shown[RULE_COUNT][2] = {0}; /* notes are counted apart, so they displace no warning */
     VECTOR_EACH (finding, function->findings) {
         Rule rule = rule_find(finding->rule);
         double weight = weight_of(function, finding, rule);
         count_finding(record, finding, rule);
-        VECTOR_PUSH(&scratch, all, (WeighedFinding){finding, rule, weight});
+        VECTOR_PUSH(&scratch, all, (RankedFinding){finding, rule, weight});
     }
     VECTOR_SORT(all, compare_weights);
     VECTOR_EACH (each, all)
@@ -135,23 +137,22 @@ static void copy_findings(Arena *arena, Record *record, const FunctionResult *fu
         record->rests_on_guessed_shape |= access->rests_on_guessed_shape;
 }
 
-static Body copy_body(Arena *arena, const FunctionResult *function)
+static void copy_body(Arena *arena, Record *record, const FunctionResult *function)
 {
-    Body body = {.uses_setmaxnreg = function->uses_setmaxnreg};
+    record->uses_setmaxnreg = function->uses_setmaxnreg;
     if (function->profile)
-        body.profile = copy_profile(arena, function->profile);
+        record->summary = copy_summary(arena, function->profile);
     VECTOR_EACH (call, function->calls) {
         const char *callee =
             call->callee ? name_stable(arena, arena_string(arena, call->callee)) : INDIRECT_CALLEE;
-        VECTOR_PUSH(arena, body.callees, (NamedCount){callee, MAX(call->weight, call->count)});
+        VECTOR_PUSH(arena, record->callees, (NamedCount){callee, MAX(call->weight, call->count)});
     }
     VECTOR_EACH (use, function->tensor) {
         const char *kind = arena_format(arena, "%s.%s", or_unknown(use->family), or_unknown(use->shape));
-        VECTOR_PUSH(arena, body.tensor, (NamedCount){kind, use->count});
+        VECTOR_PUSH(arena, record->tensor, (NamedCount){kind, use->count});
     }
-    named_counts_tidy(&body.callees);
-    named_counts_tidy(&body.tensor);
-    return body;
+    named_counts_tidy(&record->callees);
+    named_counts_tidy(&record->tensor);
 }
 
 static NamedCount worst_spill_site(Arena *arena, SpillSites spills)
@@ -172,7 +173,7 @@ static void copy_function(Arena *arena, Record *record, const FunctionResult *fu
     record->block = function->block;
     record->code = function->code_hash;
     record->bounds = describe_bounds(arena, &function->bounds);
-    record->body = copy_body(arena, function);
+    copy_body(arena, record, function);
     copy_findings(arena, record, function);
     record->spill_site = worst_spill_site(arena, function->spills);
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
@@ -180,12 +181,14 @@ static void copy_function(Arena *arena, Record *record, const FunctionResult *fu
         record->metrics[metric] =
             metric_table[metric].type == METRIC_TYPE_RATIO ? round(value * RATIO_STEPS) / RATIO_STEPS : value;
     }
-    /* Before linking, no recursion in sight is as much as can be held to. */
+    /* An unlinked kernel with a known stack is taken to be bounded, so that recursion added later is a
+       regression. */
     if (record->is_entry && is_known(record->metrics[METRIC_STACK_BYTES]))
         record->metrics[METRIC_STACK_IS_UNBOUNDED] = 0;
 }
 
-/* The count of a kernel with setmaxnreg never moves, so it says nothing of its callees. */
+/* True if the kernels' measured registers cover their callees. A kernel with setmaxnreg has a fixed count,
+   which does not. */
 static bool kernels_count_callees(const ModuleResult *module)
 {
     bool has_kernel = false;
@@ -198,7 +201,7 @@ static bool kernels_count_callees(const ModuleResult *module)
     return has_kernel;
 }
 
-/* The number of a module in its binary changes as others come and go, and so does the working directory. */
+/* The absolute path without the module's number, which changes when other modules come and go. */
 static const char *path_of(Arena *arena, const char *source)
 {
     g_autofree char *path = g_canonicalize_filename(source ? source : "", NULL);
@@ -215,10 +218,10 @@ void snapshot_add_module(Snapshot *snapshot, const ModuleResult *module)
     const char *variant = arena_string(arena, module->variant);
     const char *source = arena_string(arena, module->source);
     BuildTools build = {arena_string(arena, module->toolchain.version),
-                        telling_options(arena, module->toolchain.options),
+                        code_generation_options(arena, module->toolchain.options),
                         arena_string(arena, module->ptx_version)};
     Copy copy = {.path = path_of(arena, source), .count = 1};
-    bool folds = kernels_count_callees(module);
+    bool kernels_hold_callees = kernels_count_callees(module);
     VECTOR_EACH (function, module->functions) {
         const char *symbol = arena_string(arena, function->name);
         Record *record = snapshot_add(snapshot, name_stable(arena, symbol));
@@ -232,7 +235,40 @@ void snapshot_add_module(Snapshot *snapshot, const ModuleResult *module)
         record->is_outside_usual_section = module->is_outside_usual_section;
         record->is_linked_copy = module->is_linked_copy;
         record->build = build;
-        record->is_folded = folds && !is_known(function->metrics[METRIC_REGISTERS]);
+        record->is_folded = kernels_hold_callees && !is_known(function->metrics[METRIC_REGISTERS]);
         copy_function(arena, record, function);
     }
+}
+
+/* No path is listed, since a baseline must not depend on where the build was. */
+static const char *describe_flags(Arena *arena, const PipelineOptions *options)
+{
+    g_autoptr(GString) flags = g_string_new(NULL);
+    if (options->block.x)
+        g_string_append_printf(flags, " --block %u,%u,%u", options->block.x, options->block.y,
+                               options->block.z);
+    if (options->dynamic_shared)
+        g_string_append_printf(flags, " --dynamic-shared %.0f", *options->dynamic_shared);
+    for (const char **arch = options->arches; arch && *arch; arch++)
+        g_string_append_printf(flags, " --arch %s", *arch);
+    g_string_append(flags, options->ptxas ? " --ptxas" : "");
+    g_string_append(flags, options->log ? " --ptxas-log" : "");
+    g_string_append(flags, options->measured_only ? " --measured-only" : "");
+    g_string_append(flags, options->input.all_sections ? " --all-sections" : "");
+    return flags->len ? arena_string(arena, flags->str + 1) : NULL;
+}
+
+void snapshot_prepare(Snapshot *snapshot, const Policy *policy, PipelineOptions *options)
+{
+    options->parts |= PART_PROFILE | PART_CODE_HASH;
+    options->launches = policy_launches(policy);
+    options->keeps_callees = true;
+    /* Linked code seldom has PTX, so the relocatable copies beside it are read to lend theirs. */
+    options->input.wants_linked_copies = !options->measured_only;
+    snapshot->analyser = analyser_identity;
+    snapshot->flags = describe_flags(&snapshot->arena, options);
+    snapshot->rules = options->parts & PART_FINDINGS ? ALL_RULES : 0;
+    snapshot->is_measured_only = options->measured_only;
+    snapshot->is_of_some_kernels = options->kernel;
+    snapshot->is_of_some_sources = options->source;
 }

@@ -1,9 +1,17 @@
-#include "gate/comparison.h"
-
 #include "gate/pairing/pairing.h"
 #include "gate/verdict/verdict.h"
 
-static void pair_verdicts(Comparison *comparison)
+void comparison_say(Comparison *comparison, Severity severity, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    Sentences *list = severity == SEVERITY_ERROR ? &comparison->errors : &comparison->notes;
+    VECTOR_PUSH(&comparison->arena, *list, arena_string(&comparison->arena, text));
+}
+
+static void pair_functions(Comparison *comparison)
 {
     Arena *arena = &comparison->arena;
     Records old = comparison->old ? comparison->old->records : (Records){0};
@@ -36,40 +44,42 @@ static Comparison start_comparison(const Snapshot *old, const Snapshot *new)
 {
     Comparison comparison = {.old = old};
     comparison.new = old ? merge_as_format_1(&comparison.arena, old, new) : new;
-    pair_verdicts(&comparison);
+    pair_functions(&comparison);
+    index_namesakes(&comparison);
     if (old)
         find_same_code(&comparison);
     return comparison;
 }
 
-/* `doubts` may be NULL. */
-static void judge_verdicts(Comparison *comparison, const Policy *policy, Doubts *doubts)
+/* `coverage` may be NULL. */
+static void judge_all(Comparison *comparison, const Policy *policy, Coverage *coverage)
 {
     Arena *arena = &comparison->arena;
+    bool *used = ARENA_ZEROED(arena, bool, policy->sections.count);
     VECTOR_EACH (verdict, comparison->verdicts) {
-        Criteria criteria = policy_criteria(policy, verdict->new->symbol, verdict->new->target,
-                                            doubts ? doubts->used_sections : NULL);
+        Criteria criteria = policy_criteria(policy, verdict->new->symbol, verdict->new->target, used);
         judge(comparison, verdict, &criteria);
-        if (doubts)
-            doubts_add(doubts, comparison, verdict, &criteria);
+        if (coverage)
+            coverage_add(coverage, verdict, &criteria);
         if (verdict->is_regression)
             VECTOR_PUSH(arena, comparison->regressions, verdict);
         if (verdict->is_improvement)
             VECTOR_PUSH(arena, comparison->improvements, verdict);
     }
     VECTOR_SORT(comparison->regressions, compare_severities);
+    if (coverage)
+        coverage_report(coverage, policy, used);
 }
 
 Comparison comparison_new(const Snapshot *old, const Snapshot *new, const Policy *policy)
 {
     Comparison comparison = start_comparison(old, new);
-    Doubts doubts = {.used_sections = ARENA_ZEROED(&comparison.arena, bool, policy->sections.count)};
+
     if (old) {
-        count_in_callees(&comparison);
-        weigh_removals(&comparison);
+        add_changed_callees(&comparison);
+        account_for_removals(&comparison);
     }
-    judge_verdicts(&comparison, policy, &doubts);
-    doubts_report(&doubts, policy, &comparison);
+    judge_all(&comparison, policy, coverage_new(&comparison));
     return comparison;
 }
 
@@ -84,27 +94,26 @@ static uint32_t count_one_sided(const Comparison *comparison, Metric metric)
 
 static void note_one_sided(Comparison *comparison)
 {
-    static const Metric telling[] = {METRIC_REGISTERS, METRIC_LIVE_PEAK};
-    for (size_t at = 0; at < G_N_ELEMENTS(telling); at++) {
-        uint32_t count = count_one_sided(comparison, telling[at]);
+    static const Metric main_figures[] = {METRIC_REGISTERS, METRIC_LIVE_PEAK};
+    for (size_t at = 0; at < G_N_ELEMENTS(main_figures); at++) {
+        uint32_t count = count_one_sided(comparison, main_figures[at]);
         if (count)
-            VECTOR_PUSH(
-                &comparison->arena, comparison->notes,
-                arena_format(&comparison->arena,
-                             "%s is known or final on only one side for %u of them, and is left out there",
-                             metric_table[telling[at]].name, count));
+            comparison_say(comparison, SEVERITY_NOTE,
+                           "%s is known or final on only one side for %u of them, and is left out there",
+                           metric_table[main_figures[at]].name, count);
     }
 }
 
 Comparison comparison_of_diff(const Snapshot *old, const Snapshot *new)
 {
     Comparison comparison = start_comparison(old, new);
-    judge_verdicts(&comparison, &(Policy){0}, NULL);
+    judge_all(&comparison, &(Policy){0}, NULL);
     note_one_sided(&comparison);
     return comparison;
 }
 
 void comparison_free(Comparison *comparison)
 {
+    g_hash_table_unref(comparison->namesakes);
     arena_free(&comparison->arena);
 }

@@ -1,18 +1,19 @@
-/* Two snapshots, paired and judged. */
+/* Pairs the functions of two snapshots, and gives each a verdict. */
 #pragma once
 
 #include "gate/policy.h"
 #include "input/sources.h"
 
+/* How a change fails the check. */
 typedef enum {
     BREACH_NONE,
     BREACH_TOLERANCE,
     BREACH_LIMIT,
     BREACH_TENSOR,   /* a required kind of multiply is missing */
-    BREACH_PATTERN,  /* accesses waste more each, though not more in all */
-    BREACH_NARROWER, /* vector accesses gave way to narrower ones */
-    BREACH_FINDINGS, /* more of a rule that is denied */
-    BREACH_WARNINGS, /* more warnings or errors of a rule */
+    BREACH_PATTERN,  /* each access wastes more, though the total is no higher */
+    BREACH_NARROWER, /* narrower accesses replaced vector accesses */
+    BREACH_FINDINGS, /* a denied rule has more findings */
+    BREACH_WARNINGS, /* a rule has more warnings or errors */
 } Breach;
 
 typedef struct {
@@ -30,53 +31,59 @@ typedef struct {
     const char *place; /* FILE:LINE or a function, if it is about one */
     const char *text;
     const char *excerpt;     /* the source at that place, or NULL */
-    const ProfileLine *line; /* behind the place, or NULL */
+    const ProfileLine *line; /* the costs of that line, or NULL */
 } Reason;
-
-typedef VECTOR(Reason) Reasons;
 
 typedef struct {
     const Record *old; /* NULL if the function is new */
     const Record *new;
-    /* What is judged. These are `old` and `new` with their callees, if their calls changed; or, for a new
-       function, `before` is the worst of those that were removed, or NULL. */
+    /* The figures that are judged. They are `old` and `new`, with their callees added in if the calls
+       changed. For a new function, `before` is the worst of the removed functions, or NULL. */
     const Record *before, *after;
-    bool has_same_code; /* its machine code is as it was, or else its PTX and that of all its callees */
+    bool has_same_code; /* its machine code is unchanged, or else its PTX and that of all its callees is */
     VECTOR(Change) changes;
     bool is_regression;
-    bool has_gain;       /* something gated is better, and nothing is breached */
-    bool is_improvement; /* and nothing gated is worse, even within its tolerance */
+    bool has_gain;       /* a gated figure is better, and nothing is breached */
+    bool is_improvement; /* it has a gain, and no gated figure is worse, even within its tolerance */
     double severity;     /* orders regressions */
-    Reasons reasons;
+    VECTOR(Reason) reasons;
 } Verdict;
 
 typedef VECTOR(Verdict *) Verdicts;
 typedef VECTOR(const char *) Sentences;
 
-/* Points into both snapshots. */
+/* It points into both snapshots. */
 typedef struct {
     Arena arena;
-    const Snapshot *old; /* NULL if there are only limits to check */
-    const Snapshot
-        *new; /* with the functions merged that the baseline has merged; see gate/pairing/pairing.h */
+    const Snapshot *old;    /* NULL if there are only limits to check */
+    const Snapshot *new;    /* see merge_as_format_1() for how it may differ from the one given */
     SPAN(Verdict) verdicts; /* one for each record of `new`, in its order */
     uint32_t paired;
     Verdicts regressions; /* worst first */
     Verdicts improvements, added;
     Records removed;
-    NamedCounts lost_targets;
-    Sentences errors; /* why no verdict can be trusted */
+    NamedCounts lost_targets; /* targets that no longer have any code, with how many functions each had */
+    Sentences errors;         /* these say why the result cannot be trusted */
     Sentences notes;
+    bool has_gain;           /* some verdict has one */
+    bool breaks_requirement; /* a limit or a required multiply is breached, which no baseline can excuse */
+    /* For finding callees; see verdict/callees.c. */
+    GHashTable *namesakes;
+    uint64_t calls_followed;
+    bool has_too_many_calls;
 } Comparison;
 
-/* `old` holds just the functions that the selection of inputs could have kept. */
+/* `old` must hold only the functions that the run's filters select. */
 Comparison comparison_new(const Snapshot *old, const Snapshot *new, const Policy *policy);
-/* The same under no policy, for a reader who wants the changes and no verdict. */
+/* Compares under an empty policy, and reports no errors about what could not be judged. */
 Comparison comparison_of_diff(const Snapshot *old, const Snapshot *new);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Comparison, comparison_free)
 
-/* Gives each regression its reasons. They quote source lines, unless `sources` is NULL. */
+/* Adds an error or a note. */
+void comparison_say(Comparison *comparison, Severity severity, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Gives each regression its reasons. They quote source lines unless `sources` is NULL. */
 void comparison_explain(Comparison *comparison, SourceReader *sources);
 
 static inline uint32_t count_failures(const Comparison *comparison)

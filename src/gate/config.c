@@ -1,4 +1,4 @@
-/* Reads the config file. Whatever it does not know is an error, since a mistyped key would gate nothing. */
+/* Reads the config file. An unknown key is an error, since a mistyped one would gate nothing. */
 #include "base/suggest.h"
 #include "gate/policy.h"
 
@@ -50,26 +50,29 @@ static const char *read_required_tensor(Arena *arena, Criteria *criteria, const 
                  "off";
 }
 
-const char *rules_add_named(Arena *arena, const char *name, RuleSet *rules)
+RuleSet rules_named(const char *name, const char **nearest)
 {
     Suggestion meant = {.typed = text_of(name)};
-    RuleSet named = strcmp(name, "all") == 0 ? ALL_RULES : 0;
     for (Rule rule = 0; rule < RULE_COUNT; rule++) {
-        named |= strcmp(name, rule_table[rule].name) == 0 ? rule_bit(rule) : 0;
+        if (strcmp(name, rule_table[rule].name) == 0)
+            return rule_bit(rule);
         suggestion_offer(&meant, rule_table[rule].name);
     }
-    *rules |= named;
-    return named ? NULL : unknown(arena, "rule", &meant);
+    *nearest = meant.best;
+    return strcmp(name, "all") == 0 ? ALL_RULES : 0;
 }
 
 static const char *read_rules(Arena *arena, const char *value, RuleSet *rules)
 {
     g_auto(GStrv) names = g_strsplit_set(value, ",; \t", 0);
-    const char *problem = *value ? NULL : "the value must be lint rules, all, or off";
-    for (char **name = names; *name && !problem; name++)
-        if (**name && strcmp(*name, "off") != 0)
-            problem = rules_add_named(arena, *name, rules);
-    return problem;
+    for (char **name = names; *name; name++) {
+        Suggestion meant = {.typed = text_of(*name)};
+        RuleSet named = rules_named(*name, &meant.best);
+        if (!named && **name && strcmp(*name, "off") != 0)
+            return unknown(arena, "rule", &meant);
+        *rules |= named;
+    }
+    return *value ? NULL : "the value must be lint rules, all, or off";
 }
 
 static const char *read_denied_findings(Arena *arena, Criteria *criteria, const char *value)
@@ -124,7 +127,7 @@ static Criteria *open_section(Policy *policy, Arena *arena, const char *title)
     char *on = g_strrstr(pattern, TARGET_WORD);
     if (on)
         *on = '\0';
-    Section section = {
+    ConfigSection section = {
         .title = arena_string(arena, title), .pattern = pattern, .target = on ? on + strlen(" on ") : NULL};
     VECTOR_PUSH(arena, policy->sections, section);
     return &VECTOR_LAST(policy->sections).criteria;
@@ -147,7 +150,7 @@ static const char *read_section(Policy *policy, Arena *arena, GKeyFile *file, co
     return NULL;
 }
 
-/* GKeyFile would let a second section or key replace the first in silence, and with it a limit. */
+/* GKeyFile silently lets a repeated section or key replace the first, which could drop a limit. */
 static const char *find_repeat(Arena *arena, Text text)
 {
     g_auto(GStrv) lines = g_strsplit(arena_text(arena, text), "\n", 0);
@@ -175,7 +178,7 @@ const char *policy_read_config(Policy *policy, Arena *arena, Text text)
 {
     g_autoptr(GKeyFile) file = g_key_file_new();
     g_autoptr(GError) error = NULL;
-    /* Without that flag, a key such as limit.registers[x] would be dropped in silence. */
+    /* Without this flag, GKeyFile silently drops a key such as limit.registers[x]. */
     if (text.length &&
         !g_key_file_load_from_data(file, text.data, text.length, G_KEY_FILE_KEEP_TRANSLATIONS, &error))
         return arena_string(arena, error->message);

@@ -1,6 +1,26 @@
+/* Merges the copies of a function. An object and the library that it went into hold the same code, so they
+   share a record. Static kernels in two files may have only the name in common, so they stay apart. */
+#include "base/interner.h"
 #include "gate/snapshot.h"
 
-#include "base/interner.h"
+/* The state of merging one sorted group of namesakes. */
+typedef struct {
+    Records kept;
+    GHashTable *by_body; /* from the hash of a body to the first kept record that has it */
+    /* Where each kind of search of `kept` goes on, since a record that it has passed over will never suit it.
+       The indices are whether the copy is unlinked, and whether it has a summary. */
+    uint32_t next_to_match[2][2];
+    uint32_t next_to_borrow;
+} Merger;
+
+void record_take_ptx(Record *record, const Record *from)
+{
+    record->summary = from->summary;
+    record->bounds = from->bounds;
+    record->uses_setmaxnreg = from->uses_setmaxnreg;
+    record->callees = from->callees;
+    record->tensor = from->tensor;
+}
 
 static void merge_metrics(Record *worst, const Record *other)
 {
@@ -26,22 +46,22 @@ static void merge_patterns(Profile *worst, const Profile *other)
     }
 }
 
-/* Linked code seldom has PTX, so an unlinked copy may lend it. */
-void merge_worst(Record *worst, const Record *other)
+/* Linked code seldom has PTX, so it takes the PTX of an unlinked copy. */
+static void merge_worst(Record *worst, const Record *other)
 {
     if (!has_ptx(worst) && has_ptx(other)) {
-        worst->body = other->body;
-        worst->bounds = other->bounds;
+        record_take_ptx(worst, other);
         worst->build.isa = other->build.isa;
     }
-    if (has_profile(other))
-        merge_patterns(&worst->body.profile, &other->body.profile);
+    if (has_summary(other))
+        merge_patterns(&worst->summary, &other->summary);
     if (!worst->examples.count)
         worst->examples = other->examples;
-    for (FoundFigure figure = 0; figure < FOUND_COUNT; figure++)
+    for (Severity severity = 0; severity < SEVERITY_COUNT; severity++)
         for (Rule rule = 0; rule < RULE_COUNT; rule++)
-            worst->found[figure][rule] = MAX(worst->found[figure][rule], other->found[figure][rule]);
-    worst->body.uses_setmaxnreg |= other->body.uses_setmaxnreg;
+            worst->findings[severity][rule] =
+                MAX(worst->findings[severity][rule], other->findings[severity][rule]);
+    worst->uses_setmaxnreg |= other->uses_setmaxnreg;
     worst->is_skimmed |= other->is_skimmed;
     worst->over_budget |= other->over_budget;
     worst->is_folded |= other->is_folded;
@@ -52,8 +72,19 @@ void merge_worst(Record *worst, const Record *other)
     merge_metrics(worst, other);
 }
 
-/* Equal for copies that are alike: by their machine code if that is known, and else by all that is. */
-static Digest likeness_of(const Record *record)
+void record_merge_worst(Record *merged, const Record *other, int (*compare)(const Record *, const Record *))
+{
+    Record second = *other;
+    if (compare(other, merged) < 0) {
+        second = *merged;
+        *merged = *other;
+    }
+    merge_worst(merged, &second);
+}
+
+/* Identical copies have the same digest. It covers the machine code if that is known, and otherwise the PTX
+   and every recorded figure. */
+static Digest content_digest(const Record *record)
 {
     double figures[METRIC_COUNT];
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
@@ -62,46 +93,63 @@ static Digest likeness_of(const Record *record)
         figures[metric] = counts ? fmax(record->metrics[metric], -1) : 0;
     }
     Digest digest = digest_of(BYTES_OF(figures));
-    digest_add_number(&digest, record->code ? record->code : record->body.profile.hash);
+    digest_add_number(&digest, record->code ? record->code : record->summary.hash);
     digest_add_number(&digest, record->linkage);
     return digest;
 }
 
-/* The same function further on in the build, which comes earlier in the group: PTX that is there assembled
-   too, or an object's code that is there linked. */
-static Record *find_finished(Records earlier, const Record *copy)
+/* Finds the same function at a later stage of the build: the assembled form of PTX, or the linked form of an
+   object's code. The order of the group puts those first. */
+static Record *find_later_stage(Merger *merger, const Record *copy)
 {
-    Record *without_ptx = NULL;
-    for (uint32_t at = 0; at < earlier.count && earlier.items[at]->linkage != copy->linkage; at++) {
-        Record *other = earlier.items[at];
-        if (has_profile(copy) && other->body.profile.hash == copy->body.profile.hash)
+    Record *same = g_hash_table_lookup(merger->by_body, GUINT_TO_POINTER(copy->summary.hash));
+    if (same && same->linkage != copy->linkage)
+        return same;
+    bool is_unlinked = copy->linkage == LINKAGE_PENDING;
+    uint32_t *next = &merger->next_to_match[is_unlinked][has_summary(copy)];
+    for (; *next < merger->kept.count && merger->kept.items[*next]->linkage != copy->linkage; ++*next) {
+        Record *other = merger->kept.items[*next];
+        if ((is_unlinked || other->is_skimmed) && !(has_summary(other) && has_summary(copy)))
             return other;
-        bool may_be_it = copy->linkage == LINKAGE_PENDING || other->is_skimmed;
-        if (!without_ptx && may_be_it && !(has_profile(other) && has_profile(copy)))
-            without_ptx = other;
     }
-    return without_ptx;
+    return NULL;
 }
 
-const char *last_path_part(const char *path, const char *end)
+static void note_body(Merger *merger, Record *record)
+{
+    void *hash = GUINT_TO_POINTER(record->summary.hash);
+    if (hash && !g_hash_table_contains(merger->by_body, hash))
+        g_hash_table_insert(merger->by_body, hash, record);
+}
+
+/* The start of the part of the path that ends at `end`. A part is a file, a folder or an archive's member. */
+static const char *start_of_part(const char *path, const char *end)
 {
     while (end > path && end[-1] != '/' && end[-1] != '!')
         end--;
     return end;
 }
 
-/* Lengthens each file's name by a folder. False if none has one left outside those that all share. */
-static bool lengthen_names(Records group, size_t shared)
+const char *path_tail(const char *path)
+{
+    const char *separator = strpbrk(path, "/!");
+    return separator ? separator + 1 : NULL;
+}
+
+bool copy_lengthen_name(Copy *copy, size_t skipped)
+{
+    if (copy->file && copy->file <= copy->path + skipped)
+        return false;
+    copy->file = start_of_part(copy->path, copy->file ? copy->file - 1 : strchr(copy->path, '\0'));
+    return true;
+}
+
+static bool lengthen_names(Records group, size_t skipped)
 {
     bool has_grown = false;
-    VECTOR_EACH (record, group) {
-        VECTOR_EACH (copy, (*record)->copies) {
-            if (copy->file > copy->path + shared) {
-                copy->file = last_path_part(copy->path, copy->file - 1);
-                has_grown = true;
-            }
-        }
-    }
+    VECTOR_EACH (record, group)
+        VECTOR_EACH (copy, (*record)->copies)
+            has_grown |= copy_lengthen_name(copy, skipped);
     return has_grown;
 }
 
@@ -119,20 +167,18 @@ static bool are_names_ambiguous(Records group)
     return false;
 }
 
-/* The names are as short as they can be, so that they do not depend on where the build is. */
+/* Gives each file the shortest name that tells it from the others, so that the names do not depend on where
+   the build is. */
 static void name_files(Records group)
 {
     const char *first = group.items[0]->copies.items->path;
     size_t shared = strlen(first);
-    VECTOR_EACH (record, group) {
-        VECTOR_EACH (copy, (*record)->copies) {
-            copy->file = last_path_part(copy->path, strchr(copy->path, '\0'));
+    VECTOR_EACH (record, group)
+        VECTOR_EACH (copy, (*record)->copies)
             while (strncmp(first, copy->path, shared) != 0)
                 shared--;
-        }
-    }
-    shared = (size_t)(last_path_part(first, first + shared) - first);
-    while (are_names_ambiguous(group) && lengthen_names(group, shared))
+    shared = (size_t)(start_of_part(first, first + shared) - first);
+    while (lengthen_names(group, shared) && are_names_ambiguous(group))
         continue;
 }
 
@@ -144,48 +190,66 @@ static void add_copy(Arena *arena, Record *record, Copy copy)
         VECTOR_PUSH(arena, record->copies, copy);
 }
 
-/* Such a copy is no function of the build. It has none to lend to if the linker dropped it. */
-static void lend_ptx(Records kept, Record *copy)
+/* A relocatable copy of linked code is not a function of the build, and only lends its PTX. If the linker
+   dropped the function, no record takes it. */
+static void lend_ptx(Merger *merger, Record *copy)
 {
     copy->linkage = LINKAGE_PENDING;
-    VECTOR_EACH (record, kept) {
-        if (!has_ptx(*record) && (*record)->linkage == LINKAGE_DONE) {
-            merge_worst(*record, copy);
+    for (; merger->next_to_borrow < merger->kept.count; merger->next_to_borrow++) {
+        Record *record = merger->kept.items[merger->next_to_borrow];
+        if (!has_ptx(record) && record->linkage == LINKAGE_DONE) {
+            merge_worst(record, copy);
             return;
         }
     }
 }
 
-Records merge_alike(Arena *arena, Records group)
+/* Moves the records that remain to the start of the group, and returns them. */
+static Records merge_group(Arena *arena, Records group)
 {
-    if (group.count == 1 && !group.items[0]->is_linked_copy)
-        return group;
     g_auto(Arena) scratch = {0};
-    Interner likenesses = {0};
-    Records by_likeness = {0};
-    Records kept = {group.items, 0, 0};
+    g_autoptr(GHashTable) by_body = g_hash_table_new(NULL, NULL);
+    Merger merger = {.kept = {group.items, 0, 0}, .by_body = by_body};
+    Interner contents = {0};
+    Records by_content = {0};
     VECTOR_EACH (each, group) {
         Record *record = *each;
         if (record->is_linked_copy) {
-            lend_ptx(kept, record);
+            lend_ptx(&merger, record);
             continue;
         }
-        Digest likeness = likeness_of(record);
-        uint32_t id = interner_add_copy(&likenesses, &scratch, digest_text(&likeness));
-        if (id == by_likeness.count) {
-            Record *finished = find_finished(kept, record);
-            VECTOR_PUSH(&scratch, by_likeness, finished ? finished : record);
+        Digest content = content_digest(record);
+        uint32_t id = interner_add_copy(&contents, &scratch, digest_text(&content));
+        if (id == by_content.count) {
+            Record *later = find_later_stage(&merger, record);
+            VECTOR_PUSH(&scratch, by_content, later ? later : record);
         }
-        Record *home = by_likeness.items[id];
-        if (home == record) {
-            kept.items[kept.count++] = record;
-            continue;
+        Record *merged = by_content.items[id];
+        if (merged == record) {
+            merger.kept.items[merger.kept.count++] = record;
+        } else {
+            if (merged->linkage == record->linkage)
+                add_copy(arena, merged, record->copies.items[0]);
+            merge_worst(merged, record);
         }
-        if (home->linkage == record->linkage)
-            add_copy(arena, home, record->copies.items[0]);
-        merge_worst(home, record);
+        note_body(&merger, merged);
     }
-    if (kept.count > 1)
-        name_files(kept);
-    return kept;
+    if (merger.kept.count > 1)
+        name_files(merger.kept);
+    return merger.kept;
+}
+
+void snapshot_finish(Snapshot *snapshot)
+{
+    Records all = snapshot->records;
+    snapshot_sort(snapshot);
+    snapshot->records.count = 0;
+    for (uint32_t at = 0; at < all.count;) {
+        Records group = namesakes_at(all, at);
+        at += group.count;
+        if (group.count > 1 || group.items[0]->is_linked_copy)
+            group = merge_group(&snapshot->arena, group);
+        VECTOR_EACH (record, group)
+            all.items[snapshot->records.count++] = *record;
+    }
 }

@@ -1,4 +1,4 @@
-/* Functions and changes as people read them. Nothing here is escaped yet. */
+/* Words for functions and their changes. The text is not yet escaped for any output. */
 #pragma once
 
 #include "gate/comparison.h"

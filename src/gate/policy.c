@@ -1,3 +1,4 @@
+/* Parses tolerances and limits, and finds the criteria that apply to a function. */
 #include "gate/policy.h"
 
 #include <fnmatch.h>
@@ -82,7 +83,7 @@ static bool matches_any(const char *pattern, const char *const *names, size_t co
     return false;
 }
 
-/* A pattern is matched against whole names, so that one meant for "scan" never loosens "scan_large". */
+/* A pattern must match a whole name, so that a section for "scan" never loosens "scan_large". */
 Criteria policy_criteria(const Policy *policy, const char *symbol, const char *target, bool *used)
 {
     Criteria criteria = policy->general;

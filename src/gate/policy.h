@@ -1,4 +1,4 @@
-/* What is gated, and how tightly: the options and the config file. */
+/* What the gate checks and how strictly, as set by the options and the config file. */
 #pragma once
 
 #include "gate/snapshot.h"
@@ -9,7 +9,7 @@ typedef enum {
     BOUND_OFF,
     BOUND_ABSOLUTE,
     BOUND_RELATIVE, /* a share of the old value */
-    BOUND_STEP,     /* of registers: as many more as cost no occupancy */
+    BOUND_STEP,     /* for registers: any increase that costs no occupancy */
 } BoundKind;
 
 typedef struct {
@@ -17,15 +17,15 @@ typedef struct {
     double amount;
 } Bound;
 
-/* Zeroed, it sets nothing. */
+/* What one function is held to. A zeroed one sets nothing. */
 typedef struct {
     Bound tolerances[METRIC_COUNT], limits[METRIC_COUNT];
     BlockShape block;
     Bound dynamic_shared;
-    const char *required_tensor; /* FAMILY, SHAPE or FAMILY.SHAPE; "" lifts an earlier one */
+    const char *required_tensor; /* FAMILY, SHAPE or FAMILY.SHAPE; "" lifts an earlier requirement */
     bool sets_denied, sets_allowed;
-    RuleSet denied;  /* a further finding fails, even a note */
-    RuleSet allowed; /* not even a further warning fails, unless the rule is denied */
+    RuleSet denied;  /* any new finding fails, even a note */
+    RuleSet allowed; /* new warnings pass, unless the rule is also denied */
     bool sets_ignored, is_ignored;
 } Criteria;
 
@@ -33,38 +33,42 @@ typedef struct {
     const char *title;   /* as in the file, without the brackets */
     const char *pattern; /* a glob */
     const char *target;  /* NULL for any */
-    bool is_excused;     /* it matches a function that this run leaves out, so it need match no other */
+    bool is_excused;     /* it matches a function that this run leaves out, so it need not match another */
     Criteria criteria;
-} Section;
+} ConfigSection;
 
 typedef struct {
-    Criteria general;         /* the config's [all], and then the command line */
-    VECTOR(Section) sections; /* later ones win */
+    Criteria general;               /* the config's [all], and then the command line */
+    VECTOR(ConfigSection) sections; /* later ones win */
 } Policy;
 
-/* Each of these returns NULL, or what is wrong. The value is N or N%, or "off". */
+/* These return NULL, or a message that says what is wrong. The value is N, N% or "off". */
 const char *bound_parse_tolerance(Metric metric, const char *value, Bound *bound);
 const char *bound_parse_limit(Metric metric, const char *value, Bound *bound);
 
-/* Adds a rule or "all" to the set. Returns NULL, or what is wrong. */
-const char *rules_add_named(Arena *arena, const char *name, RuleSet *rules);
+/* The rule with this name, or every rule for "all". If there is none, the set is empty and `nearest` gets a
+   name to suggest, or NULL. */
+RuleSet rules_named(const char *name, const char **nearest);
 
-/* Adds a config file to an empty policy. Returns NULL, or what is wrong. */
+/* Reads a config file into an empty policy. Returns NULL, or a message that says what is wrong. */
 const char *policy_read_config(Policy *policy, Arena *arena, Text text);
 
 void criteria_override(Criteria *criteria, const Criteria *later);
 
-/* The criteria for one function, by its name in the input. Sets the flag in `used`, unless that is NULL, of
-   each section that matches. Safe on any thread. */
+/* The criteria for one function, by its name in the input. Unless `used` is NULL, it sets the flag there of
+   each section that matches. Any thread may call it. */
 Criteria policy_criteria(const Policy *policy, const char *symbol, const char *target, bool *used);
 
-/* Excuses the sections that match one of these. */
+/* Excuses the sections that match one of these records. */
 void policy_excuse_sections(Policy *policy, Records left_out);
 
-/* For the pipeline: the launches that the policy gives. It must outlast the run. */
+/* The launches that the config gives to single kernels. The policy must outlast the run. */
 KernelLaunches policy_launches(const Policy *policy);
 
-/* True if it holds for the general criteria, or for those of a section. */
+/* Asks the pipeline for all that a snapshot needs, and records its options in the empty snapshot. */
+void snapshot_prepare(Snapshot *snapshot, const Policy *policy, PipelineOptions *options);
+
+/* True if the predicate holds for the general criteria or for those of a section. */
 bool policy_any_criteria(const Policy *policy, bool (*holds)(const Criteria *));
 
 static inline bool bound_is_set(Bound bound)
@@ -82,5 +86,7 @@ static inline bool criteria_allow(const Criteria *criteria, Rule rule)
     return criteria->allowed & ~criteria->denied & rule_bit(rule);
 }
 
-/* It points to both, which must not change while the pipeline runs. */
-const Skim *shortcut_new(Arena *arena, const Snapshot *baseline, const Policy *policy, BlockShape block);
+/* Lets the pipeline skip the PTX of functions that pass because their machine code is unchanged. The result
+   points to the baseline and the policy, which must not change during the run. */
+const Skim *skip_unchanged_code(Arena *arena, const Snapshot *baseline, const Policy *policy,
+                                BlockShape block);

@@ -1,7 +1,10 @@
-/* Keeps records in order. */
+/* Sorts, finds and selects the records of a snapshot. */
 #include "gate/snapshot.h"
 
-#include "gate/snapshot.h"
+#include "base/bitset.h"
+#include "base/target.h"
+#include "results/identity.h"
+#include "results/names.h"
 
 void snapshot_free(Snapshot *snapshot)
 {
@@ -27,6 +30,26 @@ bool is_recorded_metric(Metric metric)
            metric != METRIC_OCCUPANCY_IS_PARTIAL;
 }
 
+bool depends_on_linking(Metric metric)
+{
+    return metric == METRIC_REGISTERS || metric == METRIC_STACK_BYTES ||
+           metric == METRIC_STATIC_SHARED_BYTES || metric == METRIC_BARRIERS_USED ||
+           is_occupancy_metric(metric);
+}
+
+bool are_comparable(const Record *old, const Record *new, Metric metric)
+{
+    if (!is_known(old->metrics[metric]) || !is_known(new->metrics[metric]))
+        return false;
+    if (new->is_skimmed && !is_measured_metric(metric))
+        return false;
+    if (is_occupancy_metric(metric) &&
+        old->metrics[METRIC_OCCUPANCY_BASIS] != new->metrics[METRIC_OCCUPANCY_BASIS])
+        return false;
+    return !depends_on_linking(metric) ||
+           (old->linkage == LINKAGE_PENDING) == (new->linkage == LINKAGE_PENDING);
+}
+
 double worsening(Metric metric, double old, double new)
 {
     MetricDirection worse = metric_table[metric].worse;
@@ -49,11 +72,11 @@ int compare_identities(const Record *a, const Record *b)
 
 int compare_worst_first(const Record *a, const Record *b)
 {
-    static const Metric telling[] = {METRIC_REGISTERS,    METRIC_STACK_BYTES,    METRIC_LIVE_PEAK,
-                                     METRIC_LOCAL_BYTES,  METRIC_WASTED_SECTORS, METRIC_WASTED_WAVEFRONTS,
-                                     METRIC_INSTRUCTIONS, METRIC_CODE_BYTES};
-    for (size_t at = 0; at < G_N_ELEMENTS(telling); at++) {
-        int order = COMPARE(fmax(b->metrics[telling[at]], -1), fmax(a->metrics[telling[at]], -1));
+    static const Metric costs[] = {METRIC_REGISTERS,    METRIC_STACK_BYTES,    METRIC_LIVE_PEAK,
+                                   METRIC_LOCAL_BYTES,  METRIC_WASTED_SECTORS, METRIC_WASTED_WAVEFRONTS,
+                                   METRIC_INSTRUCTIONS, METRIC_CODE_BYTES};
+    for (size_t at = 0; at < G_N_ELEMENTS(costs); at++) {
+        int order = COMPARE(fmax(b->metrics[costs[at]], -1), fmax(a->metrics[costs[at]], -1));
         if (order)
             return order;
     }
@@ -80,7 +103,7 @@ int compare_most_final_first(const Record *a, const Record *b)
     return finality(a) != finality(b) ? COMPARE(finality(b), finality(a)) : compare_worst_first(a, b);
 }
 
-/* The order does not depend on that of the inputs. */
+/* Breaks ties by content, so that the order of the records does not depend on the order of the inputs. */
 static int compare_copies(const void *left, const void *right)
 {
     const Record *a = *(Record *const *)left;
@@ -89,9 +112,9 @@ static int compare_copies(const void *left, const void *right)
     if (order)
         return order;
     const int orders[] = {compare_most_final_first(a, b),
-                          COMPARE(a->body.profile.hash, b->body.profile.hash),
+                          COMPARE(a->summary.hash, b->summary.hash),
                           COMPARE(a->code, b->code),
-                          COMPARE(b->body.profile.first_line, a->body.profile.first_line),
+                          COMPARE(b->summary.first_line, a->summary.first_line),
                           g_strcmp0(a->build.ptxas, b->build.ptxas),
                           g_strcmp0(a->build.options, b->build.options),
                           g_strcmp0(a->build.isa, b->build.isa),
@@ -101,7 +124,7 @@ static int compare_copies(const void *left, const void *right)
     return order;
 }
 
-/* A baseline is in order already, and its names are long. */
+/* A baseline is sorted already, and checking that is much quicker than sorting by long names. */
 void snapshot_sort(Snapshot *snapshot)
 {
     Records records = snapshot->records;
@@ -112,7 +135,7 @@ void snapshot_sort(Snapshot *snapshot)
         VECTOR_SORT(records, compare_copies);
 }
 
-Records group_at(Records records, uint32_t first)
+Records namesakes_at(Records records, uint32_t first)
 {
     uint32_t end = first;
     while (end < records.count && compare_identities(records.items[first], records.items[end]) == 0)
@@ -120,40 +143,95 @@ Records group_at(Records records, uint32_t first)
     return (Records){end > first ? records.items + first : NULL, end - first, 0};
 }
 
-void snapshot_finish(Snapshot *snapshot)
+/* Counts the records that sort before the key and, if `with_equal` is set, those with its identity too. */
+static uint32_t count_before(Records records, const Record *key, bool with_equal)
 {
-    Records all = snapshot->records;
-    snapshot_sort(snapshot);
-    snapshot->records.count = 0;
-    for (uint32_t at = 0; at < all.count;) {
-        Records group = group_at(all, at);
-        at += group.count;
-        group = merge_alike(&snapshot->arena, group);
-        VECTOR_EACH (record, group)
-            all.items[snapshot->records.count++] = *record;
-    }
-}
-
-Records snapshot_find(const Snapshot *snapshot, const char *name, const char *target, const char *variant)
-{
-    Records records = snapshot->records;
-    Record key;
-    key.name = name;
-    key.target = target;
-    key.variant = variant;
     uint32_t low = 0;
     for (uint32_t high = records.count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        if (compare_identities(records.items[middle], &key) < 0)
+        int order = compare_identities(records.items[middle], key);
+        if (order < 0 || (order == 0 && with_equal))
             low = middle + 1;
         else
             high = middle;
     }
-    bool is_found = low < records.count && compare_identities(records.items[low], &key) == 0;
-    return is_found ? group_at(records, low) : (Records){0};
+    return low;
 }
 
-static int compare_counted(const void *left, const void *right)
+Records snapshot_find(const Snapshot *snapshot, const char *name, const char *target, const char *variant)
+{
+    Record key = {name, target, .variant = variant};
+    uint32_t first = count_before(snapshot->records, &key, false);
+    uint32_t count = count_before(snapshot->records, &key, true) - first;
+    return (Records){count ? snapshot->records.items + first : NULL, count, 0};
+}
+
+static bool matches_kernel(const Record *record, const char *pattern, bool is_exact)
+{
+    g_auto(Arena) scratch = {0};
+    return is_exact ? strcmp(record->name, pattern) == 0
+                    : name_matches(pattern, record->name, name_demangle(&scratch, record->name));
+}
+
+/* An exact name wins over a pattern. A target that no record has is matched by its number alone, since its
+   suffix may have changed. */
+static IdVector find_matches(Arena *arena, Records records, const char *pattern, const char *target)
+{
+    bool has_name = false, has_target = false;
+    VECTOR_EACH (record, records) {
+        has_name |= g_strcmp0((*record)->name, pattern) == 0;
+        has_target |= g_strcmp0((*record)->target, target) == 0;
+    }
+    uint64_t number = target && !has_target ? target_number(target) : 0;
+    IdVector matches = {0};
+    for (uint32_t at = 0; at < records.count; at++) {
+        const Record *record = records.items[at];
+        bool is_for_target = !target || g_strcmp0(target, record->target) == 0 ||
+                             (number && number == target_number(record->target));
+        if (is_for_target && (!pattern || matches_kernel(record, pattern, has_name)))
+            VECTOR_PUSH(arena, matches, at);
+    }
+    return matches;
+}
+
+/* Namesakes are always selected together, so the first of a group shows whether the group is done. */
+static void select_callees(const Snapshot *snapshot, IdVector pending, Bitset selected, Arena *arena)
+{
+    while (pending.count) {
+        const Record *caller = snapshot->records.items[VECTOR_POP(pending)];
+        VECTOR_EACH (call, caller->callees) {
+            Records group = snapshot_find(snapshot, call->name, caller->target, caller->variant);
+            VECTOR_EACH (callee, group) {
+                uint32_t at = (uint32_t)(callee - snapshot->records.items);
+                if (!bitset_add(selected, at))
+                    break;
+                (*callee)->is_only_called = true;
+                VECTOR_PUSH(arena, pending, at);
+            }
+        }
+    }
+}
+
+void snapshot_select(Snapshot *snapshot, const char *kernel, const char *target)
+{
+    g_auto(Arena) scratch = {0};
+    Records all = snapshot->records;
+    IdVector matches = find_matches(&scratch, all, kernel ? name_stable(&scratch, kernel) : NULL, target);
+    Bitset selected = bitset_new(&scratch, all.count);
+    VECTOR_EACH (match, matches)
+        bitset_add(selected, *match);
+    if (kernel)
+        select_callees(snapshot, matches, selected, &scratch);
+    snapshot->records.count = 0;
+    for (uint32_t at = 0; at < all.count; at++) {
+        if (bitset_has(selected, at))
+            all.items[snapshot->records.count++] = all.items[at];
+        else
+            VECTOR_PUSH(&snapshot->arena, snapshot->left_out, all.items[at]);
+    }
+}
+
+static int compare_names(const void *left, const void *right)
 {
     return strcmp(((const NamedCount *)left)->name, ((const NamedCount *)right)->name);
 }
@@ -161,39 +239,19 @@ static int compare_counted(const void *left, const void *right)
 const NamedCount *named_counts_find(NamedCounts list, const char *name)
 {
     return list.count ? bsearch(&(NamedCount){.name = name}, list.items, list.count, sizeof(NamedCount),
-                                compare_counted)
+                                compare_names)
                       : NULL;
 }
 
 void named_counts_tidy(NamedCounts *list)
 {
     uint32_t kept = 0;
-    VECTOR_SORT(*list, compare_counted);
+    VECTOR_SORT(*list, compare_names);
     VECTOR_EACH (item, *list) {
-        if (kept && compare_counted(&list->items[kept - 1], item) == 0)
+        if (kept && compare_names(&list->items[kept - 1], item) == 0)
             list->items[kept - 1].count += item->count;
         else
             list->items[kept++] = *item;
     }
     list->count = kept;
-}
-
-bool depends_on_linking(Metric metric)
-{
-    return metric == METRIC_REGISTERS || metric == METRIC_STACK_BYTES ||
-           metric == METRIC_STATIC_SHARED_BYTES || metric == METRIC_BARRIERS_USED ||
-           is_occupancy_metric(metric);
-}
-
-bool are_comparable(const Record *old, const Record *new, Metric metric)
-{
-    if (!is_known(old->metrics[metric]) || !is_known(new->metrics[metric]))
-        return false;
-    if (new->is_skimmed && !is_measured_metric(metric))
-        return false;
-    if (is_occupancy_metric(metric) &&
-        old->metrics[METRIC_OCCUPANCY_BASIS] != new->metrics[METRIC_OCCUPANCY_BASIS])
-        return false;
-    return !depends_on_linking(metric) ||
-           (old->linkage == LINKAGE_PENDING) == (new->linkage == LINKAGE_PENDING);
 }

@@ -3,6 +3,13 @@
 
 #include "results/results.h"
 
+/* The file name that stands for files whose names the baseline never had. */
+#define OTHER_FILES "*"
+/* The callee's name for a call through a pointer. */
+#define INDIRECT_CALLEE "*"
+
+#define SEVERITY_COUNT (SEVERITY_ERROR + 1)
+
 typedef struct {
     const char *name;
     uint32_t count;
@@ -10,80 +17,64 @@ typedef struct {
 
 typedef VECTOR(NamedCount) NamedCounts;
 
-/* What made the code. Each is NULL if it is not known. */
+/* The tools that made the code. Each field is NULL if it is not known. */
 typedef struct {
     const char *ptxas;
-    const char *options; /* without the target, and without paths */
+    const char *options; /* without the target and without paths */
     const char *isa;
 } BuildTools;
 
-/* What is known of a function's PTX besides its metrics. Lists are sorted by name. */
-typedef struct {
-    Profile profile; /* its hash is 0 if there is no profile */
-    bool uses_setmaxnreg;
-    NamedCounts
-        callees; /* by stable name, with the calls' weight; INDIRECT_CALLEE for those through a pointer */
-    NamedCounts tensor; /* as FAMILY.SHAPE */
-} Body;
-
-/* What lint found in a function, of one rule. */
-typedef enum {
-    FOUND_ANY,      /* the number of findings, notes included */
-    FOUND_WARNINGS, /* the number of warnings and errors */
-    FOUND_ERRORS,   /* the number of errors */
-    FOUND_COUNT
-} FoundFigure;
-
-/* A finding, to show. Baselines do not keep them. */
+/* A finding that the reasons for a regression can quote. */
 typedef struct {
     Rule rule;
     Severity severity;
-    double weight;
     const char *text;
-} Example;
+} FindingExample;
 
-/* Stands for files whose names the baseline never had. */
-#define OTHER_FILES "*"
-
-/* The files that hold a record's code. */
+/* A file that holds a record's code. */
 typedef struct {
-    /* The end of the path that tells it from files with other code of the same identity; NULL if there are
-       none. */
+    /* The shortest end of the path that tells this file from those of the record's namesakes. It is NULL if
+       the record has no namesakes. */
     const char *file;
     const char *path; /* NULL in a baseline */
-    uint32_t count;
+    uint32_t count;   /* how many times the file holds the code */
 } Copy;
 
-#define INDIRECT_CALLEE "*"
-
-/* One function for one target. Copies that are alike share a record; see gate/snapshot.h. */
+/* One function for one target. Its identity is its name, target and variant, and records with one identity
+   are namesakes. Identical copies of a function share a record. */
 typedef struct {
-    /* The identity. The name is stable, and the other two may be NULL. */
-    const char *name, *target, *variant;
-    const char *symbol;  /* the name as the input has it */
-    const char *source;  /* NULL in a baseline */
-    VECTOR(Copy) copies; /* empty stands for one, of no file */
-    uint64_t code;       /* a hash of its machine code; 0 if it is not known */
+    const char *name;             /* see name_stable() */
+    const char *target, *variant; /* either may be NULL */
+    const char *symbol;           /* the name as the input has it */
+    const char *source;           /* NULL in a baseline */
+    VECTOR(Copy) copies;          /* an empty list means one copy in an unnamed file */
+    uint64_t code;                /* a hash of its machine code; 0 if it is not known */
     bool is_entry;
     bool is_only_called; /* --kernel does not match it, but matches a function that reaches it */
-    bool is_skimmed;     /* its PTX was passed over, so only the measured metrics can be compared */
-    bool is_folded; /* a device function that is counted only within its kernels, which are all measured */
-    /* It is from a baseline of format 1, and so the worst of all the functions of its identity, with only
-       FOUND_ANY of its findings. */
+    bool is_skimmed;     /* its PTX was not analysed, so only the measured metrics can be compared */
+    bool is_folded;      /* a device function that ptxas counted only as a part of its kernels */
+    /* It is from a baseline of format 1, which holds the worst figures of all its namesakes, and counts
+       findings without their severity. */
     bool is_format_1;
     bool counts_are_unconfirmed, is_outside_usual_section, is_linked_copy; /* as in its module */
-    bool rests_on_guessed_shape;                                           /* some of its waste does */
     Linkage linkage;
     BuildTools build;
-    const char *bounds; /* as PTX directives; NULL if there are none */
-    BlockShape block;   /* that the analyses relied on; zeros if there was none, or it is not known */
-    Body body;
-    uint32_t found[FOUND_COUNT][RULE_COUNT];
-    RuleSet over_budget;      /* baselines do not keep it */
-    VECTOR(Example) examples; /* the weightiest of each rule, weightiest first */
-    NamedCount
-        spill_site; /* the source line with the most spills, if the cubin says; not kept in baselines */
+    BlockShape block; /* the shape that the analyses relied on, or zeros */
     double metrics[METRIC_COUNT];
+    uint32_t findings[SEVERITY_COUNT][RULE_COUNT]; /* how many have at least that severity */
+
+    /* These describe its PTX; see record_take_ptx(). */
+    Profile summary;    /* its hash is 0 if there is no summary */
+    const char *bounds; /* as PTX directives; NULL if there are none */
+    bool uses_setmaxnreg;
+    NamedCounts callees; /* sorted by stable name, each with the weight of its calls */
+    NamedCounts tensor;  /* sorted by name, which is FAMILY.SHAPE */
+
+    /* Baselines do not keep these. */
+    bool rests_on_guessed_shape;     /* some of its waste depends on an assumed block shape */
+    RuleSet over_budget;             /* the rules that ran out of steps */
+    VECTOR(FindingExample) examples; /* the costliest few of each rule, costliest first */
+    NamedCount spill_site;           /* the source line with the most spills, if the cubin records it */
 } Record;
 
 typedef VECTOR(Record *) Records;
@@ -91,13 +82,14 @@ typedef VECTOR(Record *) Records;
 /* A zeroed one is empty. */
 typedef struct {
     Arena arena;
-    Records records;       /* once it is finished, sorted by identity and then worst first */
-    const char *analyser;  /* our version and build; NULL if it is not known */
-    const char *flags;     /* those that shaped the figures, or NULL */
-    RuleSet rules;         /* that were run */
-    bool is_measured_only; /* no PTX was asked for */
-    bool is_of_some_kernels;
-    bool is_of_some_sources; /* --source chose among the inputs, as it cannot in a baseline */
+    Records records;         /* once it is finished, sorted by identity and then worst first */
+    Records left_out;        /* the records that snapshot_select() took out */
+    const char *analyser;    /* the version and build of ptxstat; NULL if it is not known */
+    const char *flags;       /* the options that shaped the figures, or NULL */
+    RuleSet rules;           /* the lint rules that were run */
+    bool is_measured_only;   /* it was taken under --measured-only */
+    bool is_of_some_kernels; /* it was taken under --kernel */
+    bool is_of_some_sources; /* it was taken under --source, which cannot be applied to a baseline */
 } Snapshot;
 
 void snapshot_free(Snapshot *snapshot);
@@ -106,32 +98,47 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Snapshot, snapshot_free)
 /* Adds a record with no metric known. The name must last as long as the snapshot. */
 Record *snapshot_add(Snapshot *snapshot, const char *name);
 
-/* Adds a copy of all that the gate needs of the module. */
+/* Adds a record for each function. The snapshot keeps no pointer into the module. */
 void snapshot_add_module(Snapshot *snapshot, const ModuleResult *module);
 
-/* Sorts the records, and merges the copies that are alike. */
-void snapshot_finish(Snapshot *snapshot);
-/* Only sorts them. */
 void snapshot_sort(Snapshot *snapshot);
 
-/* The records with this identity in a sorted snapshot. The result points into its list. */
+/* Sorts the records, and merges the copies that are identical. */
+void snapshot_finish(Snapshot *snapshot);
+
+/* Keeps the records that --kernel and --target select, either of which may be NULL. --kernel also selects the
+   callees of the functions that it matches. */
+void snapshot_select(Snapshot *snapshot, const char *kernel, const char *target);
+
+/* The records with this identity in a sorted snapshot. The result points into the snapshot's list. */
 Records snapshot_find(const Snapshot *snapshot, const char *name, const char *target, const char *variant);
 
-/* Those of sorted records that start at `first` and have its identity. */
-Records group_at(Records records, uint32_t first);
+/* The record at `first` of a sorted list, and its namesakes after it. */
+Records namesakes_at(Records records, uint32_t first);
 
 int compare_identities(const Record *a, const Record *b);
 /* Negative if `a` costs more. */
 int compare_worst_first(const Record *a, const Record *b);
-/* Linked code comes before unlinked code, and that before PTX alone. Then the worst comes first. */
+/* Orders linked code before unlinked code, and that before PTX alone. Within each, the worst comes first. */
 int compare_most_final_first(const Record *a, const Record *b);
 
-/* True if all that ptxas counted is equal, or unknown in both. */
-bool have_same_counts(const double *a, const double *b);
+/* Copies the fields that describe the PTX. */
+void record_take_ptx(Record *record, const Record *from);
 
-/* NULL if the list has none of that name. */
+/* Makes each figure of `merged` the worse of the two records'. Its name, code and source become those of the
+   record that `compare` puts first. */
+void record_merge_worst(Record *merged, const Record *other, int (*compare)(const Record *, const Record *));
+
+/* Names the copy's file by one more part of its path, leaving out the first `skipped` bytes. Returns false if
+   there is no further part. */
+bool copy_lengthen_name(Copy *copy, size_t skipped);
+
+/* The path without its first part, which is a folder or an archive. NULL if it has only one part. */
+const char *path_tail(const char *path);
+
+/* NULL if the list has no item of that name. */
 const NamedCount *named_counts_find(NamedCounts list, const char *name);
-/* Sorts the list, and sums up the items of one name. */
+/* Sorts the list, and adds up the items that have the same name. */
 void named_counts_tidy(NamedCounts *list);
 
 /* What ptxas allocated, as opposed to what follows from the PTX or the launch. */
@@ -151,11 +158,22 @@ static inline bool is_numeric_metric(Metric metric)
     return metric_table[metric].type != METRIC_TYPE_CHOICE;
 }
 
-/* False for a place in the PTX, which a comment moves, for the estimate's interval, and for advice. */
+/* True if baselines hold the metric. They leave out advice, the estimate's interval, and PTX lines, which a
+   comment can move. */
 bool is_recorded_metric(Metric metric);
 
-/* By how much `new` is worse than `old`: negative if it is better. Where neither way is worse, any change
-   is. */
+/* True if the linker can still make the metric worse. */
+bool depends_on_linking(Metric metric);
+
+/* True if both figures are known and of the same kind: both or neither are estimates, and both or neither are
+   lower bounds. */
+bool are_comparable(const Record *old, const Record *new, Metric metric);
+
+/* True if each measured metric is equal in the two arrays, or unknown in both. */
+bool have_same_counts(const double *a, const double *b);
+
+/* How much worse `new` is than `old`; negative if it is better. If the metric has no worse direction, any
+   change counts as worse. */
 double worsening(Metric metric, double old, double new);
 
 /* True if the figure follows from an estimated register count, though its metric's name does not say so. */
@@ -169,7 +187,7 @@ static inline bool is_same_figure(double a, double b)
     return a == b || (!is_known(a) && !is_known(b));
 }
 
-/* NULL unless other code has the same identity. */
+/* NULL unless the record has namesakes. */
 static inline const char *file_of(const Record *record)
 {
     return record->copies.count ? record->copies.items->file : NULL;
@@ -180,30 +198,17 @@ static inline bool shapes_differ(BlockShape a, BlockShape b)
     return a.x && b.x && memcmp(&a, &b, sizeof a) != 0;
 }
 
-static inline bool has_profile(const Record *record)
+static inline bool has_summary(const Record *record)
 {
-    return record && record->body.profile.hash;
+    return record && record->summary.hash;
 }
 
 static inline bool has_lines(const Record *record)
 {
-    return record && record->body.profile.first_line;
+    return record && record->summary.first_line;
 }
 
 static inline bool has_ptx(const Record *record)
 {
     return is_known(record->metrics[METRIC_INSTRUCTIONS]);
 }
-
-/* Merges those of a sorted group that are alike, and names the files of the rest. Returns the start of the
-   group, which then holds the rest. */
-Records merge_alike(Arena *arena, Records group);
-
-/* Makes each figure of `worst` the worse of its own and the other's. */
-void merge_worst(Record *worst, const Record *other);
-
-/* The start of the path's last part, be that a file or a member of an archive. */
-const char *last_path_part(const char *path, const char *end);
-
-bool depends_on_linking(Metric metric);
-bool are_comparable(const Record *old, const Record *new, Metric metric);

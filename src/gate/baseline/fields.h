@@ -1,24 +1,25 @@
-/* What reading and writing a baseline must agree on. */
+/* The keys and checksums that the reader and the writer of baselines share. */
 #pragma once
 
 #include "base/hash.h"
 #include "gate/snapshot.h"
 
-/* Stands for a target that is not known, and for a part of the toolchain that a function lacks. */
+/* Written for a target that is not known, and for a tool that a function was not built with. */
 #define ABSENT "-"
 #define SUM_FIELD " sum="
 
-/* What it means when a function with PTX lacks a metric. Zeroed, that the metric is not known. */
+/* The value of a metric that the line of a function with PTX leaves out. If no default is set, the metric is
+   unknown. */
 typedef struct {
-    bool implies;
-    Metric same_as; /* an earlier one; METRIC_COUNT for the value 0 */
-} Absence;
+    bool is_set;
+    Metric same_as; /* an earlier metric, or METRIC_COUNT for the value 0 */
+} MetricDefault;
 
-static inline double implied_value(Absence absence, const Record *record)
+static inline double default_value(MetricDefault fallback, const Record *record)
 {
-    if (!absence.implies || !has_ptx(record))
+    if (!fallback.is_set || !has_ptx(record))
         return UNKNOWN;
-    return absence.same_as == METRIC_COUNT ? 0 : record->metrics[absence.same_as];
+    return fallback.same_as == METRIC_COUNT ? 0 : record->metrics[fallback.same_as];
 }
 
 static inline const char *tally_key(TallyKind kind)
@@ -40,14 +41,14 @@ static inline const char *pattern_key(PatternFigure figure)
     return keys[figure];
 }
 
-static inline const char *found_key(FoundFigure figure)
+static inline const char *findings_key(Severity least)
 {
-    static const char *const keys[FOUND_COUNT] = {"findings", "warnings", "errors"};
-    return keys[figure];
+    static const char *const keys[SEVERITY_COUNT] = {"findings", "warnings", "errors"};
+    return keys[least];
 }
 
-/* Each line names the function before it by this, so a line that is lost shows. Unlike a count of the
-   functions, that stays true when git merges two branches. `record` is NULL before the first. */
+/* Each line holds this hash of the function before it, so that a missing line is detected. Unlike a count of
+   the functions, it stays valid when git merges two branches. `record` is NULL for the first line. */
 static inline uint32_t link_to(const Record *record)
 {
     if (!record)
@@ -58,8 +59,8 @@ static inline uint32_t link_to(const Record *record)
     return hash_fold(hash_text(hash, text_of(file_of(record) ? file_of(record) : ""))) & 0xFFFF;
 }
 
-/* Of all that precedes SUM_FIELD on a line. One for each line, and none for the file, lets git merge changes
-   to different kernels. */
+/* The checksum of a line up to SUM_FIELD. The file as a whole has none, so that git can merge changes to
+   different kernels. */
 static inline uint32_t line_sum(Text line)
 {
     return hash_fold(hash_text(HASH_START, line)) & 0xFFFFFF;

@@ -1,5 +1,5 @@
-/* Reads a copy of the text in place. Lines and keys that this release does not know are passed over; the
-   checksum tells them from damage. */
+/* Reads a baseline. Lines and keys that this release does not know are skipped, and the checksums tell those
+   from damage. */
 #include <float.h>
 #include <stdarg.h>
 
@@ -13,13 +13,13 @@ typedef struct {
     Diagnostics *diagnostics;
     uint32_t line, version;
     const Record *previous;         /* NULL at first */
-    bool is_edited, follows_edited; /* the present line, and the one before */
-    uint32_t link;                  /* that the present line states; NONE if it states none */
+    bool is_edited, follows_edited; /* this line, or the one before it, ends in sum=edited */
+    uint32_t link;                  /* the hash that this line gives for the one before it, or NONE */
     Interner metrics;               /* a name's id is its Metric */
-    Absence absences[METRIC_COUNT];
-    bool is_stated[METRIC_COUNT]; /* on the present line */
+    MetricDefault defaults[METRIC_COUNT];
+    bool is_stated[METRIC_COUNT]; /* on this line */
     BuildTools usual;
-    unsigned headers; /* how many of them were seen */
+    unsigned headers; /* how many header lines have been read */
     bool has_ended;
 } Reader;
 
@@ -91,12 +91,12 @@ static bool read_number(const char *text, double *number)
 {
     size_t digits = strspn(text, "0123456789");
     char *end;
-    /* Nearly all are small and whole, and strtod() would be a tenth of the time of a check. */
+    /* Nearly all numbers are small integers, for which strtod() would take a tenth of the time of a check. */
     *number = !text[digits] && digits < DBL_DIG ? (double)strtoull(text, &end, 10) : strtod(text, &end);
     return digits && !*end && isfinite(*number);
 }
 
-/* NAME:NUMBER. */
+/* Reads NAME:NUMBER. */
 static bool read_figure(Reader *reader, char *item, const char **name, double *figure)
 {
     char *colon = strrchr(item, ':');
@@ -128,7 +128,7 @@ static bool read_pattern(Reader *reader, char *items, double *pattern)
     return true;
 }
 
-/* Keeps their order. */
+/* Reads a list of NAME:COUNT, and keeps its order. */
 static bool read_items(Reader *reader, char *items, NamedCounts *list)
 {
     for (char *item; (item = strsep(&items, ","));) {
@@ -139,7 +139,7 @@ static bool read_items(Reader *reader, char *items, NamedCounts *list)
     return true;
 }
 
-static bool read_found(Reader *reader, char *items, uint32_t *found)
+static bool read_findings(Reader *reader, char *items, uint32_t *findings)
 {
     NamedCounts rules = {0};
     if (!read_items(reader, items, &rules))
@@ -147,7 +147,7 @@ static bool read_found(Reader *reader, char *items, uint32_t *found)
     VECTOR_EACH (each, rules) {
         Rule rule = rule_find(each->name);
         if (rule != RULE_COUNT)
-            found[rule] = each->count;
+            findings[rule] = each->count;
     }
     return true;
 }
@@ -170,7 +170,7 @@ static bool read_list(Reader *reader, char *items, NamedCounts *list)
     return true;
 }
 
-static bool read_profile_line(Reader *reader, char *items, Profile *profile)
+static bool read_line_costs(Reader *reader, char *items, Profile *summary)
 {
     NamedCount item;
     if (!read_item(reader, strsep(&items, ","), &item))
@@ -185,7 +185,7 @@ static bool read_profile_line(Reader *reader, char *items, Profile *profile)
             if (strcmp(item.name, tally_key(kind)) == 0)
                 line.tallies[kind] = item.count;
     }
-    VECTOR_PUSH(reader->arena, profile->lines, line);
+    VECTOR_PUSH(reader->arena, summary->lines, line);
     return true;
 }
 
@@ -196,7 +196,8 @@ static bool read_metric(Record *record, Metric metric, const char *text)
         *value = metric_choice_value(metric, text);
         return true;
     }
-    /* A callee that lies within its kernels has a frame, and no code of its own to link. */
+    /* Any measured count shows that the function is linked, except for the frame and the stack, which a
+       callee also has when its code is a part of its kernels. */
     if (is_measured_metric(metric) && metric != METRIC_FRAME_BYTES && metric != METRIC_STACK_BYTES &&
         record->linkage == LINKAGE_UNKNOWN)
         record->linkage = LINKAGE_DONE;
@@ -212,22 +213,22 @@ static bool read_build_field(Reader *reader, BuildTools *build, const char *key,
     return !field || read_optional_text(reader, value, field);
 }
 
-static bool read_body_field(Reader *reader, Body *body, const char *key, char *value)
+static bool read_body_field(Reader *reader, Record *record, const char *key, char *value)
 {
     if (strcmp(key, "at") == 0)
-        return read_profile_line(reader, value, &body->profile);
+        return read_line_costs(reader, value, &record->summary);
     if (strcmp(key, "ptx") == 0)
-        return read_count(value, 16, &body->profile.hash);
+        return read_count(value, 16, &record->summary.hash);
     if (strcmp(key, "loop_body") == 0)
-        return read_count(value, 10, &body->profile.loop_body);
+        return read_count(value, 10, &record->summary.loop_body);
     if (strcmp(key, "first_line") == 0)
-        return read_count(value, 10, &body->profile.first_line);
-    body->uses_setmaxnreg |= strcmp(key, "setmaxnreg") == 0;
+        return read_count(value, 10, &record->summary.first_line);
+    record->uses_setmaxnreg |= strcmp(key, "setmaxnreg") == 0;
     for (Memory memory = 0; memory < MEMORY_COUNT; memory++)
         if (strcmp(key, memory_key(memory)) == 0)
-            return read_pattern(reader, value, body->profile.patterns[memory]);
-    NamedCounts *list = strcmp(key, "tensor") == 0    ? &body->tensor
-                        : strcmp(key, "callees") == 0 ? &body->callees
+            return read_pattern(reader, value, record->summary.patterns[memory]);
+    NamedCounts *list = strcmp(key, "tensor") == 0    ? &record->tensor
+                        : strcmp(key, "callees") == 0 ? &record->callees
                                                       : NULL;
     return !list || read_list(reader, value, list);
 }
@@ -258,20 +259,20 @@ static bool read_record_field(Reader *reader, const char *key, char *value)
         VECTOR_PUSH(reader->arena, record->copies, (Copy){0});
         return read_count(value, 10, &VECTOR_LAST(record->copies).count);
     }
-    for (FoundFigure figure = 0; figure < FOUND_COUNT; figure++)
-        if (strcmp(key, found_key(figure)) == 0)
-            return read_found(reader, value, record->found[figure]);
+    for (Severity severity = 0; severity < SEVERITY_COUNT; severity++)
+        if (strcmp(key, findings_key(severity)) == 0)
+            return read_findings(reader, value, record->findings[severity]);
     record->is_format_1 |= strcmp(key, "format") == 0 && strcmp(value, "1") == 0;
     if (strcmp(key, "linked") == 0 && strcmp(value, "no") == 0)
         record->linkage = LINKAGE_PENDING;
     record->is_folded |= strcmp(key, "folded") == 0;
     return read_link_field(reader, key, value) && read_build_field(reader, &record->build, key, value) &&
-           read_body_field(reader, &record->body, key, value);
+           read_body_field(reader, record, key, value);
 }
 
 typedef bool FieldReader(Reader *reader, const char *key, char *value);
 
-/* A word with no value has an empty one. */
+/* Reads KEY=VALUE fields. A key with no "=" has an empty value. */
 static bool read_fields(Reader *reader, char *fields, FieldReader *read_field)
 {
     for (char *value; (value = strsep(&fields, " "));) {
@@ -282,8 +283,8 @@ static bool read_fields(Reader *reader, char *fields, FieldReader *read_field)
     return true;
 }
 
-/* `record` is NULL for the last line. Format 1 has no links, and its count of the functions is not read,
-   since a merge makes it wrong. */
+/* Checks that no line is missing before this one. `record` is NULL for the last line. Format 1 has no such
+   links, and its count of the functions is ignored, since a merge makes it wrong. */
 static bool check_link(Reader *reader, const Record *record)
 {
     bool holds = reader->version == 1 || reader->is_edited || reader->follows_edited ||
@@ -313,7 +314,7 @@ static bool read_record(Reader *reader, char *fields, bool is_entry)
         return false;
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         if (!reader->is_stated[metric])
-            record->metrics[metric] = implied_value(reader->absences[metric], record);
+            record->metrics[metric] = default_value(reader->defaults[metric], record);
     return check_link(reader, record);
 }
 
@@ -329,12 +330,13 @@ static bool read_toolchain_field(Reader *reader, const char *key, char *value)
     return read_build_field(reader, &reader->usual, key, value);
 }
 
-static bool read_absence_field(Reader *reader, const char *key, char *value)
+static bool read_default_field(Reader *reader, const char *key, char *value)
 {
     uint32_t metric = interner_find(&reader->metrics, text_of(key));
     Metric same_as = metric_find(text_of(value));
     if (metric != NONE)
-        reader->absences[metric] = (Absence){same_as != METRIC_COUNT || strcmp(value, "0") == 0, same_as};
+        reader->defaults[metric] =
+            (MetricDefault){same_as != METRIC_COUNT || strcmp(value, "0") == 0, same_as};
     return true;
 }
 
@@ -345,13 +347,13 @@ static bool read_rule_field(Reader *reader, const char *key, G_GNUC_UNUSED char 
     return true;
 }
 
-/* In the order in which they must stand, before the first function. */
+/* The header lines, in the order in which they must come before the first function. */
 static const struct {
     const char *kind;
     FieldReader *read_field;
 } headers[] = {{"analyser", read_analyser_field},
                {"toolchain", read_toolchain_field},
-               {"if-absent", read_absence_field},
+               {"if-absent", read_default_field},
                {"lint-rules", read_rule_field}};
 
 static bool read_end(Reader *reader, char *fields)
@@ -418,7 +420,7 @@ static bool read_version(Reader *reader, Text line)
                   version, BASELINE_FORMAT_VERSION);
 }
 
-/* Functions of one identity name their files. */
+/* Namesakes are allowed only if both name their files. */
 static bool is_repeated(const Record *a, const Record *b)
 {
     return !(file_of(a) && file_of(b)) && compare_identities(a, b) == 0;

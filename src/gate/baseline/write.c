@@ -1,3 +1,4 @@
+/* Writes a baseline: a header, and one line for each record. */
 #include <inttypes.h>
 
 #include "gate/baseline/baseline.h"
@@ -9,10 +10,11 @@ typedef struct {
     GString *line;
     const Record *previous;
     BuildTools usual;
-    Absence absences[METRIC_COUNT];
+    MetricDefault defaults[METRIC_COUNT];
 } Writer;
 
-/* As in a web form: + is a space, and %XX any other byte that could be taken for a separator. */
+/* Escapes as a web form does: a space becomes +, and any other byte that could be read as a separator becomes
+   %XX. */
 static void append_escaped(GString *line, const char *text)
 {
     size_t start = line->len;
@@ -34,7 +36,8 @@ static void add_nonzero(GString *line, const char *key, uint32_t number)
         g_string_append_printf(line, " %s=%u", key, number);
 }
 
-/* Adds NAME:NUMBER to the list `key`, which it starts if `key` is still set. Zeros are left out. */
+/* Appends NAME:NUMBER to a list, unless the number is 0. The first item also writes the key, and sets `*key`
+   to NULL. */
 static void add_item(GString *line, const char **key, const char *name, double number)
 {
     if (number == 0)
@@ -66,7 +69,8 @@ static bool is_same_build(BuildTools a, BuildTools b)
            g_strcmp0(a.isa, b.isa) == 0;
 }
 
-/* Boyer and Moore's vote. The header names it, so that a new toolkit changes one line and not all. */
+/* Finds the tools that built most of the functions, by Boyer and Moore's majority vote. The header names
+   them, so that a new toolkit changes only one line. */
 static BuildTools usual_build(Records records)
 {
     BuildTools usual = {0};
@@ -92,24 +96,24 @@ static void add_build(GString *line, BuildTools build, BuildTools usual)
     add_if_unusual(line, "isa", build.isa, usual.isa);
 }
 
-/* In any one function, most counts are 0, and most totals with callees are the function's own figure. */
-static Absence absence_of(Metric metric)
+/* In any one function most counts are 0, and most totals with callees equal the function's own figure. */
+static MetricDefault default_of(Metric metric)
 {
     const char *name = metric_table[metric].name;
     if (metric == METRIC_STACK_IS_UNBOUNDED || metric == METRIC_TOTAL_FRAME_BYTES ||
         !is_recorded_metric(metric))
-        return (Absence){0};
+        return (MetricDefault){0};
     if (g_str_has_prefix(name, "total_"))
-        return (Absence){true, metric_find(text_of(name + strlen("total_")))};
-    return (Absence){metric == METRIC_LOOPS || metric == METRIC_LOOP_DEPTH || metric == METRIC_CALLS ||
-                         metric == METRIC_PREDICATE_PEAK || metric >= METRIC_BRANCHES,
-                     METRIC_COUNT};
+        return (MetricDefault){true, metric_find(text_of(name + strlen("total_")))};
+    return (MetricDefault){metric == METRIC_LOOPS || metric == METRIC_LOOP_DEPTH || metric == METRIC_CALLS ||
+                               metric == METRIC_PREDICATE_PEAK || metric >= METRIC_BRANCHES,
+                           METRIC_COUNT};
 }
 
 static void add_metric(Writer *writer, const Record *record, Metric metric)
 {
     double value = record->metrics[metric];
-    double implied = implied_value(writer->absences[metric], record);
+    double implied = default_value(writer->defaults[metric], record);
     const char *name = metric_table[metric].name;
     if (value == implied || (!is_known(value) && !is_known(implied)) || !is_recorded_metric(metric))
         return;
@@ -119,7 +123,7 @@ static void add_metric(Writer *writer, const Record *record, Metric metric)
         add_text(writer->line, name, or_unknown(metric_choice_name(metric, value)));
 }
 
-static void add_profile_line(GString *line, const ProfileLine *source)
+static void add_line_costs(GString *line, const ProfileLine *source)
 {
     add_text(line, "at", source->name);
     g_string_append_printf(line, ":%u,mark:%u", source->line, source->mark);
@@ -128,30 +132,30 @@ static void add_profile_line(GString *line, const ProfileLine *source)
             g_string_append_printf(line, ",%s:%u", tally_key(kind), source->tallies[kind]);
 }
 
-static void add_body(GString *line, const Body *body)
+static void add_body(GString *line, const Record *record)
 {
-    add_text(line, "setmaxnreg", body->uses_setmaxnreg ? "yes" : NULL);
-    add_list(line, "tensor", body->tensor);
-    add_list(line, "callees", body->callees);
+    add_text(line, "setmaxnreg", record->uses_setmaxnreg ? "yes" : NULL);
+    add_list(line, "tensor", record->tensor);
+    add_list(line, "callees", record->callees);
     for (Memory memory = 0; memory < MEMORY_COUNT; memory++) {
         const char *key = memory_key(memory);
         for (PatternFigure figure = 0; figure < PATTERN_COUNT; figure++)
-            add_item(line, &key, pattern_key(figure), body->profile.patterns[memory][figure]);
+            add_item(line, &key, pattern_key(figure), record->summary.patterns[memory][figure]);
     }
-    if (body->profile.hash)
-        g_string_append_printf(line, " ptx=%08x", body->profile.hash);
-    add_nonzero(line, "loop_body", body->profile.loop_body);
-    add_nonzero(line, "first_line", body->profile.first_line);
-    VECTOR_EACH (source, body->profile.lines)
-        add_profile_line(line, source);
+    if (record->summary.hash)
+        g_string_append_printf(line, " ptx=%08x", record->summary.hash);
+    add_nonzero(line, "loop_body", record->summary.loop_body);
+    add_nonzero(line, "first_line", record->summary.first_line);
+    VECTOR_EACH (source, record->summary.lines)
+        add_line_costs(line, source);
 }
 
 static void add_findings(GString *line, const Record *record)
 {
-    for (FoundFigure figure = 0; figure < FOUND_COUNT; figure++) {
-        const char *key = found_key(figure);
+    for (Severity severity = 0; severity < SEVERITY_COUNT; severity++) {
+        const char *key = findings_key(severity);
         for (Rule rule = 0; rule < RULE_COUNT; rule++)
-            add_item(line, &key, rule_table[rule].name, record->found[figure][rule]);
+            add_item(line, &key, rule_table[rule].name, record->findings[severity][rule]);
     }
 }
 
@@ -175,7 +179,7 @@ static void end_linked_line(Writer *writer, const Record *record)
     end_line(writer);
 }
 
-/* What a reviewer looks for comes first. */
+/* The measured counts come first, since they are what a reviewer of the file looks for. */
 static void write_record(Writer *writer, const Record *record)
 {
     GString *line = writer->line;
@@ -201,18 +205,18 @@ static void write_record(Writer *writer, const Record *record)
     add_findings(line, record);
     if (record->code)
         g_string_append_printf(line, " code=%016" PRIx64, record->code);
-    add_body(line, &record->body);
+    add_body(line, record);
     end_linked_line(writer, record);
 }
 
-static void write_absences(Writer *writer)
+static void write_defaults(Writer *writer)
 {
     g_string_append(writer->line, "if-absent");
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
-        Absence absence = writer->absences[metric] = absence_of(metric);
-        if (absence.implies)
+        MetricDefault fallback = writer->defaults[metric] = default_of(metric);
+        if (fallback.is_set)
             add_text(writer->line, metric_table[metric].name,
-                     absence.same_as == METRIC_COUNT ? "0" : metric_table[absence.same_as].name);
+                     fallback.same_as == METRIC_COUNT ? "0" : metric_table[fallback.same_as].name);
     }
     end_line(writer);
 }
@@ -229,7 +233,7 @@ static void write_header(Writer *writer, const Snapshot *snapshot)
     g_string_append(line, "toolchain");
     add_build(line, writer->usual, (BuildTools){0});
     end_line(writer);
-    write_absences(writer);
+    write_defaults(writer);
     g_string_append(line, "lint-rules");
     for (Rule rule = 0; rule < RULE_COUNT; rule++)
         if (snapshot->rules & rule_bit(rule))

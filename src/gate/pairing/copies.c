@@ -1,33 +1,29 @@
-/* Pairs functions of one name and target: by file, then by code, and then the worst with the worst. */
-#include "gate/snapshot.h"
-
+/* Pairs namesakes: by file, then by code, and finally the worst with the worst. */
 #include "gate/pairing/rounds.h"
 
 enum {
-    MOST_COPIES = 256 /* of one record in one file; more would change nothing, and a baseline may be edited */
+    MOST_COPIES = 256 /* for one record in one file, so that an edited baseline cannot exhaust memory */
 };
 
 /* The longest end of the copy's path that is the name of an old file. */
 static const char *find_old_file(GHashTable *old_files, const Copy *copy)
 {
     const char *at = copy->path ? copy->path : copy->file;
-    while (at && !g_hash_table_contains(old_files, at)) {
-        at = strpbrk(at, "/!");
-        at = at ? at + 1 : NULL;
-    }
+    while (at && !g_hash_table_contains(old_files, at))
+        at = path_tail(at);
     return at ? at : g_hash_table_lookup(old_files, OTHER_FILES);
 }
 
-static void add_candidates(Arena *arena, Side *side, Candidate candidate, uint32_t count)
+static void add_candidates(Arena *arena, Candidates *side, Candidate candidate, uint32_t count)
 {
     for (uint32_t at = 0; at < CLAMP(count, 1, MOST_COPIES); at++)
         VECTOR_PUSH(arena, *side, candidate);
 }
 
 /* Listing the old side fills `old_files`. */
-static Side list_copies(Arena *arena, Records group, uint32_t first, GHashTable *old_files, bool is_old)
+static Candidates list_copies(Arena *arena, Records group, uint32_t first, GHashTable *old_files, bool is_old)
 {
-    Side side = {0};
+    Candidates side = {0};
     for (uint32_t at = 0; at < group.count; at++) {
         Candidate candidate = {group.items[at], first + at, .partner = NONE};
         if (!candidate.record->copies.count)
@@ -64,14 +60,14 @@ static const char *by_file(G_GNUC_UNUSED Arena *arena, Candidate *candidate)
     return candidate->file;
 }
 
-/* The first of the source files that its costliest lines are in. */
+/* The first source file among those of its costliest lines. */
 static const char *by_source_file(G_GNUC_UNUSED Arena *arena, Candidate *candidate)
 {
-    const Profile *profile = &candidate->record->body.profile;
-    return profile->lines.count ? profile->lines.items->name : NULL;
+    const Record *record = candidate->record;
+    return record->summary.lines.count ? record->summary.lines.items->name : NULL;
 }
 
-/* A function whose PTX was passed over has its old code, whatever file that is from. */
+/* A function whose PTX was skipped has unchanged machine code, whatever file it is in. */
 static const char *by_skimmed_code(Arena *arena, Candidate *candidate)
 {
     return candidate->record->is_skimmed || !candidate->record->source ? by_code(arena, candidate) : NULL;
@@ -88,7 +84,7 @@ static const char *by_body(Arena *arena, Candidate *candidate)
     return with_body(arena, candidate->record, "");
 }
 
-/* A baseline of format 1 may know of no other section. */
+/* A baseline of format 1 may have been made without reading the binary's other sections. */
 static const char *by_usual_section(G_GNUC_UNUSED Arena *arena, Candidate *candidate)
 {
     return candidate->record->is_outside_usual_section ? NULL : "";
@@ -104,11 +100,12 @@ static const char *by_rank(G_GNUC_UNUSED Arena *arena, G_GNUC_UNUSED Candidate *
     return "";
 }
 
-/* libk.so.2 and libk.a have the same. */
+/* The file name up to its first dot, so that libk.so.2 and libk.a have the same stem. */
 static char *stem_of(const Copy *copy)
 {
-    const char *path = copy->path ? copy->path : copy->file ? copy->file : "";
-    const char *name = last_path_part(path, strchr(path, '\0'));
+    const char *name = copy->path ? copy->path : copy->file ? copy->file : "";
+    while (path_tail(name))
+        name = path_tail(name);
     return g_strndup(name, strcspn(name, "."));
 }
 
@@ -122,8 +119,9 @@ static bool has_stem_among(const Record *record, GHashTable *stems)
     return false;
 }
 
-/* One more function of the name is new if it is from a file of another name. Otherwise it may be the true
-   successor, beside a stale one in a cache or a build folder, and is held to the worst of the old. */
+/* A leftover namesake from a file with another stem is a new function. One with the same stem may be the true
+   successor, with a stale copy beside it in a cache or a build folder, so it is compared with the worst old
+   record. */
 static void pair_further_copies(Records group, uint32_t first, const Candidate *worst, Pairing *pairing)
 {
     g_autoptr(GHashTable) stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -141,8 +139,9 @@ static void pair_further_copies(Records group, uint32_t first, const Candidate *
     }
 }
 
-/* A record whose copies had different partners is held to the cheapest of them, which is the last. */
-static void keep_partners(const Side sides[2], Pairing *pairing)
+/* If the copies of a record found different partners, the record is compared with the cheapest, which sorts
+   last. */
+static void keep_partners(const Candidates sides[2], Pairing *pairing)
 {
     VECTOR_EACH (candidate, sides[NEW]) {
         if (candidate->partner == NONE)
@@ -157,11 +156,11 @@ static void keep_partners(const Side sides[2], Pairing *pairing)
 void pair_copies(Records old, Records new, const Candidate *old_first, const Candidate *new_first,
                  Pairing *pairing)
 {
-    static KeyOf *const keys[] = {
+    static KeyFunction *const keys[] = {
         by_file_and_code, by_file_and_body, by_file, by_skimmed_code, by_source_file_and_body,
         by_source_file,   by_code,          by_body, by_linkage,      by_rank};
-    Records old_group = group_at(old, old_first->index);
-    Records new_group = group_at(new, new_first->index);
+    Records old_group = namesakes_at(old, old_first->index);
+    Records new_group = namesakes_at(new, new_first->index);
     if (old_group.count == 1 && new_group.count == 1) {
         pairing->partners[new_first->index] = old_first->index;
         bitset_add(pairing->survivors, old_first->index);
@@ -169,12 +168,12 @@ void pair_copies(Records old, Records new, const Candidate *old_first, const Can
     }
     g_auto(Arena) arena = {0};
     g_autoptr(GHashTable) old_files = g_hash_table_new(g_str_hash, g_str_equal);
-    Side sides[2] = {list_copies(&arena, old_group, old_first->index, old_files, true)};
+    Candidates sides[2] = {list_copies(&arena, old_group, old_first->index, old_files, true)};
     sides[NEW] = list_copies(&arena, new_group, new_first->index, old_files, false);
     if (old_first->record->is_format_1)
-        pair_round(&arena, sides, (Round){by_usual_section, .any_will_do = true, .ignores_suffix = true});
+        pair_round(&arena, sides, (Round){by_usual_section, .pairs_in_order = true, .ignores_suffix = true});
     for (size_t at = 0; at < G_N_ELEMENTS(keys); at++)
-        pair_round(&arena, sides, (Round){keys[at], .any_will_do = true, .ignores_suffix = true});
+        pair_round(&arena, sides, (Round){keys[at], .pairs_in_order = true, .ignores_suffix = true});
     keep_partners(sides, pairing);
     pair_further_copies(new_group, new_first->index, old_first, pairing);
 }

@@ -1,9 +1,8 @@
-#include "gate/pairing/pairing.h"
+/* Lets a build be compared with a baseline of format 1. */
+#include "gate/pairing/rounds.h"
 
-#include "gate/pairing/pairing.h"
-#include "gate/snapshot.h"
-
-/* That format knew no tiles, nor any variant of a Triton file that was named and not found in a folder. */
+/* Format 1 recorded no tiles. It also recorded no variant for a Triton file that was named directly, and not
+   found in a folder. */
 static const Record *find_merged(Arena *arena, const Snapshot *old, const Record *record)
 {
     const char *variants[] = {record->variant, variant_without(arena, record->variant, " tiles="), NULL};
@@ -23,17 +22,6 @@ static bool has_format_1(const Snapshot *snapshot)
     return false;
 }
 
-static void merge_into(Record *merged, const Record *record)
-{
-    Record other = *record;
-    if (compare_most_final_first(record, merged) < 0) {
-        other = *merged;
-        *merged = *record;
-        merged->variant = other.variant;
-    }
-    merge_worst(merged, &other);
-}
-
 const Snapshot *merge_as_format_1(Arena *arena, const Snapshot *old, const Snapshot *new)
 {
     if (!has_format_1(old))
@@ -48,7 +36,8 @@ const Snapshot *merge_as_format_1(Arena *arena, const Snapshot *old, const Snaps
         const Record *partner = was_read ? find_merged(arena, old, *record) : NULL;
         Record *merged = partner ? g_hash_table_lookup(merged_for, partner) : NULL;
         if (merged) {
-            merge_into(merged, *record);
+            record_merge_worst(merged, *record, compare_most_final_first);
+            merged->variant = partner->variant;
             continue;
         }
         merged = partner ? arena_copy(arena, *record, sizeof(Record)) : *record;

@@ -1,4 +1,4 @@
-/* Pairs identities, each of which has its first record as its candidate. */
+/* Pairs the identities of two builds. The first record of each identity is its candidate. */
 #include "gate/pairing/rounds.h"
 #include "results/identity.h"
 
@@ -29,7 +29,7 @@ static const char *by_lambda_body(Arena *arena, Candidate *candidate)
     return candidate->family ? with_variant_and_body(arena, candidate, candidate->family) : NULL;
 }
 
-/* Siblings that are alike, and still have their numbers, stay with those. */
+/* Sibling lambdas with identical bodies keep their partners if their numbers are unchanged. */
 static const char *by_lambda_number_and_body(Arena *arena, Candidate *candidate)
 {
     return candidate->family ? with_variant_and_body(arena, candidate, candidate->record->name) : NULL;
@@ -52,7 +52,7 @@ static const char *with_name(Arena *arena, const Candidate *candidate, const cha
     return variant ? arena_format(arena, "%s\n%s", candidate->record->name, variant) : NULL;
 }
 
-/* Triton's shared size and its tiles are part of the variant, and an edit to the kernel may change either. */
+/* A Triton kernel's shared size and tiles are part of its variant, and an edit may change either. */
 static const char *by_all_but_shared(Arena *arena, Candidate *candidate)
 {
     return with_name(arena, candidate, variant_without(arena, candidate->record->variant, " shared="));
@@ -86,7 +86,7 @@ static const char *by_bare_name(Arena *arena, Candidate *candidate)
 
 static const char *by_bare_name_and_body(Arena *arena, Candidate *candidate)
 {
-    return candidate->record->body.profile.hash
+    return candidate->record->summary.hash
                ? with_variant_and_body(arena, candidate, by_bare_name(arena, candidate))
                : NULL;
 }
@@ -105,8 +105,9 @@ static int compare_siblings(const void *left, const void *right)
     return order ? order : COMPARE(a->order, b->order);
 }
 
-/* A lambda whose body changed, in the change that also renumbered it, still follows the same sibling. */
-static void find_anchors(Arena *arena, Side side, bool is_old)
+/* Anchors each lambda to the nearest paired sibling before it. That still identifies a lambda whose body and
+   number both changed. */
+static void find_anchors(Arena *arena, Candidates side, bool is_old)
 {
     VECTOR(Candidate *) lambdas = {0};
     VECTOR_EACH (candidate, side)
@@ -122,11 +123,11 @@ static void find_anchors(Arena *arena, Side side, bool is_old)
     }
 }
 
-static Side make_side(Arena *arena, Records records)
+static Candidates make_side(Arena *arena, Records records)
 {
-    Side side = {0};
+    Candidates side = {0};
     VECTOR_RESERVE(arena, side, records.count);
-    for (uint32_t at = 0; at < records.count; at += group_at(records, at).count) {
+    for (uint32_t at = 0; at < records.count; at += namesakes_at(records, at).count) {
         Candidate candidate = {records.items[at], at, .partner = NONE, .anchor = NONE};
         candidate.family = name_lambda_family(arena, candidate.record->name, &candidate.order);
         VECTOR_PUSH(arena, side, candidate);
@@ -134,43 +135,44 @@ static Side make_side(Arena *arena, Records records)
     return side;
 }
 
-typedef void RoundRunner(Arena *arena, const Side sides[2], Round round);
-
-/* A kernel for sm_90a is that for sm_90, unless both are there. */
-static void run_twice(Arena *arena, const Side sides[2], RoundRunner *run, Round round)
+/* Runs a round on exact targets, and then again so that sm_90a can pair with sm_90. */
+static void run_round(Arena *arena, const Candidates sides[2],
+                      void (*run)(Arena *, const Candidates[2], Round), Round round)
 {
     run(arena, sides, round);
     round.ignores_suffix = true;
     run(arena, sides, round);
 }
 
-/* Nearly all functions keep their names, and the sides are sorted, so these need no keys. */
-static void pair_unchanged_names(const Side sides[2])
+/* Nearly all functions keep their names. Both sides are sorted, so one pass pairs those without making
+   keys. */
+static void pair_unchanged_names(const Candidates sides[2])
 {
     for (uint32_t old = 0, new = 0; old < sides[OLD].count &&new < sides[NEW].count;) {
         const Candidate *a = &sides[OLD].items[old];
         const Candidate *b = &sides[NEW].items[new];
         int order = compare_identities(a->record, b->record);
         if (order == 0 && !a->family && a->record->is_entry == b->record->is_entry)
-            join(sides, old, new);
+            pair_candidates(sides, old, new);
         old += order <= 0;
         new += order >= 0;
     }
 }
 
-static void pair_identities(Arena *arena, const Side sides[2])
+static void pair_identities(Arena *arena, const Candidates sides[2])
 {
-    static KeyOf *const keys[] = {by_lambda_place,  by_identity, by_all_but_shared, by_all_but_tiles,
-                                  by_configuration, by_name,     by_template,       by_bare_name_and_body};
+    static KeyFunction *const keys[] = {by_lambda_place,  by_identity,          by_all_but_shared,
+                                        by_all_but_tiles, by_configuration,     by_name,
+                                        by_template,      by_bare_name_and_body};
     pair_unchanged_names(sides);
-    run_twice(arena, sides, pair_round, (Round){.key_of = by_lambda_number_and_body});
-    run_twice(arena, sides, pair_round, (Round){.key_of = by_lambda_body, .any_will_do = true});
+    run_round(arena, sides, pair_round, (Round){.key_of = by_lambda_number_and_body});
+    run_round(arena, sides, pair_round, (Round){.key_of = by_lambda_body, .pairs_in_order = true});
     find_anchors(arena, sides[OLD], true);
     find_anchors(arena, sides[NEW], false);
     for (size_t at = 0; at < G_N_ELEMENTS(keys); at++)
-        run_twice(arena, sides, pair_round, (Round){.key_of = keys[at]});
-    run_twice(arena, sides, pair_templates, (Round){.key_of = by_bare_name});
-    run_twice(arena, sides, pair_round, (Round){.key_of = by_bare_name});
+        run_round(arena, sides, pair_round, (Round){.key_of = keys[at]});
+    run_round(arena, sides, pair_templates, (Round){.key_of = by_bare_name});
+    run_round(arena, sides, pair_round, (Round){.key_of = by_bare_name});
 }
 
 static const char *by_tiles_but_not_shared(Arena *arena, Candidate *candidate)
@@ -178,9 +180,11 @@ static const char *by_tiles_but_not_shared(Arena *arena, Candidate *candidate)
     return strstr(variant_of(candidate), " tiles=") ? by_all_but_shared(arena, candidate) : NULL;
 }
 
-/* Triton's cache keeps the entries of earlier sources, which took the old functions' places. An entry that
-   differs from one of those only in its shared size is the same configuration, after an edit. */
-static void pair_successors(Arena *arena, const Side sides[2], Records old, Records new, Pairing *pairing)
+/* Triton's cache keeps the kernels of earlier sources, and those pair with the old functions. A leftover
+   kernel that differs from an old one only in its shared size is the same configuration after an edit, so it
+   gets that partner too. */
+static void pair_successors(Arena *arena, const Candidates sides[2], Records old, Records new,
+                            Pairing *pairing)
 {
     VECTOR_EACH (candidate, sides[OLD])
         candidate->partner = NONE;
@@ -194,7 +198,7 @@ static void pair_successors(Arena *arena, const Side sides[2], Records old, Reco
 Pairing pair_records(Arena *arena, Records old, Records new)
 {
     g_auto(Arena) scratch = {0};
-    const Side sides[2] = {make_side(&scratch, old), make_side(&scratch, new)};
+    const Candidates sides[2] = {make_side(&scratch, old), make_side(&scratch, new)};
     Pairing pairing = {ARENA_NONES(arena, new.count), bitset_new(arena, old.count)};
     pair_identities(&scratch, sides);
     VECTOR_EACH (candidate, sides[NEW])

@@ -6,8 +6,8 @@
 
 const char *with_body(Arena *arena, const Record *record, const char *key)
 {
-    if (has_profile(record))
-        return arena_format(arena, "%s\n%x", key, record->body.profile.hash);
+    if (has_summary(record))
+        return arena_format(arena, "%s\n%x", key, record->summary.hash);
     return arena_format(arena, "%s\n%g %g %g", key, record->metrics[METRIC_CODE_BYTES],
                         record->metrics[METRIC_REGISTERS], record->metrics[METRIC_INSTRUCTIONS]);
 }
@@ -31,7 +31,7 @@ static const char *full_key(Arena *arena, Candidate *candidate, Round round)
     return arena_format(arena, "%s\n%d%s", key, record->is_entry, record->target ? record->target : "");
 }
 
-Buckets fill_buckets(Arena *arena, const Side sides[2], Round round)
+Buckets fill_buckets(Arena *arena, const Candidates sides[2], Round round)
 {
     Interner keys = {0};
     Buckets buckets = {0};
@@ -52,20 +52,20 @@ Buckets fill_buckets(Arena *arena, const Side sides[2], Round round)
     return buckets;
 }
 
-void join(const Side sides[2], uint32_t old, uint32_t new)
+void pair_candidates(const Candidates sides[2], uint32_t old, uint32_t new)
 {
     sides[OLD].items[old].partner = new;
     sides[NEW].items[new].partner = old;
 }
 
-void pair_round(Arena *arena, const Side sides[2], Round round)
+void pair_round(Arena *arena, const Candidates sides[2], Round round)
 {
     Buckets buckets = fill_buckets(arena, sides, round);
     VECTOR_EACH (bucket, buckets) {
-        if (!round.any_will_do && (bucket->count[OLD] != 1 || bucket->count[NEW] != 1))
+        if (!round.pairs_in_order && (bucket->count[OLD] != 1 || bucket->count[NEW] != 1))
             continue;
         for (uint32_t old = bucket->first[OLD], new = bucket->first[NEW]; old != NONE &&new != NONE;
              old = sides[OLD].items[old].next, new = sides[NEW].items[new].next)
-            join(sides, old, new);
+            pair_candidates(sides, old, new);
     }
 }

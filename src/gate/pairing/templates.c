@@ -1,13 +1,13 @@
-/* A template that gains a parameter renames all its instances at once. The words of each old instance's
-   arguments then stand, in order, among those of its new name, however deep the new one is nested. So do the
-   tiles of a Triton kernel that gained a shape of tensor. */
+/* Pairs the instances of a template that gained or lost a parameter, which renames them all at once. The
+   words of the shorter argument list then appear, in order, in the longer one, however deeply the new
+   argument is nested. The same holds for the tiles of a Triton kernel that gained a tensor shape. */
 #include "base/interner.h"
 #include "gate/pairing/rounds.h"
 #include "results/identity.h"
 
 enum {
-    /* Each old instance is tried with each new one. Beyond this many pairs, a template's instances stay
-       removed and added, and are judged as such. */
+    /* Each old instance is tried with each new one. A template with more pairs than this is not paired, and
+       its instances are judged as removed and added. */
     MOST_PAIRS = 1 << 22
 };
 
@@ -18,7 +18,7 @@ typedef struct {
 
 typedef VECTOR(Instance) Instances;
 
-/* How well a longer list of arguments extends a shorter one. The earlier field counts more. */
+/* How well a longer list of arguments extends a shorter one. The fields are in order of importance. */
 typedef struct {
     bool has_same_body, only_appends;
     uint32_t added;
@@ -48,7 +48,7 @@ static int compare_longest_first(const void *left, const void *right)
                                             : COMPARE(a->candidate, b->candidate);
 }
 
-static Instances list_instances(Arena *arena, Interner *numbers, Side side, uint32_t first)
+static Instances list_instances(Arena *arena, Interner *numbers, Candidates side, uint32_t first)
 {
     Instances instances = {0};
     for (uint32_t at = first; at != NONE; at = side.items[at].next)
@@ -79,9 +79,9 @@ static int compare_fits(Fit a, Fit b)
                                               : COMPARE(b.added, a.added);
 }
 
-/* Of several that fit as well, the strictest pair is taken: the costliest new one, or the cheapest old one.
- */
-static uint32_t find_extension(const Record *record, IdVector words, Side side, Instances others,
+/* Among equally good fits this takes the strictest pair: the costliest new instance, or the cheapest old
+   one. */
+static uint32_t find_extension(const Record *record, IdVector words, Candidates side, Instances others,
                                bool are_new)
 {
     uint32_t best = NONE;
@@ -91,8 +91,7 @@ static uint32_t find_extension(const Record *record, IdVector words, Side side, 
         Fit fit;
         if (candidate->partner != NONE || !find_fit(words, other->words, &fit))
             continue;
-        fit.has_same_body =
-            has_profile(record) && record->body.profile.hash == candidate->record->body.profile.hash;
+        fit.has_same_body = has_summary(record) && record->summary.hash == candidate->record->summary.hash;
         int order = best == NONE ? 1 : compare_fits(fit, best_fit);
         if (order > 0 || (order == 0 &&
                           (compare_worst_first(candidate->record, side.items[best].record) < 0) == are_new)) {
@@ -103,7 +102,7 @@ static uint32_t find_extension(const Record *record, IdVector words, Side side, 
     return best;
 }
 
-static void pair_instances(Arena *arena, const Side sides[2], const Bucket *bucket)
+static void pair_instances(Arena *arena, const Candidates sides[2], const Bucket *bucket)
 {
     Interner numbers = {0};
     const Instances instances[2] = {list_instances(arena, &numbers, sides[OLD], bucket->first[OLD]),
@@ -115,13 +114,13 @@ static void pair_instances(Arena *arena, const Side sides[2], const Bucket *buck
                                                                    instances[!side], side == OLD)
                                                   : NONE;
             if (other != NONE)
-                join(sides, side == OLD ? instance->candidate : other,
-                     side == OLD ? other : instance->candidate);
+                pair_candidates(sides, side == OLD ? instance->candidate : other,
+                                side == OLD ? other : instance->candidate);
         }
     }
 }
 
-void pair_templates(Arena *arena, const Side sides[2], Round round)
+void pair_templates(Arena *arena, const Candidates sides[2], Round round)
 {
     Buckets buckets = fill_buckets(arena, sides, round);
     VECTOR_EACH (bucket, buckets) {

@@ -1,16 +1,13 @@
-/* An edit moves the lines below it, so lines are first aligned: by their marks, and then by how far their
-   neighbours moved. */
+/* Finds the source lines that cost more than they did. An edit moves the lines below it, so the old and new
+   lines are aligned first: by their marks, and then by how far their neighbours moved. */
+#include "base/shorten.h"
 #include "gate/reasons/reasons.h"
-
-#include "gate/verdict/verdict.h"
 #include "results/figures.h"
 
-/* More than any release keeps, so that an edited baseline cannot make the alignment slow. */
 enum {
-    MOST_LINES = 64
-};
-
-enum {
+    MOST_LINES = 64, /* more than any release keeps, so that an edited baseline cannot make alignment slow */
+    MOST_BLAMED = 5,
+    QUOTE_WIDTH = 90,
     MEMORY_SCORE = 512,
     LOST_TENSOR_SCORE = 1 << 30,
 };
@@ -22,7 +19,8 @@ typedef struct {
     bool is_taken[MOST_LINES];               /* by old line */
 } Alignment;
 
-/* Pairs a line with the free one nearest to where `shift` would put it, if that is within `reach`. */
+/* Pairs a new line with the unpaired old line that is nearest to it after `shift`, if that is within
+   `reach`. */
 static void align_line(Alignment *alignment, uint32_t at, bool needs_mark, int64_t shift, int64_t reach)
 {
     const ProfileLine *line = &alignment->new->lines.items[at];
@@ -70,14 +68,15 @@ static Alignment align(const Profile *old, const Profile *new)
     return alignment;
 }
 
-/* The most that a line which the profile did not keep can have had. */
-static uint32_t ceiling_of_unkept(const Profile *profile, TallyKind kind)
+/* A summary keeps only the highest lines of each tally. This is the most that a line which it omits can have
+   had. */
+static uint32_t most_for_omitted_line(const Profile *summary, TallyKind kind)
 {
     uint32_t ceiling = 0;
-    for (uint32_t at = 0; at < MIN(profile->lines.count, MOST_LINES); at++) {
-        uint32_t tally = profile->lines.items[at].tallies[kind];
+    for (uint32_t at = 0; at < MIN(summary->lines.count, MOST_LINES); at++) {
+        uint32_t tally = summary->lines.items[at].tallies[kind];
         uint32_t as_high = 0;
-        VECTOR_EACH (other, profile->lines)
+        VECTOR_EACH (other, summary->lines)
             as_high += other->tallies[kind] >= tally;
         if (as_high >= profile_kept_lines(kind))
             ceiling = MAX(ceiling, tally);
@@ -112,8 +111,8 @@ static const char *describe_tally(Arena *arena, TallyKind kind, uint32_t count)
     }
 }
 
-/* Memory that got costlier outranks registers, and the hottest line comes first. */
-static double weigh_memory(const Record *old, const Record *new, TallyKind kind, double growth)
+/* Costlier memory accesses outrank registers, and among them the line that grew most comes first. */
+static double score_memory(const Record *old, const Record *new, TallyKind kind, double growth)
 {
     for (Memory memory = 0; old && memory < MEMORY_COUNT; memory++) {
         if (kind == memory_table[memory].tally && compare_waste(old, new, memory) > 0)
@@ -124,15 +123,16 @@ static double weigh_memory(const Record *old, const Record *new, TallyKind kind,
     return 0;
 }
 
-/* In registers. The function's totals say whether a line's growth is the function's, or only moved there. */
-static double weigh(const Record *old, const Record *new, TallyKind kind, double before, double now)
+/* The score is in registers. The function's totals show whether a cost is new, or has only moved to this
+   line. */
+static double score_growth(const Record *old, const Record *new, TallyKind kind, double before, double now)
 {
     static const Metric totals[TALLY_COUNT] = {[TALLY_LOCAL] = METRIC_LOCAL_BYTES,
                                                [TALLY_INDEXED] = METRIC_LOCAL_BYTES,
                                                [TALLY_F64] = METRIC_F64_OPS,
                                                [TALLY_CALLS] = METRIC_CALLS};
     if (kind >= TALLY_SECTORS)
-        return weigh_memory(old, new, kind, now - before);
+        return score_memory(old, new, kind, now - before);
     if (kind == TALLY_HELD)
         return now - before;
     if (kind == TALLY_COPIES)
@@ -142,16 +142,11 @@ static double weigh(const Record *old, const Record *new, TallyKind kind, double
     return (before > 0 ? 4 : kind == TALLY_INDEXED ? 64 : 16) + log2(now - before);
 }
 
-static void blame(Arena *arena, Culprit *culprit, double score, const char *text)
+/* A line that is blamed for memory needs no more said of it, unless the function's registers or local memory
+   grew too. */
+static bool is_worth_adding(const BlamedLine *blamed, const Record *old, const Record *new, TallyKind kind)
 {
-    culprit->score += score;
-    culprit->text = culprit->text ? arena_format(arena, "%s; %s", culprit->text, text) : text;
-}
-
-/* One memory cost says enough of a line, unless the function's registers or local memory grew too. */
-static bool is_worth_adding(const Culprit *culprit, const Record *old, const Record *new, TallyKind kind)
-{
-    if (culprit->score < MEMORY_SCORE || !old)
+    if (blamed->score < MEMORY_SCORE || !old)
         return true;
     if (kind >= TALLY_SECTORS)
         return kind != TALLY_NARROW;
@@ -159,78 +154,113 @@ static bool is_worth_adding(const Culprit *culprit, const Record *old, const Rec
            new->metrics[METRIC_LOCAL_BYTES] > old->metrics[METRIC_LOCAL_BYTES];
 }
 
-static Culprit judge_line(Arena *arena, const Record *old, const Record *new, const ProfileLine *line,
-                          const ProfileLine *partner)
+static BlamedLine judge_line(Arena *arena, const Record *old, const Record *new, const ProfileLine *line,
+                             const ProfileLine *partner)
 {
-    Culprit culprit = {.line = line};
+    BlamedLine blamed = {.line = line};
     for (unsigned step = 0; step < TALLY_COUNT; step++) {
         TallyKind kind = (TALLY_SECTORS + step) % TALLY_COUNT; /* memory first */
         uint32_t now = line->tallies[kind];
         uint32_t before = partner ? partner->tallies[kind]
-                          : old   ? ceiling_of_unkept(&old->body.profile, kind)
+                          : old   ? most_for_omitted_line(&old->summary, kind)
                                   : 0;
-        double score = now > before ? weigh(old, new, kind, before, now) : 0;
+        double score = now > before ? score_growth(old, new, kind, before, now) : 0;
         if (score <= 0 || (kind == TALLY_LOCAL && now == line->tallies[TALLY_INDEXED] && before == 0) ||
-            !is_worth_adding(&culprit, old, new, kind))
+            !is_worth_adding(&blamed, old, new, kind))
             continue;
         const char *text = describe_tally(arena, kind, now);
         if (old && kind != TALLY_NARROW)
             text = arena_format(arena, "%s (was %s%u)", text, partner || !before ? "" : "at most ", before);
-        blame(arena, &culprit, score, text);
+        blamed.score += score;
+        blamed.text = blamed.text ? arena_format(arena, "%s; %s", blamed.text, text) : text;
     }
-    return culprit;
+    return blamed;
 }
 
-/* Where the multiplies were: at the line's new number, if it is still there. */
-static void find_lost_multiplies(Arena *arena, const Alignment *alignment, Culprits *culprits)
+/* Blames the lines that had the multiplies, under their new numbers if they still exist. */
+static void blame_lost_multiplies(const Alignment *alignment, ReasonFinder *finder)
 {
+    Arena *arena = finder->arena;
     VECTOR_EACH (old, alignment->old->lines) {
-        Culprit culprit = {.line = old, .score = LOST_TENSOR_SCORE};
+        BlamedLine blamed = {.line = old, .score = LOST_TENSOR_SCORE};
         if (!old->tallies[TALLY_TENSOR])
             continue;
         for (uint32_t at = 0; at < alignment->new_count; at++)
             if (alignment->partners[at] == old)
-                culprit.line = &alignment->new->lines.items[at];
-        culprit.text =
-            arena_format(arena, "%shad %s, and now has none", culprit.line == old ? "(in the baseline) " : "",
+                blamed.line = &alignment->new->lines.items[at];
+        blamed.text =
+            arena_format(arena, "%shad %s, and now has none", blamed.line == old ? "(in the baseline) " : "",
                          format_count(arena, old->tallies[TALLY_TENSOR], "tensor instruction"));
-        VECTOR_PUSH(arena, *culprits, culprit);
+        VECTOR_PUSH(arena, finder->blamed, blamed);
     }
 }
 
-void find_culprits(Arena *arena, const Record *old, const Record *new, Culprits *culprits)
+void blame_lines(ReasonFinder *finder, const Record *old, const Record *new)
 {
-    Alignment alignment = align(&old->body.profile, &new->body.profile);
+    if (old && !(has_lines(old) && has_lines(new)))
+        return;
+    const Profile no_lines = {0};
+    Alignment alignment = align(old ? &old->summary : &no_lines, &new->summary);
     for (uint32_t at = 0; at < alignment.new_count; at++) {
-        Culprit culprit =
-            judge_line(arena, old, new, &alignment.new->lines.items[at], alignment.partners[at]);
-        if (culprit.text)
-            VECTOR_PUSH(arena, *culprits, culprit);
+        BlamedLine blamed =
+            judge_line(finder->arena, old, new, &alignment.new->lines.items[at], alignment.partners[at]);
+        if (blamed.text)
+            VECTOR_PUSH(finder->arena, finder->blamed, blamed);
     }
     if (new->metrics[METRIC_TENSOR_OPS] == 0)
-        find_lost_multiplies(arena, &alignment, culprits);
+        blame_lost_multiplies(&alignment, finder);
 }
 
-void find_costliest(Arena *arena, const Record *record, Culprits *culprits)
+/* A caveat about a source file is given once, as a note. */
+static void quote_line(ReasonFinder *finder, Reason *reason)
 {
-    VECTOR_EACH (line, record->body.profile.lines) {
-        Culprit culprit = judge_line(arena, NULL, record, line, NULL);
-        if (culprit.text)
-            VECTOR_PUSH(arena, *culprits, culprit);
-    }
+    Arena *arena = finder->arena;
+    const ProfileLine *line = reason->line;
+    const SourceFile *file =
+        source_reader_find(finder->sources, finder->new->source, &(SourceLocation){.file = line->path});
+    const char *text = source_file_line(arena, file, line->line);
+    const char *caveat = source_file_caveat(arena, file);
+    if (text && *text)
+        reason->excerpt = elide(arena, printable(arena, text), QUOTE_WIDTH, ELIDE_END);
+    if (text && !g_path_is_absolute(file->path))
+        reason->place = arena_format(arena, "%s:%u", file->path, line->line);
+    if (caveat && g_hash_table_add(finder->noted_files, (SourceFile *)file))
+        VECTOR_PUSH(arena, finder->comparison->notes, caveat);
 }
 
-static int compare_culprits(const void *left, const void *right)
+static Reason reason_of_line(ReasonFinder *finder, const BlamedLine *blamed)
 {
-    const Culprit *a = left;
-    const Culprit *b = right;
+    Arena *arena = finder->arena;
+    const ProfileLine *line = blamed->line;
+    Reason reason = {"line", line->name, blamed->text, .line = line};
+    if (line->line)
+        reason.place = arena_format(arena, "%s:%u", line->name, line->line);
+    if (finder->sources && line->path && line->line)
+        quote_line(finder, &reason);
+    if (line->context)
+        reason.text = arena_format(arena, "(%s %s) %s", line->line ? "inlined at" : "inlined from",
+                                   line->context, blamed->text);
+    return reason;
+}
+
+static int compare_most_blamed_first(const void *left, const void *right)
+{
+    const BlamedLine *a = left;
+    const BlamedLine *b = right;
     int order = a->score != b->score ? COMPARE(b->score, a->score) : strcmp(a->line->name, b->line->name);
-    return order                            ? order
-           : a->line->line != b->line->line ? COMPARE(a->line->line, b->line->line)
-                                            : strcmp(a->text, b->text);
+    if (!order)
+        order = COMPARE(a->line->line, b->line->line);
+    return order ? order : strcmp(a->text, b->text);
 }
 
-void sort_culprits(Culprits *culprits)
+void add_line_reasons(ReasonFinder *finder)
 {
-    VECTOR_SORT(*culprits, compare_culprits);
+    VECTOR_SORT(finder->blamed, compare_most_blamed_first);
+    const BlamedLine *blamed = finder->blamed.items;
+    for (uint32_t at = 0; at < MIN(finder->blamed.count, MOST_BLAMED); at++) {
+        /* Beside a real cause, a register that moved from one line to another is noise. */
+        if (at && blamed[at].score < fmin(blamed[0].score / 8, 4))
+            break;
+        VECTOR_PUSH(finder->arena, finder->verdict->reasons, reason_of_line(finder, &blamed[at]));
+    }
 }

@@ -1,11 +1,37 @@
-/* Says why each regression came about: what changed, and what it costs. blame.c says where. */
+/* Says why each regression came about: what changed in the build, the body and the callees, and what it
+   costs. */
 #include "gate/reasons/reasons.h"
-#include "gate/verdict/verdict.h"
+
+#include "base/shorten.h"
 #include "results/figures.h"
+#include "results/names.h"
 
 enum {
-    MOST_TARGETS = 64
+    MOST_TARGETS = 64, /* how far to look for another target's PTX */
+    MOST_CALLS = 1024, /* how many calls are followed in search of a callee that grew */
+    MOST_CALLEES = 64, /* and how many different callees */
+    MOST_NAMED = 3,    /* how many callees, findings or kinds of multiply are named */
 };
+
+G_GNUC_PRINTF(3, 4) static void add_reason(ReasonFinder *finder, const char *kind, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    VECTOR_PUSH(finder->arena, finder->verdict->reasons,
+                (Reason){kind, .text = arena_string(finder->arena, text)});
+}
+
+static bool grew(const Record *old, const Record *new, Metric metric)
+{
+    return are_comparable(old, new, metric) && new->metrics[metric] > old->metrics[metric];
+}
+
+static const char *step_of(Arena *arena, const Record *old, const Record *new, Metric metric)
+{
+    return format_step(arena, metric, old->metrics[metric], new->metrics[metric]);
+}
 
 static bool differ(const char *old, const char *new)
 {
@@ -17,55 +43,56 @@ static const char *or_none(const char *text)
     return text ? text : "none";
 }
 
-/* A fatbin often has PTX for its newest target alone. The targets of one name are neighbours. */
-static void borrow_ptx(Inquiry *inquiry)
+/* A fatbin often has PTX only for its newest target, so this borrows that. The records for the targets of one
+   name are adjacent. */
+static void borrow_ptx(ReasonFinder *finder)
 {
-    const Verdict *verdicts = inquiry->comparison->verdicts.items;
-    uint32_t own = (uint32_t)(inquiry->verdict - verdicts);
-    uint32_t end = MIN(own + MOST_TARGETS, inquiry->comparison->verdicts.count);
-    for (uint32_t at = own - MIN(own, MOST_TARGETS); at < end && !has_ptx(inquiry->new); at++) {
+    const Verdict *verdicts = finder->comparison->verdicts.items;
+    uint32_t own = (uint32_t)(finder->verdict - verdicts);
+    uint32_t end = MIN(own + MOST_TARGETS, finder->comparison->verdicts.count);
+    for (uint32_t at = own - MIN(own, MOST_TARGETS); at < end && !has_ptx(finder->new); at++) {
         const Verdict *other = &verdicts[at];
-        if (has_profile(other->old) && has_profile(other->new) &&
-            g_strcmp0(file_of(other->new), file_of(inquiry->new)) == 0 &&
-            strcmp(other->new->name, inquiry->new->name) == 0) {
-            inquiry->old = other->old;
-            inquiry->new = other->new;
+        if (has_summary(other->old) && has_summary(other->new) &&
+            g_strcmp0(file_of(other->new), file_of(finder->new)) == 0 &&
+            strcmp(other->new->name, finder->new->name) == 0) {
+            finder->old = other->old;
+            finder->new = other->new;
         }
     }
 }
 
-static bool explain_toolchain(Inquiry *inquiry)
+static bool explain_toolchain(ReasonFinder *finder)
 {
-    BuildTools old = inquiry->verdict->old->build;
-    BuildTools new = inquiry->verdict->new->build;
-    uint32_t given = inquiry->verdict->reasons.count;
+    BuildTools old = finder->verdict->old->build;
+    BuildTools new = finder->verdict->new->build;
+    uint32_t given = finder->verdict->reasons.count;
     if (differ(old.ptxas, new.ptxas))
-        GIVE(inquiry, "toolchain", "The toolchain changed: ptxas %s → %s.", old.ptxas, new.ptxas);
+        add_reason(finder, "toolchain", "The toolchain changed: ptxas %s → %s.", old.ptxas, new.ptxas);
     else if (differ(old.isa, new.isa))
-        GIVE(inquiry, "toolchain", "The toolchain changed: PTX version %s → %s.", old.isa, new.isa);
+        add_reason(finder, "toolchain", "The toolchain changed: PTX version %s → %s.", old.isa, new.isa);
     if (old.ptxas && new.ptxas && g_strcmp0(old.options, new.options) != 0)
-        GIVE(inquiry, "options", "The options of ptxas changed: %s → %s.", or_none(old.options),
-             or_none(new.options));
-    return inquiry->verdict->reasons.count > given;
+        add_reason(finder, "options", "The options of ptxas changed: %s → %s.", or_none(old.options),
+                   or_none(new.options));
+    return finder->verdict->reasons.count > given;
 }
 
-static void explain_ptx(Inquiry *inquiry, bool has_other_cause, Reason *reason)
+static void explain_ptx(ReasonFinder *finder, bool has_other_cause, Reason *reason)
 {
-    const Record *old = inquiry->old;
-    const Record *new = inquiry->new;
-    Arena *arena = inquiry->arena;
+    const Record *old = finder->old;
+    const Record *new = finder->new;
+    Arena *arena = finder->arena;
     const char *whose =
-        new == inquiry->verdict->new
+        new == finder->verdict->new
             ? "The PTX"
             : arena_format(arena, "There is no PTX for this target. That for %s", or_unknown(new->target));
-    if (!has_profile(old) || !has_profile(new))
+    if (!has_summary(old) || !has_summary(new))
         *reason = (Reason){
             "ptx_unknown",
             .text = !has_ptx(old) || !has_ptx(new)
                         ? "Without PTX on both sides, the cause cannot be traced: build with -lineinfo, "
                           "which keeps it, and update the baseline."
                         : "Whether the PTX changed is not known, since a database keeps no profile of it."};
-    else if (old->body.profile.hash == new->body.profile.hash)
+    else if (old->summary.hash == new->summary.hash)
         *reason =
             (Reason){"ptx_unchanged",
                      .text = arena_format(arena, "%s is unchanged%s.", whose,
@@ -79,162 +106,257 @@ static void explain_ptx(Inquiry *inquiry, bool has_other_cause, Reason *reason)
                                                          step_of(arena, old, new, METRIC_LIVE_PEAK))};
 }
 
+static Metric grown_metric(const Verdict *callee)
+{
+    static const Metric costs[] = {METRIC_REGISTERS, METRIC_STACK_BYTES, METRIC_LIVE_PEAK, METRIC_LOCAL_BYTES,
+                                   METRIC_FRAME_BYTES};
+    for (size_t at = 0; callee->old && at < G_N_ELEMENTS(costs); at++)
+        if (grew(callee->old, callee->new, costs[at]))
+            return costs[at];
+    return METRIC_COUNT;
+}
+
+static void explain_calls(ReasonFinder *finder)
+{
+    unsigned named = 0;
+    VECTOR_EACH (call, finder->new->callees) {
+        const Verdict *callee = find_callee(finder->comparison, finder->new, call->name);
+        const char *old_name = callee && callee->old ? callee->old->name : call->name;
+        if (named_counts_find(finder->old->callees, old_name) || named++ >= MOST_NAMED)
+            continue;
+        if (strcmp(call->name, INDIRECT_CALLEE) == 0)
+            add_reason(finder, "call", "There is a new call through a pointer.");
+        else
+            add_reason(finder, "call", "There is a new call to %s.",
+                       shorten_name(finder->arena, name_demangle(finder->arena, call->name), LABEL_WIDTH));
+    }
+}
+
+static void explain_missing_lines(ReasonFinder *finder)
+{
+    const Record *new = finder->new;
+    if (has_lines(new) && finder->old && !has_lines(finder->old))
+        add_reason(
+            finder, "no_line_information",
+            "The baseline has no line information, so these are the costliest lines, changed or not; update "
+            "it.");
+    else if (has_summary(new) && !has_lines(new))
+        add_reason(
+            finder, "no_line_information",
+            "To see which source lines are the cause, build with -lineinfo (clang: -gline-tables-only), and "
+            "update the baseline.");
+}
+
+/* The functions that the regressed one reaches, nearest first. */
+static Verdicts list_callees(const ReasonFinder *finder)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    Verdicts callees = {0};
+    unsigned calls = 0;
+    for (uint32_t done = 0; done <= callees.count; done++) {
+        const Record *caller = done ? callees.items[done - 1]->new : finder->new;
+        VECTOR_EACH (call, caller->callees) {
+            if (callees.count == MOST_CALLEES || calls++ == MOST_CALLS)
+                return callees;
+            Verdict *callee = find_callee(finder->comparison, caller, call->name);
+            if (callee && callee->new != finder->new &&g_hash_table_add(seen, callee))
+                VECTOR_PUSH(finder->arena, callees, callee);
+        }
+    }
+    return callees;
+}
+
+static void blame_callee(ReasonFinder *finder, const Verdict *callee)
+{
+    uint32_t first = finder->blamed.count;
+    blame_lines(finder, callee->old, callee->new);
+    for (uint32_t at = first; at < finder->blamed.count; at++) {
+        BlamedLine *blamed = &finder->blamed.items[at];
+        blamed->text =
+            arena_format(finder->arena, "(in %s) %s", label_of(finder->arena, callee->new), blamed->text);
+    }
+}
+
+/* A caller gets as many registers as the neediest function that it reaches, so a callee may be the cause.
+   Returns true if one grew. */
+static bool explain_callees(ReasonFinder *finder)
+{
+    Verdicts callees = list_callees(finder);
+    unsigned grown = 0;
+    VECTOR_EACH (each, callees) {
+        const Verdict *callee = *each;
+        Metric metric = grown_metric(callee);
+        if (metric != METRIC_COUNT || !callee->old)
+            blame_callee(finder, callee);
+        if (metric != METRIC_COUNT && grown++ < MOST_NAMED)
+            add_reason(finder, "callee", "Its callee %s grew: %s %s.", label_of(finder->arena, callee->new),
+                       metric_table[metric].name, step_of(finder->arena, callee->old, callee->new, metric));
+    }
+    return grown;
+}
+
 static const char *list_multiplies(Arena *arena, const Record *record)
 {
     const char *list = NULL;
-    for (uint32_t at = 0; at < MIN(record->body.tensor.count, MOST_NAMED); at++) {
-        const NamedCount *kind = &record->body.tensor.items[at];
+    for (uint32_t at = 0; at < MIN(record->tensor.count, MOST_NAMED); at++) {
+        const NamedCount *kind = &record->tensor.items[at];
         list =
             arena_format(arena, "%s%s%u × %s", list ? list : "", list ? ", " : "", kind->count, kind->name);
     }
     return or_none(list);
 }
 
-static void explain_unrolling(Inquiry *inquiry)
+static void explain_unrolling(ReasonFinder *finder)
 {
-    const Record *old = inquiry->old;
-    const Record *new = inquiry->new;
-    uint32_t before = old->body.profile.loop_body;
-    if (before && new->body.profile.loop_body >= 1.5 * before)
-        GIVE(inquiry, "unrolling", "Its largest inner loop grew, as by unrolling: %u → %u instructions.",
-             before, new->body.profile.loop_body);
+    const Record *old = finder->old;
+    const Record *new = finder->new;
+    uint32_t before = old->summary.loop_body;
+    if (before && new->summary.loop_body >= 1.5 * before)
+        add_reason(finder, "unrolling", "Its largest inner loop grew, as by unrolling: %u → %u instructions.",
+                   before, new->summary.loop_body);
     else if (new->metrics[METRIC_LOOPS] < old->metrics[METRIC_LOOPS] && grew(old, new, METRIC_INSTRUCTIONS))
-        GIVE(inquiry, "unrolling", "A loop is gone, as by full unrolling: loops %s.",
-             step_of(inquiry->arena, old, new, METRIC_LOOPS));
+        add_reason(finder, "unrolling", "A loop is gone, as by full unrolling: loops %s.",
+                   step_of(finder->arena, old, new, METRIC_LOOPS));
 }
 
-static void explain_body(Inquiry *inquiry)
+static void explain_body(ReasonFinder *finder)
 {
-    const Record *old = inquiry->old;
-    const Record *new = inquiry->new;
-    Arena *arena = inquiry->arena;
+    const Record *old = finder->old;
+    const Record *new = finder->new;
+    Arena *arena = finder->arena;
     if (grew(old, new, METRIC_LOCAL_BYTES))
-        GIVE(inquiry, "local_array",
-             "%s: local_bytes %s. An array lives there if it is indexed at run time, or its address is "
-             "passed on.",
-             old->metrics[METRIC_LOCAL_BYTES] > 0 ? "More is in local memory"
-                                                  : "There is a new array in local memory",
-             step_of(arena, old, new, METRIC_LOCAL_BYTES));
+        add_reason(finder, "local_array",
+                   "%s: local_bytes %s. An array lives there if it is indexed at run time, or its address is "
+                   "passed on.",
+                   old->metrics[METRIC_LOCAL_BYTES] > 0 ? "More is in local memory"
+                                                        : "There is a new array in local memory",
+                   step_of(arena, old, new, METRIC_LOCAL_BYTES));
     if (old->metrics[METRIC_F64_OPS] == 0 && grew(old, new, METRIC_F64_OPS))
-        GIVE(inquiry, "f64", "It now computes in double precision, at two registers a value: f64_ops %s.",
-             step_of(arena, old, new, METRIC_F64_OPS));
-    if (!has_profile(old) || !has_profile(new))
+        add_reason(finder, "f64",
+                   "It now computes in double precision, at two registers a value: f64_ops %s.",
+                   step_of(arena, old, new, METRIC_F64_OPS));
+    if (!has_summary(old) || !has_summary(new))
         return;
     if (strcmp(list_multiplies(arena, old), list_multiplies(arena, new)) != 0)
-        GIVE(inquiry, "tensor", "Its tensor instructions changed: %s → %s.", list_multiplies(arena, old),
-             list_multiplies(arena, new));
-    explain_calls(inquiry);
-    explain_unrolling(inquiry);
+        add_reason(finder, "tensor", "Its tensor instructions changed: %s → %s.", list_multiplies(arena, old),
+                   list_multiplies(arena, new));
+    explain_calls(finder);
+    explain_unrolling(finder);
 }
 
-static void explain_change(Inquiry *inquiry)
+static void explain_change(ReasonFinder *finder)
 {
-    const Record *old = inquiry->verdict->old;
-    const Record *new = inquiry->verdict->new;
-    VECTOR_PUSH(inquiry->arena, inquiry->verdict->reasons, (Reason){0});
-    bool has_other_cause = explain_toolchain(inquiry);
+    const Record *old = finder->verdict->old;
+    const Record *new = finder->verdict->new;
+    /* The reason about the PTX comes first, but its wording depends on the others. */
+    VECTOR_PUSH(finder->arena, finder->verdict->reasons, (Reason){0});
+    bool has_other_cause = explain_toolchain(finder);
     if (g_strcmp0(old->bounds, new->bounds) != 0 && has_ptx(old) == has_ptx(new)) {
-        GIVE(inquiry, "bounds", "Its launch bounds or register cap changed: %s → %s.", or_none(old->bounds),
-             or_none(new->bounds));
+        add_reason(finder, "bounds", "Its launch bounds or register cap changed: %s → %s.",
+                   or_none(old->bounds), or_none(new->bounds));
         has_other_cause = true;
     }
     if (shapes_differ(old->block, new->block)) {
-        GIVE(inquiry, "block", "The shape of its block changed: %u,%u,%u → %u,%u,%u.", old->block.x,
-             old->block.y, old->block.z, new->block.x, new->block.y, new->block.z);
+        add_reason(finder, "block", "The shape of its block changed: %u,%u,%u → %u,%u,%u.", old->block.x,
+                   old->block.y, old->block.z, new->block.x, new->block.y, new->block.z);
         has_other_cause = true;
     }
-    has_other_cause |= explain_callees(inquiry);
+    has_other_cause |= explain_callees(finder);
     if (may_be_stale(old, new))
-        GIVE(inquiry, "stale_counts",
-             "Its %s did not change with it, and may be stale, so the PTX is gated too.",
-             new->code ? "cubin" : "log");
-    if (inquiry->verdict->after != new)
-        GIVE(inquiry, "callee", "Its calls changed, so each side's figures count in those of its callees.");
-    uint32_t position = inquiry->verdict->reasons.count;
-    explain_ptx(inquiry, has_other_cause, inquiry->verdict->reasons.items);
-    if (inquiry->old->body.profile.hash != inquiry->new->body.profile.hash) {
-        explain_body(inquiry);
-        blame_lines_of(inquiry, inquiry->old, inquiry->new);
-        if (!has_lines(inquiry->old))
-            find_costliest(inquiry->arena, inquiry->new, &inquiry->culprits);
-        explain_missing_lines(inquiry);
+        add_reason(finder, "stale_counts",
+                   "Its %s did not change with it, and may be stale, so the PTX is gated too.",
+                   new->code ? "cubin" : "log");
+    if (finder->verdict->after != new)
+        add_reason(finder, "callee",
+                   "Its calls changed, so each side's figures count in those of its callees.");
+
+    explain_ptx(finder, has_other_cause, finder->verdict->reasons.items);
+    bool has_other_body = finder->old->summary.hash != finder->new->summary.hash;
+    if (has_other_body)
+        blame_lines(finder, has_lines(finder->old) ? finder->old : NULL, finder->new);
+    add_line_reasons(finder);
+    if (has_other_body) {
+        explain_body(finder);
+        explain_missing_lines(finder);
     }
-    explain_lines(inquiry, position);
 }
 
-/* For a limit that a new or unchanged function is over. */
-static void explain_cost(Inquiry *inquiry)
+/* Explains why a new or unchanged function is over a limit. */
+static void explain_cost(ReasonFinder *finder)
 {
-    find_costliest(inquiry->arena, inquiry->new, &inquiry->culprits);
-    explain_lines(inquiry, 0);
-    if (has_profile(inquiry->new) && !has_lines(inquiry->new))
-        GIVE(inquiry, "no_line_information",
-             "To see which source lines cost most, build with -lineinfo (clang: -gline-tables-only).");
+    blame_lines(finder, NULL, finder->new);
+    add_line_reasons(finder);
+    if (has_summary(finder->new) && !has_lines(finder->new))
+        add_reason(finder, "no_line_information",
+                   "To see which source lines cost most, build with -lineinfo (clang: -gline-tables-only).");
 }
 
-/* The findings of a rule, weightiest first. */
-static void give_examples(Inquiry *inquiry, Rule rule, bool with_notes)
+/* Quotes the costliest findings of a rule. */
+static void quote_findings(ReasonFinder *finder, Rule rule, bool with_notes)
 {
     unsigned given = 0;
-    VECTOR_EACH (example, inquiry->verdict->after->examples)
+    VECTOR_EACH (example, finder->verdict->after->examples)
         if (example->rule == rule && (with_notes || example->severity != SEVERITY_NOTE) &&
             given++ < MOST_NAMED)
-            GIVE(inquiry, "finding", "%s [%s]", example->text, rule_table[rule].name);
+            add_reason(finder, "finding", "%s [%s]", example->text, rule_table[rule].name);
 }
 
-static void explain_breach(Inquiry *inquiry, const Change *change)
+static void explain_breach(ReasonFinder *finder, const Change *change)
 {
     Memory memory = memory_of_metric(change->metric);
     if (change->metric == METRIC_COUNT)
-        give_examples(inquiry, rule_find(change->what), change->breach == BREACH_FINDINGS);
+        quote_findings(finder, rule_find(change->what), change->breach == BREACH_FINDINGS);
     else if (change->metric == METRIC_SPILL_PREDICTED || change->metric == METRIC_REGISTER_CAP)
-        give_examples(inquiry, RULE_REGISTER_SPILL, true);
+        quote_findings(finder, RULE_REGISTER_SPILL, true);
     else if (memory != MEMORY_COUNT && change->metric == memory_table[memory].waste)
-        give_examples(inquiry, memory_table[memory].rule, true);
+        quote_findings(finder, memory_table[memory].rule, true);
     else if (change->breach == BREACH_TENSOR)
-        GIVE(inquiry, "tensor", "Its tensor instructions: %s.",
-             list_multiplies(inquiry->arena, inquiry->verdict->new));
+        add_reason(finder, "tensor", "Its tensor instructions: %s.",
+                   list_multiplies(finder->arena, finder->verdict->new));
 }
 
-static void explain_breaches(Inquiry *inquiry)
+static void explain_breaches(ReasonFinder *finder)
 {
-    const Verdict *verdict = inquiry->verdict;
+    const Verdict *verdict = finder->verdict;
     bool is_of_memory = false;
     VECTOR_EACH (change, verdict->changes) {
         if (change->breach)
-            explain_breach(inquiry, change);
+            explain_breach(finder, change);
         is_of_memory |= change->breach && memory_of_metric(change->metric) != MEMORY_COUNT;
         if (change->breach == BREACH_WARNINGS && verdict->before->is_format_1)
-            GIVE(inquiry, "older_analysis",
-                 "The baseline is from an older ptxstat, whose %s rule may have overlooked the same in the "
-                 "old code.",
-                 change->what);
+            add_reason(
+                finder, "older_analysis",
+                "The baseline is from an older ptxstat, whose %s rule may have overlooked the same in the "
+                "old code.",
+                change->what);
     }
     if (is_of_memory && verdict->new->rests_on_guessed_shape)
-        GIVE(inquiry, "guessed_shape",
-             "The block's shape is not known, and was taken to be at least 32 wide; give it to baseline and "
-             "check "
-             "with --block, or as block in the config.");
+        add_reason(
+            finder, "guessed_shape",
+            "The block's shape is not known, and was taken to be at least 32 wide; give it to baseline and "
+            "check with --block, or as block in the config.");
 }
 
-static void explain_occupancy(Inquiry *inquiry)
+static void explain_occupancy(ReasonFinder *finder)
 {
-    const Record *old = inquiry->verdict->old;
-    const double *now = inquiry->verdict->new->metrics;
-    Arena *arena = inquiry->arena;
-    if (!old || !are_comparable(old, inquiry->verdict->new, METRIC_OCCUPANCY))
+    const Record *old = finder->verdict->old;
+    const double *now = finder->verdict->new->metrics;
+    Arena *arena = finder->arena;
+    if (!old || !are_comparable(old, finder->verdict->new, METRIC_OCCUPANCY))
         return;
     const char *subject =
         now[METRIC_OCCUPANCY_BASIS] == BASIS_ESTIMATED ? "Estimated occupancy" : "Occupancy";
-    const char *step = step_of(arena, old, inquiry->verdict->new, METRIC_OCCUPANCY);
-    const char *threads = step_of(arena, old, inquiry->verdict->new, METRIC_BLOCK_THREADS);
+    const char *step = step_of(arena, old, finder->verdict->new, METRIC_OCCUPANCY);
+    const char *threads = step_of(arena, old, finder->verdict->new, METRIC_BLOCK_THREADS);
     if (now[METRIC_BLOCK_THREADS_SOURCE] == BLOCK_FROM_DEFAULT)
         threads = arena_format(arena, "an assumed %s", threads);
     if (now[METRIC_OCCUPANCY] >= old->metrics[METRIC_OCCUPANCY])
-        GIVE(inquiry, "occupancy_kept", "%s did not drop: %s at %s threads a block.", subject, step, threads);
+        add_reason(finder, "occupancy_kept", "%s did not drop: %s at %s threads a block.", subject, step,
+                   threads);
     else
-        GIVE(inquiry, "occupancy_dropped", "%s dropped: %s at %s threads a block, limited by %s.", subject,
-             step, threads, format_metric(arena, METRIC_OCCUPANCY_LIMITER, now[METRIC_OCCUPANCY_LIMITER]));
+        add_reason(finder, "occupancy_dropped", "%s dropped: %s at %s threads a block, limited by %s.",
+                   subject, step, threads,
+                   format_metric(arena, METRIC_OCCUPANCY_LIMITER, now[METRIC_OCCUPANCY_LIMITER]));
 }
 
 static bool has_worsened(const Verdict *verdict)
@@ -254,35 +376,36 @@ static bool is_over_limit(const Verdict *verdict)
     return false;
 }
 
-static void explain_verdict(Inquiry *inquiry)
+static void explain_verdict(ReasonFinder *finder)
 {
-    const Verdict *verdict = inquiry->verdict;
+    const Verdict *verdict = finder->verdict;
     if (has_worsened(verdict)) {
-        borrow_ptx(inquiry);
-        explain_change(inquiry);
+        borrow_ptx(finder);
+        explain_change(finder);
     } else if (is_over_limit(verdict) || (!verdict->old && verdict->before)) {
-        explain_cost(inquiry);
+        explain_cost(finder);
     }
     if (!verdict->old && verdict->before)
-        GIVE(inquiry, "replaces_removed",
-             "It is new, and is compared with the worst figures of the functions that were removed, such as "
-             "%s.",
-             label_of(inquiry->arena, verdict->before));
-    explain_breaches(inquiry);
+        add_reason(
+            finder, "replaces_removed",
+            "It is new, and is compared with the worst figures of the functions that were removed, such as "
+            "%s.",
+            label_of(finder->arena, verdict->before));
+    explain_breaches(finder);
     if (verdict->new->spill_site.name)
-        GIVE(inquiry, "spills", "It spills most at %s: %s.", verdict->new->spill_site.name,
-             format_count(inquiry->arena, verdict->new->spill_site.count, "instruction"));
+        add_reason(finder, "spills", "It spills most at %s: %s.", verdict->new->spill_site.name,
+                   format_count(finder->arena, verdict->new->spill_site.count, "instruction"));
     if (has_worsened(verdict))
-        explain_occupancy(inquiry);
+        explain_occupancy(finder);
     if (verdict->old && compare_identities(verdict->old, verdict->new) != 0)
-        GIVE(inquiry, "renamed", "In the baseline it is %s.",
-             label_with_target(inquiry->arena, verdict->old));
+        add_reason(finder, "renamed", "In the baseline it is %s.",
+                   label_with_target(finder->arena, verdict->old));
 }
 
 void comparison_explain(Comparison *comparison, SourceReader *sources)
 {
-    g_autoptr(GHashTable) caveats_given = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) noted_files = g_hash_table_new(NULL, NULL);
     VECTOR_EACH (verdict, comparison->regressions)
-        explain_verdict(&(Inquiry){comparison, &comparison->arena, sources, caveats_given, *verdict,
-                                   (*verdict)->old, .new = (*verdict)->new});
+        explain_verdict(&(ReasonFinder){comparison, &comparison->arena, sources, noted_files, *verdict,
+                                        (*verdict)->old, .new = (*verdict)->new});
 }

@@ -1,61 +1,28 @@
-/* The search for one regression's reasons, which reasons.c and blame.c share. */
+/* The search for the reasons of one regression. reasons.c says what changed, and lines.c says where. */
 #pragma once
 
 #include "gate/labels.h"
 #include "gate/verdict/verdict.h"
 
+/* A source line that costs more than it did. */
 typedef struct {
-    const ProfileLine *line; /* of the old profile if it only lost something, else of the new */
+    const ProfileLine *line; /* from the old record if the line is gone, else from the new one */
     double score;
     const char *text; /* "holds 34 registers at the peak (was 10)" */
-} Culprit;
-
-typedef VECTOR(Culprit) Culprits;
-
-/* Adds the lines that grew, in no order. Both records must have profiles. */
-void find_culprits(Arena *arena, const Record *old, const Record *new, Culprits *culprits);
-
-/* Adds the lines that cost most, for a function with nothing to compare with. */
-void find_costliest(Arena *arena, const Record *record, Culprits *culprits);
-
-/* Most to blame first. */
-void sort_culprits(Culprits *culprits);
-
-enum {
-    MOST_NAMED = 3 /* callees, or kinds of multiply */
-};
+} BlamedLine;
 
 typedef struct {
     Comparison *comparison;
     Arena *arena;
-    SourceReader *sources;     /* or NULL */
-    GHashTable *caveats_given; /* by SourceFile */
+    SourceReader *sources;   /* or NULL */
+    GHashTable *noted_files; /* the source files whose caveat has been given */
     Verdict *verdict;
-    const Record *old, *new; /* with the PTX that explains it: the verdict's, or another target's */
-    Culprits culprits;
-} Inquiry;
+    const Record *old, *new; /* the verdict's records or, if those have no PTX, another target's */
+    VECTOR(BlamedLine) blamed;
+} ReasonFinder;
 
-#define GIVE(inquiry, reason_kind, ...)                        \
-    VECTOR_PUSH((inquiry)->arena, (inquiry)->verdict->reasons, \
-                (Reason){.kind = (reason_kind), .text = arena_format((inquiry)->arena, __VA_ARGS__)})
+/* Blames the lines of `new` that grew or, if `old` is NULL, those that cost most. */
+void blame_lines(ReasonFinder *finder, const Record *old, const Record *new);
 
-static inline bool grew(const Record *old, const Record *new, Metric metric)
-{
-    return are_comparable(old, new, metric) && new->metrics[metric] > old->metrics[metric];
-}
-
-static inline const char *step_of(Arena *arena, const Record *old, const Record *new, Metric metric)
-{
-    return format_step(arena, metric, old->metrics[metric], new->metrics[metric]);
-}
-
-/* Adds to the culprits the lines that grew, if both sides have lines. */
-void blame_lines_of(Inquiry *inquiry, const Record *old, const Record *new);
-
-/* Names the callees that grew, and adds their lines to the culprits. False if none grew. */
-bool explain_callees(Inquiry *inquiry);
-void explain_calls(Inquiry *inquiry);
-
-/* Puts the worst culprits in at `position` of the reasons: after what changed, and before the details. */
-void explain_lines(Inquiry *inquiry, uint32_t position);
-void explain_missing_lines(Inquiry *inquiry);
+/* Adds the lines that are most to blame to the verdict's reasons. */
+void add_line_reasons(ReasonFinder *finder);

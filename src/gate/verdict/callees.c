@@ -1,33 +1,60 @@
-#include "gate/verdict/verdict.h"
-
+/* Takes a function's callees into account in its verdict. */
 #include "gate/verdict/verdict.h"
 
 enum {
-    MOST_EXAMPLES = 64
+    MOST_EXAMPLES = 64,
+    /* Every changed caller walks all that it reaches, which is quadratic at worst. This bounds all the walks
+       of one comparison together. */
+    MOST_CALLS_FOLLOWED = 10000000,
 };
 
-/* Of several of that name, the one in the caller's own module, or else the worst. */
-static Record **find_called(const Snapshot *snapshot, const Record *caller, const char *name)
+/* Tells a group of namesakes and a module from all others. A baseline knows a module only by its file. */
+static char *namesake_key(Records group, const Record *in_module)
 {
-    Records group = snapshot_find(snapshot, name, caller->target, caller->variant);
-    VECTOR_EACH (record, group)
-        if (caller->source ? g_strcmp0((*record)->source, caller->source) == 0
-                           : g_strcmp0(file_of(*record), file_of(caller)) == 0)
-            return record;
-    return group.items;
+    const char *module = in_module->source ? in_module->source : file_of(in_module);
+    return g_strdup_printf("%p %s", (void *)group.items, module ? module : "");
 }
 
-const Verdict *find_callee(const Comparison *comparison, const Record *caller, const char *name)
+static void index_snapshot(Comparison *comparison, Records records)
 {
-    Record **callee = find_called(comparison->new, caller, name);
+    for (uint32_t at = 0; at < records.count;) {
+        Records group = namesakes_at(records, at);
+        at += group.count;
+        for (uint32_t each = group.count; group.count > 1 && each-- > 0;)
+            g_hash_table_insert(comparison->namesakes, namesake_key(group, group.items[each]),
+                                &group.items[each]);
+    }
+}
+
+void index_namesakes(Comparison *comparison)
+{
+    comparison->namesakes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    index_snapshot(comparison, comparison->new->records);
+    if (comparison->old)
+        index_snapshot(comparison, comparison->old->records);
+}
+
+/* Of several namesakes, this takes the one in the caller's own module, or else the worst. */
+static Record **find_called(const Comparison *comparison, const Snapshot *snapshot, const Record *caller,
+                            const char *name)
+{
+    Records group = snapshot_find(snapshot, name, caller->target, caller->variant);
+    g_autofree char *key = group.count > 1 ? namesake_key(group, caller) : NULL;
+    Record **own = key ? g_hash_table_lookup(comparison->namesakes, key) : NULL;
+    return own ? own : group.items;
+}
+
+Verdict *find_callee(const Comparison *comparison, const Record *caller, const char *name)
+{
+    Record **callee = find_called(comparison, comparison->new, caller, name);
     return callee ? &comparison->verdicts.items[callee - comparison->new->records.items] : NULL;
 }
 
-/* With no hash of one kind on both sides, the counts are all that there is to know a function by. */
+/* If the two sides have no hash of the same kind, their measured counts decide. */
 static bool has_same_body(const Record *old, const Record *new)
 {
     if (has_ptx(old) && has_ptx(new))
-        return has_profile(old) && old->body.profile.hash == new->body.profile.hash;
+        return has_summary(old) && old->summary.hash == new->summary.hash;
     static const Metric sizes[] = {METRIC_CODE_BYTES, METRIC_REGISTERS, METRIC_FRAME_BYTES};
     for (size_t at = 0; at < G_N_ELEMENTS(sizes); at++)
         if (!is_same_figure(old->metrics[sizes[at]], new->metrics[sizes[at]]))
@@ -36,6 +63,7 @@ static bool has_same_body(const Record *old, const Record *new)
            (has_ptx(old) == has_ptx(new) || is_known(old->metrics[METRIC_CODE_BYTES]));
 }
 
+/* A function whose machine code is not proven to be the same also changes when one of its callees does. */
 void find_same_code(Comparison *comparison)
 {
     g_auto(Arena) scratch = {0};
@@ -47,9 +75,9 @@ void find_same_code(Comparison *comparison)
         verdict->has_same_code = is_proven || (may_be_same && has_same_body(verdict->old, verdict->new));
         if (!verdict->has_same_code)
             VECTOR_PUSH(&scratch, changed, verdict);
-        for (uint32_t at = 0; !is_proven && at < verdict->new->body.callees.count; at++) {
+        for (uint32_t at = 0; !is_proven && at < verdict->new->callees.count; at++) {
             const Verdict *callee =
-                find_callee(comparison, verdict->new, verdict->new->body.callees.items[at].name);
+                find_callee(comparison, verdict->new, verdict->new->callees.items[at].name);
             if (callee)
                 VECTOR_PUSH(&scratch, callers[callee - comparison->verdicts.items], verdict);
         }
@@ -66,23 +94,25 @@ void find_same_code(Comparison *comparison)
 
 typedef struct {
     Record **slot; /* in its snapshot */
-    double weight; /* how often it is taken to run for each run of the first */
+    double weight; /* how often it is assumed to run for each run of the first function */
 } Reached;
 
 typedef VECTOR(Reached) ReachedList;
 
-/* All that the function reaches, after an item for itself. `positions` gets each record's, plus one. A weight
-   is passed on before the callers further down have added to it. */
-static ReachedList list_reached(Arena *arena, const Snapshot *snapshot, const Record *function,
-                                GHashTable *positions)
+/* Lists the function itself and then all that it reaches, breadth first. `positions` maps each record to its
+   position plus one. A function passes on the weight that it has when it is visited, without what later
+   callers add. */
+static ReachedList list_reached(Comparison *comparison, Arena *arena, const Snapshot *snapshot,
+                                const Record *function, GHashTable *positions)
 {
     ReachedList list = {0};
     VECTOR_PUSH(arena, list, (Reached){NULL, 1});
     g_hash_table_insert(positions, (Record *)function, GUINT_TO_POINTER(1));
     for (uint32_t done = 0; done < list.count; done++) {
         const Record *caller = done ? *list.items[done].slot : function;
-        VECTOR_EACH (call, caller->body.callees) {
-            Record **callee = find_called(snapshot, caller, call->name);
+        comparison->calls_followed += caller->callees.count;
+        VECTOR_EACH (call, caller->callees) {
+            Record **callee = find_called(comparison, snapshot, caller, call->name);
             if (callee && !g_hash_table_contains(positions, *callee)) {
                 VECTOR_PUSH(arena, list, (Reached){callee, 0});
                 g_hash_table_insert(positions, *callee, GUINT_TO_POINTER(list.count));
@@ -102,8 +132,8 @@ static void add_memory(Record *sum, const Record *callee, double weight)
         sum->metrics[info->waste] += weight * callee->metrics[info->waste];
         sum->metrics[info->requests] += weight * callee->metrics[info->requests];
         for (PatternFigure figure = 0; figure < PATTERN_COUNT; figure++) {
-            double *own = &sum->body.profile.patterns[memory][figure];
-            double more = callee->body.profile.patterns[memory][figure];
+            double *own = &sum->summary.patterns[memory][figure];
+            double more = callee->summary.patterns[memory][figure];
             *own = figure == PATTERN_WORST ? fmax(*own, more) : *own + weight * more;
         }
     }
@@ -114,10 +144,10 @@ static void add_other_costs(Record *sum, const Record *callee)
     if (!is_known(sum->metrics[METRIC_REGISTERS]))
         sum->metrics[METRIC_LIVE_PEAK] =
             fmax(sum->metrics[METRIC_LIVE_PEAK], callee->metrics[METRIC_LIVE_PEAK]);
-    for (FoundFigure figure = 0; figure < FOUND_COUNT; figure++)
+    for (Severity severity = 0; severity < SEVERITY_COUNT; severity++)
         for (Rule rule = 0; rule < RULE_COUNT; rule++)
-            sum->found[figure][rule] =
-                MIN((uint64_t)sum->found[figure][rule] + callee->found[figure][rule], UINT32_MAX);
+            sum->findings[severity][rule] =
+                MIN((uint64_t)sum->findings[severity][rule] + callee->findings[severity][rule], UINT32_MAX);
     sum->over_budget |= callee->over_budget;
 }
 
@@ -127,7 +157,7 @@ static void add_examples(Arena *arena, Record *sum, const Record *callee)
         VECTOR_PUSH(arena, sum->examples, callee->examples.items[at]);
 }
 
-/* Its list of examples is still the function's own, and so must move before it grows. */
+/* The sum starts with the function's own list of examples, so the first addition must copy that list. */
 static Record *start_sum(Arena *arena, const Record *function)
 {
     Record *sum = arena_copy(arena, function, sizeof *function);
@@ -135,13 +165,28 @@ static Record *start_sum(Arena *arena, const Record *function)
     return sum;
 }
 
-const Record *with_callees(Arena *arena, const Snapshot *snapshot, const Record *function)
+/* Reports the error the first time that it returns false. */
+static bool may_follow_calls(Comparison *comparison)
 {
-    if (!function->is_entry || !function->body.callees.count)
+    if (comparison->calls_followed > MOST_CALLS_FOLLOWED && !comparison->has_too_many_calls) {
+        comparison->has_too_many_calls = true;
+        comparison_say(
+            comparison, SEVERITY_ERROR,
+            "the functions that changed reach more than %d calls in all, so some are judged without their "
+            "callees; check fewer at a time with --kernel, or write the baseline afresh",
+            MOST_CALLS_FOLLOWED);
+    }
+    return !comparison->has_too_many_calls;
+}
+
+const Record *with_callees(Comparison *comparison, const Snapshot *snapshot, const Record *function)
+{
+    if (!function->is_entry || !function->callees.count || !may_follow_calls(comparison))
         return function;
+    Arena *arena = &comparison->arena;
     g_auto(Arena) scratch = {0};
     g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
-    ReachedList reached = list_reached(&scratch, snapshot, function, positions);
+    ReachedList reached = list_reached(comparison, &scratch, snapshot, function, positions);
     Record *sum = start_sum(arena, function);
     for (uint32_t at = 1; at < reached.count; at++) {
         add_memory(sum, *reached.items[at].slot, reached.items[at].weight);
@@ -151,16 +196,16 @@ const Record *with_callees(Arena *arena, const Snapshot *snapshot, const Record 
     return sum;
 }
 
-/* A callee that both sides reach counts with its old memory costs in both, since its own change is judged
-   apart. */
-static void count_in(Comparison *comparison, Verdict *verdict)
+/* A callee that both sides reach adds its old memory costs to both, since its own verdict covers its
+   change. */
+static void add_callees_to_both(Comparison *comparison, Verdict *verdict)
 {
     Arena *arena = &comparison->arena;
     g_auto(Arena) scratch = {0};
     g_autoptr(GHashTable) only_old = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) in_new = g_hash_table_new(NULL, NULL);
-    ReachedList old = list_reached(&scratch, comparison->old, verdict->old, only_old);
-    ReachedList new = list_reached(&scratch, comparison->new, verdict->new, in_new);
+    ReachedList old = list_reached(comparison, &scratch, comparison->old, verdict->old, only_old);
+    ReachedList new = list_reached(comparison, &scratch, comparison->new, verdict->new, in_new);
     Record *before = start_sum(arena, verdict->old);
     Record *after = start_sum(arena, verdict->new);
     for (uint32_t at = 1; at < new.count; at++) {
@@ -181,7 +226,7 @@ static void count_in(Comparison *comparison, Verdict *verdict)
     verdict->after = after;
 }
 
-static bool calls_the_same(NamedCounts old, NamedCounts new)
+static bool are_same_calls(NamedCounts old, NamedCounts new)
 {
     for (uint32_t at = 0; old.count == new.count &&at < old.count; at++)
         if (strcmp(old.items[at].name, new.items[at].name) != 0 || old.items[at].count != new.items[at].count)
@@ -189,10 +234,10 @@ static bool calls_the_same(NamedCounts old, NamedCounts new)
     return old.count == new.count;
 }
 
-void count_in_callees(Comparison *comparison)
+void add_changed_callees(Comparison *comparison)
 {
     VECTOR_EACH (verdict, comparison->verdicts)
         if (verdict->old && !verdict->has_same_code && has_ptx(verdict->old) && has_ptx(verdict->new) &&
-            !calls_the_same(verdict->old->body.callees, verdict->new->body.callees))
-            count_in(comparison, verdict);
+            !are_same_calls(verdict->old->callees, verdict->new->callees) && may_follow_calls(comparison))
+            add_callees_to_both(comparison, verdict);
 }

@@ -1,14 +1,13 @@
+/* Judges a function's lint findings against those in the baseline. */
 #include "gate/verdict/verdict.h"
 
-#include "gate/verdict/verdict.h"
-
-/* These follow from ptxas's counts and the launch too, and so can appear in code that is unchanged. */
+/* These rules also depend on ptxas's counts and on the launch, so they can fire in unchanged code. */
 static bool follows_from_build(Rule rule)
 {
     return rule == RULE_UNLAUNCHABLE || rule == RULE_REGISTER_SPILL || rule == RULE_WGMMA_SERIALIZED;
 }
 
-/* Metrics weigh what these find, and take tolerances. */
+/* Metrics measure what these rules find, and those metrics are gated with their tolerances. */
 static bool is_gated_by_metrics(Rule rule)
 {
     return rule == RULE_REGISTER_SPILL || memory_of_rule(rule) != MEMORY_COUNT;
@@ -25,7 +24,7 @@ static bool can_be_new(const Verdict *verdict, Rule rule)
            (rule == RULE_UNLAUNCHABLE || has_ptx(old) == has_ptx(new));
 }
 
-/* A rule that the baseline did not run has no old findings to tell new ones from. */
+/* A rule that the baseline did not run is not gated, since all its findings would look new. */
 RuleSet gated_rules(const Comparison *comparison, const Verdict *verdict, const Criteria *criteria)
 {
     RuleSet rules = criteria->is_ignored ? 0 : comparison->new->rules;
@@ -44,11 +43,12 @@ static void add_change(Arena *arena, Verdict *verdict, Rule rule, double old, do
                 (Change){METRIC_COUNT, old, new, true, breach, 0, .what = rule_table[rule].name});
 }
 
-/* Two mild conflicts in place of one bad one are more findings, and a gain. */
+/* Returns true if there are more findings. That is no breach if the waste fell, as when two mild conflicts
+   replace a bad one. */
 static bool judge_count(Arena *arena, Verdict *verdict, Rule rule)
 {
-    uint32_t old = verdict->old ? verdict->before->found[FOUND_ANY][rule] : 0;
-    uint32_t new = verdict->after->found[FOUND_ANY][rule];
+    uint32_t old = verdict->old ? verdict->before->findings[SEVERITY_NOTE][rule] : 0;
+    uint32_t new = verdict->after->findings[SEVERITY_NOTE][rule];
     Memory memory = memory_of_rule(rule);
     bool is_cheaper =
         verdict->old && memory != MEMORY_COUNT && compare_waste(verdict->before, verdict->after, memory) < 0;
@@ -57,18 +57,18 @@ static bool judge_count(Arena *arena, Verdict *verdict, Rule rule)
     return new > old;
 }
 
-/* Format 1 has no severities, nor any measure of waste, so only a rule that had no finding can be judged. */
+/* Format 1 records neither severities nor waste, so against it only a rule that had no finding is judged. */
 static void judge_warnings(Arena *arena, Verdict *verdict, Rule rule)
 {
     const Record *old = verdict->before;
     const Record *new = verdict->after;
-    uint32_t before = old->found[FOUND_WARNINGS][rule];
-    uint32_t now = new->found[FOUND_WARNINGS][rule];
-    bool is_worse = now > before || new->found[FOUND_ERRORS][rule] > old->found[FOUND_ERRORS][rule];
-    /* Without line information, each copy of a warning counts. */
+    uint32_t before = old->findings[SEVERITY_WARNING][rule];
+    uint32_t now = new->findings[SEVERITY_WARNING][rule];
+    bool is_worse = now > before || new->findings[SEVERITY_ERROR][rule] > old->findings[SEVERITY_ERROR][rule];
+    /* Without line information each copy of a warning counts, so unrolling changes the count. */
     if (before && now && !(has_lines(old) && has_lines(new)) && has_other_loops(old, new))
         return;
-    if (old->is_format_1 ? old->found[FOUND_ANY][rule] || rule == RULE_REGISTER_SPILL
+    if (old->is_format_1 ? old->findings[SEVERITY_NOTE][rule] || rule == RULE_REGISTER_SPILL
                          : is_gated_by_metrics(rule))
         return;
     if (is_worse || (verdict->old && now != before))

@@ -1,5 +1,4 @@
-#include "gate/verdict/verdict.h"
-
+/* Judges how a function's accesses to global and shared memory changed. */
 #include "gate/verdict/verdict.h"
 
 const MemoryInfo memory_table[MEMORY_COUNT] = {
@@ -25,20 +24,20 @@ Memory memory_of_rule(Rule rule)
 
 static int compare_pattern(const Record *old, const Record *new, Memory memory, PatternFigure figure)
 {
-    return COMPARE(new->body.profile.patterns[memory][figure], old->body.profile.patterns[memory][figure]);
+    return COMPARE(new->summary.patterns[memory][figure], old->summary.patterns[memory][figure]);
 }
 
 bool has_other_loops(const Record *old, const Record *new)
 {
-    uint32_t before = old->body.profile.loop_body;
-    uint32_t now = new->body.profile.loop_body;
+    uint32_t before = old->summary.loop_body;
+    uint32_t now = new->summary.loop_body;
     return 2 * MAX(before, now) >= 3 * MIN(before, now) + 1 ||
            old->metrics[METRIC_LOOPS] != new->metrics[METRIC_LOOPS];
 }
 
-/* Where the requests are as many as before, the total decides. Otherwise unrolling may have moved it, and
-   four measures vote. Each is misled alone: the total by copies, the pattern and the worst access by ignoring
-   copies, and the mean by accesses that waste nothing. */
+/* If the number of requests is unchanged, the total waste decides. Otherwise unrolling may have changed the
+   total, so four measures vote, since each can mislead alone. The total counts copies of an access, the
+   pattern and the worst access ignore copies, and the mean falls with accesses that waste nothing. */
 int compare_waste(const Record *old, const Record *new, Memory memory)
 {
     const MemoryInfo *info = &memory_table[memory];
@@ -47,14 +46,15 @@ int compare_waste(const Record *old, const Record *new, Memory memory)
     double before = old->metrics[info->waste];
     double now = new->metrics[info->waste];
     int total = COMPARE(now, before);
-    if (old->metrics[info->requests] == new->metrics[info->requests] || !has_profile(old) ||
-        !has_profile(new))
+    if (old->metrics[info->requests] == new->metrics[info->requests] || !has_summary(old) ||
+        !has_summary(new))
         return total;
     bool has_places = has_lines(old) && has_lines(new);
     int pattern = compare_pattern(old, new, memory, has_places ? PATTERN_BY_PLACE : PATTERN_BY_KIND);
     int worst = compare_pattern(old, new, memory, PATTERN_WORST);
     int mean = COMPARE(now * old->metrics[info->requests], before * new->metrics[info->requests]);
-    /* Without places, only the loops tell a copy of an access from another one like it. */
+    /* Without source lines, only a change in the loops tells an unrolled copy of an access from a new
+       access. */
     if (!pattern && !worst)
         return has_places || has_other_loops(old, new) ? 0 : total;
     int votes = total + pattern + worst + mean;
@@ -64,8 +64,8 @@ int compare_waste(const Record *old, const Record *new, Memory memory)
     return trend < 0 && pattern > 0 && !worst ? 0 : trend;
 }
 
-/* Padding that ends a conflict may well end a vector too. */
-static bool is_paid_for(const Record *old, const Record *new, Memory memory)
+/* Padding that removes a bank conflict often breaks up a vector too. */
+static bool is_narrowing_worthwhile(const Record *old, const Record *new, Memory memory)
 {
     const MemoryInfo *info = &memory_table[memory];
     return compare_waste(old, new, memory) < 0 &&
@@ -75,17 +75,18 @@ static bool is_paid_for(const Record *old, const Record *new, Memory memory)
 
 bool has_narrowed(const Record *old, const Record *new, Memory memory)
 {
-    return has_profile(old) && has_profile(new) && are_comparable(old, new, memory_table[memory].requests) &&
+    return has_summary(old) && has_summary(new) && are_comparable(old, new, memory_table[memory].requests) &&
            compare_pattern(old, new, memory, PATTERN_VECTORS) < 0 &&
-           compare_pattern(old, new, memory, PATTERN_NARROW) > 0 && !is_paid_for(old, new, memory);
+           compare_pattern(old, new, memory, PATTERN_NARROW) > 0 &&
+           !is_narrowing_worthwhile(old, new, memory);
 }
 
-bool has_grown_opaque(const Record *old, const Record *new)
+bool has_more_unknown_accesses(const Record *old, const Record *new)
 {
-    for (Memory memory = 0; has_profile(old) && has_profile(new) && memory < MEMORY_COUNT; memory++) {
+    for (Memory memory = 0; has_summary(old) && has_summary(new) && memory < MEMORY_COUNT; memory++) {
         Metric requests = memory_table[memory].requests;
-        double before = old->body.profile.patterns[memory][PATTERN_UNKNOWN];
-        double now = new->body.profile.patterns[memory][PATTERN_UNKNOWN];
+        double before = old->summary.patterns[memory][PATTERN_UNKNOWN];
+        double now = new->summary.patterns[memory][PATTERN_UNKNOWN];
         if (now > before &&
             now / fmax(new->metrics[requests], 1) > before / fmax(old->metrics[requests], 1) &&
             are_comparable(old, new, requests))

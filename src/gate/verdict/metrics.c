@@ -1,5 +1,4 @@
-#include "gate/verdict/verdict.h"
-
+/* Decides which metrics of a function are gated, and with what tolerance. */
 #include "gate/verdict/verdict.h"
 
 bool counts_multiplies(Metric metric)
@@ -7,17 +6,17 @@ bool counts_multiplies(Metric metric)
     return metric == METRIC_TENSOR_OPS || metric == METRIC_TOTAL_TENSOR_OPS;
 }
 
-/* It is no loss if the multiplies only moved into a callee. */
+/* Multiplies that only moved into a callee are not lost. */
 static bool multiplies(const Record *record)
 {
     return record->metrics[METRIC_TENSOR_OPS] > 0 || record->metrics[METRIC_TOTAL_TENSOR_OPS] > 0;
 }
 
-/* A cubin shows that by every byte. A log has only its counts, which most edits leave alone, so the estimate
-   must also expect others. */
+/* A stale cubin is identical to the old one. A log holds only counts, which most edits leave alone, so it is
+   suspect only if the estimate expects higher ones. */
 bool may_be_stale(const Record *old, const Record *new)
 {
-    if (!new->counts_are_unconfirmed || old->body.profile.hash == new->body.profile.hash)
+    if (!new->counts_are_unconfirmed || old->summary.hash == new->summary.hash)
         return false;
     if (new->code)
         return old->code == new->code;
@@ -37,8 +36,9 @@ static double local_bytes_of_callees(const Record *record)
     return record->metrics[METRIC_TOTAL_LOCAL_BYTES] - record->metrics[METRIC_LOCAL_BYTES];
 }
 
-/* Where no count is measured: a spill is newly predicted, or one that was has fewer registers to do with. So
-   has a kernel whose cap falls to half of its estimate, which the prediction now and then lets through. */
+/* Applies where no count is measured. It is true if a spill is newly predicted, or if a kernel that was
+   predicted to spill has a lower cap. It is also true if the cap falls to half of the old estimate, since the
+   prediction sometimes misses that case. */
 static bool predicts_more_spills(const Record *old, const Record *new, Metric metric)
 {
     bool was_predicted = old->metrics[METRIC_SPILL_PREDICTED] == 1;
@@ -72,7 +72,7 @@ static bool is_gated_by_default(const Criteria *criteria, const Record *old, con
     case METRIC_TOTAL_TENSOR_OPS:
         return old->metrics[METRIC_TENSOR_OPS] == 0 && multiplies(old) && !multiplies(new);
     case METRIC_LIVE_PEAK:
-        return !are_measured(old, new) || old->body.uses_setmaxnreg || new->body.uses_setmaxnreg;
+        return !are_measured(old, new) || old->uses_setmaxnreg || new->uses_setmaxnreg;
     case METRIC_LOCAL_BYTES:
         return !are_measured(old, new);
     case METRIC_TOTAL_LOCAL_BYTES:
@@ -111,8 +111,8 @@ bool is_gated(const Criteria *criteria, const Record *old, const Record *new, Me
            tolerance_of(criteria, metric).kind != BOUND_OFF;
 }
 
-/* A figure that the baseline lacks may always have been so. The stack is left out, since releases
-   differ on which have a bound. */
+/* A figure that the baseline lacks is not taken as a change. The stack is ignored, since releases disagree on
+   which stacks have a bound. */
 bool is_built_the_same(const Verdict *verdict)
 {
     if (!verdict->has_same_code)
@@ -138,7 +138,7 @@ static bool is_of_other_analyser(const Comparison *comparison, const Verdict *ve
 
 bool is_excused(const Comparison *comparison, const Verdict *verdict, const Criteria *criteria, Metric metric)
 {
-    /* Callees make these, and may be out of sight under --kernel. */
+    /* These metrics depend on callees, which --kernel may have left out. */
     bool is_of_callees = metric == METRIC_STACK_IS_UNBOUNDED || metric == METRIC_TOTAL_FRAME_BYTES ||
                          metric == METRIC_TOTAL_LOCAL_BYTES;
     if (!verdict->has_same_code || is_measured_metric(metric) || is_of_callees)
@@ -158,7 +158,8 @@ static bool is_less_certain(const Record *old, const Record *new, Metric metric)
     return depends_on_linking(metric) && old->linkage == LINKAGE_DONE && new->linkage == LINKAGE_PENDING;
 }
 
-/* Other figures then say whether the stack grew. Format 1 has a figure for some stacks with no bound. */
+/* True if the stack is now unbounded, and other figures show whether it grew. Format 1 gives a size to some
+   unbounded stacks. */
 static bool is_stack_judged_otherwise(const Verdict *verdict)
 {
     const Record *old = verdict->old;
@@ -178,14 +179,15 @@ bool is_lost(const Comparison *comparison, const Verdict *verdict, const Criteri
     bool is_of_memory = memory_of_metric(metric) != MEMORY_COUNT;
     if (metric == METRIC_STACK_BYTES && is_stack_judged_otherwise(verdict))
         return false;
-    /* These two come and go with stack_bytes, which speaks for them. */
+    /* These two are lost together with stack_bytes, and the error about that covers them. */
     if (!is_named && (metric == METRIC_STACK_IS_UNBOUNDED || metric == METRIC_TOTAL_FRAME_BYTES))
         return metric == METRIC_TOTAL_FRAME_BYTES && !verdict->has_same_code && has_unbounded_stack(new) &&
                is_gated(criteria, old, new, metric);
     if (!is_named && !is_measured_metric(metric) &&
         (has_same_machine_code(old, new) || (is_of_memory && comparison->new->is_measured_only)))
         return false;
-    /* What stands in for measured counts is not missed where those are what was lost. */
+    /* If the baseline had measured counts, the metrics that only stand in for those were not gated, and are
+       not missed. */
     const Record *now = is_known(old->metrics[METRIC_REGISTERS]) && !counts_multiplies(metric) ? old : new;
     return is_gated(criteria, old, now, metric) ||
            (!criteria->is_ignored && bound_is_set(criteria->limits[metric]));

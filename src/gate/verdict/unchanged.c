@@ -1,8 +1,13 @@
-#include "gate/verdict/verdict.h"
-
+/* Tells the pipeline which functions pass on their machine code alone, so that their PTX need not be
+   analysed. */
 #include "base/interner.h"
 #include "gate/verdict/verdict.h"
 #include "results/identity.h"
+
+enum {
+    MOST_NAMESAKES =
+        256 /* a function with more is simply analysed, since searching them all would be quadratic */
+};
 
 typedef struct {
     Skim skim;
@@ -10,9 +15,10 @@ typedef struct {
     const Policy *policy;
     BlockShape block;
     Interner unmeasured_targets;
-} Shortcut;
+} UnchangedCode;
 
-/* Where copies are at different stages of the build, their PTX says which belong together. */
+/* Returns NULL if the namesakes are at different stages of the build, since their PTX is then needed to merge
+   them. */
 static const Record *find_unchanged(Records group, const FunctionResult *function)
 {
     const Record *same = NULL;
@@ -26,33 +32,34 @@ static const Record *find_unchanged(Records group, const FunctionResult *functio
     return same;
 }
 
-/* A lambda's partner is not known until its body is. */
+/* A lambda is paired by its PTX, so it is always analysed. */
 static bool is_settled(const Skim *skim, const char *target, const FunctionResult *function)
 {
-    const Shortcut *shortcut = (const Shortcut *)skim;
+    const UnchangedCode *unchanged = (const UnchangedCode *)skim;
     g_auto(Arena) scratch = {0};
     const char *name = name_stable(&scratch, function->name);
-    Records group = snapshot_find(shortcut->baseline, name, target, NULL);
-    const Record *old = find_unchanged(group, function);
+    Records group = snapshot_find(unchanged->baseline, name, target, NULL);
+    const Record *old = group.count <= MOST_NAMESAKES ? find_unchanged(group, function) : NULL;
     if (!old || name_lambda_family(&scratch, name, NULL))
         return false;
-    Criteria criteria = policy_criteria(shortcut->policy, function->name, target, NULL);
+    Criteria criteria = policy_criteria(unchanged->policy, function->name, target, NULL);
     BlockShape required = function->bounds.required;
-    BlockShape block = required.x ? required : criteria.block.x ? criteria.block : shortcut->block;
+    BlockShape block = required.x ? required : criteria.block.x ? criteria.block : unchanged->block;
     return passes_on_code_alone(&criteria, old) && !shapes_differ(old->block, block);
 }
 
 static bool expects_unmeasured(const Skim *skim, const char *target)
 {
-    return interner_find(&((const Shortcut *)skim)->unmeasured_targets, text_of(target)) != NONE;
+    return interner_find(&((const UnchangedCode *)skim)->unmeasured_targets, text_of(target)) != NONE;
 }
 
-const Skim *shortcut_new(Arena *arena, const Snapshot *baseline, const Policy *policy, BlockShape block)
+const Skim *skip_unchanged_code(Arena *arena, const Snapshot *baseline, const Policy *policy,
+                                BlockShape block)
 {
-    Shortcut *shortcut = ARENA_ARRAY(arena, Shortcut, 1);
-    *shortcut = (Shortcut){{is_settled, expects_unmeasured}, baseline, policy, .block = block};
+    UnchangedCode *unchanged = ARENA_ARRAY(arena, UnchangedCode, 1);
+    *unchanged = (UnchangedCode){{is_settled, expects_unmeasured}, baseline, policy, .block = block};
     VECTOR_EACH (record, baseline->records)
         if ((*record)->target && !(*record)->code)
-            interner_add(&shortcut->unmeasured_targets, arena, text_of((*record)->target));
-    return &shortcut->skim;
+            interner_add(&unchanged->unmeasured_targets, arena, text_of((*record)->target));
+    return &unchanged->skim;
 }

@@ -1,8 +1,7 @@
+/* Judges one function. */
 #include "gate/verdict/verdict.h"
 
-#include "gate/verdict/verdict.h"
-
-/* Less than the step of any figure, and more than the error of a product. */
+/* This is smaller than the step of any figure, and larger than the rounding error of a product. */
 #define SLACK 1e-9
 
 static bool exceeds_limit(const Criteria *criteria, const Record *record, Metric metric)
@@ -10,14 +9,14 @@ static bool exceeds_limit(const Criteria *criteria, const Record *record, Metric
     Bound limit = criteria->limits[metric];
     double value =
         metric == METRIC_STACK_BYTES && has_unbounded_stack(record) ? INFINITY : record->metrics[metric];
-    /* A ratio is rounded, and so may be just short of a limit such as 2/3 that it meets. */
+    /* A ratio is rounded, so it may fall just short of a limit, such as 2/3, that it really meets. */
     double slack = metric_table[metric].type == METRIC_TYPE_RATIO ? 0.5e-4 : SLACK;
     return bound_is_set(limit) && !criteria->is_ignored &&
            (metric_table[metric].worse == WORSE_IF_LESS ? limit.amount - value : value - limit.amount) >
                slack;
 }
 
-/* For a function with no occupancy of its own: that of a kernel with so many registers. */
+/* A device function has no occupancy, so this gives that of a kernel with as many registers. */
 static double occupancy_with(const Record *record, Metric registers)
 {
     FunctionResult kernel = function_result_of(record->name, record->name, true);
@@ -26,8 +25,8 @@ static double occupancy_with(const Record *record, Metric registers)
     return kernel.metrics[METRIC_OCCUPANCY];
 }
 
-/* False too where it cannot be told, so that nothing passes unjudged. A measured occupancy says nothing of
-   live_peak. */
+/* Also false if the occupancy is unknown, so that nothing passes unjudged. A measured occupancy does not
+   depend on live_peak, so it cannot excuse that. */
 static bool keeps_occupancy(const Record *old, const Record *new, Metric registers)
 {
     if (!new->is_entry)
@@ -36,7 +35,7 @@ static bool keeps_occupancy(const Record *old, const Record *new, Metric registe
            new->metrics[METRIC_OCCUPANCY] >= old->metrics[METRIC_OCCUPANCY] &&
            (registers == METRIC_REGISTERS ||
             (rests_on_estimate(new, METRIC_OCCUPANCY) &&
-             !new->body.uses_setmaxnreg &&new->metrics[METRIC_SPILL_PREDICTED] != 1));
+             !new->uses_setmaxnreg &&new->metrics[METRIC_SPILL_PREDICTED] != 1));
 }
 
 static void judge_growth(Change *change, const Verdict *verdict, Bound tolerance)
@@ -49,8 +48,8 @@ static void judge_growth(Change *change, const Verdict *verdict, Bound tolerance
         change->breach = BREACH_TOLERANCE;
 }
 
-/* The total alone is not the verdict: more copies of an access are no worse a pattern, and fewer no better. A
-   tolerance that names the total holds it all the same. */
+/* The total waste does not decide alone, since more copies of the same access are not a worse pattern. But a
+   tolerance that names the metric does apply to the total. */
 static void judge_waste(Change *change, const Verdict *verdict, const Criteria *criteria, Memory memory)
 {
     int trend = compare_waste(verdict->before, verdict->after, memory);
@@ -111,9 +110,9 @@ static double count_of_kind(const Record *record, const char *required)
     if (!record || !has_ptx(record))
         return UNKNOWN;
     double count = 0;
-    VECTOR_EACH (kind, record->body.tensor)
+    VECTOR_EACH (kind, record->tensor)
         count += is_of_kind(kind->name, required) ? kind->count : 0;
-    /* Another copy may have none. */
+    /* The metric is the lowest among merged copies, and may be 0. */
     return fmin(count, record->metrics[METRIC_TENSOR_OPS]);
 }
 
@@ -125,8 +124,8 @@ static void judge_tensor(Arena *arena, Verdict *verdict, const char *required)
                              1, .what = required});
 }
 
-/* A lost tensor path costs most. Otherwise it is the share of the new figure that is new, or of warps
-   lost. */
+/* Losing every tensor instruction is the most severe. Otherwise the severity is the share of the figure that
+   changed. */
 static double severity_of(const Change *change)
 {
     if (change->breach > BREACH_TENSOR)
@@ -142,20 +141,22 @@ static double severity_of(const Change *change)
     return change->breach ? share : 0;
 }
 
-/* Accesses whose cost went out of sight may have got worse, and so no gain beside them is called one. */
-static void sum_up(Verdict *verdict)
+/* Accesses whose cost is no longer known may have got worse, so a gain beside them is not an improvement. */
+static void conclude(Comparison *comparison, Verdict *verdict)
 {
     bool has_loss =
-        verdict->old && !verdict->has_same_code && has_grown_opaque(verdict->before, verdict->after);
+        verdict->old && !verdict->has_same_code && has_more_unknown_accesses(verdict->before, verdict->after);
     VECTOR_EACH (change, verdict->changes) {
         verdict->is_regression |= change->breach != BREACH_NONE;
         verdict->has_gain |= change->is_gated && is_better(change);
         has_loss |= change->is_gated && is_worse(change);
+        comparison->breaks_requirement |= change->breach == BREACH_LIMIT || change->breach == BREACH_TENSOR;
         if (change->breach || change->metric == METRIC_OCCUPANCY)
             verdict->severity += severity_of(change);
     }
     verdict->has_gain &= verdict->old && !verdict->is_regression;
     verdict->is_improvement = verdict->has_gain && !has_loss;
+    comparison->has_gain |= verdict->has_gain;
 }
 
 void judge(Comparison *comparison, Verdict *verdict, const Criteria *criteria)
@@ -167,7 +168,7 @@ void judge(Comparison *comparison, Verdict *verdict, const Criteria *criteria)
     if (criteria_require_tensor(criteria) && !criteria->is_ignored)
         judge_tensor(&comparison->arena, verdict, criteria->required_tensor);
     judge_findings(comparison, verdict, criteria);
-    sum_up(verdict);
+    conclude(comparison, verdict);
 }
 
 bool passes_on_code_alone(const Criteria *criteria, const Record *old)
