@@ -6,7 +6,7 @@ void analyse_function(Analysis *analysis)
         analysis->parts |= PART_LISTING;
     if (analysis->parts & PART_LISTING)
         analysis->parts |= PART_SITES | PART_BLOCKS;
-    if (analysis->parts & (PART_SITES | PART_PROFILE))
+    if (analysis->parts & (PART_SITES | PART_SUMMARY))
         analysis->parts |= PART_ACCESSES;
     analysis->result->is_debug = analysis->function->module->is_debug;
     report_counts(analysis);
@@ -17,8 +17,8 @@ void analyse_function(Analysis *analysis)
     report_access_costs(analysis);
     report_allocations(analysis);
     report_tensor(analysis);
-    if (analysis->parts & PART_PROFILE)
-        report_profile(analysis);
+    if (analysis->parts & PART_SUMMARY)
+        report_summary(analysis);
     if (analysis->parts & PART_BODY_HASH)
         report_body_hash(analysis);
     report_register_features(analysis);

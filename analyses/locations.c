@@ -1,9 +1,10 @@
-/* A .loc gives only the nearest call site of inlined code. The chain goes on through the latest earlier .loc
-   that stands at that site. Locations are made only when asked for, since most runs want one. */
+/* Builds chains of inlined locations. A .loc names only its nearest call site, so the chain continues with
+   the latest earlier .loc at that site. A location is built only when it is asked for, since most commands
+   need just one. */
 #include "analyses/locations.h"
 
 struct Locations {
-    uint32_t *callers;           /* by .loc: the one at its call site, or NONE */
+    uint32_t *callers;           /* by .loc: the .loc of its call site, or NONE */
     const SourceLocation **made; /* by .loc */
     Interner strings;
     VECTOR(const char *) kept_strings;
@@ -47,7 +48,7 @@ static SourceLocation *locate_point(Analysis *analysis, SourcePoint point)
     return location;
 }
 
-/* Its caller, if it has one, is made already. */
+/* The location of its call site must have been made already. */
 static void make_location(Analysis *analysis, uint32_t index)
 {
     Locations *locations = analysis->locations;
@@ -55,10 +56,10 @@ static void make_location(Analysis *analysis, uint32_t index)
     SourceLocation *location = locate_point(analysis, loc->at);
     location->function = keep_string(analysis, loc->function);
     if (locations->callers[index] != NONE)
-        location->inlined_at = locations->made[locations->callers[index]];
+        location_set_caller(location, locations->made[locations->callers[index]]);
     else if (loc->is_inlined && loc->inlined_at.line)
-        location->inlined_at = locate_point(analysis, loc->inlined_at);
-    /* A call site on line 0 is not a place, so the chain steps over it. */
+        location_set_caller(location, locate_point(analysis, loc->inlined_at));
+    /* Line 0 is not a place, so the chain skips it. */
     locations->made[index] = loc->at.line ? location : location->inlined_at;
 }
 

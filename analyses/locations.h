@@ -3,5 +3,5 @@
 
 #include "analyses/analysis.h"
 
-/* NULL if no .loc covers the instruction. The answer may be kept in the result. */
+/* NULL if no .loc covers the instruction. The location is in the arena of the result. */
 const SourceLocation *source_of(Analysis *analysis, InstructionId instruction);

@@ -14,7 +14,7 @@ void report_traffic(Analysis *analysis);
 void report_access_costs(Analysis *analysis);
 void report_allocations(Analysis *analysis);
 void report_tensor(Analysis *analysis);
-void report_profile(Analysis *analysis);
+void report_summary(Analysis *analysis);
 void report_body_hash(Analysis *analysis);
 /* After the metrics. */
 void report_lint(Analysis *analysis);

@@ -21,6 +21,8 @@ RUN_COLUMNS = {"indexed_at", "analyser"}
 
 # A baseline names the build that wrote it, on a line with a checksum.
 BUILD_IDENTITY = re.compile(rb"^analyser version=\S+(.*) sum=\w+$", re.MULTILINE)
+# Only the equality of body hashes is promised, and not their values.
+BODY_HASH = re.compile(rb"(?<=\d, ')[0-9a-f]{16}(?=', \d)")
 
 
 @dataclass
@@ -54,6 +56,13 @@ def outputs_of(ptxstat: Path, case: Case) -> bytes:
             content = dump_views(path).encode() if path.suffix == ".db" else path.read_bytes()
             parts += [f"> {path.relative_to(folder)}".encode(), content]
     return b"\n".join(parts).replace(bytes(folder), b".")
+
+
+def comparable(output: bytes) -> bytes:
+    """Leaves out the build's identity, and numbers the body hashes in the order in which they appear."""
+    numbers: dict[bytes, int] = {}
+    output = BODY_HASH.sub(lambda found: b"%d" % numbers.setdefault(found[0], len(numbers)), output)
+    return BUILD_IDENTITY.sub(rb"analyser\1", output)
 
 
 def remembered(peer: Path, case: Case, memory: Path | None) -> bytes:
@@ -170,7 +179,7 @@ def main() -> None:
     differing = 0
     for case in cases:
         outputs = remembered(peer, case, arguments.remember), outputs_of(ours, case)
-        theirs, own = (BUILD_IDENTITY.sub(rb"analyser\1", output) for output in outputs)
+        theirs, own = map(comparable, outputs)
         if theirs != own:
             differing += 1
             print(f"{case.name} differs:")

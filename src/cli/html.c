@@ -80,7 +80,7 @@ static Status write_page(Invocation *invocation, const Snapshot *old, Output *ou
     });
     g_auto(Snapshot) new = {0};
     Writing writing = {page, old ? &new : NULL, 0};
-    invocation->pipeline.parts = KERNEL_VIEW_PARTS | (old ? PART_PROFILE : 0);
+    invocation->pipeline.parts = KERNEL_VIEW_PARTS | (old ? PART_SUMMARY : 0);
     Status status = read_inputs(invocation, add_module, &writing);
     if (status != STATUS_DONE && !writing.modules)
         return status;

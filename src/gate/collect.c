@@ -53,9 +53,9 @@ static const char *describe_bounds(Arena *arena, const LaunchBounds *bounds)
     return text;
 }
 
-static Profile copy_summary(Arena *arena, const Profile *summary)
+static BodySummary copy_summary(Arena *arena, const BodySummary *summary)
 {
-    Profile copy = *summary;
+    BodySummary copy = *summary;
     memset(&copy.lines, 0, sizeof copy.lines);
     VECTOR_EACH (line, summary->lines) {
         VECTOR_PUSH(arena, copy.lines, *line);
@@ -140,8 +140,8 @@ static void copy_findings(Arena *arena, Record *record, const FunctionResult *fu
 static void copy_body(Arena *arena, Record *record, const FunctionResult *function)
 {
     record->uses_setmaxnreg = function->uses_setmaxnreg;
-    if (function->profile)
-        record->summary = copy_summary(arena, function->profile);
+    if (function->summary)
+        record->summary = copy_summary(arena, function->summary);
     VECTOR_EACH (call, function->calls) {
         const char *callee =
             call->callee ? name_stable(arena, arena_string(arena, call->callee)) : INDIRECT_CALLEE;
@@ -260,7 +260,7 @@ static const char *describe_flags(Arena *arena, const PipelineOptions *options)
 
 void snapshot_prepare(Snapshot *snapshot, const Policy *policy, PipelineOptions *options)
 {
-    options->parts |= PART_PROFILE | PART_CODE_HASH;
+    options->parts |= PART_SUMMARY | PART_CODE_HASH;
     options->launches = policy_launches(policy);
     options->keeps_callees = true;
     /* Linked code seldom has PTX, so the relocatable copies beside it are read to lend theirs. */

@@ -30,8 +30,8 @@ typedef struct {
     const char *kind;  /* for scripts: "ptx", "line", "occupancy"... */
     const char *place; /* FILE:LINE or a function, if it is about one */
     const char *text;
-    const char *excerpt;     /* the source at that place, or NULL */
-    const ProfileLine *line; /* the costs of that line, or NULL */
+    const char *excerpt;   /* the source at that place, or NULL */
+    const LineCosts *line; /* the costs of that line, or NULL */
 } Reason;
 
 typedef struct {

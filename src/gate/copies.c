@@ -36,7 +36,7 @@ static void merge_metrics(Record *worst, const Record *other)
     }
 }
 
-static void merge_patterns(Profile *worst, const Profile *other)
+static void merge_patterns(BodySummary *worst, const BodySummary *other)
 {
     for (Memory memory = 0; memory < MEMORY_COUNT; memory++) {
         for (PatternFigure figure = 0; figure < PATTERN_COUNT; figure++) {

@@ -64,8 +64,8 @@ typedef struct {
     uint32_t findings[SEVERITY_COUNT][RULE_COUNT]; /* how many have at least that severity */
 
     /* These describe its PTX; see record_take_ptx(). */
-    Profile summary;    /* its hash is 0 if there is no summary */
-    const char *bounds; /* as PTX directives; NULL if there are none */
+    BodySummary summary; /* its hash is 0 if there is no summary */
+    const char *bounds;  /* as PTX directives; NULL if there are none */
     bool uses_setmaxnreg;
     NamedCounts callees; /* sorted by stable name, each with the weight of its calls */
     NamedCounts tensor;  /* sorted by name, which is FAMILY.SHAPE */

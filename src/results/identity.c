@@ -1,4 +1,4 @@
-/* A mangled identifier is its length and then its text, so one is replaced together with its length. */
+/* A mangled identifier is its length followed by its text, so replacing the text also replaces the length. */
 #include "results/identity.h"
 
 #define DIGITS "0123456789"
@@ -8,9 +8,11 @@
 enum {
     HASH_DIGITS = 8,
     MOST_LENGTH_DIGITS = 3,
+    LONGEST_IDENTIFIER = 999,
 };
 
-/* nvcc marks a translation unit with HASH_LENGTH_FILE_HASH. Gives FILE, or nothing if the form is another. */
+/* nvcc names a translation unit HASH_LENGTH_FILE_HASH. Returns FILE, or empty text if the name has another
+   form. */
 static Text file_of_unit(const char *unit)
 {
     if (strspn(unit, HEX_DIGITS) != HASH_DIGITS || unit[HASH_DIGITS] != '_')
@@ -20,8 +22,8 @@ static Text file_of_unit(const char *unit)
     return *end == '_' && strnlen(end + 1, length) == length ? (Text){end + 1, length} : (Text){unit, 0};
 }
 
-/* Takes off the end of `before` the length of an identifier, which the last digits of the one before it may
-   run into. Returns the first that lies within the bounds, or 0. */
+/* Removes an identifier's length from the end of `before`, and returns it. The previous identifier may end in
+   digits, so this takes the first reading that is within the bounds. Returns 0 if none is. */
 static size_t take_length(GString *before, size_t least, size_t most, bool longest_first)
 {
     for (size_t step = 0; step < MOST_LENGTH_DIGITS; step++) {
@@ -36,14 +38,16 @@ static size_t take_length(GString *before, size_t least, size_t most, bool longe
     return 0;
 }
 
-/* Each of these appends the stable form of what starts at `at`, and returns how much that replaces, or 0. */
+/* Appends the stable form of the part that starts at `at`. Returns the length of that part, or 0 if it is not
+   of this kind. */
 typedef size_t Replacer(GString *stable, const char *at, const char *marker);
 
-/* The file's name stays, since two files may each have their own kernel of one name. */
+/* The file's name stays, since two files may each have a kernel of the same name. */
 static size_t replace_unit_namespace(GString *stable, const char *at, const char *marker)
 {
     Text file = file_of_unit(at + strlen(marker));
-    size_t length = take_length(stable, (size_t)(file.data - at) + file.length + 1, strlen(at), false);
+    size_t length = take_length(stable, (size_t)(file.data - at) + file.length + 1,
+                                strnlen(at, LONGEST_IDENTIFIER), false);
     if (length)
         g_string_append_printf(stable, "%zu%s%.*s", strlen(marker) + file.length, marker, TEXT_ARGS(file));
     return length;
@@ -64,7 +68,7 @@ static size_t replace_static_prefix(GString *stable, const char *at, const char 
 {
     char *unit;
     size_t length = strtoul(at + strlen(marker), &unit, 10);
-    if (!length || !g_str_has_prefix(unit, "__") || strlen(unit + 1) <= length)
+    if (!length || !g_str_has_prefix(unit, "__") || strnlen(unit + 1, length + 1) <= length)
         return 0;
     g_string_append_printf(stable, "%s%.*s", marker, TEXT_ARGS(file_of_unit(unit + 2)));
     return (size_t)(unit + 1 - at) + length;
@@ -119,8 +123,8 @@ const char *name_stable(Arena *arena, const char *name)
     return stable->len ? arena_string(arena, stable->str) : name;
 }
 
-/* The Itanium ABI writes a lambda as Ul PARAMETERS E [NUMBER] _, and clang some as the identifier $_NUMBER.
-   Whatever else looks like that loses its digits too, which is alike for all siblings. */
+/* The Itanium ABI writes a lambda as Ul PARAMETERS E [NUMBER] _, and clang writes some as the identifier
+   $_NUMBER. Other text of that form loses its digits too, but does so equally in all siblings. */
 const char *name_lambda_family(Arena *arena, const char *name, uint64_t *order)
 {
     if (!strstr(name, "_Z") || !(strstr(name, "Ul") || strstr(name, "$_")))
@@ -163,7 +167,7 @@ static bool ends_in_operator(const GString *name)
     return name->len >= length && strcmp(name->str + name->len - length, "operator") == 0;
 }
 
-/* Copies the name from the last space that is outside all brackets, which ends the return type. */
+/* Drops the parameters and the return type, which ends at the last space outside all brackets. */
 static const char *bare_name(Arena *arena, const char *demangled, bool keeps_arguments)
 {
     g_autoptr(GString) whole = g_string_new(demangled);

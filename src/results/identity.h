@@ -8,8 +8,9 @@
    names. Returns `name` itself if there is nothing to take out. */
 const char *name_stable(Arena *arena, const char *name);
 
-/* What the lambdas of one function share: the mangled name without their numbers; NULL if it has no lambda.
-   `order`, unless NULL, gets a number by which such siblings sort as they stand in the source. */
+/* The mangled name without the numbers of its lambdas, which is the same for all the lambdas of one function.
+   Returns NULL if the name has no lambda. Unless `order` is NULL, it gets a number that sorts those siblings
+   in source order. */
 const char *name_lambda_family(Arena *arena, const char *name, uint64_t *order);
 
 /* "ns::f<int>" for "void ns::f<int>(float*)". */

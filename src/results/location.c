@@ -20,10 +20,25 @@ bool is_library_path(const char *path)
     return false;
 }
 
+void location_set_caller(SourceLocation *location, const SourceLocation *caller)
+{
+    if (caller && caller->depth + 1 == MOST_INLINED_FRAMES)
+        caller = caller->inlined_at;
+    location->inlined_at = caller;
+    location->depth = caller ? caller->depth + 1 : 0;
+}
+
+bool location_is_own(const SourceLocation *location)
+{
+    return location->file && !is_library_path(location->file);
+}
+
+/* Neighbours in a chain often share their file's string, which then needs only one test. */
 const SourceLocation *location_own(const SourceLocation *location)
 {
-    for (const SourceLocation *frame = location; frame; frame = frame->inlined_at)
-        if (frame->file && !is_library_path(frame->file))
+    const char *tested = NULL;
+    for (const SourceLocation *frame = location; frame; tested = frame->file, frame = frame->inlined_at)
+        if (frame->file != tested && location_is_own(frame))
             return frame;
     return location;
 }

@@ -7,8 +7,8 @@
 #include "results/explanation.h"
 #include "results/inspection.h"
 #include "results/metrics.h"
-#include "results/profile.h"
 #include "results/rules.h"
+#include "results/summary.h"
 
 typedef struct RegisterFeatures RegisterFeatures;
 
@@ -21,7 +21,7 @@ typedef enum {
     PART_LISTING = 1 << 4,     /* brings the sites and blocks with it */
     PART_ACCESSES = 1 << 5,    /* the access sites alone; PART_SITES brings them too */
     PART_EXPLANATION = 1 << 6, /* brings the listing with it */
-    PART_PROFILE = 1 << 7,
+    PART_SUMMARY = 1 << 7,
     PART_INSPECTION = 1 << 8, /* brings the listing with it */
     PART_CODE_HASH = 1 << 9,
     PART_BODY_HASH = 1 << 15,
@@ -85,7 +85,7 @@ typedef struct {
     RuleSet over_budget;             /* PART_FINDINGS: rules that ran out of steps; see results/unchecked.h */
     const Listing *listing;          /* PART_LISTING */
     const Explanation *explanation;  /* PART_EXPLANATION */
-    const Profile *profile;          /* PART_PROFILE */
+    const BodySummary *summary;      /* PART_SUMMARY */
     const Inspection *inspection;    /* PART_INSPECTION */
 } FunctionResult;
 

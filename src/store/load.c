@@ -125,7 +125,7 @@ static bool deliver_modules(Loader *loader, const char *label)
 static Severity severity_of_gaps(Loader *loader, const char *label)
 {
     const PipelineOptions *options = loader->options;
-    if (!options || options->parts & PART_PROFILE || options->shows_findings)
+    if (!options || options->parts & PART_SUMMARY || options->shows_findings)
         return SEVERITY_ERROR;
     g_autofree char *errors = options->kernel ? NULL : describe_gap(&loader->database, label, GAP_ERRORS);
     return errors ? SEVERITY_ERROR : SEVERITY_WARNING;

@@ -170,12 +170,12 @@ static bool read_list(Reader *reader, char *items, NamedCounts *list)
     return true;
 }
 
-static bool read_line_costs(Reader *reader, char *items, Profile *summary)
+static bool read_line_costs(Reader *reader, char *items, BodySummary *summary)
 {
     NamedCount item;
     if (!read_item(reader, strsep(&items, ","), &item))
         return false;
-    ProfileLine line = {.name = item.name, .line = item.count};
+    LineCosts line = {.name = item.name, .line = item.count};
     while (items) {
         if (!read_item(reader, strsep(&items, ","), &item))
             return false;

@@ -123,7 +123,7 @@ static void add_metric(Writer *writer, const Record *record, Metric metric)
         add_text(writer->line, name, or_unknown(metric_choice_name(metric, value)));
 }
 
-static void add_line_costs(GString *line, const ProfileLine *source)
+static void add_line_costs(GString *line, const LineCosts *source)
 {
     add_text(line, "at", source->name);
     g_string_append_printf(line, ":%u,mark:%u", source->line, source->mark);

@@ -13,20 +13,20 @@ enum {
 };
 
 typedef struct {
-    const Profile *old, *new;
+    const BodySummary *old, *new;
     uint32_t old_count, new_count;
-    const ProfileLine *partners[MOST_LINES]; /* by new line */
-    bool is_taken[MOST_LINES];               /* by old line */
+    const LineCosts *partners[MOST_LINES]; /* by new line */
+    bool is_taken[MOST_LINES];             /* by old line */
 } Alignment;
 
 /* Pairs a new line with the unpaired old line that is nearest to it after `shift`, if that is within
    `reach`. */
 static void align_line(Alignment *alignment, uint32_t at, bool needs_mark, int64_t shift, int64_t reach)
 {
-    const ProfileLine *line = &alignment->new->lines.items[at];
+    const LineCosts *line = &alignment->new->lines.items[at];
     uint32_t best = NONE;
     for (uint32_t other = 0; other < alignment->old_count && !alignment->partners[at]; other++) {
-        const ProfileLine *old = &alignment->old->lines.items[other];
+        const LineCosts *old = &alignment->old->lines.items[other];
         int64_t distance = line->line ? llabs(old->line + shift - line->line) : 0;
         if (!alignment->is_taken[other] && strcmp(old->name, line->name) == 0 && distance <= reach &&
             (!needs_mark || old->mark == line->mark)) {
@@ -42,7 +42,7 @@ static void align_line(Alignment *alignment, uint32_t at, bool needs_mark, int64
 
 static void align_like_neighbour(Alignment *alignment, uint32_t at, int step)
 {
-    const ProfileLine *lines = alignment->new->lines.items;
+    const LineCosts *lines = alignment->new->lines.items;
     uint32_t other = at + step;
     while (other < alignment->new_count && !alignment->partners[other])
         other += step;
@@ -50,7 +50,7 @@ static void align_like_neighbour(Alignment *alignment, uint32_t at, int step)
         align_line(alignment, at, false, (int64_t)lines[other].line - alignment->partners[other]->line, 0);
 }
 
-static Alignment align(const Profile *old, const Profile *new)
+static Alignment align(const BodySummary *old, const BodySummary *new)
 {
     Alignment alignment = {old, new, MIN(old->lines.count, MOST_LINES),
                            .new_count = MIN(new->lines.count, MOST_LINES)};
@@ -70,7 +70,7 @@ static Alignment align(const Profile *old, const Profile *new)
 
 /* A summary keeps only the highest lines of each tally. This is the most that a line which it omits can have
    had. */
-static uint32_t most_for_omitted_line(const Profile *summary, TallyKind kind)
+static uint32_t most_for_omitted_line(const BodySummary *summary, TallyKind kind)
 {
     uint32_t ceiling = 0;
     for (uint32_t at = 0; at < MIN(summary->lines.count, MOST_LINES); at++) {
@@ -78,7 +78,7 @@ static uint32_t most_for_omitted_line(const Profile *summary, TallyKind kind)
         uint32_t as_high = 0;
         VECTOR_EACH (other, summary->lines)
             as_high += other->tallies[kind] >= tally;
-        if (as_high >= profile_kept_lines(kind))
+        if (as_high >= summary_kept_lines(kind))
             ceiling = MAX(ceiling, tally);
     }
     return ceiling;
@@ -154,8 +154,8 @@ static bool is_worth_adding(const BlamedLine *blamed, const Record *old, const R
            new->metrics[METRIC_LOCAL_BYTES] > old->metrics[METRIC_LOCAL_BYTES];
 }
 
-static BlamedLine judge_line(Arena *arena, const Record *old, const Record *new, const ProfileLine *line,
-                             const ProfileLine *partner)
+static BlamedLine judge_line(Arena *arena, const Record *old, const Record *new, const LineCosts *line,
+                             const LineCosts *partner)
 {
     BlamedLine blamed = {.line = line};
     for (unsigned step = 0; step < TALLY_COUNT; step++) {
@@ -199,7 +199,7 @@ void blame_lines(ReasonFinder *finder, const Record *old, const Record *new)
 {
     if (old && !(has_lines(old) && has_lines(new)))
         return;
-    const Profile no_lines = {0};
+    const BodySummary no_lines = {0};
     Alignment alignment = align(old ? &old->summary : &no_lines, &new->summary);
     for (uint32_t at = 0; at < alignment.new_count; at++) {
         BlamedLine blamed =
@@ -215,7 +215,7 @@ void blame_lines(ReasonFinder *finder, const Record *old, const Record *new)
 static void quote_line(ReasonFinder *finder, Reason *reason)
 {
     Arena *arena = finder->arena;
-    const ProfileLine *line = reason->line;
+    const LineCosts *line = reason->line;
     const SourceFile *file =
         source_reader_find(finder->sources, finder->new->source, &(SourceLocation){.file = line->path});
     const char *text = source_file_line(arena, file, line->line);
@@ -231,7 +231,7 @@ static void quote_line(ReasonFinder *finder, Reason *reason)
 static Reason reason_of_line(ReasonFinder *finder, const BlamedLine *blamed)
 {
     Arena *arena = finder->arena;
-    const ProfileLine *line = blamed->line;
+    const LineCosts *line = blamed->line;
     Reason reason = {"line", line->name, blamed->text, .line = line};
     if (line->line)
         reason.place = arena_format(arena, "%s:%u", line->name, line->line);

@@ -6,7 +6,7 @@
 
 /* A source line that costs more than it did. */
 typedef struct {
-    const ProfileLine *line; /* from the old record if the line is gone, else from the new one */
+    const LineCosts *line; /* from the old record if the line is gone, else from the new one */
     double score;
     const char *text; /* "holds 34 registers at the peak (was 10)" */
 } BlamedLine;

@@ -7,11 +7,6 @@
 #include "input/bytes.h"
 #include "input/cubin/reader.h"
 
-/* Real code nests a few dozen deep. */
-enum {
-    DEEPEST_INLINING = 256
-};
-
 typedef struct {
     uint64_t position; /* in the table */
     uint32_t section, offset;
@@ -127,23 +122,13 @@ static SourceLocation *location_of(LineReader *reader, Dwarf_Line *line)
     return arena_copy(reader->arena, &location, sizeof location);
 }
 
-static int inlining_depth(const SourceLocation *location)
-{
-    int depth = 0;
-    for (; location; location = location->inlined_at)
-        depth++;
-    return depth;
-}
-
 /* ptxas counts a call site's row from the start of its sequence, and libdw from the start of the table. */
 static const SourceLocation *call_site(const LineReader *reader, Dwarf_Line *line)
 {
     size_t number =
         GPOINTER_TO_SIZE(g_hash_table_lookup(reader->numbers, dwarf_linecontext(reader->lines, line)));
     size_t row = reader->sequence_start + number - 1;
-    const SourceLocation *call =
-        number && row < reader->table.count ? reader->table.items[row].location : NULL;
-    return inlining_depth(call) < DEEPEST_INLINING ? call : NULL;
+    return number && row < reader->table.count ? reader->table.items[row].location : NULL;
 }
 
 static void add_row(LineReader *reader, Dwarf_Line *line)
@@ -159,7 +144,7 @@ static void add_row(LineReader *reader, Dwarf_Line *line)
     reader->sequence = address >> 32;
     SourceLocation *location = ends ? NULL : location_of(reader, line);
     if (location)
-        location->inlined_at = call_site(reader, line);
+        location_set_caller(location, call_site(reader, line));
     if (location && location->inlined_at)
         location->function = shared_copy(reader, dwarf_linefunctionname(reader->dwarf, line));
     LineRow row = {base->section, base->offset + (uint32_t)address, reader->table.count, location};

@@ -84,7 +84,7 @@ static void add_renamed(JsonWriter *json, const Comparison *comparison)
 
 static void add_reason(JsonWriter *json, const Reason *reason)
 {
-    const ProfileLine *line = reason->line;
+    const LineCosts *line = reason->line;
     json_begin_object(json, NULL);
     JSON_ADD(json, json_text("kind", reason->kind), json_text("text", reason->text));
     if (line)

@@ -1,0 +1,94 @@
+/* Makes the summary that a baseline keeps of a function's PTX, and measures its patterns of memory
+   accesses. */
+#include "analyses/summary/summary.h"
+
+#include "analyses/reports.h"
+
+enum {
+    MEAN_STEPS = 64
+};
+
+/* What one access asks of one memory. */
+typedef struct {
+    unsigned bytes; /* 0 if it does not use that memory */
+    unsigned waste;
+    bool is_known;
+} Request;
+
+/* The weighted sums over the requests that come from one place in the source. */
+typedef struct {
+    double count, waste, heaviest;
+} PlaceSum;
+
+static Request request_of(const AccessSite *site, Memory memory)
+{
+    if (memory == MEMORY_SHARED)
+        return (Request){site->shared_request_bytes, site->wasted_wavefronts, site->conflict_ways};
+    return (Request){site->global_request_bytes, site->wasted_sectors, site->sectors || site->pitched_rows};
+}
+
+static void add_request(double *pattern, const AccessSite *site, Request request)
+{
+    double weight = site->weight;
+    bool is_vector = site->vector > 1 || request.bytes > site->bytes || request.bytes >= WIDEST_REQUEST;
+    pattern[PATTERN_WORST] = fmax(pattern[PATTERN_WORST], request.waste);
+    pattern[PATTERN_VECTORS] += is_vector ? weight * request.bytes * request.bytes : 0;
+    pattern[PATTERN_NARROW] += weight * (WIDEST_REQUEST - MIN(request.bytes, WIDEST_REQUEST));
+    pattern[PATTERN_UNKNOWN] += request.is_known ? 0 : weight;
+}
+
+/* `access_places` is NULL if there is no line information. */
+static void measure_pattern(Analysis *analysis, const uint32_t *access_places, Memory memory, double *pattern)
+{
+    const FunctionResult *function = analysis->result;
+    uint32_t place_count = analysis->function->locs.count + 1;
+    double kinds[UINT8_MAX + 1] = {0}; /* by waste: the weight of its deepest access */
+    PlaceSum *places = ARENA_ZEROED(analysis->scratch, PlaceSum, place_count);
+    for (uint32_t at = 0; at < function->accesses.count; at++) {
+        const AccessSite *site = &function->accesses.items[at];
+        Request request = request_of(site, memory);
+        double weight = site->weight;
+        if (memory == MEMORY_GLOBAL && site->resolved_space == SPACE_GENERIC)
+            pattern[PATTERN_UNKNOWN] += weight;
+        if (!request.bytes)
+            continue;
+        add_request(pattern, site, request);
+        PlaceSum *place = &places[access_places ? access_places[at] : 0];
+        *place = (PlaceSum){place->count + weight, place->waste + weight * request.waste,
+                            fmax(place->heaviest, depth_weight(site->loop_depth))};
+        kinds[request.waste] = fmax(kinds[request.waste], depth_weight(site->loop_depth));
+    }
+    for (unsigned waste = 1; waste <= UINT8_MAX; waste++)
+        pattern[PATTERN_BY_KIND] += waste * kinds[waste];
+    for (uint32_t at = 0; access_places && at < place_count; at++)
+        if (places[at].count)
+            pattern[PATTERN_BY_PLACE] +=
+                places[at].heaviest * ceil(MEAN_STEPS * places[at].waste / places[at].count);
+}
+
+static uint32_t largest_inner_loop(Arena *arena, const Function *function)
+{
+    const Loops *loops = &function->loops;
+    uint32_t *sizes = ARENA_ZEROED(arena, uint32_t, loops->all.count);
+    uint32_t largest = 0;
+    for (BlockId block = 0; block < function->blocks.count; block++) {
+        LoopId loop = loops->innermost[block];
+        if (loop == NO_LOOP || loops->all.items[loop].size > 1)
+            continue;
+        sizes[loop] += function->blocks.items[block].end - function->blocks.items[block].begin;
+        largest = MAX(largest, sizes[loop]);
+    }
+    return largest;
+}
+
+void report_summary(Analysis *analysis)
+{
+    BodySummary *summary = ARENA_ZEROED(analysis->kept, BodySummary, 1);
+    summary->hash = baseline_body_hash(analysis);
+    summary->loop_body = largest_inner_loop(analysis->scratch, analysis->function);
+    const uint32_t *access_places =
+        analysis->function->locs.count ? summarise_lines(analysis, summary) : NULL;
+    for (Memory memory = 0; memory < MEMORY_COUNT; memory++)
+        measure_pattern(analysis, access_places, memory, summary->patterns[memory]);
+    analysis->result->summary = summary;
+}

@@ -1,0 +1,15 @@
+/* The parts of report_summary(), which makes what a baseline keeps of a function's PTX. */
+#pragma once
+
+#include "analyses/analysis.h"
+
+enum {
+    WIDEST_REQUEST = 16 /* in bytes for each thread */
+};
+
+/* The hash of the body that baselines hold. It is never 0. */
+uint32_t baseline_body_hash(Analysis *analysis);
+
+/* Fills in the lines, for a function that has a .loc. Returns the place of each of the result's accesses, as
+   a number from 1 to the count of .locs, or 0 if it has none. */
+const uint32_t *summarise_lines(Analysis *analysis, BodySummary *summary);
