@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "analyses/lanes/warp.h"
-#include "analyses/lint/lint.h"
+#include "analyses/lint/pass.h"
 #include "analyses/memory.h"
 #include "analyses/provenance.h"
 
@@ -42,7 +42,7 @@ static const char *coalescing_fix(const AccessCost *cost)
 static void report_sectors(Lint *lint, const CostlyAccess *access)
 {
     const AccessCost *cost = &access->cost;
-    lint_report(lint, access_subject(RULE_UNCOALESCED_ACCESS, access, cost->active_sectors),
+    LINT_REPORT(lint, access_subject(RULE_UNCOALESCED_ACCESS, access, cost->active_sectors),
                 "%s touches %u sectors where %u would do%s%s; %s", mnemonic_of(access->instruction),
                 cost->active_sectors, cost->needed_sectors, describe_stride(lint, cost->stride),
                 describe_guess(lint), coalescing_fix(cost));
@@ -53,26 +53,29 @@ static void report_pitch(Lint *lint, const CostlyAccess *access)
     const AccessCost *cost = &access->cost;
     Subject subject = access_subject(RULE_UNCOALESCED_ACCESS, access, cost->pitched_sectors | 1U << 7);
     subject.is_mild |= !cost->is_uncoalesced;
-    lint_report(lint, subject,
+    LINT_REPORT(lint, subject,
                 "%s touches %u sectors where %u would do if the run-time pitch between its %u rows of lanes "
                 "is large%s; %s",
                 mnemonic_of(access->instruction), cost->pitched_sectors, cost->needed_sectors,
                 cost->pitched_rows, describe_guess(lint), coalescing_fix(cost));
 }
 
+static const char *describe_merging(Lint *lint, const AccessCost *cost)
+{
+    return cost->merged_bytes ? arena_format(lint->arena, " in the %u-byte vector that ptxas merges it into",
+                                             cost->merged_bytes)
+                              : "";
+}
+
 static void report_conflict(Lint *lint, const CostlyAccess *access)
 {
     const AccessCost *cost = &access->cost;
-    /* A copy's stride may be its source's. */
+    /* The stride of an asynchronous copy may be that of its global source, so it is not mentioned. */
     int64_t stride = access->instruction->operation->effect == EFFECT_COPY ? 0 : cost->stride;
-    const char *vector = cost->merged_bytes
-                             ? arena_format(lint->arena, " in the %u-byte vector that ptxas merges it into",
-                                            cost->merged_bytes)
-                             : "";
-    lint_report(lint, access_subject(RULE_BANK_CONFLICT, access, cost->active_ways),
+    LINT_REPORT(lint, access_subject(RULE_BANK_CONFLICT, access, cost->active_ways),
                 "%s has %u-way bank conflicts%s%s%s; pad each row, or swizzle the column with the row",
-                mnemonic_of(access->instruction), cost->active_ways, vector, describe_stride(lint, stride),
-                describe_guess(lint));
+                mnemonic_of(access->instruction), cost->active_ways, describe_merging(lint, cost),
+                describe_stride(lint, stride), describe_guess(lint));
 }
 
 static void report_generic(Lint *lint, const Instruction *access)
@@ -80,28 +83,25 @@ static void report_generic(Lint *lint, const Instruction *access)
     Space space = resolved_space(lint->analysis, access);
     Subject subject = {RULE_GENERIC_ACCESS, access, space, false};
     if (space == SPACE_GENERIC)
-        lint_report(
+        LINT_REPORT(
             lint, subject,
             "%s names no state space, and its pointer's is not known; if it is always the same, say so "
             "with __builtin_assume(__isGlobal(p)) or cvta.to",
             mnemonic_of(access));
     else
-        lint_report(
+        LINT_REPORT(
             lint, subject,
             "%s names no state space, though its pointer is always into %s memory; convert the pointer "
             "with cvta.to.%s and name the space",
             mnemonic_of(access), space_name(space), space_name(space));
 }
 
-static bool has_generic_traffic(const FunctionResult *result)
+static bool is_generic_access(G_GNUC_UNUSED const Lint *lint, const Operation *operation)
 {
-    VECTOR_EACH (traffic, result->traffic)
-        if (traffic->space == SPACE_GENERIC)
-            return true;
-    return false;
+    return names_access(operation) && operation->space == SPACE_GENERIC;
 }
 
-void lint_accesses(Lint *lint)
+static void check_accesses(Lint *lint, IdSpan generic_accesses)
 {
     VECTOR_EACH (access, lint->analysis->costly_accesses) {
         if (access->cost.may_be_split_vector)
@@ -113,10 +113,9 @@ void lint_accesses(Lint *lint)
         if (access->cost.is_conflicting)
             report_conflict(lint, access);
     }
-    if (!has_generic_traffic(lint->analysis->result))
-        return;
-    VECTOR_EACH (instruction, lint->function->instructions)
-        if (is_access(instruction) && instruction->operation->space == SPACE_GENERIC &&
-            instruction_address(instruction) && is_reachable(lint->function, instruction->block))
-            report_generic(lint, instruction);
+    VECTOR_EACH (id, generic_accesses)
+        if (instruction_address(lint_instruction(lint, *id)))
+            report_generic(lint, lint_instruction(lint, *id));
 }
+
+const LintPass access_pass = {is_generic_access, check_accesses};

@@ -1,35 +1,52 @@
 /* The rule divergent-barrier. For each branch whose condition is known to differ by thread, it walks the two
-   sides up to where they must meet. A barrier on only one side is reported, unless all that the threads on
-   the other side do is to finish on their own: those are not waited for. That excuses only barriers. The ISA
-   leaves mma, ldmatrix and the other .aligned instructions undefined once a lane of the warp has exited. */
+   sides up to where they must meet, and reports a barrier that is on only one side. If the threads on the
+   other side simply exit, a barrier is not reported, because exited threads are not waited for. That does not
+   hold for mma, ldmatrix and the other .aligned instructions, which the ISA leaves undefined once a lane of
+   the warp has exited. */
 #include "analyses/divergence/reasons.h"
 #include "analyses/lanes/variation.h"
 #include "analyses/lanes/warp.h"
-#include "analyses/lint/lint.h"
-#include "analyses/lint/needs.h"
+#include "analyses/lint/pass.h"
 
+/* The blocks between one edge of a branch and the branch's post-dominator. */
 typedef struct {
     IdVector blocks;
     BlockId *seen_from; /* by block: the last branch that led there by this side */
-    unsigned needs;
-} Side;
+} BranchSide;
 
 typedef struct {
     Lint *lint;
     const Function *function;
     uint8_t *needs;        /* by block */
-    uint8_t *reported;     /* by block: the needs that have been */
+    uint8_t *reported;     /* by block: the needs that have been reported */
     bool *barrier_follows; /* by block: some path from its start comes to a barrier */
     bool *follows_exit;    /* by block: it has been found to come after the exit of some lanes */
     unsigned all_needs;
-    Side sides[2];
-} Checker;
+    BranchSide sides[2];
+} BarrierChecker;
+
+unsigned own_sync_needs(const Instruction *instruction)
+{
+    const Operation *operation = instruction->operation;
+    Opcode opcode = operation->opcode;
+    bool is_aligned = has_modifier(operation, MOD_ALIGNED) || opcode == OP_BAR || opcode == OP_BAR_RED;
+    if (operation->effect != EFFECT_BARRIER) {
+        bool is_for_warpgroup =
+            opcode == OP_WGMMA_MMA_ASYNC || opcode == OP_WGMMA_FENCE || opcode == OP_SETMAXNREG;
+        return is_aligned ? NEEDS_WARP | NEEDS_NO_EXIT | (is_for_warpgroup ? NEEDS_WARPGROUP : 0) : 0;
+    }
+    /* A barrier's id is one operand, and bar.red adds a result and a predicate. One more is a thread count.
+     */
+    bool has_thread_count =
+        operands_count(instruction->operands) > (operation->writes == WRITES_FIRST ? 3 : 1);
+    return IS_BARRIER | (is_aligned ? NEEDS_WARP : 0) | (has_thread_count ? 0 : NEEDS_BLOCK);
+}
 
 /* A call needs whatever any instruction of its callee does. */
 static unsigned needs_of(const Lint *lint, const Instruction *instruction)
 {
     if (instruction->operation->effect != EFFECT_CALL)
-        return own_needs_of(instruction->operation, operands_count(instruction->operands));
+        return own_sync_needs(instruction);
     const Operand *callee = instruction_callee(instruction);
     bool is_named = callee && callee->kind == OPERAND_FUNCTION;
     return is_named ? module_call_traits(lint->function->module, callee->id).needs : 0;
@@ -43,7 +60,8 @@ static const char *describe_instruction(Lint *lint, const Instruction *instructi
                                                        : "the barrier that this call leads to";
 }
 
-/* With no shape to go by, a test of the thread's id that the whole first warp passes is there for others. */
+/* If the block's shape is not known, only the first warp is modelled. A test of the thread's id that this
+   whole warp passes alike is presumably there to set other warps apart. */
 static GuardVariation variation_of(Lint *lint, const Instruction *guarded)
 {
     GuardVariation found = guard_variation(lint->analysis, guarded);
@@ -55,7 +73,7 @@ static GuardVariation variation_of(Lint *lint, const Instruction *guarded)
     return found;
 }
 
-static const char *describe(Lint *lint, GuardVariation found)
+static const char *describe_variation(Lint *lint, GuardVariation found)
 {
     if (found.variation == VARIATION_WITHIN_WARP)
         return arena_format(lint->arena, "splits warp %u (it holds in lanes 0x%08x%s)", found.warp,
@@ -77,16 +95,16 @@ static void report(Lint *lint, const Instruction *instruction, const Instruction
                    GuardVariation found)
 {
     unsigned needs = needs_of(lint, instruction);
-    lint_report(lint, (Subject){RULE_DIVERGENT_BARRIER, instruction, guarded->place.line, false},
-                "%s must be run by the whole %s, but the condition on line %u%s %s; %s",
+    Subject subject = {RULE_DIVERGENT_BARRIER, instruction, guarded->place.line, false};
+    LINT_REPORT(lint, subject, "%s must be run by the whole %s, but the condition on line %u%s %s; %s",
                 describe_instruction(lint, instruction), needs & NEEDS_BLOCK ? "block" : "warp",
-                guarded->place.line, describe_origin(lint, guarded), describe(lint, found),
+                guarded->place.line, describe_origin(lint, guarded), describe_variation(lint, found),
                 needs & NEEDS_NO_EXIT ? "bring every lane to it, and guard the loads and stores instead"
                                       : "move it out of the condition, or let the other threads exit");
 }
 
 /* The needs that the condition can leave unmet. */
-static unsigned threatened_by(GuardVariation found, bool others_reach_barrier)
+static unsigned needs_broken_by(GuardVariation found, bool others_reach_barrier)
 {
     unsigned block = others_reach_barrier ? 0 : NEEDS_BLOCK;
     if (found.variation == VARIATION_NOT_KNOWN)
@@ -99,9 +117,9 @@ typedef enum {
     GOES_ON,
     FINISHES,
     TRAPS, /* which ends the whole launch */
-} Fate;
+} EdgeOutcome;
 
-static Fate fate_of_edge(const Function *function, BlockId from, BlockId to)
+static EdgeOutcome edge_outcome(const Function *function, BlockId from, BlockId to)
 {
     enum {
         MOST_JUMPS = 4
@@ -116,24 +134,23 @@ static Fate fate_of_edge(const Function *function, BlockId from, BlockId to)
     return from != NONE && last_instruction(function, from)->operation->opcode == OP_TRAP ? TRAPS : FINISHES;
 }
 
-/* True if there is nothing more to do from this block on. */
+/* True if a thread that comes to this block does nothing more than exit. */
 static bool only_exits(const Function *function, BlockId id)
 {
-    return fate_of_edge(function, NONE, id) != GOES_ON;
+    return edge_outcome(function, NONE, id) != GOES_ON;
 }
 
-static void add_block(Checker *checker, Side *side, BlockId branch, BlockId block)
+static void add_block(BarrierChecker *checker, BranchSide *side, BlockId branch, BlockId block)
 {
     if (side->seen_from[block] == branch || block == checker->function->post_dominators.parent[branch])
         return;
     side->seen_from[block] = branch;
-    side->needs |= checker->needs[block];
     VECTOR_PUSH(checker->lint->arena, side->blocks, block);
 }
 
-static void walk_side(Checker *checker, Side *side, BlockId branch, BlockId start)
+static void walk_side(BarrierChecker *checker, BranchSide *side, BlockId branch, BlockId start)
 {
-    side->blocks.count = side->needs = 0;
+    side->blocks.count = 0;
     add_block(checker, side, branch, start);
     for (uint32_t at = 0; at < side->blocks.count; at++) {
         BlockId block = side->blocks.items[at];
@@ -144,7 +161,7 @@ static void walk_side(Checker *checker, Side *side, BlockId branch, BlockId star
     }
 }
 
-static bool sides_rejoin(const Checker *checker, BlockId branch)
+static bool sides_rejoin(const BarrierChecker *checker, BlockId branch)
 {
     VECTOR_EACH (block, checker->sides[0].blocks)
         if (checker->sides[1].seen_from[*block] == branch && !only_exits(checker->function, *block))
@@ -153,7 +170,8 @@ static bool sides_rejoin(const Checker *checker, BlockId branch)
 }
 
 /* The needs of the blocks that this side has and the other has not. */
-static unsigned own_needs(const Checker *checker, const Side *side, const Side *other, BlockId branch)
+static unsigned one_sided_needs(const BarrierChecker *checker, const BranchSide *side,
+                                const BranchSide *other, BlockId branch)
 {
     unsigned needs = 0;
     VECTOR_EACH (block, side->blocks)
@@ -161,7 +179,8 @@ static unsigned own_needs(const Checker *checker, const Side *side, const Side *
     return needs;
 }
 
-/* True unless the branch tests the thread's own id, with nothing of the block's or a loop's added in. */
+/* True if the branch tests an index that has the block's or a loop's offset added in. False if it tests the
+   thread's own id. */
 static bool tests_running_index(Lint *lint, const Instruction *jump)
 {
     const Instruction *test = value_writer(lint->function, operand_value(lint->function, jump->guard));
@@ -173,9 +192,9 @@ static bool tests_running_index(Lint *lint, const Instruction *jump)
     return true;
 }
 
-/* The host usually rounds the bound of a grid-stride loop to whole blocks. If it does not, those that skip
-   the loop only go on to exit. */
-static bool is_last_grid_loop(Checker *checker, const Side *side, const Instruction *jump)
+/* True for a grid-stride loop with no barrier after it. The host usually rounds its bound to whole blocks,
+   and if it does not, the threads that skip the loop only go on to exit. */
+static bool is_last_grid_loop(BarrierChecker *checker, const BranchSide *side, const Instruction *jump)
 {
     const Function *function = checker->function;
     BlockId meeting = function->post_dominators.parent[jump->block];
@@ -185,8 +204,8 @@ static bool is_last_grid_loop(Checker *checker, const Side *side, const Instruct
     return false;
 }
 
-/* True if the guard splits a warp, and yet it is known that each warp comes to the block whole or not at all.
-   Without a shape, only the first warp is known. */
+/* True if the guard splits a warp, but each warp is known to come to this block whole or not at all. Without
+   a shape, only the first warp is known. */
 static bool is_for_other_warps(Lint *lint, BlockId block, GuardVariation found)
 {
     uint32_t warps = block_warp_count(lint->analysis);
@@ -200,7 +219,7 @@ static bool is_for_other_warps(Lint *lint, BlockId block, GuardVariation found)
     return true;
 }
 
-static void report_block(Checker *checker, BlockId id, unsigned unmet, const Instruction *jump,
+static void report_block(BarrierChecker *checker, BlockId id, unsigned unmet, const Instruction *jump,
                          GuardVariation found)
 {
     const Block *block = &checker->function->blocks.items[id];
@@ -217,16 +236,17 @@ static void report_block(Checker *checker, BlockId id, unsigned unmet, const Ins
     }
 }
 
-static void check_side(Checker *checker, const Side *side, const Side *other, const Instruction *jump)
+static void check_side(BarrierChecker *checker, const BranchSide *side, const BranchSide *other,
+                       const Instruction *jump)
 {
     BlockId branch = jump->block;
-    if (!own_needs(checker, side, other, branch))
+    if (!one_sided_needs(checker, side, other, branch))
         return;
-    bool others_reach_barrier = own_needs(checker, other, side, branch) & IS_BARRIER;
+    bool others_reach_barrier = one_sided_needs(checker, other, side, branch) & IS_BARRIER;
     if (!others_reach_barrier && !sides_rejoin(checker, branch))
         return;
     GuardVariation found = variation_of(checker->lint, jump);
-    unsigned unmet = threatened_by(found, others_reach_barrier);
+    unsigned unmet = needs_broken_by(found, others_reach_barrier);
     if (found.variation == VARIATION_AT_A_BOUND && !others_reach_barrier &&
         is_last_grid_loop(checker, side, jump))
         unmet &= NEEDS_NO_EXIT;
@@ -235,15 +255,15 @@ static void check_side(Checker *checker, const Side *side, const Side *other, co
             report_block(checker, *block, unmet, jump, found);
 }
 
-/* Some of the threads that `jump` parts may exit, and the others go on from `start`. Each block is looked at
-   once, for the first such exit, so a ladder of them takes linear time. */
-static void check_after_exit(Checker *checker, const Instruction *jump, BlockId start)
+/* The threads on one side of `jump` may exit, while the others go on from `start`. Each block is checked only
+   for the first such exit, so a ladder of exits takes linear time. */
+static void check_after_exit(BarrierChecker *checker, const Instruction *jump, BlockId start)
 {
     if (!(checker->all_needs & NEEDS_NO_EXIT) || checker->follows_exit[start])
         return;
     GuardVariation found = variation_of(checker->lint, jump);
     IdVector work = {0};
-    if (threatened_by(found, false) & NEEDS_NO_EXIT)
+    if (needs_broken_by(found, false) & NEEDS_NO_EXIT)
         VECTOR_PUSH(checker->lint->arena, work, start);
     while (work.count) {
         BlockId block = VECTOR_POP(work);
@@ -257,21 +277,23 @@ static void check_after_exit(Checker *checker, const Instruction *jump, BlockId 
 }
 
 /* True if threads can finish from a block that only this side has. */
-static bool has_own_exit(const Checker *checker, const Side *side, const Side *other, BlockId branch)
+static bool has_own_exit(const BarrierChecker *checker, const BranchSide *side, const BranchSide *other,
+                         BlockId branch)
 {
     const Function *function = checker->function;
     VECTOR_EACH (block, side->blocks)
         if (*block != branch && other->seen_from[*block] != branch)
             VECTOR_EACH (next, lists_at(function->graph.successors, *block))
-                if (fate_of_edge(function, *block, *next) == FINISHES)
+                if (edge_outcome(function, *block, *next) == FINISHES)
                     return true;
     return false;
 }
 
-/* Where sides that meet again both have an exit, a compiler has often copied one uniform test into each. */
-static void check_exits_of_sides(Checker *checker, const Instruction *jump, IdSpan starts)
+/* If both sides have an exit and then meet again, the compiler has often copied one uniform test into each,
+   so that case is not reported. */
+static void check_exits_of_sides(BarrierChecker *checker, const Instruction *jump, IdSpan starts)
 {
-    const Side *sides = checker->sides;
+    const BranchSide *sides = checker->sides;
     bool exits[] = {has_own_exit(checker, &sides[0], &sides[1], jump->block),
                     has_own_exit(checker, &sides[1], &sides[0], jump->block)};
     for (int side = 0; side < 2; side++)
@@ -279,7 +301,7 @@ static void check_exits_of_sides(Checker *checker, const Instruction *jump, IdSp
             check_after_exit(checker, jump, starts.items[!side]);
 }
 
-static void check_branch(Checker *checker, BlockId branch)
+static void check_branch(BarrierChecker *checker, BlockId branch)
 {
     const Function *function = checker->function;
     IdSpan successors = lists_at(function->graph.successors, branch);
@@ -287,7 +309,7 @@ static void check_branch(Checker *checker, BlockId branch)
     if (!jump || !jump->guard)
         return;
     for (int side = 0; side < 2; side++)
-        if (fate_of_edge(function, branch, successors.items[side]) == FINISHES)
+        if (edge_outcome(function, branch, successors.items[side]) == FINISHES)
             check_after_exit(checker, jump, successors.items[!side]);
     if (only_exits(function, successors.items[0]) || only_exits(function, successors.items[1]))
         return;
@@ -297,20 +319,23 @@ static void check_branch(Checker *checker, BlockId branch)
         walk_side(checker, &checker->sides[side], branch, successors.items[side]);
     for (int side = 0; side < 2; side++)
         check_side(checker, &checker->sides[side], &checker->sides[!side], jump);
-    check_exits_of_sides(checker, jump, successors);
+    if (checker->all_needs & NEEDS_NO_EXIT)
+        check_exits_of_sides(checker, jump, successors);
 }
 
-static void check_guards(Checker *checker)
+/* Also records the needs of each block. */
+static void check_guards(BarrierChecker *checker, IdSpan selected)
 {
-    VECTOR_EACH (instruction, checker->function->instructions) {
+    VECTOR_EACH (id, selected) {
+        const Instruction *instruction = lint_instruction(checker->lint, *id);
         unsigned needs = needs_of(checker->lint, instruction);
-        if (!needs || !is_reachable(checker->function, instruction->block))
+        if (!needs)
             continue;
         checker->all_needs |= needs;
         checker->needs[instruction->block] |= needs;
         GuardVariation found =
             instruction->guard ? variation_of(checker->lint, instruction) : (GuardVariation){0};
-        if (needs & threatened_by(found, false))
+        if (needs & needs_broken_by(found, false))
             report(checker->lint, instruction, instruction, found);
     }
 }
@@ -328,24 +353,26 @@ static uint32_t split_warpgroup(Lint *lint, BlockId block)
     return NONE;
 }
 
-static void check_warpgroups(Checker *checker)
+static void check_warpgroups(BarrierChecker *checker, IdSpan selected)
 {
-    VECTOR_EACH (instruction, checker->function->instructions) {
+    VECTOR_EACH (id, selected) {
+        const Instruction *instruction = lint_instruction(checker->lint, *id);
         BlockId block = instruction->block;
-        if (!(needs_of(checker->lint, instruction) & checker->needs[block] & NEEDS_WARPGROUP) ||
+        if (!(needs_of(checker->lint, instruction) & NEEDS_WARPGROUP) ||
             checker->reported[block] & NEEDS_NO_EXIT)
             continue;
         uint32_t group = split_warpgroup(checker->lint, block);
+        Subject subject = {RULE_DIVERGENT_BARRIER, instruction, NONE, false};
         if (group != NONE)
-            lint_report(
-                checker->lint, (Subject){RULE_DIVERGENT_BARRIER, instruction, NONE, false},
+            LINT_REPORT(
+                checker->lint, subject,
                 "%s must be run by the whole warpgroup, but only some warps of warpgroup %u come to it; "
                 "part the threads at a multiple of 128",
                 describe_instruction(checker->lint, instruction), group);
     }
 }
 
-static void find_barriers_ahead(Checker *checker)
+static void find_barriers_ahead(BarrierChecker *checker)
 {
     IdVector work = {0};
     for (BlockId block = 0; block < checker->function->blocks.count; block++)
@@ -361,23 +388,32 @@ static void find_barriers_ahead(Checker *checker)
     }
 }
 
-void lint_barriers(Lint *lint)
+static bool may_need_other_threads(G_GNUC_UNUSED const Lint *lint, const Operation *operation)
 {
+    return operation->effect == EFFECT_BARRIER || operation->effect == EFFECT_CALL ||
+           has_modifier(operation, MOD_ALIGNED);
+}
+
+static void check_barriers(Lint *lint, IdSpan selected)
+{
+    if (!selected.count)
+        return;
     const Function *function = lint->function;
     uint32_t count = function->blocks.count;
-    Checker checker = {lint,
-                       function,
-                       ARENA_ZEROED(lint->arena, uint8_t, count),
-                       ARENA_ZEROED(lint->arena, uint8_t, count),
-                       ARENA_ZEROED(lint->arena, bool, count),
-                       ARENA_ZEROED(lint->arena, bool, count),
-                       .sides = {{.seen_from = ARENA_NONES(lint->arena, count)},
-                                 {.seen_from = ARENA_NONES(lint->arena, count)}}};
-    check_guards(&checker);
+    BarrierChecker checker = {lint,
+                              function,
+                              ARENA_ZEROED(lint->arena, uint8_t, count),
+                              ARENA_ZEROED(lint->arena, uint8_t, count),
+                              ARENA_ZEROED(lint->arena, bool, count),
+                              ARENA_ZEROED(lint->arena, bool, count),
+                              .sides = {{.seen_from = ARENA_NONES(lint->arena, count)},
+                                        {.seen_from = ARENA_NONES(lint->arena, count)}}};
+    check_guards(&checker, selected);
     if (!checker.all_needs)
         return;
     find_barriers_ahead(&checker);
-    /* Where the shape is known, a branch that is uniform in each warp may still part the warps. */
+    /* If the shape is known, a branch that is uniform within each warp may still send the warps different
+       ways. */
     bool knows_warps = block_warp_count(lint->analysis) > 1;
     for (uint32_t rank = 0; rank < function->search.reached; rank++) {
         BlockId block = function->search.in_rank_order[rank];
@@ -385,5 +421,7 @@ void lint_barriers(Lint *lint)
             check_branch(&checker, block);
     }
     if (checker.all_needs & NEEDS_WARPGROUP)
-        check_warpgroups(&checker);
+        check_warpgroups(&checker, selected);
 }
+
+const LintPass barrier_pass = {may_need_other_threads, check_barriers};

@@ -1,108 +1,100 @@
-/* The rule accidental-f64: floats are widened, meet a double literal, and come back as floats or as a
-   comparison. A double that is loaded, stored or carried round a loop is taken to be meant. */
-#include "analyses/lint/lint.h"
+/* The rule accidental-f64. It finds floats that are widened to meet a double literal, where the result is
+   only narrowed again or compared. A double that is loaded, stored or carried round a loop is taken to be
+   intended. */
+#include "analyses/lint/pass.h"
 
-/* By value. */
+/* Flags that say where a 64-bit float comes from, and what becomes of it. */
 typedef enum {
-    FROM_FLOAT = 1 << 0,   /* a widened float, or arithmetic on such, literals and integers */
+    FROM_FLOAT = 1 << 0,   /* a widened float, or arithmetic on such floats, literals and integers */
     FROM_LITERAL = 1 << 1, /* nothing but a literal */
     FROM_INTEGER = 1 << 2,
-    FROM_DOUBLE = 1 << 3, /* anything else; never stored */
-    ENDS_NARROW = 1 << 4, /* nothing comes of it but floats and comparisons */
-} Trace;
+    FROM_DOUBLE = 1 << 3, /* anything else; it is stored as 0 */
+    ENDS_NARROW = 1 << 4, /* all its uses end in floats and comparisons */
+} DoubleFlag;
 
 typedef struct {
     Lint *lint;
     const Function *function;
-    uint8_t *traces;
+    uint8_t *flags;      /* by value */
     IdVector candidates; /* the arithmetic on widened floats, each after what it reads */
-} Tracer;
+} DoubleFlow;
 
 static bool is_narrow_float(Type type)
 {
     return type_table[type].class == CLASS_FLOAT && type_bits(type) < 64;
 }
 
-static unsigned operand_trace(const Tracer *tracer, const Operand *operand)
+static bool converts_from_float(const Operation *operation)
 {
-    ValueId value = operand_value(tracer->function, operand);
+    return operation->opcode == OP_CVT && is_narrow_float(operation->types[1]);
+}
+
+static unsigned operand_flags(const DoubleFlow *flow, const Operand *operand)
+{
+    ValueId value = operand_value(flow->function, operand);
     if (value != NONE)
-        return tracer->traces[value] ? tracer->traces[value] & ~ENDS_NARROW : FROM_DOUBLE;
+        return flow->flags[value] ? flow->flags[value] & ~ENDS_NARROW : FROM_DOUBLE;
     return operand->kind == OPERAND_FLOAT ? FROM_LITERAL : FROM_DOUBLE;
 }
 
-static unsigned sources_trace(const Tracer *tracer, const Instruction *instruction)
+static unsigned source_flags(const DoubleFlow *flow, const Instruction *instruction)
 {
-    unsigned trace = 0;
+    unsigned found = 0;
     OPERAND_EACH (operand, instruction->operands)
-        trace |= operand == instruction->operands.begin ? 0 : operand_trace(tracer, operand);
-    return trace;
+        found |= operand == instruction->operands.begin ? 0 : operand_flags(flow, operand);
+    return found;
 }
 
-static void trace_forward(Tracer *tracer, InstructionId id)
+static void propagate_flags(DoubleFlow *flow, InstructionId id)
 {
-    const Instruction *instruction = &tracer->function->instructions.items[id];
+    const Instruction *instruction = &flow->function->instructions.items[id];
     const Operation *operation = instruction->operation;
     if (operation->types[0] != TYPE_F64 || operation->variance != VARIES_WITH_INPUTS ||
         instruction->value_count != 1)
         return;
-    uint8_t *trace = &tracer->traces[instruction->first_value];
+    uint8_t *found = &flow->flags[instruction->first_value];
     if (operation->opcode == OP_CVT && operation->types[1] != TYPE_F64) {
-        *trace = is_narrow_float(operation->types[1]) ? FROM_FLOAT : FROM_INTEGER;
+        *found = is_narrow_float(operation->types[1]) ? FROM_FLOAT : FROM_INTEGER;
         return;
     }
-    unsigned sources = sources_trace(tracer, instruction);
+    unsigned sources = source_flags(flow, instruction);
     if (sources & FROM_DOUBLE)
         return;
-    *trace = sources & FROM_FLOAT ? FROM_FLOAT : sources & FROM_INTEGER ? FROM_INTEGER : FROM_LITERAL;
+    *found = sources & FROM_FLOAT ? FROM_FLOAT : sources & FROM_INTEGER ? FROM_INTEGER : FROM_LITERAL;
     if (sources & FROM_FLOAT)
-        VECTOR_PUSH(tracer->lint->arena, tracer->candidates, id);
+        VECTOR_PUSH(flow->lint->arena, flow->candidates, id);
 }
 
-static bool narrows(const Tracer *tracer, InputId input)
+static bool narrows(const DoubleFlow *flow, InputId input)
 {
-    const Function *function = tracer->function;
+    const Function *function = flow->function;
     if (input >= function->first_phi_input)
         return false;
     const Instruction *reader = &function->instructions.items[function->input_owners.items[input]];
     return reader->value_count &&
            ((reader->operation->opcode == OP_CVT && is_narrow_float(reader->operation->types[0])) ||
-            tracer->traces[reader->first_value] & ENDS_NARROW);
+            flow->flags[reader->first_value] & ENDS_NARROW);
 }
 
-static bool ends_narrow(const Tracer *tracer, const Instruction *instruction)
+static bool ends_narrow(const DoubleFlow *flow, const Instruction *instruction)
 {
     if (instruction->operation->opcode == OP_SETP)
         return true;
-    IdSpan uses = lists_at(tracer->function->uses, instruction->first_value);
+    IdSpan uses = lists_at(flow->function->uses, instruction->first_value);
     VECTOR_EACH (input, uses)
-        if (!narrows(tracer, *input))
+        if (!narrows(flow, *input))
             return false;
     return uses.count > 0;
 }
 
-/* The operand's literal, which may come through a mov; NULL if it has none. */
-static const Operand *literal_of(const Function *function, const Operand *operand)
-{
-    const Instruction *writer = value_writer(function, operand_value(function, operand));
-    if (writer && writer->operation->opcode == OP_MOV)
-        operand = operands_at(writer->operands, 1);
-    return operand && operand->kind == OPERAND_FLOAT ? operand : NULL;
-}
-
-static bool is_cvt_from_float(const Instruction *instruction)
-{
-    return instruction && instruction->operation->opcode == OP_CVT &&
-           is_narrow_float(instruction->operation->types[1]);
-}
-
-/* One operation on floats, whose result is rounded straight back. */
+/* True for a single operation on widened floats, whose result is rounded straight back. */
 static bool is_round_trip(const Function *function, const Instruction *instruction)
 {
-    OPERAND_EACH (operand, instruction->operands)
-        if (operand != instruction->operands.begin &&
-            !is_cvt_from_float(value_writer(function, operand_value(function, operand))))
+    OPERAND_EACH (operand, instruction->operands) {
+        const Instruction *writer = value_writer(function, operand_value(function, operand));
+        if (operand != instruction->operands.begin && !(writer && converts_from_float(writer->operation)))
             return false;
+    }
     VECTOR_EACH (input, lists_at(function->uses, instruction->first_value))
         if (function->instructions.items[function->input_owners.items[*input]].operation->opcode != OP_CVT)
             return false;
@@ -113,14 +105,14 @@ static void report(Lint *lint, const Instruction *instruction)
 {
     Subject subject = {RULE_ACCIDENTAL_F64, instruction, 0, false};
     OPERAND_EACH (operand, instruction->operands) {
-        const Operand *literal = literal_of(lint->function, operand);
-        if (!literal)
+        const Operand *literal = original_operand(lint->function, operand);
+        if (literal->kind != OPERAND_FLOAT)
             continue;
-        /* An optimiser narrows what loses nothing by it. */
+        /* An optimiser would narrow a literal that a float holds exactly. */
         if (is_unoptimised(lint) && (double)(float)literal->real == literal->real)
             return;
         subject.evidence = literal->value;
-        lint_report(
+        LINT_REPORT(
             lint, subject,
             "%s widens a float to meet the double %g, and no double is kept; write the literal with an f",
             mnemonic_of(instruction), literal->real);
@@ -128,28 +120,36 @@ static void report(Lint *lint, const Instruction *instruction)
     }
     if (instruction->operation->opcode != OP_SETP && !is_unoptimised(lint) &&
         is_round_trip(lint->function, instruction))
-        lint_report(lint, subject,
+        LINT_REPORT(lint, subject,
                     "%s widens floats and rounds its result straight back; use the float operation",
                     mnemonic_of(instruction));
 }
 
-void lint_doubles(Lint *lint)
+static bool widens_float(G_GNUC_UNUSED const Lint *lint, const Operation *operation)
+{
+    return converts_from_float(operation) && operation->types[0] == TYPE_F64;
+}
+
+/* Flags flow forwards in reverse postorder, and ENDS_NARROW then flows back through the candidates. */
+static void check_doubles(Lint *lint, IdSpan widenings)
 {
     const Function *function = lint->function;
-    if (!lint_metric(lint, METRIC_F64_OPS))
+    if (!widenings.count)
         return;
-    Tracer tracer = {lint, function, ARENA_ZEROED(lint->arena, uint8_t, function->values.count), {0}};
+    DoubleFlow flow = {lint, function, ARENA_ZEROED(lint->arena, uint8_t, function->values.count), {0}};
     for (uint32_t rank = 0; rank < function->search.reached; rank++) {
         const Block *block = &function->blocks.items[function->search.in_rank_order[rank]];
         for (InstructionId id = block->begin; id < block->end; id++)
-            trace_forward(&tracer, id);
+            propagate_flags(&flow, id);
     }
-    while (tracer.candidates.count) {
-        const Instruction *instruction = &function->instructions.items[VECTOR_POP(tracer.candidates)];
-        if (!ends_narrow(&tracer, instruction))
+    while (flow.candidates.count) {
+        const Instruction *instruction = &function->instructions.items[VECTOR_POP(flow.candidates)];
+        if (!ends_narrow(&flow, instruction))
             continue;
-        tracer.traces[instruction->first_value] |= ENDS_NARROW;
+        flow.flags[instruction->first_value] |= ENDS_NARROW;
         if (!(instruction->operation->traits & TRAIT_MOVES))
             report(lint, instruction);
     }
 }
+
+const LintPass double_pass = {widens_float, check_doubles};

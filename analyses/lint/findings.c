@@ -1,16 +1,17 @@
-/* Folds the copies of a finding into one. With line information, copies are those of one source line. Without
-   it they can only be guessed at: four or more in one loop that have the same mnemonic and evidence. */
-#include "analyses/lint/lint.h"
+/* Folds repeated findings into one. With line information, the findings of one rule on one source line are
+   repeats. Without it, repeats can only be guessed at: they are four or more findings in one loop that have
+   the same mnemonic and evidence. */
+#include "analyses/lint/pass.h"
 #include "analyses/locations.h"
 
 enum {
     MOST_KEPT_APART = 3
 };
 
-typedef struct Copies {
-    Finding first[MOST_KEPT_APART]; /* for a source line, only the weightiest */
+typedef struct FindingGroup {
+    Finding first[MOST_KEPT_APART]; /* for a source line, only the most important one is kept */
     uint32_t count;
-} Copies;
+} FindingGroup;
 
 static uint64_t mixed(uint64_t hash, uint64_t more)
 {
@@ -18,8 +19,8 @@ static uint64_t mixed(uint64_t hash, uint64_t more)
     return hash ^ hash >> 32;
 }
 
-/* The files of one function's locations are interned. */
-static uint64_t hash_place(const SourceLocation *source)
+/* The file names in one function's locations are interned, so their addresses identify them. */
+static uint64_t hash_source_line(const SourceLocation *source)
 {
     enum {
         DEEPEST_INLINING = 64
@@ -30,32 +31,32 @@ static uint64_t hash_place(const SourceLocation *source)
     return hash;
 }
 
-static Copies *copies_of(Lint *lint, Subject subject, const SourceLocation *source)
+static FindingGroup *group_of(Lint *lint, Subject subject, const SourceLocation *source)
 {
     const Instruction *instruction = subject.instruction;
     uint64_t key[] = {subject.rule, source ? NONE : instruction->operation->id,
                       source ? 0 : lint->function->loops.innermost[instruction->block],
-                      source ? hash_place(source) : subject.evidence};
-    uint32_t at = interner_add_copy(&lint->keys, lint->arena, BYTES_OF(key));
+                      source ? hash_source_line(source) : subject.evidence};
+    uint32_t at = interner_add_copy(&lint->group_keys, lint->arena, BYTES_OF(key));
     if (at == lint->groups.count)
-        VECTOR_PUSH(lint->arena, lint->groups, (Copies){0});
+        VECTOR_PUSH(lint->arena, lint->groups, (FindingGroup){0});
     return &lint->groups.items[at];
 }
 
-static int compare_weights(const Finding *a, const Finding *b)
+static int compare_importance(const Finding *a, const Finding *b)
 {
     if ((a->severity == SEVERITY_ERROR) != (b->severity == SEVERITY_ERROR) || a->loop_depth == b->loop_depth)
         return COMPARE(a->severity, b->severity);
     return COMPARE(a->loop_depth, b->loop_depth);
 }
 
-/* Where to keep the finding; NULL if it is only counted. */
-static Finding *place_among(Copies *copies, const Finding *finding)
+/* Counts the finding. Returns where to keep it, or NULL if it is not kept. */
+static Finding *slot_in(FindingGroup *group, const Finding *finding)
 {
-    uint32_t earlier = copies->count++;
+    uint32_t earlier = group->count++;
     if (finding->source)
-        return !earlier || compare_weights(finding, copies->first) > 0 ? copies->first : NULL;
-    return earlier < MOST_KEPT_APART ? &copies->first[earlier] : NULL;
+        return !earlier || compare_importance(finding, group->first) > 0 ? group->first : NULL;
+    return earlier < MOST_KEPT_APART ? &group->first[earlier] : NULL;
 }
 
 /* -G names no state space, keeps every array and structure in local memory, and inlines nothing. */
@@ -65,10 +66,10 @@ static bool is_caused_by_debugging(Rule rule)
            rule == RULE_WGMMA_SERIALIZED;
 }
 
-void lint_report(Lint *lint, Subject subject, const char *format, ...)
+Finding *lint_add_finding(Lint *lint, Subject subject)
 {
     if (is_unoptimised(lint) && is_caused_by_debugging(subject.rule))
-        return;
+        return NULL;
     const Function *function = lint->function;
     const RuleInfo *rule = &rule_table[subject.rule];
     Finding finding = {.rule = rule->name,
@@ -78,15 +79,10 @@ void lint_report(Lint *lint, Subject subject, const char *format, ...)
                            source_of(lint->analysis, subject.instruction - function->instructions.items),
                        .loop_depth = loop_depth(function, subject.instruction->block),
                        .copies = 1};
-    Finding *place = place_among(copies_of(lint, subject, finding.source), &finding);
-    if (!place)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    finding.message = arena_string(lint->arena, message);
-    *place = finding;
+    Finding *slot = slot_in(group_of(lint, subject, finding.source), &finding);
+    if (slot)
+        *slot = finding;
+    return slot;
 }
 
 static void keep(Analysis *analysis, Finding finding, uint32_t copies)
@@ -98,14 +94,14 @@ static void keep(Analysis *analysis, Finding finding, uint32_t copies)
     VECTOR_PUSH(analysis->kept, analysis->result->findings, finding);
 }
 
-void lint_finish(Lint *lint)
+void lint_keep_findings(Lint *lint)
 {
-    VECTOR_EACH (copies, lint->groups) {
-        if (copies->first->source || copies->count > MOST_KEPT_APART)
-            keep(lint->analysis, copies->first[0], copies->count);
+    VECTOR_EACH (group, lint->groups) {
+        if (group->first->source || group->count > MOST_KEPT_APART)
+            keep(lint->analysis, group->first[0], group->count);
         else
-            for (uint32_t at = 0; at < copies->count; at++)
-                keep(lint->analysis, copies->first[at], 1);
+            for (uint32_t at = 0; at < group->count; at++)
+                keep(lint->analysis, group->first[at], 1);
     }
     sort_findings(&lint->analysis->result->findings);
 }
@@ -114,9 +110,9 @@ static int compare_findings(const void *left, const void *right)
 {
     const Finding *a = left;
     const Finding *b = right;
-    int weight = compare_weights(b, a);
-    if (weight)
-        return weight;
+    int importance = compare_importance(b, a);
+    if (importance)
+        return importance;
     if (a->line != b->line)
         return COMPARE(a->line, b->line);
     return a->column != b->column ? COMPARE(a->column, b->column) : strcmp(a->message, b->message);

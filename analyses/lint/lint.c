@@ -1,8 +1,13 @@
-#include "analyses/lint/lint.h"
+/* Runs the passes over one function. */
+#include "analyses/lint/pass.h"
 
 #include "analyses/lanes/warp.h"
 #include "analyses/locations.h"
 #include "analyses/reports.h"
+
+static const LintPass *const passes[] = {&access_pass, &barrier_pass,      &division_pass,
+                                         &double_pass, &local_memory_pass, &uninitialized_pass,
+                                         &wgmma_pass};
 
 bool is_compile_time(Lint *lint, const Operand *operand)
 {
@@ -41,16 +46,42 @@ static void report_defects(Analysis *analysis)
     }
 }
 
+/* A function has far fewer distinct operations than instructions, so the passes are asked about those. The
+   instructions are walked only if some pass selects one. */
+static void select_instructions(const Lint *lint, IdVector *selected)
+{
+    const Function *function = lint->function;
+    uint32_t id_limit = 0;
+    VECTOR_EACH (tally, function->tallies)
+        id_limit = MAX(id_limit, tally->operation->id + 1);
+    uint32_t *selectors =
+        ARENA_ARRAY(lint->arena, uint32_t, id_limit); /* by operation: a bit for each pass */
+    uint32_t left = 0;
+    VECTOR_EACH (tally, function->tallies) {
+        uint32_t bits = 0;
+        for (size_t pass = 0; pass < G_N_ELEMENTS(passes); pass++)
+            bits |= (uint32_t)passes[pass]->selects(lint, tally->operation) << pass;
+        selectors[tally->operation->id] = bits;
+        left += bits ? tally->count : 0;
+    }
+    for (InstructionId id = 0; left; id++) {
+        const Instruction *instruction = &function->instructions.items[id];
+        uint32_t bits = selectors[instruction->operation->id];
+        if (!bits)
+            continue;
+        left--;
+        for (; bits && is_reachable(function, instruction->block); bits &= bits - 1)
+            VECTOR_PUSH(lint->arena, selected[__builtin_ctz(bits)], id);
+    }
+}
+
 void report_lint(Analysis *analysis)
 {
     report_defects(analysis);
     Lint lint = {.analysis = analysis, .function = analysis->function, .arena = analysis->scratch};
-    lint_accesses(&lint);
-    lint_divisions(&lint);
-    lint_doubles(&lint);
-    lint_local_memory(&lint);
-    lint_uninitialized(&lint);
-    lint_wgmma(&lint);
-    lint_barriers(&lint);
-    lint_finish(&lint);
+    IdVector selected[G_N_ELEMENTS(passes)] = {0};
+    select_instructions(&lint, selected);
+    for (size_t pass = 0; pass < G_N_ELEMENTS(passes); pass++)
+        passes[pass]->run(&lint, (IdSpan){selected[pass].items, selected[pass].count});
+    lint_keep_findings(&lint);
 }

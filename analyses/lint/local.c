@@ -4,15 +4,15 @@
 #include "analyses/lint/origins.h"
 #include "analyses/memory.h"
 
-/* What is stored of one parameter. */
+/* How much of one parameter is stored to local memory. */
 typedef struct {
     const Instruction *first;
     const Variable *destination;
     uint64_t bytes;
     bool in_loop;
-} Copy;
+} ParameterCopy;
 
-/* sin, cos and tan reduce a huge argument with a table of this name, into a small array. */
+/* sin, cos and tan reduce a huge argument into a small array, using a table of this name. */
 static bool is_trig_scratch(const Function *function, const Variable *array)
 {
     enum {
@@ -27,7 +27,7 @@ static void report_index(Lint *lint, const Instruction *access, const Variable *
 {
     Subject subject = {RULE_LOCAL_DYNAMIC_INDEX, access, array->offset,
                        is_trig_scratch(lint->function, array)};
-    lint_report(
+    LINT_REPORT(
         lint, subject,
         "%s indexes %.*s (%" PRIu64 " bytes) by a run-time value, which keeps it out of registers; %s",
         mnemonic_of(access), TEXT_ARGS(array->name), variable_size(array),
@@ -36,7 +36,8 @@ static void report_index(Lint *lint, const Instruction *access, const Variable *
             : "unroll so that every index is constant, or use shared memory");
 }
 
-/* The structure or array parameter from which a register was loaded, through any moves; else NULL. */
+/* The structure or array parameter from which a register was loaded, or NULL. The search also goes through
+   movs that pack or unpack, which the IR does not count as copies. */
 static const FunctionVariable *parameter_behind(Lint *lint, const Operand *operand)
 {
     enum {
@@ -55,22 +56,23 @@ static const FunctionVariable *parameter_behind(Lint *lint, const Operand *opera
                                                                                                    : NULL;
 }
 
-static void note_store(Lint *lint, Copy *copies, const Instruction *store, Origin origin)
+static void note_store(Lint *lint, ParameterCopy *copies, const Instruction *store, Origin origin)
 {
     const Operand *stored = operands_at(store->operands, 1);
     for (const Operand *part = stored; stored && part <= stored + stored->nested; part++) {
         const FunctionVariable *parameter = part->nested ? NULL : parameter_behind(lint, part);
         if (!parameter)
             continue;
-        Copy *copy = &copies[parameter - lint->function->variables.items];
+        ParameterCopy *copy = &copies[parameter - lint->function->variables.items];
         if (!copy->first)
-            *copy = (Copy){store, origin.variable->declaration, 0, false};
+            *copy = (ParameterCopy){store, origin.variable->declaration, 0, false};
         copy->bytes += type_bits(store->operation->types[0]) / 8;
         copy->in_loop |= origin.is_dynamic && loop_depth(lint->function, store->block);
     }
 }
 
-/* From 1. Its name would repeat the kernel's, which may have a thousand characters. */
+/* It counts from 1. The parameter's name is not shown because it repeats the kernel's, which may be very
+   long. */
 static uint32_t parameter_number(const Function *function, const Variable *parameter)
 {
     uint32_t number = 0;
@@ -80,8 +82,9 @@ static uint32_t parameter_number(const Function *function, const Variable *param
     return number;
 }
 
-/* A few fields may well be stored for their own sake, as arguments of printf are. */
-static void report_copy(Lint *lint, const Copy *copy, const Variable *parameter)
+/* A few fields may be stored for another reason, such as being arguments of printf, so those are not
+   reported. */
+static void report_copy(Lint *lint, const ParameterCopy *copy, const Variable *parameter)
 {
     enum {
         MANY_BYTES = 32
@@ -89,8 +92,8 @@ static void report_copy(Lint *lint, const Copy *copy, const Variable *parameter)
     uint64_t size = variable_size(parameter);
     if (2 * copy->bytes < size && copy->bytes < MANY_BYTES && variable_size(copy->destination) != size)
         return;
-    lint_report(lint, (Subject){RULE_PARAM_COPY, copy->first, parameter->offset, false},
-                "each thread copies %sparameter %u (%" PRIu64 " bytes) to local memory; %s",
+    Subject subject = {RULE_PARAM_COPY, copy->first, parameter->offset, false};
+    LINT_REPORT(lint, subject, "each thread copies %sparameter %u (%" PRIu64 " bytes) to local memory; %s",
                 copy->bytes < size && !copy->in_loop ? "part of " : "",
                 parameter_number(lint->function, parameter), size,
                 lint->function->header->is_entry
@@ -98,15 +101,21 @@ static void report_copy(Lint *lint, const Copy *copy, const Variable *parameter)
                     : "pass it by reference, or inline the function");
 }
 
-void lint_local_memory(Lint *lint)
+static bool may_access_local_variable(const Lint *lint, const Operation *operation)
+{
+    return names_access(operation) &&
+           (operation->space == SPACE_LOCAL || operation->space == SPACE_GENERIC) &&
+           lint->analysis->result->metrics[METRIC_LOCAL_BYTES] != 0;
+}
+
+static void check_local_memory(Lint *lint, IdSpan accesses)
 {
     const Function *function = lint->function;
-    if (lint_metric(lint, METRIC_LOCAL_BYTES) == 0)
+    if (!accesses.count)
         return;
-    Copy *copies = ARENA_ZEROED(lint->arena, Copy, function->variables.count);
-    VECTOR_EACH (instruction, function->instructions) {
-        if (!is_access(instruction) || !is_reachable(function, instruction->block))
-            continue;
+    ParameterCopy *copies = ARENA_ZEROED(lint->arena, ParameterCopy, function->variables.count);
+    VECTOR_EACH (id, accesses) {
+        const Instruction *instruction = lint_instruction(lint, *id);
         Origin origin = access_origin(lint, instruction);
         if (!origin.variable || origin.variable->declaration->space != SPACE_LOCAL)
             continue;
@@ -119,3 +128,5 @@ void lint_local_memory(Lint *lint)
         if (copies[at].first)
             report_copy(lint, &copies[at], function->variables.items[at].declaration);
 }
+
+const LintPass local_memory_pass = {may_access_local_variable, check_local_memory};

@@ -1,8 +1,7 @@
-#include "analyses/lint/measured.h"
-
+/* The rules register-spill and unlaunchable, and ptxas's own word on wgmma-serialized. */
 #include <inttypes.h>
 
-#include "analyses/lint/lint.h"
+#include "analyses/lint/pass.h"
 #include "analyses/occupancy/multiprocessor.h"
 #include "analyses/occupancy/occupancy.h"
 #include "results/unchecked.h"
@@ -34,7 +33,8 @@ static const char *spill_fix(double registers)
                : "keep fewer values live, with smaller tiles or less unrolling";
 }
 
-/* It stands where the most registers are live, unless the cubin says where the spills are. */
+/* The finding is put where the most registers are live. Its source line is that of the spills, if the cubin
+   gives it. */
 static void check_spills(Arena *arena, FunctionResult *function)
 {
     const double *metrics = function->metrics;
@@ -122,8 +122,7 @@ static const char *launch_problem(Arena *arena, const FunctionResult *function, 
         threads, metrics[METRIC_MAX_BLOCK_THREADS]);
 }
 
-/* Only what is certain is an error. One --block stands for every kernel, and may not be meant for this one.
- */
+/* Only what is certain is an error. One --block covers every kernel, and may not be meant for this one. */
 static void check_launch(Arena *arena, FunctionResult *function, const char *target)
 {
     const double *metrics = function->metrics;
@@ -137,7 +136,7 @@ static void check_launch(Arena *arena, FunctionResult *function, const char *tar
         finding->severity = SEVERITY_WARNING;
 }
 
-/* ptxas names only the function, so its word is passed on where no instruction has been pointed at. */
+/* ptxas names only the function, so its note is passed on only if no finding points at an instruction. */
 static void check_notes(Arena *arena, FunctionResult *function)
 {
     VECTOR_EACH (finding, function->findings)

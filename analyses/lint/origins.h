@@ -1,7 +1,7 @@
 /* The .local or .param variable that each address points into. */
 #pragma once
 
-#include "analyses/lint/lint.h"
+#include "analyses/lint/pass.h"
 
 typedef struct Origin {
     const FunctionVariable *variable; /* NULL if it is not known to point into one */

@@ -1,9 +1,8 @@
-/* The rule uninitialized-register: a read that no write can come before. A read that only some paths leave
-   unwritten is not reported, since compilers rely on such paths never being taken. */
-#include "analyses/lint/lint.h"
+/* The rule uninitialized-register, which finds reads that no write can come before. A read that is unwritten
+   on only some paths is not reported, since compilers rely on such paths never being taken. */
+#include "analyses/lint/pass.h"
 
-/* The register operand through which an instruction reads an input; NULL for the carry flag and for results.
- */
+/* The operand through which an instruction reads an input. NULL for the carry flag and for results. */
 static const Operand *operand_reading(const Instruction *reader, InputId input)
 {
     for (const Operand *part = reader->guard ? reader->guard : reader->operands.begin;
@@ -19,7 +18,7 @@ static bool is_within(const Operand *part, const Operand *whole)
     return whole && part >= whole && part <= whole + whole->nested;
 }
 
-/* True if it is in a vector of which some element has been written. */
+/* True if the operand is part of a vector in which some other element has been written. */
 static bool is_padding(const Function *function, const Instruction *reader, const Operand *operand)
 {
     OPERAND_EACH (whole, reader->operands) {
@@ -35,7 +34,8 @@ static bool is_padding(const Function *function, const Instruction *reader, cons
     return false;
 }
 
-/* Compilers spell "any value will do" as a register that they never write, and move it about freely. */
+/* Compilers express "any value will do" as a register that they never write, and they move it about
+   freely. */
 static bool is_harmless(const Function *function, const Instruction *reader, const Operand *operand)
 {
     const Operation *operation = reader->operation;
@@ -63,7 +63,7 @@ static const Instruction *reader_of(const Function *function, InputId input)
     return reads && is_reachable(function, reader->block) ? reader : NULL;
 }
 
-/* True for a plain mov whose result is put straight to use. */
+/* True for a plain mov whose result has a use that is not harmless. */
 static bool is_used_copy(const Function *function, const Instruction *copy)
 {
     if (copy->operation->opcode != OP_MOV || copy->input_count != 1 || copy->value_count != 1)
@@ -76,21 +76,20 @@ static bool is_used_copy(const Function *function, const Instruction *copy)
     return false;
 }
 
-static void report(Lint *lint, const Instruction *reader, const Operand *operand, const char *when)
+static void report(Lint *lint, const bool *may_be_written, const Instruction *reader, const Operand *operand,
+                   const char *when)
 {
     Text name = operand                                      ? operand_name(lint->function, operand)
                 : reader->operation->effect == EFFECT_RETURN ? text_of("the function's result")
                                                              : text_of("the carry flag");
-    /* Other functions may write a register at module scope. */
-    if (!operand || !(lint->function->registers.items[operand->reg].at_module_scope ||
-                      lint->may_be_written[operand->reg]))
-        lint_report(lint, (Subject){RULE_UNINITIALIZED_REGISTER, reader, !operand, false},
-                    "%s reads %.*s, which %s; give it a value first", mnemonic_of(reader), TEXT_ARGS(name),
-                    when);
+    Subject subject = {RULE_UNINITIALIZED_REGISTER, reader, !operand, false};
+    if (!operand || !may_be_written[operand->reg])
+        LINT_REPORT(lint, subject, "%s reads %.*s, which %s; give it a value first", mnemonic_of(reader),
+                    TEXT_ARGS(name), when);
 }
 
-/* True if `block` runs in every iteration of the loop, so that its first run is in the first. */
-static bool runs_at_once(Lint *lint, BlockId header, BlockId block)
+/* True if `block` runs in every iteration of the loop, and so also in the first. */
+static bool runs_in_every_iteration(Lint *lint, BlockId header, BlockId block)
 {
     const Function *function = lint->function;
     VECTOR_EACH (latch, lists_at(function->graph.predecessors, header))
@@ -111,22 +110,24 @@ static bool enters_unwritten(const Function *function, ValueId phi)
     return true;
 }
 
-/* `header` is that of the loop whose first iteration is meant, or NONE. */
-static void check_reads(Lint *lint, ValueId value, BlockId header)
+/* If the value is unwritten only in a loop's first iteration, `header` is that loop's header. Otherwise it is
+   NONE. */
+static void check_reads(Lint *lint, const bool *may_be_written, ValueId value, BlockId header)
 {
     const Operand *reported = NULL;
     const Instruction *reporter = NULL;
     VECTOR_EACH (input, lists_at(lint->function->uses, value)) {
         const Instruction *reader = reader_of(lint->function, *input);
-        if (!reader || (header != NONE && (reader->guard || !runs_at_once(lint, header, reader->block))))
+        if (!reader ||
+            (header != NONE && (reader->guard || !runs_in_every_iteration(lint, header, reader->block))))
             continue;
         if (!lint_spend(lint, RULE_UNINITIALIZED_REGISTER, reader->operands.end - reader->operands.begin))
             return;
         const Operand *operand = operand_reading(reader, *input);
         if ((is_harmless(lint->function, reader, operand) && !is_used_copy(lint->function, reader)) ||
-            reader == reporter || (operand && reported && reported->name == operand->name))
+            reader == reporter || (operand && reported && reported->reg == operand->reg))
             continue;
-        report(lint, reader, operand,
+        report(lint, may_be_written, reader, operand,
                header == NONE ? "nothing has written"
                               : "nothing has written before the loop's first iteration");
         reported = operand;
@@ -134,31 +135,39 @@ static void check_reads(Lint *lint, ValueId value, BlockId header)
     }
 }
 
-/* An unknown instruction may write any register that it names outside an address. */
-static const bool *find_possible_writes(const Lint *lint)
+/* By register, whether it has writes that the IR does not show. Other functions may write a register at
+   module scope, and an unknown instruction may write any that it names outside an address. */
+static const bool *find_hidden_writes(const Lint *lint, IdSpan unknown_instructions)
 {
-    bool *named = ARENA_ZEROED(lint->arena, bool, lint->function->registers.count);
-    VECTOR_EACH (instruction, lint->function->instructions) {
-        if (instruction->operation->opcode != OP_UNKNOWN)
-            continue;
-        OPERAND_EACH (whole, instruction->operands)
+    const Function *function = lint->function;
+    bool *written = ARENA_ARRAY(lint->arena, bool, function->registers.count);
+    for (RegisterId reg = 0; reg < function->registers.count; reg++)
+        written[reg] = function->registers.items[reg].at_module_scope;
+    VECTOR_EACH (id, unknown_instructions)
+        OPERAND_EACH (whole, lint_instruction(lint, *id)->operands)
             for (const Operand *part = whole; whole->kind != OPERAND_ADDRESS && part <= whole + whole->nested;
                  part++)
                 if (part->kind == OPERAND_REGISTER)
-                    memset(named + part->reg, true, part->registers);
-    }
-    return named;
+                    memset(written + part->reg, true, part->registers);
+    return written;
 }
 
-void lint_uninitialized(Lint *lint)
+static bool is_unknown(G_GNUC_UNUSED const Lint *lint, const Operation *operation)
+{
+    return operation->opcode == OP_UNKNOWN;
+}
+
+static void check_uninitialized(Lint *lint, IdSpan unknown_instructions)
 {
     const Function *function = lint->function;
     if (!lists_at(function->uses, UNDEFINED_VALUE).count)
         return;
-    lint->may_be_written = find_possible_writes(lint);
-    check_reads(lint, UNDEFINED_VALUE, NONE);
+    const bool *may_be_written = find_hidden_writes(lint, unknown_instructions);
+    check_reads(lint, may_be_written, UNDEFINED_VALUE, NONE);
     VECTOR_EACH (loop, function->loops.all)
         VECTOR_EACH (phi, lists_at(function->phis, loop->header))
             if (!loop->irreducible && enters_unwritten(function, *phi))
-                check_reads(lint, *phi, loop->header);
+                check_reads(lint, may_be_written, *phi, loop->header);
 }
+
+const LintPass uninitialized_pass = {is_unknown, check_uninitialized};

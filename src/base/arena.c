@@ -1,5 +1,6 @@
 /* Arenas, and the growth of the vectors that live in them. */
 #include <stdarg.h>
+#include <stdio.h>
 
 #include "base/vector.h"
 
@@ -75,13 +76,23 @@ char *arena_string(Arena *arena, const char *string)
     return string ? arena_text(arena, text_of(string)) : NULL;
 }
 
+/* Most results fit the buffer, so they are formatted once and need no malloc. */
 char *arena_format(Arena *arena, const char *format, ...)
 {
+    char buffer[512];
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *formatted = g_strdup_vprintf(format, arguments);
+    int length = vsnprintf(buffer, sizeof buffer, format, arguments);
     va_end(arguments);
-    return arena_string(arena, formatted);
+    if (length < 0)
+        g_error("cannot format \"%s\"", format);
+    if ((size_t)length < sizeof buffer)
+        return arena_copy(arena, buffer, (size_t)length + 1);
+    char *text = arena_allocate(arena, (size_t)length + 1);
+    va_start(arguments, format);
+    vsnprintf(text, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    return text;
 }
 
 void *vector_grow(Arena *arena, const void *items, uint32_t count, uint32_t *capacity, size_t wanted,

@@ -61,7 +61,7 @@ typedef uint64_t ParameterSet;
 
 /* What holds of a function because of the others that it calls, or that call it. */
 typedef struct {
-    uint8_t needs;      /* of its own instructions and its callees'; see analyses/lint/needs.h */
+    uint8_t needs;      /* of its own instructions and its callees'; see analyses/lint/lint.h */
     bool reads_tid_y_z; /* it does, or so does some other part of a kernel that runs it */
 } CallTraits;
 

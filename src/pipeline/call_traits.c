@@ -2,7 +2,7 @@
    callers, and the reading of %tid.y or %tid.z then falls to every callee. */
 #include "pipeline/call_traits.h"
 
-#include "analyses/lint/needs.h"
+#include "analyses/lint/lint.h"
 #include "ir/lists.h"
 #include "pipeline/mentions.h"
 
@@ -22,7 +22,7 @@ static uint8_t own_needs(Workspace *workspace, const LoweredModule *module, uint
     uint8_t needs = 0;
     if (lowered)
         VECTOR_EACH (instruction, lowered->instructions)
-            needs |= own_needs_of(instruction->operation, operands_count(instruction->operands));
+            needs |= own_sync_needs(instruction);
     arena_reset(&workspace->scratch);
     return needs;
 }

@@ -1,7 +1,7 @@
 #include "pipeline/job.h"
 
 #include "analyses/estimate/estimate.h"
-#include "analyses/lint/measured.h"
+#include "analyses/lint/lint.h"
 #include "base/target.h"
 #include "input/input.h"
 #include "input/packed_ptx.h"

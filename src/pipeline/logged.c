@@ -1,6 +1,6 @@
 #include "pipeline/logged.h"
 
-#include "analyses/lint/measured.h"
+#include "analyses/lint/lint.h"
 #include "base/target.h"
 #include "input/cubin/cubin.h"
 #include "input/input.h"

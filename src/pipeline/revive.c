@@ -1,6 +1,6 @@
 #include "pipeline/revive.h"
 
-#include "analyses/lint/measured.h"
+#include "analyses/lint/lint.h"
 #include "input/packed_ptx.h"
 #include "pipeline/measured.h"
 #include "pipeline/stack.h"
