@@ -5,6 +5,7 @@
 #include "results/results.h"
 
 typedef struct Divergence Divergence;
+typedef struct Liveness Liveness;
 typedef struct Locations Locations;
 typedef struct Pressure Pressure;
 typedef struct Provenance Provenance;
@@ -20,6 +21,7 @@ typedef struct {
 
     /* Each is computed when its own header's function first asks for it. */
     const Divergence *divergence;
+    Liveness *liveness;
     const Pressure *pressure;
     const Provenance *provenance;
     const double *loop_weights;

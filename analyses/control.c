@@ -57,14 +57,14 @@ static BlockResult describe_block(Analysis *analysis, BlockId id)
 {
     const Function *function = analysis->function;
     const Block *block = &function->blocks.items[id];
-    const Pressure *pressure = pressure_of(analysis);
     BlockResult result = {.line = function->instructions.items[block->begin].place.line,
                           .instructions = block->end - block->begin,
                           .loop_depth = loop_depth(function, id),
                           .reachable = is_reachable(function, id),
                           .divergent = bitset_has(divergence_of(analysis)->blocks, id)};
-    for (Point point = block_start(function, id); point < block_end(function, id); point++)
-        result.live_peak = MAX(result.live_peak, pressure->at[point].units);
+    const LiveCounts *live = &pressure_of(analysis)->at[liveness_of(analysis)->layout.blocks[id].first];
+    for (uint32_t at = 0; at < result.instructions; at++)
+        result.live_peak = MAX(result.live_peak, live[at].units);
     return result;
 }
 

@@ -1,6 +1,6 @@
 /* Keeps a function's text, the life of each of its registers, and the addresses of each access's lanes. */
 #include "analyses/lanes/access.h"
-#include "analyses/liveness.h"
+#include "analyses/pressure.h"
 #include "analyses/reports.h"
 
 enum {
@@ -91,59 +91,16 @@ static void note_mentions(Analysis *analysis, InspectedRegister *all)
     }
 }
 
-typedef struct {
-    Analysis *analysis;
-    Liveness liveness;
-    VECTOR(Stretch) pieces;
-    size_t stretches_left;
-} Ranger;
-
-static void add_pieces(Ranger *ranger, ValueId value)
-{
-    const Function *function = ranger->analysis->function;
-    LiveRange range = live_range(&ranger->liveness, value);
-    VECTOR_EACH (segment, range) {
-        BlockId last = block_of_point(function, segment->last);
-        InstructionId first = segment->first - block_of_point(function, segment->first);
-        InstructionId end = MIN(segment->last - last + 1, function->blocks.items[last].end);
-        if (first < end)
-            VECTOR_PUSH(ranger->analysis->scratch, ranger->pieces, (Stretch){first, end - 1});
-    }
-}
-
-static int compare_stretches(const void *left, const void *right)
-{
-    return COMPARE(((const Stretch *)left)->first, ((const Stretch *)right)->first);
-}
-
-static void join_pieces(Ranger *ranger)
-{
-    VECTOR_SORT(ranger->pieces, compare_stretches);
-    Stretch *pieces = ranger->pieces.items;
-    uint32_t count = 0;
-    for (uint32_t at = 0; at < ranger->pieces.count; at++) {
-        if (count && pieces[at].first <= pieces[count - 1].last + 1)
-            pieces[count - 1].last = MAX(pieces[count - 1].last, pieces[at].last);
-        else
-            pieces[count++] = pieces[at];
-    }
-    ranger->pieces.count = count;
-}
-
 /* A range of few stretches is always kept, so that only the most broken ones can be left out. */
-static void keep_range(Ranger *ranger, IdSpan values, InspectedRegister *reg)
+static void keep_range(Arena *arena, Intervals stretches, size_t *stretches_left, InspectedRegister *reg)
 {
-    ranger->pieces.count = 0;
-    VECTOR_EACH (value, values)
-        add_pieces(ranger, *value);
-    join_pieces(ranger);
-    size_t excess = MAX(ranger->pieces.count, MOST_STRETCHES_EACH) - MOST_STRETCHES_EACH;
-    reg->is_range_left_out = excess > ranger->stretches_left;
+    size_t excess = MAX(stretches.count, MOST_STRETCHES_EACH) - MOST_STRETCHES_EACH;
+    reg->is_range_left_out = excess > *stretches_left;
     if (reg->is_range_left_out)
         return;
-    ranger->stretches_left -= excess;
-    VECTOR_EACH (piece, ranger->pieces)
-        VECTOR_PUSH(ranger->analysis->kept, reg->live, *piece);
+    *stretches_left -= excess;
+    VECTOR_EACH (stretch, stretches)
+        VECTOR_PUSH(arena, reg->live, (Stretch){stretch->first, stretch->last});
 }
 
 static IdLists values_by_register(Arena *arena, const Function *function)
@@ -160,12 +117,13 @@ static void keep_registers(Analysis *analysis, Inspection *inspection)
     InspectedRegister *all = name_registers(analysis);
     note_mentions(analysis, all);
     IdLists values = values_by_register(analysis->scratch, function);
-    Ranger ranger = {analysis, liveness_new(analysis->scratch, function),
-                     .stretches_left = (size_t)MOST_STRETCHES_EACH * function->instructions.count};
+    size_t stretches_left = (size_t)MOST_STRETCHES_EACH * function->instructions.count;
+    Intervals stretches = {0};
     for (RegisterId id = 0; id < function->registers.count; id++) {
         if (!all[id].name)
             continue;
-        keep_range(&ranger, lists_at(values, id), &all[id]);
+        find_live_instructions(liveness_of(analysis), lists_at(values, id), &stretches);
+        keep_range(analysis->kept, stretches, &stretches_left, &all[id]);
         VECTOR_PUSH(analysis->kept, inspection->registers, all[id]);
     }
 }

@@ -33,7 +33,7 @@ static void list_instructions(Analysis *analysis, Listing *listing)
         ListedInstruction listed = {.text = arena_string(analysis->kept, function->texts[id]),
                                     .line = instruction->place.line,
                                     .source = source_of(analysis, id),
-                                    .live = pressure_of(analysis)->at[point_before(function, id)],
+                                    .live = live_before(analysis, id),
                                     .divergent = is_divergent(analysis, instruction),
                                     .is_tensor_op = instruction->operation->effect == EFFECT_MULTIPLY,
                                     .access = NONE};

@@ -3,33 +3,41 @@
 #include "analyses/locations.h"
 #include "analyses/reports.h"
 
-/* Which count a register belongs to; NULL for the carry flag. */
-static uint32_t *count_for(LiveCounts *counts, const Register *reg)
+Liveness *liveness_of(Analysis *analysis)
 {
-    if (reg->width == 0)
-        return reg->type == TYPE_PRED ? &counts->predicates : NULL;
-    if (reg->width == 1)
-        return type_bits(reg->type) < 32 ? &counts->narrow : &counts->words;
-    return reg->width == 2 ? &counts->pairs : &counts->quads;
+    if (!analysis->liveness)
+        analysis->liveness = liveness_new(analysis->scratch, analysis->function);
+    return analysis->liveness;
 }
 
-/* Each point gets the change from the point before, which wraps if it is a fall. */
-static void record_changes(Arena *arena, const Function *function, LiveCounts *changes)
+/* Where in a LiveCounts the register is counted. The carry flag gets `units`, which sum_counts() discards. */
+static size_t count_offset(const Register *reg)
 {
-    Liveness liveness = liveness_new(arena, function);
+    static const size_t offsets[][2] = {
+        {offsetof(LiveCounts, units), offsetof(LiveCounts, predicates)},
+        {offsetof(LiveCounts, words), offsetof(LiveCounts, narrow)},
+        {offsetof(LiveCounts, pairs), offsetof(LiveCounts, pairs)},
+        {offsetof(LiveCounts, quads), offsetof(LiveCounts, quads)},
+    };
+    bool is_short = reg->width ? type_bits(reg->type) < 32 : reg->type == TYPE_PRED;
+    return offsets[MIN(reg->width, 3)][is_short];
+}
+
+/* Gives each point the change from the point before, which wraps if it is a fall. */
+static void record_changes(Liveness *liveness, LiveCounts *changes)
+{
+    const Function *function = liveness->layout.function;
     for (ValueId value = UNDEFINED_VALUE + 1; value < function->values.count; value++) {
-        const Register reg = *value_register(function, value);
-        if (!count_for(changes, &reg))
-            continue;
-        LiveRange range = live_range(&liveness, value);
-        VECTOR_EACH (segment, range) {
-            ++*count_for(&changes[segment->first], &reg);
-            --*count_for(&changes[segment->last + 1], &reg);
+        size_t offset = count_offset(value_register(function, value));
+        Intervals range = live_range(liveness, value);
+        for (uint32_t at = 0; at < range.count; at++) {
+            G_STRUCT_MEMBER(uint32_t, &changes[range.items[at].first], offset)++;
+            G_STRUCT_MEMBER(uint32_t, &changes[range.items[at].last + 1], offset)--;
         }
     }
 }
 
-static void sum_changes(LiveCounts *at, uint32_t count)
+static void sum_counts(LiveCounts *at, uint32_t count)
 {
     LiveCounts live = {0};
     for (Point point = 0; point < count; point++) {
@@ -43,17 +51,15 @@ static void sum_changes(LiveCounts *at, uint32_t count)
     }
 }
 
-/* The first instruction that has the peak `shift` points on from the point before it. */
-static bool place_peak(const Function *function, Pressure *pressure, uint32_t shift)
+/* Finds the first instruction that has the peak before it or, with a `shift` of 1, after it. */
+static bool place_peak(const Layout *layout, Pressure *pressure, uint32_t shift)
 {
-    for (InstructionId id = 0; id < function->instructions.count; id++) {
-        Point point = point_before(function, id) + shift;
-        if (pressure->at[point].units == pressure->peak) {
+    for (InstructionId id = 0; id < layout->function->instructions.count; id++)
+        if (pressure->at[layout->before[id] + shift].units == pressure->peak) {
             pressure->peak_instruction = id;
-            pressure->peak_point = point;
+            pressure->peak_point = layout->before[id] + shift;
             return true;
         }
-    }
     return false;
 }
 
@@ -61,21 +67,20 @@ const Pressure *pressure_of(Analysis *analysis)
 {
     if (analysis->pressure)
         return analysis->pressure;
-    const Function *function = analysis->function;
-    Pressure *pressure = ARENA_ARRAY(analysis->scratch, Pressure, 1);
-    *pressure = (Pressure){.at = ARENA_ZEROED(analysis->scratch, LiveCounts, point_count(function) + 1),
-                           .peak_instruction = NONE,
-                           .peak_point = NONE};
-    record_changes(analysis->scratch, function, pressure->at);
-    sum_changes(pressure->at, point_count(function));
-    for (InstructionId id = 0; id < function->instructions.count; id++) {
-        const LiveCounts *live = &pressure->at[point_before(function, id)];
-        pressure->peak = MAX(pressure->peak, live->units);
-        pressure->predicate_peak = MAX(pressure->predicate_peak, live->predicates);
+    const Layout *layout = &liveness_of(analysis)->layout;
+    Pressure pressure = {.at = ARENA_ZEROED(analysis->scratch, LiveCounts, layout->point_count + 1),
+                         .peak_instruction = NONE,
+                         .peak_point = NONE};
+    record_changes(liveness_of(analysis), pressure.at);
+    sum_counts(pressure.at, layout->point_count);
+    for (InstructionId id = 0; id < analysis->function->instructions.count; id++) {
+        const LiveCounts *live = &pressure.at[layout->before[id]];
+        pressure.peak = MAX(pressure.peak, live->units);
+        pressure.predicate_peak = MAX(pressure.predicate_peak, live->predicates);
     }
-    if (!place_peak(function, pressure, 1))
-        place_peak(function, pressure, 0);
-    return analysis->pressure = pressure;
+    if (!place_peak(layout, &pressure, 1))
+        place_peak(layout, &pressure, 0);
+    return analysis->pressure = arena_copy(analysis->scratch, &pressure, sizeof pressure);
 }
 
 void report_pressure(Analysis *analysis)

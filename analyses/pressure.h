@@ -2,15 +2,21 @@
 #pragma once
 
 #include "analyses/analysis.h"
-#include "analyses/liveness.h"
+#include "ir/liveness.h"
 
 struct Pressure {
     LiveCounts *at; /* by Point; all 0 in code that is not reachable */
     uint32_t peak, predicate_peak;
-    /* The first after which the peak stands or, if there is none, the first before which it does. Both are
-       NONE in a function with no instructions. */
+    /* The first instruction after which the peak stands or, if there is none, the first before which it does.
+       Both are NONE in a function with no instructions. */
     InstructionId peak_instruction;
     Point peak_point;
 };
 
+Liveness *liveness_of(Analysis *analysis);
 const Pressure *pressure_of(Analysis *analysis);
+
+static inline LiveCounts live_before(Analysis *analysis, InstructionId id)
+{
+    return pressure_of(analysis)->at[liveness_of(analysis)->layout.before[id]];
+}

@@ -4,7 +4,7 @@
    known is nan. */
 #include <stdio.h>
 
-#include "analyses/estimate/estimate.h"
+#include "analyses/estimate/model.h"
 #include "pipeline/pipeline.h"
 
 static void print_heading(void)
@@ -34,9 +34,9 @@ static void print_kernel(const FunctionResult *kernel, const char *source, const
     if (kernel->features) {
         RegisterFeatures features = features_for_target(kernel, target, 0);
         print_figures(features.of, FEATURE_COUNT);
-        print_figures(features.most.of, MEASURE_COUNT);
+        print_figures(features.most, MEASURE_COUNT);
         for (int at = 0; at < CONTENDER_COUNT; at++)
-            print_figures(features.contenders[at].of, MEASURE_COUNT);
+            print_figures(features.contenders[at], MEASURE_COUNT);
     }
     printf("\n");
 }

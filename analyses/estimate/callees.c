@@ -2,6 +2,7 @@
  * keeps. */
 #include "analyses/calls/graph.h"
 #include "analyses/estimate/estimate.h"
+#include "analyses/estimate/model.h"
 
 enum {
     RETURN_ADDRESS = 2,
@@ -13,15 +14,15 @@ enum {
 /* The most that any member of a component has. */
 typedef struct {
     uint32_t peak, call_peak, callee_peak, opacity;
-} Need;
+} ChainNeed;
 
-static void add_member(Need *need, const FunctionResult *function, const IdVector *callees)
+static void add_member(ChainNeed *need, const FunctionResult *function, const IdVector *callees)
 {
     if (!function->features) {
         need->opacity = OPAQUE_UNBOUNDED;
         return;
     }
-    const uint32_t *most = function->features->most.of;
+    const uint32_t *most = function->features->most;
     raise_to(&need->peak, MAX(most[MEASURE_NEAR], most[MEASURE_EXPANDED]));
     raise_to(&need->call_peak, function->features->of[FEATURE_CALL_PEAK]);
     for (uint32_t at = 0; at < callees->count; at++)
@@ -30,13 +31,13 @@ static void add_member(Need *need, const FunctionResult *function, const IdVecto
                 MAX(need->opacity, function->calls.items[at].callee ? OPAQUE_EXTERNAL : OPAQUE_UNBOUNDED);
 }
 
-static void add_callees(Need *needs, uint32_t id, const Component *component)
+static void add_callees(ChainNeed *needs, uint32_t id, const Component *component)
 {
-    Need *need = &needs[id];
+    ChainNeed *need = &needs[id];
     if (component->is_cycle)
         need->opacity = OPAQUE_UNBOUNDED;
     VECTOR_EACH (callee, component->callees) {
-        const Need *below = &needs[*callee];
+        const ChainNeed *below = &needs[*callee];
         uint32_t chain = need->call_peak + RETURN_ADDRESS + MAX(below->peak, below->callee_peak);
         need->callee_peak = MAX(need->callee_peak, MIN(chain, MOST_COUNTED));
         need->opacity = MAX(need->opacity, below->opacity);
@@ -58,7 +59,7 @@ void estimate_add_callees(ModuleResult *module)
     g_auto(Arena) scratch = {0};
     FunctionResult *functions = module->functions.items;
     CallGraph graph = call_graph_build(&scratch, functions, module->functions.count);
-    Need *needs = ARENA_ZEROED(&scratch, Need, graph.components.count);
+    ChainNeed *needs = ARENA_ZEROED(&scratch, ChainNeed, graph.components.count);
     for (uint32_t at = 0; at < graph.count; at++)
         add_member(&needs[graph.component_of[at]], &functions[at], &graph.callees[at]);
     for (uint32_t at = 0; at < graph.components.count; at++)

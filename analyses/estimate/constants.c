@@ -1,30 +1,21 @@
-/* While it has registers to spare, ptxas loads the parameters that a loop reads ahead of the loop. From
-   sm_100 on it must load each somewhere, since arithmetic can no longer read a constant bank. */
-#include "analyses/estimate/curves.h"
+/* Counts the constants that each block and loop reads. While it has registers to spare, ptxas loads the
+   parameters that a loop reads ahead of the loop. From sm_100 on it must load each of them somewhere, since
+   arithmetic can no longer read a constant bank. */
+#include "analyses/estimate/compilation.h"
 
-/* Where a constant was last counted. */
-typedef struct {
-    BlockId block;
-    LoopId inner, outer;
-} Counted;
-
-typedef struct {
-    Counted all, held;
-} Marks;
-
-static inline void count(const Function *function, Constants *constants, Counted *counted, BlockId block,
-                         uint32_t halves)
+/* Counts a constant in a block and its loops, unless they are those of `*last`, where it was last counted. */
+static void count(const Loops *loops, Constants constants, BlockId *last, BlockId block, uint32_t halves)
 {
-    if (counted->block == block)
+    if (*last == block)
         return;
-    LoopId inner = function->loops.innermost[block];
-    LoopId outer = inner == NO_LOOP ? NO_LOOP : function->loops.all.items[inner].outermost;
-    constants->of_block[block] += halves;
-    if (counted->inner != inner && inner != outer)
-        constants->of_loop[inner] += halves;
-    if (counted->outer != outer)
-        constants->of_loop[outer] += halves;
-    *counted = (Counted){block, inner, outer};
+    LoopId inner = loops->innermost[block];
+    LoopId outer = loop_of(loops, block)->outermost;
+    constants.of_block[block] += halves;
+    if (loops->innermost[*last] != inner && inner != outer)
+        constants.of_loop[inner] += halves;
+    if (loop_of(loops, *last)->outermost != outer)
+        constants.of_loop[outer] += halves;
+    *last = block;
 }
 
 /* An instruction has room for one operand that is not a thread's register, and an access has room for none. A
@@ -32,24 +23,43 @@ static inline void count(const Function *function, Constants *constants, Counted
 static bool must_be_held(const Function *function, const Placement *values, const Instruction *reader,
                          InputId input)
 {
-    if (reader->value_count && values[reader->first_value].home <= HOME_SPLIT &&
+    if (reader->value_count && values[reader->first_value].kind <= KIND_SPLIT &&
         values[reader->first_value].halves)
         return false;
     if (moves_data_or_control(reader->operation))
         return true;
     for (InputId other = reader->first_input; other < reader->first_input + reader->input_count; other++) {
         ValueId id = function->inputs.items[other];
-        const Value *value = &function->values.items[id];
-        if (other == input || id == UNDEFINED_VALUE || !function->registers.items[value->reg].width)
+        if (other == input || id == UNDEFINED_VALUE || !value_register(function, id)->width)
             continue;
-        if (values[id].home <= HOME_SPLIT && other < input)
-            return true;
-        if (value->instruction != NONE &&
-            has_modifier(function->instructions.items[value->instruction].operation, MOD_WIDE))
+        const Instruction *writer = value_writer(function, id);
+        if ((values[id].kind <= KIND_SPLIT && other < input) ||
+            (writer && has_modifier(writer->operation, MOD_WIDE)))
             return true;
     }
     return reader->operation->opcode != OP_SETP && reader->operands.end > reader->operands.begin &&
            reader->operands.end[-1].kind <= OPERAND_FLOAT;
+}
+
+static void count_constant(const Compilation *compilation, ValueId id)
+{
+    const Function *function = compilation->function;
+    const Placement *values = compilation->values;
+    BlockId last = ENTRY_BLOCK;
+    BlockId last_held = ENTRY_BLOCK;
+    for (InputId input = compilation->reads[id].latest; input != NONE;
+         input = compilation->earlier_reads[input]) {
+        if (input >= function->first_phi_input)
+            continue;
+        const Instruction *reader = &function->instructions.items[function->input_owners.items[input]];
+        if (last_held == reader->block ||
+            (reader->value_count && values[reader->first_value].kind == KIND_CONSTANT))
+            continue;
+        count(&function->loops, compilation->constants, &last, reader->block, values[id].loaded);
+        if (must_be_held(function, values, reader, input))
+            count(&function->loops, compilation->held_constants, &last_held, reader->block,
+                  values[id].loaded);
+    }
 }
 
 static Constants no_constants(Arena *arena, const Function *function)
@@ -58,26 +68,11 @@ static Constants no_constants(Arena *arena, const Function *function)
                        ARENA_ZEROED(arena, uint32_t, function->loops.all.count)};
 }
 
-ConstantUse count_constants(Arena *arena, const Function *function, Placements placed)
+void count_constants(Compilation *compilation)
 {
-    ConstantUse use = {no_constants(arena, function), no_constants(arena, function)};
-    const Placement *values = placed.values;
-    Marks *marks = ARENA_ARRAY(arena, Marks, function->values.count);
-    for (ValueId id = UNDEFINED_VALUE + 1; id < function->values.count; id++)
-        if (values[id].loaded)
-            marks[id] = (Marks){0};
-    for (InputId input = 0; input < function->first_phi_input; input++) {
-        ValueId root = values[function->inputs.items[input]].root;
-        if (!values[root].loaded)
-            continue;
-        InstructionId id = function->input_owners.items[input];
-        const Instruction *reader = &function->instructions.items[id];
-        if (!placed.work[id] || marks[root].held.block == reader->block ||
-            (reader->value_count && values[reader->first_value].home == HOME_CONSTANT))
-            continue;
-        count(function, &use.all, &marks[root].all, reader->block, values[root].loaded);
-        if (must_be_held(function, values, reader, input))
-            count(function, &use.held, &marks[root].held, reader->block, values[root].loaded);
-    }
-    return use;
+    compilation->constants = no_constants(compilation->arena, compilation->function);
+    compilation->held_constants = no_constants(compilation->arena, compilation->function);
+    for (ValueId id = UNDEFINED_VALUE + 1; id < compilation->function->values.count; id++)
+        if (compilation->values[id].loaded)
+            count_constant(compilation, id);
 }

@@ -4,39 +4,62 @@
 
 #include <math.h>
 
-#include "analyses/estimate/inputs.h"
+#include "analyses/estimate/model.h"
 
 enum {
+    FEWEST_REGISTERS = 4,
     STEPS_PER_DOUBLING = 1024,
+    TREES_AT_ONCE = 64,
     STRONGEST_PULL = 48,
 };
 
-/* Trees one after another, each its length and then its nodes in preorder. A split is an input, the most that
-   goes left, and the length of its left side. A leaf is negative: -1, -2, -3, -4 stand for 0, -1, 1, -2. */
-typedef struct {
-    const int32_t *words;
-    size_t count;
-} Forest;
-
-#define FOREST(words) ((Forest){words, G_N_ELEMENTS(words)})
-
+/* A forest is its trees one after another, and a tree is its length and then its nodes in preorder. A split
+   is three words: an input, the most that goes left, and the length of its left side. A leaf is one negative
+   word: -1, -2, -3, -4 stand for 0, -1, 1, -2. */
 #include "analyses/estimate/parameters.inc"
 
-static int32_t forest_sum(Forest forest, const ModelInputs *inputs)
+/* Takes all the trees down one level at a time, with no branch on the data, since those are never predicted.
+ */
+static int32_t sum_trees(const int32_t **nodes, size_t count, const ModelInputs *inputs)
+{
+    int32_t leaves[TREES_AT_ONCE];
+    size_t leaf_count = 0;
+    while (count) {
+        size_t splits = 0;
+        for (size_t at = 0; at < count; at++) {
+            const int32_t *node = nodes[splits] = nodes[at];
+            leaves[leaf_count] = *node;
+            leaf_count += *node < 0;
+            splits += *node >= 0;
+        }
+        count = splits;
+        for (size_t at = 0; at < count; at++) {
+            const int32_t *split = nodes[at];
+            nodes[at] = split + 3 + split[2] * (inputs->of[split[0]] > split[1]);
+        }
+    }
+    int32_t sum = 0;
+    for (size_t at = 0; at < leaf_count; at++)
+        sum += leaves[at] / 2 * (leaves[at] % 2 ? -1 : 1);
+    return sum;
+}
+
+static int32_t sum_forest(const int32_t *words, size_t length, const ModelInputs *inputs)
 {
     int32_t sum = 0;
-    for (const int32_t *tree = forest.words; tree < forest.words + forest.count; tree += 1 + *tree) {
-        const int32_t *node = tree + 1;
-        while (node[0] >= 0)
-            node += 3 + (inputs->of[node[0]] > node[1] ? node[2] : 0);
-        sum += node[0] % 2 ? -(node[0] / 2) : node[0] / 2;
+    for (const int32_t *tree = words; tree < words + length;) {
+        const int32_t *roots[TREES_AT_ONCE];
+        size_t count = 0;
+        for (; tree < words + length && count < TREES_AT_ONCE; tree += 1 + *tree)
+            roots[count++] = tree + 1;
+        sum += sum_trees(roots, count, inputs);
     }
     return sum;
 }
 
-static double corrected(const ModelInputs *inputs, int32_t steps)
+static double corrected(int32_t base, int32_t steps)
 {
-    return inputs->base * exp2((double)steps / STEPS_PER_DOUBLING);
+    return base * exp2((double)steps / STEPS_PER_DOUBLING);
 }
 
 static double held_to(double count, int32_t cap)
@@ -58,7 +81,7 @@ static double likelihood(const RegisterFeatures *features, double figure, int32_
 }
 
 /* Of the counts near the figure, the one most likely to be within a tenth of the truth. */
-static double likeliest(const RegisterFeatures *features, double figure, int32_t cap)
+static int32_t likeliest(const RegisterFeatures *features, double figure, int32_t cap)
 {
     const double reach = 0.1;
     double merits[MOST_THREAD_REGISTERS + 1];
@@ -79,34 +102,43 @@ static double likeliest(const RegisterFeatures *features, double figure, int32_t
     return best;
 }
 
-/* Neither scheduling nor computing values again can bring it under the cap. */
+/* True if neither scheduling nor computing values again can bring the kernel under its cap. */
 static bool must_spill(const RegisterFeatures *features)
 {
-    return MIN(features->most.of[MEASURE_DATA], features->most.of[MEASURE_EDGE]) > features->of[FEATURE_CAP];
+    return MIN(features->most[MEASURE_DATA], features->most[MEASURE_EDGE]) > features->of[FEATURE_CAP];
+}
+
+Estimate model_estimate(const RegisterFeatures *features, int32_t base, Corrections corrections)
+{
+    int32_t cap = (int32_t)features->of[FEATURE_CAP];
+    int32_t count = likeliest(features, held_to(corrected(base, corrections.count), cap), cap);
+    int32_t low = (int32_t)held_to(round(corrected(base, corrections.count + corrections.low)), cap);
+    int32_t high = (int32_t)held_to(round(corrected(base, corrections.count + corrections.high)), cap);
+    if (must_spill(features) || (high == cap && corrections.spill > 0))
+        return (Estimate){cap, MIN(low, count), cap, true};
+    return (Estimate){count, MIN(low, count), MAX(high, count), false};
 }
 
 static void estimate_kernel(FunctionResult *kernel, const RegisterFeatures *features)
 {
     double *metrics = kernel->metrics;
     int32_t cap = (int32_t)features->of[FEATURE_CAP];
-    metrics[METRIC_REGISTER_CAP] = cap;
-    /* Such a kernel starts with all that it may have, and its warps then trade them, so the cap is not its
-     * limit. */
-    if (kernel->uses_setmaxnreg && (features->of[FEATURE_THREADS] || features->of[FEATURE_CAP_IS_GIVEN])) {
-        metrics[METRIC_REGISTERS_ESTIMATED] = cap;
-        metrics[METRIC_REGISTERS_ESTIMATED_LOW] = metrics[METRIC_REGISTERS_ESTIMATED_HIGH] = cap;
-        return;
+    Estimate estimate = {cap, cap, cap, false};
+    /* A kernel that uses setmaxnreg starts with all the registers that it may have. Its warps then trade
+       them, so the cap says nothing of whether it spills. */
+    if (!kernel->uses_setmaxnreg || !(features->of[FEATURE_THREADS] || features->of[FEATURE_CAP_IS_GIVEN])) {
+        ModelInputs inputs = model_inputs(features, weights);
+        Corrections corrections = {sum_forest(count_trees, G_N_ELEMENTS(count_trees), &inputs),
+                                   sum_forest(low_trees, G_N_ELEMENTS(low_trees), &inputs),
+                                   sum_forest(high_trees, G_N_ELEMENTS(high_trees), &inputs),
+                                   sum_forest(spill_trees, G_N_ELEMENTS(spill_trees), &inputs)};
+        estimate = model_estimate(features, inputs.base, corrections);
+        metrics[METRIC_SPILL_PREDICTED] = estimate.spills;
     }
-    ModelInputs inputs = model_inputs(features, &weights);
-    int32_t steps = forest_sum(FOREST(count_trees), &inputs);
-    double estimate = likeliest(features, held_to(corrected(&inputs, steps), cap), cap);
-    double low = held_to(round(corrected(&inputs, steps + forest_sum(FOREST(low_trees), &inputs))), cap);
-    double high = held_to(round(corrected(&inputs, steps + forest_sum(FOREST(high_trees), &inputs))), cap);
-    bool spills = must_spill(features) || (high == cap && forest_sum(FOREST(spill_trees), &inputs) > 0);
-    metrics[METRIC_SPILL_PREDICTED] = spills;
-    metrics[METRIC_REGISTERS_ESTIMATED] = spills ? cap : estimate;
-    metrics[METRIC_REGISTERS_ESTIMATED_LOW] = MIN(low, estimate);
-    metrics[METRIC_REGISTERS_ESTIMATED_HIGH] = spills ? cap : MAX(high, estimate);
+    metrics[METRIC_REGISTER_CAP] = cap;
+    metrics[METRIC_REGISTERS_ESTIMATED] = estimate.count;
+    metrics[METRIC_REGISTERS_ESTIMATED_LOW] = estimate.low;
+    metrics[METRIC_REGISTERS_ESTIMATED_HIGH] = estimate.high;
 }
 
 void estimate_registers(ModuleResult *module, uint32_t option)

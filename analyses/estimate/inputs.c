@@ -1,9 +1,10 @@
-/* Models the count as the most that any block needs, by a weighted sum of its measures. A tree cannot divide,
-   so it is then shown the other figures in proportion to that count. */
-#include "analyses/estimate/inputs.h"
+/* Models the count as the most that any block needs, which is a weighted sum of that block's measures. A tree
+   cannot divide, so the trees' inputs give the other figures in proportion to that count. */
+#include "analyses/estimate/model.h"
 
 enum {
     RESERVED = 4, /* the stack pointer, two that the hardware takes, and one lost to alignment */
+    WEIGHT_UNIT = 256,
     MOST_SPENT_ON_LATENCY = 12,
     MOST_SPENT_ON_CONSTANTS = 24,
     LARGEST_FIGURE = 1 << 20, /* so that no sum overflows */
@@ -26,48 +27,56 @@ static int32_t figure(uint32_t value)
     return (int32_t)MIN(value, LARGEST_FIGURE);
 }
 
-/* But for the peak itself, a level counts by how far it is above the peak. */
-static int32_t beside_peak(const BlockMeasures *block, Measure measure)
+/* A level other than the peak counts by how far it is above the peak. */
+static int32_t beside_peak(const uint32_t *block, Measure measure)
 {
     bool is_relative = measure_scales[measure] == SCALE_LEVEL && measure != MEASURE_PEAK;
-    return figure(block->of[measure]) - (is_relative ? figure(block->of[MEASURE_PEAK]) : 0);
+    return figure(block[measure]) - (is_relative ? figure(block[MEASURE_PEAK]) : 0);
 }
 
-/* ptxas spends the first few registers freely and the rest seldom, so each measure has two terms. */
-static int64_t weigh(const BlockMeasures *block, const int64_t *weights)
+/* The first term is a constant. ptxas spends the first few spare registers freely and the rest seldom, so a
+   level has a second term for those few. */
+static void find_terms(int32_t *terms, const uint32_t *block)
 {
-    int64_t sum = weights[0];
-    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        int32_t value = beside_peak(block, measure);
-        int64_t first = weights[1 + measure], second = weights[1 + MEASURE_COUNT + measure];
-        if (measure_scales[measure] == SCALE_LEVEL)
-            sum += first * value + second * CLAMP(value, 0, MOST_SPENT_ON_LATENCY);
-        else if (measure_scales[measure] == SCALE_EXTRA)
-            sum += first * MIN(value, MOST_SPENT_ON_CONSTANTS);
-        else if (value)
-            sum += first * g_bit_storage((gulong)value);
-    }
-    return sum;
-}
-
-static const BlockMeasures *neediest_block(const RegisterFeatures *features, const Weights *weights,
-                                           int32_t *need)
-{
-    int64_t summed[TERM_COUNT];
-    for (int term = 0; term < TERM_COUNT; term++)
-        summed[term] = weights->always[term] + (features->of[FEATURE_SM] < 100 ? weights->older[term] : 0) +
-                       (features->of[FEATURE_MIN_BLOCKS] ? weights->bounded[term] : 0);
-    const BlockMeasures *neediest = NULL;
-    int64_t most = INT64_MIN;
-    for (int at = 0; at < CONTENDER_COUNT; at++) {
-        int64_t sum = weigh(&features->contenders[at], summed);
-        if (sum > most) {
-            most = sum;
-            neediest = &features->contenders[at];
+    int32_t *first = terms + 1, *second = first + MEASURE_COUNT;
+    terms[0] = 1;
+    for (Measure at = 0; at < MEASURE_COUNT; at++) {
+        int32_t value = beside_peak(block, at);
+        if (measure_scales[at] == SCALE_LEVEL) {
+            first[at] = value;
+            second[at] = CLAMP(value, 0, MOST_SPENT_ON_LATENCY);
+        } else if (measure_scales[at] == SCALE_EXTRA) {
+            first[at] = MIN(value, MOST_SPENT_ON_CONSTANTS);
+        } else if (value) {
+            first[at] = (int32_t)g_bit_storage((gulong)value);
         }
     }
-    *need = (int32_t)CLAMP((most + WEIGHT_UNIT / 2) / WEIGHT_UNIT, 0, LARGEST_FIGURE);
-    return neediest;
+}
+
+ModelTerms model_terms(const RegisterFeatures *features)
+{
+    ModelTerms terms = {.applies = {1, features->of[FEATURE_SM]<100, features->of[FEATURE_MIN_BLOCKS]> 0}};
+    for (int at = 0; at < CONTENDER_COUNT; at++)
+        find_terms(terms.of[at], features->contenders[at]);
+    return terms;
+}
+
+static const uint32_t *neediest_block(const RegisterFeatures *features, const Weights weights, int32_t *need)
+{
+    ModelTerms terms = model_terms(features);
+    int64_t sums[CONTENDER_COUNT] = {0};
+    for (int term = 0; term < TERM_COUNT; term++) {
+        int64_t weight = 0;
+        for (int regime = 0; regime < REGIME_COUNT; regime++)
+            weight += terms.applies[regime] * weights[regime][term];
+        for (int at = 0; weight && at < CONTENDER_COUNT; at++)
+            sums[at] += weight * terms.of[at][term];
+    }
+    int neediest = 0;
+    for (int at = 1; at < CONTENDER_COUNT; at++)
+        neediest = sums[at] > sums[neediest] ? at : neediest;
+    *need = (int32_t)CLAMP((sums[neediest] + WEIGHT_UNIT / 2) / WEIGHT_UNIT, 0, LARGEST_FIGURE);
+    return features->contenders[neediest];
 }
 
 static int32_t ratio(int32_t part, int32_t whole)
@@ -89,6 +98,7 @@ static int32_t scaled(Scale scale, int32_t value, int32_t need, int32_t operatio
     }
 }
 
+/* The lowest step that is not below the count. */
 static int32_t step_from(const RegisterFeatures *features, int32_t count)
 {
     int32_t cap = figure(features->of[FEATURE_CAP]);
@@ -98,7 +108,7 @@ static int32_t step_from(const RegisterFeatures *features, int32_t count)
     return cap;
 }
 
-/* 1 if there is none. */
+/* The highest step below the count, or 1 if there is none. */
 static int32_t step_below(const RegisterFeatures *features, int32_t count)
 {
     for (count = (count - 1) / REGISTER_UNIT * REGISTER_UNIT; count > 0; count -= REGISTER_UNIT)
@@ -110,7 +120,7 @@ static int32_t step_below(const RegisterFeatures *features, int32_t count)
 /* ptxas squeezes a kernel down to a step of occupancy if it can, and else lets it grow towards the next. */
 static void add_closeness(int32_t *inputs, const RegisterFeatures *features, int32_t need, int32_t base)
 {
-    const uint32_t *most = features->most.of;
+    const uint32_t *most = features->most;
     int32_t cap = figure(features->of[FEATURE_CAP]), below = step_below(features, base);
     int32_t least = figure(MAX(most[MEASURE_LAZY], most[MEASURE_EDGE])) + RESERVED - 1;
     int32_t peak = figure(most[MEASURE_PEAK]) + RESERVED - 1,
@@ -133,10 +143,10 @@ static void add_closeness(int32_t *inputs, const RegisterFeatures *features, int
     memcpy(inputs, closeness, sizeof closeness);
 }
 
-ModelInputs model_inputs(const RegisterFeatures *features, const Weights *weights)
+ModelInputs model_inputs(const RegisterFeatures *features, const Weights weights)
 {
     int32_t need, operations = figure(features->of[FEATURE_OPERATIONS]);
-    const BlockMeasures *block = neediest_block(features, weights, &need);
+    const uint32_t *block = neediest_block(features, weights, &need);
     if (features->of[FEATURE_IS_DEBUG])
         need = figure(features->of[FEATURE_LIVE_PEAK]) + RESERVED;
     need = MAX(need, figure(features->of[FEATURE_CALLEE_PEAK]) + RESERVED);
@@ -145,7 +155,7 @@ ModelInputs model_inputs(const RegisterFeatures *features, const Weights *weight
     for (Feature at = 0; at < FEATURE_COUNT; at++)
         *input++ = scaled(feature_scales[at], figure(features->of[at]), need, operations);
     for (Measure at = 0; at < MEASURE_COUNT; at++)
-        *input++ = scaled(measure_scales[at], figure(features->most.of[at]), need, operations);
+        *input++ = scaled(measure_scales[at], figure(features->most[at]), need, operations);
     for (Measure at = 0; at < MEASURE_COUNT; at++)
         *input++ = scaled(measure_scales[at], beside_peak(block, at), need, operations);
     add_closeness(input, features, need, inputs.base);

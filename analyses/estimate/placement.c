@@ -1,57 +1,17 @@
-/* One pass in reverse postorder, so that every input but a phi's is placed before its reader. */
-#include "analyses/estimate/placement.h"
+/* Decides where each value is kept, and which instructions fold into their users. It is one pass in reverse
+   postorder, so that every input but a phi's is placed before its reader. */
+#include "analyses/estimate/compilation.h"
 
-#include "analyses/divergence/divergence.h"
-
-typedef struct {
-    const Function *function;
-    const Divergence *divergence;
-    Placements placed;
-} Placer;
-
-/* What an instruction reads. */
-typedef struct {
-    Home home;       /* the hardest of them */
-    uint32_t count;  /* of those that are not constant */
-    ValueId only;    /* the last of those */
-    bool has_offset; /* some are constant registers, and so perhaps not literals */
-} Sources;
-
-static Home home_of_symbols(const Instruction *instruction)
+/* The kind of the special register that the instruction reads, if it reads one. */
+static ValueKind kind_of_symbols(const Instruction *instruction)
 {
     for (const Operand *operand = instruction->operands.begin; operand < instruction->operands.end;
          operand++) {
         if (operand->kind != OPERAND_SPECIAL || operand->id == SPECIAL_NTID || operand->id == SPECIAL_NCTAID)
             continue;
-        return special_table[operand->id].variance == VARIES_WITH_INPUTS ? HOME_UNIFORM : HOME_INDEX;
+        return special_table[operand->id].variance == VARIES_WITH_INPUTS ? KIND_UNIFORM : KIND_INDEX;
     }
-    return HOME_CONSTANT;
-}
-
-static inline Sources sources_of(const Placer *placer, const Instruction *instruction)
-{
-    Sources sources = {.home = instruction->has_symbols ? home_of_symbols(instruction) : HOME_CONSTANT};
-    IdSpan inputs = instruction_inputs(placer->function, instruction);
-    VECTOR_EACH (input, inputs) {
-        Home home = placer->placed.values[*input].home;
-        sources.home = MAX(sources.home, home);
-        if (home == HOME_CONSTANT) {
-            sources.has_offset = true;
-        } else {
-            sources.count++;
-            sources.only = *input;
-        }
-    }
-    return sources;
-}
-
-static bool is_integer_work(const Operation *operation)
-{
-    if (operation->variance != VARIES_WITH_INPUTS || operation->opcode == OP_DIV ||
-        operation->opcode == OP_REM)
-        return false;
-    return operation->traits & TRAIT_MOVES || (type_table[operation->types[0]].class != CLASS_FLOAT &&
-                                               type_table[operation->types[1]].class != CLASS_FLOAT);
+    return KIND_CONSTANT;
 }
 
 static bool reads_constant_bank(const Function *function, const Instruction *instruction)
@@ -66,145 +26,161 @@ static bool reads_constant_bank(const Function *function, const Instruction *ins
     return function->header->is_entry && !is_result_of_call;
 }
 
-static inline Home home_of_results(const Placer *placer, const Instruction *instruction, Sources sources)
+/* The hardest kind among what the instruction reads. Also counts its inputs that are not constant. */
+static inline ValueKind kind_of_inputs(const Compilation *compilation, const Instruction *instruction,
+                                       uint32_t *variables)
 {
-    const Operation *operation = instruction->operation;
-    if (reads_constant_bank(placer->function, instruction))
-        return sources.home <= HOME_SPLIT ? sources.home : HOME_DATA;
-    if (!is_integer_work(operation))
-        return HOME_DATA;
-    if (sources.home >= HOME_CHEAP)
-        return sources.count == 1 && !instruction->guard ? HOME_CHEAP : HOME_DATA;
-    bool computes = sources.has_offset && operation->opcode != OP_MOV && operation->opcode != OP_CVTA &&
-                    operation->opcode != OP_CVT;
-    return MAX(sources.home, computes ? HOME_UNIFORM : HOME_CONSTANT);
-}
-
-/* True if the instruction's users can read its one source instead: it is a copy, a 16-bit half of the source,
-   or a step of an address that fits into a wide multiply-add or an offset. */
-static inline bool is_folded(const Instruction *instruction, Sources sources, const Function *function)
-{
-    if (instruction->input_count != 1 || sources.count != 1 || instruction->guard)
-        return false;
-    const Operation *operation = instruction->operation;
-    switch (operation->opcode) {
-    case OP_MOV:
-        return instruction->value_count == 1 || type_bits(operation->types[0]) == 32;
-    case OP_CVTA:
-        return true;
-    case OP_CVT:
-        return type_is_integer(operation->types[0]) && type_is_integer(operation->types[1]) &&
-               type_bits(operation->types[0]) >= type_bits(operation->types[1]);
-    case OP_MUL:
-        return has_modifier(operation, MOD_WIDE) ||
-               (has_modifier(operation, MOD_LO) && type_bits(operation->types[0]) == 64);
-    case OP_SHL:
-        return type_bits(operation->types[0]) == 64;
-    case OP_ADD: {
-        IdSpan uses = lists_at(function->uses, instruction->first_value);
-        if (!type_is_integer(operation->types[0]) || !uses.count ||
-            uses.items[0] >= function->first_phi_input)
-            return false;
-        const Instruction *user = &function->instructions.items[function->input_owners.items[uses.items[0]]];
-        return type_bits(operation->types[0]) == 64 || user->operation->space == SPACE_SHARED;
+    ValueKind hardest = instruction->has_symbols ? kind_of_symbols(instruction) : KIND_CONSTANT;
+    IdSpan inputs = instruction_inputs(compilation->function, instruction);
+    for (uint32_t at = 0; at < inputs.count; at++) {
+        ValueKind kind = compilation->values[inputs.items[at]].kind;
+        hardest = MAX(hardest, kind);
+        *variables += kind != KIND_CONSTANT;
     }
-    default:
+    return hardest;
+}
+
+static inline ValueKind kind_of_results(const Compilation *compilation, const Instruction *instruction)
+{
+    bool is_integer_work = class_of(compilation, instruction)->is_integer_work;
+    if (!is_integer_work && !reads_constant_bank(compilation->function, instruction))
+        return KIND_DATA;
+    uint32_t variables = 0;
+    ValueKind read = kind_of_inputs(compilation, instruction, &variables);
+    if (!is_integer_work)
+        return read <= KIND_SPLIT ? read : KIND_DATA;
+    if (read >= KIND_CHEAP)
+        return variables == 1 && !instruction->guard ? KIND_CHEAP : KIND_DATA;
+    Opcode opcode = instruction->operation->opcode;
+    bool computes = instruction->input_count && opcode != OP_MOV && opcode != OP_CVTA && opcode != OP_CVT;
+    return MAX(read, computes ? KIND_UNIFORM : KIND_CONSTANT);
+}
+
+/* True if the instruction's users can read its one input instead. */
+static inline bool is_folded(const Compilation *compilation, const Instruction *instruction)
+{
+    const Function *function = compilation->function;
+    Folding folding = class_of(compilation, instruction)->folding;
+    if (folding == FOLDS_NEVER || instruction->input_count != 1 || instruction->guard ||
+        compilation->values[function->inputs.items[instruction->first_input]].kind == KIND_CONSTANT)
         return false;
-    }
+    if (folding <= FOLDS_IF_ONE_RESULT)
+        return folding == FOLDS_ALWAYS || instruction->value_count == 1;
+    IdSpan uses = lists_at(function->uses, instruction->first_value);
+    if (!uses.count || uses.items[0] >= function->first_phi_input)
+        return false;
+    const Instruction *user = &function->instructions.items[function->input_owners.items[uses.items[0]]];
+    return folding == FOLDS_INTO_INSTRUCTION || user->operation->space == SPACE_SHARED;
 }
 
-static inline void place(Placer *placer, ValueId id, Home home, bool is_packed)
+static void fold(const Compilation *compilation, const Instruction *instruction)
 {
-    const Function *function = placer->function;
-    const Value *value = &function->values.items[id];
-    const Register *reg = &function->registers.items[value->reg];
-    Placement *placement = &placer->placed.values[id];
-    if (home == HOME_UNIFORM && bitset_has(placer->divergence->blocks, value->block))
-        home = HOME_SPLIT;
-    placement->root = id;
-    placement->home = home;
-    if (home == HOME_CONSTANT || !reg->width || placement->demand == DEMAND_NONE)
-        placement->halves = 0;
-    else if (is_packed && type_bits(reg->type) < 32)
-        placement->halves = 1;
-    else
-        placement->halves = placement->demand == DEMAND_LOW_WORD ? 2 : 2 * reg->width;
+    Placement *values = compilation->values;
+    ValueId root = values[compilation->function->inputs.items[instruction->first_input]].root;
+    ValueKind kind = kind_of_inputs(compilation, instruction, &(uint32_t){0});
+    for (ValueId id = instruction->first_value, end = id + instruction->value_count; id < end; id++)
+        values[id] = (Placement){root, values[id].demand, kind, 0, 0};
 }
 
-/* A copy of a constant is the same constant, and a literal fits into the instruction that reads it. */
-static void place_constants(Placer *placer, const Instruction *instruction)
+/* Narrow results of one instruction are packed two to a register. */
+static inline void place(const Compilation *compilation, ValueId id, ValueKind kind, bool is_packed)
 {
-    const Function *function = placer->function;
-    Placement *values = placer->placed.values;
+    const Register *reg = value_register(compilation->function, id);
+    Demand demand = compilation->values[id].demand;
+    uint32_t halves = 2 * (demand == DEMAND_ALL ? reg->width : MIN(reg->width, demand == DEMAND_LOW_WORD));
+    if (is_packed && type_bits(reg->type) < 32)
+        halves = MIN(halves, 1);
+    if (kind == KIND_UNIFORM &&
+        bitset_has(compilation->divergence->blocks, compilation->function->values.items[id].block))
+        kind = KIND_SPLIT;
+    compilation->values[id] = (Placement){id, demand, kind, halves, 0};
+}
+
+/* A copy of a constant is the same constant, and a small literal fits into the instruction that reads it. */
+static void place_constant(const Compilation *compilation, const Instruction *instruction, ValueId id)
+{
+    const Function *function = compilation->function;
+    Placement *values = compilation->values;
     bool is_load = instruction->operation->effect == EFFECT_LOAD;
-    for (ValueId id = instruction->first_value; id < instruction->first_value + instruction->value_count;
-         id++) {
-        uint8_t width = function->registers.items[function->values.items[id].reg].width;
-        if (!is_load && instruction->input_count)
-            values[id].root = values[function->inputs.items[instruction->first_input]].root;
-        else if (is_load || width > 1 || instruction->has_symbols)
-            values[id].loaded = values[id].demand == DEMAND_LOW_WORD ? 2 : 2 * width;
+    uint8_t width = value_register(function, id)->width;
+    values[id].root = id;
+    if (!is_load && instruction->input_count)
+        values[id].root = values[function->inputs.items[instruction->first_input]].root;
+    else if (is_load || width > 1 || instruction->has_symbols)
+        values[id].loaded = values[id].demand == DEMAND_LOW_WORD ? 2 : 2 * width;
+}
+
+static inline void place_results(const Compilation *compilation, const Instruction *instruction)
+{
+    ValueKind kind = kind_of_results(compilation, instruction);
+    for (ValueId id = instruction->first_value, end = id + instruction->value_count; id < end; id++) {
+        if (kind == KIND_CONSTANT)
+            place_constant(compilation, instruction, id);
+        else
+            place(compilation, id, kind, instruction->value_count > 1);
     }
 }
 
-static void place_results(Placer *placer, InstructionId id)
+/* A uniform counter or pointer can stay in a uniform register. What was loaded or is a float cannot. */
+static ValueKind kind_of_phi(const Compilation *compilation, ValueId phi)
 {
-    const Instruction *instruction = &placer->function->instructions.items[id];
-    Placement *values = placer->placed.values;
-    Sources sources = sources_of(placer, instruction);
-    ValueId end = instruction->first_value + instruction->value_count;
-    if (is_folded(instruction, sources, placer->function)) {
-        placer->placed.work[id] = DEMAND_NONE;
-        for (ValueId value = instruction->first_value; value < end; value++)
-            values[value] = (Placement){values[sources.only].root, values[value].demand, sources.home, 0, 0};
-        return;
+    const Function *function = compilation->function;
+    if (bitset_has(compilation->divergence->values, phi))
+        return KIND_DATA;
+    VECTOR_EACH (input, phi_inputs(function, phi)) {
+        const Instruction *writer = value_writer(function, *input);
+        if (compilation->values[*input].kind > KIND_SPLIT ||
+            (writer && !class_of(compilation, writer)->is_integer_work &&
+             !reads_constant_bank(function, writer)))
+            return KIND_DATA;
     }
-    Home home = home_of_results(placer, instruction, sources);
-    for (ValueId value = instruction->first_value; value < end; value++)
-        place(placer, value, home, instruction->value_count > 1);
-    if (home == HOME_CONSTANT)
-        place_constants(placer, instruction);
+    return KIND_UNIFORM;
 }
 
-/* A uniform counter or pointer can stay in a uniform register; what was loaded or is real cannot. */
-static Home home_of_phi(const Placer *placer, ValueId phi)
+static void place_block(const Compilation *compilation, BlockId id)
 {
-    const Function *function = placer->function;
-    if (bitset_has(placer->divergence->values, phi))
-        return HOME_DATA;
-    IdSpan merged = phi_inputs(function, phi);
-    VECTOR_EACH (input, merged) {
-        InstructionId writer = function->values.items[*input].instruction;
-        if (placer->placed.values[*input].home > HOME_SPLIT ||
-            (writer != NONE && !is_integer_work(function->instructions.items[writer].operation) &&
-             !reads_constant_bank(function, &function->instructions.items[writer])))
-            return HOME_DATA;
+    const Function *function = compilation->function;
+    VECTOR_EACH (phi, lists_at(function->phis, id))
+        if (compilation->values[*phi].demand)
+            place(compilation, *phi, kind_of_phi(compilation, *phi), false);
+    Block block = function->blocks.items[id];
+    for (InstructionId at = block.begin; at < block.end; at++) {
+        const Instruction *instruction = &function->instructions.items[at];
+        if (!compilation->demands[at] || !instruction->value_count)
+            continue;
+        if (is_folded(compilation, instruction)) {
+            fold(compilation, instruction);
+            compilation->demands[at] = DEMAND_NONE;
+        } else {
+            place_results(compilation, instruction);
+        }
     }
-    return HOME_UNIFORM;
 }
 
-static void place_block(Placer *placer, BlockId id)
+static IdLists list_code(Arena *arena, const Function *function, const uint8_t *demands)
 {
-    const Function *function = placer->function;
-    IdSpan phis = lists_at(function->phis, id);
-    VECTOR_EACH (phi, phis)
-        if (placer->placed.values[*phi].demand)
-            place(placer, *phi, home_of_phi(placer, *phi), false);
-    const Block *block = &function->blocks.items[id];
-    for (InstructionId at = block->begin; at < block->end; at++)
-        if (placer->placed.work[at] && function->instructions.items[at].value_count)
-            place_results(placer, at);
+    IdLists code = {ARENA_ARRAY(arena, uint32_t, function->blocks.count + 1),
+                    ARENA_ARRAY(arena, InstructionId, function->instructions.count)};
+    uint32_t count = code.starts[0] = 0;
+    for (BlockId id = 0; id < function->blocks.count; id++) {
+        Block block = function->blocks.items[id];
+        for (InstructionId at = block.begin; at < block.end; at++) {
+            code.ids[count] = at;
+            count += demands[at] != DEMAND_NONE;
+        }
+        code.starts[id + 1] = count;
+    }
+    return code;
 }
 
-Placements place_values(Analysis *analysis)
+void place_values(Compilation *compilation)
 {
-    const Function *function = analysis->function;
-    Placer placer = {function, divergence_of(analysis), find_demands(analysis->scratch, function)};
+    const Function *function = compilation->function;
     if (!function->header->is_entry)
         for (ValueId id = UNDEFINED_VALUE + 1; id < function->values.count; id++)
             if (function->values.items[id].block == ENTRY_BLOCK)
-                place(&placer, id, HOME_DATA, false);
+                place(compilation, id, KIND_DATA, false);
     for (uint32_t rank = 0; rank < function->search.reached; rank++)
-        place_block(&placer, function->search.in_rank_order[rank]);
-    return placer.placed;
+        place_block(compilation, function->search.in_rank_order[rank]);
+    compilation->code = list_code(compilation->arena, function, compilation->demands);
 }

@@ -1,50 +1,35 @@
-/* What the parts of an explanation share. Here loops have the IR's numbers, and not the listing's. */
+/* What the parts of an explanation share. Loops here have the IR's numbers, which are the listing's plus 1.
+ */
 #pragma once
 
+#include "analyses/definitions.h"
 #include "analyses/pressure.h"
+#include "base/bitset.h"
 
 typedef struct {
     Analysis *analysis;
     const Function *function;
     const Listing *listing;
     Explanation *explanation;
-    Liveness liveness;
-    const InstructionId *makers;
-    IdLists mentions; /* by register: the instructions that read or write it, in order */
-    /* For searches of the blocks: one has been seen if it holds the present stamp. */
-    uint32_t *stamps, stamp;
-    BlockId *queue;
+    const InstructionId *definitions; /* by value: its main definition */
 } Explainer;
 
-/* A place of highest pressure. */
-typedef struct {
-    Point point;
-    InstructionId instruction;
-    LoopId fallback; /* the loop to judge values by, if the place is in none */
-} Summit;
+/* The steps, in order. Each may use what those before it made. */
+void explain_places(const Explainer *explainer);
+void explain_loops(const Explainer *explainer);
+void explain_regions(const Explainer *explainer);
+void explain_inlined(const Explainer *explainer);
 
-/* The values that take a register at a point. */
-IdVector values_live_at(Explainer *explainer, Point point, BlockId block);
+/* Groups the values that are live at a point, which is just before or after `instruction`. If the point is in
+   no loop of any length, their roles are those that they have in `fallback`. */
+Peak explain_peak(const Explainer *explainer, Point point, InstructionId instruction, LoopId fallback);
 
-Peak explain_peak(Explainer *explainer, Summit summit);
+/* For each value: the nearest instruction after the point that does more with its register than move it,
+   looking within `loop` first. NONE if what the register holds is only ever ignored. */
+const InstructionId *find_next_uses(Liveness *liveness, IdVector values, Point point, LoopId loop);
 
-/* Each may use what those before it made, and the last uses the peak. */
-void explain_places(Explainer *explainer);
-void explain_loops(Explainer *explainer);
-void explain_regions(Explainer *explainer);
-void explain_inlined(Explainer *explainer);
+/* For each value, its role in the loop. */
+const HeldRole *find_roles(const Explainer *explainer, IdVector values, LoopId loop);
 
-IdLists find_mentions(Arena *arena, const Function *function);
-/* The nearest instruction after a point that does more with a live register than copy it, looking within
-   `loop` first. NONE if what it holds is only ever ignored. */
-InstructionId next_use_of(Explainer *explainer, RegisterId reg, Point point, BlockId block, LoopId loop);
-
-typedef struct {
-    LoopId loop;
-    Bitset read, written, live_at_header; /* by register */
-    Bitset recurrent;                     /* the instructions that work on their own earlier results */
-} LoopUse;
-
-LoopUse loop_use_of(Explainer *explainer, LoopId loop);
+/* True for a value that ptxas can read again instead of keeping. */
 bool stays_fixed(const Explainer *explainer, ValueId id);
-HeldRole role_of(const Explainer *explainer, const LoopUse *use, ValueId id);

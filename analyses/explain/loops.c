@@ -1,4 +1,4 @@
-/* What each loop holds. */
+/* Counts what each loop holds, with the loops inside it. */
 #include "analyses/explain/explainer.h"
 
 static void tally_access(uint32_t *tallies, const AccessSite *access)
@@ -40,6 +40,7 @@ static void add_inner(LoopCost *outer, const LoopCost *inner)
         outer->tallies[tally] += inner->tallies[tally];
 }
 
+/* Compilers put the last branch back on the line of the loop itself. */
 static const SourceLocation *source_of_loop(const Explainer *explainer, LoopId loop)
 {
     const Function *function = explainer->function;
@@ -50,7 +51,7 @@ static const SourceLocation *source_of_loop(const Explainer *explainer, LoopId l
     return explainer->explanation->places[function->blocks.items[latch].end - 1];
 }
 
-void explain_loops(Explainer *explainer)
+void explain_loops(const Explainer *explainer)
 {
     const Function *function = explainer->function;
     const Loops *loops = &function->loops;

@@ -1,23 +1,35 @@
-/* Where a register is next read: a breadth-first search that follows the register, and so ignores phis. */
-#include "analyses/definitions.h"
+/* Finds where a register is next read, by a breadth-first search that stops at each write of it. The search
+   follows the register and not the value, so it ignores phis. */
 #include "analyses/explain/explainer.h"
 
 enum {
-    MOST_COPIES_FOLLOWED = 4
+    MOST_MOVES_FOLLOWED = 4
 };
 
-IdLists find_mentions(Arena *arena, const Function *function)
+/* The course of a search that starts at the peak and meets nothing. It answers most searches from there. */
+typedef struct {
+    uint32_t *ranks;   /* by block: its place in the queue, or NONE */
+    Bitset finds_more; /* the blocks that add others to the queue */
+} SearchOrder;
+
+typedef struct {
+    const Function *function;
+    IdLists mentions; /* by register: the instructions that read or surely write it, in order */
+    BlockId peak_block;
+    SearchOrder in_loop, anywhere;
+    uint32_t *stamps, stamp; /* a block has been queued if it holds the present stamp */
+    BlockId *queue;
+    uint32_t queued;
+} UseSearch;
+
+static IdLists find_mentions(Arena *arena, const Function *function)
 {
     IdPairs pairs = {0};
     for (InstructionId id = 0; id < function->instructions.count; id++) {
         const Instruction *instruction = &function->instructions.items[id];
-        if (!is_reachable(function, instruction->block))
-            continue;
-        for (uint32_t at = 0; at < instruction_read_count(instruction); at++) {
-            ValueId read = function->inputs.items[instruction->first_input + at];
-            if (read != UNDEFINED_VALUE)
-                VECTOR_PUSH(arena, pairs, (IdPair){function->values.items[read].reg, id});
-        }
+        VECTOR_EACH (read, instruction_reads(function, instruction))
+            if (*read != UNDEFINED_VALUE)
+                VECTOR_PUSH(arena, pairs, (IdPair){function->values.items[*read].reg, id});
         for (uint32_t at = 0; !instruction->guard && at < instruction->value_count; at++)
             VECTOR_PUSH(arena, pairs,
                         (IdPair){function->values.items[instruction->first_value + at].reg, id});
@@ -25,7 +37,7 @@ IdLists find_mentions(Arena *arena, const Function *function)
     return lists_from_pairs(arena, function->registers.count, pairs);
 }
 
-/* NONE if there is none from `begin` up to `end`. */
+/* The first mention from `begin` up to `end`, or NONE. */
 static InstructionId first_between(IdSpan mentions, InstructionId begin, InstructionId end)
 {
     uint32_t low = 0;
@@ -42,47 +54,98 @@ static InstructionId first_between(IdSpan mentions, InstructionId begin, Instruc
 static bool reads(const Function *function, InstructionId id, RegisterId reg)
 {
     const Instruction *instruction = &function->instructions.items[id];
-    for (uint32_t at = ignored_inputs(function, instruction); at < instruction_read_count(instruction);
-         at++) {
-        ValueId read = function->inputs.items[instruction->first_input + at];
-        if (read != UNDEFINED_VALUE && function->values.items[read].reg == reg)
+    IdSpan values = instruction_reads(function, instruction);
+    for (uint32_t at = ignored_inputs(function, instruction); at < values.count; at++)
+        if (values.items[at] != UNDEFINED_VALUE && function->values.items[values.items[at]].reg == reg)
             return true;
-    }
     return false;
 }
 
-static InstructionId next_read(Explainer *explainer, RegisterId reg, InstructionId from, BlockId block,
-                               LoopId within)
+/* True if some successor is new. */
+static bool queue_successors(UseSearch *search, BlockId block, LoopId within)
 {
-    const Function *function = explainer->function;
-    IdSpan mentions = lists_at(explainer->mentions, reg);
-    uint32_t queued = 0;
-    explainer->stamp++;
-    for (uint32_t taken = 0;; block = explainer->queue[taken++], from = function->blocks.items[block].begin) {
-        InstructionId found = first_between(mentions, from, function->blocks.items[block].end);
-        if (found != NONE && reads(function, found, reg))
-            return found;
-        IdSpan onward = found == NONE ? lists_at(function->graph.successors, block) : (IdSpan){0};
-        VECTOR_EACH (next, onward)
-            if (explainer->stamps[*next] != explainer->stamp &&
-                loop_contains(&function->loops, within, *next)) {
-                explainer->stamps[*next] = explainer->stamp;
-                explainer->queue[queued++] = *next;
-            }
-        if (taken == queued)
-            return NONE;
-    }
+    uint32_t before = search->queued;
+    VECTOR_EACH (next, lists_at(search->function->graph.successors, block))
+        if (search->stamps[*next] != search->stamp &&
+            loop_contains(&search->function->loops, within, *next)) {
+            search->stamps[*next] = search->stamp;
+            search->queue[search->queued++] = *next;
+        }
+    return search->queued > before;
 }
 
-InstructionId next_use_of(Explainer *explainer, RegisterId reg, Point point, BlockId block, LoopId loop)
+static void start_search(UseSearch *search, BlockId block, LoopId within)
 {
-    const Function *function = explainer->function;
-    InstructionId from = point - block;
+    search->stamp++;
+    search->queued = 0;
+    queue_successors(search, block, within);
+}
+
+static SearchOrder find_order(Arena *arena, UseSearch *search, LoopId within)
+{
+    uint32_t count = search->function->blocks.count;
+    SearchOrder order = {ARENA_NONES(arena, count), bitset_new(arena, count)};
+    start_search(search, search->peak_block, within);
+    for (uint32_t rank = 0; rank < search->queued; rank++) {
+        order.ranks[search->queue[rank]] = rank;
+        if (queue_successors(search, search->queue[rank], within))
+            bitset_add(order.finds_more, search->queue[rank]);
+    }
+    return order;
+}
+
+/* The first mention that ends a search in this order or changes its course, or NONE. */
+static InstructionId first_in_order(const UseSearch *search, const SearchOrder *order, RegisterId reg)
+{
+    InstructionId first = NONE;
+    uint32_t lowest = NONE;
+    BlockId previous = NONE;
+    VECTOR_EACH (mention, lists_at(search->mentions, reg)) {
+        BlockId block = search->function->instructions.items[*mention].block;
+        if (block != previous && order->ranks[block] < lowest &&
+            (bitset_has(order->finds_more, block) || reads(search->function, *mention, reg))) {
+            first = *mention;
+            lowest = order->ranks[block];
+        }
+        previous = block;
+    }
+    return first;
+}
+
+static InstructionId next_read(UseSearch *search, RegisterId reg, InstructionId from, BlockId start,
+                               LoopId within)
+{
+    const Function *function = search->function;
+    IdSpan mentions = lists_at(search->mentions, reg);
+    InstructionId found = first_between(mentions, from, function->blocks.items[start].end);
+    if (found != NONE)
+        return reads(function, found, reg) ? found : NONE;
+    if (start == search->peak_block) {
+        found = first_in_order(search, within == NO_LOOP ? &search->anywhere : &search->in_loop, reg);
+        if (found == NONE || reads(function, found, reg))
+            return found;
+    }
+    start_search(search, start, within);
+    for (uint32_t rank = 0; rank < search->queued; rank++) {
+        Block block = function->blocks.items[search->queue[rank]];
+        found = first_between(mentions, block.begin, block.end);
+        if (found == NONE)
+            queue_successors(search, search->queue[rank], within);
+        else if (reads(function, found, reg))
+            return found;
+    }
+    return NONE;
+}
+
+static InstructionId next_use(UseSearch *search, RegisterId reg, InstructionId from, LoopId loop)
+{
+    const Function *function = search->function;
+    BlockId block = search->peak_block;
     InstructionId use = NONE;
-    for (unsigned copies = 0; copies <= MOST_COPIES_FOLLOWED; copies++) {
-        InstructionId next = next_read(explainer, reg, from, block, loop);
+    for (unsigned moves = 0; moves <= MOST_MOVES_FOLLOWED; moves++) {
+        InstructionId next = next_read(search, reg, from, block, loop);
         if (next == NONE && loop != NO_LOOP)
-            next = next_read(explainer, reg, from, block, NO_LOOP);
+            next = next_read(search, reg, from, block, NO_LOOP);
         if (next == NONE)
             break;
         use = next;
@@ -94,4 +157,20 @@ InstructionId next_use_of(Explainer *explainer, RegisterId reg, Point point, Blo
         block = reader->block;
     }
     return use;
+}
+
+const InstructionId *find_next_uses(Liveness *liveness, IdVector values, Point point, LoopId loop)
+{
+    const Function *function = liveness->layout.function;
+    g_auto(Arena) brief = {0};
+    UseSearch search = {function, find_mentions(&brief, function), liveness->layout.block_at[point],
+                        .stamps = ARENA_ZEROED(&brief, uint32_t, function->blocks.count),
+                        .queue = ARENA_ARRAY(&brief, BlockId, function->blocks.count)};
+    search.in_loop = find_order(&brief, &search, loop);
+    search.anywhere = find_order(&brief, &search, NO_LOOP);
+    InstructionId *uses = ARENA_ARRAY(liveness->arena, InstructionId, values.count);
+    for (uint32_t at = 0; at < values.count; at++)
+        uses[at] = next_use(&search, function->values.items[values.items[at]].reg,
+                            instruction_after(&liveness->layout, point), loop);
+    return uses;
 }

@@ -1,8 +1,8 @@
-/* Which line of an inlined chain to show. A function of one line, such as a wrapper of inline PTX, says less
-   than the line that calls it. */
+/* Chooses which line of an inlined chain to show. A function of one line, such as a wrapper of inline PTX,
+   says less than the line that calls it. */
 #include "analyses/explain/explainer.h"
 
-/* From each inlined function to its first frame, or to NULL once it is seen to have a second line. */
+/* Maps each inlined function to a frame if all its frames are on one line, and else to NULL. */
 static GHashTable *find_one_liners(const Listing *listing)
 {
     GHashTable *firsts = g_hash_table_new(NULL, NULL);
@@ -19,7 +19,7 @@ static GHashTable *find_one_liners(const Listing *listing)
     return firsts;
 }
 
-static const SourceLocation *telling_frame(GHashTable *one_liners, const SourceLocation *location)
+static const SourceLocation *frame_to_show(GHashTable *one_liners, const SourceLocation *location)
 {
     const SourceLocation *frame = location_own(location);
     while (frame && frame->function && frame->inlined_at && g_hash_table_lookup(one_liners, frame->function))
@@ -27,7 +27,7 @@ static const SourceLocation *telling_frame(GHashTable *one_liners, const SourceL
     return frame;
 }
 
-void explain_places(Explainer *explainer)
+void explain_places(const Explainer *explainer)
 {
     const ListedInstruction *instructions = explainer->listing->instructions.items;
     uint32_t count = explainer->listing->instructions.count;
@@ -36,6 +36,6 @@ void explain_places(Explainer *explainer)
     for (InstructionId id = 0; id < count; id++)
         places[id] = id && instructions[id].source == instructions[id - 1].source
                          ? places[id - 1]
-                         : telling_frame(one_liners, instructions[id].source);
+                         : frame_to_show(one_liners, instructions[id].source);
     explainer->explanation->places = places;
 }

@@ -1,77 +1,78 @@
-/* The code that runs under each setmaxnreg, and its own peak. */
+/* Finds the code that runs under each setmaxnreg, and the peak of that code. */
 #include "analyses/explain/explainer.h"
 #include "results/hot_loop.h"
 
 typedef struct {
-    Explainer *explainer;
+    const Explainer *explainer;
     const uint32_t *needs;
     const double *heats; /* by the listing's loop */
-    Summit summit;
-    uint32_t instructions, queued;
-} Walk;
+
+    Bitset seen;
+    IdVector queue;
+    uint32_t instructions;
+    InstructionId after_peak, peak_instruction; /* the peak stands just before the first */
+    LoopId hottest;
+} RegionWalk;
 
 static bool sets_budget(const Instruction *instruction)
 {
     return instruction->operation->opcode == OP_SETMAXNREG;
 }
 
-/* By point: the registers live, less those that need not be kept. An accumulator that waits to be overwritten
-   is live in the PTX all round a kernel's outer loop, and would put a region's peak anywhere. */
+/* By point: the registers that are live and must be kept. An accumulator that waits to be overwritten is live
+   in the PTX all round a kernel's outer loop, and would put a region's peak anywhere. */
 static const uint32_t *find_needs(const Explainer *explainer)
 {
-    const Function *function = explainer->function;
-    Arena *arena = explainer->analysis->scratch;
-    Liveness liveness = liveness_of_contents(arena, function);
-    uint32_t *needs = ARENA_ZEROED(arena, uint32_t, point_count(function) + 1);
-    for (ValueId id = UNDEFINED_VALUE + 1; id < function->values.count; id++) {
-        uint32_t width = function->registers.items[function->values.items[id].reg].width;
-        LiveRange range = stays_fixed(explainer, id) ? (LiveRange){0} : live_range(&liveness, id);
-        VECTOR_EACH (segment, range) {
-            needs[segment->first] += width;
-            needs[segment->last + 1] -= width;
+    Liveness *liveness = liveness_of(explainer->analysis);
+    IdLists uses = uses_of_contents(liveness);
+    uint32_t *needs = ARENA_ZEROED(explainer->analysis->scratch, uint32_t, liveness->layout.point_count + 1);
+    for (ValueId id = UNDEFINED_VALUE + 1; id < explainer->function->values.count; id++) {
+        uint32_t width = stays_fixed(explainer, id) ? 0 : value_register(explainer->function, id)->width;
+        Intervals range = live_range_to(liveness, id, lists_at(uses, id));
+        VECTOR_EACH (interval, range) {
+            needs[interval->first] += width;
+            needs[interval->last + 1] -= width;
         }
     }
-    for (Point point = 1; point < point_count(function); point++)
+    for (Point point = 1; point < liveness->layout.point_count; point++)
         needs[point] += needs[point - 1];
     return needs;
 }
 
-static void visit(Walk *walk, InstructionId id, InstructionId first)
+/* Of equal needs, the first in the text is the peak. */
+static bool is_new_peak(const RegionWalk *walk, InstructionId id)
 {
-    Point point = point_before(walk->explainer->function, id);
-    Summit *summit = &walk->summit;
-    int order = summit->instruction == NONE ? 1 : COMPARE(walk->needs[point], walk->needs[summit->point]);
-    if (order > 0 || (order == 0 && point < summit->point))
-        *summit = (Summit){point, id > first ? id - 1 : id, summit->fallback};
-    walk->instructions++;
-}
-
-static void note_loop(Walk *walk, LoopId loop)
-{
-    LoopId *hottest = &walk->summit.fallback;
-    if (loop != NO_LOOP && (*hottest == NO_LOOP || walk->heats[loop - 1] > walk->heats[*hottest - 1]))
-        *hottest = loop;
+    if (walk->after_peak == NONE)
+        return true;
+    const Point *before = liveness_of(walk->explainer->analysis)->layout.before;
+    int order = COMPARE(walk->needs[before[id]], walk->needs[before[walk->after_peak]]);
+    return order ? order > 0 : id < walk->after_peak;
 }
 
 /* A setmaxnreg under a guard may not run, so the region goes on past it. */
-static void walk_block(Walk *walk, BlockId block, InstructionId first)
+static void walk_block(RegionWalk *walk, BlockId block, InstructionId first)
 {
-    Explainer *explainer = walk->explainer;
-    const Function *function = explainer->function;
+    const Function *function = walk->explainer->function;
     for (InstructionId id = first; id < function->blocks.items[block].end; id++) {
         const Instruction *instruction = &function->instructions.items[id];
-        visit(walk, id, first);
+        walk->instructions++;
+        if (is_new_peak(walk, id)) {
+            walk->after_peak = id;
+            walk->peak_instruction = id > first ? id - 1 : id;
+        }
         if (sets_budget(instruction) && !instruction->guard)
             return;
     }
-    note_loop(walk, function->loops.innermost[block]);
+    LoopId loop = function->loops.innermost[block];
+    if (loop != NO_LOOP &&
+        (walk->hottest == NO_LOOP || walk->heats[loop - 1] > walk->heats[walk->hottest - 1]))
+        walk->hottest = loop;
     VECTOR_EACH (next, lists_at(function->graph.successors, block))
-        if (explainer->stamps[*next] != explainer->stamp) {
-            explainer->stamps[*next] = explainer->stamp;
-            explainer->queue[walk->queued++] = *next;
-        }
+        if (bitset_add(walk->seen, *next))
+            VECTOR_PUSH(walk->explainer->analysis->scratch, walk->queue, *next);
 }
 
+/* 0 if the setmaxnreg does not give it. */
 static uint32_t budget_of(const Function *function, const Instruction *start)
 {
     int64_t budget;
@@ -79,28 +80,32 @@ static uint32_t budget_of(const Function *function, const Instruction *start)
     return is_given && budget > 0 && budget <= UINT16_MAX ? (uint32_t)budget : 0;
 }
 
-static void add_region(Walk walk, InstructionId start)
+/* `start` is a setmaxnreg, or NONE for the code that runs before any. */
+static void add_region(RegionWalk walk, InstructionId start)
 {
-    Explainer *explainer = walk.explainer;
-    const Function *function = explainer->function;
-    explainer->stamp++;
-    if (start == NONE)
+    Analysis *analysis = walk.explainer->analysis;
+    const Function *function = analysis->function;
+    BudgetRegion region = {.start = start};
+    walk.seen = bitset_new(analysis->scratch, function->blocks.count);
+    if (start == NONE) {
         walk_block(&walk, ENTRY_BLOCK, function->blocks.items[ENTRY_BLOCK].begin);
-    else
+    } else {
+        region.budget = budget_of(function, &function->instructions.items[start]);
         walk_block(&walk, function->instructions.items[start].block, start + 1);
-    for (uint32_t at = 0; at < walk.queued; at++)
-        walk_block(&walk, explainer->queue[at], function->blocks.items[explainer->queue[at]].begin);
-    BudgetRegion region = {start,
-                           start == NONE ? 0 : budget_of(function, &function->instructions.items[start]),
-                           walk.instructions, explain_peak(explainer, walk.summit)};
-    VECTOR_PUSH(explainer->analysis->kept, explainer->explanation->regions, region);
+    }
+    for (uint32_t at = 0; at < walk.queue.count; at++)
+        walk_block(&walk, walk.queue.items[at], function->blocks.items[walk.queue.items[at]].begin);
+    Point point = walk.after_peak == NONE ? NONE : liveness_of(analysis)->layout.before[walk.after_peak];
+    region.instructions = walk.instructions;
+    region.peak = explain_peak(walk.explainer, point, walk.peak_instruction, walk.hottest);
+    VECTOR_PUSH(analysis->kept, walk.explainer->explanation->regions, region);
 }
 
-void explain_regions(Explainer *explainer)
+void explain_regions(const Explainer *explainer)
 {
     const Function *function = explainer->function;
     Explanation *explanation = explainer->explanation;
-    Walk fresh = {explainer, .summit.instruction = NONE};
+    RegionWalk fresh = {explainer, .after_peak = NONE, .peak_instruction = NONE};
     for (InstructionId id = 0; id < function->instructions.count; id++) {
         const Instruction *instruction = &function->instructions.items[id];
         if (!sets_budget(instruction) || !is_reachable(function, instruction->block))

@@ -155,27 +155,16 @@ static void tally_access(uint32_t *tallies, const AccessSite *access)
     add_weighted(&tallies[TALLY_NARROW], access, bytes && bytes < WIDEST_REQUEST);
 }
 
-static bool is_live_at(Liveness *liveness, ValueId value, Point point)
-{
-    LiveRange range = live_range(liveness, value);
-    VECTOR_EACH (segment, range)
-        if (segment->first <= point && point <= segment->last)
-            return true;
-    return false;
-}
-
 static void tally_held(LineCounter *counter)
 {
     const Function *function = counter->analysis->function;
-    Point peak = pressure_of(counter->analysis)->peak_point;
-    Liveness liveness = liveness_new(counter->analysis->scratch, function);
+    IdVector live =
+        values_live_at(liveness_of(counter->analysis), pressure_of(counter->analysis)->peak_point);
     const InstructionId *definitions = find_main_definitions(counter->analysis->scratch, function);
-    for (ValueId value = UNDEFINED_VALUE + 1; value < function->values.count; value++) {
-        uint32_t width = value_register(function, value)->width;
-        InstructionId definition = width && is_live_at(&liveness, value, peak) ? definitions[value] : NONE;
-        uint32_t place = definition == NONE ? 0 : place_of(counter, definition);
+    VECTOR_EACH (value, live) {
+        uint32_t place = definitions[*value] == NONE ? 0 : place_of(counter, definitions[*value]);
         if (place)
-            row_of(counter, place)->line.tallies[TALLY_HELD] += width;
+            row_of(counter, place)->line.tallies[TALLY_HELD] += value_register(function, *value)->width;
     }
 }
 
