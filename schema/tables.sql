@@ -131,8 +131,9 @@ CREATE TABLE symbol (
 
 -- One function of an analysed module. The program gives this a column, and `metric` a row, for each metric
 -- that it knows, so a new metric needs no migration.
--- Its blocks, mnemonic counts and accesses are each a run of consecutive ids [begin, end). So those tables,
--- which hold nearly all rows, are only appended to and need neither a result id nor an index.
+-- Its blocks, mnemonic counts and accesses are each a range of consecutive ids [begin, end). So those tables,
+-- which hold nearly all rows, are only appended to and need neither a result id nor an index. Functions of
+-- one module whose lists are equal share a range.
 CREATE TABLE result (
     id INTEGER PRIMARY KEY,
     analysed_id INTEGER NOT NULL,
@@ -310,7 +311,7 @@ CREATE TRIGGER placement_added AFTER INSERT ON placement BEGIN
     WHERE m.placement_id = new.id ORDER BY m.id, r.id;
 END;
 
--- Triggers cascade deletions: unlike foreign keys they cost an insert nothing, and can follow a run of ids.
+-- Triggers cascade deletions: unlike foreign keys they cost an insert nothing, and can follow a range of ids.
 CREATE TRIGGER file_deleted AFTER DELETE ON file BEGIN
     DELETE FROM placement WHERE file_id = old.id;
 END;

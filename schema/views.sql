@@ -20,7 +20,7 @@ JOIN module m ON m.id = f.module_id
 JOIN result r ON r.id = f.result_id
 JOIN symbol s ON s.id = r.symbol_id;
 
--- CROSS JOIN fixes the order of the loops: a run of ids can be found from its function, but not the reverse.
+-- CROSS JOIN fixes the order of the loops: a range of ids can be found from its function, but not the reverse.
 CREATE VIEW blocks AS
 SELECT f.id AS function_id, r.line + b.line_offset AS line, b.instructions, b.loop_depth, b.live_peak, b.divergent, b.reachable
 FROM function f

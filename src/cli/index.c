@@ -8,18 +8,14 @@
 #include "cli/output.h"
 #include "input/ptx_text.h"
 #include "results/figures.h"
-#include "store/folders.h"
 #include "store/indexer.h"
-#include "store/load.h"
 
 typedef struct {
     const char *database;
-    const char **lists, **dropped_labels;
+    const char **lists;
     IndexOptions index;
     double wait_seconds;
 } Settings;
-
-typedef VECTOR(const char *) Paths;
 
 static bool option_shard(const OptionValue *value, void *field)
 {
@@ -32,8 +28,8 @@ static bool option_shard(const OptionValue *value, void *field)
     return true;
 }
 
-/* A path to a line or, as `find -print0` writes them, each ended by NUL. */
-static bool add_listed(Arena *arena, const char *list, Paths *paths)
+/* The list has one path on each line, or ends each path with NUL as `find -print0` does. */
+static bool add_listed(Arena *arena, const char *list, StringVector *paths)
 {
     g_auto(Blob) file = blob_open(list);
     if (!file.owner) {
@@ -57,7 +53,7 @@ static bool add_listed(Arena *arena, const char *list, Paths *paths)
 static Status gather_paths(Invocation *invocation)
 {
     const Settings *settings = invocation->settings;
-    Paths paths = {0};
+    StringVector paths = {0};
     for (const char **operand = invocation->operands; *operand; operand++)
         VECTOR_PUSH(&invocation->arena, paths, *operand);
     for (const char **list = settings->lists; list && *list; list++)
@@ -93,44 +89,10 @@ static void print_summary(Invocation *invocation, const IndexTotals *totals, dou
                    format_count(arena, totals->outdated, "module"));
 }
 
-static size_t drop_labels(Store *store, const char *const *labels)
+static void print_store_diagnostics(Store *store)
 {
-    size_t total = 0;
-    for (; labels && *labels; labels++) {
-        size_t dropped = files_drop_label(store, *labels);
-        if (!dropped && !store_failed(store))
-            print_warning("the database has nothing under the label '%s'", *labels);
-        total += dropped;
-    }
-    return total;
-}
-
-static Status fill(Invocation *invocation, Store *store, IndexTotals *totals)
-{
-    const Settings *settings = invocation->settings;
-    PipelineOptions *pipeline = &invocation->pipeline;
-    pipeline->input.skipped = store_files(&invocation->arena, settings->database);
-    /* No shard can know whether another has a function of just that name. */
-    invocation->takes_every_match = settings->index.shard.count;
-    size_t dropped = drop_labels(store, settings->dropped_labels);
-    folders_follow(store, settings->database, pipeline->input.paths);
-    Indexer *indexer = indexer_new(store, settings->index, pipeline);
-    Status status = read_inputs(invocation, indexer_take, indexer);
-    *totals = indexer_finish(indexer);
-    totals->files[FILE_DROPPED] += dropped;
-    return status;
-}
-
-/* The run has told its own errors, and a shard is meant to lack the others. */
-static void warn_of_gaps(const Settings *settings, Database *database)
-{
-    static const Gap gaps[] = {GAP_UNFINISHED_RUN, GAP_STALE_ROWS};
-    for (size_t i = 0; i < G_N_ELEMENTS(gaps); i++) {
-        g_autofree char *gap =
-            describe_gap(database, settings->index.label ? settings->index.label : "", gaps[i]);
-        if (gap)
-            print_warning("%s: %s", settings->database, gap);
-    }
+    print_diagnostics("ptxstat", &store->diagnostics);
+    store->diagnostics.count = 0;
 }
 
 static Status write_database(Invocation *invocation)
@@ -139,10 +101,13 @@ static Status write_database(Invocation *invocation)
     gint64 began = g_get_monotonic_time();
     Store *store = store_open(settings->database, settings->wait_seconds);
     settings->index.interrupted = interruption_begin();
-    IndexTotals totals = {0};
-    Status status = store_failed(store) ? STATUS_ERROR : fill(invocation, store, &totals);
-    if (!*settings->index.interrupted)
-        warn_of_gaps(settings, &store->database);
+    /* No shard can know whether another has a function of just that name. */
+    invocation->takes_every_match = settings->index.shard.count;
+    Indexer *indexer = indexer_new(store, settings->index, &invocation->pipeline);
+    print_store_diagnostics(store);
+    Status status = store_failed(store) ? STATUS_ERROR : read_inputs(invocation, indexer_take, indexer);
+    IndexTotals totals = indexer_finish(indexer);
+    print_store_diagnostics(store);
     g_autofree char *error = store_close(store);
     if (error)
         print_error("%s: %s", settings->database, error);
@@ -160,7 +125,7 @@ static Status run(Invocation *invocation)
     if (!settings->database)
         return usage_error(invocation, "--db is needed");
     if (!invocation->operand_count && !settings->lists && !settings->index.prunes &&
-        !settings->dropped_labels && !invocation->log_paths)
+        !settings->index.dropped_labels && !invocation->log_paths)
         return usage_error(invocation, "too few arguments");
     if (settings->index.label && !*settings->index.label)
         return usage_error(invocation, "--label takes a name, and was given an empty one");
@@ -175,7 +140,7 @@ static const Option options[] = {
      .help = "Read more inputs from FILE, or - for stdin: one to a line, or each ended by NUL"},
     {"prune", NULL, option_flag, offsetof(Settings, index.prunes),
      .help = "Drop the label's files that no longer exist"},
-    {"drop-label", "NAME", option_append, offsetof(Settings, dropped_labels),
+    {"drop-label", "NAME", option_append, offsetof(Settings, index.dropped_labels),
      .help = "Drop all that the database has under this label"},
     {"shard", "I/N", option_shard, offsetof(Settings, index.shard),
      .help = "Analyse only the Ith of N parts of the inputs, counting from 0; 'merge' joins the parts"},

@@ -1,39 +1,14 @@
 /* ptxstat merge: adds databases, such as the shards of an index, to one. */
-#include "store/merge.h"
 #include "cli/databases.h"
 #include "cli/messages.h"
-#include "cli/output.h"
 #include "results/figures.h"
-#include "store/folders.h"
 #include "store/load.h"
+#include "store/store.h"
 
 typedef struct {
     const char *database;
     double wait_seconds;
 } Settings;
-
-static Status merge_all(Invocation *invocation, Store *store, size_t changes[FILE_CHANGE_COUNT])
-{
-    const Settings *settings = invocation->settings;
-    Status status = STATUS_DONE;
-    folders_follow(store, settings->database, invocation->operands);
-    for (const char **path = invocation->operands; *path && !store_failed(store); path++) {
-        /* The glob that names the shards may well match the result of an earlier merge. */
-        if (is_same_file(*path, settings->database))
-            continue;
-        g_autofree char *problem = merge_database(store, *path, changes);
-        if (problem) {
-            print_error("%s: %s", *path, problem);
-            status = STATUS_ERROR;
-        }
-    }
-    store_sweep(store);
-    if (database_number(&store->database,
-                        "SELECT 1 FROM modules GROUP BY label HAVING min(analyser) != max(analyser)"))
-        print_warning("one label has results of several versions of ptxstat; see the column 'analyser' of "
-                      "the view 'modules'");
-    return status;
-}
 
 static void print_summary(Invocation *invocation, const size_t changes[FILE_CHANGE_COUNT])
 {
@@ -54,7 +29,9 @@ static Status run(Invocation *invocation)
         return usage_error(invocation, "--db is needed");
     size_t changes[FILE_CHANGE_COUNT] = {0};
     Store *store = store_open(settings->database, settings->wait_seconds);
-    Status status = merge_all(invocation, store, changes);
+    store_merge(store, invocation->operands, changes);
+    print_diagnostics("ptxstat", &store->diagnostics);
+    Status status = diagnostics_have_error(&store->diagnostics) ? STATUS_ERROR : STATUS_DONE;
     g_autofree char *incomplete = describe_all_gaps(&store->database, NULL);
     g_autofree char *error = store_close(store);
     if (error)

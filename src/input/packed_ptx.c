@@ -4,7 +4,8 @@
 
 #include "input/ptx_text.h"
 
-/* Higher levels take longer and save little on PTX. A wider window finds the like kernels further back. */
+/* On PTX, higher levels are slower and save little, and lower ones are hardly faster. The window is wide so
+   that it reaches back to earlier instances of the same template. */
 enum {
     LEVEL = 1,
     WINDOW_BITS = 22,
@@ -30,7 +31,7 @@ PackedPtx packed_ptx_of(Arena *arena, Text text)
 
 GBytes *packed_ptx_unpack(const PackedPtx *ptx)
 {
-    /* Its error values are past any limit. */
+    /* zstd's error codes are huge sizes, so the limit rejects them too. */
     unsigned long long size = ZSTD_getFrameContentSize(ptx->frame.data, ptx->frame.length);
     g_autofree char *text = size <= PTX_SIZE_LIMIT ? g_try_malloc(size) : NULL;
     if (!text || ZSTD_decompress(text, size, ptx->frame.data, ptx->frame.length) != size ||

@@ -1,9 +1,9 @@
-/* PTX compressed for keeping. */
+/* Compresses PTX text for a database to keep. */
 #pragma once
 
 #include "results/results.h"
 
 PackedPtx packed_ptx_of(Arena *arena, Text text);
 
-/* NULL if it is corrupt. */
+/* Returns NULL if the frame is corrupt. */
 GBytes *packed_ptx_unpack(const PackedPtx *ptx);

@@ -1,24 +1,20 @@
-/* What an analysis depends on, so that it can be told when one need not be done again. */
+/* Digests of what an analysis depends on, by which a stored analysis is found and reused. */
 #pragma once
 
 #include "pipeline/pipeline.h"
-#include "store/selection.h"
 
-/* 0.1.0+3f9a0c51e7d2: the version, and a hash of the analyser's sources. */
+/* The version and a hash of the analyser's sources, such as 0.1.0+3f9a0c51e7d2. */
 extern const char analyser_identity[];
 
-/* The options that shape a unit's results. None if those also rest on something else: on included files, or
-   on whether any other module has the name that --kernel gives. */
-Digest recipe_of(const PipelineOptions *options);
+/* Digests the options that affect a unit's results. The digest is unset if results also depend on something
+   else: on included files, or on whether another module has the exact name that --kernel gives. */
+Digest options_digest(const PipelineOptions *options);
 
-/* The options that decide which of a file's modules and functions are kept. */
-Selection recipe_selection(const PipelineOptions *options, Arena *arena);
+/* Digests all the code that the unit holds, but not where it was found. */
+Digest unit_content_digest(const InputUnit *unit);
 
-/* All the code that the unit holds, but not where it was found. */
-Digest recipe_content(const InputUnit *unit);
+/* Digests only the size and the two ends of the code. It picks the shard, so no release may change it. */
+Digest unit_sample_digest(const InputUnit *unit);
 
-/* What its analysis is found by. */
-Digest recipe_key(Digest recipe, Digest content, const InputUnit *unit);
-
-/* Of only the size and the ends of the code. It decides the shard, so it never changes between releases. */
-Digest recipe_sketch(const InputUnit *unit);
+/* The key under which the unit's analysis is stored. */
+Digest analysis_key(Digest options, Digest content, const InputUnit *unit);

@@ -58,7 +58,7 @@ static void finalize(void *statement)
 
 bool database_open(Database *database, const char *path, int flags, double wait_seconds)
 {
-    /* SQLite would give "file:x" and ":memory:" a meaning of their own. URIs are for ATTACH. */
+    /* "./" keeps SQLite from giving "file:x" or ":memory:" a special meaning. ATTACH needs URIs enabled. */
     g_autofree char *plain = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
     database->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     database->wait_seconds = wait_seconds;
@@ -67,6 +67,11 @@ bool database_open(Database *database, const char *path, int flags, double wait_
         return database_fail_as_sqlite_says(database);
     sqlite3_busy_handler(database->handle, wait_for_lock, database);
     return true;
+}
+
+void database_forget_statements(Database *database)
+{
+    g_hash_table_remove_all(database->statements);
 }
 
 void database_close(Database *database)
@@ -189,7 +194,7 @@ bool database_enter_write_ahead(Database *database)
 {
     if (database->error)
         return false;
-    /* The change turns a read lock into a write lock, for which SQLite does not call the busy handler. */
+    /* Changing the mode turns a read lock into a write lock, and SQLite never waits for that itself. */
     int status;
     int attempts = 0;
     sqlite3_busy_handler(database->handle, NULL, NULL);
@@ -210,7 +215,7 @@ void database_leave_write_ahead(Database *database)
         sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
     if (sqlite3_exec(database->handle, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL) != SQLITE_BUSY)
         return;
-    /* A reader cannot empty the log when it leaves, and a copy of the one file would lack what is in it. */
+    /* A reader is still connected. It cannot empty the log, so do that now to make the main file complete. */
     sqlite3_busy_timeout(database->handle, CHECKPOINT_WAIT_SECONDS * 1000);
     sqlite3_wal_checkpoint_v2(database->handle, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
 }

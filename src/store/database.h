@@ -1,5 +1,5 @@
-/* A connection to a SQLite file. The first failure sticks: later calls do nothing, so a caller may run many
-   statements and check once. */
+/* A connection to a SQLite file. After the first failure all calls do nothing, so a caller may run many
+   statements and check for an error once. */
 #pragma once
 
 #include <sqlite3.h>
@@ -16,13 +16,13 @@ typedef struct {
     bool in_write_ahead;
 } Database;
 
-/* An argument of a statement. Zeroed, it is NULL. */
+/* An argument of a statement. A zeroed value is SQL's NULL. */
 typedef struct {
     enum {
         SQL_NULL,
         SQL_INTEGER,
         SQL_REAL,
-        SQL_TEXT, /* stored as valid UTF-8, which clients insist on */
+        SQL_TEXT, /* invalid UTF-8 is replaced, since some clients refuse it */
         SQL_BLOB,
     } type;
     union {
@@ -37,7 +37,7 @@ static inline SqlValue sql_integer(int64_t integer)
     return (SqlValue){SQL_INTEGER, .integer = integer};
 }
 
-/* For figures in which 0 stands for not known. */
+/* Gives NULL for 0, for figures in which 0 means unknown. */
 static inline SqlValue sql_nonzero(int64_t integer)
 {
     return (SqlValue){integer ? SQL_INTEGER : SQL_NULL, .integer = integer};
@@ -66,7 +66,7 @@ static inline SqlValue sql_digest(const Digest *digest)
 
 /* `flags` are sqlite3_open_v2()'s. The database must be closed even if this fails, and must not move. */
 bool database_open(Database *database, const char *path, int flags, double wait_seconds);
-/* Rolls back what was not committed. The error stays, for the caller to free. */
+/* Rolls back what was not committed. The caller still has to free the error. */
 void database_close(Database *database);
 
 /* These record a failure, unless there is one already, and return false. */
@@ -74,26 +74,28 @@ bool database_fail(Database *database, const char *format, ...) G_GNUC_PRINTF(2,
 bool database_fail_as_sqlite_says(Database *database);
 bool database_fail_as_locked(Database *database);
 
-/* Sleeps a little before another attempt at a lock. False once the wait is over. */
+/* Sleeps briefly before another attempt to take a lock. Returns false once `wait_seconds` have passed. */
 bool database_wait(Database *database, int attempts);
 
 /* Runs any number of statements that take no arguments. */
 bool database_script(Database *database, const char *sql);
 
-/* The prepared form of `sql`, which must stay at its address while the database is open; NULL on failure. */
+/* Prepares a statement, or returns NULL. Statements are cached by the address of their SQL, so SQL that is
+   not a constant may be freed only after database_forget_statements(). */
 sqlite3_stmt *database_statement(Database *database, const char *sql);
+void database_forget_statements(Database *database);
 
 /* Runs a statement whose arguments are bound, up to its first row. Returns that row's first column, or 0. */
 int64_t database_step(Database *database, sqlite3_stmt *statement);
 
-/* The two calls above, with the arguments bound between them. */
+/* Prepares a statement, binds the arguments, and calls database_step(). */
 int64_t database_run(Database *database, const char *sql, const SqlValue *arguments, size_t count);
 
 #define DATABASE_RUN(database, sql, ...)                   \
     database_run(database, sql, (SqlValue[]){__VA_ARGS__}, \
                  sizeof((SqlValue[]){__VA_ARGS__}) / sizeof(SqlValue))
 
-/* The rows of a statement, which may be under way only once at a time. */
+/* A cursor over the rows of a statement. Only one cursor at a time may be open on each statement. */
 typedef struct {
     Database *database;
     sqlite3_stmt *statement; /* NULL after a failure */
@@ -106,12 +108,12 @@ Rows database_rows(Database *database, const char *sql, const SqlValue *argument
     database_rows(database, sql, (SqlValue[]){__VA_ARGS__}, \
                   sizeof((SqlValue[]){__VA_ARGS__}) / sizeof(SqlValue))
 
-/* False at the end, and after any failure. */
+/* Returns false at the end, and after any failure. */
 bool row_next(Rows *rows);
 void row_end(Rows *rows);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rows, row_end)
 
-/* NULL reads as 0, NULL, empty and none. Strings and bytes last until the next row. */
+/* SQL's NULL reads as a zeroed value. Strings and bytes last until the next row, unless they are copied. */
 int64_t row_integer(const Rows *rows, int column);
 const char *row_string(const Rows *rows, int column);
 Text row_bytes(const Rows *rows, int column);
@@ -136,7 +138,7 @@ static inline int64_t database_number(Database *database, const char *sql)
     return database_run(database, sql, NULL, 0);
 }
 
-/* In write-ahead mode readers work during a write. At rest the rollback journal is better: the database is
-   one file, which can be read where nothing can be written. Leaving is skipped while others are connected. */
+/* In write-ahead mode, readers can work while a writer does. A writer leaves that mode at its end, unless
+   others are connected, so that the database is one file and can be read from a read-only folder. */
 bool database_enter_write_ahead(Database *database);
 void database_leave_write_ahead(Database *database);

@@ -1,6 +1,5 @@
 #include "store/load.h"
 
-#include "input/input.h"
 #include "pipeline/revive.h"
 #include "store/rows.h"
 #include "store/schema.h"

@@ -1,9 +1,9 @@
-#include "store/paths.h"
+#include "store/readings.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 
-/* After a link, ".." leads to the parent of its target, and not back to where the link lies. */
+/* Resolves the path up to its last "..", if a link makes that lead somewhere else than the spelling says. */
 static char *with_true_parents(const char *path)
 {
     const char *last = g_strrstr(path, "/../");
@@ -18,11 +18,11 @@ static char *with_true_parents(const char *path)
                                                        : g_strdup(path);
 }
 
-char *path_absolute(const char *path)
+char *path_absolute(const Store *store, const char *path)
 {
     if (g_str_equal(path, "-"))
         return g_strdup(path);
-    g_autofree char *folder = g_path_is_absolute(path) ? g_strdup("") : g_get_current_dir();
+    const char *folder = g_path_is_absolute(path) ? "" : store->working_directory;
     g_autofree char *joined = g_strconcat(folder, "/", path, NULL);
     g_autofree char *true_path = with_true_parents(joined);
     /* GLib would keep two leading slashes. */

@@ -1,34 +1,34 @@
-/* Turns results into the rows of the private tables. Transactions are the caller's business. */
+/* Converts between results and the rows of the private tables. Transactions are the caller's business. */
 #pragma once
 
 #include "base/interner.h"
 #include "results/results.h"
-#include "store/appender.h"
+#include "store/database.h"
+
+/* write_rows.c */
 
 typedef struct {
     Database *database;
     Arena arena;
-    const char *insert_result;
     Interner mnemonics;
-    IdVector mnemonic_ids; /* the database's, by the interner's */
-    Appender blocks, mnemonic_counts, accesses;
-    bool renews_symbols; /* since another analyser may have demangled them */
+    IdVector mnemonic_ids; /* the database's id for each id of the interner */
+    bool renews_symbols;   /* set if another analyser may have demangled the stored names differently */
 } RowWriter;
 
-/* Ends an INSERT INTO symbol. */
+/* The end of an INSERT INTO symbol. */
 #define RENEW_SYMBOL_SQL \
     "ON CONFLICT DO UPDATE SET template = excluded.template, demangled = excluded.demangled"
 
-/* Clear only once the database is closed. */
-void rows_init(RowWriter *writer, Database *database);
-void rows_clear(RowWriter *writer);
+/* The id of the analysis that was ended with this key, or 0. */
+int64_t rows_find_analysis(Database *database, Digest key, const char *analyser);
 
-/* Before the first rows_add(). From then on nothing else may add or delete results. */
-void rows_resume(RowWriter *writer);
-/* Before each commit. */
-void rows_flush(RowWriter *writer);
+/* An analysis is begun, given its modules and ended. One that ends with an unset key is never found again. */
+int64_t rows_begin_analysis(Database *database, const char *analyser, BlockShape block,
+                            const char *recorded_options);
+void rows_add_module(RowWriter *writer, int64_t analysis, const ModuleResult *module);
+void rows_end_analysis(Database *database, int64_t analysis, Digest key);
 
-void rows_add(RowWriter *writer, int64_t analysis, const ModuleResult *module);
+/* read_rows.c */
 
 /* A row of the view `modules`, with no functions yet. NULL if there is no such row. */
 ModuleResult *rows_read_module(Database *database, int64_t module_id);

@@ -1,15 +1,15 @@
-#include "store/selection.h"
+#include "store/readings.h"
 
-#include "input/input.h"
 #include "results/names.h"
 
-Selection selection_of_row(Arena *arena, const Rows *row, int first_column)
+Selection selection_of(const PipelineOptions *options, Arena *arena)
 {
-    return (Selection){arena_string(arena, row_string(row, first_column)),
-                       arena_string(arena, row_string(row, first_column + 1)),
-                       arena_string(arena, row_string(row, first_column + 2)),
-                       arena_string(arena, row_string(row, first_column + 3)),
-                       (unsigned)row_integer(row, first_column + 4)};
+    g_autofree char *arches = options->arches ? g_strjoinv(" ", (char **)options->arches) : NULL;
+    bool may_change_figures = options->ptxas || options->log || options->block.x || options->dynamic_shared;
+    return (Selection){options->kernel, options->target, options->source, arena_string(arena, arches),
+                       (options->input.all_sections ? SELECT_ALL_SECTIONS : 0) |
+                           (options->measured_only ? SELECT_MEASURED_ONLY : 0) |
+                           (options->measured_only && !may_change_figures ? SELECT_NO_NEW_FIGURES : 0)};
 }
 
 Digest selection_digest(const Selection *selection)
@@ -36,7 +36,7 @@ static bool is_among_arches(const char *arches, const char *target)
     return target && g_strv_contains((const char *const *)each, target);
 }
 
-/* --measured-only passes over a module that has lost its cubin, so it vouches for none. */
+/* --measured-only skips a module that has lost its cubin, so it cannot tell that any module has gone. */
 bool selection_takes_module(const Selection *selection, const char *source, const char *target)
 {
     return !(selection->switches & SELECT_MEASURED_ONLY) && input_source_matches(selection->source, source) &&

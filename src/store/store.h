@@ -1,48 +1,55 @@
-/* The one writer of a database. Analyses are stored as they come, and stay out of the views until their file
-   is put in place. That happens in one transaction, so readers, and whoever comes after a crash, see the old
-   rows of a file or the new ones, whole. */
+/* The one writer of a database.
+
+   Analyses are stored as they arrive, but stay out of the views until the reading of their file is stored.
+   That happens in one transaction. So a reader, or the next run after a crash, sees either all the old rows
+   of a file or all the new ones. */
 #pragma once
 
 #include "store/rows.h"
 
-/* What the store keeps beyond the metrics. */
-#define STORE_PARTS \
-    (PART_ACCESSES | PART_BLOCKS | PART_MNEMONICS | PART_FINDINGS | PART_BODY_HASH | PART_PACKED_PTX)
-
 typedef struct {
     Database database; /* always in a transaction */
     RowWriter rows;
-    int lock;                                  /* a descriptor, or -1 */
+    Arena arena;
+    const char *path, *working_directory;
+    Diagnostics diagnostics; /* for the user; a failure of the database itself is not among them */
+    GHashTable *known_files; /* moves.c's table, or NULL until that needs it */
+    int lock;                /* a file descriptor, or -1 */
     gint64 transaction_began, commit_interval; /* in microseconds */
 } Store;
 
-/* Never NULL. It waits for another writer as long as it is told or, for 0, 30 s. Once anything has failed,
- * store_failed() is true and the other calls do nothing. */
+/* What storing a reading did to a file's rows. */
+typedef enum {
+    FILE_UNCHANGED,
+    FILE_ADDED, /* the file, or more of it */
+    FILE_REPLACED,
+    FILE_DROPPED,  /* the file held code, and none is left */
+    FILE_OUTDATED, /* the database keeps a later reading that covers this one */
+    FILE_CHANGE_COUNT
+} FileChange;
+
+/* Waits for another writer for `wait_seconds`, or 30 seconds if that is 0. Never returns NULL: once anything
+   has failed, store_failed() is true and the other calls do nothing. */
 Store *store_open(const char *path, double wait_seconds);
+/* Commits, and frees the store. Returns NULL, or an error message that the caller frees. */
+char *store_close(Store *store);
 
 static inline bool store_failed(const Store *store)
 {
     return store->database.error;
 }
 
-/* The files of the database at `path`, in a list that ends in NULL. Nothing else in this process may open
+/* The files that make up the database, in a list that ends in NULL. Nothing else in this process may open
    them while the store is open, since closing a file drops all of the process's locks on it. */
-const char *const *store_files(Arena *arena, const char *path);
-
-/* The id of the analysis that was ended with this key, or 0. */
-int64_t store_find_analysis(Store *store, Digest key, const char *analyser);
-
-/* Between these two, rows_add() gives it its modules. With no key, it is never found. */
-int64_t store_begin_analysis(Store *store, const char *analyser, BlockShape block,
-                             const char *recorded_options);
-void store_end_analysis(Store *store, int64_t analysis, Digest key);
+const char *const *store_files(Store *store);
 
 void store_commit(Store *store);
-/* Commits, if the last commit was a while ago. */
-void store_pause(Store *store);
+void store_commit_if_due(Store *store);
 
-/* Deletes the analyses that no file holds. Only for the end of a whole run: until then they may be wanted. */
-void store_sweep(Store *store);
+/* Deletes the analyses and folders that no file needs. An interrupted run must not call this, since the next
+   run can reuse its analyses. */
+void store_delete_unused(Store *store);
 
-/* Commits and frees. Returns NULL, or what went wrong, to be freed. */
-char *store_close(Store *store);
+/* Adds the readings of other databases, and counts them by what they changed. A database that cannot be read
+   is an error among the diagnostics, and the others are still merged. NULL ends `paths`. */
+void store_merge(Store *store, const char *const *paths, size_t changes[FILE_CHANGE_COUNT]);

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "store/indexer.h"
-#include "store/merge.h"
 #include "store/schema.h"
 #include "testing.h"
 
@@ -107,9 +106,9 @@ static bool run_merge(const char *path)
 {
     size_t changes[FILE_CHANGE_COUNT] = {0};
     Store *store = open_eager_store(path);
-    g_autofree char *problem = merge_database(store, "new.db", changes);
-    store_sweep(store);
-    return close_store(store) && !problem;
+    store_merge(store, (const char *const[]){"new.db", NULL}, changes);
+    bool has_problem = store->diagnostics.count;
+    return close_store(store) && !has_problem;
 }
 
 static char *answer(Database *database, const char *sql, const char *argument)

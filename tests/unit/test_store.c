@@ -1,7 +1,7 @@
 /* The parts of the store that the command line cannot reach: migrations, and results that no input gives. */
 #include <glib/gstdio.h>
 
-#include "store/files.h"
+#include "store/readings.h"
 #include "store/schema.h"
 #include "testing.h"
 
@@ -63,7 +63,11 @@ TEST(a_failed_migration_undoes_the_ones_before_it)
     assert_int_equal(number("PRAGMA user_version"), schema_migrations.count);
 }
 
-/* Function i has i blocks, each on line i, so every row says whose it is. */
+enum {
+    DISTINCT_LISTS = 25
+};
+
+/* A function with n blocks has them all on line n, so every row says whose it may be. */
 static void add_module(Store *store, const char *file, uint32_t functions)
 {
     g_autoptr(ModuleResult) module = module_result_new(file);
@@ -72,19 +76,20 @@ static void add_module(Store *store, const char *file, uint32_t functions)
     for (uint32_t i = 0; i < functions; i++) {
         FunctionResult function = function_result_named(arena, text_of(arena_format(arena, "f%u", i)), true);
         function.line = 1;
-        function.metrics[METRIC_BLOCKS] = i;
-        for (uint32_t block = 0; block < i; block++)
-            VECTOR_PUSH(arena, function.blocks, (BlockResult){.line = i});
+        uint32_t blocks = i % DISTINCT_LISTS;
+        function.metrics[METRIC_BLOCKS] = blocks;
+        for (uint32_t block = 0; block < blocks; block++)
+            VECTOR_PUSH(arena, function.blocks, (BlockResult){.line = blocks});
         VECTOR_PUSH(arena, function.findings,
                     (Finding){"rule", SEVERITY_WARNING, i + 1, .message = "bad \xff"});
         VECTOR_PUSH(arena, module->functions, function);
     }
-    int64_t analysis = store_begin_analysis(store, "test", (BlockShape){0}, NULL);
-    rows_add(&store->rows, analysis, module);
-    store_end_analysis(store, analysis, (Digest){0});
-    StoredFile stored = {"", file, .version = digest_of(text_of(file)), .units = 1};
+    int64_t analysis = rows_begin_analysis(&store->database, "test", (BlockShape){0}, NULL);
+    rows_add_module(&store->rows, analysis, module);
+    rows_end_analysis(&store->database, analysis, (Digest){0});
+    Reading stored = {.label = "", .path = file, .version = digest_of(text_of(file)), .units = 1};
     VECTOR_PUSH(arena, stored.placements, (Placement){0, file, .analysis = analysis});
-    files_put(store, &stored, PUT_ALWAYS);
+    readings_add(store, &stored);
 }
 
 TEST(rows_stay_with_their_functions_through_any_replacements)
@@ -95,19 +100,22 @@ TEST(rows_stay_with_their_functions_through_any_replacements)
     for (int round = 0; round < 20; round++) {
         Store *store = store_open(path, 0);
         int64_t functions = 0;
-        int64_t blocks = 0;
+        int64_t blocks = 0, stored_blocks = 0;
         for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
             if (g_rand_boolean(random))
                 add_module(store, files[i], sizes[i] = g_rand_int_range(random, 0, 40));
             functions += sizes[i];
-            blocks += sizes[i] * (sizes[i] - 1) / 2;
+            for (uint32_t function = 0; function < sizes[i]; function++) {
+                blocks += function % DISTINCT_LISTS;
+                stored_blocks += function < DISTINCT_LISTS ? function : 0;
+            }
         }
-        store_sweep(store);
+        store_delete_unused(store);
         assert_null(store_close(store));
         assert_int_equal(number("SELECT count(*) FROM functions"), functions);
         assert_int_equal(number("SELECT count(*) FROM findings WHERE message = 'bad ' || char(65533)"),
                          functions);
-        assert_int_equal(number("SELECT count(*) FROM block"), blocks);
+        assert_int_equal(number("SELECT count(*) FROM block"), stored_blocks);
         assert_int_equal(number("SELECT count(*) FROM blocks b JOIN functions f ON f.id = b.function_id AND "
                                 "f.blocks = b.line"),
                          blocks);

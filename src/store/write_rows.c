@@ -1,0 +1,396 @@
+/* Turns results into the rows of the private tables. */
+#include "store/rows.h"
+
+#include "results/identity.h"
+
+/* Inserting many rows with one statement halves their cost. */
+enum {
+    BATCH_ROWS = 32
+};
+
+/* Gathers one module's blocks, mnemonic counts or accesses. Their tables hold nearly all rows of a database.
+   All their columns are integers, and each function's list of rows is a range of consecutive ids. */
+typedef struct {
+    const char *insert_one, *insert_batch;
+    uint32_t columns;
+    IdVector values;      /* the rows, one after the other */
+    int64_t first_id;     /* that the first row will get */
+    Interner lists;       /* the bytes of each distinct list */
+    IdVector list_starts; /* where each of those starts in `values` */
+} RowBuffer;
+
+#define FOUR_TIMES(row) row "," row "," row "," row
+/* OR FAIL spares SQLite a journal for undoing half a statement. A failure undoes the whole transaction. */
+#define INSERTS(table, row)                                    \
+    .insert_one = "INSERT OR FAIL INTO " table " VALUES " row, \
+    .insert_batch = "INSERT OR FAIL INTO " table " VALUES " FOUR_TIMES(FOUR_TIMES(row "," row))
+
+typedef struct {
+    RowWriter *writer;
+    Database *database;
+    Arena arena;
+    int64_t id; /* in analysed_module */
+    RowBuffer blocks, mnemonic_counts, accesses;
+    IdVector mnemonic_totals; /* by the ids of the writer's interner */
+} ModuleWriter;
+
+static void buffer_row(RowBuffer *buffer, Arena *arena, const uint32_t *row)
+{
+    VECTOR_RESERVE(arena, buffer->values, buffer->values.count + buffer->columns);
+    for (uint32_t column = 0; column < buffer->columns; column++)
+        buffer->values.items[buffer->values.count++] = row[column];
+}
+
+/* Ends the list of the last `rows` rows, and returns the id of its first. Instances of one template often
+   have equal lists, and these share one range. That is safe because a module's rows are deleted together. */
+static int64_t end_list(RowBuffer *buffer, Arena *arena, uint32_t rows)
+{
+    if (!rows)
+        return buffer->first_id;
+    uint32_t length = rows * buffer->columns, start = buffer->values.count - length;
+    Text bytes = {(const char *)&buffer->values.items[start], length * sizeof(uint32_t)};
+    uint32_t list = interner_add(&buffer->lists, arena, bytes);
+    if (list < buffer->list_starts.count)
+        buffer->values.count = start;
+    else
+        VECTOR_PUSH(arena, buffer->list_starts, start);
+    return buffer->first_id + buffer->list_starts.items[list] / buffer->columns;
+}
+
+/* Runs the statement on each `width` values from `begin` on, and returns where the remainder starts. A
+   statement keeps its arguments, so only those that change are bound again. */
+static uint32_t insert_values(Database *database, const char *sql, IdVector values, uint32_t begin,
+                              uint32_t width)
+{
+    sqlite3_stmt *statement = values.count - begin >= width ? database_statement(database, sql) : NULL;
+    const uint32_t *bound = NULL;
+    for (; statement && !database->error && values.count - begin >= width; begin += width) {
+        const uint32_t *next = &values.items[begin];
+        for (uint32_t i = 0; i < width; i++)
+            if (!bound || bound[i] != next[i])
+                sqlite3_bind_int64(statement, (int)i + 1, next[i]);
+        bound = next;
+        database_step(database, statement);
+    }
+    return begin;
+}
+
+static void insert_rows(Database *database, const RowBuffer *buffer)
+{
+    uint32_t rest =
+        insert_values(database, buffer->insert_batch, buffer->values, 0, BATCH_ROWS * buffer->columns);
+    insert_values(database, buffer->insert_one, buffer->values, rest, buffer->columns);
+}
+
+static int64_t symbol_id(const RowWriter *writer, Arena *scratch, const FunctionResult *function)
+{
+    Database *database = writer->database;
+    int64_t id = DATABASE_RUN(database, "SELECT id FROM symbol WHERE name = ?", sql_string(function->name));
+    if (id && !writer->renews_symbols)
+        return id;
+    DATABASE_RUN(database,
+                 "INSERT INTO symbol (template, name, demangled) VALUES (?, ?, ?) " RENEW_SYMBOL_SQL,
+                 sql_string(name_without_arguments(scratch, function->demangled)), sql_string(function->name),
+                 sql_string(function->demangled));
+    return id ? id : database_last_id(database);
+}
+
+static int64_t remark_id(Database *database, const Finding *finding)
+{
+    SqlValue remark[] = {sql_string(finding->rule), sql_string(severity_name(finding->severity)),
+                         sql_string(finding->message)};
+    int64_t id = database_run(database, "SELECT id FROM remark WHERE (rule, severity, message) = (?, ?, ?)",
+                              remark, G_N_ELEMENTS(remark));
+    if (id)
+        return id;
+    database_run(database, "INSERT INTO remark VALUES (NULL, ?, ?, ?)", remark, G_N_ELEMENTS(remark));
+    return database_last_id(database);
+}
+
+/* Returns the mnemonic's id in the writer's interner. */
+static uint32_t intern_mnemonic(RowWriter *writer, const char *mnemonic)
+{
+    Text text = text_of(mnemonic);
+    uint32_t index = interner_add_copy(&writer->mnemonics, &writer->arena, text);
+    if (index < writer->mnemonic_ids.count)
+        return index;
+    SqlValue opcode = {SQL_TEXT, .text = text_slice(text, 0, text_find(text, 0, '.'))};
+    int64_t id =
+        DATABASE_RUN(writer->database, "SELECT id FROM mnemonic WHERE mnemonic = ?", sql_string(mnemonic));
+    if (!id)
+        id = DATABASE_INSERT(writer->database, "INSERT INTO mnemonic VALUES (NULL, ?, ?)",
+                             sql_string(mnemonic), opcode);
+    VECTOR_PUSH(&writer->arena, writer->mnemonic_ids, (uint32_t)id);
+    return index;
+}
+
+static SqlValue source_file(const SourceLocation *source)
+{
+    return sql_string(source ? source->file : NULL);
+}
+
+static SqlValue source_line(const SourceLocation *source)
+{
+    return sql_nonzero(source ? source->line : 0);
+}
+
+static const char *bounds_text(Arena *arena, LaunchBounds bounds)
+{
+    if (!bounds.required.x && !bounds.maximum.x && !bounds.min_blocks && !bounds.max_registers)
+        return NULL;
+    return arena_format(arena, "%u %u %u %u %u %u %u %u", bounds.required.x, bounds.required.y,
+                        bounds.required.z, bounds.maximum.x, bounds.maximum.y, bounds.maximum.z,
+                        bounds.min_blocks, bounds.max_registers);
+}
+
+/* These three gather one of the function's lists, and return the id of its first row. */
+static int64_t gather_blocks(ModuleWriter *module, const FunctionResult *function)
+{
+    VECTOR_EACH (block, function->blocks)
+        buffer_row(&module->blocks, &module->arena,
+                   (uint32_t[]){block->line - function->line, block->instructions, block->loop_depth,
+                                block->live_peak, block->divergent, block->reachable});
+    return end_list(&module->blocks, &module->arena, function->blocks.count);
+}
+
+static int64_t gather_mnemonics(ModuleWriter *module, const FunctionResult *function)
+{
+    VECTOR_EACH (use, function->mnemonics) {
+        uint32_t index = intern_mnemonic(module->writer, use->mnemonic);
+        while (module->mnemonic_totals.count <= index)
+            VECTOR_PUSH(&module->arena, module->mnemonic_totals, 0);
+        module->mnemonic_totals.items[index] += use->count;
+        buffer_row(&module->mnemonic_counts, &module->arena,
+                   (uint32_t[]){module->writer->mnemonic_ids.items[index], use->count});
+    }
+    return end_list(&module->mnemonic_counts, &module->arena, function->mnemonics.count);
+}
+
+/* schema/tables.sql says how the columns are packed. The source files are numbered in `files`. */
+static int64_t gather_accesses(ModuleWriter *module, const FunctionResult *function, Interner *files)
+{
+    Arena *arena = &module->arena;
+    VECTOR_EACH (site, function->accesses) {
+        const SourceLocation *source = location_outermost(site->source);
+        uint32_t form = site->kind | site->space << 2 | site->resolved_space << 5 |
+                        site->is_uncoalesced << 8 | site->is_conflicting << 9 | site->vector << 10;
+        uint32_t figures =
+            site->sectors | site->needed_sectors << 8 | site->conflict_ways << 16 | site->pitched_rows << 24;
+        uint32_t file = source && source->file ? 1 + interner_add(files, arena, text_of(source->file)) : 0;
+        buffer_row(&module->accesses, arena,
+                   (uint32_t[]){site->line - function->line, site->bytes, site->loop_depth, form, figures,
+                                file, source ? source->line : 0});
+    }
+    return end_list(&module->accesses, arena, function->accesses.count);
+}
+
+static const char insert_result_sql[] =
+    "INSERT INTO result (analysed_id, symbol_id, block_begin, block_end, count_begin, count_end, "
+    "access_begin, access_end, kind, line, linked, ptx_bytes, peak_source_file, peak_source_line, "
+    "launch_bounds, is_free_of_dynamic_shared, body_hash"
+#define METRIC(id, name, ...) ", \"" name "\""
+#include "results/metrics.def"
+#undef METRIC
+    ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
+#define METRIC(...) ", ?"
+#include "results/metrics.def"
+#undef METRIC
+    ")";
+
+enum {
+    COLUMNS_BEFORE_METRICS = 17
+};
+
+static int64_t add_result(ModuleWriter *module, const FunctionResult *function, Interner *access_files)
+{
+    int64_t first_block = gather_blocks(module, function);
+    int64_t first_count = gather_mnemonics(module, function);
+    int64_t first_access = gather_accesses(module, function, access_files);
+    SqlValue values[COLUMNS_BEFORE_METRICS + METRIC_COUNT] = {
+        sql_integer(module->id),
+        sql_integer(symbol_id(module->writer, &module->arena, function)),
+        sql_integer(first_block),
+        sql_integer(first_block + function->blocks.count),
+        sql_integer(first_count),
+        sql_integer(first_count + function->mnemonics.count),
+        sql_integer(first_access),
+        sql_integer(first_access + function->accesses.count),
+        sql_string(function_kind_name(function)),
+        sql_nonzero(function->line),
+        sql_real(function_linked(function)),
+        sql_nonzero(function->ptx_bytes),
+        source_file(function->peak_source),
+        source_line(function->peak_source),
+        sql_string(bounds_text(&module->arena, function->bounds)),
+        sql_integer(function->is_free_of_dynamic_shared),
+        sql_nonzero(function->damaged ? 0 : (int64_t)function->body_hash),
+    };
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+        const char *choice = metric_choice_name(metric, function->metrics[metric]);
+        values[COLUMNS_BEFORE_METRICS + metric] =
+            choice ? sql_string(choice) : sql_real(function->metrics[metric]);
+    }
+    database_run(module->database, insert_result_sql, values, G_N_ELEMENTS(values));
+    return database_last_id(module->database);
+}
+
+static void add_lists(Database *database, SqlValue id, const FunctionResult *function)
+{
+    VECTOR_EACH (use, function->tensor)
+        DATABASE_RUN(database, "INSERT INTO tensor_use VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", id,
+                     sql_integer(use - function->tensor.items), sql_string(use->family),
+                     sql_string(use->shape), sql_string(use->a), sql_string(use->b),
+                     sql_string(use->accumulator), sql_integer(use->sparse), sql_integer(use->count),
+                     sql_real(use->flops), sql_integer(use->loop_depth));
+    VECTOR_EACH (traffic, function->traffic)
+        DATABASE_RUN(database, "INSERT INTO traffic_count VALUES (?, ?, ?, ?, ?, ?, ?)", id,
+                     sql_integer(traffic - function->traffic.items), sql_string(space_name(traffic->space)),
+                     sql_string(access_kind_name(traffic->kind)), sql_nonzero(traffic->bytes),
+                     sql_integer(traffic->vector), sql_integer(traffic->count));
+    VECTOR_EACH (call, function->calls)
+        DATABASE_RUN(database, "INSERT INTO call_count VALUES (?, ?, ?, ?, ?)", id,
+                     sql_integer(call - function->calls.items), sql_string(call->callee),
+                     sql_integer(call->line), sql_integer(call->count));
+    VECTOR_EACH (note, function->ptxas_notes)
+        DATABASE_RUN(database, "INSERT INTO ptxas_note VALUES (?, ?, ?, ?, ?)", id,
+                     sql_integer(note - function->ptxas_notes.items), sql_string(note->code),
+                     sql_string(note->message), sql_nonzero(note->line));
+    VECTOR_EACH (finding, function->findings)
+        DATABASE_RUN(database, "INSERT INTO finding VALUES (?, ?, ?, ?, ?, ?)", id,
+                     sql_integer(finding - function->findings.items),
+                     sql_integer(remark_id(database, finding)), sql_nonzero(finding->line),
+                     source_file(finding->source), source_line(finding->source));
+}
+
+static void add_spill_places(Database *database, SqlValue id, SqlValue position, const SourceLocation *place)
+{
+    for (int depth = 0; place; place = place->inlined_at, depth++)
+        DATABASE_RUN(database, "INSERT INTO spill_place VALUES (?, ?, ?, ?, ?, ?, ?)", id, position,
+                     sql_integer(depth), sql_string(place->file), sql_integer(place->line),
+                     sql_integer(place->column), sql_string(place->function));
+}
+
+static void add_spills(Database *database, SqlValue id, const FunctionResult *function)
+{
+    VECTOR_EACH (site, function->spills) {
+        const SourceLocation *own = location_outermost(site->source);
+        const SourceLocation *inlined = own == site->source ? NULL : site->source;
+        DATABASE_RUN(database, "INSERT INTO spill_count VALUES (?, ?, ?, ?, ?, ?, ?)", id,
+                     sql_integer(site - function->spills.items), source_file(own), source_line(own),
+                     source_file(inlined), source_line(inlined), sql_integer(site->count));
+        add_spill_places(database, id, sql_integer(site - function->spills.items), site->source);
+    }
+}
+
+static void add_function(ModuleWriter *module, const FunctionResult *function)
+{
+    Interner access_files = {0};
+    SqlValue id = sql_integer(add_result(module, function, &access_files));
+    VECTOR_EACH (path, access_files.texts)
+        DATABASE_RUN(module->database, "INSERT INTO access_file VALUES (?, ?, ?)", id,
+                     sql_integer(1 + (path - access_files.texts.items)), sql_string(path->data));
+    add_lists(module->database, id, function);
+    add_spills(module->database, id, function);
+}
+
+static void add_diagnostics(Database *database, int64_t analysis, const ModuleResult *module)
+{
+    VECTOR_EACH (diagnostic, module->diagnostics)
+        if (diagnostic->severity != SEVERITY_NOTE)
+            DATABASE_RUN(database, "INSERT INTO diagnostic VALUES (?, ?, ?, ?, ?)", sql_integer(analysis),
+                         sql_string(severity_name(diagnostic->severity)), sql_nonzero(diagnostic->line),
+                         sql_nonzero(diagnostic->column), sql_string(diagnostic->message));
+}
+
+static void add_ptx(Database *database, int64_t analysis, const PackedPtx *ptx)
+{
+    int64_t id = DATABASE_RUN(database, "SELECT id FROM ptx WHERE digest = ?", sql_digest(&ptx->digest));
+    if (!id)
+        id = DATABASE_INSERT(database, "INSERT INTO ptx (digest, frame) VALUES (?, ?)",
+                             sql_digest(&ptx->digest), (SqlValue){SQL_BLOB, .text = ptx->frame});
+    DATABASE_RUN(database, "UPDATE analysis SET ptx_id = ? WHERE id = ?", sql_integer(id),
+                 sql_integer(analysis));
+}
+
+static void add_mnemonic_totals(ModuleWriter *module, int64_t analysis)
+{
+    for (uint32_t i = 0; i < module->mnemonic_totals.count; i++)
+        if (module->mnemonic_totals.items[i])
+            DATABASE_RUN(module->database, "INSERT INTO mnemonic_total VALUES (?, ?, ?, ?)",
+                         sql_integer(analysis), sql_integer(module->id),
+                         sql_integer(module->writer->mnemonic_ids.items[i]),
+                         sql_integer(module->mnemonic_totals.items[i]));
+}
+
+static int64_t insert_module(Database *database, int64_t analysis, const ModuleResult *module)
+{
+    return DATABASE_INSERT(
+        database,
+        "INSERT INTO analysed_module (analysis_id, target, ptx_version, ptx_bytes, variant, ptxas_version, "
+        "ptxas_options, counts_are_unconfirmed, is_outside_usual_section) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        sql_integer(analysis), sql_string(module->target), sql_string(module->ptx_version),
+        sql_nonzero((int64_t)module->ptx_bytes), sql_string(module->variant),
+        sql_string(module->toolchain.version), sql_string(module->toolchain.options),
+        sql_integer(module->counts_are_unconfirmed), sql_integer(module->is_outside_usual_section));
+}
+
+/* SQLite gives a new row one more than the largest id in its table. */
+static void find_first_ids(ModuleWriter *module)
+{
+    g_auto(Rows) row =
+        database_rows(module->database,
+                      "SELECT (SELECT max(id) FROM block), (SELECT max(id) FROM mnemonic_count), "
+                      "(SELECT max(id) FROM access)",
+                      NULL, 0);
+    if (!row_next(&row))
+        return;
+    module->blocks.first_id = row_integer(&row, 0) + 1;
+    module->mnemonic_counts.first_id = row_integer(&row, 1) + 1;
+    module->accesses.first_id = row_integer(&row, 2) + 1;
+}
+
+void rows_add_module(RowWriter *writer, int64_t analysis, const ModuleResult *result)
+{
+    Database *database = writer->database;
+    add_diagnostics(database, analysis, result);
+    if (!result->is_module)
+        return;
+    if (result->ptx.frame.data)
+        add_ptx(database, analysis, &result->ptx);
+    ModuleWriter module = {writer,
+                           database,
+                           .id = insert_module(database, analysis, result),
+                           .blocks = {INSERTS("block", "(NULL,?,?,?,?,?,?)"), .columns = 6},
+                           .mnemonic_counts = {INSERTS("mnemonic_count", "(NULL,?,?)"), .columns = 2},
+                           .accesses = {INSERTS("access", "(NULL,?,?,?,?,?,?,?)"), .columns = 7}};
+    find_first_ids(&module);
+    VECTOR_EACH (function, result->functions)
+        add_function(&module, function);
+    insert_rows(database, &module.blocks);
+    insert_rows(database, &module.mnemonic_counts);
+    insert_rows(database, &module.accesses);
+    add_mnemonic_totals(&module, analysis);
+    arena_free(&module.arena);
+}
+
+int64_t rows_find_analysis(Database *database, Digest key, const char *analyser)
+{
+    return DATABASE_RUN(database, "SELECT id FROM analysis WHERE key = ? AND analyser = ?", sql_digest(&key),
+                        sql_string(analyser));
+}
+
+int64_t rows_begin_analysis(Database *database, const char *analyser, BlockShape block,
+                            const char *recorded_options)
+{
+    return DATABASE_INSERT(
+        database,
+        "INSERT INTO analysis (analyser, block_x, block_y, block_z, recorded_options) VALUES (?, ?, ?, ?, ?)",
+        sql_string(analyser), sql_nonzero(block.x), sql_nonzero(block.y), sql_nonzero(block.z),
+        sql_string(recorded_options));
+}
+
+void rows_end_analysis(Database *database, int64_t analysis, Digest key)
+{
+    DATABASE_RUN(database, "UPDATE analysis SET key = ? WHERE id = ?", sql_digest(&key),
+                 sql_integer(analysis));
+}
