@@ -7,7 +7,9 @@ add_flex_bison_dependency(lexer parser)
 # flex defines accessors that it does not declare, and functions that we do not call.
 set_source_files_properties(${FLEX_lexer_OUTPUTS} PROPERTIES COMPILE_OPTIONS
     "-Wno-missing-prototypes;-Wno-unused-function;-Wno-unused-parameter;-Wno-sign-compare")
-set_source_files_properties(${BISON_parser_OUTPUT_SOURCE} PROPERTIES COMPILE_OPTIONS -Wno-unused-but-set-variable)
+# GCC would take bison's union of values apart, and stall on putting it together at every reduction.
+set_source_files_properties(${BISON_parser_OUTPUT_SOURCE} PROPERTIES COMPILE_OPTIONS
+    "-Wno-unused-but-set-variable;$<$<C_COMPILER_ID:GNU>:-fno-tree-sra>")
 
 ptxstat_layer(ptx USES ir SOURCES ${BISON_parser_OUTPUTS} ${FLEX_lexer_OUTPUTS})
 target_include_directories(ptxstat_ptx PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -121,7 +121,7 @@ bool end_statement(Builder *builder, bool has_lookahead)
     bool is_read = has_lookahead || builder->held_kind;
     Place from =
         is_read ? (Place){builder->token.offset, builder->token.line} : scanner_place(builder->scanner);
-    Place to = lower_ordinary_instructions(builder->lowering, builder->mnemonics, from);
+    Place to = lower_ordinary_statements(builder, from);
     if (to.offset == from.offset)
         return false;
     builder->held_kind = 0;

@@ -142,6 +142,9 @@ void build_instruction(Builder *builder, Token semicolon);
    on, so that a token that was read ahead is to be dropped. */
 bool end_statement(Builder *builder, bool has_lookahead);
 
+/* lower_ordinary.c. Lowers the ordinary statements that follow `from`, and returns the place after them. */
+Place lower_ordinary_statements(Builder *builder, Place from);
+
 /* build_header.c */
 void build_version(Builder *builder, Token directive, Token version);
 void build_target_option(Builder *builder, Token option);

@@ -1,7 +1,7 @@
 /* PTX's tokens. A name with its dotted suffixes is one token, be it a mnemonic or %tid.x. Patterns take more
    than is valid, and leave the checking to the parser. */
 
-%option reentrant fast 8bit batch never-interactive nodefault warn
+%option reentrant full ecs 8bit batch never-interactive nodefault warn
 %option noyywrap noinput nounput noyyalloc noyyrealloc noyyfree
 %option prefix="ptx_" extra-type="Scanner *"
 

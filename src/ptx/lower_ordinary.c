@@ -1,16 +1,15 @@
-/* The grammar's shortcut. Nine tenths of a compiler's output are ordinary instructions, which lie on one line
-   and look like this:
+/* The grammar's shortcut. Nearly all of a compiler's output is labels, braces and ordinary instructions, which lie
+   on one line and look like this:
 
        @!%p1 ld.global.v2.f32 {%f1, %f2}, [%rd3+-8];
 
-   Between two statements the grammar calls this file, which lowers such instructions as it reads them, and
-   reads each byte once. %f1 is never interned: it is decoded as a family and a number. At anything else,
-   valid or not, the shortcut stops at the start of the statement and the grammar goes on. It so accepts
-   nothing that the grammar would refuse, and reports no errors. test_lowering.c holds the two to one result.
+   Between two statements the grammar calls this file, which lowers such statements as it reads them. %f1 is never
+   interned: it is decoded as a family and a number. At anything else, valid or not, the shortcut stops at the
+   start of the statement, and the grammar goes on. It accepts nothing that the grammar would refuse, and so
+   reports no errors. The tests and the fuzzer check that the IR is the same without it.
 
-   Each reader takes a position and returns the one after what it read, or NULL if the text is not ordinary.
- */
-#include "ptx/lowering.h"
+   Each reader takes a position and returns the one after what it read, or NULL if the text is not ordinary. */
+#include "ptx/builder.h"
 
 typedef struct {
     Lowering *lowering;
@@ -174,9 +173,8 @@ INLINE const char *read_name(Reader *reader, const char *at, unsigned role)
         *reader->next = (Operand){.offset = offset};
         return read_symbol(lowering, reader->instruction, at, reader->next++, role);
     }
-    Operand operand = {OPERAND_REGISTER, .registers = 1, .offset = offset, .name = NONE, .reg = reg};
-    use_register(lowering, &operand, role);
-    *reader->next++ = operand;
+    *reader->next = (Operand){OPERAND_REGISTER, .registers = 1, .offset = offset, .name = NONE, .reg = reg};
+    use_register(lowering, reader->next++, role);
     return end;
 }
 
@@ -252,28 +250,53 @@ INLINE const char *read_guard(Reader *reader, const char *at)
     return skip_blanks(at);
 }
 
-/* Only a spelling that the grammar has met before is ordinary, so its bytes need no checking. */
-INLINE const char *read_mnemonic(const MnemonicTable *table, const char *at, Mnemonic **mnemonic)
+/* The top bit of the first byte that is white space or a ';' is set, and none before it. */
+INLINE uint64_t mark_word_ends(uint64_t word)
 {
-    const char *end = at;
-    uint64_t ends;
-    for (;; end += 8) {
-        uint64_t word = load_word(end);
-        uint64_t semicolons = word ^ EACH_BYTE(';');
-        ends = (((word - EACH_BYTE(' ' + 1)) & ~word) | ((semicolons - EACH_BYTE(1)) & ~semicolons)) &
-               EACH_BYTE(0x80);
-        if (ends)
-            break;
-    }
-    end += first_marked(ends);
-    uint32_t id = interner_find(&table->spellings, (Text){at, (size_t)(end - at)});
-    if (id == NONE || !table->mnemonics.items[id]->is_ordinary)
-        return NULL;
-    *mnemonic = table->mnemonics.items[id];
-    return skip_blanks(end);
+    uint64_t semicolons = word ^ EACH_BYTE(';');
+    return (((word - EACH_BYTE(' ' + 1)) & ~word) | ((semicolons - EACH_BYTE(1)) & ~semicolons)) & EACH_BYTE(0x80);
 }
 
-INLINE const char *read_instruction(Lowering *lowering, const MnemonicTable *table, const char *at,
+/* Its length is that of the word, or the size of the key if the word is not shorter. */
+INLINE MnemonicKey read_key(const char *at)
+{
+    MnemonicKey key = {0};
+    uint64_t open = UINT64_MAX; /* until the word has ended */
+#pragma GCC unroll 3
+    for (unsigned part = 0; part < G_N_ELEMENTS(key.parts); part++) {
+        uint64_t word = load_word(at + 8 * (size_t)part);
+        uint64_t ends = mark_word_ends(word);
+        key.parts[part] = word & open & (((ends & -ends) >> 7) - 1);
+        key.length += open & (ends ? first_marked(ends) : 8);
+        open &= -(uint64_t)!ends;
+    }
+    return key;
+}
+
+/* Only a spelling that the grammar has met before is ordinary, so its bytes need no checking. */
+static Mnemonic *find_mnemonic(const MnemonicTable *table, const char *at)
+{
+    uint32_t id = interner_find(&table->spellings, (Text){at, strcspn(at, " \t;")});
+    return id != NONE && table->mnemonics.items[id]->is_ordinary ? table->mnemonics.items[id] : NULL;
+}
+
+INLINE const char *read_mnemonic(MnemonicTable *table, const char *at, Mnemonic **mnemonic)
+{
+    MnemonicKey key = read_key(at);
+    uint64_t hash = (key.parts[0] + 3 * key.parts[1] + 5 * key.parts[2]) * UINT64_C(0x9E3779B97F4A7C15);
+    MnemonicKey *recent = &table->recent[hash >> (64 - RECENT_MNEMONIC_BITS)];
+    if (G_LIKELY(recent->mnemonic && !((recent->parts[0] ^ key.parts[0]) | (recent->parts[1] ^ key.parts[1]) | (recent->parts[2] ^ key.parts[2])))) {
+        *mnemonic = recent->mnemonic;
+        return skip_blanks(at + key.length);
+    }
+    if (!(*mnemonic = key.mnemonic = find_mnemonic(table, at)))
+        return NULL;
+    if (key.length < sizeof key.parts)
+        *recent = key;
+    return skip_blanks(at + key.mnemonic->operation.mnemonic.length);
+}
+
+INLINE const char *read_instruction(Lowering *lowering, MnemonicTable *table, const char *at,
                                     uint32_t line)
 {
     const char *text = lowering->module->ir.text.data;
@@ -297,13 +320,14 @@ INLINE const char *read_instruction(Lowering *lowering, const MnemonicTable *tab
 /* Skips white space and // comments, but not past `end`. */
 INLINE const char *skip_to_statement(const char *at, const char *end, uint32_t *line)
 {
-    for (; at < end; at++) {
-        if (*at == '/' && at[1] == '/') {
-            const char *newline = memchr(at, '\n', (size_t)(end - at));
-            if (!newline)
-                break;
-            at = newline;
-        }
+    /* Most statements are followed by exactly this. */
+    if (at < end && at[0] == '\n' && (at[1] == '\t' || at[1] == ' ')) {
+        at += 2;
+        ++*line;
+    }
+    for (; at < end && (*at <= ' ' || *at == '/'); at++) {
+        const char *newline = *at == '/' && at[1] == '/' ? memchr(at, '\n', (size_t)(end - at)) : NULL;
+        at = newline ? newline : at;
         if (*at == '\n')
             ++*line;
         else if (*at != '\t' && *at != ' ' && *at != '\r')
@@ -314,20 +338,42 @@ INLINE const char *skip_to_statement(const char *at, const char *end, uint32_t *
 
 uint32_t ordinary_end(Text text, Extent body)
 {
-    size_t end = MIN(body.end, text.length - MIN(text.length, sizeof(uint64_t)));
+    size_t end = MIN(body.end, text.length - MIN(text.length, sizeof(MnemonicKey)));
     const char *last = end > body.begin ? memrchr(text.data + body.begin, ';', end - body.begin) : NULL;
     return last ? (uint32_t)(last - text.data) : 0;
 }
 
-Place lower_ordinary_instructions(Lowering *lowering, const MnemonicTable *mnemonics, Place from)
+/* The labels of compilers, and braces that cannot be in error. */
+static const char *read_label_or_brace(Builder *builder, const char *at, uint32_t line)
 {
-    const char *text = lowering->module->ir.text.data;
+    Token first = {(uint32_t)(at - builder->tree->text.data), 1, line};
+    if (*at == '$') {
+        while (continues_name(at[first.length]))
+            first.length++;
+        if (at[first.length] != ':' || at[first.length + 1] == ':')
+            return NULL;
+        build_label(builder, first, (Token){token_end(first), 1, line});
+    } else if (*at == '{' && builder->scope_depth < DEEPEST_NESTING) {
+        build_open(builder, first);
+    } else if (*at == '}' && builder->scope_depth > 1) {
+        build_close(builder, first);
+    } else {
+        return NULL;
+    }
+    lower_new_statements(builder->lowering);
+    return builder->tree->text.data + VECTOR_LAST(builder->tree->statements).end;
+}
+
+Place lower_ordinary_statements(Builder *builder, Place from)
+{
+    Lowering *lowering = builder->lowering;
+    const char *text = builder->tree->text.data;
     const char *end = text + lowering->ordinary_end;
     const char *at = text + from.offset;
     uint32_t line = from.line;
-    while ((at = skip_to_statement(at, end, &line)) < end && *at != '.' && *at != '$' &&
-           lowering->room.begin < lowering->room.end) {
-        const char *next = read_instruction(lowering, mnemonics, at, line);
+    while ((at = skip_to_statement(at, end, &line)) < end && lowering->room.begin < lowering->room.end) {
+        const char *next = is_small_letter(*at) || *at == '@' ? read_instruction(lowering, builder->mnemonics, at, line)
+                                                              : read_label_or_brace(builder, at, line);
         if (!next)
             break;
         at = next;

@@ -55,10 +55,8 @@ void add_implicit_operands(Lowering *lowering, const Instruction *instruction);
 void lower_instruction(Lowering *lowering, const Statement *statement, Mnemonic *mnemonic);
 
 /* lower_ordinary.c */
-/* The offset of a ';' that stops every reader, and after which eight bytes can be read; or 0. */
+/* The offset of a ';' that stops every reader, and after which a MnemonicKey can be read; or 0. */
 uint32_t ordinary_end(Text text, Extent body);
-/* Lowers the ordinary instructions that follow `from`, and returns the place after them. */
-Place lower_ordinary_instructions(Lowering *lowering, const MnemonicTable *mnemonics, Place from);
 
 /* lower.c. Lowers the statements that the tree has gained. */
 void lower_new_statements(Lowering *lowering);

@@ -46,13 +46,15 @@ bool name_split_number(Text name, Text *stem, uint32_t *number)
 
 Special special_find(Text name)
 {
-    if (!text_starts_with(name, "%"))
+    if (name.length < 2 || name.data[0] != '%')
         return SPECIAL_COUNT;
     Text stem;
     uint32_t number;
     bool is_numbered = name_split_number(name, &stem, &number);
     for (Special special = 0; special < SPECIAL_COUNT; special++) {
         const SpecialInfo *info = &special_table[special];
+        if (info->name[1] != name.data[1])
+            continue;
         if (info->numbered ? is_numbered && number < info->numbered && text_is(stem, info->name)
                            : text_is(name, info->name))
             return special;

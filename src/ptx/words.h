@@ -13,11 +13,23 @@ typedef struct {
     Arena *arena;                  /* its table's */
 } Mnemonic;
 
+/* A short spelling as whole words, padded with zeros, which are quicker to compare than text. */
+typedef struct {
+    uint64_t parts[3];
+    uint32_t length;
+    Mnemonic *mnemonic;
+} MnemonicKey;
+
+enum {
+    RECENT_MNEMONIC_BITS = 9
+};
+
 /* The spellings that one thread has seen. A zeroed table is empty. */
 typedef struct {
     Arena arena;
     Interner spellings;
     VECTOR(Mnemonic *) mnemonics;
+    MnemonicKey recent[1 << RECENT_MNEMONIC_BITS]; /* ordinary ones, by hash */
 } MnemonicTable;
 
 /* The result lasts as long as the table's arena. */
