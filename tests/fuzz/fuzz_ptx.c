@@ -1,7 +1,8 @@
-/* libFuzzer target for the parser, the printer, every analysis, the pictures and the page's data.
+/* libFuzzer target for the parser, the IR and its verifier, the printer, every analysis, the pictures and the page's data.
    scripts/fuzz runs it. */
 #include <jansson.h>
 
+#include "../unit/both_lowerings.h"
 #include "input/walk.h"
 #include "pipeline/job.h"
 #include "ptx/cut.h"
@@ -152,6 +153,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     VECTOR_EACH (module, modules)
         cut_last_function(&parser, &arena, module);
     check_printer(&parser, text);
+    g_assert_cmpstr(check_both_lowerings(&parser, &arena, text), ==, NULL);
     size_t highlighted = 0;
     highlight_text(text, count_bytes, &highlighted);
     g_assert(highlighted == size);
