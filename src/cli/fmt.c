@@ -7,7 +7,6 @@
 #include "input/files.h"
 #include "input/input.h"
 #include "input/ptx_text.h"
-#include "ptx/cut.h"
 #include "ptx/print.h"
 #include "results/names.h"
 

@@ -47,9 +47,11 @@ typedef struct {
     uint8_t registers; /* how many an OPERAND_REGISTER stands for: more than 1 if it is a whole vector */
     uint32_t offset;   /* of its place in the input */
     uint32_t nested;   /* how many of the operands after this one are inside it, at any depth */
-    uint32_t name;     /* of a symbol: among the function's names */
     uint32_t id;
-    uint32_t reg; /* of an OPERAND_REGISTER: its first, among the function's registers */
+    union {
+        uint32_t reg;  /* of a register: its first, among the function's registers */
+        uint32_t name; /* of any other symbol: among the function's names */
+    };
     union {
         int64_t value; /* of an integer, or the constant added to a name */
         double real;

@@ -1,4 +1,4 @@
-#include "ptx/banner.h"
+#include "ptx/outline.h"
 
 static const char *const directives[] = {
     ".version", ".target", ".address_size", ".visible", ".extern", ".weak",   ".common",  ".entry",

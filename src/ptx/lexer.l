@@ -8,7 +8,7 @@
 %top{
 #include "parser.tab.h"
 #include "ptx/scanner.h"
-#include "ptx/source_section.h"
+#include "ptx/outline.h"
 }
 
 %{

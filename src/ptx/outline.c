@@ -1,8 +1,5 @@
 #include "ptx/outline.h"
 
-#include "ptx/banner.h"
-#include "ptx/source_section.h"
-
 typedef struct {
     Arena *arena;
     Text text;

@@ -7,7 +7,7 @@
 typedef struct {
     Scanner scanner;
     MnemonicTable mnemonics;
-    bool takes_no_shortcut; /* so that tests can compare lower_ordinary.c with the grammar */
+    bool takes_no_shortcut; /* so that tests can compare lower/ordinary.c with the grammar */
 } Parser;
 
 void parser_free(Parser *parser);

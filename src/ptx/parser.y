@@ -12,7 +12,7 @@
 %param {Builder *builder}
 
 %code requires {
-#include "ptx/builder.h"
+#include "ptx/actions/builder.h"
 }
 
 %code {

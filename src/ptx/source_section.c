@@ -1,6 +1,4 @@
-#include "ptx/source_section.h"
-
-#include "ptx/banner.h"
+#include "ptx/outline.h"
 
 static size_t find_string(Text text, size_t from, const char *string)
 {

@@ -1,11 +1,10 @@
-/* libFuzzer target for the parser, the IR and its verifier, the printer, every analysis, the pictures and the page's data.
-   scripts/fuzz runs it. */
+/* libFuzzer target for the parser, the IR and its verifier, the printer, every analysis, the pictures and the
+   page's data. scripts/fuzz runs it. */
 #include <jansson.h>
 
 #include "../unit/both_lowerings.h"
 #include "input/walk.h"
 #include "pipeline/job.h"
-#include "ptx/cut.h"
 #include "ptx/highlight.h"
 #include "ptx/print.h"
 #include "render/graph/folding.h"

@@ -1,4 +1,5 @@
-/* Lowers each body with the grammar alone, and then with its shortcut. The unit tests and the fuzzer share this. */
+/* Lowers each body with the grammar alone, and then with its shortcut. The unit tests and the fuzzer share
+ * this. */
 #pragma once
 
 #include "ptx/lower.h"
@@ -9,8 +10,9 @@
 static bool are_same_operand(const Function *a, const Operand *x, const Function *b, const Operand *y)
 {
     bool is_named = x->kind >= OPERAND_NAME && x->kind <= OPERAND_FUNCTION;
-    return x->kind == y->kind && x->flags == y->flags && x->selector == y->selector && x->registers == y->registers &&
-           x->offset == y->offset && x->nested == y->nested && x->id == y->id && x->reg == y->reg && x->value == y->value &&
+    return x->kind == y->kind && x->flags == y->flags && x->selector == y->selector &&
+           x->registers == y->registers && x->offset == y->offset && x->nested == y->nested &&
+           x->id == y->id && (x->kind != OPERAND_REGISTER || x->reg == y->reg) && x->value == y->value &&
            (!is_named || text_equal(operand_name(a, x), operand_name(b, y)));
 }
 
@@ -23,7 +25,8 @@ static bool are_same_instruction(const Function *a, const Function *b, Instructi
     bool same = x->operation == y->operation && !x->guard == !y->guard && x->first_input == y->first_input &&
                 x->first_value == y->first_value && x->loc == y->loc && x->place.offset == y->place.offset &&
                 x->place.line == y->place.line && x->end == y->end && x->has_symbols == y->has_symbols &&
-                x->forbids_unrolling == y->forbids_unrolling && own.end - own.begin == other.end - other.begin;
+                x->forbids_unrolling == y->forbids_unrolling &&
+                own.end - own.begin == other.end - other.begin;
     for (; same && own.begin < own.end; own.begin++, other.begin++)
         same = are_same_operand(a, own.begin, b, other.begin);
     return same;
@@ -51,13 +54,15 @@ static bool are_same_diagnostics(Diagnostics a, Diagnostics b)
     return same;
 }
 
-static const char *check_body(Parser *parser, Arena *arena, const LoweredModule *module, const FunctionHeader *header)
+static const char *check_body(Parser *parser, Arena *arena, const LoweredModule *module,
+                              const FunctionHeader *header)
 {
     parser->takes_no_shortcut = true;
     LoweredBody slow = lower_body(parser, arena, module, header);
     parser->takes_no_shortcut = false;
     LoweredBody quick = lower_body(parser, arena, module, header);
-    if (!are_same_diagnostics(slow.tree.diagnostics, quick.tree.diagnostics) || !are_same_diagnostics(slow.unknowns, quick.unknowns))
+    if (!are_same_diagnostics(slow.tree.diagnostics, quick.tree.diagnostics) ||
+        !are_same_diagnostics(slow.unknowns, quick.unknowns))
         return "the shortcut changes the diagnostics";
     if (!slow.function)
         return NULL;

@@ -21,18 +21,22 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lowerer, lowerer_clear)
 /* The shortcut leaves the last bytes of a text to the grammar, so a comment follows the kernel. */
 static char *kernel_of(Arena *arena, const char *body)
 {
-    return arena_format(arena,
-                        ".version 8.0\n.target sm_80\n.address_size 64\n.global .b32 g;\n.entry k(.param .u64 a) {\n"
-                        ".reg .pred %%p<4>; .reg .b32 %%r<20>; .reg .b64 %%rd<4>; .reg .v2 .b32 %%v<2>; .reg .b32 x;\n"
-                        "%s\nret;\n}\n// %64s\n",
-                        body, "");
+    return arena_format(
+        arena,
+        ".version 8.0\n.target sm_80\n.address_size 64\n.global .b32 g;\n.entry k(.param .u64 a) {\n"
+        ".reg .pred %%p<4>; .reg .b32 %%r<20>; .reg .b64 %%rd<4>; .reg .v2 .b32 %%v<2>; .reg .b32 x;\n"
+        "%s\nret;\n}\n// %64s\n",
+        body, "");
 }
 
 static Function *lowered(Lowerer *lowerer, const char *body)
 {
-    Modules modules = parse_modules(&lowerer->parser, &lowerer->arena, text_of(kernel_of(&lowerer->arena, body)));
+    Modules modules =
+        parse_modules(&lowerer->parser, &lowerer->arena, text_of(kernel_of(&lowerer->arena, body)));
     lowerer->module = lower_module(&lowerer->arena, modules.items);
-    Function *function = lower_body(&lowerer->parser, &lowerer->arena, &lowerer->module, lowerer->module.ir.functions.items).function;
+    Function *function =
+        lower_body(&lowerer->parser, &lowerer->arena, &lowerer->module, lowerer->module.ir.functions.items)
+            .function;
     assert_non_null(function);
     assert_null(function_connect(&lowerer->arena, function));
     return function;
@@ -76,23 +80,106 @@ TEST(random_graphs_verify)
 /* Ordinary operands, and their nearest neighbours that are not. A backquote stands for a NUL. */
 static void append_operand(GString *line, GRand *random)
 {
-    static const char *const usual[] = {"%r1", "%r19", "%rd2", "%p1", "7", "-3", "[%rd1+-8]", "{%r2, %r3}", "$L1", "g"};
-    static const char *const rare[] = {
-        "%r20", "%r01", "%r12345678", "%r1x", "%r", "%rdx1", "%R1", "%v1", "%v1.y", "%tid.x", "%laneid", "%", "x", "_", "_x", "WARP_SZ", "$L2",
-        "0", "-0", "- 1", "--1", "010", "09", "1U", "1.5", "1e3", "0x", "0x1F", "0xFFFFFFFFFFFFFFFFF", "0x1U", "-0x1", "0b1", "0f3F800000", "0F3F800000",
-        "0f3F80000", "0f3F8000000", "0d4000000000000000", "18446744073709551615", "-9223372036854775808", "18446744073709551616",
-        "[a]", "[ %rd1 + 0 ]", "[a+ -8]", "[a+- 8]", "[a+010]", "[a+0x10]", "[8]", "[g+4+4]", "[a", "g[1]", "g [1]", "%r1+1", "%r1 +1", "!%p1", "%r1|%p1",
-        "{ %r1,%r2 }", "{%r1}", "{%r1, 0, _}", "{}", "{%r1,}", "{%r1, {%r2}}", "(%r1)", "%r1 .x", "%r1`", "[`a`]", "%r1/**/", ""};
+    static const char *const usual[] = {"%r1", "%r19",      "%rd2",       "%p1", "7",
+                                        "-3",  "[%rd1+-8]", "{%r2, %r3}", "$L1", "g"};
+    static const char *const rare[] = {"%r20",
+                                       "%r01",
+                                       "%r12345678",
+                                       "%r1x",
+                                       "%r",
+                                       "%rdx1",
+                                       "%R1",
+                                       "%v1",
+                                       "%v1.y",
+                                       "%tid.x",
+                                       "%laneid",
+                                       "%",
+                                       "x",
+                                       "_",
+                                       "_x",
+                                       "WARP_SZ",
+                                       "$L2",
+                                       "0",
+                                       "-0",
+                                       "- 1",
+                                       "--1",
+                                       "010",
+                                       "09",
+                                       "1U",
+                                       "1.5",
+                                       "1e3",
+                                       "0x",
+                                       "0x1F",
+                                       "0xFFFFFFFFFFFFFFFFF",
+                                       "0x1U",
+                                       "-0x1",
+                                       "0b1",
+                                       "0f3F800000",
+                                       "0F3F800000",
+                                       "0f3F80000",
+                                       "0f3F8000000",
+                                       "0d4000000000000000",
+                                       "18446744073709551615",
+                                       "-9223372036854775808",
+                                       "18446744073709551616",
+                                       "[a]",
+                                       "[ %rd1 + 0 ]",
+                                       "[a+ -8]",
+                                       "[a+- 8]",
+                                       "[a+010]",
+                                       "[a+0x10]",
+                                       "[8]",
+                                       "[g+4+4]",
+                                       "[a",
+                                       "g[1]",
+                                       "g [1]",
+                                       "%r1+1",
+                                       "%r1 +1",
+                                       "!%p1",
+                                       "%r1|%p1",
+                                       "{ %r1,%r2 }",
+                                       "{%r1}",
+                                       "{%r1, 0, _}",
+                                       "{}",
+                                       "{%r1,}",
+                                       "{%r1, {%r2}}",
+                                       "(%r1)",
+                                       "%r1 .x",
+                                       "%r1`",
+                                       "[`a`]",
+                                       "%r1/**/",
+                                       ""};
     g_string_append(line, g_rand_int_range(random, 0, 12) ? PICK(random, usual) : PICK(random, rare));
 }
 
 static void append_statement(GString *body, GRand *random)
 {
     static const char *const guards[] = {"", "", "", "", "", "@%p1 ", "@!%p2\t", "@ %p1 ", "@x "};
-    static const char *const mnemonics[] = {"mov.b32 ", "st.global.u32\t", "add.cc.u32  ", "addc.u32 ", "bra ", "ld .global.u32 ", "novel.op ",
-        "ld.global.nc.L1::no_allocate.v2.u32 ", "wgmma.mma_async.sync.aligned ", "mbarrier.arrive.b64 ", "call ", "mov.b32\n"};
-    static const char *const others[] = {"$L1:", "$L2 :", "%r1:", "g:", "{ $L1: bra $L2; }", "{ .reg .b32 %r<2>; mov.b32 %r1, %r2; }",
-        "{ .reg .b32 %r2; mov.b32 %r1, %r2; }", ".loc 1 2 3", ".pragma \"nounroll\";", "exit;", ";", "// }", "/* ; */"};
+    static const char *const mnemonics[] = {"mov.b32 ",
+                                            "st.global.u32\t",
+                                            "add.cc.u32  ",
+                                            "addc.u32 ",
+                                            "bra ",
+                                            "ld .global.u32 ",
+                                            "novel.op ",
+                                            "ld.global.nc.L1::no_allocate.v2.u32 ",
+                                            "wgmma.mma_async.sync.aligned ",
+                                            "mbarrier.arrive.b64 ",
+                                            "call ",
+                                            "mov.b32\n"};
+    static const char *const others[] = {"$L1:",
+                                         "$L2 :",
+                                         "%r1:",
+                                         "g:",
+                                         "{ $L1: bra $L2; }",
+                                         "{ .reg .b32 %r<2>; mov.b32 %r1, %r2; }",
+                                         "{ .reg .b32 %r2; mov.b32 %r1, %r2; }",
+                                         ".loc 1 2 3",
+                                         ".pragma \"nounroll\";",
+                                         "exit;",
+                                         ";",
+                                         "// }",
+                                         "/* ; */"};
     static const char *const commas[] = {", ", ", ", ", ", ",", ",\t", " ,", ",\n"};
     static const char *const gaps[] = {"\n\t", "\n\t", "\r\n\t", " ", "\n\n", " // a;\n", "\f"};
     if (g_rand_int_range(random, 0, 4) == 0) {
@@ -122,10 +209,25 @@ TEST(nearly_ordinary_statements_lower_alike)
     }
 }
 
+TEST(a_text_cut_anywhere_lowers_alike)
+{
+    g_auto(Lowerer) lowerer = {0};
+    g_auto(Arena) arena = {0};
+    const char *kernel =
+        kernel_of(&arena, "mov.b32 %r1, 1;\n$L: { .loc 1 2 3\n@%p1 mov.b32 %r2, %r1; }\nmov.b32 %r3, %r2;");
+    const char *text = arena_format(&arena, "// A comment\n%s", kernel);
+    /* Each copy has its own allocation, so that a sanitizer sees a read past its end. */
+    for (size_t length = 1; length < strlen(text); length++) {
+        g_autofree char *cut = g_memdup2(text, length);
+        assert_lowers_alike(&lowerer, (Text){cut, length});
+    }
+}
+
 TEST(the_shortcut_interns_no_register_of_a_family)
 {
     g_auto(Lowerer) lowerer = {0};
-    const Function *function = lowered(&lowerer, "mov.b32 %r1, 1;\n@%p1 mov.b32 %r2, %r1;\nmov.b32 %r3, %r2;");
+    const Function *function =
+        lowered(&lowerer, "mov.b32 %r1, 1;\n@%p1 mov.b32 %r2, %r1;\nmov.b32 %r3, %r2;");
     assert_int_equal(function->registers.count, 4);
     assert_int_equal(interner_find(&function->names, text_of("%r2")), NONE);
     assert_text_equal(operand_name(function, function->instructions.items[2].operands.begin), "%r3");
@@ -160,13 +262,15 @@ TEST(a_later_label_hides_an_outer_name)
 TEST(a_huge_range_costs_only_what_is_used)
 {
     g_auto(Lowerer) lowerer = {0};
-    const Function *function = lowered(&lowerer, ".reg .b32 %h<999999999>; mov.b32 %h99999999, 1; mov.b32 %h1, %h099999999;");
+    const Function *function =
+        lowered(&lowerer, ".reg .b32 %h<999999999>; mov.b32 %h99999999, 1; mov.b32 %h1, %h099999999;");
     assert_int_equal(function->registers.count, 2);
     assert_int_equal(function->values.items[function->inputs.items[0]].instruction, 0);
 }
 
 /* Blocks 1 to 4: a test, one arm, a loop with a phi for %r1, and the ret. */
-static const char *const sound_body = "mov.b32 %r1, 0; @%p1 bra L; mov.b32 %r1, 1; L: add.u32 %r1, %r1, 1; @%p1 bra L;";
+static const char *const sound_body =
+    "mov.b32 %r1, 0; @%p1 bra L; mov.b32 %r1, 1; L: add.u32 %r1, %r1, 1; @%p1 bra L;";
 
 #define ASSERT_CAUGHT(damage)                                       \
     do {                                                            \
@@ -197,8 +301,10 @@ TEST(the_verifier_catches_a_damaged_graph)
 
 TEST(the_verifier_catches_damaged_values)
 {
-    ASSERT_CAUGHT(function->inputs.items[function->instructions.items[3].first_input] = function->instructions.items[2].first_value);
-    ASSERT_CAUGHT(function->inputs.items[function->first_phi_input] = function->instructions.items[3].first_value);
+    ASSERT_CAUGHT(function->inputs.items[function->instructions.items[3].first_input] =
+                      function->instructions.items[2].first_value);
+    ASSERT_CAUGHT(function->inputs.items[function->first_phi_input] =
+                      function->instructions.items[3].first_value);
     ASSERT_CAUGHT(VECTOR_LAST(function->values).block = 4);
     ASSERT_CAUGHT(function->uses.ids[0] = function->first_phi_input);
 }
@@ -209,6 +315,7 @@ int main(void)
         cmocka_unit_test(the_corpus_lowers_alike),
         cmocka_unit_test(random_graphs_verify),
         cmocka_unit_test(nearly_ordinary_statements_lower_alike),
+        cmocka_unit_test(a_text_cut_anywhere_lowers_alike),
         cmocka_unit_test(the_shortcut_interns_no_register_of_a_family),
         cmocka_unit_test(a_label_holds_throughout_its_scope),
         cmocka_unit_test(a_later_label_hides_an_outer_name),

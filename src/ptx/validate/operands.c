@@ -1,6 +1,6 @@
 /* Checks one operand against one pattern. The rules are those of the ISA's "Operand Type Information" and
    "Operand Size Exceeding Instruction-Type Size", loosened wherever ptxas is looser. */
-#include "ptx/validate/fault.h"
+#include "ptx/validate/validator.h"
 
 static const Fault fits = {FAULT_NONE, NULL};
 

@@ -1,4 +1,4 @@
-#include "ptx/validate/precedent.h"
+#include "ptx/validate/validator.h"
 
 #include "ptx/forms/match.h"
 

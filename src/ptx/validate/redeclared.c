@@ -1,5 +1,5 @@
 /* Finds labels and variables that one scope declares twice, and functions that a module defines twice. */
-#include "ptx/validate/fault.h"
+#include "ptx/validate/validator.h"
 
 typedef struct DeclaredNames {
     Interner plain, ranges; /* %r and %r<4> may stand together */

@@ -1,7 +1,7 @@
 /* The checks that need a name's declaration: calls against prototypes, what may be done with parameters and
    special registers, and what an undeclared name may have meant. */
 #include "base/suggest.h"
-#include "ptx/validate/fault.h"
+#include "ptx/validate/validator.h"
 
 static const Complaint no_complaint = {0};
 

@@ -2,8 +2,7 @@
    ptxas would refuse the module: if its header is missing, what the table of forms does not know is
    doubtful. So is any instruction that is neither known nor a slip for one that is. In an ISA newer than the
    table, what the table does not know is only noted as unchecked. */
-#include "ptx/validate/fault.h"
-#include "ptx/validate/precedent.h"
+#include "ptx/validate/validator.h"
 
 enum {
     MOST_SUGGESTIONS = 20 /* for one function, since each looks at all its names */

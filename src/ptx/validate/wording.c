@@ -1,5 +1,5 @@
 /* Puts patterns, operands and the faults between them into words. */
-#include "ptx/validate/fault.h"
+#include "ptx/validate/validator.h"
 
 static const char *describe_ranges(Arena *arena, const Pattern *pattern)
 {

@@ -1,5 +1,5 @@
 /* The parser's actions for variables and parameters. */
-#include "ptx/builder.h"
+#include "ptx/actions/builder.h"
 
 static void forget_variable(Builder *builder)
 {

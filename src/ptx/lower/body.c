@@ -1,5 +1,5 @@
 /* Lowers a body in the pass that parses it. Its instructions never join the syntax tree. */
-#include "ptx/lowering.h"
+#include "ptx/lower/lowering.h"
 
 enum {
     MOST_WARNINGS = 5 /* for one function */

@@ -1,4 +1,4 @@
-#include "ptx/scopes.h"
+#include "ptx/lower/scopes.h"
 
 #include "ptx/words.h"
 

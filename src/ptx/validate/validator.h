@@ -64,6 +64,26 @@ typedef VECTOR(struct DeclaredNames) OpenScopes;
 Complaint check_redeclaration(const Validator *validator, OpenScopes *scopes, const Statement *statement);
 Complaint check_redefinition(const Validator *validator);
 
+/* precedent.c. Compilers write the same few instructions over and over, with other registers. One that
+ * differs from a valid one in nothing that the checks look at is valid too. */
+enum {
+    PRECEDENT_SLOTS = 128
+};
+
+typedef struct {
+    const Instruction *instruction; /* NULL if there is none yet */
+    bool limits_integers;           /* some form of its mnemonic takes only certain numbers */
+} Precedent;
+
+/* The latest valid instruction for each slot, which mnemonics share by id. Empty when zeroed. */
+typedef struct {
+    Precedent slots[PRECEDENT_SLOTS];
+} Precedents;
+
+/* The instruction must have drawn no complaint. */
+void precedents_add(Precedents *precedents, const Instruction *instruction);
+bool precedents_cover(const Precedents *precedents, const Function *function, const Instruction *instruction);
+
 /* symbols.c */
 Complaint check_call(const Validator *validator, const Instruction *instruction);
 Complaint check_address_size(const Validator *validator, const Instruction *instruction);

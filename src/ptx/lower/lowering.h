@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ptx/lower.h"
-#include "ptx/scopes.h"
+#include "ptx/lower/scopes.h"
 
 /* A label is known throughout its scope, so it may be used before it is declared. */
 typedef struct {
@@ -35,30 +35,31 @@ typedef struct {
     bool has_unknown_operations;
 } Lowering;
 
-/* lower_labels.c */
+/* labels.c */
 void open_label_scope(Lowering *lowering, uint32_t offset);
 void declare_label(Lowering *lowering, uint32_t name);
-/* For each operand with a name that was looked up, once it has its final place. */
-void note_name_use(Lowering *lowering, Operand *operand);
+void note_resolved_use(Lowering *lowering, const Operand *operand);
+/* For a name that nothing declares yet, once the operand has its final place. */
+void note_early_use(Lowering *lowering, Operand *operand);
 void lower_target_list(Lowering *lowering, const Statement *statement);
 void fill_jump_tables(Lowering *lowering);
 
-/* lower_instruction.c */
+/* instruction.c */
 /* Makes room for so many more operands, side by side. */
 void reserve_operands(Lowering *lowering, uint32_t count);
 /* Turns an operand with a `name` into what that names. */
 void resolve_name(Lowering *lowering, Operand *operand);
 /* The same within an instruction, which then reads or writes it. */
 void lower_name(Lowering *lowering, Instruction *instruction, Operand *operand, unsigned role);
-void note_name_uses(Lowering *lowering, const Instruction *instruction);
+void note_early_uses(Lowering *lowering, const Instruction *instruction);
 void add_implicit_operands(Lowering *lowering, const Instruction *instruction);
 void lower_instruction(Lowering *lowering, const Statement *statement, Mnemonic *mnemonic);
 
-/* lower_ordinary.c */
+/* ordinary.c */
 /* The offset of a ';' that stops every reader, and after which a MnemonicKey can be read; or 0. */
 uint32_t ordinary_end(Text text, Extent body);
 
-/* lower.c. Lowers the statements that the tree has gained. */
+/* body.c. Lowers the statements that the tree has gained. */
 void lower_new_statements(Lowering *lowering);
 
 /* parse.c. Parses a body into the tree, which is empty. `lowering` may be NULL. */
@@ -145,6 +146,8 @@ INLINE void finish_instruction(Lowering *lowering, Instruction *instruction, Mne
     if (instruction->guard || operation->traits & TRAIT_READS_CARRY || has_modifier(operation, MOD_CC) ||
         operation->effect == EFFECT_RETURN)
         add_implicit_operands(lowering, instruction);
+    if (instruction->has_symbols)
+        note_early_uses(lowering, instruction);
     instruction->input_count = function->inputs.count - instruction->first_input;
     instruction->value_count = function->values.count - instruction->first_value;
     tally_operation(lowering, mnemonic);

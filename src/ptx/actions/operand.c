@@ -1,5 +1,5 @@
 /* The parser's actions for literals, names and the operands that hold others. */
-#include "ptx/builder.h"
+#include "ptx/actions/builder.h"
 
 /* Like ptxas, this wraps past 64 bits. The scanner has checked the digits. */
 static uint64_t read_digits(Text digits, unsigned base)

@@ -1,4 +1,4 @@
-#include "ptx/print_writer.h"
+#include "ptx/print/writer.h"
 
 #include "parser.tab.h"
 

@@ -1,5 +1,5 @@
 /* The parser's actions for instructions, labels and scopes. */
-#include "ptx/builder.h"
+#include "ptx/actions/builder.h"
 
 /* Adds the statement being read to the tree, and starts the next. */
 Statement *build_text(Builder *builder, StatementKind kind)
@@ -115,8 +115,8 @@ bool end_statement(Builder *builder, bool has_lookahead)
     if (!is_lowering(builder))
         return false;
     lower_new_statements(builder->lowering);
-    /* A prototype may go on, and the last brace ends the body. */
-    if (builder->open_header != NONE || !builder->scope_depth || (has_lookahead && !builder->token.length))
+    /* A prototype may go on. The body ends at its last brace, or at the empty token that ends the text. */
+    if (builder->open_header != NONE || !builder->scope_depth || !builder->token.length)
         return false;
     bool is_read = has_lookahead || builder->held_kind;
     Place from =

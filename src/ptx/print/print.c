@@ -1,5 +1,5 @@
 /* Lays out each statement: where its lines start, and what goes between its tokens. */
-#include "ptx/print_writer.h"
+#include "ptx/print/writer.h"
 
 #include "parser.tab.h"
 

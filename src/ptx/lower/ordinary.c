@@ -1,22 +1,22 @@
-/* The grammar's shortcut. Nearly all of a compiler's output is labels, braces and ordinary instructions, which lie
-   on one line and look like this:
+/* The grammar's shortcut. Nearly all of a compiler's output is labels, braces and ordinary instructions,
+   which lie on one line and look like this:
 
        @!%p1 ld.global.v2.f32 {%f1, %f2}, [%rd3+-8];
 
-   Between two statements the grammar calls this file, which lowers such statements as it reads them. %f1 is never
-   interned: it is decoded as a family and a number. At anything else, valid or not, the shortcut stops at the
-   start of the statement, and the grammar goes on. It accepts nothing that the grammar would refuse, and so
-   reports no errors. The tests and the fuzzer check that the IR is the same without it.
+   Between two statements the grammar calls this file, which lowers such statements as it reads them. %f1 is
+   never interned: it is decoded as a family and a number. At anything else, valid or not, the shortcut stops
+   at the start of the statement, and the grammar goes on. It accepts nothing that the grammar would refuse,
+   and so reports no errors. The tests and the fuzzer check that the IR is the same without it.
 
-   Each reader takes a position and returns the one after what it read, or NULL if the text is not ordinary. */
-#include "ptx/builder.h"
+   Each reader takes a position and returns the one after what it read, or NULL if the text is not ordinary.
+ */
+#include "ptx/actions/builder.h"
 
 typedef struct {
     Lowering *lowering;
     const char *text; /* the whole input */
     Instruction *instruction;
-    Operand *next;      /* the room for its next operand */
-    bool has_looked_up; /* some name was no family's */
+    Operand *next; /* the room for its next operand */
 } Reader;
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
@@ -169,11 +169,10 @@ INLINE const char *read_name(Reader *reader, const char *at, unsigned role)
     RegisterId reg;
     const char *end = read_family_register(&lowering->scopes, at, &reg);
     if (G_UNLIKELY(!end)) {
-        reader->has_looked_up = true;
         *reader->next = (Operand){.offset = offset};
         return read_symbol(lowering, reader->instruction, at, reader->next++, role);
     }
-    *reader->next = (Operand){OPERAND_REGISTER, .registers = 1, .offset = offset, .name = NONE, .reg = reg};
+    *reader->next = (Operand){OPERAND_REGISTER, .registers = 1, .offset = offset, .reg = reg};
     use_register(lowering, reader->next++, role);
     return end;
 }
@@ -254,7 +253,8 @@ INLINE const char *read_guard(Reader *reader, const char *at)
 INLINE uint64_t mark_word_ends(uint64_t word)
 {
     uint64_t semicolons = word ^ EACH_BYTE(';');
-    return (((word - EACH_BYTE(' ' + 1)) & ~word) | ((semicolons - EACH_BYTE(1)) & ~semicolons)) & EACH_BYTE(0x80);
+    return (((word - EACH_BYTE(' ' + 1)) & ~word) | ((semicolons - EACH_BYTE(1)) & ~semicolons)) &
+           EACH_BYTE(0x80);
 }
 
 /* Its length is that of the word, or the size of the key if the word is not shorter. */
@@ -285,7 +285,8 @@ INLINE const char *read_mnemonic(MnemonicTable *table, const char *at, Mnemonic 
     MnemonicKey key = read_key(at);
     uint64_t hash = (key.parts[0] + 3 * key.parts[1] + 5 * key.parts[2]) * UINT64_C(0x9E3779B97F4A7C15);
     MnemonicKey *recent = &table->recent[hash >> (64 - RECENT_MNEMONIC_BITS)];
-    if (G_LIKELY(recent->mnemonic && !((recent->parts[0] ^ key.parts[0]) | (recent->parts[1] ^ key.parts[1]) | (recent->parts[2] ^ key.parts[2])))) {
+    if (G_LIKELY(recent->mnemonic && !((recent->parts[0] ^ key.parts[0]) | (recent->parts[1] ^ key.parts[1]) |
+                                       (recent->parts[2] ^ key.parts[2])))) {
         *mnemonic = recent->mnemonic;
         return skip_blanks(at + key.length);
     }
@@ -296,12 +297,11 @@ INLINE const char *read_mnemonic(MnemonicTable *table, const char *at, Mnemonic 
     return skip_blanks(at + key.mnemonic->operation.mnemonic.length);
 }
 
-INLINE const char *read_instruction(Lowering *lowering, MnemonicTable *table, const char *at,
-                                    uint32_t line)
+INLINE const char *read_instruction(Lowering *lowering, MnemonicTable *table, const char *at, uint32_t line)
 {
     const char *text = lowering->module->ir.text.data;
     Instruction *instruction = start_instruction(lowering, (Place){(uint32_t)(at - text), line});
-    Reader reader = {lowering, text, instruction, instruction->operands.begin, false};
+    Reader reader = {lowering, text, instruction, instruction->operands.begin};
     Mnemonic *mnemonic;
     if ((*at == '@' && !(at = read_guard(&reader, at))) || !(at = read_mnemonic(table, at, &mnemonic)) ||
         (*at != ';' && !(at = read_operands(&reader, at, mnemonic->operation.writes)))) {
@@ -311,8 +311,6 @@ INLINE const char *read_instruction(Lowering *lowering, MnemonicTable *table, co
     }
     instruction->operands.end = reader.next;
     instruction->end = (uint32_t)(at + 1 - text);
-    if (reader.has_looked_up)
-        note_name_uses(lowering, instruction);
     finish_instruction(lowering, instruction, mnemonic);
     return at + 1;
 }
@@ -372,8 +370,9 @@ Place lower_ordinary_statements(Builder *builder, Place from)
     const char *at = text + from.offset;
     uint32_t line = from.line;
     while ((at = skip_to_statement(at, end, &line)) < end && lowering->room.begin < lowering->room.end) {
-        const char *next = is_small_letter(*at) || *at == '@' ? read_instruction(lowering, builder->mnemonics, at, line)
-                                                              : read_label_or_brace(builder, at, line);
+        const char *next = is_small_letter(*at) || *at == '@'
+                               ? read_instruction(lowering, builder->mnemonics, at, line)
+                               : read_label_or_brace(builder, at, line);
         if (!next)
             break;
         at = next;

@@ -1,5 +1,5 @@
 /* The parser's actions for a function's header, and for the directives and body that attach to it. */
-#include "ptx/builder.h"
+#include "ptx/actions/builder.h"
 
 void end_results(Builder *builder)
 {

@@ -1,7 +1,7 @@
 /* The parser's state and its actions, private to this folder. */
 #pragma once
 
-#include "ptx/lowering.h"
+#include "ptx/lower/lowering.h"
 #include "ptx/outline.h"
 
 enum {
@@ -109,7 +109,7 @@ void skip_statement(Builder *builder, int kind);
 void skip_module_item(Builder *builder, int kind);
 void build_other_directive(Builder *builder, Token word);
 
-/* build_operand.c */
+/* operand.c */
 uint64_t read_integer(const Builder *builder, Token token);
 uint32_t read_count(Builder *builder, Token token);
 uint32_t push_constant(Builder *builder, Token token, int64_t value);
@@ -127,7 +127,7 @@ uint32_t fold_unary(Builder *builder, Token sign, uint32_t operand);
 uint32_t fold_binary(Builder *builder, uint32_t left, int kind, Token sign, uint32_t right);
 uint32_t fold_conditional(Builder *builder, Token sign, uint32_t test, uint32_t yes, uint32_t no);
 
-/* build_statement.c */
+/* statement.c */
 Statement *build_text(Builder *builder, StatementKind kind);
 void build_list(Builder *builder, StatementKind kind, Token first, Token last);
 void build_label(Builder *builder, Token name, Token colon);
@@ -142,15 +142,15 @@ void build_instruction(Builder *builder, Token semicolon);
    on, so that a token that was read ahead is to be dropped. */
 bool end_statement(Builder *builder, bool has_lookahead);
 
-/* lower_ordinary.c. Lowers the ordinary statements that follow `from`, and returns the place after them. */
+/* lower/ordinary.c. Lowers the ordinary statements that follow `from`, and returns the place after them. */
 Place lower_ordinary_statements(Builder *builder, Place from);
 
-/* build_header.c */
+/* header.c */
 void build_version(Builder *builder, Token directive, Token version);
 void build_target_option(Builder *builder, Token option);
 void build_address_size(Builder *builder, Token directive, Token size);
 
-/* build_debug.c */
+/* debug.c */
 void begin_file(Builder *builder, Token directive, Token index, Token path);
 void build_unnumbered_file(Builder *builder, Token directive, Token path);
 void begin_file_in(Builder *builder, Token directive, Token index, Token folder, Token path);
@@ -164,7 +164,7 @@ void end_section(Builder *builder, Token brace);
 void label_debug_string(Builder *builder, Token name);
 void build_datum(Builder *builder, Token integer);
 
-/* build_declaration.c */
+/* declaration.c */
 void begin_prefixes(Builder *builder);
 void set_linkage(Builder *builder, Token linkage);
 void set_alignment(Builder *builder, Token bytes);
@@ -179,7 +179,7 @@ void take_initializer(Builder *builder, uint32_t operand);
 void drop_variables(Builder *builder);
 void build_declaration(Builder *builder, Token semicolon);
 
-/* build_function.c */
+/* function.c */
 void end_results(Builder *builder);
 void build_function(Builder *builder, Token kind, Token name);
 void build_prototype(Builder *builder, Token directive);

@@ -1,5 +1,5 @@
 /* Lowers an instruction that the grammar has read: resolves its names, and lists what it reads and writes. */
-#include "ptx/lowering.h"
+#include "ptx/lower/lowering.h"
 
 void reserve_operands(Lowering *lowering, uint32_t count)
 {
@@ -16,6 +16,8 @@ void reserve_operands(Lowering *lowering, uint32_t count)
 void resolve_name(Lowering *lowering, Operand *operand)
 {
     Meaning meaning = scopes_resolve(&lowering->scopes, operand->name);
+    if (meaning.kind != OPERAND_NAME)
+        note_resolved_use(lowering, operand);
     operand->kind = meaning.kind;
     operand->id = meaning.id;
     if (meaning.kind != OPERAND_REGISTER)
@@ -61,12 +63,11 @@ void lower_name(Lowering *lowering, Instruction *instruction, Operand *operand, 
                                 lowering->function->registers.items[operand->reg].at_module_scope;
 }
 
-/* A register that was found by its family has no name. */
-void note_name_uses(Lowering *lowering, const Instruction *instruction)
+void note_early_uses(Lowering *lowering, const Instruction *instruction)
 {
     for (Operand *part = operands_with_guard(instruction).begin; part < instruction->operands.end; part++)
-        if (part->kind >= OPERAND_NAME && part->kind <= OPERAND_FUNCTION && part->name != NONE)
-            note_name_use(lowering, part);
+        if (part->kind == OPERAND_NAME)
+            note_early_use(lowering, part);
 }
 
 static void lower_operands(Lowering *lowering, Instruction *instruction, Writes writes)
@@ -95,7 +96,6 @@ void lower_instruction(Lowering *lowering, const Statement *statement, Mnemonic 
         lower_name(lowering, instruction, guard, ROLE_READ);
     }
     lower_operands(lowering, instruction, mnemonic->operation.writes);
-    note_name_uses(lowering, instruction);
     lowering->has_unknown_operations |= mnemonic->operation.opcode == OP_UNKNOWN;
     finish_instruction(lowering, instruction, mnemonic);
 }

@@ -1,5 +1,5 @@
 /* The parser's actions for .version, .target and .address_size. */
-#include "ptx/builder.h"
+#include "ptx/actions/builder.h"
 #include "ptx/forms/requirement.h"
 
 /* From here on, an unknown number or suffix may be that of a newer GPU. */

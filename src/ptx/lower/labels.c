@@ -1,7 +1,7 @@
 /* A name that nothing declares yet waits for a label, which then resolves the uses within its scope. Rarely,
    a label hides something that its name was already taken for. The body is then lowered again, with each
    label declared where its scope opens. */
-#include "ptx/lowering.h"
+#include "ptx/lower/lowering.h"
 
 typedef struct LabelUses {
     uint32_t last_early;    /* among the early uses, from 1; 0 if none is waiting */
@@ -20,13 +20,14 @@ static LabelUses *uses_of(Lowering *lowering, uint32_t name)
     return &lowering->labels.uses.items[name];
 }
 
-void note_name_use(Lowering *lowering, Operand *operand)
+void note_resolved_use(Lowering *lowering, const Operand *operand)
+{
+    uses_of(lowering, operand->name)->last_resolved = operand->offset;
+}
+
+void note_early_use(Lowering *lowering, Operand *operand)
 {
     LabelUses *uses = uses_of(lowering, operand->name);
-    if (operand->kind != OPERAND_NAME) {
-        uses->last_resolved = operand->offset;
-        return;
-    }
     VECTOR_PUSH(lowering->arena, lowering->labels.early_uses, (EarlyUse){operand, uses->last_early});
     uses->last_early = lowering->labels.early_uses.count;
     lowering->labels.waiting_count++;
@@ -96,7 +97,8 @@ static void add_target(Lowering *lowering, const Operand *listed, uint32_t numbe
                          text_of(arena_format(lowering->arena, "%.*s%u", TEXT_ARGS(stem), number)));
     }
     resolve_name(lowering, target);
-    note_name_use(lowering, target);
+    if (target->kind == OPERAND_NAME)
+        note_early_use(lowering, target);
 }
 
 void lower_target_list(Lowering *lowering, const Statement *statement)

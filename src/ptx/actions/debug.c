@@ -1,5 +1,5 @@
 /* The parser's actions for .file, .loc and .section. */
-#include "ptx/builder.h"
+#include "ptx/actions/builder.h"
 
 static Text unquoted(const Builder *builder, Token string)
 {

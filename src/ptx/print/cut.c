@@ -1,6 +1,6 @@
 /* A search over the names that statements declare and use. It does not resolve scopes, so a local name that
    hides one of the module's keeps a statement too many, and never one too few. */
-#include "ptx/cut.h"
+#include "ptx/print.h"
 
 #include "ptx/words.h"
 
