@@ -9,24 +9,28 @@ enum {
     MOST_DIFFERENCES = 5,
 };
 
-/* One distinct string. */
+/* One of the distinct strings that are shortened together. */
 typedef struct {
     const char *full;
-    const char *stem;        /* its short form, were it alone */
-    const char *differences; /* from the names that it would look like */
+    const char *stem;        /* the short form that it would have if it were alone */
+    const char *differences; /* the words that tell it from the strings that it would look like */
     const char *shown;
     uint32_t id;
 } Label;
 
 typedef SPAN(Label) Labels;
 
-const char *printable(Arena *arena, const char *string)
+char *printable(Arena *arena, const char *string)
 {
     const char *at = string;
-    while (g_ascii_isprint(*at) || strncmp(at, ELLIPSIS, strlen(ELLIPSIS)) == 0)
-        at += g_ascii_isprint(*at) ? 1 : strlen(ELLIPSIS);
-    if (!*at)
-        return arena_string(arena, string);
+    for (;; at += strlen(ELLIPSIS)) {
+        while (*at >= ' ' && *at <= '~')
+            at++;
+        if (!*at)
+            return arena_text(arena, (Text){string, (size_t)(at - string)});
+        if (strncmp(at, ELLIPSIS, strlen(ELLIPSIS)) != 0)
+            break;
+    }
     g_autofree char *repaired = text_printable(text_of(string));
     return arena_string(arena, repaired);
 }
@@ -70,9 +74,15 @@ static const char *start_of_tail(const char *string, size_t width)
     return at;
 }
 
+/* Takes time proportional to the width, however long the string is. */
+static bool fits(const char *string, size_t width)
+{
+    return strnlen(string, width + 1) <= width || !*end_of_head(string, width);
+}
+
 const char *elide(Arena *arena, const char *string, size_t width, Elision where)
 {
-    if (where == ELIDE_NEVER || display_width(string) <= width)
+    if (where == ELIDE_NEVER || fits(string, width))
         return string;
     size_t kept = MAX(width, 1) - 1;
     size_t head = where == ELIDE_END ? kept : where == ELIDE_MIDDLE ? (kept + 1) / 2 : 0;
@@ -90,68 +100,71 @@ static bool is_name_byte(char byte)
     return g_ascii_isalnum(byte) || byte == '_' || (unsigned char)byte >= 0x80;
 }
 
-static void drop_noise(GString *name)
+static void drop_anonymous_namespaces(char *name)
 {
-    if (g_str_has_prefix(name->str, "void "))
-        g_string_erase(name, 0, strlen("void "));
     static const char anonymous[] = "(anonymous namespace)::";
-    size_t kept = 0;
-    for (const char *at = name->str; *at; at++) {
-        if (*at == '(' && g_str_has_prefix(at, anonymous))
-            at += strlen(anonymous) - 1;
-        else
-            name->str[kept++] = *at;
+    char *end = strstr(name, anonymous);
+    for (const char *rest = end; rest;) {
+        rest += strlen(anonymous);
+        const char *next = strstr(rest, anonymous);
+        size_t length = next ? (size_t)(next - rest) : strlen(rest) + 1;
+        end = (char *)memmove(end, rest, length) + length;
+        rest = next;
     }
-    g_string_truncate(name, kept);
 }
 
-static void drop_parameters(GString *name)
+static void drop_parameters(char *name)
 {
-    if (!g_str_has_suffix(name->str, ")"))
+    if (!g_str_has_suffix(name, ")"))
         return;
     size_t depth = 0;
-    for (size_t at = name->len; at-- > 1;) {
-        depth += name->str[at] == ')';
-        if (name->str[at] == '(' && --depth == 0) {
-            g_string_truncate(name, at);
+    for (size_t at = strlen(name); at-- > 1;) {
+        depth += name[at] == ')';
+        if (name[at] == '(' && --depth == 0) {
+            name[at] = '\0';
             return;
         }
     }
 }
 
 /* Also drops the spaces between template arguments, and the types of casts such as (Layout)1. */
-static void drop_namespaces(GString *name)
+static void drop_namespaces(char *name)
 {
-    size_t kept = 0;
-    size_t word = 0; /* where the identifier that was last kept starts */
-    for (const char *at = name->str; *at; at++) {
-        bool follows_word = word < kept;
-        if (follows_word && at[0] == ':' && at[1] == ':') {
-            kept = word;
+    char *end = name;
+    char *word = name; /* the start of the identifier that was last kept */
+    for (const char *at = name; *at; at++) {
+        bool follows_word = word < end;
+        if (is_name_byte(*at)) {
+            *end++ = *at;
+        } else if (follows_word && at[0] == ':' && at[1] == ':') {
+            end = word;
             at++;
-        } else if (follows_word && word && name->str[word - 1] == '(' && at[0] == ')' &&
-                   g_ascii_isdigit(at[1])) {
-            kept = --word;
+        } else if (follows_word && word > name && word[-1] == '(' && at[0] == ')' && g_ascii_isdigit(at[1])) {
+            end = --word;
         } else if (*at != ' ' || (follows_word && at[1] != '>')) {
-            name->str[kept++] = *at;
-            word = is_name_byte(*at) ? word : kept;
+            *end++ = *at;
+            word = end;
         }
     }
-    g_string_truncate(name, kept);
+    *end = '\0';
 }
 
-static GString *fold_arguments(const char *whole, unsigned deepest)
+/* Returns a copy in which an ellipsis stands for the template arguments that are nested deeper than
+ * `deepest`. */
+static char *fold_arguments(Arena *arena, const char *name, unsigned deepest)
 {
-    GString *name = g_string_new(NULL);
+    char *folded = arena_allocate(arena, (1 + strlen(ELLIPSIS)) * strlen(name) + 1);
+    char *end = folded;
     unsigned depth = 0;
-    for (const char *at = whole; *at; at++) {
+    for (const char *at = name; *at; at++) {
         depth -= *at == '>' && depth;
         if (depth <= deepest)
-            g_string_append_c(name, *at);
+            *end++ = *at;
         if (*at == '<' && depth++ == deepest)
-            g_string_append(name, ELLIPSIS);
+            end = stpcpy(end, ELLIPSIS);
     }
-    return name;
+    *end = '\0';
+    return folded;
 }
 
 static const char *cut(Arena *arena, const char *name, size_t width)
@@ -159,30 +172,24 @@ static const char *cut(Arena *arena, const char *name, size_t width)
     return elide(arena, name, width, strchr(name, ',') ? ELIDE_END : ELIDE_MIDDLE);
 }
 
-static bool fits(const GString *name, size_t width)
-{
-    return name->len <= width || display_width(name->str) <= width;
-}
-
 const char *shorten_name(Arena *arena, const char *demangled, size_t width)
 {
     g_auto(Arena) scratch = {0};
-    g_autoptr(GString) name = g_string_new(printable(&scratch, demangled));
-    drop_noise(name);
+    char *name = printable(&scratch, demangled);
+    name += g_str_has_prefix(name, "void ") ? strlen("void ") : 0;
+    drop_anonymous_namespaces(name);
     if (!fits(name, width))
         drop_parameters(name);
     if (!fits(name, width))
         drop_namespaces(name);
     for (unsigned deepest = DEEPEST_ARGUMENTS; deepest && !fits(name, width); deepest--) {
-        g_autoptr(GString) folded = fold_arguments(name->str, deepest);
-        /* A lone argument, as in CUTLASS's Kernel<Gemm<...>>, would say nothing once folded. */
-        if (strchr(folded->str, ','))
-            g_string_assign(name, folded->str);
+        char *folded = fold_arguments(&scratch, name, deepest);
+        /* A lone argument, as in CUTLASS's Kernel<Gemm<...>>, would say nothing once it was folded. */
+        name = strchr(folded, ',') ? folded : name;
     }
-    /* A member's own name says more than its class's arguments. */
-    g_autoptr(GString) bare = fold_arguments(name->str, 0);
-    bool takes_bare = !fits(name, width) && strstr(bare->str, ">::");
-    return arena_string(arena, cut(&scratch, takes_bare ? bare->str : name->str, width));
+    /* The name of a member says more than the arguments of its class. */
+    char *bare = fits(name, width) ? name : fold_arguments(&scratch, name, 0);
+    return arena_string(arena, cut(&scratch, strstr(bare, ">::") ? bare : name, width));
 }
 
 static int compare_shown(const void *left, const void *right)
@@ -192,7 +199,7 @@ static int compare_shown(const void *left, const void *right)
     return order ? order : COMPARE(a->id, b->id);
 }
 
-/* The end of the run of labels, sorted by compare_shown(), that look like the first. */
+/* Returns the end of the run of labels that look like the first. They must be sorted by compare_shown(). */
 static Label *end_of_alike(Label *first, Labels labels)
 {
     Label *end = first + 1;
@@ -240,7 +247,8 @@ static void show_difference(Arena *arena, Label *label, size_t offset, size_t wi
     label->shown = arena_format(arena, "%s%s", elide(arena, stem, width - taken, ELIDE_END), differences);
 }
 
-/* Shows, among names that look alike, the first word in which they differ. False if none looked alike. */
+/* Among names that look alike, shows the first word in which they differ. Returns false if none looked alike.
+ */
 static bool show_differences(Arena *arena, Labels labels, size_t width)
 {
     bool any_alike = false;
@@ -266,7 +274,8 @@ static uint32_t count_alike(Labels labels)
     return alike;
 }
 
-/* Numbers go by the stem as it is cut, since making room for them can make more labels look alike. */
+/* Making room for the numbers can make more labels look alike, so they are counted by the stem after its cut.
+ */
 static void number_alike(Arena *arena, Labels labels, size_t width)
 {
     size_t room = width - MIN(width, strlen(arena_format(arena, " [%u]", labels.count)));
@@ -343,7 +352,8 @@ static char *part_of_path(const char *path, PathPart part, size_t folder)
     return name;
 }
 
-/* In the order of preference. The file's name says most, but in a Triton cache only the folders differ. */
+/* These are in order of preference. A file's name says most, but in a Triton cache only the folders differ.
+ */
 static const struct {
     PathPart part;
     Elision where;

@@ -5,9 +5,10 @@
 
 #define ELLIPSIS "…"
 
-/* text_printable() into an arena. */
-const char *printable(Arena *arena, const char *string);
+/* Returns a copy that is valid UTF-8 and holds no control character. */
+char *printable(Arena *arena, const char *string);
 
+/* Counts terminal columns. This and elide() need valid UTF-8. */
 size_t display_width(const char *string);
 
 typedef enum {
@@ -17,7 +18,8 @@ typedef enum {
     ELIDE_END,
 } Elision;
 
-/* The string itself if it fits in `width` columns, else a copy with an ellipsis for the part left out. */
+/* Returns the string itself if it fits in `width` columns, and else a copy with an ellipsis in place of a
+ * part. */
 const char *elide(Arena *arena, const char *string, size_t width, Elision where);
 
 /* Makes any bytes printable, and then elides them. */

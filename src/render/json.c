@@ -135,6 +135,17 @@ void json_end(JsonWriter *json)
     json->needs_comma = true;
 }
 
+bool json_next_object(JsonWriter *json, bool has_next)
+{
+    if (json->closers[json->depth - 1] == '}')
+        json_end(json);
+    if (has_next)
+        json_begin_object(json, NULL);
+    else
+        json_end(json);
+    return has_next;
+}
+
 static void end_down_to(JsonWriter *json, unsigned depth)
 {
     while (json->depth > depth)

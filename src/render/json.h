@@ -85,6 +85,15 @@ void json_add_texts(JsonWriter *json, const char *key, const char *const *texts,
 #define JSON_ADD_ARRAY(json, key, ...) \
     (json_begin_array(json, key), JSON_ADD(json, __VA_ARGS__), json_end(json))
 
+/* Adds an array with an object for each item of a vector. The loop's body adds the members of one object, and
+   must not leave the loop. */
+#define JSON_EACH(json, key, item, vector)                                                        \
+    for (__typeof__(&*(vector).items) item = (json_begin_array(json, key), (vector).items),       \
+                                      item##_end = item ? item + (vector).count : (vector).items; \
+         json_next_object(json, item != item##_end); item++)
+/* Ends the array's open object. Then begins the next if there is one, and else ends the array. */
+bool json_next_object(JsonWriter *json, bool has_next);
+
 /* Starts compact JSON in memory. The writer must not move until json_take_memory(). */
 void json_open_memory(JsonWriter *json);
 /* Ends all that is open, and returns the text, which the caller frees. A second call returns NULL. */

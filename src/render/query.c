@@ -206,12 +206,10 @@ static void write_list_as_json(Arena *arena, FILE *stream)
         begin_json_row(&json);
         JSON_ADD(&json, json_text("name", query.name),
                  json_text("summary", arena_text(arena, query.summary)));
-        json_begin_array(&json, "parameters");
-        VECTOR_EACH (parameter, parameters)
-            JSON_ADD_OBJECT(&json, NULL, json_text("name", parameter->name),
-                            json_text("help", parameter->help), json_text("default", parameter->fallback),
-                            json_flag("required", parameter->is_required));
-        json_end(&json);
+        JSON_EACH (&json, "parameters", parameter, parameters)
+            JSON_ADD(&json, json_text("name", parameter->name), json_text("help", parameter->help),
+                     json_text("default", parameter->fallback),
+                     json_flag("required", parameter->is_required));
         JSON_ADD(&json, json_text("sql", query.sql));
         json_end(&json);
     }

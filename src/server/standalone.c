@@ -1,11 +1,20 @@
 #include "server/standalone.h"
 
 #include "base/interner.h"
-#include "server/shortlist.h"
 
 enum {
     PLAIN_OVERVIEW_BYTES = 1 << 20, /* smaller blocks are not compressed, so that grep finds the names */
 };
+
+/* A function that carries its detail in the page. It outlives its module. */
+typedef struct {
+    uint32_t id;
+    double rank;
+    Arena arena;
+    char *block;          /* the Kernel view's data */
+    const char *input;    /* the source of its module */
+    NamedSources sources; /* only their files are set */
+} KernelDetail;
 
 struct Standalone {
     StandaloneOptions options;
@@ -17,14 +26,22 @@ struct Standalone {
         uint32_t line;
     } errors[MOST_LISTED_ERRORS];
     Interner labels;
-    char *comparison; /* its block, or NULL */
-    Shortlist *shortlist;
+    char *comparison;   /* its block, or NULL */
+    GSequence *details; /* of KernelDetail, the highest rank first */
 };
+
+static void free_detail(void *data)
+{
+    KernelDetail *detail = data;
+    g_free(detail->block);
+    arena_free(&detail->arena);
+    g_free(detail);
+}
 
 Standalone *standalone_new(StandaloneOptions options)
 {
     Standalone *page = g_new(Standalone, 1);
-    *page = (Standalone){options, .shortlist = shortlist_new(options.most_kernels)};
+    *page = (Standalone){options, .details = g_sequence_new(free_detail)};
     json_open_memory(&page->rows);
     json_begin_array(&page->rows, NULL);
     json_open_memory(&page->tensor);
@@ -37,7 +54,7 @@ void standalone_free(Standalone *page)
     g_free(json_take_memory(&page->rows));
     g_free(json_take_memory(&page->tensor));
     g_free(page->comparison);
-    shortlist_free(page->shortlist);
+    g_sequence_free(page->details);
     arena_free(&page->arena);
     g_free(page);
 }
@@ -73,6 +90,55 @@ static void add_error(Standalone *page, const char *source, const Diagnostic *er
     page->errors[at].line = error->line;
 }
 
+/* Follows the Overview's default order, except that a function with no PTX comes last, having little to show.
+ */
+static double rank_of(const FunctionResult *function)
+{
+    const double *metrics = function->metrics;
+    double regs =
+        metrics[is_known(metrics[METRIC_REGISTERS]) ? METRIC_REGISTERS : METRIC_REGISTERS_ESTIMATED];
+    if (!is_known(metrics[METRIC_LIVE_PEAK]))
+        return -1;
+    return (is_known(regs) ? regs : 0) + metrics[METRIC_LIVE_PEAK] / UINT32_MAX;
+}
+
+static int compare_details(const void *left, const void *right, G_GNUC_UNUSED void *context)
+{
+    const KernelDetail *a = left, *b = right;
+    return a->rank != b->rank ? COMPARE(b->rank, a->rank) : COMPARE(a->id, b->id);
+}
+
+static void fill_detail(KernelDetail *detail, const ModuleResult *module, const FunctionResult *function)
+{
+    Arena *arena = &detail->arena;
+    JsonWriter json;
+    json_open_memory(&json);
+    write_kernel_view(&json, NULL, module, function);
+    detail->block = page_block(arena_format(arena, "kernel-%u", detail->id), &json, 0);
+    detail->input = arena_string(arena, module->source);
+    detail->sources = function_named_sources(arena, function);
+    VECTOR_EACH (source, detail->sources)
+        *source = (SourceLocation){arena_string(arena, source->file), .file_time = source->file_time,
+                                   .file_bytes = source->file_bytes};
+}
+
+/* Ranks all of a module's functions first, so that only those that then hold a place are written. */
+static void add_details(Standalone *page, const ModuleResult *module, uint32_t first_id)
+{
+    for (uint32_t at = 0; at < module->functions.count; at++) {
+        KernelDetail detail = {first_id + at, .rank = rank_of(&module->functions.items[at])};
+        g_sequence_insert_sorted(page->details, g_memdup2(&detail, sizeof detail), compare_details, NULL);
+        if ((unsigned)g_sequence_get_length(page->details) > page->options.most_kernels)
+            g_sequence_remove(g_sequence_iter_prev(g_sequence_get_end_iter(page->details)));
+    }
+    for (uint32_t at = 0; at < module->functions.count; at++) {
+        KernelDetail key = {first_id + at, .rank = rank_of(&module->functions.items[at])};
+        GSequenceIter *kept = g_sequence_lookup(page->details, &key, compare_details, NULL);
+        if (kept)
+            fill_detail(g_sequence_get(kept), module, &module->functions.items[at]);
+    }
+}
+
 void standalone_add(Standalone *page, ModuleResult *module)
 {
     uint32_t first_id = page->functions + 1;
@@ -83,7 +149,8 @@ void standalone_add(Standalone *page, ModuleResult *module)
     VECTOR_EACH (diagnostic, module->diagnostics)
         if (diagnostic->severity == SEVERITY_ERROR)
             add_error(page, module->source, diagnostic);
-    shortlist_add(page->shortlist, module, first_id);
+    add_details(page, module, first_id);
+    module_result_free(module);
 }
 
 void standalone_compare(Standalone *page, const char *old_name, const Snapshot *old, const Snapshot *new)
@@ -147,8 +214,9 @@ static void write_details(Standalone *page, StandaloneCounts *counts, FILE *stre
     json_open_memory(&files);
     json_begin_object(&files, NULL);
     size_t bytes = 0;
-    for (const KernelDetail *detail; (detail = shortlist_detail(page->shortlist, counts->detailed));
-         counts->detailed++) {
+    for (; counts->detailed < (uint32_t)g_sequence_get_length(page->details); counts->detailed++) {
+        const KernelDetail *detail =
+            g_sequence_get(g_sequence_get_iter_at_pos(page->details, (int)counts->detailed));
         bytes += strlen(detail->block);
         if (counts->detailed && bytes > page->options.most_detail_bytes)
             break;

@@ -4,16 +4,17 @@
 #include "render/comparison/formats.h"
 #include "results/names.h"
 
-/* Begins an object that names the function, and leaves it open. `demangled` is NULL if it is not yet known.
- */
-static void begin_function(JsonWriter *json, const Record *record, const char *demangled)
+static void add_names(JsonWriter *json, const Record *record, const char *demangled)
 {
-    g_auto(Arena) scratch = {0};
-    json_begin_object(json, NULL);
-    JSON_ADD(json, json_text("name", record->symbol),
-             json_text("demangled", demangled ? demangled : name_demangle(&scratch, record->symbol)),
+    JSON_ADD(json, json_text("name", record->symbol), json_text("demangled", demangled),
              json_text("target", record->target), json_text("variant", record->variant),
              json_text("kind", record->is_entry ? "entry" : "func"), json_text("source", record->source));
+}
+
+static void add_function(JsonWriter *json, const Record *record)
+{
+    g_auto(Arena) scratch = {0};
+    add_names(json, record, name_demangle(&scratch, record->symbol));
 }
 
 static void add_change(JsonWriter *json, const Change *change, bool is_diff)
@@ -43,26 +44,11 @@ static void add_changes(JsonWriter *json, const Comparison *comparison, bool is_
         g_auto(Arena) scratch = {0};
         const char *demangled = verdict->changes.count ? name_demangle(&scratch, verdict->new->symbol) : NULL;
         VECTOR_EACH (change, verdict->changes) {
-            begin_function(json, verdict->new, demangled);
+            json_begin_object(json, NULL);
+            add_names(json, verdict->new, demangled);
             add_change(json, change, is_diff);
             json_end(json);
         }
-    }
-    json_end(json);
-}
-
-static void add_added_and_removed(JsonWriter *json, const Comparison *comparison)
-{
-    json_begin_array(json, "added");
-    VECTOR_EACH (verdict, comparison->added) {
-        begin_function(json, (*verdict)->new, NULL);
-        json_end(json);
-    }
-    json_end(json);
-    json_begin_array(json, "removed");
-    VECTOR_EACH (record, comparison->removed) {
-        begin_function(json, *record, NULL);
-        json_end(json);
     }
     json_end(json);
 }
@@ -74,7 +60,8 @@ static void add_renamed(JsonWriter *json, const Comparison *comparison)
         const Record *old = verdict->old;
         if (!old || compare_identities(old, verdict->new) == 0)
             continue;
-        begin_function(json, verdict->new, NULL);
+        json_begin_object(json, NULL);
+        add_function(json, verdict->new);
         JSON_ADD(json, json_text("old_name", old->symbol), json_text("old_variant", old->variant),
                  json_text("old_target", old->target));
         json_end(json);
@@ -85,35 +72,25 @@ static void add_renamed(JsonWriter *json, const Comparison *comparison)
 static void add_reason(JsonWriter *json, const Reason *reason)
 {
     const LineCosts *line = reason->line;
-    json_begin_object(json, NULL);
     JSON_ADD(json, json_text("kind", reason->kind), json_text("text", reason->text));
     if (line)
         JSON_ADD(json, json_text("place", reason->place), json_text("file", line->line ? line->name : NULL),
                  json_nonzero("line", line->line), json_text("function", line->line ? NULL : line->name),
                  json_text("excerpt", reason->excerpt));
-    json_end(json);
 }
 
-static void add_regressions(JsonWriter *json, const Comparison *comparison)
+static void add_functions(JsonWriter *json, const Comparison *comparison)
 {
-    json_begin_array(json, "regressions");
-    VECTOR_EACH (verdict, comparison->regressions) {
-        begin_function(json, (*verdict)->new, NULL);
-        json_begin_array(json, "reasons");
-        VECTOR_EACH (reason, (*verdict)->reasons)
+    JSON_EACH (json, "added", verdict, comparison->added)
+        add_function(json, (*verdict)->new);
+    JSON_EACH (json, "removed", record, comparison->removed)
+        add_function(json, *record);
+    add_renamed(json, comparison);
+    JSON_EACH (json, "regressions", verdict, comparison->regressions) {
+        add_function(json, (*verdict)->new);
+        JSON_EACH (json, "reasons", reason, (*verdict)->reasons)
             add_reason(json, reason);
-        json_end(json);
-        json_end(json);
     }
-    json_end(json);
-}
-
-static void add_lost_targets(JsonWriter *json, const Comparison *comparison)
-{
-    json_begin_array(json, "lost_targets");
-    VECTOR_EACH (lost, comparison->lost_targets)
-        JSON_ADD_OBJECT(json, NULL, json_text("target", lost->name), json_number("functions", lost->count));
-    json_end(json);
 }
 
 static void add_totals(JsonWriter *json, const Comparison *comparison)
@@ -138,13 +115,12 @@ void write_comparison_json(const Comparison *comparison, bool is_diff, FILE *str
     json.line_depth = 2;
     JSON_ADD(&json, json_number("compared", comparison->paired));
     add_changes(&json, comparison, is_diff);
-    add_added_and_removed(&json, comparison);
-    add_renamed(&json, comparison);
-    add_regressions(&json, comparison);
+    add_functions(&json, comparison);
     if (is_diff)
         add_totals(&json, comparison);
     else
-        add_lost_targets(&json, comparison);
+        JSON_EACH (&json, "lost_targets", lost, comparison->lost_targets)
+            JSON_ADD(&json, json_text("target", lost->name), json_number("functions", lost->count));
     json_add_texts(&json, "errors", comparison->errors.items, comparison->errors.count);
     json_add_texts(&json, "notes", comparison->notes.items, comparison->notes.count);
     json_finish(&json);

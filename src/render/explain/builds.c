@@ -62,16 +62,12 @@ void show_builds(ExplainView *view)
 
 void write_json_builds(JsonWriter *json, const Builds *builds)
 {
-    json_begin_array(json, "builds");
-    VECTOR_EACH (build, builds->all) {
-        json_begin_object(json, NULL);
+    JSON_EACH (json, "builds", build, builds->all) {
         JSON_ADD(json, json_number("pick", build->position),
                  json_flag("explained", build->position == builds->shown), json_text("source", build->source),
                  json_text("target", build->target), json_text("variant", build->variant));
         for (size_t at = 0; at < G_N_ELEMENTS(compared); at++)
             JSON_ADD(json,
                      json_number(metric_table[compared[at]].name, build->figures.metrics[compared[at]]));
-        json_end(json);
     }
-    json_end(json);
 }

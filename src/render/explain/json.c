@@ -18,23 +18,17 @@ static void add_place(JsonWriter *json, const char *key, const ExplainRequest *r
 static void add_group(JsonWriter *json, const ExplainRequest *request, const HeldGroup *group)
 {
     g_auto(Arena) arena = {0};
-    json_begin_object(json, NULL);
     JSON_ADD(json, json_number("registers", group->registers), json_text("role", held_role_name(group->role)),
              json_location("location", group->source),
              json_text("code", source_line(&arena, &request->sources, group->source)),
              json_text("mnemonic", group->mnemonic));
-    json_begin_array(json, "values");
-    VECTOR_EACH (value, group->values) {
-        json_begin_object(json, NULL);
+    JSON_EACH (json, "values", value, group->values) {
         JSON_ADD(json, json_text("name", value->name), json_text("type", value->type),
                  json_number("bits", value->bits), json_number("registers", value->registers),
                  json_flag("uniform", value->is_uniform));
         add_place(json, "made_at", request, value->maker);
         add_place(json, "next_use", request, value->next_use);
-        json_end(json);
     }
-    json_end(json);
-    json_end(json);
 }
 
 static void add_peak(JsonWriter *json, const ExplainRequest *request, const Peak *peak)
@@ -43,10 +37,8 @@ static void add_peak(JsonWriter *json, const ExplainRequest *request, const Peak
     JSON_ADD(json, json_number("live", peak->live));
     add_place(json, "at", request, peak->instruction);
     JSON_ADD(json, json_index("hot_loop", peak->hot_loop));
-    json_begin_array(json, "groups");
-    VECTOR_EACH (group, peak->groups)
+    JSON_EACH (json, "groups", group, peak->groups)
         add_group(json, request, group);
-    json_end(json);
     json_end(json);
 }
 
@@ -69,18 +61,14 @@ static void add_next_step(JsonWriter *json, Arena *arena, const FunctionResult *
 static void add_regions(JsonWriter *json, const ExplainRequest *request)
 {
     const FunctionResult *function = request->function;
-    json_begin_array(json, "regions");
-    VECTOR_EACH (region, function->explanation->regions) {
-        json_begin_object(json, NULL);
+    JSON_EACH (json, "regions", region, function->explanation->regions) {
         add_place(json, "start", request, region->start);
         JSON_ADD(json, json_number("budget", region_budget(function, region)),
                  json_number("needed", peak_kept(&region->peak)),
                  json_number("headroom", region_headroom(function, region)),
                  json_number("instructions", region->instructions));
         add_peak(json, request, &region->peak);
-        json_end(json);
     }
-    json_end(json);
     JSON_ADD(json, json_number("regions_left_out", function->explanation->regions_left_out));
 }
 
@@ -91,7 +79,6 @@ static void add_loop(JsonWriter *json, const Listing *listing, const ListedLoop 
         LOOP_TALLIES(X)
 #undef X
     };
-    json_begin_object(json, NULL);
     JSON_ADD(json, json_number("line", listing->instructions.items[cost->first].line),
              json_number("last_line", listing->instructions.items[cost->last].line),
              json_location("location", cost->source), json_index("parent", loop->parent),
@@ -99,7 +86,6 @@ static void add_loop(JsonWriter *json, const Listing *listing, const ListedLoop 
              json_flag("divergent_exit", loop->exits_divergent), json_number("live_peak", cost->live_peak));
     for (LoopTally tally = 0; tally < LOOP_TALLY_COUNT; tally++)
         JSON_ADD(json, json_number(keys[tally], cost->tallies[tally]));
-    json_end(json);
 }
 
 static void add_explanation(JsonWriter *json, Arena *arena, const ExplainRequest *request)
@@ -109,27 +95,19 @@ static void add_explanation(JsonWriter *json, Arena *arena, const ExplainRequest
     add_peak(json, request, &explanation->peak);
     add_next_step(json, arena, request->function);
     add_regions(json, request);
-    json_begin_array(json, "inlined");
-    VECTOR_EACH (cost, explanation->inlined)
-        JSON_ADD_OBJECT(json, NULL, json_text("name", cost->name),
-                        json_text("demangled", name_demangle(arena, cost->name)),
-                        json_number("held", cost->held), json_number("instructions", cost->instructions),
-                        json_number("live_peak", cost->live_peak), json_location("inlined_at", cost->call));
-    json_end(json);
-    json_begin_array(json, "loops");
-    for (uint32_t at = 0; at < listing->loops.count; at++)
-        add_loop(json, listing, &listing->loops.items[at], &explanation->loops.items[at]);
-    json_end(json);
-    json_begin_array(json, "pressure");
-    VECTOR_EACH (instruction, listing->instructions)
-        JSON_ADD_OBJECT(json, NULL, json_number("line", instruction->line),
-                        json_number("live", instruction->live.units));
-    json_end(json);
+    JSON_EACH (json, "inlined", cost, explanation->inlined)
+        JSON_ADD(json, json_text("name", cost->name),
+                 json_text("demangled", name_demangle(arena, cost->name)), json_number("held", cost->held),
+                 json_number("instructions", cost->instructions), json_number("live_peak", cost->live_peak),
+                 json_location("inlined_at", cost->call));
+    JSON_EACH (json, "loops", loop, listing->loops)
+        add_loop(json, listing, loop, &explanation->loops.items[loop - listing->loops.items]);
+    JSON_EACH (json, "pressure", instruction, listing->instructions)
+        JSON_ADD(json, json_number("line", instruction->line), json_number("live", instruction->live.units));
 }
 
 static void add_line(JsonWriter *json, Arena *arena, const AnnotatedLine *line)
 {
-    json_begin_object(json, NULL);
     JSON_ADD(json, json_number("line", line->line), json_text("text", arena_text(arena, line->text)),
              json_number("instructions", line->instructions),
              json_number("live", line->instructions ? line->live : UNKNOWN), json_number("held", line->held),
@@ -139,39 +117,30 @@ static void add_line(JsonWriter *json, Arena *arena, const AnnotatedLine *line)
         if (line->marks >> mark & 1)
             JSON_ADD(json, json_text(NULL, mark_table[mark].name));
     json_end(json);
-    json_end(json);
 }
 
 static void add_annotation(JsonWriter *json, Arena *arena, const ExplainRequest *request)
 {
     Annotation annotation = annotate(arena, request);
-    json_begin_array(json, "annotation");
-    VECTOR_EACH (annotated, annotation.files) {
-        json_begin_object(json, NULL);
+    JSON_EACH (json, "annotation", annotated, annotation.files) {
         JSON_ADD(json, json_text("path", annotated->path),
                  json_text("kind", annotated->file ? "source" : "ptx"));
-        json_begin_array(json, "lines");
-        VECTOR_EACH (line, annotated->lines)
+        JSON_EACH (json, "lines", line, annotated->lines)
             add_line(json, arena, line);
-        json_end(json);
-        json_end(json);
     }
-    json_end(json);
 }
 
 static void add_sources(JsonWriter *json, Arena *arena, const ExplainRequest *request)
 {
     NamedSources named = function_named_sources(arena, request->function);
-    json_begin_array(json, "sources");
-    VECTOR_EACH (location, named) {
+    JSON_EACH (json, "sources", location, named) {
         const SourceFile *file = source_finder_find(&request->sources, location);
-        JSON_ADD_OBJECT(json, NULL, json_text("file", file->name),
-                        json_text("status", source_status_name(file->status)), json_text("path", file->path),
-                        json_flag("newer_than_build", file->path ? file->is_newer : UNKNOWN),
-                        json_flag("guessed", file->path ? file->is_guess : UNKNOWN),
-                        json_text("note", source_file_caveat(arena, file)));
+        JSON_ADD(json, json_text("file", file->name), json_text("status", source_status_name(file->status)),
+                 json_text("path", file->path),
+                 json_flag("newer_than_build", file->path ? file->is_newer : UNKNOWN),
+                 json_flag("guessed", file->path ? file->is_guess : UNKNOWN),
+                 json_text("note", source_file_caveat(arena, file)));
     }
-    json_end(json);
 }
 
 void explain_json(const ExplainRequest *request, FILE *stream)
@@ -192,10 +161,8 @@ void explain_json(const ExplainRequest *request, FILE *stream)
         JSON_ADD(&json, json_unknown("peak"), json_unknown("next_step"), json_unknown("regions"),
                  json_unknown("regions_left_out"), json_unknown("inlined"), json_unknown("loops"),
                  json_unknown("pressure"));
-    json_begin_array(&json, "findings");
-    VECTOR_EACH (finding, function->findings)
-        write_json_finding(&json, &(LintItem){request->module, function, finding});
-    json_end(&json);
+    JSON_EACH (&json, "findings", finding, function->findings)
+        add_json_finding(&json, &(LintItem){request->module, function, finding});
     write_json_builds(&json, &request->builds);
     add_sources(&json, &arena, request);
     if (request->annotate && function->explanation)

@@ -7,22 +7,23 @@ static void begin(LintWriter *writer)
     json_begin_array(&writer->json, "findings");
 }
 
-void write_json_finding(JsonWriter *json, const LintItem *item)
+void add_json_finding(JsonWriter *json, const LintItem *item)
 {
     const Finding *finding = item->finding;
-    JSON_ADD_OBJECT(
-        json, NULL, json_text("rule", finding->rule), json_text("severity", severity_name(finding->severity)),
-        json_text("source", item->module->source), json_text("target", item->module->target),
-        json_text("function", item->function->name), json_text("demangled", item->function->demangled),
-        json_nonzero("line", finding->line), json_nonzero("column", finding->column),
-        json_text("message", finding->message), json_number("loop_depth", finding->loop_depth),
-        json_number("copies", finding->copies), json_location("location", finding->source));
+    JSON_ADD(json, json_text("rule", finding->rule), json_text("severity", severity_name(finding->severity)),
+             json_text("source", item->module->source), json_text("target", item->module->target),
+             json_text("function", item->function->name), json_text("demangled", item->function->demangled),
+             json_nonzero("line", finding->line), json_nonzero("column", finding->column),
+             json_text("message", finding->message), json_number("loop_depth", finding->loop_depth),
+             json_number("copies", finding->copies), json_location("location", finding->source));
 }
 
 static void add(LintWriter *writer, const LintItem *item)
 {
     json_new_line(&writer->json, 0);
-    write_json_finding(&writer->json, item);
+    json_begin_object(&writer->json, NULL);
+    add_json_finding(&writer->json, item);
+    json_end(&writer->json);
 }
 
 static void add_gap(LintWriter *writer, UncheckedCause cause)

@@ -68,4 +68,5 @@ static inline bool lint_gap_is_denied(const LintWriter *writer, UncheckedCause c
 /* Says which rules went unchecked, where and why, and what the user can do. */
 const char *lint_describe_gap(Arena *arena, const LintWriter *writer, UncheckedCause cause);
 
-void write_json_finding(JsonWriter *json, const LintItem *item);
+/* Adds its members to the open object. */
+void add_json_finding(JsonWriter *json, const LintItem *item);

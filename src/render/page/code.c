@@ -59,9 +59,7 @@ static void add_peak(JsonWriter *json, const Peak *peak, FrameTable *frames)
 {
     json_begin_object(json, "peak");
     JSON_ADD(json, json_number("at", peak->instruction), json_number("live", peak->live));
-    json_begin_array(json, "groups");
-    VECTOR_EACH (group, peak->groups) {
-        json_begin_object(json, NULL);
+    JSON_EACH (json, "groups", group, peak->groups) {
         JSON_ADD(json, json_number("registers", group->registers),
                  json_text("role", held_role_name(group->role)),
                  json_index("frame", frame_number(frames, group->source)),
@@ -70,9 +68,7 @@ static void add_peak(JsonWriter *json, const Peak *peak, FrameTable *frames)
         VECTOR_EACH (value, group->values)
             JSON_ADD(json, json_text(NULL, value->name));
         json_end(json);
-        json_end(json);
     }
-    json_end(json);
     json_end(json);
 }
 
@@ -95,7 +91,6 @@ static void add_register(JsonWriter *json, const InspectedRegister *reg)
 
 static void add_pattern(JsonWriter *json, const LanePattern *pattern)
 {
-    json_begin_object(json, NULL);
     json_begin_array(json, "offsets");
     for (unsigned lane = 0; lane < WARP_SIZE; lane++)
         JSON_ADD(json,
@@ -108,28 +103,22 @@ static void add_pattern(JsonWriter *json, const LanePattern *pattern)
     JSON_ADD(json, json_number("active", pattern->active), json_number("bytes", pattern->bytes),
              json_number("swizzles", pattern->swizzles), json_number("phase", pattern->phase_lanes),
              json_flag("merged", pattern->is_merged));
-    json_end(json);
 }
 
 static void add_accesses(JsonWriter *json, const FunctionResult *function)
 {
-    json_begin_array(json, "accesses");
-    VECTOR_EACH (site, function->accesses) {
+    JSON_EACH (json, "accesses", site, function->accesses) {
         const InspectedAccess *lanes = &function->inspection->accesses.items[site - function->accesses.items];
-        JSON_ADD_OBJECT(
-            json, NULL, json_number("at", site->instruction), json_text("kind", access_kind_name(site->kind)),
-            json_text("space", space_name(site->resolved_space)), json_nonzero("bytes", site->bytes),
-            json_nonzero("sectors", site->sectors), json_nonzero("needed", site->needed_sectors),
-            json_nonzero("ways", site->conflict_ways), json_flag("uncoalesced", site->is_uncoalesced),
-            json_flag("conflicting", site->is_conflicting),
-            json_flag("guessed", site->rests_on_guessed_shape), json_index("global", lanes->global),
-            json_index("shared", lanes->shared));
+        JSON_ADD(json, json_number("at", site->instruction), json_text("kind", access_kind_name(site->kind)),
+                 json_text("space", space_name(site->resolved_space)), json_nonzero("bytes", site->bytes),
+                 json_nonzero("sectors", site->sectors), json_nonzero("needed", site->needed_sectors),
+                 json_nonzero("ways", site->conflict_ways), json_flag("uncoalesced", site->is_uncoalesced),
+                 json_flag("conflicting", site->is_conflicting),
+                 json_flag("guessed", site->rests_on_guessed_shape), json_index("global", lanes->global),
+                 json_index("shared", lanes->shared));
     }
-    json_end(json);
-    json_begin_array(json, "patterns");
-    VECTOR_EACH (pattern, function->inspection->patterns)
+    JSON_EACH (json, "patterns", pattern, function->inspection->patterns)
         add_pattern(json, pattern);
-    json_end(json);
 }
 
 void add_code(JsonWriter *json, const FunctionResult *function, FrameTable *frames)

@@ -12,7 +12,6 @@ static void add_function(JsonWriter *json, const Verdict *verdict)
 {
     g_auto(Arena) scratch = {0};
     const Record *record = verdict->new;
-    json_begin_object(json, NULL);
     JSON_ADD(json, json_text("name", record->symbol),
              json_text("demangled", name_demangle(&scratch, record->symbol)),
              json_text("target", record->target), json_text("source", record->source));
@@ -28,17 +27,15 @@ static void add_function(JsonWriter *json, const Verdict *verdict)
     VECTOR_EACH (reason, verdict->reasons)
         JSON_ADD_ARRAY(json, NULL, json_text(NULL, reason->place), json_text(NULL, reason->text));
     json_end(json);
-    json_end(json);
 }
 
 static void add_list(JsonWriter *json, const char *key, Verdicts verdicts)
 {
     json_begin_object(json, key);
     JSON_ADD(json, json_number("count", verdicts.count));
-    json_begin_array(json, "functions");
-    for (uint32_t at = 0; at < MIN(verdicts.count, LONGEST_LIST); at++)
-        add_function(json, verdicts.items[at]);
-    json_end(json);
+    verdicts.count = MIN(verdicts.count, LONGEST_LIST);
+    JSON_EACH (json, "functions", verdict, verdicts)
+        add_function(json, *verdict);
     json_end(json);
 }
 

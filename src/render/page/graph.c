@@ -14,36 +14,28 @@ static void add_blocks(JsonWriter *json, const FunctionResult *function)
                                         [EDGE_TAKEN] = "taken",
                                         [EDGE_NOT_TAKEN] = "not taken",
                                         [EDGE_CASE] = "case"};
-    json_begin_array(json, "blocks");
-    VECTOR_EACH (block, function->listing->blocks) {
-        json_begin_object(json, NULL);
+    JSON_EACH (json, "blocks", block, function->listing->blocks) {
         JSON_ADD(
             json, json_text("label", block->label), json_number("begin", block->begin),
             json_number("end", block->end), json_index("loop", block->loop),
             json_flag("reachable", function->blocks.items[block - function->listing->blocks.items].reachable),
             json_index("rejoins", block->post_dominator));
-        json_begin_array(json, "edges");
-        VECTOR_EACH (edge, block->edges)
-            JSON_ADD_OBJECT(json, NULL, json_index("to", edge->target), json_text("kind", kinds[edge->kind]),
-                            json_flag("back", edge->is_back));
-        json_end(json);
-        json_end(json);
+        JSON_EACH (json, "edges", edge, block->edges)
+            JSON_ADD(json, json_index("to", edge->target), json_text("kind", kinds[edge->kind]),
+                     json_flag("back", edge->is_back));
     }
-    json_end(json);
 }
 
 static void add_loops(JsonWriter *json, const FunctionResult *function, FrameTable *frames)
 {
     const LoopCost *cost = function->explanation->loops.items;
-    json_begin_array(json, "loops");
-    VECTOR_EACH (loop, function->listing->loops) {
-        JSON_ADD_OBJECT(json, NULL, json_number("header", loop->header), json_number("depth", loop->depth),
-                        json_number("first", cost->first), json_number("last", cost->last),
-                        json_index("frame", frame_number(frames, cost->source)),
-                        json_flag("divergent", loop->exits_divergent));
+    JSON_EACH (json, "loops", loop, function->listing->loops) {
+        JSON_ADD(json, json_number("header", loop->header), json_number("depth", loop->depth),
+                 json_number("first", cost->first), json_number("last", cost->last),
+                 json_index("frame", frame_number(frames, cost->source)),
+                 json_flag("divergent", loop->exits_divergent));
         cost++;
     }
-    json_end(json);
 }
 
 static void add_totals(JsonWriter *json, const char *key, const RegionTotals *totals)
@@ -67,17 +59,13 @@ static void add_tree(JsonWriter *json, Arena *arena, const RegionTree *tree)
 {
     const bool *open = regions_open_by_default(arena, tree, FIRST_NODES);
     json_begin_object(json, "tree");
-    json_begin_array(json, "regions");
-    VECTOR_EACH (region, tree->regions) {
-        json_begin_object(json, NULL);
+    JSON_EACH (json, "regions", region, tree->regions) {
         JSON_ADD(json, json_text("kind", region_kind_name(region->kind)), json_text("title", region->title),
                  json_index("parent", region->parent), json_number("begin", region->begin),
                  json_number("end", region->end), json_number("parts", region->parts),
                  json_index("loop", region->loop), json_flag("open", open[region - tree->regions.items]));
         add_totals(json, "totals", &region->totals);
-        json_end(json);
     }
-    json_end(json);
     json_add_indices(json, "order", tree->order, tree->block_count);
     json_add_indices(json, "region_of", tree->region_of, tree->block_count);
     json_begin_array(json, "block_totals");
@@ -102,26 +90,17 @@ static void add_reason(JsonWriter *json, Arena *arena, const DivergenceReason *r
     json_end(json);
 }
 
-static void add_branches(JsonWriter *json, Arena *arena, const FunctionResult *function)
-{
-    json_begin_array(json, "branches");
-    VECTOR_EACH (site, function->branches) {
-        json_begin_object(json, NULL);
-        JSON_ADD(json, json_number("at", site->instruction), json_flag("divergent", site->divergent));
-        if (site->reason)
-            add_reason(json, arena, site->reason);
-        else
-            JSON_ADD(json, json_unknown("reason"));
-        json_end(json);
-    }
-    json_end(json);
-}
-
 void add_graph(JsonWriter *json, const FunctionResult *function, FrameTable *frames)
 {
     RegionTree tree = region_tree(&frames->arena, function);
     add_blocks(json, function);
     add_loops(json, function, frames);
     add_tree(json, &frames->arena, &tree);
-    add_branches(json, &frames->arena, function);
+    JSON_EACH (json, "branches", site, function->branches) {
+        JSON_ADD(json, json_number("at", site->instruction), json_flag("divergent", site->divergent));
+        if (site->reason)
+            add_reason(json, &frames->arena, site->reason);
+        else
+            JSON_ADD(json, json_unknown("reason"));
+    }
 }

@@ -38,14 +38,12 @@ static void add_frames(JsonWriter *json, const FrameTable *table)
     VECTOR_EACH (path, table->paths.texts)
         JSON_ADD(json, json_text(NULL, path->data));
     json_end(json);
-    json_begin_array(json, "frames");
-    VECTOR_EACH (frame, table->frames.texts) {
+    JSON_EACH (json, "frames", frame, table->frames.texts) {
         uint32_t identity[3];
         memcpy(identity, frame->data, sizeof identity);
-        JSON_ADD_OBJECT(json, NULL, json_index("file", identity[0]), json_number("line", identity[1]),
-                        json_index("caller", identity[2]));
+        JSON_ADD(json, json_index("file", identity[0]), json_number("line", identity[1]),
+                 json_index("caller", identity[2]));
     }
-    json_end(json);
 }
 
 /* Each known figure is given as a number, and as text with the mark of an estimate or a bound. */
@@ -79,32 +77,21 @@ static void add_damage(JsonWriter *json, const ModuleResult *module, const Funct
 
 static void add_lists(JsonWriter *json, const FunctionResult *function, FrameTable *frames)
 {
-    json_begin_array(json, "findings");
-    VECTOR_EACH (finding, function->findings)
-        JSON_ADD_OBJECT(json, NULL, json_text("rule", finding->rule),
-                        json_text("severity", severity_name(finding->severity)),
-                        json_nonzero("line", finding->line),
-                        json_index("frame", frame_number(frames, finding->source)),
-                        json_text("message", finding->message));
-    json_end(json);
-    json_begin_array(json, "spills");
-    VECTOR_EACH (site, function->spills)
-        JSON_ADD_OBJECT(json, NULL, json_index("frame", frame_number(frames, site->source)),
-                        json_number("count", site->count));
-    json_end(json);
-    json_begin_array(json, "multiplies");
-    VECTOR_EACH (use, function->tensor)
-        JSON_ADD_OBJECT(json, NULL, json_text("family", use->family), json_text("shape", use->shape),
-                        json_text("a", use->a), json_text("accumulator", use->accumulator),
-                        json_number("count", use->count));
-    json_end(json);
-    json_begin_array(json, "calls");
-    VECTOR_EACH (call, function->calls)
-        JSON_ADD_OBJECT(
-            json, NULL,
-            json_text("callee", call->callee ? name_demangle(&frames->arena, call->callee) : NULL),
-            json_number("line", call->line), json_number("count", call->count));
-    json_end(json);
+    JSON_EACH (json, "findings", finding, function->findings)
+        JSON_ADD(json, json_text("rule", finding->rule),
+                 json_text("severity", severity_name(finding->severity)), json_nonzero("line", finding->line),
+                 json_index("frame", frame_number(frames, finding->source)),
+                 json_text("message", finding->message));
+    JSON_EACH (json, "spills", site, function->spills)
+        JSON_ADD(json, json_index("frame", frame_number(frames, site->source)),
+                 json_number("count", site->count));
+    JSON_EACH (json, "multiplies", use, function->tensor)
+        JSON_ADD(json, json_text("family", use->family), json_text("shape", use->shape),
+                 json_text("a", use->a), json_text("accumulator", use->accumulator),
+                 json_number("count", use->count));
+    JSON_EACH (json, "calls", call, function->calls)
+        JSON_ADD(json, json_text("callee", call->callee ? name_demangle(&frames->arena, call->callee) : NULL),
+                 json_number("line", call->line), json_number("count", call->count));
 }
 
 void write_kernel_view(JsonWriter *json, const char *key, const ModuleResult *module,

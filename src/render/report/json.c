@@ -42,32 +42,22 @@ static void add_peak(JsonWriter *json, const FunctionResult *function)
 
 static void add_lists(JsonWriter *json, const FunctionResult *function)
 {
-    json_begin_array(json, "tensor");
-    VECTOR_EACH (use, function->tensor)
-        JSON_ADD_OBJECT(json, NULL, json_text("family", use->family), json_text("shape", use->shape),
-                        json_text("a", use->a), json_text("b", use->b),
-                        json_text("accumulator", use->accumulator), json_flag("sparse", use->sparse),
-                        json_number("count", use->count), json_number("flops", use->flops),
-                        json_number("loop_depth", use->loop_depth));
-    json_end(json);
-    json_begin_array(json, "traffic");
-    VECTOR_EACH (traffic, function->traffic)
-        JSON_ADD_OBJECT(json, NULL, json_text("space", space_name(traffic->space)),
-                        json_text("kind", access_kind_name(traffic->kind)),
-                        json_nonzero("bytes", traffic->bytes), json_nonzero("vector", traffic->vector),
-                        json_number("count", traffic->count));
-    json_end(json);
-    json_begin_array(json, "call_sites");
-    VECTOR_EACH (call, function->calls)
-        JSON_ADD_OBJECT(json, NULL, json_text("callee", call->callee), json_number("line", call->line),
-                        json_number("count", call->count), json_flag("defined", call->is_defined),
-                        json_flag("recursive", call->is_recursive));
-    json_end(json);
-    json_begin_array(json, "ptxas_notes");
-    VECTOR_EACH (note, function->ptxas_notes)
-        JSON_ADD_OBJECT(json, NULL, json_text("code", note->code), json_text("message", note->message),
-                        json_nonzero("line", note->line));
-    json_end(json);
+    JSON_EACH (json, "tensor", use, function->tensor)
+        JSON_ADD(json, json_text("family", use->family), json_text("shape", use->shape),
+                 json_text("a", use->a), json_text("b", use->b), json_text("accumulator", use->accumulator),
+                 json_flag("sparse", use->sparse), json_number("count", use->count),
+                 json_number("flops", use->flops), json_number("loop_depth", use->loop_depth));
+    JSON_EACH (json, "traffic", traffic, function->traffic)
+        JSON_ADD(json, json_text("space", space_name(traffic->space)),
+                 json_text("kind", access_kind_name(traffic->kind)), json_nonzero("bytes", traffic->bytes),
+                 json_nonzero("vector", traffic->vector), json_number("count", traffic->count));
+    JSON_EACH (json, "call_sites", call, function->calls)
+        JSON_ADD(json, json_text("callee", call->callee), json_number("line", call->line),
+                 json_number("count", call->count), json_flag("defined", call->is_defined),
+                 json_flag("recursive", call->is_recursive));
+    JSON_EACH (json, "ptxas_notes", note, function->ptxas_notes)
+        JSON_ADD(json, json_text("code", note->code), json_text("message", note->message),
+                 json_nonzero("line", note->line));
 }
 
 static void add_reason(JsonWriter *json, const DivergenceReason *reason)
@@ -87,44 +77,30 @@ static void add_reason(JsonWriter *json, const DivergenceReason *reason)
     json_end(json);
 }
 
-static void add_branch_sites(JsonWriter *json, const FunctionResult *function)
-{
-    json_begin_array(json, "branch_sites");
-    VECTOR_EACH (site, function->branches) {
-        json_begin_object(json, NULL);
-        JSON_ADD(json, json_number("line", site->line), json_flag("divergent", site->divergent));
-        add_reason(json, site->reason);
-        JSON_ADD(json, json_location("location", site->source));
-        json_end(json);
-    }
-    json_end(json);
-}
-
 static void add_details(JsonWriter *json, const FunctionResult *function)
 {
     if (function->is_entry && is_known(function->metrics[METRIC_TOTALS_ARE_PARTIAL]))
         json_add_texts(json, "callees", function->callees.items, function->callees.count);
     else
         JSON_ADD(json, json_unknown("callees"));
-    add_branch_sites(json, function);
-    json_begin_array(json, "access_sites");
-    VECTOR_EACH (site, function->accesses)
-        JSON_ADD_OBJECT(
-            json, NULL, json_number("line", site->line), json_text("kind", access_kind_name(site->kind)),
-            json_text("space", space_name(site->space)),
-            json_text("resolved_space", space_name(site->resolved_space)), json_nonzero("bytes", site->bytes),
-            json_nonzero("vector", site->vector), json_nonzero("sectors", site->sectors),
-            json_nonzero("conflict_ways", site->conflict_ways),
-            json_nonzero("needed_sectors", site->needed_sectors),
-            json_nonzero("pitched_rows", site->pitched_rows), json_flag("uncoalesced", site->is_uncoalesced),
-            json_flag("conflicting", site->is_conflicting), json_number("loop_depth", site->loop_depth),
-            json_location("location", site->source));
-    json_end(json);
-    json_begin_array(json, "spill_sites");
-    VECTOR_EACH (site, function->spills)
-        JSON_ADD_OBJECT(json, NULL, json_location("location", site->source),
-                        json_number("count", site->count));
-    json_end(json);
+    JSON_EACH (json, "branch_sites", site, function->branches) {
+        JSON_ADD(json, json_number("line", site->line), json_flag("divergent", site->divergent));
+        add_reason(json, site->reason);
+        JSON_ADD(json, json_location("location", site->source));
+    }
+    JSON_EACH (json, "access_sites", site, function->accesses)
+        JSON_ADD(json, json_number("line", site->line), json_text("kind", access_kind_name(site->kind)),
+                 json_text("space", space_name(site->space)),
+                 json_text("resolved_space", space_name(site->resolved_space)),
+                 json_nonzero("bytes", site->bytes), json_nonzero("vector", site->vector),
+                 json_nonzero("sectors", site->sectors), json_nonzero("conflict_ways", site->conflict_ways),
+                 json_nonzero("needed_sectors", site->needed_sectors),
+                 json_nonzero("pitched_rows", site->pitched_rows),
+                 json_flag("uncoalesced", site->is_uncoalesced),
+                 json_flag("conflicting", site->is_conflicting), json_number("loop_depth", site->loop_depth),
+                 json_location("location", site->source));
+    JSON_EACH (json, "spill_sites", site, function->spills)
+        JSON_ADD(json, json_location("location", site->source), json_number("count", site->count));
 }
 
 void write_json_function(JsonWriter *json, const ModuleResult *module, const FunctionResult *function,
