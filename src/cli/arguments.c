@@ -1,21 +1,21 @@
-#include "cli/arguments.h"
+/* Parses the arguments of a command with getopt_long, and words the errors in them. */
 
 #include <getopt.h>
 
 #include "base/suggest.h"
+#include "cli/command.h"
 #include "cli/messages.h"
-#include "cli/shared_options.h"
 
 enum {
-    CODE_OPERAND = 1, /* getopt's, for an argument that is no option */
+    CODE_OPERAND = 1, /* what getopt returns for an argument that is not an option */
     CODE_LONG = 256,
 };
 
-static struct option *long_options(Arena *arena, CommandOptions options)
+static struct option *long_options(Arena *arena, Options options)
 {
     struct option *table = ARENA_ZEROED(arena, struct option, options.count + 1);
     for (uint32_t i = 0; i < options.count; i++) {
-        const Option *option = &options.items[i].option;
+        const Option *option = &options.items[i];
         int argument = option->implied       ? optional_argument
                        : option->placeholder ? required_argument
                                              : no_argument;
@@ -24,14 +24,13 @@ static struct option *long_options(Arena *arena, CommandOptions options)
     return table;
 }
 
-/* "-" keeps the arguments in their order, and ":" leaves the messages to us. */
-static const char *short_options(Arena *arena, CommandOptions options)
+/* "-" keeps the arguments in their order, and ":" stops getopt from printing messages. */
+static const char *short_options(Arena *arena, Options options)
 {
     const char *letters = "-:";
-    VECTOR_EACH (row, options)
-        if (row->option.letter)
-            letters = arena_format(arena, "%s%c%s", letters, row->option.letter,
-                                   row->option.placeholder ? ":" : "");
+    VECTOR_EACH (option, options)
+        if (option->letter)
+            letters = arena_format(arena, "%s%c%s", letters, option->letter, option->placeholder ? ":" : "");
     return letters;
 }
 
@@ -40,33 +39,34 @@ static void name_commands_that_take(Text name)
     g_auto(Arena) arena = {0};
     g_autoptr(GString) takers = g_string_new(NULL);
     for (const Command *const *command = command_table; *command; command++) {
-        CommandOptions options = command_options(&arena, *command);
-        VECTOR_EACH (row, options)
-            if (text_is(name, row->option.name))
+        Options options = command_options(&arena, *command);
+        VECTOR_EACH (option, options)
+            if (text_is(name, option->name))
                 g_string_append_printf(takers, "%s%s", takers->len ? ", " : "", (*command)->name);
     }
     if (takers->len)
         print_note("it is an option of: %s", takers->str);
 }
 
-/* "--format json" for --json, or NULL. */
-static char *option_with_choice(CommandOptions options, Text choice)
+/* If the name is a value of some option, this gives that option: "--format json" for --json. Otherwise
+   NULL. */
+static char *option_with_choice(Options options, Text choice)
 {
-    VECTOR_EACH (row, options)
-        for (const char *const *each = row->option.choices; each && *each; each++)
+    VECTOR_EACH (option, options)
+        for (const char *const *each = option->choices; each && *each; each++)
             if (text_is(choice, *each))
-                return g_strconcat("--", row->option.name, row->option.implied ? "=" : " ", *each, NULL);
+                return g_strconcat("--", option->name, option->implied ? "=" : " ", *each, NULL);
     return NULL;
 }
 
-/* Unlike getopt_long, this takes no abbreviation, which the next new option could make ambiguous. */
-static const CommandOption *find_by_name(CommandOptions options, const char *argument)
+/* Unlike getopt_long, this accepts no abbreviation, since a new option could make one ambiguous. */
+static const Option *find_by_name(Options options, const char *argument)
 {
     Suggestion suggestion = {.typed = {argument + 2, strcspn(argument + 2, "=")}};
-    VECTOR_EACH (row, options) {
-        if (text_is(suggestion.typed, row->option.name))
-            return row;
-        suggestion_offer(&suggestion, row->option.name);
+    VECTOR_EACH (option, options) {
+        if (text_is(suggestion.typed, option->name))
+            return option;
+        suggestion_offer(&suggestion, option->name);
     }
     if (!text_is(suggestion.typed, "version"))
         suggestion_offer(&suggestion, "version");
@@ -78,13 +78,13 @@ static const CommandOption *find_by_name(CommandOptions options, const char *arg
     return NULL;
 }
 
-static const CommandOption *find_by_letter(CommandOptions options, int letter, const char *argument)
+static const Option *find_by_letter(Options options, int letter, const char *argument)
 {
     g_autofree char *meant = NULL;
-    VECTOR_EACH (row, options) {
-        if (row->option.letter == letter)
-            return row;
-        if (!meant && strcmp(row->option.name, argument + 1) == 0)
+    VECTOR_EACH (option, options) {
+        if (option->letter == letter)
+            return option;
+        if (!meant && strcmp(option->name, argument + 1) == 0)
             meant = g_strconcat("-", argument, NULL);
     }
     print_mistyped(!meant && g_ascii_strcasecmp(argument, "-v") == 0 ? "--version" : meant,
@@ -92,21 +92,20 @@ static const CommandOption *find_by_letter(CommandOptions options, int letter, c
     return NULL;
 }
 
-static bool apply_option(Invocation *invocation, CommandOptions options, int code, const char *argument)
+static bool apply_option(Invocation *invocation, Options options, int code, const char *argument)
 {
     bool refused = code == '?' || code == ':';
-    const CommandOption *row = g_str_has_prefix(argument, "--")
-                                   ? find_by_name(options, argument)
-                                   : find_by_letter(options, refused ? optopt : code, argument);
-    if (!row)
+    const Option *option = g_str_has_prefix(argument, "--")
+                               ? find_by_name(options, argument)
+                               : find_by_letter(options, refused ? optopt : code, argument);
+    if (!option)
         return false;
-    const Option *option = &row->option;
     if (refused) {
         print_error("--%s %s", option->name, option->placeholder ? "needs a value" : "takes no value");
         return false;
     }
     OptionValue value = {option, optarg ? optarg : option->implied, &invocation->arena};
-    void *field = (row->is_shared ? (char *)invocation : (char *)invocation->settings) + option->field;
+    void *field = (option->is_shared ? (char *)invocation : (char *)invocation->settings) + option->field;
     const char *earlier = option->is_single ? *(const char **)field : NULL;
     if (earlier && g_strcmp0(earlier, value.text) != 0) {
         print_error("--%s takes one value, and was given both '%s' and '%s'", option->name, earlier,
@@ -116,7 +115,7 @@ static bool apply_option(Invocation *invocation, CommandOptions options, int cod
     return option->parse(&value, field);
 }
 
-/* SQL that opens with a comment starts as a long option does, but no option's name holds a newline. */
+/* SQL that starts with a comment looks like a long option, except that it holds a newline. */
 static bool is_commented_sql(int code, const char *argument)
 {
     return code == '?' && g_str_has_prefix(argument, "--") && strchr(argument, '\n');
@@ -124,7 +123,7 @@ static bool is_commented_sql(int code, const char *argument)
 
 bool parse_arguments(Invocation *invocation, int count, char **arguments)
 {
-    CommandOptions options = command_options(&invocation->arena, invocation->command);
+    Options options = command_options(&invocation->arena, invocation->command);
     const struct option *names = long_options(&invocation->arena, options);
     const char *letters = short_options(&invocation->arena, options);
     int code;

@@ -1,10 +1,22 @@
 /* ptxstat cfg: draws control-flow graphs and call graphs. */
-#include "cli/cfg/modes.h"
+#include "cli/inputs.h"
 #include "cli/messages.h"
+#include "cli/output.h"
+#include "render/graph/drawing.h"
 
 enum {
-    DEFAULT_TIMEOUT_SECONDS = 30
+    DEFAULT_TIMEOUT_SECONDS = 30,
+    FORMAT_SVG = 2, /* its place among the choices of --format, from 1 */
 };
+
+typedef struct {
+    DrawingOptions drawing;
+    unsigned format; /* 0 if it is not given */
+    unsigned pick;
+    bool calls, all;
+    const char *older;
+    const char **roots;
+} Settings;
 
 static bool parse_number(const char *text, uint32_t *number)
 {
@@ -29,10 +41,10 @@ static bool option_regions(const OptionValue *value, void *field)
 
 static bool option_focus(const OptionValue *value, void *field)
 {
-    Focus *focus = field;
+    DrawingOptions *options = field;
     const char *colon = strrchr(value->text, ':');
-    focus->file = colon ? arena_text(value->arena, (Text){value->text, colon - value->text}) : NULL;
-    return parse_number(colon ? colon + 1 : value->text, &focus->line) ||
+    options->focus_file = colon ? arena_text(value->arena, (Text){value->text, colon - value->text}) : NULL;
+    return parse_number(colon ? colon + 1 : value->text, &options->focus_line) ||
            option_refuse(value, "a PTX line, or a source line as FILE:LINE");
 }
 
@@ -44,113 +56,136 @@ static bool output_ends_in(const Invocation *invocation, const char *const *exte
 }
 
 /* An option that --all or --calls has no use for, or NULL. */
-static const char *misplaced_option(const CfgSettings *settings)
+static const char *misplaced_option(const Settings *settings)
 {
     if (!settings->all && !settings->calls)
         return NULL;
     if (settings->all && (settings->calls || settings->pick))
         return settings->calls ? "--calls" : "--pick";
-    if (settings->calls && (settings->color_by || settings->all_instructions))
-        return settings->color_by ? "--color-by" : "--all-instructions";
-    if (settings->expanded.count)
+    if (settings->calls && (settings->drawing.color_by || settings->drawing.all_instructions))
+        return settings->drawing.color_by ? "--color-by" : "--all-instructions";
+    if (settings->drawing.expanded.count)
         return "--expand";
-    return settings->focus.line ? "--focus" : settings->older ? "--diff" : NULL;
+    return settings->drawing.focus_line ? "--focus" : settings->older ? "--diff" : NULL;
 }
 
 static Status check_usage(const Invocation *invocation)
 {
-    const CfgSettings *settings = invocation->settings;
+    const Settings *settings = invocation->settings;
     if (misplaced_option(settings))
         return usage_error(invocation, "%s does not go with %s", misplaced_option(settings),
                            settings->all ? "--all" : "--calls");
-    if (settings->no_fold && settings->most_nodes)
+    if (settings->drawing.no_fold && settings->drawing.most_nodes)
         return usage_error(invocation, "--max-nodes does not go with --no-fold");
     if (settings->all && (!invocation->output || g_str_equal(invocation->output, "-")))
         return usage_error(invocation, "--all needs -o DIR");
-    if (invocation->output && !settings->all && settings->format == FORMAT_BY_EXTENSION &&
+    if (invocation->output && !settings->all && !settings->format &&
         output_ends_in(invocation, STRINGS(".png", ".pdf", ".jpg", ".jpeg", ".gif", ".webp", ".ps", ".eps")))
         return usage_error(invocation, "cfg writes DOT or SVG; for %s, pipe it to 'dot -T%s'",
                            invocation->output, strrchr(invocation->output, '.') + 1);
     return STATUS_DONE;
 }
 
-static Status draw_picked(Invocation *invocation, PickedFunction picked, const Changes *changes,
-                          Output *output)
+/* Takes over `dot`, which is NULL if drawing failed. */
+static Status write_output(Drawing *drawing, char *dot, Output *output)
 {
-    g_autofree char *dot = draw_function(invocation, picked, changes);
-    return dot && write_graph(invocation, dot, output) ? STATUS_DONE : STATUS_ERROR;
+    g_autofree char *graph = dot;
+    print_messages(&drawing->messages);
+    bool is_written = graph && write_graph(drawing, graph, output->stream);
+    print_messages(&drawing->messages);
+    return is_written && output_commit(output) ? STATUS_DONE : STATUS_ERROR;
 }
 
-static Status draw_difference(Invocation *invocation, PickedFunction new, Output *output)
+static Status draw_changes(Invocation *invocation, Drawing *drawing, PickedFunction new, Output *output)
 {
-    PickedFunction old;
-    Status status = pick_older(invocation, new, &old);
-    g_autoptr(ModuleResult) module = old.module;
-    if (!module || !old.function)
+    const Settings *settings = invocation->settings;
+    Picker picker;
+    Status status = pick_predecessor(invocation, settings->older, new, &picker);
+    g_autoptr(ModuleResult) module = picker.picked.module;
+    if (!module)
         return STATUS_ERROR;
-    Changes changes = changes_between(&invocation->arena, old.function, module->source, new.function);
-    return draw_picked(invocation, new, &changes, output) == STATUS_DONE ? status : STATUS_ERROR;
-}
-
-static Status draw_one(Invocation *invocation, Output *output)
-{
-    const CfgSettings *settings = invocation->settings;
-    ask_for_listings(invocation);
-    PickedFunction picked;
-    Status status = pick_function(invocation, settings->pick, &picked);
-    g_autoptr(ModuleResult) module = picked.module;
-    if (!module || !picked.function)
-        return STATUS_ERROR;
-    Status drawn = settings->older ? draw_difference(invocation, picked, output)
-                                   : draw_picked(invocation, picked, NULL, output);
+    Changes changes =
+        changes_between(&invocation->arena, picker.picked.function, module->source, new.function);
+    Status drawn = write_output(drawing, draw_function(drawing, new.module, new.function, &changes), output);
     return MAX(status, drawn);
+}
+
+static Status draw_one(Invocation *invocation, Drawing *drawing)
+{
+    const Settings *settings = invocation->settings;
+    g_auto(Output) output = {0};
+    if (!output_open(&output, invocation))
+        return STATUS_ERROR;
+    Picker picker;
+    Status status = pick(invocation, settings->calls ? PICK_MODULE : PICK_FUNCTION, settings->pick, &picker);
+    g_autoptr(ModuleResult) module = picker.picked.module;
+    if (!module)
+        return STATUS_ERROR;
+    Status drawn;
+    if (settings->calls)
+        drawn =
+            write_output(drawing, draw_calls(drawing, module, picker_matches_in_module(&picker)), &output);
+    else if (settings->older)
+        drawn = draw_changes(invocation, drawing, picker.picked, &output);
+    else
+        drawn = write_output(drawing, draw_function(drawing, module, picker.picked.function, NULL), &output);
+    return MAX(status, drawn);
+}
+
+static Status draw_all(Invocation *invocation, Drawing *drawing)
+{
+    g_autoptr(Gallery) gallery = gallery_new(drawing, invocation->output, invocation->pipeline.kernel);
+    invocation->takes_every_match = true;
+    Status status = gallery ? read_inputs(invocation, gallery_take, gallery) : STATUS_ERROR;
+    bool is_written = gallery && gallery_write(gallery, invocation->pipeline.jobs, stdout);
+    print_messages(&drawing->messages);
+    if (is_written && gallery_is_empty(gallery) && status == STATUS_DONE)
+        print_error("the input has no function with PTX");
+    return is_written && !gallery_is_empty(gallery) ? status : STATUS_ERROR;
 }
 
 static Status run(Invocation *invocation)
 {
-    CfgSettings *settings = invocation->settings;
+    Settings *settings = invocation->settings;
     if (check_usage(invocation) != STATUS_DONE)
         return STATUS_ERROR;
-    if (settings->format == FORMAT_BY_EXTENSION)
-        settings->format =
-            settings->all || output_ends_in(invocation, STRINGS(".svg")) ? FORMAT_SVG : FORMAT_DOT;
-    if (!settings->timeout)
-        settings->timeout = DEFAULT_TIMEOUT_SECONDS;
+    settings->drawing.as_svg = settings->format
+                                   ? settings->format == FORMAT_SVG
+                                   : settings->all || output_ends_in(invocation, STRINGS(".svg"));
+    if (!settings->drawing.timeout)
+        settings->drawing.timeout = DEFAULT_TIMEOUT_SECONDS;
+    if (!settings->calls)
+        invocation->pipeline.parts = PART_LISTING | PART_FINDINGS;
     g_autoptr(SourceReader) sources = source_reader_new(source_options(invocation, settings->roots));
-    settings->sources = sources;
-    if (settings->all)
-        return draw_all(invocation);
-    g_auto(Output) output = {0};
-    if (!output_open(&output, invocation))
-        return STATUS_ERROR;
-    return settings->calls ? draw_calls(invocation, &output) : draw_one(invocation, &output);
+    Drawing drawing = {&settings->drawing, sources, &invocation->arena, .notes_folds = !settings->all};
+    return settings->all ? draw_all(invocation, &drawing) : draw_one(invocation, &drawing);
 }
 
 static const Option options[] = {
-    {"format", "FORMAT", option_optional_choice, offsetof(CfgSettings, format),
-     .choices = STRINGS("dot", "svg"),
+    {"format", "FORMAT", option_optional_choice, offsetof(Settings, format), .choices = STRINGS("dot", "svg"),
      .help = "What to write; svg with --all or if -o ends in .svg, else dot"},
-    {"color-by", "WHAT", option_optional_choice, offsetof(CfgSettings, color_by),
+    {"color-by", "WHAT", option_optional_choice, offsetof(Settings, drawing.color_by),
      .choices = STRINGS("pressure", "divergence", "memory", "tensor"), .help = "Shade the blocks"},
-    {"focus", "LINE", option_focus, offsetof(CfgSettings, focus),
+    {"focus", "LINE", option_focus, offsetof(Settings, drawing),
      .help = "Unfold around a PTX line, or a source line given as FILE:LINE, and mark it"},
-    {"expand", "REGION", option_regions, offsetof(CfgSettings, expanded),
+    {"expand", "REGION", option_regions, offsetof(Settings, drawing.expanded),
      .help = "Open the folded node of that name, such as r12; may be repeated"},
-    {"max-nodes", "N", option_positive, offsetof(CfgSettings, most_nodes),
+    {"max-nodes", "N", option_positive, offsetof(Settings, drawing.most_nodes),
      .help = "Fold to about N nodes (default: 30, for over 64 blocks; 100 with --calls)"},
-    {"no-fold", NULL, option_flag, offsetof(CfgSettings, no_fold), .help = "Draw every block, however many"},
-    {"all-instructions", NULL, option_flag, offsetof(CfgSettings, all_instructions),
+    {"no-fold", NULL, option_flag, offsetof(Settings, drawing.no_fold),
+     .help = "Draw every block, however many"},
+    {"all-instructions", NULL, option_flag, offsetof(Settings, drawing.all_instructions),
      .help = "Show long blocks whole"},
-    {"diff", "OLD", option_string, offsetof(CfgSettings, older),
+    {"diff", "OLD", option_string, offsetof(Settings, older),
      .help = "Mark what changed since the build OLD, an input or a database"},
-    {"calls", NULL, option_flag, offsetof(CfgSettings, calls),
+    {"calls", NULL, option_flag, offsetof(Settings, calls),
      .help = "Draw the module's call graph, from --kernel if that is given"},
-    {"all", NULL, option_flag, offsetof(CfgSettings, all),
+    {"all", NULL, option_flag, offsetof(Settings, all),
      .help = "Write every function that matches into the folder -o"},
-    SOURCE_ROOT_OPTION(offsetof(CfgSettings, roots)),
-    {"pick", "N", option_positive, offsetof(CfgSettings, pick),
+    SOURCE_ROOT_OPTION(offsetof(Settings, roots)),
+    {"pick", "N", option_positive, offsetof(Settings, pick),
      .help = "Draw the Nth of the functions that match or, with --calls, of the modules"},
-    {"timeout", "SECONDS", option_seconds, offsetof(CfgSettings, timeout),
+    {"timeout", "SECONDS", option_seconds, offsetof(Settings, drawing.timeout),
      .help = "Give up on the layout of an SVG after this long (default: 30)"},
     {0},
 };
@@ -173,6 +208,6 @@ const Command cfg_command = {
     .most_operands = ANY_NUMBER,
     .shared = OPTIONS_PIPELINE | OPTIONS_OUTPUT,
     .options = options,
-    .settings_size = sizeof(CfgSettings),
+    .settings_size = sizeof(Settings),
     .run = run,
 };

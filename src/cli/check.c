@@ -1,7 +1,7 @@
 /* ptxstat check: fails on what is worse than the baseline or over a limit, and says why. */
+#include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/snapshots.h"
-#include "cli/sources.h"
 #include "gate/baseline/baseline.h"
 
 #include "render/comparison/comparison.h"
@@ -19,7 +19,6 @@ typedef struct {
     const Settings *settings;
     Policy policy;
     Snapshot old, new;
-
 } Check;
 
 static bool option_bound(const OptionValue *value, Bound *bounds,
@@ -101,7 +100,7 @@ static bool start_check(Check *check)
         return false;
     snapshot_select(&check->old, pipeline->kernel, pipeline->target);
     policy_excuse_sections(&check->policy, pipeline->source ? check->old.records : check->old.left_out);
-    /* Only its PTX says what a kernel calls. */
+    /* --update needs all the PTX, and --kernel needs it to find what each kernel calls. */
     if (!settings->update && !pipeline->kernel)
         pipeline->skim =
             skip_unchanged_code(&check->invocation->arena, &check->old, &check->policy, pipeline->block);
@@ -150,24 +149,25 @@ static Status conclude(Check *check, Comparison *comparison, Output *output)
     bool rewrites =
         !comparison->errors.count && (settings->update || (settings->ratchet && comparison->has_gain));
     if (rewrites && !rewrite_baseline(check, comparison))
-        VECTOR_PUSH(&comparison->arena, comparison->errors, "the baseline could not be written");
-    ComparisonOptions view = {.format = check->invocation->format,
-                              .advice = advise(check, comparison, rewrites),
-                              .is_accepted = settings->update && !comparison->errors.count &&
-                                             !comparison->breaks_requirement};
+        comparison_say(comparison, SEVERITY_ERROR, "the baseline could not be written");
+    ComparisonOptions options = {.format = check->invocation->format,
+                                 .advice = advise(check, comparison, rewrites),
+                                 .is_accepted = settings->update && !comparison->errors.count &&
+                                                !comparison->breaks_requirement};
     g_autoptr(SourceReader) sources =
         source_reader_new(source_options(check->invocation, settings->source_roots));
     comparison_explain(comparison, sources);
-    render_check(comparison, &view, &output->terminal);
+    render_check(comparison, &options, &output->terminal);
     bool is_written = output_commit(output);
     VECTOR_EACH (error, comparison->errors)
         print_error("%s", *error);
     if (!is_written || comparison->errors.count)
         return STATUS_ERROR;
-    return count_failures(comparison) && !view.is_accepted ? STATUS_FAILED : STATUS_DONE;
+    return count_failures(comparison) && !options.is_accepted ? STATUS_FAILED : STATUS_DONE;
 }
 
-/* The report is opened after the baseline is read and before the inputs are, so that mistakes show early. */
+/* The baseline is read and the report is opened before the inputs are analysed, so that mistakes show
+   early. */
 static Status run_check(Check *check)
 {
     g_auto(Output) output = {0};

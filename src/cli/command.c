@@ -1,13 +1,11 @@
-/* Finds a command, checks what its arguments say together, and runs it. */
+/* Finds a command, checks its arguments as a whole, and runs it. */
 #include "cli/command.h"
 
 #include <sched.h>
 #include <stdarg.h>
 
-#include "cli/arguments.h"
-#include "cli/databases.h"
 #include "cli/help.h"
-#include "cli/measuring.h"
+#include "cli/inputs.h"
 #include "cli/messages.h"
 #include "input/files.h"
 
@@ -64,7 +62,7 @@ static Status check_databases(Invocation *invocation)
     const char *path = invocation->database;
     if (path && g_file_test(path, G_FILE_TEST_EXISTS) && !database_input(invocation, path).path)
         return usage_error(invocation, "--db takes a database that 'index' wrote, and %s is not one", path);
-    bool is_missing = path && !database_input(invocation, path).path; /* which reading it will say */
+    bool is_missing = path && !database_input(invocation, path).path; /* reading it will report that */
     if (invocation->label && !is_missing && !is_label_used(invocation))
         return usage_error(invocation, "--label needs an input that is a database and has no @LABEL");
     return STATUS_DONE;
@@ -100,7 +98,7 @@ static Status run_parsed(Invocation *invocation)
     messages_set_color(invocation->color);
     if (check_operands(invocation) != STATUS_DONE || check_databases(invocation) != STATUS_DONE)
         return STATUS_ERROR;
-    /* So that an output that names one is refused before any work is done. */
+    /* This lets an output that names an input be refused before any work is done. */
     for (const char **operand = invocation->operands; *operand; operand++)
         files_read_add(*operand);
     invocation->pipeline.input.paths = invocation->operands;

@@ -8,7 +8,7 @@
 #include "pipeline/pipeline.h"
 #include "render/document.h"
 
-/* Of two statuses, the greater wins. */
+/* When there are two statuses, the greater one wins. */
 typedef enum {
     STATUS_DONE,
     STATUS_FAILED, /* a regression or a denied finding */
@@ -48,7 +48,7 @@ typedef struct {
     unsigned format; /* an OutputFormat; while options are parsed, an index among the command's formats */
     unsigned color;  /* a ColorMode */
     bool wants_help;
-    bool takes_every_match; /* the command itself lets an exact --kernel win, so no module is held back */
+    bool takes_every_match; /* the command lets an exact --kernel win by itself, so no module is held back */
 } Invocation;
 
 #define ANY_NUMBER UINT_MAX
@@ -62,7 +62,7 @@ struct Command {
     unsigned least_operands, most_operands;
     const char *const *formats; /* of --format, the default first; NULL if it has none */
     OptionGroups shared;
-    const Option *options; /* its own, or NULL; one hides a shared option of the same name */
+    const Option *options; /* its own, or NULL; each hides a shared option of the same name */
     size_t settings_size;
     Status (*run)(Invocation *invocation);
 };
@@ -80,8 +80,18 @@ extern const Command *const command_table[];
 /* NULL if there is none of that name. */
 const Command *command_find(const char *name);
 
+/* All the options that a command takes, its own first. */
+Options command_options(Arena *arena, const Command *command);
+
 /* Parses the arguments, of which the first is skipped, and runs the command. */
 Status command_run(const Command *command, int count, char **arguments);
 
+/* Two steps of command_run(). Each prints what is wrong if it returns false. */
+bool parse_arguments(Invocation *invocation, int count, char **arguments);
+bool measuring_prepare(Invocation *invocation);
+
 /* Prints the message and where to find help. Returns STATUS_ERROR. */
 Status usage_error(const Invocation *invocation, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* For `html` and `serve`. Returns false, and prints why, if this build has no page. */
+bool can_make_page(const Invocation *invocation);

@@ -1,8 +1,8 @@
-#include "cli/complete.h"
+/* Answers the shells' scripts in completions/, from the tables that the parser itself uses. */
 
 #include "analyses/occupancy/multiprocessor.h"
-#include "cli/manual.h"
-#include "cli/shared_options.h"
+#include "cli/help.h"
+
 #include "results/rules.h"
 #include "store/query.h"
 
@@ -16,8 +16,8 @@ typedef struct {
     Arena arena;
     const char *typed;
     Text lead;           /* the part of it before the value, as in "--format=" */
-    const char *operand; /* the last one so far, or NULL */
-    const char *paths;   /* the answer's last line */
+    const char *operand; /* the last operand so far, or NULL */
+    const char *paths;   /* what else may be typed: "files", "folders" or "nothing" */
 } Completion;
 
 static void offer(Completion *completion, const char *word, const char *meaning)
@@ -67,7 +67,7 @@ static void offer_query_parameters(Completion *completion)
         offer(completion, arena_format(&completion->arena, "%s=", parameter->name), parameter->help);
 }
 
-/* What the help calls a value also says how to complete it. */
+/* An option's placeholder also says how to complete its value. */
 static void complete_value(Completion *completion, const Option *option)
 {
     const char *kind = option->placeholder;
@@ -103,33 +103,33 @@ static void complete_operand(Completion *completion, const Command *command)
 }
 
 /* The option that a word such as -o, --output or --output=x names, if that takes a value. */
-static const Option *option_with_value(CommandOptions options, const char *word)
+static const Option *option_with_value(Options options, const char *word)
 {
     bool is_long = g_str_has_prefix(word, "--");
     bool is_short = !is_long && word[0] == '-' && word[1] && !word[2];
-    VECTOR_EACH (row, options)
-        if (is_long ? text_is((Text){word + 2, strcspn(word + 2, "=")}, row->option.name)
-                    : is_short && word[1] == row->option.letter)
-            return row->option.placeholder ? &row->option : NULL;
+    VECTOR_EACH (option, options)
+        if (is_long ? text_is((Text){word + 2, strcspn(word + 2, "=")}, option->name)
+                    : is_short && word[1] == option->letter)
+            return option->placeholder ? option : NULL;
     return NULL;
 }
 
-static void complete_option(Completion *completion, CommandOptions options)
+static void complete_option(Completion *completion, Options options)
 {
-    const Option *option = option_with_value(options, completion->typed);
+    const Option *named = option_with_value(options, completion->typed);
     const char *equals = strchr(completion->typed, '=');
-    if (option && equals) {
+    if (named && equals) {
         completion->lead.length = (size_t)(equals + 1 - completion->typed);
-        complete_value(completion, option);
+        complete_value(completion, named);
         return;
     }
-    VECTOR_EACH (row, options)
-        offer(completion, arena_format(&completion->arena, "--%s", row->option.name), row->option.help);
+    VECTOR_EACH (option, options)
+        offer(completion, arena_format(&completion->arena, "--%s", option->name), option->help);
 }
 
 static void complete_argument(Completion *completion, const Command *command, int count, char **earlier)
 {
-    CommandOptions options = command_options(&completion->arena, command);
+    Options options = command_options(&completion->arena, command);
     const Option *waiting = NULL;
     bool options_ended = false;
     for (int i = 0; i < count && !options_ended; i++) {

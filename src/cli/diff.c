@@ -1,8 +1,7 @@
 /* ptxstat diff: what changed between two inputs, baselines or databases. */
+#include "cli/inputs.h"
 #include "cli/messages.h"
-#include "cli/side.h"
 #include "cli/snapshots.h"
-#include "cli/sources.h"
 #include "render/comparison/comparison.h"
 
 enum {

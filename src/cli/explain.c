@@ -1,8 +1,7 @@
 /* ptxstat explain: says why one function costs what it costs. */
 #include "render/explain/explain.h"
+#include "cli/inputs.h"
 #include "cli/output.h"
-#include "cli/pick.h"
-#include "cli/sources.h"
 
 typedef struct {
     unsigned annotate, pick;
@@ -10,17 +9,17 @@ typedef struct {
     bool detail;
 } Settings;
 
-static void explain(Invocation *invocation, ExplainRequest subject, const Output *output)
+static void explain(Invocation *invocation, ExplainRequest request, const Output *output)
 {
     const Settings *settings = invocation->settings;
     g_autoptr(SourceReader) reader = source_reader_new(source_options(invocation, settings->roots));
-    subject.sources = source_reader_finder(reader, subject.module->source);
-    subject.annotate = settings->annotate;
-    subject.detail = settings->detail;
+    request.sources = source_reader_finder(reader, request.module->source);
+    request.annotate = settings->annotate;
+    request.detail = settings->detail;
     if (invocation->format == OUTPUT_TEXT)
-        explain_text(&subject, &output->terminal);
+        explain_text(&request, &output->terminal);
     else
-        explain_json(&subject, output->stream);
+        explain_json(&request, output->stream);
 }
 
 static Status run(Invocation *invocation)
@@ -30,13 +29,13 @@ static Status run(Invocation *invocation)
     if (!output_open(&output, invocation))
         return STATUS_ERROR;
     invocation->pipeline.parts = PART_EXPLANATION | PART_SITES | PART_FINDINGS;
-    PickedFunction picked;
-    Builds builds = {0};
-    Status status = pick_build(invocation, settings->pick, &picked, &builds);
-    g_autoptr(ModuleResult) module = picked.module;
-    if (!module || !picked.function)
+    Picker picker;
+    Status status = pick(invocation, PICK_BUILD, settings->pick, &picker);
+    g_autoptr(ModuleResult) module = picker.picked.module;
+    if (!module)
         return STATUS_ERROR;
-    explain(invocation, (ExplainRequest){module, picked.function, .builds = builds}, &output);
+    builds_keep_named(&picker.matches, picker.picked.function->name);
+    explain(invocation, (ExplainRequest){module, picker.picked.function, .builds = picker.matches}, &output);
     return output_commit(&output) ? status : STATUS_ERROR;
 }
 

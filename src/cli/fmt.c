@@ -1,14 +1,12 @@
 /* ptxstat fmt: prints PTX in one of two styles, whole or cut down to some kernels. */
 #include <unistd.h>
 
+#include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "input/cubin/cubin.h"
 #include "input/files.h"
-#include "input/input.h"
-#include "input/ptx_text.h"
-#include "ptx/print.h"
-#include "results/names.h"
+#include "render/folder.h"
+#include "render/formatter.h"
 
 typedef struct {
     bool compact, check, in_place;
@@ -16,173 +14,64 @@ typedef struct {
 
 typedef struct {
     Invocation *invocation;
-    const Settings *settings;
+    Formatter formatter;
     Output output;
-    Parser parser;
-    GString *text;    /* one unit's or, under --kernel, all that matched so far */
-    bool is_exact;    /* some function has just the name that --kernel gives */
-    bool has_matched; /* some module passed the filters */
     Status status;
 } Formatting;
-
-static bool is_named(const FunctionHeader *function, const char *name)
-{
-    return function->is_defined && text_is(function->name, name);
-}
-
-static bool matches(const Formatting *formatting, const FunctionHeader *function)
-{
-    const char *pattern = formatting->invocation->pipeline.kernel;
-    if (formatting->is_exact || !function->is_defined)
-        return is_named(function, pattern);
-    g_auto(Arena) arena = {0};
-    const char *name = arena_text(&arena, function->name);
-    return name_matches(pattern, name, name_demangle(&arena, name));
-}
-
-/* A flag for each function, or NULL if --kernel matches none. The first exact name drops all before it. */
-static bool *choose_functions(Formatting *formatting, Arena *arena, const SyntaxTree *tree)
-{
-    VECTOR_EACH (function, tree->functions) {
-        if (!formatting->is_exact && is_named(function, formatting->invocation->pipeline.kernel)) {
-            formatting->is_exact = true;
-            g_string_truncate(formatting->text, 0);
-        }
-    }
-    bool *wanted = ARENA_ARRAY(arena, bool, tree->functions.count);
-    bool any = false;
-    for (uint32_t at = 0; at < tree->functions.count; at++)
-        any |= wanted[at] = matches(formatting, &tree->functions.items[at]);
-    return any ? wanted : NULL;
-}
-
-static void print_selected(Formatting *formatting, const Printing *printing, const ModuleSyntax *module)
-{
-    const PipelineOptions *options = &formatting->invocation->pipeline;
-    if (options->target && !(module->target.length && text_is(module->target, options->target)))
-        return;
-    bool *wanted = options->kernel ? choose_functions(formatting, printing->arena, &module->tree) : NULL;
-    if (options->kernel && !wanted)
-        return;
-    formatting->has_matched = true;
-    if (wanted && diagnostics_have_error(&module->tree.diagnostics))
-        diagnose(printing->diagnostics, printing->arena, SEVERITY_ERROR,
-                 "no kernel is cut out of a module with errors outside its function bodies");
-    else
-        print_module(printing, module,
-                     wanted ? cut_module(printing->parser, printing->arena, module, wanted) : NULL);
-}
-
-static void print_unit(Formatting *formatting, InputUnit *unit, Text text)
-{
-    const PipelineOptions *options = &formatting->invocation->pipeline;
-    Printing printing = {formatting->text, formatting->settings->compact ? LAYOUT_COMPACT : LAYOUT_SPACED,
-                         &formatting->parser, &unit->arena, &unit->diagnostics};
-    Modules modules = parse_modules(&formatting->parser, &unit->arena, text);
-    if (!modules.count)
-        diagnose(&unit->diagnostics, &unit->arena, SEVERITY_ERROR, "no PTX module was found in this text");
-    VECTOR_EACH (module, modules) {
-        diagnostics_append(&unit->diagnostics, &unit->arena, &module->tree.diagnostics);
-        if (options->kernel || options->target)
-            print_selected(formatting, &printing, module);
-    }
-    if (!options->kernel && !options->target && modules.count) {
-        print_text(&printing, text, modules);
-        formatting->has_matched = true;
-    }
-}
-
-static Text printed(const Formatting *formatting)
-{
-    return (Text){formatting->text->str, formatting->text->len};
-}
 
 static void flush(Formatting *formatting)
 {
     const Terminal *terminal = &formatting->output.terminal;
+    GString *text = formatting->formatter.text;
     if (terminal->color || isatty(fileno(terminal->stream)))
-        terminal_print_ptx(terminal, printed(formatting));
+        terminal_print_ptx(terminal, (Text){text->str, text->len});
     else
-        fwrite(formatting->text->str, 1, formatting->text->len, terminal->stream);
-    g_string_truncate(formatting->text, 0);
+        fwrite(text->str, 1, text->len, terminal->stream);
+    g_string_truncate(text, 0);
 }
 
-/* The bytes of the file whose whole content is the unit's PTX. No owner if it came out of a container. */
-static Blob own_file(const InputUnit *unit)
+/* Under --kernel the text is held back, since a later exact name would replace it. */
+static bool print_unit(InputUnit *unit, void *context)
 {
-    if (!input_unit_has_ptx(unit) || !g_file_test(unit->source, G_FILE_TEST_IS_REGULAR))
-        return (Blob){0};
-    g_auto(Blob) file = blob_open(unit->source);
-    g_auto(Blob) text = file.owner ? ptx_text_decode(&file) : (Blob){0};
-    bool is_same = text.owner && text_equal(text.bytes, unit->ptx.stored.bytes);
-    return is_same ? blob_part(&file, file.bytes) : (Blob){0};
+    Formatting *formatting = context;
+    const PipelineOptions *options = &formatting->invocation->pipeline;
+    if (!input_unit_may_match(unit, options->target, options->source))
+        return true;
+    Text text = input_unit_preprocess(unit, &options->input.preprocessor);
+    if (text.data)
+        format_text(&formatting->formatter, unit, text);
+    if (!options->kernel)
+        flush(formatting);
+    return true;
 }
 
-static bool replace_file(const char *path, Text text)
+static bool replace_file(const char *path, const GString *text)
 {
     g_auto(Output) output = {0};
     if (!output_open_path(&output, path))
         return false;
-    fwrite(text.data, 1, text.length, output.stream);
+    fwrite(text->str, 1, text->len, output.stream);
     return output_commit(&output);
 }
 
-/* Names a file that is not formatted, and rewrites it if that was asked for. */
-static Status settle_file(Formatting *formatting, const char *path, Text before)
-{
-    if (text_equal(before, printed(formatting)))
-        return STATUS_DONE;
-    if (formatting->settings->in_place && !replace_file(path, printed(formatting)))
-        return STATUS_ERROR;
-    g_autofree char *shown = text_printable(text_of(path));
-    puts(shown);
-    return formatting->settings->in_place ? STATUS_DONE : STATUS_FAILED;
-}
-
-static void revise_unit(Formatting *formatting, InputUnit *unit)
-{
-    g_auto(Blob) file = own_file(unit);
-    bool is_piped = formatting->settings->check && input_unit_has_ptx(unit) && !unit->ptx.offset;
-    Text text = file.owner || is_piped ? input_unit_load_ptx(unit) : (Text){0};
-    if (!text.data)
-        return;
-    print_unit(formatting, unit, text);
-    if (!diagnostics_have_error(&unit->diagnostics)) {
-        Status status =
-            settle_file(formatting, unit->source, file.owner ? file.bytes : unit->ptx.stored.bytes);
-        formatting->status = MAX(formatting->status, status);
-    } else if (formatting->settings->in_place) {
-        diagnose(&unit->diagnostics, &unit->arena, SEVERITY_NOTE,
-                 "the file has errors, and is left as it is");
-    }
-    g_string_truncate(formatting->text, 0);
-}
-
-static void show_unit(Formatting *formatting, InputUnit *unit)
-{
-    const PipelineOptions *options = &formatting->invocation->pipeline;
-    Text text = input_unit_preprocess(unit, &options->input.preprocessor);
-    if (!text.data)
-        return;
-    print_unit(formatting, unit, text);
-    if (!options->kernel)
-        flush(formatting);
-}
-
-static bool take_unit(InputUnit *unit, void *context)
+/* Lists a file that is not formatted, and rewrites it under --in-place. */
+static bool revise_unit(InputUnit *unit, void *context)
 {
     Formatting *formatting = context;
-    const PipelineOptions *options = &formatting->invocation->pipeline;
-    if (input_unit_may_match(unit, options->target, options->source))
-        (formatting->output.stream ? show_unit : revise_unit)(formatting, unit);
-    print_diagnostics(unit->source, &unit->diagnostics);
-    if (diagnostics_have_error(&unit->diagnostics))
+    const Settings *settings = formatting->invocation->settings;
+    if (!input_unit_may_match(unit, NULL, formatting->invocation->pipeline.source) ||
+        !format_whole_file(&formatting->formatter, unit, settings->check))
+        return true;
+    if (settings->check)
+        formatting->status = STATUS_FAILED;
+    if (settings->check || replace_file(unit->source, formatting->formatter.text))
+        list_file(stdout, unit->source);
+    else
         formatting->status = STATUS_ERROR;
-    input_unit_free(unit);
     return true;
 }
 
-/* --check and --in-place take whole files of PTX as they are. */
+/* --check and --in-place work only on whole files of PTX, with no preprocessing. */
 static Status check_usage(const Invocation *invocation, const Settings *settings)
 {
     const char *flag = settings->in_place ? "--in-place" : "--check";
@@ -219,23 +108,24 @@ static Status report_no_match(const PipelineOptions *options)
 static Status run(Invocation *invocation)
 {
     const Settings *settings = invocation->settings;
+    const PipelineOptions *options = &invocation->pipeline;
     bool revises = settings->check || settings->in_place;
-    if (revises && check_usage(invocation, settings) != STATUS_DONE)
-        return STATUS_ERROR;
     g_autoptr(GString) text = g_string_new(NULL);
-    Formatting formatting = {invocation, settings, .text = text};
-    if (!revises && !output_open(&formatting.output, invocation))
+    Formatting formatting = {
+        invocation, .formatter = {options->kernel, options->target, settings->compact, .text = text}};
+    if (revises ? check_usage(invocation, settings) != STATUS_DONE
+                : !output_open(&formatting.output, invocation))
         return STATUS_ERROR;
-    input_walk(&invocation->pipeline.input, take_unit, &formatting);
-    if (!formatting.has_matched && formatting.status == STATUS_DONE)
-        formatting.status = report_no_match(&invocation->pipeline);
-    if (!revises && formatting.has_matched) {
+    Status status = read_units(invocation, revises ? revise_unit : print_unit, &formatting);
+    if (!formatting.formatter.has_matched && status == STATUS_DONE)
+        status = report_no_match(options);
+    if (!revises && formatting.formatter.has_matched) {
         flush(&formatting);
-        formatting.status = output_commit(&formatting.output) ? formatting.status : STATUS_ERROR;
+        status = output_commit(&formatting.output) ? status : STATUS_ERROR;
     }
     output_discard(&formatting.output);
-    parser_free(&formatting.parser);
-    return formatting.status;
+    parser_free(&formatting.formatter.parser);
+    return MAX(status, formatting.status);
 }
 
 const Command fmt_command = {

@@ -4,10 +4,9 @@
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "cli/page_options.h"
-#include "cli/side.h"
-#include "cli/sources.h"
+#include "cli/snapshots.h"
 #include "render/page/data.h"
+#include "server/page.h"
 #include "server/standalone.h"
 
 enum {
@@ -91,6 +90,16 @@ static Status write_page(Invocation *invocation, const Snapshot *old, Output *ou
     return output_commit(output) ? status : STATUS_ERROR;
 }
 
+bool can_make_page(const Invocation *invocation)
+{
+    if (page_is_built())
+        return true;
+    print_error("'%s' needs the page, and this ptxstat was built without Node.js or with -DPTXSTAT_WEB=OFF",
+                invocation->command->name);
+    print_note("install Node.js 12 and npm 7 or later ones, and build again with -DPTXSTAT_WEB=ON");
+    return false;
+}
+
 static Status run(Invocation *invocation)
 {
     const Settings *settings = invocation->settings;
@@ -123,8 +132,7 @@ const Command html_command = {
     .shared = OPTIONS_PIPELINE | OPTIONS_OUTPUT,
     .options =
         (const Option[]){
-            {"source-root", "DIR", option_folders, offsetof(Settings, source_roots),
-             .help = SOURCE_ROOT_HELP},
+            PAGE_SOURCE_ROOT_OPTION(offsetof(Settings, source_roots)),
             {"diff", "OLD", option_string, offsetof(Settings, old),
              .help = "Add a comparison with an earlier build: an input, a baseline or a database"},
             {"max-kernels", "N", option_positive, offsetof(Settings, most_kernels),

@@ -1,7 +1,6 @@
 /* ptxstat index: analyses inputs into a SQLite database. */
 #include <errno.h>
 
-#include "cli/databases.h"
 #include "cli/inputs.h"
 #include "cli/interruption.h"
 #include "cli/messages.h"

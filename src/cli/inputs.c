@@ -1,14 +1,14 @@
 #include "cli/inputs.h"
 
-#include "cli/databases.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
 #include "results/figures.h"
 #include "store/load.h"
+#include "store/schema.h"
 
 typedef enum {
-    MATCH_LOOSE,     /* the pattern is no name, so every function that the pipeline kept stays */
-    MATCH_UNDECIDED, /* modules are held back, since a later one may have a function of just that name */
+    MATCH_LOOSE,     /* the pattern cannot be a name, so every function that the pipeline kept stays */
+    MATCH_UNDECIDED, /* modules are held back, since a later one may have a function of exactly that name */
     MATCH_EXACT,
 } KernelMatch;
 
@@ -20,10 +20,29 @@ typedef struct {
     GQueue held;
     Progress progress;
     size_t modules, functions;
-    size_t without_ptx; /* modules that have functions */
+    size_t without_ptx; /* modules that have functions but no PTX */
     size_t debug_modules;
     bool has_error, stopped;
 } Reading;
+
+DatabaseInput database_input(Invocation *invocation, const char *operand)
+{
+    if (g_file_test(operand, G_FILE_TEST_EXISTS) || g_str_equal(operand, "-"))
+        return (DatabaseInput){is_sqlite_file(operand) ? operand : NULL, invocation->label};
+    for (const char *at = strchr(operand, '@'); at; at = strchr(at + 1, '@')) {
+        const char *path = arena_text(&invocation->arena, (Text){operand, (size_t)(at - operand)});
+        if (is_sqlite_file(path))
+            return (DatabaseInput){path, at + 1};
+    }
+    return (DatabaseInput){0};
+}
+
+void warn_if_incomplete(Database *database, const char *path)
+{
+    g_autofree char *problem = describe_all_gaps(database, NULL);
+    if (problem)
+        print_warning("%s: %s", path, problem);
+}
 
 static KernelMatch initial_match(const Invocation *invocation)
 {
@@ -132,7 +151,7 @@ static void note_debug_builds(const Reading *reading)
 static bool run_all(Reading *reading)
 {
     Invocation *invocation = reading->invocation;
-    VECTOR(const char *) files = {0};
+    StringVector files = {0};
     VECTOR(DatabaseInput) databases = {0};
     PipelineOptions options = invocation->pipeline;
     /* Where there is a sieve, a database is being written, and none is read. */
@@ -167,4 +186,41 @@ Status read_inputs(Invocation *invocation, ModuleSink *sink, void *context)
     bool saw_all = is_whole && !reading.stopped && !(sieve && sieve->has_skipped);
     bool matched = !saw_all || check_filters_matched(&reading);
     return matched && !reading.has_error ? STATUS_DONE : STATUS_ERROR;
+}
+
+SourceOptions source_options(Invocation *invocation, const char *const *roots)
+{
+    const char **inputs = ARENA_ZEROED(&invocation->arena, const char *, invocation->operand_count + 1);
+    SourceOptions options = {roots, .inputs = inputs};
+    for (unsigned i = 0; i < invocation->operand_count; i++) {
+        const char *database = database_input(invocation, invocation->operands[i]).path;
+        inputs[i] = database ? database : invocation->operands[i];
+        if (invocation->operand_count == 1)
+            options.database = database;
+    }
+    return options;
+}
+
+typedef struct {
+    InputVisitor *visit;
+    void *context;
+    Status status;
+} UnitReading;
+
+static bool receive_unit(InputUnit *unit, void *context)
+{
+    UnitReading *reading = context;
+    bool goes_on = reading->visit(unit, reading->context);
+    print_diagnostics(unit->source, &unit->diagnostics);
+    if (!goes_on || diagnostics_have_error(&unit->diagnostics))
+        reading->status = STATUS_ERROR;
+    input_unit_free(unit);
+    return goes_on;
+}
+
+Status read_units(const Invocation *invocation, InputVisitor *visit, void *context)
+{
+    UnitReading reading = {visit, context, STATUS_DONE};
+    input_walk(&invocation->pipeline.input, receive_unit, &reading);
+    return reading.status;
 }

@@ -1,13 +1,54 @@
-/* Runs the pipeline for a command, with the behaviour that all commands share. */
+/* Reads a command's inputs, with the messages that all commands share. */
 #pragma once
 
 #include "cli/command.h"
+#include "input/sources.h"
+#include "render/picker.h"
+#include "store/database.h"
 
-/* pipeline_run() on the invocation's options; set their `parts`, or other paths, first. A path may be a
-   database. It prints each
-   module's diagnostics. Under --kernel, an exact mangled name in any module wins over globs and substrings,
-   and modules left with neither functions nor diagnostics are dropped. The sink, which owns each module,
-   also gets those that only carry diagnostics (is_module is false).
+#define WAIT_HELP "How long to wait while another process has the database locked (default: 30)"
 
-   Returns STATUS_ERROR if an input was not read whole, or --kernel, --target or --source matched nothing. */
+/* The row of --source-root, for a `const char **` at this offset in a command's settings. */
+#define SOURCE_ROOT_OPTION(offset)                                                             \
+    {                                                                                          \
+        "source-root", "DIR", option_folders, offset,                                          \
+            .help = "Also quote source files under DIR, and look there first; may be repeated" \
+    }
+
+/* The same for the page, which shows only the files under those folders. */
+#define PAGE_SOURCE_ROOT_OPTION(offset)                                                        \
+    {                                                                                          \
+        "source-root", "DIR", option_folders, offset,                                          \
+            .help = "Show the source files that are under DIR, and no others; may be repeated" \
+    }
+
+/* An operand that names a database, as FILE or as FILE@LABEL. */
+typedef struct {
+    const char *path; /* NULL if the operand names no SQLite file */
+    const char *label;
+} DatabaseInput;
+
+/* A file whose own name holds the @ wins. If the operand has no label, it takes that of --label. */
+DatabaseInput database_input(Invocation *invocation, const char *operand);
+
+void warn_if_incomplete(Database *database, const char *path);
+
+/* The options for finding the source files of the operands. `roots` are those of --source-root. */
+SourceOptions source_options(Invocation *invocation, const char *const *roots);
+
+/* Runs the pipeline on the operands, any of which may be a database, and prints each module's diagnostics.
+   The sink owns each module, and also gets those that carry only diagnostics. Under --kernel, an exact
+   mangled name in any module wins over globs and substrings, and modules that are left empty are dropped.
+   Returns STATUS_ERROR if an input was not read whole, or if a filter matched nothing. */
 Status read_inputs(Invocation *invocation, ModuleSink *sink, void *context);
+
+/* Lends each unit of the operands to the visitor, without analysing it, and then prints its diagnostics.
+   Returns STATUS_ERROR if a unit has an error, or if the visitor ended the walk. */
+Status read_units(const Invocation *invocation, InputVisitor *visit, void *context);
+
+/* Reads the inputs into a picker. `position` is that of --pick, or 0. If there is nothing to show, it prints
+   why, and the picked module is NULL. */
+Status pick(Invocation *invocation, PickGoal goal, unsigned position, Picker *picker);
+
+/* The same for a function's predecessor in the build at `path`, which becomes the invocation's only input. */
+Status pick_predecessor(Invocation *invocation, const char *path, PickedFunction successor, Picker *picker);

@@ -1,19 +1,17 @@
 /* ptxstat lint: the findings of every rule, and an exit status for CI. */
 #include "render/lint/lint.h"
 
-#include "base/suggest.h"
-#include "cli/databases.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "cli/sources.h"
+#include "gate/policy.h"
 #include "input/files.h"
 #include "input/source_folders.h"
 
 /* The rules that one option named. */
 typedef struct {
     bool all;
-    bool named[RULE_COUNT];
+    RuleSet named;
 } RuleChoice;
 
 typedef struct {
@@ -29,7 +27,7 @@ typedef struct {
     const Output *output;
     SourceReader *sources; /* for SARIF, else NULL */
     bool has_warned_of_file;
-    LintWriter writer; /* begun by the first module, so that a run that read nothing replaces no file */
+    LintWriter writer; /* the first module starts it, so that a run that read nothing replaces no file */
 } Linting;
 
 static const LintFormat *const formats[] = {
@@ -37,32 +35,25 @@ static const LintFormat *const formats[] = {
 
 static bool option_rule(const OptionValue *value, void *field)
 {
-    RuleChoice *set = field;
-    Rule rule = rule_find(value->text);
-    if (rule != RULE_COUNT)
-        return set->named[rule] = true;
-    if (strcmp(value->text, "all") == 0)
-        return set->all = true;
-    Suggestion meant = {.typed = text_of(value->text)};
-    for (rule = 0; rule < RULE_COUNT; rule++)
-        suggestion_offer(&meant, rule_table[rule].name);
-    print_mistyped(meant.best, "there is no rule '%s' (see --list-rules)", value->text);
-    return false;
+    RuleChoice *choice = field;
+    const char *nearest = NULL;
+    RuleSet rules = rules_named(value->text, &nearest);
+    if (!rules)
+        print_mistyped(nearest, "there is no rule '%s' (see --list-rules)", value->text);
+    choice->all |= rules == ALL_RULES;
+    choice->named |= rules == ALL_RULES ? 0 : rules;
+    return rules;
 }
 
-/* A rule's name beats "all", and between equals --allow wins. */
-static bool is_allowed(const Settings *settings, Rule rule)
+/* A rule's name beats "all", and otherwise --allow beats --deny. */
+static RuleSet allowed_rules(const Settings *settings)
 {
-    return settings->allowed.named[rule] || (settings->allowed.all && !settings->denied.named[rule]);
+    return settings->allowed.named | (settings->allowed.all ? ALL_RULES & ~settings->denied.named : 0);
 }
 
 static RuleSet denied_rules(const Settings *settings)
 {
-    RuleSet denied = 0;
-    for (Rule rule = 0; rule < RULE_COUNT; rule++)
-        if (!is_allowed(settings, rule) && (settings->denied.all || settings->denied.named[rule]))
-            denied |= rule_bit(rule);
-    return denied;
+    return (settings->denied.all ? ALL_RULES : settings->denied.named) & ~allowed_rules(settings);
 }
 
 /* Drops the findings that are allowed, and makes errors of those that are denied. */
@@ -72,7 +63,7 @@ static void apply_settings(const Settings *settings, Findings *findings)
     VECTOR_EACH (finding, *findings) {
         Rule rule = rule_find(finding->rule);
         g_assert(rule < RULE_COUNT);
-        if (is_allowed(settings, rule))
+        if (allowed_rules(settings) & rule_bit(rule))
             continue;
         if (denied_rules(settings) & rule_bit(rule))
             finding->severity = SEVERITY_ERROR;
@@ -90,7 +81,7 @@ static LintWriter *writer_of(Linting *linting)
     return &linting->writer;
 }
 
-/* It stands in for an indexed file that is no longer there. */
+/* The database stands in for an indexed file that no longer exists. */
 static const char *first_database(Arena *arena, Invocation *invocation)
 {
     for (unsigned at = 0; at < invocation->operand_count; at++) {

@@ -6,7 +6,6 @@
 
 #include "base/leftover.h"
 #include "base/suggest.h"
-#include "cli/complete.h"
 #include "cli/help.h"
 #include "cli/messages.h"
 #include "cli/output.h"
@@ -67,7 +66,7 @@ static Status dispatch(int count, char **arguments)
     return command_run(&report_command, count, arguments);
 }
 
-/* Modules are unpacked one after another, and each would otherwise fault its memory in afresh. */
+/* Modules are unpacked one after another. Without this, each would get fresh pages from the kernel. */
 static void keep_freed_memory(void)
 {
 #ifdef M_TRIM_THRESHOLD
@@ -83,7 +82,8 @@ static void end_tidily(int signal_number)
     raise(signal_number);
 }
 
-/* A closed pipe ends us quietly even under a parent that ignores it; a size limit is a failed write. */
+/* A closed pipe ends the program quietly, even if the parent ignores SIGPIPE. A limit on file size shows as a
+   failed write. */
 static void handle_signals(void)
 {
     signal(SIGPIPE, SIG_DFL);
@@ -97,7 +97,8 @@ static void handle_signals(void)
             sigaction(endings[i], &tidy, NULL);
 }
 
-/* A file opened later would take a closed stream's place, and get its writes. These fail, as they should. */
+/* If a standard stream is closed, the next file opened would take its number and get its writes. This fills
+   the number with a file on which reading or writing fails. */
 static void reserve_closed_streams(void)
 {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)

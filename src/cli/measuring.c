@@ -1,7 +1,8 @@
-#include "cli/measuring.h"
+/* Prepares --ptxas and --ptxas-log before a command starts, so that a mistake in them changes no file. */
 
 #include <errno.h>
 
+#include "cli/command.h"
 #include "cli/messages.h"
 #include "input/files.h"
 #include "input/ptx_text.h"
@@ -44,7 +45,7 @@ static bool read_logs(Invocation *invocation)
     return true;
 }
 
-/* As after "--ptxas /opt/cuda/bin/ptxas", where the space makes an input of the path. */
+/* This happens with "--ptxas /opt/cuda/bin/ptxas", where the space makes the path an input. */
 static bool has_ptxas_as_input(const Invocation *invocation)
 {
     for (const char **operand = invocation->operands; *operand; operand++)

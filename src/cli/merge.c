@@ -1,5 +1,5 @@
 /* ptxstat merge: adds databases, such as the shards of an index, to one. */
-#include "cli/databases.h"
+#include "cli/inputs.h"
 #include "cli/messages.h"
 #include "results/figures.h"
 #include "store/load.h"

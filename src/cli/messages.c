@@ -109,3 +109,9 @@ void print_diagnostics(const char *source, const Diagnostics *diagnostics)
             print_excerpt(diagnostic);
     }
 }
+
+void print_messages(Diagnostics *messages)
+{
+    print_diagnostics("ptxstat", messages);
+    messages->count = 0;
+}

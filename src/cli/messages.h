@@ -26,3 +26,6 @@ void print_unknown_metric(Text name);
 
 /* "source:line:column: error: ...", the line, and a caret. */
 void print_diagnostics(const char *source, const Diagnostics *diagnostics);
+
+/* Prints messages that are not about an input, as print_error() and its kin do, and empties the list. */
+void print_messages(Diagnostics *messages);

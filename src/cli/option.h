@@ -1,7 +1,7 @@
 /* Options as table rows, from which both the parsing and the help follow. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/vector.h"
 
 typedef struct Option Option;
 
@@ -26,7 +26,10 @@ struct Option {
     bool is_single;      /* its field is a string, and a second value would drop the first in silence */
     const char *implied; /* makes the value optional, as in --ptxas[=PATH], and stands in for it */
     const char *const *choices; /* for option_choice; NULL ends the list */
+    bool is_shared;             /* its field is in the Invocation; command_options() sets this */
 };
+
+typedef VECTOR(Option) Options;
 
 /* The parsers, each with the type of its field. */
 OptionParser option_flag;     /* bool */

@@ -7,8 +7,7 @@
 
 #include "base/leftover.h"
 #include "cli/messages.h"
-#include "input/files.h"
-#include "input/source_folders.h"
+#include "render/folder.h"
 #include "store/schema.h"
 
 /* The temporary file that an interrupt must not leave behind. */
@@ -46,7 +45,8 @@ bool is_same_file(const char *input, const char *output)
     return !failed && S_ISREG(file.st_mode) && is_file(&file, output);
 }
 
-/* Through a symbolic link, the file that it names is replaced and the link stays. */
+/* Opens a temporary file beside the destination. If the path is a symbolic link, the link stays and its
+   target is replaced. */
 static FILE *open_beside(Output *output, const struct stat *existing)
 {
     if (existing && access(output->path, W_OK) != 0)
@@ -78,33 +78,12 @@ static FILE *open_stream(Output *output)
     return open_beside(output, &existing);
 }
 
-/* SQLite keeps a part of a database in these files while it is being written. */
-static bool is_part_of_database(const char *path)
+static bool may_replace(const char *path)
 {
-    const char *dash = strrchr(path, '-');
-    bool is_journal = dash && g_strv_contains(STRINGS("-wal", "-shm", "-journal"), dash);
-    g_autofree char *database = is_journal ? g_strndup(path, (size_t)(dash - path)) : NULL;
-    return is_sqlite_file(path) || (database && is_sqlite_file(database));
-}
-
-/* No output is a database or source code, so those are safe even where the run does not open them. */
-static const char *reason_to_keep(const char *path)
-{
-    g_autofree char *real = realpath(path, NULL);
-    if (is_part_of_database(real ? real : path))
-        return "a database";
-    if (files_read_has(path))
-        return "an input";
-    return real && has_source_extension(real) && g_file_test(real, G_FILE_TEST_IS_REGULAR) ? "a source file"
-                                                                                           : NULL;
-}
-
-bool output_may_replace(const char *path)
-{
-    const char *reason = g_str_equal(path, "-") ? NULL : reason_to_keep(path);
-    if (reason)
-        print_error("%s is %s, and will not be overwritten", path, reason);
-    return !reason;
+    g_autofree char *refusal = g_str_equal(path, "-") ? NULL : refusal_to_replace(path);
+    if (refusal)
+        print_error("%s", refusal);
+    return !refusal;
 }
 
 static bool open_path(Output *output, const char *path)
@@ -117,15 +96,14 @@ static bool open_path(Output *output, const char *path)
 
 bool output_open_path(Output *output, const char *path)
 {
-    /* Of a database, output_may_replace() only prints the refusal. */
-    return (g_str_equal(path, "-") || !is_sqlite_file(path) || output_may_replace(path)) &&
-           open_path(output, path);
+    /* For a database, may_replace() is called only to print the refusal. */
+    return (g_str_equal(path, "-") || !is_sqlite_file(path) || may_replace(path)) && open_path(output, path);
 }
 
 bool output_open(Output *output, const Invocation *invocation)
 {
     const char *path = invocation->output ? invocation->output : "-";
-    if (!output_may_replace(path) || !open_path(output, path))
+    if (!may_replace(path) || !open_path(output, path))
         return false;
     output->spares_inputs = true;
     output->terminal = terminal_of(output->stream, invocation->color);
@@ -159,7 +137,7 @@ bool output_commit(Output *output)
 {
     if (output->stream == stdout)
         return output_flush_stdout();
-    bool committed = (!output->spares_inputs || output_may_replace(output->path)) &&
+    bool committed = (!output->spares_inputs || may_replace(output->path)) &&
                      (close_and_rename(output) || cannot_write(output->path));
     output_discard(output);
     return committed;

@@ -1,5 +1,5 @@
-/* Where results go. A regular file is written beside its place and renamed, so it is never seen in part.
-   Each function that can fail prints why. */
+/* Opens the stream that results go to. A regular file is written under a temporary name and then renamed, so
+   it is never seen in part. Each function that fails prints why. */
 #pragma once
 
 #include "cli/command.h"
@@ -13,17 +13,15 @@ typedef struct {
     char *destination, *temporary; /* NULL unless a regular file is being written */
 } Output;
 
-/* False if the file is one that the run has read (see input/files.h), a database or source code. */
-bool output_may_replace(const char *path);
-
-/* Opens -o, or else stdout. output_may_replace() is asked now, and again when the output is committed.
-   Start from `g_auto(Output) x = {0}`. */
+/* Opens the file of -o, or else stdout. It refuses what refusal_to_replace() does, both now and when the
+   output is committed. Start from `g_auto(Output) x = {0}`. */
 bool output_open(Output *output, const Invocation *invocation);
 
 /* Opens a file that the command is meant to rewrite, such as its own input. */
 bool output_open_path(Output *output, const char *path);
 
-/* Puts the result in its place. False if any write failed, and then an earlier file is left as it was. */
+/* Puts the result in its place. If any write failed, it returns false and leaves an earlier file as it
+   was. */
 bool output_commit(Output *output);
 
 /* Drops an output that was not committed. */

@@ -1,194 +1,122 @@
-#include "cli/pick.h"
-
-#include "base/shorten.h"
-#include "base/target.h"
+/* Runs the inputs through a Picker, and says why if it found nothing to show. */
 #include "cli/inputs.h"
 #include "cli/messages.h"
-#include "render/table.h"
+#include "results/figures.h"
+#include "results/identity.h"
 
-enum {
-    MOST_LISTED = 20,
-    WIDEST_NAME = 60,
-};
-
-typedef struct {
-    const char *pattern; /* or NULL */
-    unsigned position;
-    bool has_exact;      /* a mangled name equals the pattern, so no other counts */
-    Arena *builds_arena; /* NULL unless it is to choose among builds */
-    unsigned matches, without_ptx;
-    bool kernels_differ, names_differ;
-    Builds builds;
-    Table listed;
-    PickedFunction picked;
-} Picking;
-
-static void forget_matches(Picking *picking)
+static void print_ambiguous_functions(const Picker *picker, const Invocation *invocation)
 {
-    module_result_free(picking->picked.module);
-    table_free(&picking->listed);
-    *picking = (Picking){picking->pattern, picking->position, picking->has_exact, picking->builds_arena,
-                         .listed.indent = 2};
-    static const char *const titles[] = {"--pick", "target", "source", "line", "name"};
-    for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
-        table_add_column(&picking->listed, titles[i], i == 0 || i == 3 ? ALIGN_RIGHT : ALIGN_LEFT,
-                         ELIDE_NEVER);
-}
-
-/* The mangled name is the one to copy into --kernel, so it is shown whole. */
-static void list_match(Picking *picking, const ModuleResult *module, const FunctionResult *function)
-{
-    Table *table = &picking->listed;
-    table_add_format(table, STYLE_DIM, "%u", picking->matches);
-    table_add(table, STYLE_PLAIN, module->target ? module->target : "-");
-    if (module->variant)
-        table_add_format(table, STYLE_PLAIN, "%s (%s)", module->source, module->variant);
+    if (picker->pattern)
+        print_error("--kernel '%s' is ambiguous: it matches %u functions", picker->pattern, picker->count);
     else
-        table_add(table, STYLE_PLAIN, module->source);
-    table_add(table, STYLE_PLAIN, function->line ? arena_format(&table->arena, "%u", function->line) : "-");
-    const char *demangled = shorten_name(&table->arena, function->demangled, WIDEST_NAME);
-    if (g_str_equal(function->name, function->demangled))
-        table_add(table, STYLE_PLAIN, function->name);
-    else
-        table_add_format(table, STYLE_PLAIN, "%s  [%s]", demangled, function->name);
-}
-
-static bool is_exact(const Picking *picking, const FunctionResult *function)
-{
-    return g_strcmp0(picking->pattern, function->name) == 0;
-}
-
-static unsigned merit_of(PickedFunction build)
-{
-    const FunctionResult *function = build.function;
-    unsigned known = 4 * function->is_entry + 2 * (function->line && !function->damaged) +
-                     is_known(function->metrics[METRIC_REGISTERS]);
-    return known << 16 | MIN(build.module->target ? target_number(build.module->target) : 0, UINT16_MAX);
-}
-
-static void take(Picking *picking, PickedFunction candidate)
-{
-    if (picking->picked.module != candidate.module)
-        module_result_free(picking->picked.module);
-    picking->picked = candidate;
-    picking->builds.shown = picking->matches;
-}
-
-static void weigh_build(Picking *picking, PickedFunction candidate)
-{
-    const FunctionResult *best = picking->picked.function;
-    bool is_other = best && !g_str_equal(best->name, candidate.function->name);
-    picking->names_differ |= is_other;
-    picking->kernels_differ |= is_other && best->is_entry && candidate.function->is_entry;
-    if (picking->position ? picking->matches == picking->position
-                          : !best || merit_of(candidate) > merit_of(picking->picked))
-        take(picking, candidate);
-    builds_add(&picking->builds, picking->builds_arena, picking->matches, candidate.module,
-               candidate.function);
-}
-
-static bool is_ambiguous(const Picking *picking)
-{
-    if (picking->position || picking->matches <= 1)
-        return false;
-    return !picking->builds_arena || picking->kernels_differ ||
-           (picking->names_differ && !picking->picked.function->is_entry);
-}
-
-/* With no pattern, nothing further on could settle the matter. */
-static bool is_hopeless(const Picking *picking)
-{
-    return !picking->pattern && picking->matches > MOST_LISTED && is_ambiguous(picking) &&
-           (!picking->builds_arena || picking->kernels_differ);
-}
-
-static void consider(Picking *picking, ModuleResult *module, const FunctionResult *function)
-{
-    if (picking->has_exact && !is_exact(picking, function))
-        return;
-    if (!function->line && !picking->builds_arena) {
-        picking->without_ptx++;
-        return;
-    }
-    if (++picking->matches <= MOST_LISTED)
-        list_match(picking, module, function);
-    if (picking->builds_arena)
-        weigh_build(picking, (PickedFunction){module, function});
-    else if (picking->matches == MAX(picking->position, 1))
-        take(picking, (PickedFunction){module, function});
-}
-
-static bool receive(ModuleResult *module, void *context)
-{
-    Picking *picking = context;
-    VECTOR_EACH (function, module->functions)
-        if (!picking->has_exact && is_exact(picking, function)) {
-            picking->has_exact = true;
-            forget_matches(picking);
-        }
-    VECTOR_EACH (function, module->functions)
-        consider(picking, module, function);
-    if (picking->picked.module != module)
-        module_result_free(module);
-    return !is_hopeless(picking);
-}
-
-static void print_matches(const Picking *picking, const Invocation *invocation)
-{
-    bool stopped_early = is_hopeless(picking);
-    if (picking->pattern)
-        print_error("--kernel '%s' is ambiguous: it matches %u functions", picking->pattern,
-                    picking->matches);
-    else
-        print_error("--kernel is needed: there are %s%u functions", stopped_early ? "at least " : "",
-                    picking->matches);
+        print_error("--kernel is needed: there are %s%u functions",
+                    picker_has_stopped(picker) ? "at least " : "", picker->count);
     Terminal terminal = terminal_of(stderr, invocation->color);
-    table_print(&picking->listed, &terminal);
-    if (picking->matches > MOST_LISTED)
-        fprintf(stderr, "  and %u more\n", picking->matches - MOST_LISTED);
+    picker_list_matches(picker, &terminal);
     print_note("narrow it with %s--target or --source, or take one with --pick N",
-               picking->has_exact ? "" : "a fuller --kernel (a whole mangled name wins), ");
+               picker_has_exact_name(picker) ? "" : "a fuller --kernel (a whole mangled name wins), ");
 }
 
-/* `explained` is true if reading has failed, which says enough about finding nothing. */
-static bool check_pick(const Picking *picking, const Invocation *invocation, bool explained)
+static void print_ambiguous_modules(const Picker *picker)
 {
-    const FunctionResult *function = picking->picked.function;
-    if (is_ambiguous(picking))
-        print_matches(picking, invocation);
-    else if (function && function->damaged)
+    print_error("--calls draws one module, and %u match; narrow it with --kernel, --target or --source",
+                picker->count);
+    VECTOR_EACH (match, picker->matches.all)
+        print_note("--pick %u takes %s (%s)", match->position, match->source, or_unknown(match->target));
+}
+
+static void print_no_match(const Picker *picker)
+{
+    if (picker->goal != PICK_MODULE)
+        print_error("the input has no function");
+    else if (picker->pattern)
+        print_error("no function with PTX matches --kernel '%s'", picker->pattern);
+    else
+        print_error("the input has no function with PTX");
+}
+
+/* If reading failed, that error is enough to explain why nothing was found. */
+static bool check_pick(const Picker *picker, const Invocation *invocation, Status status)
+{
+    const FunctionResult *function = picker->picked.function;
+    if (picker_is_ambiguous(picker) && picker->goal == PICK_MODULE)
+        print_ambiguous_modules(picker);
+    else if (picker_is_ambiguous(picker))
+        print_ambiguous_functions(picker, invocation);
+    else if (function && function->damaged && picker->goal != PICK_MODULE)
         print_error("%s cannot be shown, since its PTX has an error", function->name);
     else if (function)
         return true;
-    else if (picking->matches)
-        print_error("--pick %u is past the last match, which is %u", picking->position, picking->matches);
-    else if (picking->without_ptx)
+    else if (picker->count)
+        print_error("--pick %u is past the last match, which is %u", picker->position, picker->count);
+    else if (picker->without_ptx)
         print_error("the functions that match have machine code only, and no PTX to show");
-    else if (!explained)
-        print_error("the input has no function");
+    else if (status != STATUS_ERROR)
+        print_no_match(picker);
     return false;
 }
 
-Status pick_build(Invocation *invocation, unsigned position, PickedFunction *picked, Builds *builds)
+static Status drop_pick(Picker *picker)
 {
-    Picking picking = {invocation->pipeline.kernel, position,
-                       .builds_arena = builds ? &invocation->arena : NULL};
-    forget_matches(&picking);
-    invocation->takes_every_match = true;
-    Status status = read_inputs(invocation, receive, &picking);
-    if (!check_pick(&picking, invocation, status == STATUS_ERROR)) {
-        picking.picked.function = NULL;
-        status = STATUS_ERROR;
-    } else if (builds) {
-        *builds = picking.builds;
-        builds_keep_named(builds, picking.picked.function->name);
-    }
-    *picked = picking.picked;
-    table_free(&picking.listed);
-    return status;
+    g_clear_pointer(&picker->picked.module, module_result_free);
+    return STATUS_ERROR;
 }
 
-Status pick_function(Invocation *invocation, unsigned position, PickedFunction *picked)
+Status pick(Invocation *invocation, PickGoal goal, unsigned position, Picker *picker)
 {
-    return pick_build(invocation, position, picked, NULL);
+    *picker = (Picker){goal, invocation->pipeline.kernel, position, .arena = &invocation->arena};
+    /* A module is wanted whole, with the functions that the pattern does not match. */
+    if (goal == PICK_MODULE)
+        invocation->pipeline.kernel = NULL;
+    invocation->takes_every_match = true;
+    Status status = read_inputs(invocation, picker_take, picker);
+    return check_pick(picker, invocation, status) ? status : drop_pick(picker);
+}
+
+/* A mangled name changes with the parameters and with the build, so the old build is searched for its bare
+   name. */
+static const char *pattern_for(Arena *arena, const char *pattern, const FunctionResult *function)
+{
+    if (g_strcmp0(pattern, function->name) != 0)
+        return pattern;
+    const char *name = name_without_arguments(arena, function->demangled);
+    return strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+}
+
+static bool check_predecessor(const Picker *picker, const char *path, Status status)
+{
+    const FunctionResult *old = picker->picked.function;
+    const FunctionResult *new = picker->successor.function;
+    if (!old && status != STATUS_ERROR)
+        print_error("%s has no PTX for %s", path, new->demangled);
+    else if (!old)
+        print_note("that is in the old build, %s", path);
+    else if (picker->count > 1 && !have_same_stable_name(old, new))
+        print_error("%s has no %s, and %u functions that could be it", path, new->demangled, picker->count);
+    else if (old->damaged)
+        print_error("%s cannot be compared, since its PTX in %s has an error", old->name, path);
+    else
+        return true;
+    return false;
+}
+
+Status pick_predecessor(Invocation *invocation, const char *path, PickedFunction successor, Picker *picker)
+{
+    PipelineOptions *options = &invocation->pipeline;
+    invocation->operand_count = 1;
+    options->input.paths = invocation->operands =
+        arena_copy(&invocation->arena, STRINGS(path), 2 * sizeof path);
+    options->kernel = pattern_for(&invocation->arena, options->kernel, successor.function);
+    options->source = NULL;
+    options->log = NULL;
+    options->parts = PART_LISTING;
+    *picker = (Picker){PICK_PREDECESSOR, .arena = &invocation->arena, .successor = successor};
+    Status status = read_inputs(invocation, picker_take, picker);
+    if (!check_predecessor(picker, path, status))
+        return drop_pick(picker);
+    PickedFunction old = picker->picked;
+    if (picker->count > 1 || !have_same_stable_name(old.function, successor.function))
+        print_note("comparing with %s at %s:%u", old.function->demangled, old.module->source,
+                   old.function->line);
+    return status;
 }

@@ -49,7 +49,7 @@ void progress_update(Progress *progress, uint64_t done_bytes, size_t functions)
     if (!progress->input || now < progress->drawn_at + REDRAW_MICROSECONDS)
         return;
     if (!progress->is_measured)
-        progress->total_bytes = input_total_bytes(progress->input);
+        progress->total_bytes = progress->input->content ? 0 : input_total_bytes(progress->input);
     progress->is_measured = progress->is_on_screen = true;
     progress->drawn_at = now;
     g_auto(Arena) arena = {0};

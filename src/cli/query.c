@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "base/suggest.h"
-#include "cli/databases.h"
+#include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "input/ptx_text.h"

@@ -7,7 +7,7 @@
 typedef struct {
     const ReportOptions *options;
     const Output *output;
-    Report *report; /* begun by the first module, so that a run that read nothing replaces no file */
+    Report *report; /* the first module starts it, so that a run that read nothing replaces no file */
 } Reporting;
 
 static bool add_module(ModuleResult *module, void *context)

@@ -2,10 +2,9 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "cli/databases.h"
+#include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "cli/page_options.h"
 #include "server/http.h"
 #include "server/page.h"
 #include "server/site.h"
@@ -135,8 +134,7 @@ const Command serve_command = {
             {"db", "FILE", option_string, offsetof(Settings, database), .help = "The database to show"},
             {"port", "N", option_port, offsetof(Settings, port),
              .help = "The port; 0 takes any that is free (default: 8742, or any if that is taken)"},
-            {"source-root", "DIR", option_folders, offsetof(Settings, source_roots),
-             .help = SOURCE_ROOT_HELP},
+            PAGE_SOURCE_ROOT_OPTION(offsetof(Settings, source_roots)),
             {"timeout", "SECONDS", option_seconds, offsetof(Settings, timeout),
              .help = "Stop a query of the SQL console after this long (default: 10)"},
             {"host", "ADDRESS", option_string, offsetof(Settings, address),

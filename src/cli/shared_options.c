@@ -1,4 +1,5 @@
-#include "cli/shared_options.h"
+/* The options that mean the same to every command that takes them. */
+#include "cli/command.h"
 
 #define FIELD(name) offsetof(Invocation, name)
 
@@ -74,19 +75,20 @@ static const struct {
     {OPTIONS_COMMON, {"help", NULL, option_flag, FIELD(wants_help), .letter = 'h', .help = "Show this help"}},
 };
 
-static void add_shared(Arena *arena, CommandOptions *options, Option option)
+static void add_shared(Arena *arena, Options *options, Option option)
 {
     VECTOR_EACH (earlier, *options)
-        if (strcmp(earlier->option.name, option.name) == 0)
+        if (strcmp(earlier->name, option.name) == 0)
             return;
-    VECTOR_PUSH(arena, *options, (CommandOption){option, true});
+    option.is_shared = true;
+    VECTOR_PUSH(arena, *options, option);
 }
 
-CommandOptions command_options(Arena *arena, const Command *command)
+Options command_options(Arena *arena, const Command *command)
 {
-    CommandOptions options = {0};
+    Options options = {0};
     for (const Option *own = command->options; own && own->name; own++)
-        VECTOR_PUSH(arena, options, (CommandOption){*own, false});
+        VECTOR_PUSH(arena, options, *own);
     if (command->formats)
         add_shared(
             arena, &options,

@@ -6,6 +6,8 @@
 #include "cli/messages.h"
 #include "gate/baseline/baseline.h"
 #include "input/ptx_text.h"
+#include "store/load.h"
+#include "store/schema.h"
 
 bool load_config(Invocation *invocation, const char *path, Policy *policy)
 {
@@ -24,7 +26,7 @@ bool load_config(Invocation *invocation, const char *path, Policy *policy)
     return !problem;
 }
 
-bool parse_baseline(const char *path, Text text, Snapshot *snapshot)
+static bool parse_baseline(const char *path, Text text, Snapshot *snapshot)
 {
     Diagnostics diagnostics = {0};
     bool is_read = baseline_read(text, snapshot, &diagnostics);
@@ -64,6 +66,72 @@ Status take_snapshot(Invocation *invocation, const Policy *policy, Snapshot *sna
 
 void mark_incomplete(Comparison *comparison)
 {
-    VECTOR_PUSH(&comparison->arena, comparison->errors,
-                "an input was not read whole, or a filter matched nothing");
+    comparison_say(comparison, SEVERITY_ERROR, "an input was not read whole, or a filter matched nothing");
+}
+
+static bool refuses_source(const Invocation *invocation, const char *path)
+{
+    if (invocation->pipeline.source)
+        print_error("--source applies only to inputs, and %s is not one", path);
+    return invocation->pipeline.source;
+}
+
+static bool add_stored_module(ModuleResult *taken, void *snapshot)
+{
+    g_autoptr(ModuleResult) module = taken;
+    snapshot_add_module(snapshot, module);
+    print_diagnostics(module->source, &module->diagnostics);
+    return !diagnostics_have_error(&module->diagnostics);
+}
+
+Status read_database_side(const Invocation *invocation, DatabaseInput input, Snapshot *snapshot)
+{
+    if (refuses_source(invocation, input.path))
+        return STATUS_ERROR;
+    bool is_whole = load_database(input.path, input.label, NULL, add_stored_module, snapshot);
+    snapshot_finish(snapshot);
+    snapshot_select(snapshot, invocation->pipeline.kernel, invocation->pipeline.target);
+    return is_whole ? STATUS_DONE : STATUS_ERROR;
+}
+
+static Status read_baseline(const Invocation *invocation, const char *path, Text text, Snapshot *snapshot)
+{
+    if (refuses_source(invocation, path) || !parse_baseline(path, text, snapshot)) {
+        snapshot->records.count = 0;
+        return STATUS_ERROR;
+    }
+    snapshot_select(snapshot, invocation->pipeline.kernel, invocation->pipeline.target);
+    return STATUS_DONE;
+}
+
+/* `piped` is the content of a pipe, which cannot be read a second time, or else NULL. */
+static Status read_input(Invocation *invocation, const char *path, GBytes *piped, Snapshot *snapshot)
+{
+    InputOptions *input = &invocation->pipeline.input;
+    const char *const *operands = input->paths;
+    input->paths = STRINGS(path);
+    input->content = piped;
+    Status status = take_snapshot(invocation, &(Policy){0}, snapshot);
+    input->paths = operands;
+    input->content = NULL;
+    return status;
+}
+
+/* A path that cannot be opened is left to the pipeline, which searches directories and reports errors. */
+Status read_side(Invocation *invocation, const char *path, Snapshot *snapshot)
+{
+    DatabaseInput database = database_input(invocation, path);
+    if (database.path)
+        return read_database_side(invocation, database, snapshot);
+    g_auto(Blob) file = g_file_test(path, G_FILE_TEST_IS_DIR) ? (Blob){0} : blob_open(path);
+    g_auto(Blob) text = file.owner ? ptx_text_decode(&file) : (Blob){0};
+    if (text.owner && is_baseline(text.bytes))
+        return read_baseline(invocation, path, text.bytes, snapshot);
+    bool is_piped = file.owner && (g_str_equal(path, "-") || !g_file_test(path, G_FILE_TEST_IS_REGULAR));
+    if (is_piped && is_sqlite(file.bytes)) {
+        print_error("%s: a database cannot be read from a pipe", path);
+        return STATUS_ERROR;
+    }
+    g_autoptr(GBytes) piped = is_piped ? g_bytes_new_static(file.bytes.data, file.bytes.length) : NULL;
+    return read_input(invocation, path, piped, snapshot);
 }
