@@ -1,33 +1,54 @@
 #include "analyses/reports.h"
 
+typedef struct {
+    ResultParts part;
+    ResultParts prerequisites;
+    void (*run)(Analysis *); /* NULL if a prerequisite's step, or the pipeline's join, builds the part */
+} Step;
+
+/* Each step comes after its prerequisites. */
+static const Step steps[] = {
+    {PART_COUNTS, 0, report_counts},
+    {PART_MNEMONICS, 0, report_mnemonics},
+    {PART_CONTROL, PART_COUNTS, report_control},
+    {PART_BLOCKS, PART_CONTROL, NULL},
+    {PART_PRESSURE, 0, report_pressure},
+    {PART_ALLOCATIONS, 0, report_allocations},
+    {PART_ACCESS_COSTS, 0, report_access_costs},
+    {PART_TRAFFIC, 0, report_traffic},
+    {PART_ACCESSES, PART_ACCESS_COSTS, NULL},
+    {PART_TENSOR, PART_COUNTS, report_tensor},
+    {PART_TOTALS, PART_CONTROL | PART_ALLOCATIONS, NULL},
+    {PART_SITES, PART_TOTALS | PART_TRAFFIC | PART_ACCESSES, NULL},
+    {PART_SUMMARY, PART_ACCESSES, report_summary},
+    {PART_BODY_HASH, 0, report_body_hash},
+    {PART_MEASURED, PART_TOTALS, NULL},
+    {PART_ESTIMATE, PART_MEASURED | PART_PRESSURE, report_register_features},
+    {PART_OCCUPANCY, PART_MEASURED | PART_ESTIMATE, NULL},
+    {PART_FINDINGS, PART_OCCUPANCY | PART_PRESSURE | PART_ACCESS_COSTS | PART_TRAFFIC, report_lint},
+    {PART_LISTING, PART_SITES | PART_BLOCKS | PART_PRESSURE | PART_TENSOR, report_listing},
+    {PART_EXPLANATION, PART_LISTING, report_explanation},
+    {PART_INSPECTION, PART_LISTING, report_inspection},
+};
+
+ResultParts with_prerequisites(ResultParts parts)
+{
+    for (size_t at = G_N_ELEMENTS(steps); at-- > 0;)
+        if (parts & steps[at].part)
+            parts |= steps[at].prerequisites;
+    return parts;
+}
+
 void analyse_function(Analysis *analysis)
 {
-    if (analysis->parts & (PART_EXPLANATION | PART_INSPECTION))
-        analysis->parts |= PART_LISTING;
-    if (analysis->parts & PART_LISTING)
-        analysis->parts |= PART_SITES | PART_BLOCKS;
-    if (analysis->parts & (PART_SITES | PART_SUMMARY))
-        analysis->parts |= PART_ACCESSES;
-    analysis->result->is_debug = analysis->function->module->is_debug;
-    report_counts(analysis);
-    report_control(analysis);
-    report_pressure(analysis);
-    report_memory_sizes(analysis);
-    report_traffic(analysis);
-    report_access_costs(analysis);
-    report_allocations(analysis);
-    report_tensor(analysis);
-    if (analysis->parts & PART_SUMMARY)
-        report_summary(analysis);
-    if (analysis->parts & PART_BODY_HASH)
-        report_body_hash(analysis);
-    report_register_features(analysis);
-    if (analysis->parts & PART_FINDINGS)
-        report_lint(analysis);
-    if (analysis->parts & PART_LISTING)
-        report_listing(analysis);
-    if (analysis->parts & PART_EXPLANATION)
-        report_explanation(analysis);
-    if (analysis->parts & PART_INSPECTION)
-        report_inspection(analysis);
+    for (const Step *step = steps; step < steps + G_N_ELEMENTS(steps); step++)
+        if (analysis->parts & step->part && step->run)
+            step->run(analysis);
+}
+
+void start_sums(Analysis *analysis, ResultParts producer)
+{
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (metric_table[metric].producer == producer)
+            set_metric(analysis, metric, 0);
 }

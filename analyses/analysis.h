@@ -14,8 +14,9 @@ typedef struct Warp Warp;
 
 typedef struct {
     const Function *function;
-    ResultParts parts;
-    FunctionResult *result; /* its `block` is set beforehand */
+    Launch launch;
+    ResultParts parts;      /* to build, with all their prerequisites */
+    FunctionResult *result; /* a step reads only what its prerequisites have written there */
     Arena *scratch;         /* freed with the IR */
     Arena *kept;            /* holds what the result points to */
 
@@ -32,8 +33,13 @@ typedef struct {
     VECTOR(struct CostlyAccess) costly_accesses; /* report_access_costs() leaves these for lint */
 } Analysis;
 
-/* Fills in the metrics and the parts that were asked for. */
+ResultParts with_prerequisites(ResultParts parts);
+
+/* Runs the steps that build the parts. */
 void analyse_function(Analysis *analysis);
+
+/* Sets all the metrics of a producer to 0. */
+void start_sums(Analysis *analysis, ResultParts producer);
 
 static inline void set_metric(Analysis *analysis, Metric metric, double value)
 {

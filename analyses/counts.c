@@ -11,12 +11,25 @@ bool is_f64_op(const Operation *operation)
     return false;
 }
 
+static const struct {
+    Metric loads, stores;
+} traffic_metrics[] = {
+    [SPACE_GENERIC] = {METRIC_GENERIC_LOADS, METRIC_GENERIC_STORES},
+    [SPACE_GLOBAL] = {METRIC_GLOBAL_LOADS, METRIC_GLOBAL_STORES},
+    [SPACE_SHARED] = {METRIC_SHARED_LOADS, METRIC_SHARED_STORES},
+    [SPACE_LOCAL] = {METRIC_LOCAL_LOADS, METRIC_LOCAL_STORES},
+    [SPACE_CONST] = {METRIC_CONST_LOADS, METRIC_CONST_STORES},
+    [SPACE_PARAM] = {METRIC_PARAM_LOADS, METRIC_PARAM_STORES},
+};
+
 static void add_tally(double *metrics, const Operation *operation, uint32_t count)
 {
     Effect effect = operation->effect;
     unsigned traits = operation->traits;
-    metrics[metric_loads(operation->space)] += effect == EFFECT_LOAD ? count : 0;
-    metrics[metric_stores(operation->space)] += effect == EFFECT_STORE ? count : 0;
+    if ((size_t)operation->space < G_N_ELEMENTS(traffic_metrics)) {
+        metrics[traffic_metrics[operation->space].loads] += effect == EFFECT_LOAD ? count : 0;
+        metrics[traffic_metrics[operation->space].stores] += effect == EFFECT_STORE ? count : 0;
+    }
     metrics[METRIC_ATOMICS] += effect == EFFECT_ATOMIC ? count : 0;
     metrics[METRIC_ASYNC_COPIES] += effect == EFFECT_COPY ? count : 0;
     metrics[METRIC_BARRIERS] += effect == EFFECT_BARRIER ? count : 0;
@@ -28,33 +41,21 @@ static void add_tally(double *metrics, const Operation *operation, uint32_t coun
     metrics[METRIC_F64_OPS] += is_f64_op(operation) ? count : 0;
 }
 
-static void start_counts(Analysis *analysis)
+void report_counts(Analysis *analysis)
 {
-    static const Metric counted[] = {METRIC_ATOMICS,       METRIC_ASYNC_COPIES, METRIC_BARRIERS,
-                                     METRIC_CALLS,         METRIC_TENSOR_OPS,   METRIC_MATRIX_LOADS,
-                                     METRIC_MATRIX_STORES, METRIC_TMA_COPIES,   METRIC_F64_OPS};
-    for (size_t at = 0; at < G_N_ELEMENTS(counted); at++)
-        set_metric(analysis, counted[at], 0);
-    for (Space space = 0; space <= SPACE_PARAM; space++) {
-        set_metric(analysis, metric_loads(space), 0);
-        set_metric(analysis, metric_stores(space), 0);
+    start_sums(analysis, PART_COUNTS);
+    set_metric(analysis, METRIC_INSTRUCTIONS, analysis->function->instructions.count);
+    VECTOR_EACH (tally, analysis->function->tallies) {
+        add_tally(analysis->result->metrics, tally->operation, tally->count);
+        analysis->result->uses_setmaxnreg |= tally->operation->opcode == OP_SETMAXNREG;
     }
 }
 
-void report_counts(Analysis *analysis)
+void report_mnemonics(Analysis *analysis)
 {
-    FunctionResult *result = analysis->result;
-    const Function *function = analysis->function;
-    start_counts(analysis);
-    set_metric(analysis, METRIC_INSTRUCTIONS, function->instructions.count);
-    if (analysis->parts & PART_MNEMONICS)
-        VECTOR_RESERVE(analysis->kept, result->mnemonics, function->tallies.count);
-    VECTOR_EACH (tally, function->tallies) {
-        add_tally(result->metrics, tally->operation, tally->count);
-        result->uses_setmaxnreg |= tally->operation->opcode == OP_SETMAXNREG;
-        if (analysis->parts & PART_MNEMONICS)
-            VECTOR_PUSH(
-                analysis->kept, result->mnemonics,
-                (MnemonicCount){arena_text(analysis->kept, tally->operation->mnemonic), tally->count});
-    }
+    Arena *kept = analysis->kept;
+    VECTOR_RESERVE(kept, analysis->result->mnemonics, analysis->function->tallies.count);
+    VECTOR_EACH (tally, analysis->function->tallies)
+        VECTOR_PUSH(kept, analysis->result->mnemonics,
+                    (MnemonicCount){arena_text(kept, tally->operation->mnemonic), tally->count});
 }

@@ -1,4 +1,4 @@
-/* Reports each memory access, the traffic by space and width, and the static sizes. */
+/* Reports each memory access, and the traffic by space and width. */
 #include "analyses/memory.h"
 
 #include "analyses/locations.h"
@@ -128,12 +128,8 @@ static uint32_t count_accesses(const Function *function)
 
 void report_access_costs(Analysis *analysis)
 {
+    start_sums(analysis, PART_ACCESS_COSTS);
     const Function *function = analysis->function;
-    static const Metric sums[] = {METRIC_UNCOALESCED_ACCESSES, METRIC_CONFLICTING_ACCESSES,
-                                  METRIC_WASTED_SECTORS,       METRIC_WASTED_WAVEFRONTS,
-                                  METRIC_GLOBAL_REQUESTS,      METRIC_SHARED_REQUESTS};
-    for (size_t at = 0; at < G_N_ELEMENTS(sums); at++)
-        set_metric(analysis, sums[at], 0);
     uint32_t site_count = analysis->parts & PART_ACCESSES ? count_accesses(function) : 0;
     if (site_count)
         VECTOR_RESERVE(analysis->kept, analysis->result->accesses, site_count);
@@ -151,43 +147,4 @@ void report_access_costs(Analysis *analysis)
         if (analysis->parts & PART_ACCESSES)
             add_site(analysis, site);
     }
-}
-
-static int compare_declarations(const void *left, const void *right)
-{
-    return COMPARE((*(const Variable *const *)left)->offset, (*(const Variable *const *)right)->offset);
-}
-
-static double aligned_up(double size, const Variable *variable)
-{
-    return ceil(size / variable_alignment(variable)) * variable_alignment(variable);
-}
-
-static double static_bytes(Analysis *analysis, Space space)
-{
-    VECTOR(const Variable *) variables = {0};
-    VECTOR_EACH (variable, analysis->function->variables)
-        if (variable->declaration->space == space && variable->declaration->elements)
-            VECTOR_PUSH(analysis->scratch, variables, variable->declaration);
-    VECTOR_SORT(variables, compare_declarations);
-    double bytes = 0;
-    for (uint32_t at = 0; at < variables.count; at++) {
-        const Variable *variable = variables.items[at];
-        if (at > 0 && variable == variables.items[at - 1])
-            continue;
-        double size = variable->type ? (double)variable_size(variable) : UNKNOWN;
-        uint32_t copies = variable->range == NONE ? 1 : MAX(1, variable->range);
-        bytes = aligned_up(bytes, variable) + (copies - 1) * aligned_up(size, variable) + size;
-    }
-    /* Past this a double no longer counts every byte. */
-    return bytes < 0x1p53 ? bytes : UNKNOWN;
-}
-
-void report_memory_sizes(Analysis *analysis)
-{
-    set_metric(analysis, METRIC_SHARED_BYTES, static_bytes(analysis, SPACE_SHARED));
-    set_metric(analysis, METRIC_LOCAL_BYTES, static_bytes(analysis, SPACE_LOCAL));
-    VECTOR_EACH (variable, analysis->function->variables)
-        if (variable->declaration->space == SPACE_SHARED && !variable->declaration->elements)
-            analysis->result->uses_dynamic_shared = true;
 }

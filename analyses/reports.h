@@ -6,20 +6,17 @@
 bool is_f64_op(const Operation *operation);
 
 void report_counts(Analysis *analysis);
+void report_mnemonics(Analysis *analysis);
 void report_control(Analysis *analysis);
 void report_pressure(Analysis *analysis);
 void report_register_features(Analysis *analysis);
-void report_memory_sizes(Analysis *analysis);
 void report_traffic(Analysis *analysis);
 void report_access_costs(Analysis *analysis);
 void report_allocations(Analysis *analysis);
 void report_tensor(Analysis *analysis);
 void report_summary(Analysis *analysis);
 void report_body_hash(Analysis *analysis);
-/* After the metrics. */
 void report_lint(Analysis *analysis);
-/* After the others, whose sites it points to. */
 void report_listing(Analysis *analysis);
-/* After the listing. */
 void report_explanation(Analysis *analysis);
 void report_inspection(Analysis *analysis);

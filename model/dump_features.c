@@ -57,7 +57,8 @@ int main(int argc, char **argv)
         fprintf(stderr, "usage: dump_features TARGET|own INPUT...\n");
         return 2;
     }
-    PipelineOptions options = {.input.paths = (const char *const *)argv + 2, .jobs = 1};
+    PipelineOptions options = {
+        .input.paths = (const char *const *)argv + 2, .jobs = 1, .parts = PART_ALL_METRICS};
     print_heading();
     pipeline_run(&options, print_module, argv[1]);
     return 0;

@@ -37,7 +37,7 @@ static bool part_is_divergent(const Solver *solver, const Operand *part)
         return register_is_divergent(solver, part);
     case OPERAND_SPECIAL:
         if (part->id == SPECIAL_TID)
-            return !thread_id_is_uniform(solver->analysis->result->block, part->selector);
+            return !thread_id_is_uniform(solver->analysis->launch.block, part->selector);
         return special_table[part->id].variance == VARIES_BY_LANE;
     case OPERAND_VARIABLE:
         return address_is_divergent(solver->function,

@@ -183,7 +183,8 @@ static void cost_shared(Analysis *analysis, const Instruction *instruction, cons
     cost->is_conflicting = conflicts.ways > 1;
     cost->wasted_wavefronts = request->merge.follows_first ? 0 : conflicts.wasted;
     cost->stride = even_stride(request);
-    cost->may_be_split_vector = analysis->result->is_debug && has_conflict_free_vector(request, active);
+    cost->may_be_split_vector =
+        analysis->function->module->is_debug && has_conflict_free_vector(request, active);
 }
 
 static unsigned swizzles_of(Analysis *analysis, const Instruction *instruction,
@@ -255,7 +256,7 @@ static void cost_global(Analysis *analysis, const Instruction *instruction, cons
             add_footprint(request, active, &footprint);
         }
         cost->stride = even_stride(request);
-        cost->may_be_split_vector = analysis->result->is_debug && is_within_a_vector(cost->stride);
+        cost->may_be_split_vector = analysis->function->module->is_debug && is_within_a_vector(cost->stride);
     }
     cost->active_sectors = footprint.sectors;
     cost->needed_sectors = needed_sectors(footprint);

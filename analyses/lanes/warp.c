@@ -239,7 +239,7 @@ IdVector warp_computed_values(const Warp *warp)
 
 uint32_t block_warp_count(const Analysis *analysis)
 {
-    BlockShape shape = analysis->result->block;
+    BlockShape shape = analysis->launch.block;
     if (MAX(shape.x, MAX(shape.y, shape.z)) > MOST_THREADS_PER_BLOCK ||
         block_threads(shape) > MOST_THREADS_PER_BLOCK)
         return 0;
@@ -248,7 +248,7 @@ uint32_t block_warp_count(const Analysis *analysis)
 
 uint32_t guessed_width(const Analysis *analysis)
 {
-    BlockShape most = analysis->result->bounds.maximum;
+    BlockShape most = analysis->function->bounds.maximum;
     double threads = (double)most.x * most.y * most.z;
     return threads > 0 && threads < WARP_SIZE ? (uint32_t)threads : WARP_SIZE;
 }
@@ -275,7 +275,7 @@ Warp *warp_new(Analysis *analysis, const Divergence *divergence, WarpUse use)
                    .divergence = divergence,
                    .arena = analysis->scratch,
                    .use = use,
-                   .shape = has_shape ? analysis->result->block : (BlockShape){0},
+                   .shape = has_shape ? analysis->launch.block : (BlockShape){0},
                    .slots = ARENA_ZEROED(analysis->scratch, uint32_t, analysis->function->values.count)};
     warp_move_to(warp, 0);
     return warp;

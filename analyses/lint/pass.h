@@ -63,7 +63,7 @@ bool is_compile_time(Lint *lint, const Operand *operand);
 /* True for the PTX of a -G build, which gets no finding that an optimiser would have removed. */
 static inline bool is_unoptimised(const Lint *lint)
 {
-    return lint->analysis->result->is_debug;
+    return lint->function->module->is_debug;
 }
 
 static inline const Instruction *lint_instruction(const Lint *lint, InstructionId id)

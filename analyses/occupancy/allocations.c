@@ -1,6 +1,37 @@
-/* What a function's own body takes of shared and tensor memory. calls_total() adds what its callees take. */
+/* What a function's own body takes of shared, local and tensor memory. calls_total() adds what its callees
+ * take. */
 #include "analyses/lanes/warp.h"
 #include "analyses/reports.h"
+
+static int compare_declarations(const void *left, const void *right)
+{
+    return COMPARE((*(const Variable *const *)left)->offset, (*(const Variable *const *)right)->offset);
+}
+
+static double aligned_up(double size, const Variable *variable)
+{
+    return ceil(size / variable_alignment(variable)) * variable_alignment(variable);
+}
+
+static double static_bytes(Analysis *analysis, Space space)
+{
+    VECTOR(const Variable *) variables = {0};
+    VECTOR_EACH (variable, analysis->function->variables)
+        if (variable->declaration->space == space && variable->declaration->elements)
+            VECTOR_PUSH(analysis->scratch, variables, variable->declaration);
+    VECTOR_SORT(variables, compare_declarations);
+    double bytes = 0;
+    for (uint32_t at = 0; at < variables.count; at++) {
+        const Variable *variable = variables.items[at];
+        if (at > 0 && variable == variables.items[at - 1])
+            continue;
+        double size = variable->type ? (double)variable_size(variable) : UNKNOWN;
+        uint32_t copies = variable->range == NONE ? 1 : MAX(1, variable->range);
+        bytes = aligned_up(bytes, variable) + (copies - 1) * aligned_up(size, variable) + size;
+    }
+    /* Past this a double no longer counts every byte. */
+    return bytes < 0x1p53 ? bytes : UNKNOWN;
+}
 
 static void list_module_shared(Analysis *analysis)
 {
@@ -68,6 +99,11 @@ static bool allocates_tensor_memory(const Function *function)
 
 void report_allocations(Analysis *analysis)
 {
+    set_metric(analysis, METRIC_SHARED_BYTES, static_bytes(analysis, SPACE_SHARED));
+    set_metric(analysis, METRIC_LOCAL_BYTES, static_bytes(analysis, SPACE_LOCAL));
+    VECTOR_EACH (variable, analysis->function->variables)
+        if (variable->declaration->space == SPACE_SHARED && !variable->declaration->elements)
+            analysis->result->uses_dynamic_shared = true;
     list_module_shared(analysis);
     set_metric(analysis, METRIC_TENSOR_MEMORY_COLUMNS,
                allocates_tensor_memory(analysis->function) ? tensor_columns(analysis) : 0);

@@ -149,13 +149,12 @@ static void fit_kernel(FunctionResult *function, const char *target, BlockDemand
 void occupancy_compute(FunctionResult *function, const char *target, Launch launch)
 {
     double *metrics = function->metrics;
-    for (Metric metric = METRIC_OCCUPANCY; metric <= METRIC_NEXT_OCCUPANCY; metric++)
+    METRIC_EACH_IN (metric, GROUP_OCCUPANCY)
         metrics[metric] = UNKNOWN;
-    metrics[METRIC_OCCUPANCY_IS_PARTIAL] = UNKNOWN;
     if (!function->is_entry)
         return;
-    if (is_known(launch.dynamic_shared_bytes))
-        metrics[METRIC_DYNAMIC_SHARED_BYTES] = launch.dynamic_shared_bytes;
+    if (launch.dynamic_shared_source)
+        metrics[METRIC_DYNAMIC_SHARED_BYTES] = (double)launch.dynamic_shared_bytes;
     bool is_measured = is_known(metrics[METRIC_REGISTERS]);
     double registers = metrics[is_measured ? METRIC_REGISTERS : METRIC_REGISTERS_ESTIMATED];
     if (!multiprocessor_find(target) || !is_known(registers))

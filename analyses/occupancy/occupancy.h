@@ -3,12 +3,6 @@
 
 #include "results/results.h"
 
-/* What the user says of a launch. */
-typedef struct {
-    BlockShape block;            /* zeros if not given; .reqntid wins over it */
-    double dynamic_shared_bytes; /* UNKNOWN to keep the kernel's own figure */
-} Launch;
-
 /* Sets every occupancy metric afresh, and dynamic_shared_bytes if the launch gives it. They are unknown for a
    device function, for a target that is NULL or not known, and without a register count. A kernel that cannot
    launch has an occupancy of 0, and its limiter says why. */

@@ -119,7 +119,7 @@ static void encode_instruction(Encoder *encoder, const Instruction *instruction)
 static Encoder encode_body(Analysis *analysis)
 {
     const Function *function = analysis->function;
-    const LaunchBounds *bounds = &analysis->result->bounds;
+    const LaunchBounds *bounds = &analysis->function->bounds;
     Encoder encoder = {function, .arena = analysis->scratch};
     char *at =
         make_room(&encoder, LONGEST_OPERAND + (size_t)function->instructions.count * USUAL_INSTRUCTION);
@@ -165,7 +165,7 @@ static void encode_declaration(Encoder *encoder, const FunctionVariable *variabl
 void report_body_hash(Analysis *analysis)
 {
     Encoder encoder = encode_body(analysis);
-    const LaunchBounds *bounds = &analysis->result->bounds;
+    const LaunchBounds *bounds = &analysis->function->bounds;
     VECTOR_EACH (variable, analysis->function->variables)
         encode_declaration(&encoder, variable);
     VECTOR_EACH (label, analysis->function->labels)

@@ -7,6 +7,14 @@ enum {
     MOST_BLOCK_THREADS = 1024
 };
 
+Launch launch_merge(Launch a, Launch b)
+{
+    const Launch *block = b.block_source > a.block_source ? &b : &a;
+    const Launch *shared = b.dynamic_shared_source > a.dynamic_shared_source ? &b : &a;
+    return (Launch){block->block, block->block_source, shared->dynamic_shared_bytes,
+                    shared->dynamic_shared_source};
+}
+
 bool block_shape_parse(const char *text, BlockShape *shape)
 {
     g_auto(GStrv) parts = g_strsplit(text, ",", 3);

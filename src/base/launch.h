@@ -20,6 +20,32 @@ typedef struct {
     uint32_t max_registers; /* .maxnreg */
 } LaunchBounds;
 
+/* Where a part of a launch came from. A later source overrides an earlier one. */
+typedef enum {
+    LAUNCH_NOT_GIVEN,
+    LAUNCH_FROM_OPTION, /* --block or --dynamic-shared, which stand for every kernel */
+    LAUNCH_FROM_TRITON, /* the JSON beside the kernel */
+    LAUNCH_FROM_CONFIG, /* a section of the gate's config */
+    LAUNCH_FROM_CODE,   /* .reqntid */
+} LaunchSource;
+
+/* A zeroed launch gives nothing. */
+typedef struct {
+    BlockShape block;
+    LaunchSource block_source;
+    uint64_t dynamic_shared_bytes;
+    LaunchSource dynamic_shared_source;
+} Launch;
+
+/* Takes each part from the launch that has the later source for it. */
+Launch launch_merge(Launch a, Launch b);
+
+/* A launch that gives only this shape, or nothing if the shape is zeros. */
+static inline Launch launch_of_block(BlockShape block, LaunchSource source)
+{
+    return (Launch){block, .block_source = block.x ? source : LAUNCH_NOT_GIVEN};
+}
+
 static inline uint64_t block_threads(BlockShape shape)
 {
     return (uint64_t)shape.x * shape.y * shape.z;

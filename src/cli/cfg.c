@@ -155,7 +155,7 @@ static Status run(Invocation *invocation)
     if (!settings->drawing.timeout)
         settings->drawing.timeout = DEFAULT_TIMEOUT_SECONDS;
     if (!settings->calls)
-        invocation->pipeline.parts = PART_LISTING | PART_FINDINGS;
+        invocation->pipeline.parts = PART_LISTING | PART_FINDINGS | PART_ESTIMATE;
     g_autoptr(SourceReader) sources = source_reader_new(source_options(invocation, settings->roots));
     Drawing drawing = {&settings->drawing, sources, &invocation->arena, .notes_folds = !settings->all};
     return settings->all ? draw_all(invocation, &drawing) : draw_one(invocation, &drawing);

@@ -28,7 +28,7 @@ static Status run(Invocation *invocation)
     g_auto(Output) output = {0};
     if (!output_open(&output, invocation))
         return STATUS_ERROR;
-    invocation->pipeline.parts = PART_EXPLANATION | PART_SITES | PART_FINDINGS;
+    invocation->pipeline.parts = PART_ALL_METRICS | PART_EXPLANATION | PART_FINDINGS;
     Picker picker;
     Status status = pick(invocation, PICK_BUILD, settings->pick, &picker);
     g_autoptr(ModuleResult) module = picker.picked.module;

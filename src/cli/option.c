@@ -53,11 +53,15 @@ bool option_positive(const OptionValue *value, void *field)
     return parse_number(value->text, 1, UINT_MAX, field) || option_refuse(value, "a whole number from 1");
 }
 
-bool option_bytes(const OptionValue *value, void *field)
+bool option_dynamic_shared(const OptionValue *value, void *field)
 {
-    double *bytes = ARENA_ARRAY(value->arena, double, 1);
-    *(const double **)field = bytes;
-    return shared_size_parse(value->text, bytes) || option_refuse(value, SHARED_SIZE_FORM);
+    Launch *launch = field;
+    double bytes;
+    if (!shared_size_parse(value->text, &bytes))
+        return option_refuse(value, SHARED_SIZE_FORM);
+    launch->dynamic_shared_bytes = (uint64_t)bytes;
+    launch->dynamic_shared_source = LAUNCH_FROM_OPTION;
+    return true;
 }
 
 bool option_seconds(const OptionValue *value, void *field)
@@ -117,7 +121,9 @@ bool option_targets(const OptionValue *value, void *field)
 
 bool option_block(const OptionValue *value, void *field)
 {
-    return block_shape_parse(value->text, field) || option_refuse(value, BLOCK_SHAPE_FORM);
+    Launch *launch = field;
+    launch->block_source = LAUNCH_FROM_OPTION;
+    return block_shape_parse(value->text, &launch->block) || option_refuse(value, BLOCK_SHAPE_FORM);
 }
 
 bool option_optional_choice(const OptionValue *value, void *field)

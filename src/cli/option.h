@@ -38,13 +38,13 @@ OptionParser option_append;   /* const char **, which ends in NULL, or is NULL i
 OptionParser option_folders;  /* the same, of directories that exist */
 OptionParser option_unsigned; /* unsigned */
 OptionParser option_positive; /* unsigned, from 1 */
-OptionParser option_bytes;    /* const double *, which is NULL if the option is not given */
-OptionParser option_seconds;  /* double, above 0 */
-OptionParser option_choice;   /* unsigned: the index among the choices */
-OptionParser option_metric;   /* const MetricInfo * */
-OptionParser option_target;   /* const char *, as sm_90a */
-OptionParser option_targets;  /* like option_append, but of targets, with commas, and each once */
-OptionParser option_block;    /* BlockShape */
+OptionParser option_dynamic_shared; /* Launch */
+OptionParser option_seconds;        /* double, above 0 */
+OptionParser option_choice;         /* unsigned: the index among the choices */
+OptionParser option_metric;         /* const MetricInfo * */
+OptionParser option_target;         /* const char *, as sm_90a */
+OptionParser option_targets;        /* like option_append, but of targets, with commas, and each once */
+OptionParser option_block;          /* Launch */
 /* unsigned: like option_choice, but from 1, which leaves 0 for not given */
 OptionParser option_optional_choice;
 

@@ -19,9 +19,9 @@ bool load_config(Invocation *invocation, const char *path, Policy *policy)
     if (problem)
         print_error("%s: %s", path, problem);
     /* The pipeline applies the command line's launch, which overrides that of [all]. */
-    if (invocation->pipeline.block.x)
+    if (invocation->pipeline.launch.block.x)
         policy->general.block = (BlockShape){0};
-    if (invocation->pipeline.dynamic_shared)
+    if (invocation->pipeline.launch.dynamic_shared_source)
         policy->general.dynamic_shared.kind = BOUND_UNSET;
     return !problem;
 }

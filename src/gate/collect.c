@@ -170,7 +170,7 @@ static void copy_function(Arena *arena, Record *record, const FunctionResult *fu
     record->is_skimmed = function->is_skimmed;
     record->linkage = function->linkage;
     record->over_budget = function->over_budget;
-    record->block = function->block;
+    record->block = function->launch.block;
     record->code = function->code_hash;
     record->bounds = describe_bounds(arena, &function->bounds);
     copy_body(arena, record, function);
@@ -244,11 +244,11 @@ void snapshot_add_module(Snapshot *snapshot, const ModuleResult *module)
 static const char *describe_flags(Arena *arena, const PipelineOptions *options)
 {
     g_autoptr(GString) flags = g_string_new(NULL);
-    if (options->block.x)
-        g_string_append_printf(flags, " --block %u,%u,%u", options->block.x, options->block.y,
-                               options->block.z);
-    if (options->dynamic_shared)
-        g_string_append_printf(flags, " --dynamic-shared %.0f", *options->dynamic_shared);
+    if (options->launch.block.x)
+        g_string_append_printf(flags, " --block %u,%u,%u", options->launch.block.x, options->launch.block.y,
+                               options->launch.block.z);
+    if (options->launch.dynamic_shared_source)
+        g_string_append_printf(flags, " --dynamic-shared %.0f", (double)options->launch.dynamic_shared_bytes);
     for (const char **arch = options->arches; arch && *arch; arch++)
         g_string_append_printf(flags, " --arch %s", *arch);
     g_string_append(flags, options->ptxas ? " --ptxas" : "");
@@ -260,7 +260,7 @@ static const char *describe_flags(Arena *arena, const PipelineOptions *options)
 
 void snapshot_prepare(Snapshot *snapshot, const Policy *policy, PipelineOptions *options)
 {
-    options->parts |= PART_SUMMARY | PART_CODE_HASH;
+    options->parts |= PART_ALL_METRICS | PART_SUMMARY | PART_CODE_HASH;
     options->launches = policy_launches(policy);
     options->keeps_callees = true;
     /* Linked code seldom has PTX, so the relocatable copies beside it are read to lend theirs. */

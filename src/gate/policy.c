@@ -132,8 +132,12 @@ static bool gives_launch(const Criteria *criteria)
 static Launch find_launch(const void *policy, const char *name, const char *target)
 {
     Criteria criteria = policy_criteria(policy, name, target, NULL);
-    return (Launch){criteria.block,
-                    bound_is_set(criteria.dynamic_shared) ? criteria.dynamic_shared.amount : UNKNOWN};
+    Launch launch = launch_of_block(criteria.block, LAUNCH_FROM_CONFIG);
+    if (bound_is_set(criteria.dynamic_shared)) {
+        launch.dynamic_shared_bytes = (uint64_t)criteria.dynamic_shared.amount;
+        launch.dynamic_shared_source = LAUNCH_FROM_CONFIG;
+    }
+    return launch;
 }
 
 KernelLaunches policy_launches(const Policy *policy)

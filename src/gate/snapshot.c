@@ -23,18 +23,12 @@ Record *snapshot_add(Snapshot *snapshot, const char *name)
 
 bool is_recorded_metric(Metric metric)
 {
-    return metric != METRIC_LIVE_PEAK_LINE && metric != METRIC_REGISTERS_ESTIMATED_LOW &&
-           metric != METRIC_REGISTERS_ESTIMATED_HIGH && metric != METRIC_OCCUPANCY_IS_UPPER_BOUND &&
-           metric != METRIC_BLOCK_THREADS_SOURCE && metric != METRIC_REGISTERS_TO_FREE &&
-           metric != METRIC_SHARED_BYTES_TO_FREE && metric != METRIC_NEXT_OCCUPANCY &&
-           metric != METRIC_OCCUPANCY_IS_PARTIAL;
+    return !metric_has_trait(metric, METRIC_INCIDENTAL);
 }
 
 bool depends_on_linking(Metric metric)
 {
-    return metric == METRIC_REGISTERS || metric == METRIC_STACK_BYTES ||
-           metric == METRIC_STATIC_SHARED_BYTES || metric == METRIC_BARRIERS_USED ||
-           is_occupancy_metric(metric);
+    return metric_has_trait(metric, METRIC_RAISED_BY_LINKER) || is_occupancy_metric(metric);
 }
 
 bool are_comparable(const Record *old, const Record *new, Metric metric)

@@ -144,12 +144,12 @@ void named_counts_tidy(NamedCounts *list);
 /* What ptxas allocated, as opposed to what follows from the PTX or the launch. */
 static inline bool is_measured_metric(Metric metric)
 {
-    return metric >= METRIC_REGISTERS && metric <= METRIC_CODE_BYTES && metric != METRIC_DYNAMIC_SHARED_BYTES;
+    return metric_in_group(metric, GROUP_MEASURED);
 }
 
 static inline bool is_occupancy_metric(Metric metric)
 {
-    return metric >= METRIC_OCCUPANCY && metric <= METRIC_NEXT_OCCUPANCY;
+    return metric_in_group(metric, GROUP_OCCUPANCY);
 }
 
 /* A flag is 0 or 1. */

@@ -1,5 +1,6 @@
 #include "pipeline/callees.h"
 
+#include "analyses/analysis.h"
 #include "analyses/calls/totals.h"
 #include "analyses/estimate/estimate.h"
 #include "pipeline/stack.h"
@@ -130,7 +131,8 @@ void callees_total(ModuleResult *module, ModuleParts parts, const PipelineOption
 {
     CalleeSearch search = {module, parts, *options, .workspace = workspace};
     search.options.kernel = NULL;
-    search.options.parts = options->keeps_callees ? options->parts : 0;
+    search.options.parts =
+        options->keeps_callees ? options->parts : options->parts & with_prerequisites(PART_ESTIMATE);
     uint32_t shown = module->functions.count;
     VECTOR_EACH (part, parts)
         add_aliases(&search, &(*part)->syntax->tree);

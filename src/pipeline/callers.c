@@ -132,9 +132,12 @@ static void read_caller(Callers *callers, uint32_t caller)
         for (uint32_t function; (function = next_mention(callers, &rest)) != NONE;)
             expose(callers, callers->functions[function].name);
     } else {
-        FunctionResult result = {.block = block_shape(callers->options, callers->module, syntax)};
-        Analysis analysis = {
-            .function = body.function, .result = &result, .scratch = scratch, .kept = scratch};
+        FunctionResult result = {0};
+        Analysis analysis = {.function = body.function,
+                             .launch = launch_of_body(callers->options, callers->module, syntax),
+                             .result = &result,
+                             .scratch = scratch,
+                             .kept = scratch};
         Calls calls = describe_calls(&analysis);
         expose_names(callers, &body.tree);
         expose_addresses(callers, body.function, calls);

@@ -10,23 +10,24 @@ void workspace_free(Workspace *workspace)
     arena_free(&workspace->demangler.arena);
 }
 
-static BlockShape own_shape(KernelLaunches launches, const LoweredModule *module, Text name)
+Launch launch_for(const PipelineOptions *options, const char *target, const char *name, LaunchBounds bounds)
 {
-    g_autofree char *copy = launches.find ? g_strndup(name.data, name.length) : NULL;
-    return copy ? launches.find(launches.context, copy, module->ir.target).block : (BlockShape){0};
+    KernelLaunches own = options->launches;
+    Launch given =
+        own.find ? launch_merge(options->launch, own.find(own.context, name, target)) : options->launch;
+    return launch_merge(given, launch_of_block(bounds.required, LAUNCH_FROM_CODE));
 }
 
 /* A device function may be called from any kernel, so --block holds for it only if no kernel says otherwise.
  */
-BlockShape block_shape(const PipelineOptions *options, const LoweredModule *module,
-                       const FunctionHeader *syntax)
+Launch launch_of_body(const PipelineOptions *options, const LoweredModule *module,
+                      const FunctionHeader *header)
 {
-    if (syntax->bounds.required.x)
-        return syntax->bounds.required;
-    BlockShape own = own_shape(options->launches, module, syntax->name);
-    if (own.x)
-        return own;
-    return syntax->is_entry || !module->ir.requires_shapes ? options->block : (BlockShape){0};
+    g_autofree char *name = g_strndup(header->name.data, header->name.length);
+    Launch launch = launch_for(options, module->ir.target, name, header->bounds);
+    bool is_doubtful =
+        !header->is_entry && module->ir.requires_shapes && launch.block_source == LAUNCH_FROM_OPTION;
+    return is_doubtful ? (Launch){0} : launch;
 }
 
 static void analyse_body(const PipelineOptions *options, Workspace *workspace, const LoweredModule *module,
@@ -48,14 +49,16 @@ static void analyse_body(const PipelineOptions *options, Workspace *workspace, c
         VECTOR_EACH (tally, function->tallies)
             if (tally->operation->opcode == OP_ALLOCA)
                 result->metrics[METRIC_STACK_IS_UNBOUNDED] = 1;
-        if (function->bounds.required.x)
-            result->block = function->bounds.required;
+        result->is_debug = module->ir.is_debug;
+        result->launch =
+            launch_merge(launch_of_block(function->bounds.required, LAUNCH_FROM_CODE), result->launch);
         if (options->parts & PART_FINDINGS)
             list_defects(scratch, module, &body);
         if (options->parts & (PART_LISTING | PART_EXPLANATION | PART_INSPECTION))
             list_instruction_texts(&workspace->parser, scratch, function);
         analyse_function(&(Analysis){.function = function,
-                                     .parts = options->parts,
+                                     .launch = result->launch,
+                                     .parts = with_prerequisites(options->parts | PART_MEASURED),
                                      .result = result,
                                      .scratch = scratch,
                                      .kept = &harvest->arena});
@@ -72,7 +75,7 @@ FunctionResult process_function(const PipelineOptions *options, Workspace *works
     result.line = syntax->place.line;
     result.ptx_bytes = syntax->body.end - syntax->body.begin;
     result.bounds = syntax->bounds;
-    result.block = block_shape(options, module, syntax);
+    result.launch = launch_of_body(options, module, syntax);
     result.damaged = syntax->damaged;
     if (syntax->body.end && !options->measured_only)
         analyse_body(options, workspace, module, syntax, harvest, &result);

@@ -20,9 +20,9 @@ typedef struct {
     Diagnostics diagnostics;
 } Harvest;
 
-/* The shape that the analyses may rely on, or zeros. */
-BlockShape block_shape(const PipelineOptions *options, const LoweredModule *module,
-                       const FunctionHeader *syntax);
+Launch launch_for(const PipelineOptions *options, const char *target, const char *name, LaunchBounds bounds);
+Launch launch_of_body(const PipelineOptions *options, const LoweredModule *module,
+                      const FunctionHeader *header);
 
 /* Returns a result with a NULL name if the options leave the function out. */
 FunctionResult process_function(const PipelineOptions *options, Workspace *workspace,

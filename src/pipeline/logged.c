@@ -232,6 +232,8 @@ static ModuleResult *module_of_target(const PipelineOptions *options, const char
             continue;
         FunctionResult function =
             function_result_named(&module->arena, text_of((*record)->name), (*record)->is_entry);
+        if (function.is_entry)
+            function.launch = launch_for(options, target, function.name, function.bounds);
         if (!options->kernel || name_matches(options->kernel, function.name, function.demangled))
             VECTOR_PUSH(&module->arena, module->functions, function);
     }

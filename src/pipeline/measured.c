@@ -1,6 +1,7 @@
 #include "pipeline/measured.h"
 
 #include "analyses/occupancy/occupancy.h"
+#include "pipeline/function.h"
 
 void measured_copy_counts(FunctionResult *function, const CubinFunction *measured)
 {
@@ -38,7 +39,7 @@ static void add_without_ptx(ModuleResult *module, const CubinFunction *measured,
         return;
     function.bounds = measured->bounds;
     if (measured->is_entry)
-        function.block = measured->bounds.required.x ? measured->bounds.required : options->block;
+        function.launch = launch_for(options, module->target, function.name, function.bounds);
     measured_copy_counts(&function, measured);
     VECTOR_PUSH(&module->arena, module->functions, function);
 }
@@ -112,30 +113,15 @@ void measured_absorb(ModuleResult *module, ModuleResult *part, GHashTable *names
     module_result_free(part);
 }
 
-static Launch launch_of(const PipelineOptions *options, const char *name, const char *target)
-{
-    KernelLaunches own = options->launches;
-    Launch launch =
-        own.find ? own.find(own.context, name, target) : (Launch){.dynamic_shared_bytes = UNKNOWN};
-    if (!launch.block.x)
-        launch.block = options->block;
-    if (!is_known(launch.dynamic_shared_bytes) && options->dynamic_shared)
-        launch.dynamic_shared_bytes = *options->dynamic_shared;
-    return launch;
-}
-
-void measured_set_occupancy(ModuleResult *module, const PipelineOptions *options)
-{
-    VECTOR_EACH (function, module->functions)
-        occupancy_compute(function, module->target, launch_of(options, function->name, module->target));
-}
-
 void measured_add_launch(ModuleResult *module, const TritonLaunch *triton, const PipelineOptions *options)
 {
-    double recorded = (double)triton->dynamic_shared_bytes;
-    PipelineOptions launched = *options;
+    Launch recorded = {.dynamic_shared_bytes = triton->dynamic_shared_bytes,
+                       .dynamic_shared_source = triton->variant ? LAUNCH_FROM_TRITON : LAUNCH_NOT_GIVEN};
     if (triton->variant)
-        launched.dynamic_shared = &recorded;
-    module->variant = arena_string(&module->arena, triton->variant);
-    measured_set_occupancy(module, &launched);
+        module->variant = arena_string(&module->arena, triton->variant);
+    VECTOR_EACH (function, module->functions) {
+        if (options->parts & PART_OCCUPANCY)
+            occupancy_compute(function, module->target, launch_merge(function->launch, recorded));
+        metrics_mark_not_computed(function->metrics, options->parts);
+    }
 }

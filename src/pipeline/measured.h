@@ -16,8 +16,5 @@ void measured_join(ModuleResult *module, const Cubin *cubin, const PipelineOptio
    for each file, and of a function that several of them define, the first stays. */
 void measured_absorb(ModuleResult *module, ModuleResult *part, GHashTable *names);
 
-/* For the launch that the options give. */
-void measured_set_occupancy(ModuleResult *module, const PipelineOptions *options);
-
 /* The last stage: what is known of the launch, and the occupancy that follows from all the rest. */
 void measured_add_launch(ModuleResult *module, const TritonLaunch *triton, const PipelineOptions *options);

@@ -1,4 +1,5 @@
 /* Keeps a window of jobs running, and delivers each when it is the oldest. */
+#include "analyses/analysis.h"
 #include "pipeline/job.h"
 #include "pipeline/logged.h"
 
@@ -90,8 +91,11 @@ static bool deliver_logs(const PipelineOptions *options, ModuleSink *sink, void 
     return true;
 }
 
-bool pipeline_run(const PipelineOptions *options, ModuleSink *sink, void *context)
+bool pipeline_run(const PipelineOptions *asked, ModuleSink *sink, void *context)
 {
+    PipelineOptions completed = *asked;
+    completed.parts = with_prerequisites(asked->parts | PART_MEASURED);
+    const PipelineOptions *options = &completed;
     if (options->log && !options->input.paths[0])
         return deliver_logs(options, sink, context);
     unsigned threads = MAX(1, options->jobs);

@@ -11,22 +11,21 @@
 
 /* Gives single kernels a launch of their own. */
 typedef struct {
-    /* What it does not give is zeros, or UNKNOWN. Called on any thread. */
+    /* Called on any thread. */
     Launch (*find)(const void *context, const char *name, const char *target);
     const void *context;
 } KernelLaunches;
 
 typedef struct {
     InputOptions input;
-    unsigned jobs;                /* threads, the caller's included */
-    ResultParts parts;            /* what to build beyond the metrics */
-    const char *kernel;           /* keeps the functions that name_matches(); NULL keeps all */
-    bool keeps_callees;           /* of those functions too */
-    const char *target;           /* keeps the modules for this target; NULL keeps all */
-    const char *source;           /* keeps the modules whose source matches this glob; NULL keeps all */
-    BlockShape block;             /* the shape of kernels with no .reqntid; zeros if not known */
-    KernelLaunches launches;      /* these override `block`, `dynamic_shared` and Triton's JSON */
-    const double *dynamic_shared; /* the bytes of kernels that record none; NULL if not known */
+    unsigned jobs;      /* threads, the caller's included */
+    ResultParts parts;  /* what the caller shows */
+    const char *kernel; /* keeps the functions that name_matches(); NULL keeps all */
+    bool keeps_callees; /* of those functions too */
+    const char *target; /* keeps the modules for this target; NULL keeps all */
+    const char *source; /* keeps the modules whose source matches this glob; NULL keeps all */
+    Launch launch;      /* from the command line */
+    KernelLaunches launches;
     const char *
         *arches; /* each makes a module of every PTX; NULL ends the list, or stands for the PTX's own */
     const Ptxas *ptxas;           /* assembles each module; or NULL */

@@ -2,6 +2,7 @@
 
 #include "analyses/lint/lint.h"
 #include "input/packed_ptx.h"
+#include "pipeline/function.h"
 #include "pipeline/measured.h"
 #include "pipeline/stack.h"
 
@@ -24,7 +25,7 @@ bool pipeline_rerun(const PipelineOptions *options, const ModuleResult *stored, 
 typedef struct {
     ModuleResult *stored;
     GHashTable *by_line_and_name;
-    Metric first_kept;
+    bool keeps_estimate;
 } Revival;
 
 static char *place_of(const FunctionResult *function)
@@ -33,10 +34,14 @@ static char *place_of(const FunctionResult *function)
 }
 
 /* These rest on the cubin, ptxas or recorded options, none of which is kept. */
-static void keep_measured(FunctionResult *fresh, const FunctionResult *stored, Metric first)
+static void keep_measured(FunctionResult *fresh, const FunctionResult *stored, bool keeps_estimate)
 {
-    for (Metric metric = first; metric <= METRIC_CODE_BYTES; metric++)
-        fresh->metrics[metric] = stored->metrics[metric];
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (metric_in_group(metric, GROUP_MEASURED) ||
+            (keeps_estimate && metric_in_group(metric, GROUP_ESTIMATE)))
+            fresh->metrics[metric] = stored->metrics[metric];
+    fresh->metrics[METRIC_DYNAMIC_SHARED_BYTES] = stored->metrics[METRIC_DYNAMIC_SHARED_BYTES];
+    fresh->launch = stored->is_entry ? stored->launch : fresh->launch;
     fresh->metrics[METRIC_TOTAL_FRAME_BYTES] = stored->metrics[METRIC_TOTAL_FRAME_BYTES];
     if (is_known(stored->metrics[METRIC_STACK_IS_UNBOUNDED]))
         fresh->metrics[METRIC_STACK_IS_UNBOUNDED] = stored->metrics[METRIC_STACK_IS_UNBOUNDED];
@@ -55,7 +60,7 @@ static bool take_functions(ModuleResult *fresh, void *context)
         g_autofree char *place = place_of(function);
         FunctionResult *kept = g_hash_table_lookup(revival->by_line_and_name, place);
         if (kept) {
-            keep_measured(function, kept, revival->first_kept);
+            keep_measured(function, kept, revival->keeps_estimate);
             *kept = *function;
         }
     }
@@ -65,7 +70,7 @@ static bool take_functions(ModuleResult *fresh, void *context)
     return true;
 }
 
-static void analyse_again(const PipelineOptions *options, ModuleResult *stored, Metric first_kept)
+static void analyse_again(const PipelineOptions *options, ModuleResult *stored, bool keeps_estimate)
 {
     g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     VECTOR_EACH (function, stored->functions)
@@ -75,25 +80,25 @@ static void analyse_again(const PipelineOptions *options, ModuleResult *stored, 
     again.arches = stored->target ? arches : NULL;
     again.target = NULL;
     again.revived = stored;
-    pipeline_rerun(&again, stored, take_functions, &(Revival){stored, places, first_kept});
+    pipeline_rerun(&again, stored, take_functions, &(Revival){stored, places, keeps_estimate});
 }
 
 void pipeline_revive(const PipelineOptions *options, BlockShape block, ModuleResult *stored)
 {
     PipelineOptions launched = *options;
-    if (!options->block.x)
-        launched.block = block;
-    VECTOR_EACH (function, stored->functions)
-        if (function->is_entry)
-            function->block = function->bounds.required.x ? function->bounds.required : launched.block;
-    /* The estimate depends on the shape of the block. */
-    if (stored->ptx.frame.data && !options->measured_only)
-        analyse_again(&launched, stored, options->block.x ? METRIC_REGISTERS : METRIC_REGISTERS_ESTIMATED);
+    launched.parts |= PART_ALL_METRICS;
+    launched.launch = launch_merge(options->launch, launch_of_block(block, LAUNCH_FROM_OPTION));
     /* Triton's launch is in the stored metrics, and wins over the option. */
     if (stored->variant)
-        launched.dynamic_shared = NULL;
+        launched.launch.dynamic_shared_source = LAUNCH_NOT_GIVEN;
+    VECTOR_EACH (function, stored->functions)
+        if (function->is_entry)
+            function->launch = launch_for(&launched, stored->target, function->name, function->bounds);
+    /* The estimate depends on the shape of the block. */
+    if (stored->ptx.frame.data && !options->measured_only)
+        analyse_again(&launched, stored, !options->launch.block.x);
     stack_settle(stored);
-    measured_set_occupancy(stored, &launched);
+    measured_add_launch(stored, &(TritonLaunch){0}, &launched);
     if (options->parts & PART_FINDINGS)
         lint_measured(stored);
 }

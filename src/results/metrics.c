@@ -1,13 +1,33 @@
 #include "results/metrics.h"
 
-_Static_assert(METRIC_GENERIC_LOADS + 2 * SPACE_PARAM == METRIC_PARAM_LOADS, "loads follow enum Space");
+/* The table's rows give the traits by these shorter names. */
+enum {
+    INCIDENTAL = METRIC_INCIDENTAL,
+    OFTEN_ZERO = METRIC_OFTEN_ZERO,
+    GATED = METRIC_GATED,
+    RAISED_BY_LINKER = METRIC_RAISED_BY_LINKER,
+};
 
 const MetricInfo metric_table[METRIC_COUNT] = {
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
-#define METRIC(id, name, type, worse, ...) {name, METRIC_TYPE_##type, WORSE_IF_##worse, .help = __VA_ARGS__},
+#define METRIC(id, name, producer, group, type, worse, traits, ...) \
+    {name,                                                          \
+     PART_##producer,                                               \
+     GROUP_##group,                                                 \
+     METRIC_TYPE_##type,                                            \
+     WORSE_IF_##worse,                                              \
+     (MetricTraits)(traits),                                        \
+     .help = __VA_ARGS__},
 #include "results/metrics.def"
 #undef METRIC
 };
+
+void metrics_mark_not_computed(double *metrics, ResultParts computed)
+{
+    for (Metric metric = 0; PART_ALL_METRICS & ~computed && metric < METRIC_COUNT; metric++)
+        if (!(metric_table[metric].producer & computed))
+            metrics[metric] = NOT_COMPUTED;
+}
 
 Metric metric_find(Text name)
 {

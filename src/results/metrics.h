@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "base/space.h"
 #include "base/text.h"
+#include "results/parts.h"
 
 typedef enum {
 #define METRIC(id, ...) METRIC_##id,
@@ -54,33 +54,75 @@ typedef enum {
     WORSE_IF_NEITHER,
 } MetricDirection;
 
+/* What a metric is about. Views and the gate treat the metrics of a group alike. */
+typedef enum {
+    GROUP_CODE, /* size, control flow and arithmetic */
+    GROUP_PRESSURE,
+    GROUP_ESTIMATE,
+    GROUP_MEASURED, /* what ptxas allocated */
+    GROUP_STACK,    /* describes a stack that has no bound */
+    GROUP_OCCUPANCY,
+    GROUP_TRAFFIC, /* loads and stores, by state space */
+    GROUP_MEMORY,
+    GROUP_TENSOR,
+    GROUP_CALLS,  /* the shape of the call graph below the function */
+    GROUP_TOTALS, /* another metric, summed over the function and its callees */
+} MetricGroup;
+
+typedef enum {
+    /* A line number, the end of an interval or advice. Baselines do not record it, and it cannot be gated. */
+    METRIC_INCIDENTAL = 1 << 0,
+    METRIC_OFTEN_ZERO = 1 << 1,       /* so baselines leave out a 0 */
+    METRIC_GATED = 1 << 2,            /* by default, so a tolerance can only loosen the gate */
+    METRIC_RAISED_BY_LINKER = 1 << 3, /* when it adds in a kernel's callees */
+} MetricTraits;
+
 typedef struct {
     const char *name;
+    ResultParts producer;
+    MetricGroup group;
     MetricType type;
     MetricDirection worse;
+    MetricTraits traits;
     const char *help;
     const char *const *choices; /* of a METRIC_TYPE_CHOICE; NULL ends the list */
+    Metric own;                 /* in GROUP_TOTALS: the metric that is summed */
 } MetricInfo;
 
 extern const MetricInfo metric_table[METRIC_COUNT];
 
+static inline bool metric_in_group(Metric metric, MetricGroup group)
+{
+    return metric_table[metric].group == group;
+}
+
+static inline bool metric_has_trait(Metric metric, MetricTraits trait)
+{
+    return metric_table[metric].traits & trait;
+}
+
+/* Visits a group's metrics in the order of the table. */
+#define METRIC_EACH_IN(metric, group)                        \
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++) \
+        if (metric_in_group(metric, group))
+
 /* Values are doubles, which hold any count exactly. What is not known is NaN, and is shown as null. */
 #define UNKNOWN ((double)NAN)
 
+/* A metric whose producer was not asked for holds this other NaN, which must never be shown as null. */
+#define NOT_COMPUTED __builtin_nan("1")
+
+/* Aborts on NOT_COMPUTED, since the command that reads it has forgotten to ask for it. */
 static inline bool is_known(double value)
 {
-    return !isnan(value);
+    if (!isnan(value))
+        return true;
+    g_assert(memcmp(&value, &(double){NOT_COMPUTED}, sizeof value) != 0);
+    return false;
 }
 
-static inline Metric metric_loads(Space space)
-{
-    return (Metric)(METRIC_GENERIC_LOADS + 2 * space);
-}
-
-static inline Metric metric_stores(Space space)
-{
-    return (Metric)(METRIC_GENERIC_STORES + 2 * space);
-}
+/* Gives NOT_COMPUTED to each of a function's metrics whose producer is not among the parts. */
+void metrics_mark_not_computed(double *metrics, ResultParts computed);
 
 /* METRIC_COUNT if there is none of that name. */
 Metric metric_find(Text name);

@@ -12,22 +12,6 @@
 
 typedef struct RegisterFeatures RegisterFeatures;
 
-/* The optional parts of a FunctionResult. Each is built only when asked for. */
-typedef enum {
-    PART_SITES = 1 << 0,
-    PART_BLOCKS = 1 << 1,
-    PART_MNEMONICS = 1 << 2,
-    PART_FINDINGS = 1 << 3,
-    PART_LISTING = 1 << 4,     /* brings the sites and blocks with it */
-    PART_ACCESSES = 1 << 5,    /* the access sites alone; PART_SITES brings them too */
-    PART_EXPLANATION = 1 << 6, /* brings the listing with it */
-    PART_SUMMARY = 1 << 7,
-    PART_INSPECTION = 1 << 8, /* brings the listing with it */
-    PART_CODE_HASH = 1 << 9,
-    PART_BODY_HASH = 1 << 15,
-    PART_PACKED_PTX = 1 << 16, /* of the module */
-} ResultParts;
-
 /* Whether the measured counts are final. */
 typedef enum {
     LINKAGE_UNKNOWN, /* nothing was measured */
@@ -58,7 +42,7 @@ typedef struct {
     uint64_t body_hash; /* PART_BODY_HASH: of its PTX body and its machine code; 0 if it has neither */
     uint64_t code_hash; /* PART_CODE_HASH: of its machine code alone; 0 if it has none */
     LaunchBounds bounds;
-    BlockShape block; /* the shape that the analyses relied on: .reqntid, else --block, else zeros */
+    Launch launch; /* that the analyses and the occupancy rest on */
     bool uses_dynamic_shared;
     bool is_free_of_dynamic_shared; /* it is known that neither it nor a callee uses any */
     bool uses_setmaxnreg;
@@ -69,7 +53,7 @@ typedef struct {
     LiveCounts peak_live;              /* what is live at live_peak */
     RegisterFeatures *features;        /* what the estimate is made from; NULL if there is no PTX */
     VECTOR(TensorUse) tensor;
-    VECTOR(Traffic) traffic;
+    VECTOR(Traffic) traffic;              /* PART_TRAFFIC */
     VECTOR(ModuleVariable) module_shared; /* those that its own body names */
     VECTOR(CallSite) calls;
     VECTOR(const char *) callees; /* PART_SITES: all with a body that a kernel reaches, nearest first */
@@ -135,12 +119,11 @@ bool is_debug_build(const ModuleResult *module, const FunctionResult *function);
 /* True if the linker, or callees that are not in sight, may yet raise this figure. */
 static inline bool is_lower_bound(const FunctionResult *function, Metric metric)
 {
-    if ((metric >= METRIC_TOTAL_INSTRUCTIONS && metric <= METRIC_TOTAL_TENSOR_OPS) ||
-        metric == METRIC_TOTAL_SHARED_BYTES)
-        return function->metrics[METRIC_TOTALS_ARE_PARTIAL] == 1 && is_known(function->metrics[metric]);
-    return function->linkage == LINKAGE_PENDING && is_known(function->metrics[metric]) &&
-           (metric == METRIC_REGISTERS || metric == METRIC_STACK_BYTES ||
-            metric == METRIC_STATIC_SHARED_BYTES || metric == METRIC_BARRIERS_USED);
+    bool may_rise =
+        metric_in_group(metric, GROUP_TOTALS)
+            ? function->metrics[METRIC_TOTALS_ARE_PARTIAL] == 1
+            : function->linkage == LINKAGE_PENDING && metric_has_trait(metric, METRIC_RAISED_BY_LINKER);
+    return may_rise && is_known(function->metrics[metric]);
 }
 
 /* True if no launch can beat its occupancy. Another block size may beat a bound for an assumed one. */

@@ -1,9 +1,10 @@
 /* The route of the Overview's plots: Summary in web/src/data/source.ts. */
 #include "base/interner.h"
+#include "base/space.h"
 #include "server/routes.h"
 
 enum {
-    ACCESS_COUNT = METRIC_PARAM_STORES - METRIC_GENERIC_LOADS + 1
+    ACCESS_COUNT = 2 * MEMORY_SPACE_COUNT /* the metrics of GROUP_TRAFFIC */
 };
 
 enum {
@@ -83,8 +84,8 @@ static void add_groups(ApiCall *call, const char *condition)
 {
     g_autoptr(GString) sql =
         g_string_new("SELECT " REGS_SQL ", round(f.occupancy * 100), f.registers IS NULL, f.target");
-    for (unsigned i = 0; i < ACCESS_COUNT; i++)
-        g_string_append_printf(sql, ", f.%s", metric_table[METRIC_GENERIC_LOADS + i].name);
+    METRIC_EACH_IN (metric, GROUP_TRAFFIC)
+        g_string_append_printf(sql, ", f.%s", metric_table[metric].name);
     g_string_append_printf(sql, " FROM functions f WHERE %s", condition);
 
     Grouping grouping = {.arena = &call->request->arena};

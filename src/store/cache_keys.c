@@ -31,9 +31,10 @@ Digest options_digest(const PipelineOptions *options)
     if (options->kernel || wants_preprocessor(&options->input.preprocessor) ||
         (options->ptxas && !options->ptxas->cache))
         return digest;
-    g_autofree char *launch =
-        g_strdup_printf("%u %u %u %.0f %d", options->block.x, options->block.y, options->block.z,
-                        options->dynamic_shared ? *options->dynamic_shared : -1, options->measured_only);
+    g_autofree char *launch = g_strdup_printf(
+        "%u %u %u %.0f %d", options->launch.block.x, options->launch.block.y, options->launch.block.z,
+        options->launch.dynamic_shared_source ? (double)options->launch.dynamic_shared_bytes : -1,
+        options->measured_only);
     digest_add_string(&digest, launch);
     digest_add_string(&digest, options->target);
     digest_add_strings(&digest, options->arches);

@@ -10,8 +10,9 @@
 #include "store/load.h"
 #include "store/readings.h"
 
-#define STORED_PARTS \
-    (PART_ACCESSES | PART_BLOCKS | PART_MNEMONICS | PART_FINDINGS | PART_BODY_HASH | PART_PACKED_PTX)
+#define STORED_PARTS                                                                                    \
+    (PART_ALL_METRICS | PART_ACCESSES | PART_BLOCKS | PART_MNEMONICS | PART_FINDINGS | PART_BODY_HASH | \
+     PART_PACKED_PTX)
 
 /* A file with no GPU code gets a row only from this size on. A smaller one is quicker to search again. */
 enum {
@@ -301,7 +302,7 @@ static void add_module(Indexer *indexer, PendingUnit *unit, const ModuleResult *
     int64_t *analysis = &file->reading.placements.items[unit->placement].analysis;
     if (!*analysis)
         *analysis = rows_begin_analysis(&indexer->store->database, analyser_identity,
-                                        indexer->pipeline->block, unit->recorded_options);
+                                        indexer->pipeline->launch.block, unit->recorded_options);
     rows_add_module(&indexer->store->rows, *analysis, module);
     file->has_result = true;
     /* A unit with an error is analysed in every run, since the error may pass and must be reported again. */

@@ -65,7 +65,7 @@ static bool analyse_unit(InputUnit *unit, void *context)
 /* As a run does it, so that what is worked out across functions is reached too. */
 static void analyse(Text text, BlockShape block)
 {
-    PipelineOptions options = {.parts = ~0U, .block = block};
+    PipelineOptions options = {.parts = ~0U, .launch = launch_of_block(block, LAUNCH_FROM_OPTION)};
     Workspace workspace = {0};
     Run run = {&options, pool_new(1), &workspace, false};
     g_autoptr(GBytes) bytes = g_bytes_new_static(text.data, text.length);

@@ -4,7 +4,7 @@
 #include "analyses/occupancy/occupancy.h"
 #include "testing.h"
 
-#define NO_LAUNCH ((Launch){.dynamic_shared_bytes = UNKNOWN})
+#define NO_LAUNCH ((Launch){0})
 
 static FunctionResult kernel(double registers, double shared_bytes)
 {
@@ -18,7 +18,7 @@ static FunctionResult kernel(double registers, double shared_bytes)
 
 static FunctionResult launched(FunctionResult function, const char *target, uint32_t threads)
 {
-    occupancy_compute(&function, target, (Launch){{threads, 1, 1}, UNKNOWN});
+    occupancy_compute(&function, target, launch_of_block((BlockShape){threads, 1, 1}, LAUNCH_FROM_OPTION));
     return function;
 }
 
@@ -218,7 +218,8 @@ TEST(unknown_dynamic_shared_gives_a_bound_and_no_advice)
     assert_metric(smaller, RESIDENT_WARPS, 28);
     assert_true(occupancy_bounds_every_launch(&smaller) && !occupancy_bounds_every_launch(&function));
     assert_unknown(function, REGISTERS_TO_FREE);
-    occupancy_compute(&function, "sm_80", (Launch){.dynamic_shared_bytes = 40001});
+    occupancy_compute(&function, "sm_80",
+                      (Launch){.dynamic_shared_bytes = 40001, .dynamic_shared_source = LAUNCH_FROM_OPTION});
     assert_metric(function, OCCUPANCY_IS_UPPER_BOUND, 0);
     assert_metric(function, REGISTERS_TO_FREE, 1);
     assert_metric(function, SHARED_BYTES_TO_FREE, 1);

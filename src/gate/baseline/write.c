@@ -99,15 +99,9 @@ static void add_build(GString *line, BuildTools build, BuildTools usual)
 /* In any one function most counts are 0, and most totals with callees equal the function's own figure. */
 static MetricDefault default_of(Metric metric)
 {
-    const char *name = metric_table[metric].name;
-    if (metric == METRIC_STACK_IS_UNBOUNDED || metric == METRIC_TOTAL_FRAME_BYTES ||
-        !is_recorded_metric(metric))
-        return (MetricDefault){0};
-    if (g_str_has_prefix(name, "total_"))
-        return (MetricDefault){true, metric_find(text_of(name + strlen("total_")))};
-    return (MetricDefault){metric == METRIC_LOOPS || metric == METRIC_LOOP_DEPTH || metric == METRIC_CALLS ||
-                               metric == METRIC_PREDICATE_PEAK || metric >= METRIC_BRANCHES,
-                           METRIC_COUNT};
+    if (metric_in_group(metric, GROUP_TOTALS))
+        return (MetricDefault){true, metric_table[metric].own};
+    return (MetricDefault){metric_has_trait(metric, METRIC_OFTEN_ZERO), METRIC_COUNT};
 }
 
 static void add_metric(Writer *writer, const Record *record, Metric metric)

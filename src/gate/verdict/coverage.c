@@ -234,9 +234,7 @@ static void report_criterion(Comparison *comparison, Unjudged unjudged, bool is_
    command line serves every kind of input. */
 static bool only_loosens(Metric metric)
 {
-    return (metric >= METRIC_REGISTERS && metric <= METRIC_SPILL_INSTRUCTIONS) ||
-           metric == METRIC_LIVE_PEAK || metric == METRIC_LOCAL_BYTES || metric == METRIC_WASTED_SECTORS ||
-           metric == METRIC_WASTED_WAVEFRONTS;
+    return metric_has_trait(metric, METRIC_GATED);
 }
 
 static void report_bounds(const Coverage *coverage, Metric metric)

@@ -21,7 +21,7 @@ static double occupancy_with(const Record *record, Metric registers)
 {
     FunctionResult kernel = function_result_of(record->name, record->name, true);
     kernel.metrics[METRIC_REGISTERS] = fmin(record->metrics[registers], MOST_THREAD_REGISTERS);
-    occupancy_compute(&kernel, record->target, (Launch){.dynamic_shared_bytes = UNKNOWN});
+    occupancy_compute(&kernel, record->target, (Launch){0});
     return kernel.metrics[METRIC_OCCUPANCY];
 }
 

@@ -6,7 +6,8 @@
 #include "render/json.h"
 
 /* What the pipeline must build for the Kernel view. */
-#define KERNEL_VIEW_PARTS ((ResultParts)(PART_EXPLANATION | PART_INSPECTION | PART_FINDINGS))
+#define KERNEL_VIEW_PARTS \
+    ((ResultParts)(PART_ALL_METRICS | PART_EXPLANATION | PART_INSPECTION | PART_FINDINGS))
 
 /* Writes the Kernel view of any function, even one that is damaged or has only machine code. */
 void write_kernel_view(JsonWriter *json, const char *key, const ModuleResult *module,

@@ -80,7 +80,7 @@ static void show_launch(FunctionView *view)
 {
     const LaunchBounds *bounds = &view->function->bounds;
     g_autoptr(GString) list = g_string_new(NULL);
-    add_shape(list, block_threads(bounds->required) ? ".reqntid" : "--block", view->function->block);
+    add_shape(list, block_threads(bounds->required) ? ".reqntid" : "--block", view->function->launch.block);
     add_shape(list, ".maxntid", bounds->maximum);
     if (bounds->min_blocks)
         append_listed(list, ", ", ".minnctapersm %u", bounds->min_blocks);
@@ -205,11 +205,11 @@ static void add_traffic(FunctionView *view, Table *table, Space space, AccessKin
 static void show_traffic(FunctionView *view)
 {
     g_auto(Table) table = TABLE_WITH("~access", ">count", ">bytes", "~widths");
-    for (Space space = 0; space < (Space)MEMORY_SPACE_COUNT; space++) {
-        view->shown[metric_loads(space)] = view->shown[metric_stores(space)] = true;
+    METRIC_EACH_IN (metric, GROUP_TRAFFIC)
+        view->shown[metric] = true;
+    for (Space space = 0; space < (Space)MEMORY_SPACE_COUNT; space++)
         for (AccessKind kind = ACCESS_LOAD; kind <= ACCESS_COPY; kind++)
             add_traffic(view, &table, space, kind);
-    }
     document_section(view->document, "Traffic per thread, each instruction counted once", &table);
 }
 

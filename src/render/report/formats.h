@@ -28,6 +28,9 @@ void write_csv_row(FILE *stream, const ReportRow *row, bool detail);
 /* The table with a row for each function. It copies the little that it shows, so modules need not last. */
 typedef struct Overview Overview;
 
+/* The producers of the table's columns. */
+ResultParts overview_parts(const MetricInfo *sort);
+
 /* The table always has a column for `sort`, unless that is NULL. */
 Overview *overview_new(const MetricInfo *sort);
 void overview_add(Overview *overview, const ReportRow *row);

@@ -111,7 +111,7 @@ static void show_guess(FunctionView *view)
             view->document, STYLE_WARNING, "%s",
             "A guess: the code reads %tid.y or %tid.z, and the block is taken to be at least 32 wide. "
             "Give --block.");
-    else if (!view->function->block.x)
+    else if (!view->function->launch.block.x)
         document_line(view->document, STYLE_DIM,
                       "The block is taken to be at least 32 wide; --block gives its shape.");
 }

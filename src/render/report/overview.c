@@ -99,6 +99,14 @@ static FigureColumn sorted_column(const MetricInfo *sort)
     return column;
 }
 
+ResultParts overview_parts(const MetricInfo *sort)
+{
+    ResultParts parts = sort ? sort->producer : 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(usual_columns); i++)
+        parts |= metric_table[usual_columns[i].metric].producer;
+    return parts;
+}
+
 Overview *overview_new(const MetricInfo *sort)
 {
     Overview *overview = g_new(Overview, 1);

@@ -29,7 +29,9 @@ static bool is_ordered(const ReportOptions *options)
 ResultParts report_parts(const ReportOptions *options)
 {
     bool may_detail = options->detail || (options->detail_if_alone && options->format == OUTPUT_TEXT);
-    return may_detail && options->format != OUTPUT_CSV ? PART_SITES : 0;
+    if (may_detail && options->format != OUTPUT_CSV)
+        return PART_ALL_METRICS | PART_SITES;
+    return is_for_people(options) ? overview_parts(options->sort) : PART_ALL_METRICS | PART_TRAFFIC;
 }
 
 static double badness(const FunctionResult *function, const MetricInfo *sort)

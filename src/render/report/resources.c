@@ -77,9 +77,8 @@ static void show_next_step(FunctionView *view)
 
 void show_occupancy(FunctionView *view)
 {
-    for (Metric metric = METRIC_OCCUPANCY; metric <= METRIC_NEXT_OCCUPANCY; metric++)
+    METRIC_EACH_IN (metric, GROUP_OCCUPANCY)
         view->shown[metric] = true;
-    view->shown[METRIC_OCCUPANCY_IS_PARTIAL] = true;
     if (!is_known(view->function->metrics[METRIC_OCCUPANCY]))
         return;
     document_heading(view->document, "Occupancy");
@@ -138,13 +137,12 @@ void show_call_totals(FunctionView *view)
 {
     const FunctionResult *function = view->function;
     g_auto(Table) table = METRIC_TABLE;
-    for (Metric metric = METRIC_REACHABLE_FUNCTIONS; metric <= METRIC_TOTAL_TENSOR_OPS; metric++) {
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (!metric_in_group(metric, GROUP_CALLS) && !metric_in_group(metric, GROUP_TOTALS))
+            continue;
         view->shown[metric] = true;
         if (function->calls.count)
             view_add_nonzero(view, &table, metric);
     }
-    view->shown[METRIC_TOTAL_SHARED_BYTES] = true;
-    if (function->calls.count)
-        view_add_nonzero(view, &table, METRIC_TOTAL_SHARED_BYTES);
     document_section(view->document, "With its callees, each counted once", &table);
 }

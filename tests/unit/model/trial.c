@@ -7,9 +7,9 @@
 
 static void analyse(Trial *trial, Workspace *workspace, Harvest *harvest)
 {
-    PipelineOptions options = {.parts = PART_INSPECTION};
+    PipelineOptions options = {.parts = PART_ALL_METRICS | PART_INSPECTION};
     if (trial->program.hint == SHAPE_AS_OPTION)
-        options.block = trial->program.block;
+        options.launch = launch_of_block(trial->program.block, LAUNCH_FROM_OPTION);
     Modules modules = parse_modules(&workspace->parser, trial->arena, text_of(trial->text));
     assert_int_equal(modules.count, 1);
     LoweredModule module = lower_module(trial->arena, modules.items);
