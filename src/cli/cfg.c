@@ -154,8 +154,8 @@ static Status run(Invocation *invocation)
                                    : settings->all || output_ends_in(invocation, STRINGS(".svg"));
     if (!settings->drawing.timeout)
         settings->drawing.timeout = DEFAULT_TIMEOUT_SECONDS;
-    if (!settings->calls)
-        invocation->pipeline.parts = PART_LISTING | PART_FINDINGS | PART_ESTIMATE;
+    invocation->pipeline.parts =
+        PART_ESTIMATE | (settings->calls ? PART_TOTALS : PART_LISTING | PART_FINDINGS);
     g_autoptr(SourceReader) sources = source_reader_new(source_options(invocation, settings->roots));
     Drawing drawing = {&settings->drawing, sources, &invocation->arena, .notes_folds = !settings->all};
     return settings->all ? draw_all(invocation, &drawing) : draw_one(invocation, &drawing);
