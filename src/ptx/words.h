@@ -10,6 +10,7 @@ typedef struct {
     bool is_ordinary;              /* it is known, and the scanner has taken it as one token */
     uint32_t tally;                /* its place among the tallies of the last function that had it */
     const struct FormMatch *forms; /* NULL until operation_forms() is asked */
+    uint64_t precedents[16];       /* signatures of valid instructions; see validate/precedent.c */
     Arena *arena;                  /* its table's */
 } Mnemonic;
 

@@ -89,6 +89,9 @@ static FormMatch match_mnemonic(Arena *arena, const Operation *operation)
         Candidate candidate = candidate_of(arena, *form, &fit, operation);
         add_form_prerequisites(arena, &candidate, &spelling, *form, &fit);
         VECTOR_PUSH(arena, match.candidates, candidate);
+        VECTOR_EACH (pattern, candidate.operands)
+            match.limits_integers |=
+                pattern->range_count || (pattern->alternative && pattern->alternative->range_count);
     }
     if (!match.candidates.count)
         match.problem = explain_misfit(arena, &spelling);

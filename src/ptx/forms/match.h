@@ -19,8 +19,9 @@ typedef struct {
 
 typedef struct FormMatch {
     VECTOR(Candidate) candidates;
-    const char *problem; /* why there is none, or NULL */
-    bool is_novel;       /* its opcode is unknown, and no slip for one that its modifiers fit */
+    const char *problem;  /* why there is none, or NULL */
+    bool limits_integers; /* some candidate takes only certain numbers */
+    bool is_novel;        /* its opcode is unknown, and no slip for one that its modifiers fit */
 } FormMatch;
 
 /* Only for an operation from mnemonic_decode(), on the thread that decoded it. */

@@ -1,50 +1,49 @@
+/* Compilers write the same few instructions over and over, with other registers. An instruction's signature
+   holds all that the checks look at, so one whose signature was valid before is valid too. */
 #include "ptx/validate/validator.h"
 
-#include "ptx/forms/match.h"
-
-static bool limits_integers(const Operation *operation)
+static inline uint64_t mix(uint64_t signature, uint64_t number)
 {
-    VECTOR_EACH (candidate, operation_forms(operation)->candidates)
-        VECTOR_EACH (pattern, candidate->operands)
-            if (pattern->range_count || (pattern->alternative && pattern->alternative->range_count))
-                return true;
-    return false;
+    signature = (signature ^ number) * UINT64_C(0x9E3779B97F4A7C15);
+    return signature ^ signature >> 32;
 }
 
-void precedents_add(Precedents *precedents, const Instruction *instruction)
+/* The checks look up the declarations of these. */
+static inline bool needs_looking_up(const Operation *operation, const Operand *operand)
 {
-    Precedent *slot = &precedents->slots[instruction->operation->id % PRECEDENT_SLOTS];
-    if (instruction->has_symbols)
-        return;
-    if (!slot->instruction || slot->instruction->operation != instruction->operation)
-        slot->limits_integers = limits_integers(instruction->operation);
-    slot->instruction = instruction;
+    return operand->selector || operand->kind == OPERAND_NAME || operand->kind == OPERAND_SPECIAL ||
+           operand->kind == OPERAND_VARIABLE || operand->kind == OPERAND_FUNCTION ||
+           (operand->kind == OPERAND_LABEL && operation->effect == EFFECT_TABLE_JUMP);
 }
 
-static bool are_alike(const Function *function, const Operand *a, const Operand *b, bool limits_integers)
+uint64_t signature_of(const Validator *validator, const Instruction *instruction)
 {
-    if (a->kind != b->kind || a->flags != b->flags || a->selector || b->selector ||
-        a->registers != b->registers || a->nested != b->nested)
-        return false;
-    if (a->kind != OPERAND_REGISTER)
-        return !limits_integers || a->value == b->value;
-    return function->registers.items[a->reg].type == function->registers.items[b->reg].type &&
-           !a->value == !b->value;
+    const Register *registers = validator->function->registers.items;
+    bool limits_integers = operation_forms(instruction->operation)->limits_integers;
+    uint64_t signature = mix(validator->module_signature, instruction->guard != NULL);
+    for (const Operand *part = operands_with_guard(instruction).begin; part < instruction->operands.end;
+         part++) {
+        bool is_register = part->kind == OPERAND_REGISTER;
+        if (G_UNLIKELY((instruction->has_symbols || part->selector) &&
+                       needs_looking_up(instruction->operation, part)))
+            return 0;
+        uint64_t detail = is_register ? registers[part->reg].type << 1 | !part->value : 0;
+        signature = mix(signature, (uint64_t)part->nested << 32 | detail << 24 | part->registers << 16 |
+                                       part->flags << 8 | part->kind);
+        if (limits_integers && !is_register)
+            signature = mix(signature, (uint64_t)part->value);
+    }
+    return signature;
 }
 
-bool precedents_cover(const Precedents *precedents, const Function *function, const Instruction *instruction)
+uint64_t signature_of_module(Dialect dialect, uint32_t address_size)
 {
-    Precedent precedent = precedents->slots[instruction->operation->id % PRECEDENT_SLOTS];
-    if (instruction->has_symbols || !precedent.instruction ||
-        precedent.instruction->operation != instruction->operation ||
-        !precedent.instruction->guard != !instruction->guard)
-        return false;
-    Operands own = operands_with_guard(instruction);
-    Operands other = operands_with_guard(precedent.instruction);
-    if (own.end - own.begin != other.end - other.begin)
-        return false;
-    for (; own.begin < own.end; own.begin++, other.begin++)
-        if (!are_alike(function, own.begin, other.begin, precedent.limits_integers))
-            return false;
-    return true;
+    return mix(mix(dialect.version, dialect.target.number << 8 | (uint8_t)dialect.target.suffix),
+               address_size);
+}
+
+uint64_t *precedent_of(const Operation *operation, uint64_t signature)
+{
+    Mnemonic *mnemonic = (Mnemonic *)operation;
+    return &mnemonic->precedents[signature % G_N_ELEMENTS(mnemonic->precedents)];
 }

@@ -17,7 +17,6 @@ typedef struct {
     uint32_t last_end; /* of the last instruction or declaration */
     Interner undeclared;
     OpenScopes scopes;
-    Precedents precedents;
     Place counted;       /* the last place whose line and column were worked out */
     uint32_t line_start; /* and the start of its line */
 } Validation;
@@ -233,7 +232,9 @@ static void check_name(Validation *validation, const Instruction *instruction, c
 
 static void validate_instruction(Validation *validation, const Instruction *instruction)
 {
-    if (precedents_cover(&validation->precedents, validation->validator.function, instruction))
+    uint64_t signature = signature_of(&validation->validator, instruction);
+    uint64_t *precedent = precedent_of(instruction->operation, signature);
+    if (signature && *precedent == signature)
         return;
     bool is_misfit = false;
     Complaint complaint = check_instruction(&validation->validator, instruction, &is_misfit);
@@ -242,8 +243,8 @@ static void validate_instruction(Validation *validation, const Instruction *inst
                          instruction->operation->mnemonic);
     else if (complaint.message)
         report(validation, DEFECT_INVALID, validation->in_doubt || complaint.is_mild, instruction, complaint);
-    else
-        precedents_add(&validation->precedents, instruction);
+    else if (signature)
+        *precedent = signature;
     if (!instruction->has_symbols)
         return;
     for (const Operand *part = operands_with_guard(instruction).begin; part < instruction->operands.end;
@@ -296,7 +297,8 @@ void list_defects(Arena *arena, const LoweredModule *module, const LoweredBody *
     if (syntax->target.length)
         dialect.target = sm_target_parse(syntax->target);
     bool is_newer = dialect.version > NEWEST_KNOWN_VERSION;
-    Validation validation = {.validator = {arena, syntax, &body->tree, body->function, dialect},
+    Validation validation = {.validator = {arena, syntax, &body->tree, body->function, dialect,
+                                           signature_of_module(dialect, syntax->address_size)},
                              .in_doubt = !dialect.version || !dialect.target.number || is_newer,
                              .is_newer = is_newer,
                              .function = body->function,

@@ -32,6 +32,7 @@ typedef struct {
     const SyntaxTree *body; /* without its instructions */
     const Function *function;
     Dialect dialect;
+    uint64_t module_signature;
 } Validator;
 
 typedef struct {
@@ -64,25 +65,11 @@ typedef VECTOR(struct DeclaredNames) OpenScopes;
 Complaint check_redeclaration(const Validator *validator, OpenScopes *scopes, const Statement *statement);
 Complaint check_redefinition(const Validator *validator);
 
-/* precedent.c. Compilers write the same few instructions over and over, with other registers. One that
- * differs from a valid one in nothing that the checks look at is valid too. */
-enum {
-    PRECEDENT_SLOTS = 128
-};
-
-typedef struct {
-    const Instruction *instruction; /* NULL if there is none yet */
-    bool limits_integers;           /* some form of its mnemonic takes only certain numbers */
-} Precedent;
-
-/* The latest valid instruction for each slot, which mnemonics share by id. Empty when zeroed. */
-typedef struct {
-    Precedent slots[PRECEDENT_SLOTS];
-} Precedents;
-
-/* The instruction must have drawn no complaint. */
-void precedents_add(Precedents *precedents, const Instruction *instruction);
-bool precedents_cover(const Precedents *precedents, const Function *function, const Instruction *instruction);
+/* precedent.c. A signature is 0 where the instruction has to be checked in full. */
+uint64_t signature_of_module(Dialect dialect, uint32_t address_size);
+uint64_t signature_of(const Validator *validator, const Instruction *instruction);
+/* Where the signature is kept, if an instruction with it has been found valid. */
+uint64_t *precedent_of(const Operation *operation, uint64_t signature);
 
 /* symbols.c */
 Complaint check_call(const Validator *validator, const Instruction *instruction);
