@@ -82,7 +82,6 @@ void blob_drop_pages(const Blob *blob, Text part)
 
 void blob_clear(Blob *blob)
 {
-    blob_drop_pages(blob, blob->bytes);
     g_bytes_unref(blob->owner);
     *blob = (Blob){0};
 }

@@ -1,11 +1,10 @@
 #include "input/elf_file.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 
 #include "input/bytes.h"
 
-static void start_libelf(void)
+__attribute__((constructor)) static void start_libelf(void)
 {
     elf_version(EV_CURRENT);
 }
@@ -30,8 +29,6 @@ static bool read_section(ElfFile *file, Text bytes, uint32_t index, size_t names
 
 const char *elf_file_open(ElfFile *file, Text bytes)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_libelf);
     /* libelf writes to the image only in calls that we do not make. */
     *file = (ElfFile){.elf = elf_memory((char *)bytes.data, bytes.length)};
     if (!file->elf || !gelf_getehdr(file->elf, &file->header))

@@ -28,7 +28,9 @@ static bool enter_file(Walk *walk, InputFile file)
     walk->file_start += walk->file_bytes;
     walk->file_bytes = file.bytes;
     walk->archive_position = 0;
-    FileVerdict verdict = options->visit_file ? options->visit_file(&file, options->file_context) : FILE_READ;
+    FileVerdict verdict = walk->only_measures ? FILE_SKIP : FILE_READ;
+    if (options->visit_file)
+        verdict = options->visit_file(&file, options->file_context);
     walk->found += verdict == FILE_SKIP;
     walk->stopped |= verdict == FILE_STOP;
     return verdict == FILE_READ;
@@ -291,17 +293,9 @@ void input_walk(const InputOptions *options, InputVisitor *visit, void *context)
     }
 }
 
-static FileVerdict add_size(const InputFile *file, void *total)
-{
-    *(uint64_t *)total += file->bytes;
-    return FILE_SKIP;
-}
-
 uint64_t input_total_bytes(const InputOptions *options)
 {
-    uint64_t total = 0;
-    InputOptions measuring = {options->paths, options->skipped, .visit_file = add_size,
-                              .file_context = &total};
-    walk_paths(&(Walk){.options = &measuring, .only_measures = true});
-    return total;
+    Walk walk = {&(InputOptions){options->paths, .skipped = options->skipped}, .only_measures = true};
+    walk_paths(&walk);
+    return walk.file_start + walk.file_bytes;
 }

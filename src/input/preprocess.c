@@ -2,6 +2,7 @@
 #include "base/process.h"
 #include "input/files.h"
 #include "input/input.h"
+#include "input/ptx_text.h"
 #include "input/source_folders.h"
 
 /* If the input were named "-", cpp would look for its #include files in the working directory. */
@@ -12,25 +13,6 @@ enum {
     MOST_GIBIBYTES = 8,
 };
 
-static Text skip_spaces(Text text)
-{
-    while (text.length && g_ascii_isspace(text.data[0]))
-        text = text_slice(text, 1, text.length);
-    return text;
-}
-
-/* What follows the line's '#'. Its data is NULL if the line is not a directive. */
-static Text directive_of(Text line)
-{
-    line = skip_spaces(line);
-    return text_starts_with(line, "#") ? skip_spaces(text_slice(line, 1, line.length)) : (Text){0};
-}
-
-static bool is_marker(Text directive)
-{
-    return directive.length && (g_ascii_isdigit(directive.data[0]) || text_starts_with(directive, "line"));
-}
-
 /* Blanks the file's own line markers. It also keeps a backslash at the end of a comment, as in a Windows
    path, from joining the next line to the comment. */
 static GString *prepare(Text text)
@@ -39,8 +21,8 @@ static GString *prepare(Text text)
     bool in_directive = false;
     for (Text rest = text; rest.length;) {
         Text line = text_take_line(&rest);
-        in_directive |= directive_of(line).data != NULL;
-        if (is_marker(directive_of(line)) && !text_contains(line, "*/"))
+        in_directive |= preprocessor_directive(line).data != NULL;
+        if (is_line_marker(line) && !text_contains(line, "*/"))
             line.length = 0;
         while (line.length && g_ascii_isspace(line.data[line.length - 1]))
             line.length--;
@@ -95,16 +77,6 @@ static void report_refusal(InputUnit *unit, const Process *process)
         VECTOR_LAST(unit->diagnostics).line = (uint32_t)strtoul(place + sizeof INPUT_NAME, NULL, 10);
 }
 
-static Process run(const char *source, const PreprocessorOptions *options, Text text)
-{
-    g_autoptr(GString) prepared = prepare(text);
-    g_auto(Arena) arena = {0};
-    return process_run(&(Program){.arguments = command_line(&arena, source, options).items,
-                                  .input = {prepared->str, prepared->len},
-                                  .seconds = DEADLINE_SECONDS,
-                                  .most_memory = (uint64_t)MOST_GIBIBYTES << 30});
-}
-
 /* Follows the markers in the output, and puts each line back where it came from. */
 static Text realign(Arena *arena, Text output, size_t last_line)
 {
@@ -113,8 +85,8 @@ static Text realign(Arena *arena, Text output, size_t last_line)
     bool is_included = false;
     for (Text rest = output; rest.length;) {
         Text line = text_take_line(&rest);
-        Text directive = directive_of(line);
-        if (is_marker(directive)) {
+        Text directive = preprocessor_directive(line);
+        if (is_line_marker(line)) {
             is_included = !text_contains(line, "\"" INPUT_NAME "\"");
             wanted = is_included ? wanted : MIN(strtoul(directive.data, NULL, 10), last_line);
             continue;
@@ -128,22 +100,17 @@ static Text realign(Arena *arena, Text output, size_t last_line)
     return (Text){arena_copy(arena, result->str, result->len + 1), result->len};
 }
 
-/* A marker gives the name as a C string. NULL if it names no file. */
-static char *file_of_marker(Text marker)
+/* The file that a line marker enters, to be freed, or NULL. The marker gives its name as a C string, and then
+   1 as its first flag. */
+static char *entered_file(Text line)
 {
-    size_t begin = MIN(text_find(marker, 0, '"') + 1, marker.length);
-    const char *end = memrchr(marker.data + begin, '"', marker.length - begin);
-    g_autofree char *escaped =
-        end ? g_strndup(marker.data + begin, (size_t)(end - marker.data) - begin) : NULL;
-    return escaped && !g_str_has_suffix(escaped, "\\") ? g_strcompress(escaped) : NULL;
-}
-
-/* In a marker that enters a file, the first flag after the name is 1. */
-static bool enters_a_file(Text directive)
-{
-    const char *quote = is_marker(directive) ? memrchr(directive.data, '"', directive.length) : NULL;
-    return quote && text_starts_with(
-                        text_slice(directive, (size_t)(quote - directive.data), directive.length), "\" 1");
+    const char *end = is_line_marker(line) ? memrchr(line.data, '"', line.length) : NULL;
+    size_t begin = text_find(line, 0, '"') + 1;
+    if (!end || end < line.data + begin ||
+        !text_starts_with(text_from(line, (size_t)(end - line.data)), "\" 1"))
+        return NULL;
+    g_autofree char *escaped = text_copy(text_slice(line, begin, (size_t)(end - line.data)));
+    return g_str_has_suffix(escaped, "\\") ? NULL : g_strcompress(escaped);
 }
 
 static bool may_include(const SourceFolders *folders, const char *path)
@@ -162,8 +129,7 @@ static bool check_includes(InputUnit *unit, const PreprocessorOptions *options, 
     SourceFolders folders = source_folders_new(&scratch, options->folders, inputs, false);
     bool is_allowed = true;
     for (Text rest = output; rest.length && is_allowed;) {
-        Text directive = directive_of(text_take_line(&rest));
-        g_autofree char *path = enters_a_file(directive) ? file_of_marker(directive) : NULL;
+        g_autofree char *path = entered_file(text_take_line(&rest));
         if (!path || path[0] == '<')
             continue;
         files_read_add(path);
@@ -184,7 +150,10 @@ Text input_unit_preprocess(InputUnit *unit, const PreprocessorOptions *options)
     /* PTX from a fatbin or a cubin has already been preprocessed. */
     if (!wants_preprocessor(options) || !text.data || unit->ptx.offset || !input_unit_has_ptx(unit))
         return text;
-    g_auto(Process) process = run(unit->source, options, text);
+    g_autoptr(GString) prepared = prepare(text);
+    g_auto(Process) process = process_run(&(Program){
+        command_line(&unit->arena, unit->source, options).items, .input = {prepared->str, prepared->len},
+        .seconds = DEADLINE_SECONDS, .most_memory = (uint64_t)MOST_GIBIBYTES << 30});
     if (process.has_started && !check_includes(unit, options, text_of_bytes(process.output)))
         return (Text){0};
     if (!process.failure)

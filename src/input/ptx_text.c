@@ -4,12 +4,12 @@
 
 /* A search looks no further than this for the first directive. A file that the user named has no such
    limit. */
-enum {
-    LONGEST_BANNER = 1 << 20
-};
+#define LONGEST_BANNER ((size_t)1 << 20)
 
-#define DIGITS "0123456789"
-#define NAME_START "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_$%"
+/* A text that has LF but no CR this near its start ends its lines in LF, so the rest is not searched. */
+#define LINE_END_PROBE ((size_t)64 << 10)
+
+#define NAME_START G_CSET_a_2_z G_CSET_A_2_Z "_$%"
 
 /* The characters that may follow each directive. They tell it from C's `.version = 1`, Rust's `.entry(key)`
    and an assembler's `.global main`. */
@@ -17,10 +17,18 @@ static const struct {
     const char *name;
     const char *followers;
 } directives[] = {
-    {".version", DIGITS},       {".target", "scmtd"}, {".address_size", DIGITS},
-    {".visible", "."},          {".extern", "."},     {".weak", "."},
-    {".common", "."},           {".global", "."},     {".const", ".["},
-    {".shared", "."},           {".tex", "."},        {".entry", NAME_START},
+    {".version", G_CSET_DIGITS},
+    {".target", "scmtd"},
+    {".address_size", G_CSET_DIGITS},
+    {".visible", "."},
+    {".extern", "."},
+    {".weak", "."},
+    {".common", "."},
+    {".global", "."},
+    {".const", ".["},
+    {".shared", "."},
+    {".tex", "."},
+    {".entry", NAME_START},
     {".func", NAME_START ".("},
 };
 
@@ -29,9 +37,11 @@ static bool is_line_end(char byte)
     return byte == '\n' || byte == '\r';
 }
 
-static bool is_among(char byte, const char *bytes)
+static size_t skip_spaces(Text text, size_t at)
 {
-    return byte && strchr(bytes, byte);
+    while (at < text.length && g_ascii_isspace(text.data[at]))
+        at++;
+    return at;
 }
 
 static size_t skip_line(Text text, size_t at)
@@ -66,7 +76,7 @@ static bool is_directive_at(Text text, size_t at)
             continue;
         size_t end = at + strlen(directives[i].name);
         size_t next = skip_blanks_and_comments(text, end);
-        if (next == text.length || !is_among(text.data[next], directives[i].followers))
+        if (next == text.length || !strchr(directives[i].followers, text.data[next]))
             return false;
         if (text.data[next] == '(') {
             size_t inside = skip_blanks_and_comments(text, next + 1);
@@ -83,6 +93,19 @@ bool ptx_text_has_directive(Text text)
         if (is_directive_at(text, at))
             return true;
     return false;
+}
+
+Text preprocessor_directive(Text line)
+{
+    size_t hash = skip_spaces(line, 0);
+    return text_starts_with(text_from(line, hash), "#") ? text_from(line, skip_spaces(line, hash + 1))
+                                                        : (Text){0};
+}
+
+bool is_line_marker(Text line)
+{
+    Text directive = preprocessor_directive(line);
+    return directive.length && (g_ascii_isdigit(directive.data[0]) || text_starts_with(directive, "line"));
 }
 
 /* Other languages must open a string, a fence or a here-document before they can embed PTX. */
@@ -153,6 +176,9 @@ static bool is_lone_return(Text text, size_t at)
 Blob ptx_text_fix_line_ends(const Blob *blob)
 {
     Text text = blob->bytes;
+    size_t probed = MIN(text.length, LINE_END_PROBE);
+    if (memchr(text.data, '\n', probed) && !memchr(text.data, '\r', probed))
+        return blob_part(blob, text);
     size_t lone = 0;
     for (size_t at = 0; (at = text_find(text, at, '\r')) < text.length; at++)
         lone += is_lone_return(text, at);

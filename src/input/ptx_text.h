@@ -16,6 +16,12 @@ bool ptx_text_opens_as_ptx(Text text);
 /* The name after the first .target; empty if there is none. */
 Text ptx_text_target(Text text);
 
+/* What follows the line's '#'. Its data is NULL if the line is not for the C preprocessor. */
+Text preprocessor_directive(Text line);
+
+/* True for a line such as `# 12 "k.cu"` or `#line 12`. */
+bool is_line_marker(Text line);
+
 bool ptx_text_is_utf16(Text text);
 
 /* The text without its byte-order mark, converted to UTF-8 if the mark said UTF-16. It has no owner if that

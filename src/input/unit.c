@@ -1,7 +1,6 @@
 /* Makes units, joins them, and unpacks what they hold. */
 #include <inttypes.h>
 #include <lz4.h>
-#include <pthread.h>
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
@@ -12,8 +11,6 @@
 #include "input/walk.h"
 
 #define DOES_NOT_FIT "does not fit in memory"
-
-static pthread_key_t zstd_key;
 
 InputUnit *input_unit_new(const char *source)
 {
@@ -42,20 +39,14 @@ static void free_zstd_context(void *context)
     ZSTD_freeDCtx(context);
 }
 
-static void make_zstd_key(void)
-{
-    pthread_key_create(&zstd_key, free_zstd_context);
-}
-
 /* Each thread keeps one, because making one asks the CPU for its features, which is slow in a virtual
    machine. */
 static ZSTD_DCtx *zstd_context(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, make_zstd_key);
-    if (!pthread_getspecific(zstd_key))
-        pthread_setspecific(zstd_key, ZSTD_createDCtx());
-    return pthread_getspecific(zstd_key);
+    static GPrivate context = G_PRIVATE_INIT(free_zstd_context);
+    if (!g_private_get(&context))
+        g_private_set(&context, ZSTD_createDCtx());
+    return g_private_get(&context);
 }
 
 /* Both libraries return the number of bytes written, or an error code that equals no valid size. */
@@ -153,11 +144,18 @@ Text input_unit_load_cubin(InputUnit *unit)
     return unit->cubin.loaded.bytes;
 }
 
+/* A library's units all share one mapping, so each gives back its own pages when it is done with them. */
+static void unload(Payload *payload)
+{
+    blob_drop_pages(&payload->stored, payload->stored.bytes);
+    blob_clear(&payload->loaded);
+}
+
 void input_unit_unload_cubin(InputUnit *unit)
 {
     if (unit->cubin.loaded.owner)
         unit->cubin.is_tried = false;
-    blob_clear(&unit->cubin.loaded);
+    unload(&unit->cubin);
 }
 
 static Blob load_stored_ptx(InputUnit *unit)
@@ -193,10 +191,10 @@ void input_unit_free(InputUnit *unit)
 {
     if (!unit)
         return;
+    unload(&unit->ptx);
+    unload(&unit->cubin);
     blob_clear(&unit->ptx.stored);
-    blob_clear(&unit->ptx.loaded);
     blob_clear(&unit->cubin.stored);
-    blob_clear(&unit->cubin.loaded);
     arena_free(&unit->arena);
     g_free(unit);
 }

@@ -28,7 +28,7 @@ typedef struct {
     const InputOptions *options;
     InputVisitor *visit;
     void *context;
-    bool only_measures; /* it tells options->visit_file the size of each file, and opens none */
+    bool only_measures; /* it adds up the sizes of the files, and opens none */
     bool stopped;
     size_t found;                    /* counts the units that had code or an error */
     FileSet seen;                    /* so that links lead to no file twice */

@@ -4,6 +4,7 @@
 
 #include "base/leftover.h"
 #include "base/process.h"
+#include "input/ptx_text.h"
 #include "input/ptxas/log.h"
 #include "input/ptxas/steps.h"
 
@@ -55,17 +56,8 @@ const char *ptxas_open(Ptxas *ptxas, Arena *arena)
     return NULL;
 }
 
-/* ptxas would number the lines of its errors by such markers. */
-static bool is_line_marker(Text line)
-{
-    size_t at = 1;
-    while (at < line.length && line.data[at] == ' ')
-        at++;
-    return line.length > at && line.data[0] == '#' &&
-           (g_ascii_isdigit(line.data[at]) || text_starts_with(text_from(line, at), "line"));
-}
-
-/* ptxas refuses NULs and bytes beyond ASCII, even in a comment. Each line keeps its number. */
+/* ptxas refuses NULs and bytes beyond ASCII, even in a comment. Line markers are blanked, because ptxas would
+   number its errors by them. Each line keeps its number. */
 static GString *clean_text(Text module)
 {
     GString *clean = g_string_sized_new(module.length + 1);
