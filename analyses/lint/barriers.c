@@ -255,6 +255,23 @@ static void check_side(BarrierChecker *checker, const BranchSide *side, const Br
             report_block(checker, *block, unmet, jump, found);
 }
 
+/* Marks the blocks that can be reached along `edges` from those in `work`, and returns those that were not
+   marked before. */
+static IdVector mark_reachable(Arena *arena, IdLists edges, IdVector work, bool *is_marked)
+{
+    IdVector marked = {0};
+    while (work.count) {
+        BlockId block = VECTOR_POP(work);
+        if (is_marked[block])
+            continue;
+        is_marked[block] = true;
+        VECTOR_PUSH(arena, marked, block);
+        VECTOR_EACH (next, lists_at(edges, block))
+            VECTOR_PUSH(arena, work, *next);
+    }
+    return marked;
+}
+
 /* The threads on one side of `jump` may exit, while the others go on from `start`. Each block is checked only
    for the first such exit, so a ladder of exits takes linear time. */
 static void check_after_exit(BarrierChecker *checker, const Instruction *jump, BlockId start)
@@ -262,18 +279,12 @@ static void check_after_exit(BarrierChecker *checker, const Instruction *jump, B
     if (!(checker->all_needs & NEEDS_NO_EXIT) || checker->follows_exit[start])
         return;
     GuardVariation found = variation_of(checker->lint, jump);
-    IdVector work = {0};
-    if (needs_broken_by(found, false) & NEEDS_NO_EXIT)
-        VECTOR_PUSH(checker->lint->arena, work, start);
-    while (work.count) {
-        BlockId block = VECTOR_POP(work);
-        if (checker->follows_exit[block])
-            continue;
-        checker->follows_exit[block] = true;
-        report_block(checker, block, NEEDS_NO_EXIT, jump, found);
-        VECTOR_EACH (next, lists_at(checker->function->graph.successors, block))
-            VECTOR_PUSH(checker->lint->arena, work, *next);
-    }
+    if (!(needs_broken_by(found, false) & NEEDS_NO_EXIT))
+        return;
+    IdVector later = mark_reachable(checker->lint->arena, checker->function->graph.successors,
+                                    (IdVector){&start, 1, 1}, checker->follows_exit);
+    VECTOR_EACH (block, later)
+        report_block(checker, *block, NEEDS_NO_EXIT, jump, found);
 }
 
 /* True if threads can finish from a block that only this side has. */
@@ -293,6 +304,8 @@ static bool has_own_exit(const BarrierChecker *checker, const BranchSide *side, 
    so that case is not reported. */
 static void check_exits_of_sides(BarrierChecker *checker, const Instruction *jump, IdSpan starts)
 {
+    if (checker->follows_exit[starts.items[0]] && checker->follows_exit[starts.items[1]])
+        return;
     const BranchSide *sides = checker->sides;
     bool exits[] = {has_own_exit(checker, &sides[0], &sides[1], jump->block),
                     has_own_exit(checker, &sides[1], &sides[0], jump->block)};
@@ -378,14 +391,8 @@ static void find_barriers_ahead(BarrierChecker *checker)
     for (BlockId block = 0; block < checker->function->blocks.count; block++)
         if (checker->needs[block] & IS_BARRIER)
             VECTOR_PUSH(checker->lint->arena, work, block);
-    while (work.count) {
-        BlockId block = VECTOR_POP(work);
-        if (checker->barrier_follows[block])
-            continue;
-        checker->barrier_follows[block] = true;
-        VECTOR_EACH (from, lists_at(checker->function->graph.predecessors, block))
-            VECTOR_PUSH(checker->lint->arena, work, *from);
-    }
+    mark_reachable(checker->lint->arena, checker->function->graph.predecessors, work,
+                   checker->barrier_follows);
 }
 
 static bool may_need_other_threads(G_GNUC_UNUSED const Lint *lint, const Operation *operation)

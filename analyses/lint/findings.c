@@ -20,12 +20,11 @@ static uint64_t mixed(uint64_t hash, uint64_t more)
 }
 
 /* The file names in one function's locations are interned, so their addresses identify them. */
-static uint64_t hash_source_line(const SourceLocation *source)
+static uint64_t hash_source_line(uint64_t hash, const SourceLocation *source)
 {
     enum {
         DEEPEST_INLINING = 64
     };
-    uint64_t hash = 0;
     for (int depth = 0; source && depth < DEEPEST_INLINING; source = source->inlined_at, depth++)
         hash = mixed(mixed(hash, (uintptr_t)source->file), source->line);
     return hash;
@@ -34,9 +33,13 @@ static uint64_t hash_source_line(const SourceLocation *source)
 static FindingGroup *group_of(Lint *lint, Subject subject, const SourceLocation *source)
 {
     const Instruction *instruction = subject.instruction;
-    uint64_t key[] = {subject.rule, source ? NONE : instruction->operation->id,
-                      source ? 0 : lint->function->loops.innermost[instruction->block],
-                      source ? hash_source_line(source) : subject.evidence};
+    uint64_t key = mixed(0, subject.rule + 1);
+    if (source)
+        key = hash_source_line(key, source);
+    else
+        key = mixed(mixed(mixed(key, instruction->operation->id),
+                          lint->function->loops.innermost[instruction->block]),
+                    subject.evidence);
     uint32_t at = interner_add_copy(&lint->group_keys, lint->arena, BYTES_OF(key));
     if (at == lint->groups.count)
         VECTOR_PUSH(lint->arena, lint->groups, (FindingGroup){0});
