@@ -17,13 +17,15 @@ class Case:
     least_blocks: float  # for each unit of size
     most_growth: float = 30
     command: str = "index"  # which runs every analysis
+    size_ratio: float = 10  # between the large kernel and the one with a tenth of its graph
 
 
 CASES = [
     *(Case(shape, 28_000, least_blocks=1, most_growth=15) for shape in shapes.CONTROL_FLOW),
     Case(shapes.growing_live_set, 20_000, least_blocks=2),
     Case(shapes.nested_counters, 12_000, least_blocks=1),
-    Case(shapes.threaded_code, 1_500, least_blocks=2),
+    # Its edges grow with the square of its size, and ptxstat refuses more than a million.
+    Case(shapes.threaded_code, 990, least_blocks=2, size_ratio=10**0.5),
     Case(shapes.deep_inlining, 30_000, least_blocks=0, command="baseline"),
 ]
 
@@ -51,7 +53,8 @@ def check_figures(arguments: argparse.Namespace, case: Case, size: int) -> None:
 def compare_sizes(arguments: argparse.Namespace, case: Case) -> None:
     size = round(case.size * arguments.scale)
     check_figures(arguments, case, size)
-    empty, small, large = (least_cost(arguments, case, each) for each in (2, max(size // 10, 2), size))
+    sizes = (2, max(round(size / case.size_ratio), 2), size)
+    empty, small, large = (least_cost(arguments, case, each) for each in sizes)
     time, memory = large.cpu / small.cpu, large.peak_bytes / small.peak_bytes
     net_time = (large.cpu - empty.cpu) / max(small.cpu - empty.cpu, 1e-3)
     target(
