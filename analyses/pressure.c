@@ -19,21 +19,31 @@ static size_t count_offset(const Register *reg)
         {offsetof(LiveCounts, pairs), offsetof(LiveCounts, pairs)},
         {offsetof(LiveCounts, quads), offsetof(LiveCounts, quads)},
     };
-    bool is_short = reg->width ? type_bits(reg->type) < 32 : reg->type == TYPE_PRED;
+    bool is_short = (reg->type == TYPE_PRED) | ((reg->width == 1) & (type_bits(reg->type) < 32));
     return offsets[MIN(reg->width, 3)][is_short];
+}
+
+static inline void add_interval(LiveCounts *changes, size_t offset, Interval interval)
+{
+    G_STRUCT_MEMBER(uint32_t, &changes[interval.first], offset)++;
+    G_STRUCT_MEMBER(uint32_t, &changes[interval.last + 1], offset)--;
 }
 
 /* Gives each point the change from the point before, which wraps if it is a fall. */
 static void record_changes(Liveness *liveness, LiveCounts *changes)
 {
     const Function *function = liveness->layout.function;
-    for (ValueId value = UNDEFINED_VALUE + 1; value < function->values.count; value++) {
-        size_t offset = count_offset(value_register(function, value));
-        Intervals range = live_range(liveness, value);
-        for (uint32_t at = 0; at < range.count; at++) {
-            G_STRUCT_MEMBER(uint32_t, &changes[range.items[at].first], offset)++;
-            G_STRUCT_MEMBER(uint32_t, &changes[range.items[at].last + 1], offset)--;
+    Reads reads = liveness->reads;
+    for (ValueId id = UNDEFINED_VALUE + 1, end = function->values.count; id < end; id++) {
+        size_t offset = count_offset(value_register(function, id));
+        if (reads.of[id].latest != NONE && is_local(liveness, reads, id)) {
+            add_interval(changes, offset,
+                         (Interval){point_of_value(&liveness->layout, id), reads.of[id].extent.last});
+            continue;
         }
+        Intervals range = live_range(liveness, reads, id);
+        VECTOR_EACH (interval, range)
+            add_interval(changes, offset, *interval);
     }
 }
 

@@ -1,7 +1,13 @@
-/* Prints what model/fit.py learns from, a line for each kernel: dump_features TARGET|own INPUT...
+/* Gives model/fit.py the program's own sums, so that the fit sees just what the estimate will.
 
-   After the features come the measures: the most of any block, and then those of each contender. What is not
-   known is nan. */
+   `dump_features TARGET|own INPUT...` prints a line for each kernel. After the features come the measures:
+   the most of any block, and then those of each contender. What is not known is nan.
+
+   The other forms turn each RegisterFeatures on the standard input into one result. Both are in binary.
+
+       dump_features --terms       gives ModelTerms
+       dump_features --inputs      reads the Weights first, and gives ModelInputs
+       dump_features --estimates   reads a base and Corrections after each, and gives an Estimate */
 #include <stdio.h>
 
 #include "analyses/estimate/model.h"

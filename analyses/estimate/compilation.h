@@ -24,6 +24,7 @@ typedef enum {
 
 /* What an instruction is counted as. */
 typedef enum {
+    WORK_NONE, /* no code is left of it */
     WORK_OTHER,
     WORK_FLOAT,
     WORK_DOUBLE,
@@ -63,8 +64,8 @@ typedef struct {
     ValueId root;   /* the value whose register serves for it: itself, unless it is a copy or is folded */
     uint8_t demand; /* Demand */
     uint8_t kind;   /* ValueKind */
-    uint8_t halves; /* of the registers that it takes; 0 if it is not its own root */
-    uint8_t loaded; /* the halves that a constant takes if it is read into registers; 0 for a small literal */
+    uint8_t halves; /* of the registers that it takes; 0 unless it is `held` or `loaded` */
+    bool can_wait;  /* making it later would free a register, because its inputs cost less than it does */
 } Placement;
 
 /* The registers in use at one point. */
@@ -89,13 +90,6 @@ typedef enum {
     EARLY_COUNT
 } Early;
 
-/* What the instructions that are left read of one root. */
-typedef struct {
-    Interval points; /* that holds all the reads, or else is {NONE, 0} */
-    Point scheduled; /* the last read, once its block is scheduled; only if all are in one block */
-    InputId latest;  /* the start of a list through `earlier_reads`, or NONE */
-} Reads;
-
 /* The distinct constants that each block reads, and each loop. */
 typedef struct {
     uint32_t *of_block;
@@ -110,12 +104,13 @@ typedef struct {
 
     OperationClass *classes; /* by the operation's id */
     Placement *values;
-    uint8_t *demands; /* by instruction: the Demand on its results; DEMAND_NONE if no code is left of it */
-    IdLists code;     /* by block: the instructions that are left */
-    Point *moved;     /* by the point before one of those: where the schedule moves it */
+    uint8_t *work;                   /* by instruction: its Work */
+    IdVector held;                   /* the values that take registers */
+    IdVector loaded;                 /* the constants that would take registers if they were read into them */
+    IdLists code;                    /* by block: the instructions that are left */
+    Point *moved;                    /* by the point before one of those: where the schedule moves it */
     uint32_t (*early)[EARLY_COUNT];  /* by text_point() */
-    Reads *reads;                    /* by value */
-    InputId *earlier_reads;          /* by input */
+    Reads reads;                     /* of each root, by the instructions that are left */
     uint32_t (*levels)[LEVEL_COUNT]; /* by Point */
     Constants constants;
     Constants held_constants; /* those that must be in a thread's own registers */

@@ -47,18 +47,18 @@ static void count_constant(const Compilation *compilation, ValueId id)
     const Placement *values = compilation->values;
     BlockId last = ENTRY_BLOCK;
     BlockId last_held = ENTRY_BLOCK;
-    for (InputId input = compilation->reads[id].latest; input != NONE;
-         input = compilation->earlier_reads[input]) {
+    for (InputId input = compilation->reads.of[id].latest; input != NONE;
+         input = compilation->reads.earlier[input]) {
         if (input >= function->first_phi_input)
             continue;
         const Instruction *reader = &function->instructions.items[function->input_owners.items[input]];
         if (last_held == reader->block ||
             (reader->value_count && values[reader->first_value].kind == KIND_CONSTANT))
             continue;
-        count(&function->loops, compilation->constants, &last, reader->block, values[id].loaded);
+        count(&function->loops, compilation->constants, &last, reader->block, values[id].halves);
         if (must_be_held(function, values, reader, input))
             count(&function->loops, compilation->held_constants, &last_held, reader->block,
-                  values[id].loaded);
+                  values[id].halves);
     }
 }
 
@@ -72,7 +72,6 @@ void count_constants(Compilation *compilation)
 {
     compilation->constants = no_constants(compilation->arena, compilation->function);
     compilation->held_constants = no_constants(compilation->arena, compilation->function);
-    for (ValueId id = UNDEFINED_VALUE + 1; id < compilation->function->values.count; id++)
-        if (compilation->values[id].loaded)
-            count_constant(compilation, id);
+    VECTOR_EACH (id, compilation->loaded)
+        count_constant(compilation, *id);
 }

@@ -5,6 +5,7 @@
 
 typedef struct {
     const Compilation *compilation;
+    uint8_t *demands; /* by instruction: the Demand on its results */
     ValueId passed;   /* the pass has gone by the writers of values from this one on; phis come last */
     ValueId *pending; /* such a value comes here each time that its demand rises */
     uint32_t pending_count;
@@ -37,18 +38,20 @@ static InputId short_address(const Instruction *instruction)
 static inline void demand_instruction(Propagation *propagation, InstructionId id, Demand demand)
 {
     const Compilation *compilation = propagation->compilation;
-    if (compilation->demands[id] >= demand)
+    if (propagation->demands[id] >= demand)
         return;
     const Instruction *instruction = &compilation->function->instructions.items[id];
     bool unpacks = instruction->value_count > 1 && instruction->operation->opcode == OP_MOV;
-    Demand on_inputs = unpacks ? DEMAND_ALL : class_of(compilation, instruction)->input_demand[demand];
+    const OperationClass *class = class_of(compilation, instruction);
+    Demand on_inputs = unpacks ? DEMAND_ALL : class->input_demand[demand];
     InputId address = short_address(instruction);
     const ValueId *inputs = compilation->function->inputs.items;
     Placement *values = compilation->values;
     for (InputId input = instruction->first_input, end = input + instruction->input_count; input < end;
          input++)
         demand_value(propagation, values, inputs[input], input == address ? DEMAND_LOW_WORD : on_inputs);
-    compilation->demands[id] = demand;
+    propagation->demands[id] = demand;
+    compilation->work[id] = class->work;
 }
 
 /* The demand that the instruction is known to have when the pass comes to it. */
@@ -67,10 +70,11 @@ void find_demands(Compilation *compilation)
     const Function *function = compilation->function;
     Placement *values = ARENA_ZEROED(compilation->arena, Placement, function->values.count);
     compilation->values = values;
-    compilation->demands = ARENA_ZEROED(compilation->arena, uint8_t, function->instructions.count);
+    compilation->work = ARENA_ZEROED(compilation->arena, uint8_t, function->instructions.count);
     values[UNDEFINED_VALUE].demand = DEMAND_ALL;
     Propagation propagation = {
-        compilation, .pending = ARENA_ARRAY(compilation->arena, ValueId, (size_t)2 * function->values.count)};
+        compilation, ARENA_ZEROED(compilation->arena, uint8_t, function->instructions.count),
+        .pending = ARENA_ARRAY(compilation->arena, ValueId, (size_t)2 * function->values.count)};
     for (InstructionId next = function->instructions.count; next > 0 || propagation.pending_count;) {
         if (!propagation.pending_count) {
             const Instruction *instruction = &function->instructions.items[--next];

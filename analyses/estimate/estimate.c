@@ -9,51 +9,43 @@
 enum {
     FEWEST_REGISTERS = 4,
     STEPS_PER_DOUBLING = 1024,
-    TREES_AT_ONCE = 64,
+    TREES_AT_ONCE = 16,
+    SPLIT_BITS = 0xFFFF,
     STRONGEST_PULL = 48,
 };
 
-/* A forest is its trees one after another, and a tree is its length and then its nodes in preorder. A split
-   is three words: an input, the most that goes left, and the length of its left side. A leaf is one negative
-   word: -1, -2, -3, -4 stand for 0, -1, 1, -2. */
+/* A forest is its trees one after another, all padded to one size. A tree is its nodes in preorder, a word
+   each. From the top, a split has 16 bits for the most that goes left, 8 for the size of its left side,
+   and 8 for its input. A leaf has its value in the first 16, and then zeros. */
 #include "analyses/estimate/parameters.inc"
 
-/* Takes all the trees down one level at a time, with no branch on the data, since those are never predicted.
- */
-static int32_t sum_trees(const int32_t **nodes, size_t count, const ModelInputs *inputs)
+/* Takes the trees down together, a level at a time. It does not branch on the data, since a processor cannot
+   predict such branches. */
+static int32_t sum_trees(const int32_t *words, size_t count, size_t tree_size, const ModelInputs *inputs)
 {
-    int32_t leaves[TREES_AT_ONCE];
-    size_t leaf_count = 0;
-    while (count) {
-        size_t splits = 0;
+    const int32_t *nodes[TREES_AT_ONCE];
+    for (size_t at = 0; at < count; at++)
+        nodes[at] = words + at * tree_size;
+    for (int32_t seen = SPLIT_BITS; seen & SPLIT_BITS;) {
+        seen = 0;
         for (size_t at = 0; at < count; at++) {
-            const int32_t *node = nodes[splits] = nodes[at];
-            leaves[leaf_count] = *node;
-            leaf_count += *node < 0;
-            splits += *node >= 0;
-        }
-        count = splits;
-        for (size_t at = 0; at < count; at++) {
-            const int32_t *split = nodes[at];
-            nodes[at] = split + 3 + split[2] * (inputs->of[split[0]] > split[1]);
+            int32_t word = *nodes[at];
+            size_t left_size = word >> 8 & 0xFF, goes_right = inputs->of[word & 0xFF] > word >> 16;
+            nodes[at] += (left_size != 0) + left_size * goes_right;
+            seen |= word;
         }
     }
     int32_t sum = 0;
-    for (size_t at = 0; at < leaf_count; at++)
-        sum += leaves[at] / 2 * (leaves[at] % 2 ? -1 : 1);
+    for (size_t at = 0; at < count; at++)
+        sum += *nodes[at] >> 16;
     return sum;
 }
 
-static int32_t sum_forest(const int32_t *words, size_t length, const ModelInputs *inputs)
+static int32_t sum_forest(const int32_t *words, size_t length, size_t tree_size, const ModelInputs *inputs)
 {
     int32_t sum = 0;
-    for (const int32_t *tree = words; tree < words + length;) {
-        const int32_t *roots[TREES_AT_ONCE];
-        size_t count = 0;
-        for (; tree < words + length && count < TREES_AT_ONCE; tree += 1 + *tree)
-            roots[count++] = tree + 1;
-        sum += sum_trees(roots, count, inputs);
-    }
+    for (size_t at = 0; at < length; at += TREES_AT_ONCE * tree_size)
+        sum += sum_trees(words + at, MIN(TREES_AT_ONCE, (length - at) / tree_size), tree_size, inputs);
     return sum;
 }
 
@@ -128,10 +120,11 @@ static void estimate_kernel(FunctionResult *kernel, const RegisterFeatures *feat
        them, so the cap says nothing of whether it spills. */
     if (!kernel->uses_setmaxnreg || !(features->of[FEATURE_THREADS] || features->of[FEATURE_CAP_IS_GIVEN])) {
         ModelInputs inputs = model_inputs(features, weights);
-        Corrections corrections = {sum_forest(count_trees, G_N_ELEMENTS(count_trees), &inputs),
-                                   sum_forest(low_trees, G_N_ELEMENTS(low_trees), &inputs),
-                                   sum_forest(high_trees, G_N_ELEMENTS(high_trees), &inputs),
-                                   sum_forest(spill_trees, G_N_ELEMENTS(spill_trees), &inputs)};
+        Corrections corrections = {
+            sum_forest(count_trees, G_N_ELEMENTS(count_trees), COUNT_TREE_SIZE, &inputs),
+            sum_forest(low_trees, G_N_ELEMENTS(low_trees), LOW_TREE_SIZE, &inputs),
+            sum_forest(high_trees, G_N_ELEMENTS(high_trees), HIGH_TREE_SIZE, &inputs),
+            sum_forest(spill_trees, G_N_ELEMENTS(spill_trees), SPILL_TREE_SIZE, &inputs)};
         estimate = model_estimate(features, inputs.base, corrections);
         metrics[METRIC_SPILL_PREDICTED] = estimate.spills;
     }

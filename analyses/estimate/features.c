@@ -100,13 +100,13 @@ static void measure_points(FeatureBuilder *builder, BlockId id, uint32_t *block,
     block[MEASURE_OPERATIONS] = code.count;
     block[MEASURE_EDGE] = raise_peaks(block, levels[0], early[0]);
     for (uint32_t at = 0; at < code.count; at++) {
-        const Instruction *instruction = &function->instructions.items[code.items[at]];
         uint32_t level = raise_peaks(block, levels[code.items[at] - begin], early[code.items[at] - begin]);
-        Work work = class_of(compilation, instruction)->work;
+        Work work = compilation->work[code.items[at]];
         builder->level_sum += level;
         counts[work]++;
         if (work >= WORK_ACCESS)
-            measure_work(builder->features->of, block, instruction, work, level);
+            measure_work(builder->features->of, block, &function->instructions.items[code.items[at]], work,
+                         level);
     }
     raise_peaks(block, levels[points.last - points.first], early[points.last - points.first]);
     raise_to(&block[MEASURE_EXPANDED], block[MEASURE_PEAK]);

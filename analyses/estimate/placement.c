@@ -79,11 +79,11 @@ static void fold(const Compilation *compilation, const Instruction *instruction)
     ValueId root = values[compilation->function->inputs.items[instruction->first_input]].root;
     ValueKind kind = kind_of_inputs(compilation, instruction, &(uint32_t){0});
     for (ValueId id = instruction->first_value, end = id + instruction->value_count; id < end; id++)
-        values[id] = (Placement){root, values[id].demand, kind, 0, 0};
+        values[id] = (Placement){root, values[id].demand, kind, 0, false};
 }
 
 /* Narrow results of one instruction are packed two to a register. */
-static inline void place(const Compilation *compilation, ValueId id, ValueKind kind, bool is_packed)
+static inline void place(Compilation *compilation, ValueId id, ValueKind kind, bool is_packed, bool can_wait)
 {
     const Register *reg = value_register(compilation->function, id);
     Demand demand = compilation->values[id].demand;
@@ -93,31 +93,37 @@ static inline void place(const Compilation *compilation, ValueId id, ValueKind k
     if (kind == KIND_UNIFORM &&
         bitset_has(compilation->divergence->blocks, compilation->function->values.items[id].block))
         kind = KIND_SPLIT;
-    compilation->values[id] = (Placement){id, demand, kind, halves, 0};
+    compilation->values[id] = (Placement){id, demand, kind, halves, can_wait};
+    compilation->held.items[compilation->held.count] = id;
+    compilation->held.count += halves > 0;
 }
 
 /* A copy of a constant is the same constant, and a small literal fits into the instruction that reads it. */
-static void place_constant(const Compilation *compilation, const Instruction *instruction, ValueId id)
+static void place_constant(Compilation *compilation, const Instruction *instruction, ValueId id)
 {
     const Function *function = compilation->function;
     Placement *values = compilation->values;
     bool is_load = instruction->operation->effect == EFFECT_LOAD;
     uint8_t width = value_register(function, id)->width;
     values[id].root = id;
-    if (!is_load && instruction->input_count)
+    if (!is_load && instruction->input_count) {
         values[id].root = values[function->inputs.items[instruction->first_input]].root;
-    else if (is_load || width > 1 || instruction->has_symbols)
-        values[id].loaded = values[id].demand == DEMAND_LOW_WORD ? 2 : 2 * width;
+    } else if (is_load || width > 1 || instruction->has_symbols) {
+        values[id].halves = values[id].demand == DEMAND_LOW_WORD ? 2 : 2 * width;
+        VECTOR_PUSH(compilation->arena, compilation->loaded, id);
+    }
 }
 
-static inline void place_results(const Compilation *compilation, const Instruction *instruction)
+static inline void place_results(Compilation *compilation, const Instruction *instruction)
 {
     ValueKind kind = kind_of_results(compilation, instruction);
+    bool can_wait =
+        (kind > KIND_SPLIT) & ((kind != KIND_DATA) | (instruction->operation->effect == EFFECT_LOAD));
     for (ValueId id = instruction->first_value, end = id + instruction->value_count; id < end; id++) {
         if (kind == KIND_CONSTANT)
             place_constant(compilation, instruction, id);
         else
-            place(compilation, id, kind, instruction->value_count > 1);
+            place(compilation, id, kind, instruction->value_count > 1, can_wait);
     }
 }
 
@@ -137,27 +143,27 @@ static ValueKind kind_of_phi(const Compilation *compilation, ValueId phi)
     return KIND_UNIFORM;
 }
 
-static void place_block(const Compilation *compilation, BlockId id)
+static void place_block(Compilation *compilation, BlockId id)
 {
     const Function *function = compilation->function;
     VECTOR_EACH (phi, lists_at(function->phis, id))
         if (compilation->values[*phi].demand)
-            place(compilation, *phi, kind_of_phi(compilation, *phi), false);
+            place(compilation, *phi, kind_of_phi(compilation, *phi), false, false);
     Block block = function->blocks.items[id];
     for (InstructionId at = block.begin; at < block.end; at++) {
         const Instruction *instruction = &function->instructions.items[at];
-        if (!compilation->demands[at] || !instruction->value_count)
+        if (!compilation->work[at] || !instruction->value_count)
             continue;
         if (is_folded(compilation, instruction)) {
             fold(compilation, instruction);
-            compilation->demands[at] = DEMAND_NONE;
+            compilation->work[at] = WORK_NONE;
         } else {
             place_results(compilation, instruction);
         }
     }
 }
 
-static IdLists list_code(Arena *arena, const Function *function, const uint8_t *demands)
+static IdLists list_code(Arena *arena, const Function *function, const uint8_t *work)
 {
     IdLists code = {ARENA_ARRAY(arena, uint32_t, function->blocks.count + 1),
                     ARENA_ARRAY(arena, InstructionId, function->instructions.count)};
@@ -166,7 +172,7 @@ static IdLists list_code(Arena *arena, const Function *function, const uint8_t *
         Block block = function->blocks.items[id];
         for (InstructionId at = block.begin; at < block.end; at++) {
             code.ids[count] = at;
-            count += demands[at] != DEMAND_NONE;
+            count += work[at] != WORK_NONE;
         }
         code.starts[id + 1] = count;
     }
@@ -176,11 +182,12 @@ static IdLists list_code(Arena *arena, const Function *function, const uint8_t *
 void place_values(Compilation *compilation)
 {
     const Function *function = compilation->function;
+    VECTOR_RESERVE(compilation->arena, compilation->held, function->values.count);
     if (!function->header->is_entry)
         for (ValueId id = UNDEFINED_VALUE + 1; id < function->values.count; id++)
             if (function->values.items[id].block == ENTRY_BLOCK)
-                place(compilation, id, KIND_DATA, false);
+                place(compilation, id, KIND_DATA, false, false);
     for (uint32_t rank = 0; rank < function->search.reached; rank++)
         place_block(compilation, function->search.in_rank_order[rank]);
-    compilation->code = list_code(compilation->arena, function, compilation->demands);
+    compilation->code = list_code(compilation->arena, function, compilation->work);
 }

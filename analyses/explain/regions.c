@@ -24,11 +24,11 @@ static bool sets_budget(const Instruction *instruction)
 static const uint32_t *find_needs(const Explainer *explainer)
 {
     Liveness *liveness = liveness_of(explainer->analysis);
-    IdLists uses = uses_of_contents(liveness);
+    Reads reads = reads_of_contents(liveness);
     uint32_t *needs = ARENA_ZEROED(explainer->analysis->scratch, uint32_t, liveness->layout.point_count + 1);
     for (ValueId id = UNDEFINED_VALUE + 1; id < explainer->function->values.count; id++) {
         uint32_t width = stays_fixed(explainer, id) ? 0 : value_register(explainer->function, id)->width;
-        Intervals range = live_range_to(liveness, id, lists_at(uses, id));
+        Intervals range = live_range(liveness, reads, id);
         VECTOR_EACH (interval, range) {
             needs[interval->first] += width;
             needs[interval->last + 1] -= width;

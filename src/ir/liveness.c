@@ -16,38 +16,67 @@ uint32_t ignored_inputs(const Function *function, const Instruction *instruction
                : 0;
 }
 
-static bool is_read(const Function *function, const Point *points, ValueId value)
+static Point *find_input_points(Arena *arena, const Layout *layout)
 {
-    VECTOR_EACH (input, lists_at(function->uses, value))
-        if (points[*input] != NONE)
-            return true;
-    return false;
+    const Function *function = layout->function;
+    Point *points = ARENA_ARRAY(arena, Point, function->inputs.count);
+    for (InputId input = 0, end = function->first_phi_input; input < end; input++)
+        points[input] = layout->before[function->input_owners.items[input]];
+    for (uint32_t at = 0; at < function->phis.starts[function->blocks.count]; at++) {
+        const Value *phi = &function->values.items[function->phis.ids[at]];
+        IdSpan from = lists_at(function->graph.predecessors, phi->block);
+        for (uint32_t edge = 0; edge < from.count; edge++)
+            points[phi->first_input + edge] = layout->blocks[from.items[edge]].last;
+    }
+    return points;
 }
 
-/* A phi or a guarded write keeps older values of its register alive, but only if its own value is read. */
-static void add_merged_reads(const Liveness *liveness, Point *points, IdVector pending)
+Reads reads_new(Arena *arena, const Function *function)
+{
+    Reads reads = {ARENA_ARRAY(arena, ValueReads, function->values.count),
+                   ARENA_ARRAY(arena, InputId, function->inputs.count)};
+    for (ValueId id = 0, end = function->values.count; id < end; id++)
+        reads.of[id] = (ValueReads){{NONE, 0}, NONE};
+    return reads;
+}
+
+static void add_reads(const Liveness *liveness, Reads reads, InputId begin, InputId end)
+{
+    const ValueId *values = liveness->layout.function->inputs.items;
+    const Point *points = liveness->input_points;
+    for (InputId input = begin; input < end; input++)
+        reads_add(reads, values[input], input, points[input]);
+}
+
+/* The inputs through which older values of its register live on in a phi or a guarded write. */
+static IdSpan merged_values(const Function *function, ValueId id)
+{
+    if (function->values.items[id].first_input != NONE)
+        return phi_inputs(function, id);
+    const Instruction *writer = value_writer(function, id);
+    if (!writer || !writer->guard)
+        return (IdSpan){0};
+    IdSpan reads = instruction_reads(function, writer);
+    return (IdSpan){reads.items + reads.count + (id - writer->first_value), 1};
+}
+
+/* A value keeps alive those that it merges, but only if it is read itself. Each of `pending` is read. */
+static void add_merged_reads(const Liveness *liveness, Reads reads, IdVector pending)
 {
     const Function *function = liveness->layout.function;
     while (pending.count) {
-        ValueId id = VECTOR_POP(pending);
-        const Value *value = &function->values.items[id];
-        const Instruction *writer = value_writer(function, id);
-        InputId input = writer && writer->guard
-                            ? writer->first_input + instruction_read_count(writer) + id - writer->first_value
-                            : value->first_input;
-        if (input == NONE || points[input] != NONE || !is_read(function, points, id))
-            continue;
-        IdSpan edges = lists_at(function->graph.predecessors, value->block);
-        for (uint32_t at = 0; at < (writer ? 1 : edges.count); at++) {
-            points[input + at] = writer ? liveness->layout.before[value->instruction]
-                                        : liveness->layout.blocks[edges.items[at]].last;
-            VECTOR_PUSH(liveness->arena, pending, function->inputs.items[input + at]);
+        IdSpan merged = merged_values(function, VECTOR_POP(pending));
+        VECTOR_EACH (value, merged) {
+            InputId input = (InputId)(value - function->inputs.items);
+            if (reads.of[*value].latest == NONE)
+                VECTOR_PUSH(liveness->arena, pending, *value);
+            reads_add(reads, *value, input, liveness->input_points[input]);
         }
     }
 }
 
 /* In an irreducible loop, a phi may merge nothing but undefined values. Such a phi is live nowhere. */
-static void drop_unwritten_phis(Arena *arena, const Function *function, Point *points)
+static void drop_unwritten_phis(Arena *arena, const Function *function, Reads reads)
 {
     Bitset written = bitset_new(arena, function->values.count);
     IdVector pending = {0};
@@ -61,41 +90,45 @@ static void drop_unwritten_phis(Arena *arena, const Function *function, Point *p
                 bitset_add(written, function->input_owners.items[*input]))
                 VECTOR_PUSH(arena, pending, function->input_owners.items[*input]);
     }
-    for (InputId input = 0; input < function->inputs.count; input++)
-        if (!bitset_has(written, function->inputs.items[input]))
-            points[input] = NONE;
+    for (ValueId value = 0; value < function->values.count; value++)
+        if (!bitset_has(written, value))
+            reads.of[value] = (ValueReads){{NONE, 0}, NONE};
 }
 
-static IdLists find_uses(const Liveness *liveness, bool skips_ignored)
+/* Few instructions have inputs that they do not read, so the rest are added in long stretches. */
+static Reads find_reads(const Liveness *liveness, bool skips_ignored)
 {
     Arena *arena = liveness->arena;
     const Function *function = liveness->layout.function;
-    Point *points = ARENA_NONES(arena, function->inputs.count); /* by input */
-    for (InputId input = 0; input < function->first_phi_input; input++)
-        points[input] = liveness->layout.before[function->input_owners.items[input]];
+    Reads reads = reads_new(arena, function);
     IdVector merges = {0};
+    InputId next = 0;
     VECTOR_EACH (instruction, function->instructions) {
-        for (uint32_t at = skips_ignored ? ignored_inputs(function, instruction) : 0; at-- > 0;)
-            points[instruction->first_input + at] = NONE;
-        for (uint32_t at = instruction->guard ? instruction->value_count : 0; at-- > 0;) {
-            points[instruction->first_input + instruction_read_count(instruction) + at] = NONE;
+        uint32_t ignored = skips_ignored ? ignored_inputs(function, instruction) : 0;
+        if (!ignored && !(instruction->guard && instruction->value_count))
+            continue;
+        add_reads(liveness, reads, next,
+                  instruction->first_input + (ignored ? 0 : instruction_read_count(instruction)));
+        next = instruction->first_input + (ignored ? ignored : instruction->input_count);
+        for (uint32_t at = 0; !ignored && at < instruction->value_count; at++)
             VECTOR_PUSH(arena, merges, instruction->first_value + at);
-        }
     }
+    add_reads(liveness, reads, next, function->first_phi_input);
     for (uint32_t at = 0; at < function->phis.starts[function->blocks.count]; at++)
         VECTOR_PUSH(arena, merges, function->phis.ids[at]);
-    add_merged_reads(liveness, points, merges);
+    IdVector pending = {0};
+    VECTOR_EACH (merge, merges)
+        if (reads.of[*merge].latest != NONE)
+            VECTOR_PUSH(arena, pending, *merge);
+    add_merged_reads(liveness, reads, pending);
     if (function->loops.any_irreducible)
-        drop_unwritten_phis(arena, function, points);
-    IdLists uses = {function->uses.starts, ARENA_ARRAY(arena, Point, function->inputs.count)};
-    for (uint32_t at = 0; at < function->inputs.count; at++)
-        uses.ids[at] = points[function->uses.ids[at]];
-    return uses;
+        drop_unwritten_phis(arena, function, reads);
+    return reads;
 }
 
-IdLists uses_of_contents(const Liveness *liveness)
+Reads reads_of_contents(const Liveness *liveness)
 {
-    return find_uses(liveness, true);
+    return find_reads(liveness, true);
 }
 
 /* By loop: one around it. They are spaced so that a search outwards takes logarithmic time (Myers, "An
@@ -120,7 +153,8 @@ Liveness *liveness_new(Arena *arena, const Function *function)
                    .range_heads = ARENA_ARRAY(arena, BlockId, function->blocks.count),
                    .interval_of = ARENA_ZEROED(arena, uint32_t, function->blocks.count)};
     VECTOR_RESERVE(arena, liveness->range, function->blocks.count);
-    liveness->uses = find_uses(liveness, false);
+    liveness->input_points = find_input_points(arena, &liveness->layout);
+    liveness->reads = find_reads(liveness, false);
     return liveness;
 }
 
@@ -139,12 +173,10 @@ static LoopId outermost_without(const Liveness *liveness, BlockId block, BlockId
 
 /* Notes that the value, which block `writer` makes, is live at a point, and so back to the head of its run.
  */
-static inline void reach(Liveness *liveness, BlockId writer, Point point)
+static void reach(Liveness *liveness, BlockId writer, Point point)
 {
     const Layout *layout = &liveness->layout;
     Intervals *range = &liveness->range;
-    if (interval_has(range->items[0], point))
-        return;
     BlockId block = layout->block_at[point];
     Interval points = {point, point};
     LoopId loop = outermost_without(liveness, block, writer);
@@ -164,38 +196,30 @@ static inline void reach(Liveness *liveness, BlockId writer, Point point)
     range->items[at].last = MAX(range->items[at].last, points.last);
 }
 
-/* The range begins as the rest of the value's own block. Each run that it then reaches, but the value's own,
-   has the value live into its head, and so out of the head's predecessors. */
-static void walk_up(Liveness *liveness, BlockId writer, IdSpan uses)
+/* The first interval is that of the value's own run. The value is live into the head of every other run that
+   it reaches, and so out of that head's predecessors. */
+Intervals live_range(Liveness *liveness, Reads reads, ValueId id)
 {
     const Layout *layout = &liveness->layout;
+    BlockId writer = layout->function->values.items[id].block;
+    Intervals *range = &liveness->range;
+    range->count = reads.of[id].latest != NONE;
+    range->items[0] = (Interval){point_of_value(layout, id), reads.of[id].extent.last};
+    if (is_local(liveness, reads, id))
+        return *range;
+    range->items[0].last = layout->blocks[writer].last;
     liveness->range_heads[0] = layout->heads[writer];
     liveness->interval_of[layout->heads[writer]] = 0;
-    for (uint32_t at = uses.count; at-- > 0;)
-        if (uses.items[at] != NONE)
-            reach(liveness, writer, uses.items[at]);
-    for (uint32_t at = 1; at < liveness->range.count; at++) {
-        IdSpan predecessors = lists_at(layout->function->graph.predecessors, liveness->range_heads[at]);
-        VECTOR_EACH (from, predecessors)
-            reach(liveness, writer, layout->blocks[*from].last);
-    }
-    if (liveness->range.count > 1)
-        intervals_join(&liveness->range);
-}
-
-Intervals live_range_to(Liveness *liveness, ValueId id, IdSpan uses)
-{
-    BlockId writer = liveness->layout.function->values.items[id].block;
-    Interval rest = {point_of_value(&liveness->layout, id), liveness->layout.blocks[writer].last};
-    /* One past the furthest use. NONE wraps to 0, and a use before the value counts as far away. */
-    uint32_t length = 0;
-    for (uint32_t at = 0; at < uses.count; at++)
-        length = MAX(length, uses.items[at] == NONE ? 0 : MIN(uses.items[at] - rest.first, NONE - 1) + 1);
-    liveness->range.count = length > 0;
-    liveness->range.items[0] = (Interval){rest.first, rest.first + MIN(length - 1, rest.last - rest.first)};
-    if (length > rest.last - rest.first + 1)
-        walk_up(liveness, writer, uses);
-    return liveness->range;
+    for (InputId input = reads.of[id].latest; input != NONE; input = reads.earlier[input])
+        if (!interval_has(range->items[0], liveness->input_points[input]))
+            reach(liveness, writer, liveness->input_points[input]);
+    for (uint32_t at = 1; at < range->count; at++)
+        VECTOR_EACH (from, lists_at(layout->function->graph.predecessors, liveness->range_heads[at]))
+            if (!interval_has(range->items[0], layout->blocks[*from].last))
+                reach(liveness, writer, layout->blocks[*from].last);
+    if (range->count > 1)
+        intervals_join(range);
+    return *range;
 }
 
 IdVector values_live_at(Liveness *liveness, Point point)
@@ -207,7 +231,7 @@ IdVector values_live_at(Liveness *liveness, Point point)
             !dominates(&function->dominators, function->values.items[id].block,
                        liveness->layout.block_at[point]))
             continue;
-        Intervals range = live_range(liveness, id);
+        Intervals range = live_range(liveness, liveness->reads, id);
         VECTOR_EACH (interval, range)
             if (interval_has(*interval, point))
                 VECTOR_PUSH(liveness->arena, live, id);
@@ -244,7 +268,7 @@ void find_live_instructions(Liveness *liveness, IdSpan values, Intervals *stretc
         liveness->stretches = index_stretches(liveness->arena, &liveness->layout);
     stretches->count = 0;
     VECTOR_EACH (value, values) {
-        Intervals range = live_range(liveness, *value);
+        Intervals range = live_range(liveness, liveness->reads, *value);
         VECTOR_EACH (interval, range) {
             uint32_t low = liveness->layout.point_count + interval->first;
             for (uint32_t end = low + 1 + interval->last - interval->first; low < end; low /= 2, end /= 2) {

@@ -7,10 +7,22 @@
 
 #include "ir/layout.h"
 
+typedef struct {
+    Interval extent; /* holds the points of all its reads; {NONE, 0} if there are none */
+    InputId latest;  /* starts a list through `earlier`; NONE ends it */
+} ValueReads;
+
+/* The inputs that keep each value alive. */
+typedef struct {
+    ValueReads *of; /* by value */
+    InputId *earlier;
+} Reads;
+
 typedef struct Liveness {
     Arena *arena;
     Layout layout;
-    IdLists uses; /* by value: the points at which it is read; NONE for a read that keeps nothing alive */
+    Point *input_points; /* where each is read; for a phi's, at the end of the predecessor */
+    Reads reads;
 
     /* The rest is private. */
     LoopId *loop_skips;
@@ -22,15 +34,27 @@ typedef struct Liveness {
 
 Liveness *liveness_new(Arena *arena, const Function *function);
 
-/* The points at which the value would be live if it had these uses, which it must dominate. The intervals are
-   in order, and last until the next call. Where control flow is structured, the time taken does not depend on
-   how many blocks they span. */
-Intervals live_range_to(Liveness *liveness, ValueId id, IdSpan uses);
+/* A client may have its own idea of what reads a value. The value must dominate each read that it is given.
+ */
+Reads reads_new(Arena *arena, const Function *function);
 
-static inline Intervals live_range(Liveness *liveness, ValueId id)
+static inline void reads_add(Reads reads, ValueId value, InputId input, Point point)
 {
-    return live_range_to(liveness, id, lists_at(liveness->uses, id));
+    ValueReads old = reads.of[value];
+    reads.of[value] = (ValueReads){{MIN(old.extent.first, point), MAX(old.extent.last, point)}, input};
+    reads.earlier[input] = old.latest;
 }
+
+/* True if no block but its own reads the value, as holds for most. */
+static inline bool is_local(const Liveness *liveness, Reads reads, ValueId id)
+{
+    Interval own = liveness->layout.blocks[liveness->layout.function->values.items[id].block];
+    return (reads.of[id].extent.first >= own.first) & (reads.of[id].extent.last <= own.last);
+}
+
+/* The points at which these reads make the value live. The intervals are in order, and last until the next
+   call. Where control flow is structured, the time taken does not depend on how many blocks they span. */
+Intervals live_range(Liveness *liveness, Reads reads, ValueId id);
 
 /* Leaves out predicates and the carry flag. Nothing is live at NONE. */
 IdVector values_live_at(Liveness *liveness, Point point);
@@ -43,5 +67,5 @@ void find_live_instructions(Liveness *liveness, IdSpan values, Intervals *stretc
    ignores what its accumulators held. */
 uint32_t ignored_inputs(const Function *function, const Instruction *instruction);
 
-/* Like `uses`, but ignored inputs keep nothing alive. */
-IdLists uses_of_contents(const Liveness *liveness);
+/* Like the liveness's own reads, but without the ignored inputs. */
+Reads reads_of_contents(const Liveness *liveness);
