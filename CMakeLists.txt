@@ -33,7 +33,7 @@ include(cmake/Layer.cmake)
 include(cmake/Page.cmake)
 
 # Each layer may use only those that its own CMakeLists.txt names.
-foreach(layer src/base src/results src/input src/ir src/ptx analyses src/pipeline src/store src/gate
+foreach(layer src/base src/results src/input src/ir src/values src/ptx analyses src/pipeline src/store src/gate
               src/render src/server src/cli)
     add_subdirectory(${layer})
 endforeach()

@@ -1,1 +1,1 @@
-ptxstat_layer(analyses USES ir results)
+ptxstat_layer(analyses USES values results)

@@ -6,11 +6,10 @@
 
 typedef struct Divergence Divergence;
 typedef struct Liveness Liveness;
+typedef struct LaneModel LaneModel;
 typedef struct Locations Locations;
 typedef struct Pressure Pressure;
-typedef struct Provenance Provenance;
 typedef struct Reasons Reasons;
-typedef struct Warp Warp;
 
 typedef struct {
     const Function *function;
@@ -24,11 +23,11 @@ typedef struct {
     const Divergence *divergence;
     Liveness *liveness;
     const Pressure *pressure;
-    const Provenance *provenance;
+    const struct Pointer *pointers;
     const double *loop_weights;
     Locations *locations;
     const Reasons *reasons;
-    Warp *model_warp, **later_warps, *one_thread;
+    LaneModel *lane_model;
 
     VECTOR(struct CostlyAccess) costly_accesses; /* report_access_costs() leaves these for lint */
 } Analysis;

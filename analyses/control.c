@@ -1,6 +1,5 @@
 /* Reports the shape of the control flow: blocks, loops, branches and calls. */
 #include "analyses/divergence/divergence.h"
-#include "analyses/divergence/reasons.h"
 #include "analyses/locations.h"
 #include "analyses/pressure.h"
 #include "analyses/reports.h"

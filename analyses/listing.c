@@ -1,6 +1,5 @@
 /* Copies a function, instruction by instruction, into plain data. The listing has no entry or exit block. */
 #include "analyses/divergence/divergence.h"
-#include "analyses/divergence/reasons.h"
 #include "analyses/locations.h"
 #include "analyses/pressure.h"
 #include "analyses/reports.h"

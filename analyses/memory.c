@@ -2,7 +2,7 @@
 #include "analyses/memory.h"
 
 #include "analyses/locations.h"
-#include "analyses/provenance.h"
+#include "analyses/pointers.h"
 #include "analyses/reports.h"
 #include "analyses/weights.h"
 

@@ -1,6 +1,8 @@
-/* Reports the matrix multiplies by family, shape and type. */
-#include "analyses/descriptor.h"
+/* Reports the matrix multiplies by family, shape and type. A tcgen05.mma keeps its shape and types in a 32-bit
+   register, its instruction descriptor, whose fields are as CUTLASS's mma_sm100_desc.hpp lays them out. */
+#include "analyses/lanes/warp.h"
 #include "analyses/reports.h"
+#include "base/target.h"
 
 /* Zeros and TYPE_NONE stand for what is not known. */
 typedef struct {
@@ -9,6 +11,111 @@ typedef struct {
     Type a, b, accumulator;
     uint32_t sparse;
 } Multiply;
+
+enum {
+    FORMAT_COUNT = 8
+};
+
+typedef struct {
+    Type formats[FORMAT_COUNT]; /* of A and B, by their code */
+    Type input, accumulator;    /* where the kind leaves no choice */
+    uint32_t k;                 /* of the dense form; the sparse form's is twice that */
+    bool is_block_scaled;
+    unsigned doubling_bit; /* the bit that doubles K on sm_107; 0 if none does */
+} KindInfo;
+
+#define NARROW_FLOATS                                                    \
+    {                                                                    \
+        TYPE_E4M3, TYPE_E5M2, TYPE_NONE, TYPE_E2M3, TYPE_E3M2, TYPE_E2M1 \
+    }
+
+static const KindInfo kinds[MULTIPLY_KIND_COUNT] = {
+    [MULTIPLY_KIND_F16] = {.formats = {TYPE_F16, TYPE_BF16}, .k = 16},
+    [MULTIPLY_KIND_TF32] = {.input = TYPE_TF32, .accumulator = TYPE_F32, .k = 8},
+    [MULTIPLY_KIND_F8F6F4] = {.formats = NARROW_FLOATS, .k = 32, .doubling_bit = 29},
+    [MULTIPLY_KIND_I8] = {.formats = {TYPE_U8, TYPE_S8}, .accumulator = TYPE_S32, .k = 32},
+    [MULTIPLY_KIND_MXF8F6F4] = {.formats = NARROW_FLOATS,
+                                .accumulator = TYPE_F32,
+                                .k = 32,
+                                .is_block_scaled = true,
+                                .doubling_bit = 31},
+    [MULTIPLY_KIND_MXF4] =
+        {.input = TYPE_E2M1, .accumulator = TYPE_F32, .k = 64, .is_block_scaled = true, .doubling_bit = 3},
+    [MULTIPLY_KIND_MXF4NVF4] =
+        {.input = TYPE_E2M1, .accumulator = TYPE_F32, .k = 64, .is_block_scaled = true, .doubling_bit = 3},
+};
+
+/* NONE unless the field is one constant. */
+static uint32_t field(Arena *arena, LaneValue descriptor, unsigned position, unsigned length)
+{
+    LaneValue mask = lanes_constant(low_bits(length) << position, 32);
+    LaneValue masked = lanes_logic(arena, TABLE_AND, descriptor, mask);
+    return lanes_are_constant(masked) ? (uint32_t)(masked.base >> position) : NONE;
+}
+
+static Type input_type(const KindInfo *kind, uint32_t code)
+{
+    return kind->input || code == NONE ? kind->input : kind->formats[code];
+}
+
+static Type accumulator_type(const KindInfo *kind, uint32_t code)
+{
+    if (kind->accumulator || !kind->k)
+        return kind->accumulator;
+    return code == 0 ? TYPE_F16 : code == 1 ? TYPE_F32 : TYPE_NONE;
+}
+
+/* 0 unless the bits that choose it are constant. */
+static uint32_t read_k(Arena *arena, LaneValue descriptor, const KindInfo *kind, bool is_sparse,
+                       bool is_sm_107)
+{
+    uint32_t is_doubled =
+        is_sm_107 && kind->doubling_bit ? field(arena, descriptor, kind->doubling_bit, 1) : 0;
+    /* The 4-bit forms also have K = 96. Before sm_107, only the dense ones do. */
+    uint32_t is_long =
+        kind->input == TYPE_E2M1 && (is_sm_107 || !is_sparse) ? field(arena, descriptor, 31, 1) : 0;
+    if (is_doubled == NONE || is_long == NONE || (is_doubled && is_long))
+        return 0;
+    return (is_long ? 96 : kind->k << is_doubled) << is_sparse;
+}
+
+static Shape read_shape(Arena *arena, LaneValue descriptor, const KindInfo *kind, bool is_sparse,
+                        bool is_sm_107)
+{
+    /* sm_107 describes the scales with the low bits of M. */
+    unsigned unused = is_sm_107 && kind->is_block_scaled ? 3 : 0;
+    uint32_t n = field(arena, descriptor, 17, 6);
+    uint32_t m = field(arena, descriptor, 24 + unused, 5 - unused);
+    uint32_t k = read_k(arena, descriptor, kind, is_sparse, is_sm_107);
+    if (!k || n == NONE || m == NONE)
+        return (Shape){0};
+    m <<= unused;
+    bool is_valid = n >= 1 && n <= 32 && m >= (kind->is_block_scaled ? 8 : 2) && !(m & (m - 1));
+    return is_valid ? (Shape){16 * m, 8 * n, k} : (Shape){0};
+}
+
+static bool is_of_sm_107_family(const Module *module)
+{
+    uint64_t number = target_number(module->target);
+    return number >= 107 && number < 110;
+}
+
+/* Each field is read on its own, so one that is set at run time leaves the others known. */
+static Multiply read_descriptor(Analysis *analysis, Warp *thread, const Instruction *multiply)
+{
+    Arena *arena = analysis->scratch;
+    const KindInfo *kind = &kinds[multiply->operation->multiply_kind];
+    /* The descriptor follows D, A, B and, in the sparse forms, the metadata. */
+    bool is_sparse = has_modifier(multiply->operation, MOD_SP);
+    LaneValue descriptor = warp_operand(thread, operands_at(multiply->operands, 3 + is_sparse), 32);
+    descriptor = descriptor.bits == 32 ? descriptor : lanes_unknown();
+    return (Multiply){.opcode = multiply->operation->opcode,
+                      .shape = read_shape(arena, descriptor, kind, is_sparse, is_of_sm_107_family(analysis->function->module)),
+                      .a = input_type(kind, field(arena, descriptor, 7, 3)),
+                      .b = input_type(kind, field(arena, descriptor, 10, 3)),
+                      .accumulator = accumulator_type(kind, field(arena, descriptor, 4, 2)),
+                      .sparse = is_sparse};
+}
 
 static const char *family_name(Opcode opcode)
 {
@@ -25,14 +132,8 @@ static const char *family_name(Opcode opcode)
 }
 
 /* Types are written D, A, B and then C; but a wmma with only two names D and C, and multiplies halves. */
-static Multiply describe(Analysis *analysis, const Instruction *instruction)
+static Multiply read_mnemonic(const Operation *operation)
 {
-    const Operation *operation = instruction->operation;
-    if (operation->opcode == OP_TCGEN05_MMA) {
-        Descriptor read = read_descriptor(analysis, instruction);
-        return (Multiply){
-            operation->opcode, read.shape, read.a, read.b, read.accumulator, has_modifier(operation, MOD_SP)};
-    }
     bool halves = operation->opcode == OP_WMMA_MMA && operation->type_count == 2;
     return (Multiply){.opcode = operation->opcode,
                       .shape = operation->shape,
@@ -67,9 +168,9 @@ static TensorUse start_use(Arena *arena, const Multiply *multiply)
                        .sparse = multiply->sparse};
 }
 
-static TensorUse *use_for(Analysis *analysis, Interner *kinds, const Multiply *multiply)
+static TensorUse *use_for(Analysis *analysis, Interner *seen, const Multiply *multiply)
 {
-    uint32_t at = interner_add_copy(kinds, analysis->scratch, BYTES_OF(*multiply));
+    uint32_t at = interner_add_copy(seen, analysis->scratch, BYTES_OF(*multiply));
     if (at == analysis->result->tensor.count)
         VECTOR_PUSH(analysis->kept, analysis->result->tensor, start_use(analysis->kept, multiply));
     return &analysis->result->tensor.items[at];
@@ -77,15 +178,20 @@ static TensorUse *use_for(Analysis *analysis, Interner *kinds, const Multiply *m
 
 void report_tensor(Analysis *analysis)
 {
-    Interner kinds = {0};
+    Interner seen = {0};
+    Warp *thread = NULL;
     set_metric(analysis, METRIC_TENSOR_FLOPS, 0);
     if (analysis->result->metrics[METRIC_TENSOR_OPS] == 0)
         return;
     VECTOR_EACH (instruction, analysis->function->instructions) {
         if (instruction->operation->effect != EFFECT_MULTIPLY)
             continue;
-        Multiply multiply = describe(analysis, instruction);
-        TensorUse *use = use_for(analysis, &kinds, &multiply);
+        bool has_descriptor = instruction->operation->opcode == OP_TCGEN05_MMA;
+        /* One thread issues such an instruction, and it may be any. */
+        if (has_descriptor && !thread)
+            thread = warp_new(analysis, divergence_of(analysis), WARP_AS_ONE_THREAD);
+        Multiply multiply = has_descriptor ? read_descriptor(analysis, thread, instruction) : read_mnemonic(instruction->operation);
+        TensorUse *use = use_for(analysis, &seen, &multiply);
         double flops = flops_of(&multiply);
         use->count++;
         use->flops += flops;

@@ -1,7 +1,7 @@
 #include "analyses/weights.h"
 
 enum {
-    LONGEST_CHAIN = 8
+    MOST_ADDITIONS = 8
 };
 
 /* A phi plus a constant. */
@@ -13,44 +13,22 @@ typedef struct {
 static Counter as_counter(const Function *function, ValueId value)
 {
     Counter counter = {NONE, 0};
-    for (unsigned step = 0; step < LONGEST_CHAIN && value != NONE && value != UNDEFINED_VALUE; step++) {
+    for (unsigned step = 0; step < MOST_ADDITIONS && value != NONE; step++) {
         const Instruction *writer = value_writer(function, value);
-        int64_t added = 0;
-        if (!writer) {
-            counter.phi = function->values.items[value].first_input == NONE ? NONE : value;
-            break;
-        }
-        bool adds = writer->operation->opcode == OP_ADD &&
-                    operand_constant(function, operands_at(writer->operands, 2), &added);
-        if (writer->guard || (!adds && writer->operation->opcode != OP_MOV))
+        int64_t added;
+        if (!writer && function->values.items[value].first_input != NONE)
+            counter.phi = value;
+        if (!writer || writer->guard || writer->operation->opcode != OP_ADD ||
+            !operand_constant(function, operands_at(writer->operands, 2), &added))
             break;
         counter.offset += (double)added;
-        value = operand_value(function, operands_at(writer->operands, 1));
+        value = original_value(function, operands_at(writer->operands, 1));
     }
     return counter;
 }
 
-static bool literal_of(const Function *function, ValueId value, int64_t *literal)
-{
-    const Instruction *writer = value_writer(function, value);
-    return writer && writer->operation->opcode == OP_MOV && !writer->guard &&
-           operand_constant(function, operands_at(writer->operands, 1), literal);
-}
-
-static bool is_thread_index(const Function *function, ValueId value)
-{
-    const Instruction *writer = value_writer(function, value);
-    for (unsigned step = 0; step < LONGEST_CHAIN && writer && writer->operation->opcode == OP_MOV; step++) {
-        const Operand *source = operands_at(writer->operands, 1);
-        if (source && source->kind == OPERAND_SPECIAL)
-            return text_starts_with(operand_name(function, source), "%tid");
-        writer = value_writer(function, operand_value(function, source));
-    }
-    return false;
-}
-
-/* Under 1 or not known, unless the counter runs towards the bound by a constant step. It must start at a
-   literal or at the thread's index, which is taken as 0. */
+/* The trips that the counter takes to reach the bound; under 1 or UNKNOWN if that is not known. It must have a
+   constant step, and start at a literal or at the thread's index, which is taken as 0. */
 static double trips_to(const Function *function, LoopId loop, Counter counter, double bound)
 {
     BlockId header = function->loops.all.items[loop].header;
@@ -61,16 +39,17 @@ static double trips_to(const Function *function, LoopId loop, Counter counter, d
     double start = 0;
     double step = 0;
     for (uint32_t at = 0; at < inputs.count; at++) {
-        int64_t literal;
-        bool is_literal = literal_of(function, inputs.items[at], &literal);
+        const Operand *copied = value_copied_from(function, inputs.items[at]);
+        bool is_literal = copied && copied->kind == OPERAND_INTEGER;
         if (!loop_contains(&function->loops, loop, sources.items[at])) {
-            start = is_literal ? (double)literal : is_thread_index(function, inputs.items[at]) ? 0 : UNKNOWN;
+            bool is_thread_id = copied && copied->kind == OPERAND_SPECIAL && copied->id == SPECIAL_TID;
+            start = is_literal ? (double)copied->value : is_thread_id ? 0 : UNKNOWN;
             continue;
         }
-        /* A compiler counts two trips with a literal for each. */
+        /* In a loop of two trips, a compiler may give the counter a literal for each. */
         if (is_literal)
             return 2;
-        Counter next = as_counter(function, inputs.items[at]);
+        Counter next = as_counter(function, function->originals[inputs.items[at]]);
         if (next.phi != counter.phi || next.offset == 0)
             return 0;
         step = next.offset;
@@ -93,7 +72,7 @@ static double trips_by_exit(const Function *function, BlockId block)
     if (!test || test->operation->opcode != OP_SETP ||
         !operand_constant(function, operands_at(test->operands, 2), &bound))
         return 0;
-    ValueId counted = operand_value(function, operands_at(test->operands, 1));
+    ValueId counted = original_value(function, operands_at(test->operands, 1));
     return trips_to(function, loop, as_counter(function, counted), (double)bound);
 }
 

@@ -1,7 +1,5 @@
 /* Both ends of a uniform argument: the caller's stores to .param, and the callee's loads from it. */
-#include "analyses/divergence/arguments.h"
-
-#include "analyses/divergence/proofs.h"
+#include "analyses/divergence/solver.h"
 
 enum {
     MOST_PARAMETERS = 8 * sizeof(ParameterSet)
@@ -77,7 +75,7 @@ void prove_by_callers(const Analysis *analysis, Bitset proven)
 typedef struct {
     const Function *function;
     const Divergence *divergence;
-    Bitset spoilt;      /* by variable */
+    Bitset divergent;      /* by variable: it may hold something that is not uniform */
     BlockId *stored_in; /* by variable: the block of its stores, or NONE */
 } Arguments;
 
@@ -85,7 +83,7 @@ static bool operand_is_uniform(const Arguments *arguments, const Operand *operan
 {
     const Function *function = arguments->function;
     for (const Operand *part = operand; operand && part <= operand + operand->nested; part++) {
-        if (part->kind >= OPERAND_NAME && part->kind <= OPERAND_VARIABLE && part->kind != OPERAND_REGISTER)
+        if (is_data_symbol(part))
             return false;
         for (uint32_t at = 0; part->kind == OPERAND_REGISTER && at < part->registers; at++)
             if (input_is_divergent(function, arguments->divergence, part->id + at) ||
@@ -104,7 +102,7 @@ static void note_store(Arguments *arguments, const Instruction *store)
     BlockId *block = &arguments->stored_in[variable->id];
     if (store->guard || (*block != NONE && *block != store->block) ||
         !operand_is_uniform(arguments, operands_at(store->operands, 1)))
-        bitset_add(arguments->spoilt, variable->id);
+        bitset_add(arguments->divergent, variable->id);
     *block = store->block;
 }
 
@@ -125,7 +123,7 @@ static CallArguments describe_call(const Arguments *arguments, const Instruction
     OPERAND_EACH (argument, operand_children(list)) {
         bool is_uniform = argument->kind == OPERAND_VARIABLE
                               ? arguments->stored_in[argument->id] == call->block &&
-                                    !bitset_has(arguments->spoilt, argument->id)
+                                    !bitset_has(arguments->divergent, argument->id)
                               : operand_is_uniform(arguments, argument);
         if (at < MOST_PARAMETERS)
             described.uniform |= (ParameterSet)is_uniform << at++;

@@ -1,5 +1,4 @@
 /* Spreads divergence along the SSA graph, and from each branch that it reaches to that branch's effects. */
-#include "analyses/divergence/proofs.h"
 #include "analyses/divergence/solver.h"
 
 static void mark_value(Solver *solver, ValueId value)
@@ -8,12 +7,9 @@ static void mark_value(Solver *solver, ValueId value)
         dataflow_changed(&solver->flow, value);
 }
 
-static bool any_input_divergent(const Solver *solver, InputId first, uint32_t count)
+static bool guard_is_divergent(const Solver *solver, const Instruction *instruction)
 {
-    for (InputId input = first; input < first + count; input++)
-        if (input_is_divergent(solver->function, solver->divergence, input))
-            return true;
-    return false;
+    return instruction->guard && operand_is_divergent(solver, instruction->guard);
 }
 
 static void visit_branch(Solver *solver, const Instruction *branch)
@@ -28,15 +24,8 @@ static void visit_branch(Solver *solver, const Instruction *branch)
     }
 }
 
-static void visit_instruction(Dataflow *flow, InstructionId id)
+static void visit_results(Solver *solver, const Instruction *instruction)
 {
-    Solver *solver = flow->context;
-    const Instruction *instruction = &solver->function->instructions.items[id];
-    if (!instruction->value_count) {
-        if (is_branch(instruction))
-            visit_branch(solver, instruction);
-        return;
-    }
     bool all_divergent =
         guard_is_divergent(solver, instruction) || (is_unsettled(solver->divergence, instruction->block) &&
                                                     varies_with_time(solver->function, instruction));
@@ -44,9 +33,25 @@ static void visit_instruction(Dataflow *flow, InstructionId id)
     for (uint32_t at = 0; at < instruction->value_count; at++) {
         ValueId value = instruction->first_value + at;
         if (!bitset_has(solver->divergence->values, value) &&
-            (all_divergent || (instruction->guard && any_input_divergent(solver, first_old + at, 1)) ||
-             result_is_divergent(solver, instruction, at)))
+            (all_divergent || (instruction->guard && any_input_is_divergent(solver, first_old + at, 1)) ||
+             result_is_divergent(solver, instruction, value)))
             mark_value(solver, value);
+    }
+}
+
+static void visit_instruction(Dataflow *flow, InstructionId id)
+{
+    Solver *solver = flow->context;
+    const Instruction *instruction = &solver->function->instructions.items[id];
+    /* Most instructions are a pure function of registers with one result. */
+    if (instruction->value_count == 1 && instruction->operation->variance == VARIES_WITH_INPUTS &&
+        !instruction->has_symbols) {
+        if (any_input_is_divergent(solver, instruction->first_input, instruction->input_count))
+            mark_value(solver, instruction->first_value);
+    } else if (instruction->value_count) {
+        visit_results(solver, instruction);
+    } else if (is_branch(instruction)) {
+        visit_branch(solver, instruction);
     }
 }
 
@@ -82,7 +87,7 @@ static void visit_phi(Dataflow *flow, ValueId phi)
     const Function *function = solver->function;
     if (bitset_has(solver->divergence->values, phi))
         return;
-    if (any_input_divergent(solver, function->values.items[phi].first_input,
+    if (any_input_is_divergent(solver, function->values.items[phi].first_input,
                             phi_inputs(function, phi).count) ||
         phi_is_split(function, solver->divergence, phi))
         mark_value(solver, phi);
@@ -97,7 +102,7 @@ static void follow_branch(Solver *solver, BlockId branch)
         unsettle_region(solver, branch);
 }
 
-/* Undefined values, and the .reg parameters of a function whose callers are not known. */
+/* Marks the undefined value, and the .reg parameters that the callers are not known to make uniform. */
 static void mark_entry_values(Solver *solver)
 {
     const Function *function = solver->function;
@@ -120,7 +125,7 @@ Divergence *divergence_new(Arena *arena, const Function *function)
     return divergence;
 }
 
-const Divergence *spread_divergence(Analysis *analysis, Bitset proven)
+const Divergence *spread_divergence(Analysis *analysis, Bitset proven, const Divergence *earlier)
 {
     enum {
         STEPS_FOR_ANY_FUNCTION = 1 << 20,
@@ -134,6 +139,7 @@ const Divergence *spread_divergence(Analysis *analysis, Bitset proven)
                      .proven = proven,
                      .divergence = divergence_new(arena, function),
                      .divergent_until = ARENA_NONES(arena, function->blocks.count),
+                     .tables = earlier && earlier->tables ? earlier->tables : ARENA_ZEROED(arena, JoinTables, 1),
                      .budget = STEPS_FOR_ANY_FUNCTION +
                                (int64_t)STEPS_PER_INSTRUCTION * function->instructions.count};
     solver.flow = dataflow_new(arena, function, visit_instruction, visit_phi, &solver);
@@ -141,8 +147,10 @@ const Divergence *spread_divergence(Analysis *analysis, Bitset proven)
     for (dataflow_solve(&solver.flow); solver.new_branches.count; dataflow_solve(&solver.flow))
         while (solver.new_branches.count)
             follow_branch(&solver, VECTOR_POP(solver.new_branches));
-    /* Past the budget all is taken to diverge, so the lanes' values that these rest on are lost. */
-    if (solver.budget <= 0) {
+    if (solver.budget > 0) {
+        solver.divergence->tables = solver.tables;
+    } else {
+        /* The tables may be incomplete, and the lane values that these rules rest on are lost. */
         give_up_on(analysis, RULE_UNCOALESCED_ACCESS);
         give_up_on(analysis, RULE_BANK_CONFLICT);
         give_up_on(analysis, RULE_DIVERGENT_BARRIER);

@@ -43,7 +43,7 @@ static bool leaves(const Function *function, InputId input, LoopId loop)
     return loop != NO_LOOP && !loop_contains(&function->loops, loop, input_block(function, input));
 }
 
-/* The inputs that leave any loop. Each loop that one leaves is a step. */
+/* The inputs that leave any loop. Each loop that one of them leaves costs a step of the budget. */
 static IdVector find_escaping_inputs(Solver *solver, const LoopId *changes_in)
 {
     const Function *function = solver->function;
@@ -76,9 +76,9 @@ static IdLists find_escapes(Solver *solver)
 
 bool mark_late_inputs(Solver *solver, LoopId loop)
 {
-    if (!solver->escapes.starts)
-        solver->escapes = find_escapes(solver);
-    VECTOR_EACH (input, lists_at(solver->escapes, loop))
+    if (!solver->tables->escapes.starts)
+        solver->tables->escapes = find_escapes(solver);
+    VECTOR_EACH (input, lists_at(solver->tables->escapes, loop))
         if (bitset_add(solver->divergence->late_inputs, *input))
             dataflow_revisit_input(&solver->flow, *input);
     return solver->budget > 0;

@@ -6,14 +6,6 @@
    a divergent branch in the loop around it, with its exits as edges. */
 #include "analyses/divergence/solver.h"
 
-struct Frontiers {
-    IdLists of_block; /* within the loop that the block is in or, for a header, the loop around that */
-    IdLists exits;    /* by loop: the target of each edge that leaves it */
-    IdLists detours;  /* by loop: those of them from which every path comes back into it */
-    uint32_t *labels; /* by block; valid while it is pending */
-    Bitset pending;   /* by rank */
-};
-
 typedef struct {
     Solver *solver;
     LoopId loop;
@@ -22,7 +14,7 @@ typedef struct {
     uint32_t lowest;     /* no pending block has a lower rank */
     uint32_t back_label; /* the one that came round to the loop's header, or NONE */
     bool failed;
-} Spread;
+} Labelling;
 
 static LoopId level_of(const Loops *loops, BlockId block)
 {
@@ -69,7 +61,7 @@ static IdLists find_detours(Solver *solver, IdPairs exits)
     return lists_from_pairs(solver->arena, function->loops.all.count, pairs);
 }
 
-static Frontiers *find_frontiers(Solver *solver)
+static void find_frontiers(Solver *solver)
 {
     const Function *function = solver->function;
     Arena *arena = solver->arena;
@@ -82,76 +74,75 @@ static Frontiers *find_frontiers(Solver *solver)
             add_to_exits(solver, &exit_pairs, *from, to);
         }
     }
-    Frontiers *frontiers = ARENA_ARRAY(arena, Frontiers, 1);
-    *frontiers = (Frontiers){
-        lists_from_pairs(arena, function->blocks.count, frontier_pairs),
-        lists_from_pairs(arena, function->loops.all.count, exit_pairs), find_detours(solver, exit_pairs),
-        ARENA_ARRAY(arena, uint32_t, function->blocks.count), bitset_new(arena, function->blocks.count)};
-    return frontiers;
+    JoinTables *tables = solver->tables;
+    tables->frontiers = lists_from_pairs(arena, function->blocks.count, frontier_pairs);
+    tables->exits = lists_from_pairs(arena, function->loops.all.count, exit_pairs);
+    tables->detours = find_detours(solver, exit_pairs);
+    tables->labels = ARENA_ARRAY(arena, uint32_t, function->blocks.count);
+    tables->pending = bitset_new(arena, function->blocks.count);
 }
 
-static void come_round(Spread *spread, BlockId header, uint32_t label)
+static void come_round(Labelling *labelling, BlockId header, uint32_t label)
 {
     /* Some threads start the next iteration while others wait within this one. */
-    spread->failed |= spread->meeting != header &&
-                      loop_contains(&spread->solver->function->loops, spread->loop, spread->meeting);
-    if (spread->back_label != NONE && spread->back_label != label)
-        mark_join(spread->solver, header, JOIN_BACK);
-    spread->back_label = label;
+    labelling->failed |= labelling->meeting != header &&
+                      loop_contains(&labelling->solver->function->loops, labelling->loop, labelling->meeting);
+    if (labelling->back_label != NONE && labelling->back_label != label)
+        mark_join(labelling->solver, header, JOIN_BACK);
+    labelling->back_label = label;
 }
 
-static void arrive(Spread *spread, BlockId block, uint32_t label)
+static void arrive(Labelling *labelling, BlockId block, uint32_t label)
 {
-    const Function *function = spread->solver->function;
-    Frontiers *frontiers = spread->solver->frontiers;
+    const Function *function = labelling->solver->function;
+    JoinTables *tables = labelling->solver->tables;
     uint32_t rank = function->search.rank[block];
-    spread->solver->budget--;
-    if (!loop_contains(&function->loops, spread->loop, block))
+    labelling->solver->budget--;
+    if (!loop_contains(&function->loops, labelling->loop, block))
         return;
-    if (block == function->loops.all.items[spread->loop].header) {
-        come_round(spread, block, label);
+    if (block == function->loops.all.items[labelling->loop].header) {
+        come_round(labelling, block, label);
     } else if (loop_of(&function->loops, block)->within_irreducible) {
-        spread->failed = true;
-    } else if (bitset_add(frontiers->pending, rank)) {
-        frontiers->labels[block] = label;
-        spread->pending_count++;
-        spread->lowest = MIN(spread->lowest, rank);
-    } else if (frontiers->labels[block] != label) {
-        mark_join(spread->solver, block, JOIN_FORWARD);
-        frontiers->labels[block] = spread->label_count++;
+        labelling->failed = true;
+    } else if (bitset_add(tables->pending, rank)) {
+        tables->labels[block] = label;
+        labelling->pending_count++;
+        labelling->lowest = MIN(labelling->lowest, rank);
+    } else if (tables->labels[block] != label) {
+        mark_join(labelling->solver, block, JOIN_FORWARD);
+        tables->labels[block] = labelling->label_count++;
     }
 }
 
 static bool spread_labels(Solver *solver, IdSpan targets, LoopId loop, BlockId meeting)
 {
     const Search *search = &solver->function->search;
-    Frontiers *frontiers = solver->frontiers;
-    Spread spread = {.solver = solver, .loop = loop, .meeting = meeting, .lowest = NONE, .back_label = NONE};
+    JoinTables *tables = solver->tables;
+    Labelling labelling = {.solver = solver, .loop = loop, .meeting = meeting, .lowest = NONE, .back_label = NONE};
     VECTOR_EACH (target, targets)
-        arrive(&spread, *target, spread.label_count++);
-    while (spread.pending_count) {
-        spread.lowest = bitset_next(frontiers->pending, spread.lowest, search->reached);
-        BlockId block = search->in_rank_order[spread.lowest];
-        bitset_remove(frontiers->pending, spread.lowest);
-        bool is_alone = --spread.pending_count == 0 && spread.back_label == NONE;
-        /* Those that are past the meeting can only come to it in a later iteration. */
-        spread.failed |= block == meeting && spread.pending_count;
-        if (is_alone || block == meeting || spread.failed || solver->budget <= 0)
+        arrive(&labelling, *target, labelling.label_count++);
+    while (labelling.pending_count) {
+        labelling.lowest = bitset_next(tables->pending, labelling.lowest, search->reached);
+        BlockId block = search->in_rank_order[labelling.lowest];
+        bitset_remove(tables->pending, labelling.lowest);
+        bool is_alone = --labelling.pending_count == 0 && labelling.back_label == NONE;
+        /* Threads that are past the meeting can come to it only in a later iteration. */
+        labelling.failed |= block == meeting && labelling.pending_count;
+        if (is_alone || block == meeting || labelling.failed || solver->budget <= 0)
             continue;
-        VECTOR_EACH (next, lists_at(frontiers->of_block, block))
-            arrive(&spread, *next, frontiers->labels[block]);
+        VECTOR_EACH (next, lists_at(tables->frontiers, block))
+            arrive(&labelling, *next, tables->labels[block]);
     }
-    return !spread.failed && solver->budget > 0;
+    return !labelling.failed && solver->budget > 0;
 }
 
-/* True if, on their way to the meeting, some threads may leave a loop around it and start that loop afresh.
- */
+/* True if some threads may leave a loop around the meeting, and enter it afresh before they meet. */
 static bool may_detour(Solver *solver, LoopId loop, BlockId meeting)
 {
     const Function *function = solver->function;
     while (!loop_contains(&function->loops, loop, meeting) && solver->budget-- > 0)
         loop = function->loops.all.items[loop].parent;
-    VECTOR_EACH (target, lists_at(solver->frontiers->detours, loop))
+    VECTOR_EACH (target, lists_at(solver->tables->detours, loop))
         if (solver->budget-- <= 0 || (bitset_has(solver->divergence->blocks, *target) &&
                                       dominates(&function->post_dominators, meeting, *target)))
             return true;
@@ -162,8 +153,8 @@ bool find_joins(Solver *solver, BlockId branch)
 {
     const Function *function = solver->function;
     const Loops *loops = &function->loops;
-    if (!solver->frontiers)
-        solver->frontiers = find_frontiers(solver);
+    if (!solver->tables->labels)
+        find_frontiers(solver);
     BlockId meeting = function->post_dominators.parent[branch];
     LoopId loop = loops->innermost[branch];
     bool found = !loops->all.items[loop].within_irreducible && solver->budget > 0 &&
@@ -173,7 +164,7 @@ bool find_joins(Solver *solver, BlockId branch)
     for (; !loop_contains(loops, loop, meeting) && bitset_add(solver->divergence->loops, loop);
          loop = loops->all.items[loop].parent)
         found = found && mark_late_inputs(solver, loop) &&
-                spread_labels(solver, lists_at(solver->frontiers->exits, loop), loops->all.items[loop].parent,
+                spread_labels(solver, lists_at(solver->tables->exits, loop), loops->all.items[loop].parent,
                               meeting);
     return found;
 }

@@ -1,6 +1,6 @@
 /* What makes one instruction's result differ between threads, given what is known of its inputs. */
 #include "analyses/divergence/solver.h"
-#include "analyses/provenance.h"
+#include "analyses/pointers.h"
 
 /* A warp is 32 threads that are consecutive in x, then y, then z. */
 static bool thread_id_is_uniform(BlockShape shape, unsigned selector)
@@ -24,12 +24,6 @@ static bool register_is_divergent(const Solver *solver, const Operand *operand)
     return false;
 }
 
-/* Threads may be in a device function at different depths of the stack. */
-bool address_is_divergent(const Function *function, const Variable *variable)
-{
-    return !function->header->is_entry && (variable->space == SPACE_LOCAL || variable->space == SPACE_PARAM);
-}
-
 static bool part_is_divergent(const Solver *solver, const Operand *part)
 {
     switch (part->kind) {
@@ -47,7 +41,7 @@ static bool part_is_divergent(const Solver *solver, const Operand *part)
     }
 }
 
-static bool operand_is_divergent(const Solver *solver, const Operand *operand)
+bool operand_is_divergent(const Solver *solver, const Operand *operand)
 {
     for (const Operand *part = operand; operand && part <= operand + operand->nested; part++)
         if (part_is_divergent(solver, part))
@@ -55,17 +49,10 @@ static bool operand_is_divergent(const Solver *solver, const Operand *operand)
     return !operand;
 }
 
-bool guard_is_divergent(const Solver *solver, const Instruction *instruction)
-{
-    return instruction->guard && part_is_divergent(solver, instruction->guard);
-}
-
 bool reads_divergent(const Solver *solver, const Instruction *instruction)
 {
-    InputId end = instruction->first_input + instruction_read_count(instruction);
-    for (InputId input = instruction->first_input; input < end; input++)
-        if (input_is_divergent(solver->function, solver->divergence, input))
-            return true;
+    if (any_input_is_divergent(solver, instruction->first_input, instruction_read_count(instruction)))
+        return true;
     for (const Operand *part = instruction->operands.begin;
          instruction->has_symbols && part < instruction->operands.end; part++)
         if (part_is_divergent(solver, part))
@@ -131,9 +118,8 @@ static bool is_predicate(const Function *function, ValueId value)
     return value_register(function, value)->type == TYPE_PRED;
 }
 
-bool result_is_divergent(Solver *solver, const Instruction *instruction, uint32_t result)
+bool result_is_divergent(Solver *solver, const Instruction *instruction, ValueId value)
 {
-    ValueId value = instruction->first_value + result;
     switch (instruction->operation->variance) {
     case VARIES_WITH_INPUTS:
     case VARIES_WITH_TIME:

@@ -1,9 +1,8 @@
 #include "analyses/lanes/access.h"
 
-#include "analyses/lanes/swizzle.h"
-#include "analyses/lanes/variation.h"
+#include "analyses/lanes/private.h"
 #include "analyses/memory.h"
-#include "analyses/provenance.h"
+#include "analyses/pointers.h"
 
 enum {
     SECTOR_BYTES = 32,
@@ -15,24 +14,42 @@ enum {
     COLUMN_ROWS = 16,
 };
 
+/* What the cost of a request depends on. It is a key of the cache, and so has no padding. */
 typedef struct {
-    LaneValue address;
-    unsigned bytes;
-    LaneMask lanes;
+    const uint64_t *offsets; /* as in a LaneValue */
+    LaneMask lanes;          /* that have an address */
+    LaneMask counted;        /* of those, the ones that are taken to be active */
+    uint16_t start;          /* lane 0's address, modulo a sector or a word */
+    uint16_t bits;           /* of the address */
+    uint16_t bytes;          /* that each lane moves */
+    bool is_shared;
     bool is_load; /* a plain one, whose lanes may pair up */
-    Merge merge;  /* `bytes` are then the vector's */
 } Request;
 
-/* The lanes of a merged access are a whole number of vectors apart. */
-static Request request_at(Request request, LaneValue address)
-{
-    request.address = address;
-    if (request.merge.bytes)
-        request.address.base -= address.base % request.bytes;
-    return request;
-}
+typedef struct {
+    unsigned sectors, bytes; /* of a global request: that it touches, and that it moves */
+    unsigned ways, wasted;   /* of a shared one: those of its worst phase, and the extra wavefronts of all */
+} Figures;
 
-/* Insertion sort, since lanes are nearly always in order already. Returns how many are distinct. */
+/* Unrolled code makes the same few requests many times over. */
+typedef struct CostCache {
+    Interner requests;
+    VECTOR(Figures) figures;
+} CostCache;
+
+/* An instruction's two sides. A cp.async has both, and any other access at most one. */
+typedef struct {
+    Analysis *analysis;
+    const Instruction *instruction;
+    bool is_global, is_shared;
+    unsigned bytes; /* that each lane moves; those of the whole vector if ptxas merges it into one */
+    LaneMask lanes;
+    Merge merge;
+    LaneValue global, shared; /* the addresses */
+    LaneValues swizzles;      /* if the shared address is not known, all the values that it can take */
+} Access;
+
+/* An insertion sort, since the lanes are nearly always in order already. Returns how many are distinct. */
 static unsigned sort_distinct(uint64_t *numbers, unsigned count)
 {
     unsigned kept = 0;
@@ -50,41 +67,36 @@ static unsigned sort_distinct(uint64_t *numbers, unsigned count)
     return kept;
 }
 
-/* The distinct addresses, in order. They are moved by a multiple of every size that matters, so that none
-   wraps round. */
+/* The distinct addresses in order. They are all moved up by a power of two, so that none wraps round. */
 static unsigned list_addresses(const Request *request, LaneMask lanes, uint64_t addresses[WARP_SIZE])
 {
-    LaneValue address = request->address;
-    uint64_t start = (UINT64_C(1) << 62) + address.base % (BANK_COUNT * WORD_BYTES);
     unsigned count = 0;
-    for (lanes &= request->lanes; lanes; lanes &= lanes - 1) {
-        uint64_t offset = address.offsets ? address.offsets[__builtin_ctz(lanes)] : 0;
-        addresses[count++] = start + (uint64_t)sign_extended(offset, address.bits);
+    for (lanes &= request->lanes & request->counted; lanes; lanes &= lanes - 1) {
+        uint64_t offset = request->offsets ? request->offsets[__builtin_ctz(lanes)] : 0;
+        addresses[count++] = (UINT64_C(1) << 62) + request->start + (uint64_t)sign_extended(offset, request->bits);
     }
     return sort_distinct(addresses, count);
 }
 
-typedef struct {
-    unsigned sectors, bytes;
-} Footprint;
-
-static void add_footprint(const Request *request, LaneMask lanes, Footprint *footprint)
+static Figures count_sectors(const Request *request)
 {
     uint64_t addresses[WARP_SIZE];
-    unsigned count = list_addresses(request, lanes, addresses);
+    unsigned count = list_addresses(request, ALL_LANES, addresses);
+    Figures figures = {0};
     uint64_t next_sector = 0;
     for (unsigned at = 0; at < count; at++) {
         uint64_t first = addresses[at] / SECTOR_BYTES;
         uint64_t end = first + (addresses[at] % SECTOR_BYTES + request->bytes - 1) / SECTOR_BYTES + 1;
-        footprint->sectors += end - MAX(first, next_sector);
-        footprint->bytes += at ? MIN(addresses[at] - addresses[at - 1], request->bytes) : request->bytes;
+        figures.sectors += end - MAX(first, next_sector);
+        figures.bytes += at ? MIN(addresses[at] - addresses[at - 1], request->bytes) : request->bytes;
         next_sector = end;
     }
+    return figures;
 }
 
-static unsigned needed_sectors(Footprint footprint)
+static unsigned needed_sectors(unsigned bytes)
 {
-    return (footprint.bytes + SECTOR_BYTES - 1) / SECTOR_BYTES;
+    return (bytes + SECTOR_BYTES - 1) / SECTOR_BYTES;
 }
 
 static unsigned phase_ways(const Request *request, LaneMask lanes)
@@ -107,10 +119,9 @@ static unsigned phase_ways(const Request *request, LaneMask lanes)
 
 static bool pairs_with(const Request *request, unsigned partner_bit)
 {
-    const uint64_t *offsets = request->address.offsets;
-    for (unsigned lane = 0; offsets && lane < WARP_SIZE; lane++)
+    for (unsigned lane = 0; request->offsets && lane < WARP_SIZE; lane++)
         if (request->lanes >> lane & request->lanes >> (lane ^ partner_bit) & 1 &&
-            offsets[lane] != offsets[lane ^ partner_bit])
+            request->offsets[lane] != request->offsets[lane ^ partner_bit])
             return false;
     return true;
 }
@@ -119,162 +130,163 @@ static bool pairs_with(const Request *request, unsigned partner_bit)
 static unsigned phase_lanes(const Request *request)
 {
     unsigned lanes = BANK_COUNT * WORD_BYTES / MAX(request->bytes, WORD_BYTES);
-    bool is_paired =
-        lanes < WARP_SIZE && request->is_load && (pairs_with(request, 1) || pairs_with(request, 2));
+    bool is_paired = lanes < WARP_SIZE && request->is_load && (pairs_with(request, 1) || pairs_with(request, 2));
     return is_paired ? 2 * lanes : lanes;
 }
 
-typedef struct {
-    unsigned ways;   /* of the worst phase */
-    unsigned wasted; /* wavefronts beyond one for each phase */
-} Conflicts;
-
-static Conflicts conflicts_among(const Request *request, LaneMask lanes)
+static Figures count_conflicts(const Request *request)
 {
     unsigned phase = phase_lanes(request);
-    Conflicts conflicts = {0};
+    Figures figures = {0};
     for (unsigned first = 0; first < WARP_SIZE; first += phase) {
-        unsigned ways = phase_ways(request, lanes & (LaneMask)(low_bits(phase) << first));
-        conflicts.ways = MAX(conflicts.ways, ways);
-        conflicts.wasted += MAX(ways, 1) - 1;
+        unsigned ways = phase_ways(request, (LaneMask)(low_bits(phase) << first));
+        figures.ways = MAX(figures.ways, ways);
+        figures.wasted += MAX(ways, 1) - 1;
     }
-    return conflicts;
+    return figures;
+}
+
+static Figures figures_of(Analysis *analysis, Request request, LaneMask counted)
+{
+    LaneModel *model = model_of(analysis);
+    if (!model->costs)
+        model->costs = ARENA_ZEROED(analysis->scratch, CostCache, 1);
+    CostCache *cache = model->costs;
+    request.counted = request.lanes & counted;
+    uint32_t id = interner_add_copy(&cache->requests, analysis->scratch, BYTES_OF(request));
+    if (id == cache->figures.count)
+        VECTOR_PUSH(analysis->scratch, cache->figures,
+                    request.is_shared ? count_conflicts(&request) : count_sectors(&request));
+    return cache->figures.items[id];
+}
+
+/* A merged access starts where its vector does. */
+static uint64_t first_address(const Access *access, LaneValue address)
+{
+    return access->merge.bytes ? address.base - address.base % access->bytes : address.base;
+}
+
+static Request request_of(const Access *access, LaneValue address, bool is_shared)
+{
+    return (Request){.offsets = address.offsets,
+                     .lanes = access->lanes,
+                     .start = first_address(access, address) % (is_shared ? WORD_BYTES : SECTOR_BYTES),
+                     .bits = address.bits,
+                     .bytes = access->bytes,
+                     .is_shared = is_shared,
+                     .is_load = access->instruction->operation->opcode == OP_LD};
 }
 
 static int64_t even_stride(const Request *request)
 {
-    LaneValue address = request->address;
-    for (LaneMask lanes = request->lanes; address.offsets && lanes; lanes &= lanes - 1) {
+    for (LaneMask lanes = request->lanes; request->offsets && lanes; lanes &= lanes - 1) {
         unsigned lane = __builtin_ctz(lanes);
-        if ((address.offsets[lane] - lane * address.offsets[1]) & low_bits(address.bits))
+        if ((request->offsets[lane] - lane * request->offsets[1]) & low_bits(request->bits))
             return 0;
     }
-    return address.offsets ? sign_extended(address.offsets[1], address.bits) : 0;
+    return request->offsets ? sign_extended(request->offsets[1], request->bits) : 0;
 }
 
-static bool has_conflict_free_vector(const Request *request, LaneMask lanes)
+static bool has_conflict_free_vector(Analysis *analysis, Request vector, LaneMask active)
 {
     uint64_t apart = 0;
     EACH_LANE (lane)
-        apart |= request->address.offsets[lane];
-    Request vector = *request;
+        apart |= vector.offsets[lane];
     while (vector.bytes < WIDEST_VECTOR && apart % (2 * vector.bytes) == 0) {
-        vector.bytes = vector.merge.bytes = 2 * vector.bytes;
-        vector = request_at(vector, request->address);
-        if (conflicts_among(&vector, lanes).ways <= 1)
+        vector.bytes *= 2;
+        vector.start -= vector.start % vector.bytes;
+        if (figures_of(analysis, vector, active).ways <= 1)
             return true;
     }
     return false;
 }
 
-static void cost_shared(Analysis *analysis, const Instruction *instruction, const Request *request,
-                        AccessCost *cost)
+static AccessCost shared_cost_at(const Access *access, LaneValue address)
 {
-    if (request->address.rows)
-        return;
-    Conflicts conflicts = request->address.offsets ? conflicts_among(request, ALL_LANES) : (Conflicts){1, 0};
-    cost->conflict_ways = cost->active_ways = conflicts.ways;
-    if (conflicts.ways == 1)
-        return;
-    LaneMask active = active_lanes(analysis, instruction);
-    if (request->lanes & ~active && request->lanes & active)
-        conflicts = conflicts_among(request, active);
-    cost->active_ways = conflicts.ways;
-    cost->is_conflicting = conflicts.ways > 1;
-    cost->wasted_wavefronts = request->merge.follows_first ? 0 : conflicts.wasted;
-    cost->stride = even_stride(request);
-    cost->may_be_split_vector =
-        analysis->function->module->is_debug && has_conflict_free_vector(request, active);
+    Analysis *analysis = access->analysis;
+    if (address.rows)
+        return (AccessCost){0};
+    Request request = request_of(access, address, true);
+    Figures all = address.offsets ? figures_of(analysis, request, ALL_LANES) : (Figures){.ways = 1};
+    if (all.ways == 1)
+        return (AccessCost){.conflict_ways = 1, .active_ways = 1};
+    LaneMask active = active_lanes(analysis, access->instruction);
+    Figures some = access->lanes & ~active && access->lanes & active ? figures_of(analysis, request, active) : all;
+    return (AccessCost){.conflict_ways = all.ways,
+                        .active_ways = some.ways,
+                        .is_conflicting = some.ways > 1,
+                        .wasted_wavefronts = access->merge.follows_first ? 0 : some.wasted,
+                        .stride = even_stride(&request),
+                        .may_be_split_vector = analysis->function->module->is_debug &&
+                                               has_conflict_free_vector(analysis, request, active)};
 }
 
-static unsigned swizzles_of(Analysis *analysis, const Instruction *instruction,
-                            LaneValue forms[MOST_SWIZZLES])
+/* A swizzled address has a figure only if that is the same for every value of its run-time part. */
+static AccessCost shared_cost(const Access *access)
 {
-    const Operand *address = instruction_address(instruction);
-    if (!address || address->kind != OPERAND_ADDRESS || address->nested != 1)
-        return 0;
-    return swizzled_addresses(model_warp(analysis), address + 1, forms);
-}
-
-/* There is a figure only if it is the same for every value of the swizzle's run-time part. */
-static void cost_swizzled(Analysis *analysis, const Instruction *instruction, Request request,
-                          AccessCost *cost)
-{
-    LaneValue forms[MOST_SWIZZLES];
-    unsigned count = swizzles_of(analysis, instruction, forms);
-    AccessCost first = {0};
-    for (unsigned at = 0; at < count; at++) {
-        AccessCost own = {0};
-        request = request_at(request, forms[at]);
-        cost_shared(analysis, instruction, &request, at ? &own : &first);
-        if (at && (own.conflict_ways != first.conflict_ways || own.active_ways != first.active_ways))
-            return;
-        first.wasted_wavefronts = MAX(first.wasted_wavefronts, own.wasted_wavefronts);
+    if (lanes_are_known(access->shared))
+        return shared_cost_at(access, access->shared);
+    AccessCost cost = {0};
+    VECTOR_EACH (address, access->swizzles) {
+        AccessCost own = shared_cost_at(access, *address);
+        if (address == access->swizzles.items)
+            cost = own;
+        if (own.conflict_ways != cost.conflict_ways || own.active_ways != cost.active_ways)
+            return (AccessCost){0};
+        cost.wasted_wavefronts = MAX(cost.wasted_wavefronts, own.wasted_wavefronts);
     }
-    *cost = first;
-    cost->stride = 0;
+    cost.stride = 0;
+    return cost;
 }
 
-static void cost_pitched(Analysis *analysis, const Instruction *instruction, const Request *request,
-                         AccessCost *cost)
+static void add_pitched_cost(const Access *access, AccessCost *cost)
 {
-    LaneMask active = active_lanes(analysis, instruction) & request->lanes;
+    Request request = request_of(access, access->global, false);
+    LaneMask active = active_lanes(access->analysis, access->instruction) & access->lanes;
     LaneMask rows[WARP_SIZE] = {0};
     EACH_LANE (lane)
-        rows[request->address.rows[lane]] |= active & (LaneMask)1 << lane;
-    Footprint footprint = {0};
+        rows[access->global.rows[lane]] |= active & (LaneMask)1 << lane;
+    unsigned bytes = 0;
     EACH_LANE (row) {
-        if (!rows[row])
-            continue;
-        cost->pitched_rows++;
-        add_footprint(request, rows[row], &footprint);
+        request.counted = rows[row];
+        Figures figures = rows[row] ? count_sectors(&request) : (Figures){0};
+        cost->pitched_rows += rows[row] != 0;
+        cost->pitched_sectors += figures.sectors;
+        bytes += figures.bytes;
     }
-    cost->pitched_sectors = footprint.sectors;
-    cost->needed_sectors = needed_sectors(footprint);
-    /* Elsewhere a pitch is often a stride that is 1 in practice. */
+    cost->needed_sectors = needed_sectors(bytes);
+    /* Outside a loop, or with fewer rows, the pitch is often a stride that is 1 in practice. */
     cost->is_uncoalesced = cost->pitched_rows >= COLUMN_ROWS &&
-                           loop_depth(analysis->function, instruction->block) &&
+                           loop_depth(access->analysis->function, access->instruction->block) &&
                            wastes_sectors(cost->pitched_sectors, cost->needed_sectors);
 }
 
-static void cost_global(Analysis *analysis, const Instruction *instruction, const Request *request,
-                        AccessCost *cost)
+static void add_global_cost(const Access *access, AccessCost *cost)
 {
-    if (!lanes_are_known(request->address))
-        return;
-    if (request->address.rows) {
-        cost_pitched(analysis, instruction, request, cost);
-        return;
-    }
-    Footprint footprint = {0};
-    add_footprint(request, request->address.offsets ? ALL_LANES : 1, &footprint);
-    cost->sectors = footprint.sectors;
-    if (wastes_sectors(footprint.sectors, needed_sectors(footprint))) {
-        LaneMask active = active_lanes(analysis, instruction);
-        if (request->lanes & ~active) {
-            footprint = (Footprint){0};
-            add_footprint(request, active, &footprint);
-        }
-        cost->stride = even_stride(request);
+    Analysis *analysis = access->analysis;
+    Request request = request_of(access, access->global, false);
+    Figures figures = figures_of(analysis, request, ALL_LANES);
+    cost->sectors = figures.sectors;
+    if (wastes_sectors(figures.sectors, needed_sectors(figures.bytes))) {
+        figures = figures_of(analysis, request, active_lanes(analysis, access->instruction));
+        cost->stride = even_stride(&request);
         cost->may_be_split_vector = analysis->function->module->is_debug && is_within_a_vector(cost->stride);
     }
-    cost->active_sectors = footprint.sectors;
-    cost->needed_sectors = needed_sectors(footprint);
+    cost->active_sectors = figures.sectors;
+    cost->needed_sectors = needed_sectors(figures.bytes);
     cost->is_uncoalesced = wastes_sectors(cost->active_sectors, cost->needed_sectors);
 }
 
 static LaneValue address_lanes(Warp *warp, const Operand *address)
 {
-    if (!address || !address->nested)
-        return lanes_unknown();
-    if (address->kind == OPERAND_ADDRESS)
-        return address->nested == 1 ? warp_operand(warp, address + 1, 64) : lanes_unknown();
-    if (address->kind != OPERAND_ELEMENT || address->nested != 2 || address[1].kind != OPERAND_VARIABLE)
+    if (address && address->kind == OPERAND_ADDRESS && address->nested == 1)
+        return warp_operand(warp, address + 1, 64);
+    if (!address || address->kind != OPERAND_ELEMENT || address->nested != 2 || address[1].kind != OPERAND_VARIABLE)
         return lanes_unknown();
     const Variable *array = warp->function->variables.items[address[1].id].declaration;
     LaneValue index =
-        lanes_extend(warp->arena, warp_operand(warp, address + 2, 64), 64, (Reading){.is_signed = true});
-    return lanes_multiply(warp->arena, index, lanes_constant(array->vector * type_bits(array->type) / 8, 64));
+        lanes_extend(warp->arena, warp_operand(warp, address + 2, 64), 64, (IntegerMode){.is_signed = true});
+    return lanes_scale(warp->arena, index, array->vector * type_bits(array->type) / 8);
 }
 
 /* Each of the first lanes gives the address of one row; a 16 by 16 matrix has twice as many. */
@@ -284,107 +296,87 @@ static LaneMask row_lanes(const Operation *operation)
     return (LaneMask)low_bits(MIN(rows * operation->repeat, WARP_SIZE));
 }
 
-/* Bulk copies and wmma's fragments have no address for each lane. */
-static bool has_lane_addresses(const Operation *operation)
-{
-    return operation->opcode == OP_CP_ASYNC ||
-           !(operation->traits & (TRAIT_SIZED | TRAIT_MATRIX_LOAD | TRAIT_MATRIX_STORE));
-}
-
-/* False if the model has nothing to say of the access. */
-static bool make_request(Analysis *analysis, const Instruction *instruction, Space space, Request *request)
+/* What each lane moves; 0 for a bulk copy and for wmma's fragments, which have no address for each lane. */
+static unsigned lane_bytes(const Function *function, const Instruction *instruction)
 {
     const Operation *operation = instruction->operation;
-    bool is_matrix = operation->opcode == OP_LDMATRIX || operation->opcode == OP_STMATRIX;
-    if ((space != SPACE_GLOBAL && space != SPACE_SHARED) || !(is_matrix || has_lane_addresses(operation)) ||
-        !is_reachable(analysis->function, instruction->block))
-        return false;
-    unsigned bytes = is_matrix ? MATRIX_ROW_BYTES : access_bytes(analysis->function, instruction);
-    if (!bytes || bytes > MOST_BYTES || bytes & (bytes - 1))
+    if (operation->traits & TRAIT_ROW_ADDRESSES)
+        return MATRIX_ROW_BYTES;
+    if (operation->opcode != OP_CP_ASYNC && operation->traits & (TRAIT_SIZED | TRAIT_MATRIX_LOAD | TRAIT_MATRIX_STORE))
+        return 0;
+    unsigned bytes = access_bytes(function, instruction);
+    return bytes > MOST_BYTES || bytes & (bytes - 1) ? 0 : bytes;
+}
+
+/* False if the model has nothing to say of the instruction. */
+static bool describe_access(Analysis *analysis, const Instruction *instruction, Access *access)
+{
+    const Operation *operation = instruction->operation;
+    Space space = resolved_space(analysis, instruction);
+    unsigned bytes = space == SPACE_GLOBAL || space == SPACE_SHARED ? lane_bytes(analysis->function, instruction) : 0;
+    if (!bytes || !is_reachable(analysis->function, instruction->block))
         return false;
     Warp *warp = model_warp(analysis);
     Merge merge = space == SPACE_SHARED ? merge_of(analysis, instruction) : (Merge){0};
-    *request = request_at((Request){.bytes = MAX(bytes, merge.bytes),
-                                    .lanes = (LaneMask)low_bits(warp->lane_count) &
-                                             (is_matrix ? row_lanes(operation) : ALL_LANES),
-                                    .is_load = operation->opcode == OP_LD,
-                                    .merge = merge},
-                          address_lanes(warp, instruction_address(instruction)));
-    return true;
-}
-
-/* Turns a cp.async's request to its source. False if the access has no side in global memory. */
-static bool turn_to_global(Analysis *analysis, const Instruction *instruction, Space space, Request *request)
-{
-    if (instruction->operation->opcode != OP_CP_ASYNC)
-        return space == SPACE_GLOBAL;
-    request->address = address_lanes(model_warp(analysis), operands_at(instruction->operands, 1));
+    const Operand *address = instruction_address(instruction);
+    bool is_copy = operation->opcode == OP_CP_ASYNC;
+    *access = (Access){analysis, instruction, space == SPACE_GLOBAL || is_copy, space == SPACE_SHARED,
+                       MAX(bytes, merge.bytes), (LaneMask)low_bits(warp->lane_count), merge, lanes_unknown(),
+                       lanes_unknown(), {0}};
+    access->lanes &= operation->traits & TRAIT_ROW_ADDRESSES ? row_lanes(operation) : ALL_LANES;
+    if (access->is_shared)
+        access->shared = address_lanes(warp, address);
+    if (access->is_shared && !lanes_are_known(access->shared) && address && address->kind == OPERAND_ADDRESS &&
+        address->nested == 1)
+        access->swizzles = swizzled_addresses(warp, address + 1);
+    if (access->is_global)
+        access->global = address_lanes(warp, is_copy ? operands_at(instruction->operands, 1) : address);
     return true;
 }
 
 AccessCost access_cost(Analysis *analysis, const Instruction *instruction)
 {
-    AccessCost cost = {0};
-    Space space = resolved_space(analysis, instruction);
-    Request request;
-    if (!make_request(analysis, instruction, space, &request))
-        return cost;
-    if (space == SPACE_SHARED && lanes_are_known(request.address))
-        cost_shared(analysis, instruction, &request, &cost);
-    else if (space == SPACE_SHARED)
-        cost_swizzled(analysis, instruction, request, &cost);
-    cost.merged_bytes = request.merge.bytes;
-    if (space == SPACE_SHARED && !request.merge.follows_first)
-        cost.shared_request_bytes = request.bytes;
-    if (turn_to_global(analysis, instruction, space, &request)) {
-        cost_global(analysis, instruction, &request, &cost);
-        cost.global_request_bytes = request.bytes;
-    }
+    Access access;
+    if (!describe_access(analysis, instruction, &access))
+        return (AccessCost){0};
+    AccessCost cost = shared_cost(&access);
+    if (lanes_are_known(access.global))
+        (access.global.rows ? add_pitched_cost : add_global_cost)(&access, &cost);
     unsigned sectors = MAX(cost.active_sectors, cost.pitched_sectors);
-    if (wastes_sectors(sectors, cost.needed_sectors))
-        cost.wasted_sectors = sectors - cost.needed_sectors;
-    cost.rests_on_guessed_shape = model_warp(analysis)->guess == GUESS_DOUBTFUL;
+    cost.wasted_sectors = wastes_sectors(sectors, cost.needed_sectors) ? sectors - cost.needed_sectors : 0;
+    cost.global_request_bytes = access.is_global ? access.bytes : 0;
+    cost.shared_request_bytes = access.is_shared && !access.merge.follows_first ? access.bytes : 0;
+    cost.merged_bytes = access.merge.bytes;
+    cost.rests_on_guessed_shape = shape_guess(analysis) == GUESS_DOUBTFUL;
     return cost;
 }
 
-static LanePattern pattern_of(Analysis *analysis, const Instruction *instruction, const Request *request)
+static LanePattern pattern_of(const Access *access, LaneValue address, bool is_shared)
 {
-    LaneValue address = request->address;
-    LanePattern pattern = {.lanes = request->lanes,
-                           .active = request->lanes & active_lanes(analysis, instruction),
-                           .bytes = request->bytes,
-                           .phase_lanes = phase_lanes(request),
-                           .is_merged = request->merge.bytes != 0};
+    Request request = request_of(access, address, is_shared);
+    LanePattern pattern = {.lanes = access->lanes,
+                           .active = access->lanes & active_lanes(access->analysis, access->instruction),
+                           .bytes = access->bytes,
+                           .phase_lanes = phase_lanes(&request),
+                           .swizzles = is_shared ? access->swizzles.count : 0,
+                           .is_merged = access->merge.bytes != 0};
     EACH_LANE (lane) {
         uint64_t offset = address.offsets ? (uint64_t)sign_extended(address.offsets[lane], address.bits) : 0;
-        pattern.offsets[lane] = (int64_t)(address.base % (BANK_COUNT * WORD_BYTES) + offset);
+        pattern.offsets[lane] = (int64_t)(first_address(access, address) % (BANK_COUNT * WORD_BYTES) + offset);
         pattern.rows[lane] = address.rows ? address.rows[lane] : 0;
     }
-    return pattern;
-}
-
-static LanePattern shared_pattern(Analysis *analysis, const Instruction *instruction, Request request)
-{
-    if (lanes_are_known(request.address))
-        return pattern_of(analysis, instruction, &request);
-    LaneValue forms[MOST_SWIZZLES];
-    unsigned count = swizzles_of(analysis, instruction, forms);
-    request = request_at(request, forms[0]);
-    LanePattern pattern = pattern_of(analysis, instruction, &request);
-    pattern.swizzles = count;
     return pattern;
 }
 
 AccessLanes access_lanes(Analysis *analysis, const Instruction *instruction)
 {
     AccessLanes lanes = {0};
-    Space space = resolved_space(analysis, instruction);
-    Request request;
-    if (!make_request(analysis, instruction, space, &request))
+    Access access;
+    if (!describe_access(analysis, instruction, &access))
         return lanes;
-    if (access_cost(analysis, instruction).conflict_ways)
-        lanes.shared = shared_pattern(analysis, instruction, request);
-    if (turn_to_global(analysis, instruction, space, &request) && lanes_are_known(request.address))
-        lanes.global = pattern_of(analysis, instruction, &request);
+    if (shared_cost(&access).conflict_ways)
+        lanes.shared = pattern_of(&access, access.swizzles.count ? access.swizzles.items[0] : access.shared, true);
+    if (lanes_are_known(access.global))
+        lanes.global = pattern_of(&access, access.global, false);
     return lanes;
 }

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "analyses/analysis.h"
-#include "analyses/lanes/merging.h"
+
+enum {
+    WIDEST_VECTOR = 16 /* in bytes */
+};
 
 /* A figure is 0 where it is not known, or does not apply to the space. */
 typedef struct {
@@ -25,7 +28,7 @@ typedef struct {
     uint8_t global_request_bytes, shared_request_bytes;
     uint8_t merged_bytes;        /* of the vector that ptxas makes it part of, whose figures it has; else 0 */
     bool rests_on_guessed_shape; /* the block's shape is not known, and the function reads %tid.y or %tid.z */
-    bool may_be_split_vector; /* in a -G build: the waste would go if an optimiser made it part of a vector */
+    bool may_be_split_vector; /* it is in a -G build, and an optimiser would end the waste with a vector */
 } AccessCost;
 
 /* For any instruction of which is_access() holds. A cp.async has the sectors of its source, and the conflicts
@@ -44,7 +47,7 @@ static inline bool is_within_a_vector(int64_t stride)
     return stride && stride >= -WIDEST_VECTOR && stride <= WIDEST_VECTOR;
 }
 
-/* Half of what is fetched is wasted, and by more than the one sector that misalignment costs. */
+/* True if at least half of the sectors are wasted, and more than the one that misalignment costs. */
 static inline bool wastes_sectors(unsigned sectors, unsigned needed)
 {
     return sectors >= 2 * needed && sectors > needed + 1;

@@ -1,10 +1,11 @@
-/* Cuts the function into runs of accesses that nothing keeps apart, sorts each run by address, and fills the
-   widest vectors first. */
-#include "analyses/lanes/merging.h"
+/* Which of a thread's neighbouring shared loads or stores ptxas makes into one vector. The rules were found by
+   assembling kernels. bench/merging.py checks them against nvdisasm, and docs/lanes.md lists them.
 
-#include "analyses/lanes/placement.h"
+   This cuts the function into runs of accesses that nothing keeps apart, sorts each run by address, and fills
+   the widest vectors first. */
+#include "analyses/lanes/private.h"
 #include "analyses/memory.h"
-#include "analyses/provenance.h"
+#include "analyses/pointers.h"
 
 enum {
     WORD_BYTES = 4,
@@ -29,7 +30,7 @@ typedef struct {
 
 typedef struct {
     Analysis *analysis;
-    Placer placer;
+    Assembler *assembler; /* made on first use */
     Merge *merges; /* by instruction */
     VECTOR(Candidate) candidates;
     uint32_t runs, load_run, store_run;
@@ -41,7 +42,6 @@ static bool may_be_shared(const Operation *operation)
     return operation->space == SPACE_SHARED || operation->space == SPACE_GENERIC;
 }
 
-/* ptxas makes calls of exact quotients and roots, and of 64-bit divisions. */
 static bool becomes_call(const Operation *operation)
 {
     if (type_is_integer(operation->types[0]))
@@ -50,31 +50,11 @@ static bool becomes_call(const Operation *operation)
 }
 
 /* True if no access moves across it. ptxas does not tell one shared array from another. */
-static bool parts_all(const Operation *operation)
+static bool ends_runs(const Operation *operation)
 {
-    switch (operation->opcode) {
-    case OP_DIV:
-    case OP_REM:
-    case OP_RCP:
-    case OP_SQRT:
-        return becomes_call(operation);
-    case OP_BAR_WARP:
-    case OP_MEMBAR:
-    case OP_FENCE:
-    case OP_NANOSLEEP:
-    case OP_CP_ASYNC_WAIT_GROUP:
-    case OP_CP_ASYNC_WAIT_ALL:
-    case OP_MBARRIER_INIT:
-    case OP_MBARRIER_ARRIVE:
-    case OP_MBARRIER_ARRIVE_DROP:
-    case OP_MBARRIER_TEST_WAIT:
-    case OP_MBARRIER_TRY_WAIT:
-        return true;
-    default:
-        break;
-    }
     Effect effect = operation->effect;
-    return effect == EFFECT_BARRIER || effect == EFFECT_CALL || effect == EFFECT_COPY ||
+    return operation->traits & TRAIT_PINS_SHARED || (operation->traits & TRAIT_MAY_BE_CALL && becomes_call(operation)) ||
+           effect == EFFECT_BARRIER || effect == EFFECT_CALL || effect == EFFECT_COPY ||
            (effect == EFFECT_ATOMIC && may_be_shared(operation));
 }
 
@@ -90,14 +70,14 @@ static bool is_mergeable(Analysis *analysis, const Instruction *instruction)
                                                  resolved_space(analysis, instruction) == SPACE_SHARED));
 }
 
-/* Narrow elements that come in whole words count as words. 0 for bytes, which never merge. */
+/* Narrow elements that fill whole words count as words. Single bytes never merge, and give 0. */
 static unsigned element_bytes(const Operation *operation, unsigned bytes)
 {
     unsigned element = type_bits(operation->types[0]) / 8;
     return bytes >= WORD_BYTES ? MAX(element, WORD_BYTES) : element == 2 ? element : 0;
 }
 
-/* A quick test, since the model has these lanes anyway and most accesses fail it. */
+/* Most accesses fail this test, which is cheap because the model needs their lanes anyway. */
 static bool may_be_aligned(Analysis *analysis, const Operand *inside, unsigned bytes)
 {
     LaneValue address = warp_operand(model_warp(analysis), inside, 64);
@@ -118,11 +98,13 @@ static bool make_candidate(Merger *merger, const Instruction *instruction, Candi
     unsigned element = element_bytes(instruction->operation, bytes);
     if (!element || bytes >= WIDEST_VECTOR || !may_be_aligned(analysis, inside, 2 * bytes))
         return false;
-    Placement place = place_address(&merger->placer, inside);
-    unsigned widest = MIN(place.alignment, MOST_ELEMENTS * element);
-    unsigned offset = place.remainder % widest;
-    *candidate = (Candidate){{.root = place.root,
-                              .start = place.offset - offset,
+    if (!merger->assembler)
+        merger->assembler = assembler_new(analysis);
+    AddressLayout layout = assembler_layout(merger->assembler, inside);
+    unsigned widest = MIN(layout.alignment, MOST_ELEMENTS * element);
+    unsigned offset = layout.remainder % widest;
+    *candidate = (Candidate){{.root = layout.root,
+                              .start = layout.offset - offset,
                               .bytes = widest,
                               .element = element,
                               .is_sign_extended = bytes == 2 && instruction->operation->types[0] == TYPE_S16},
@@ -157,7 +139,9 @@ static void visit_access(Merger *merger, const Instruction *instruction)
 
 static void visit(Merger *merger, const Instruction *instruction)
 {
-    if (parts_all(instruction->operation)) {
+    if (!instruction->operation->effect && !(instruction->operation->traits & (TRAIT_PINS_SHARED | TRAIT_MAY_BE_CALL)))
+        return;
+    if (ends_runs(instruction->operation)) {
         merger->load_run = ++merger->runs;
         merger->store_run = ++merger->runs;
     } else if (is_access(instruction) && may_be_shared(instruction->operation)) {
@@ -252,7 +236,6 @@ static void merge_neighbours(Merger *merger, Neighbours neighbours)
 static const Merge *find_merges(Analysis *analysis)
 {
     Merger merger = {analysis,
-                     {.analysis = analysis},
                      .merges =
                          ARENA_ZEROED(analysis->scratch, Merge, analysis->function->instructions.count)};
     find_candidates(&merger);
@@ -272,8 +255,8 @@ Merge merge_of(Analysis *analysis, const Instruction *instruction)
     const Function *function = analysis->function;
     if (function->module->is_debug || !is_mergeable(analysis, instruction))
         return (Merge){0};
-    Warp *warp = model_warp(analysis);
-    if (!warp->merges)
-        warp->merges = find_merges(analysis);
-    return warp->merges[instruction - function->instructions.items];
+    LaneModel *model = model_of(analysis);
+    if (!model->merges)
+        model->merges = find_merges(analysis);
+    return model->merges[instruction - function->instructions.items];
 }

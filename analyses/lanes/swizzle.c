@@ -1,11 +1,14 @@
-/* Walks back from the address, through sums and products by constants, to the one xor that is not known, and
-   tries each setting of the run-time bits that meet the lanes' own. */
-#include "analyses/lanes/swizzle.h"
+/* Shared addresses with an xor by a uniform run-time value, such as a loop's counter in tile[row][column ^ row].
+   That moves the lanes about, so they do not have one set of offsets, but they have only a few. This walks back
+   from the address, through sums and products by constants, to the one xor that is not known. It then tries each
+   setting of the run-time bits that overlap those in which the lanes differ. */
+#include "analyses/lanes/private.h"
 
 enum {
     MOST_STEPS = 12,
-    ADDRESS_BITS =
-        32, /* enough for shared memory; sums and products that are as wide keep these bits exact */
+    MOST_TRIED_BITS = 5,
+    /* This is enough for shared memory, and sums and products that are wider keep these bits exact. */
+    ADDRESS_BITS = 32,
 };
 
 /* The address is rest + factor * operand. */
@@ -14,139 +17,88 @@ typedef struct {
     const Operand *operand;
     uint64_t factor;
     LaneValue rest;
-} Walk;
+} PartialAddress;
 
-static LaneValue as_address(const Walk *walk, LaneValue value)
+static LaneValue narrowed(Warp *warp, LaneValue value)
 {
-    return value.bits < ADDRESS_BITS ? lanes_unknown()
-                                     : lanes_truncate(walk->warp->arena, value, ADDRESS_BITS);
+    return value.bits < ADDRESS_BITS ? lanes_unknown() : lanes_truncate(warp->arena, value, ADDRESS_BITS);
 }
 
-static LaneValue source(const Walk *walk, const Instruction *writer, uint32_t index)
+static LaneValue source(Warp *warp, const Operand *operand)
 {
-    return warp_operand(walk->warp, operands_at(writer->operands, index),
-                        type_bits(writer->operation->types[0]));
+    return narrowed(warp, warp_operand(warp, operand, ADDRESS_BITS));
 }
 
-static LaneValue address_with(const Walk *walk, LaneValue term)
+/* The address, if the operand holds this value. */
+static LaneValue address_with(const PartialAddress *address, LaneValue value)
 {
-    Arena *arena = walk->warp->arena;
-    return lanes_add(
-        arena, walk->rest,
-        lanes_multiply(arena, as_address(walk, term), lanes_constant(walk->factor, ADDRESS_BITS)));
+    Arena *arena = address->warp->arena;
+    return lanes_add(arena, address->rest, lanes_scale(arena, value, address->factor));
 }
 
-static const Instruction *plain_writer(const Walk *walk)
+/* Moves on to the side of a sum or product that is not known. */
+static bool step_back(PartialAddress *address, const Instruction *writer)
 {
-    const Function *function = walk->warp->function;
-    const Instruction *writer = sole_writer(function, walk->operand);
-    if (!writer || bitset_has(walk->warp->divergence->late_inputs, walk->operand->id))
-        return NULL;
-    const Operation *operation = writer->operation;
-    unsigned bits = type_bits(operation->types[0]);
-    return type_is_integer(operation->types[0]) && bits >= ADDRESS_BITS && bits <= 64 &&
-                   !writer->operands.begin->nested && !has_modifier(operation, MOD_SAT) &&
-                   !has_modifier(operation, MOD_HI)
-               ? writer
-               : NULL;
-}
-
-static bool pass_sum(Walk *walk, const Instruction *sum)
-{
-    uint32_t known = lanes_are_known(source(walk, sum, 1)) ? 1 : 2;
-    walk->rest = address_with(walk, source(walk, sum, known));
-    walk->operand = operands_at(sum->operands, 3 - known);
-    return true;
-}
-
-static bool pass_product(Walk *walk, const Instruction *product)
-{
-    LaneValue a = as_address(walk, source(walk, product, 1));
-    LaneValue b = as_address(walk, source(walk, product, 2));
-    const Operand *addend = operands_at(product->operands, 3);
-    if (addend && lanes_are_known(a)) {
-        walk->rest = address_with(walk, lanes_multiply(walk->warp->arena, a, b));
-        walk->operand = addend;
+    Warp *warp = address->warp;
+    LinearForm form;
+    if (!linear_form(writer, &form) || form.is_negated || form.bits < ADDRESS_BITS)
+        return false;
+    LaneValue multiplier = form.multiplier ? source(warp, form.multiplier) : lanes_constant(1, ADDRESS_BITS);
+    if (form.added && lanes_are_known(source(warp, form.scaled))) {
+        address->rest = address_with(address, lanes_multiply(warp->arena, source(warp, form.scaled), multiplier));
+        address->operand = form.added;
         return true;
     }
-    if (addend)
-        walk->rest = address_with(walk, warp_operand(walk->warp, addend, ADDRESS_BITS));
-    bool is_shift = product->operation->opcode == OP_SHL;
-    if (!lanes_are_constant(b) || (is_shift && b.base >= ADDRESS_BITS))
-        return false;
-    walk->factor *= is_shift ? UINT64_C(1) << b.base : b.base;
-    walk->operand = operands_at(product->operands, 1);
-    return true;
+    if (form.added)
+        address->rest = address_with(address, source(warp, form.added));
+    address->factor *= linear_factor(&form, multiplier.base);
+    address->operand = form.scaled;
+    return lanes_are_constant(multiplier);
 }
 
-static bool pass(Walk *walk, const Instruction *writer)
+static LaneValues try_settings(const PartialAddress *address, LaneValue open, LaneValue other)
 {
-    Type from = writer->operation->types[1];
-    switch (writer->operation->opcode) {
-    case OP_MOV:
-    case OP_CVT:
-    case OP_CVTA:
-        walk->operand = operands_at(writer->operands, 1);
-        return !from || (type_is_integer(from) && type_bits(from) >= ADDRESS_BITS);
-    case OP_ADD:
-        return pass_sum(walk, writer);
-    case OP_SHL:
-    case OP_MUL:
-    case OP_MAD:
-        return pass_product(walk, writer);
-    default:
-        return false;
-    }
-}
-
-/* The highest bit in which lanes differ, and all below it. */
-static uint64_t lanes_own_bits(LaneValue a, LaneValue b)
-{
+    Arena *arena = address->warp->arena;
+    if (!lanes_are_known(open) || !lanes_are_known(other) || open.bits != other.bits || open.rows)
+        return (LaneValues){0};
     uint64_t varying = 0;
     EACH_LANE (lane)
-        varying |= (lane_at(a, lane) ^ lane_at(a, 0)) | (lane_at(b, lane) ^ lane_at(b, 0));
-    return and_below(varying);
-}
-
-static unsigned list_forms(const Walk *walk, LaneValue open, LaneValue other, LaneValue forms[MOST_SWIZZLES])
-{
-    if (!lanes_are_known(open) || !lanes_are_known(other) || open.bits != other.bits || open.rows)
-        return 0;
-    uint64_t tried = open.open & lanes_own_bits(open, other);
-    if (__builtin_popcountll(tried) > MOST_SWIZZLE_BITS)
-        return 0;
-    unsigned count = 0;
+        varying |= (lane_at(open, lane) ^ open.base) | (lane_at(other, lane) ^ other.base);
+    uint64_t tried = open.open & and_below(varying);
+    LaneValues addresses = {0};
+    if (__builtin_popcountll(tried) > MOST_TRIED_BITS)
+        return addresses;
     uint64_t setting = 0;
     do {
         LaneValue set = open;
         set.base = (open.base + setting) & low_bits(open.bits);
         set.open &= ~tried;
-        set.term = 0;
-        LaneValue form = address_with(
-            walk, lanes_logic(walk->warp->arena, TABLE_A ^ TABLE_B, set, other, lanes_constant(0, set.bits)));
-        if (!lanes_are_known(form) || form.rows)
-            return 0;
-        forms[count++] = form;
+        set.symbol = 0;
+        LaneValue one = address_with(address, narrowed(address->warp, lanes_logic(arena, TABLE_XOR, set, other)));
+        if (!lanes_are_known(one) || one.rows)
+            return (LaneValues){0};
+        VECTOR_PUSH(arena, addresses, one);
         setting = (setting - tried) & tried;
     } while (setting);
-    return count;
+    return addresses;
 }
 
-unsigned swizzled_addresses(Warp *warp, const Operand *inside, LaneValue forms[MOST_SWIZZLES])
+LaneValues swizzled_addresses(Warp *warp, const Operand *inside)
 {
-    Walk walk = {warp, inside, 1, lanes_constant(0, ADDRESS_BITS)};
-    for (unsigned steps = 0; steps < MOST_STEPS && lanes_are_known(walk.rest); steps++) {
-        const Instruction *writer = plain_writer(&walk);
-        if (!writer)
-            return 0;
-        walk.rest = address_with(&walk, lanes_constant((uint64_t)walk.operand->value, ADDRESS_BITS));
+    PartialAddress address = {warp, inside, 1, lanes_constant(0, ADDRESS_BITS)};
+    for (unsigned steps = 0; steps < MOST_STEPS && lanes_are_known(address.rest); steps++) {
+        const Instruction *writer = sole_writer(warp->function, address.operand);
+        if (!writer || !has_meaning(writer->operation) || bitset_has(warp->divergence->late_inputs, address.operand->id))
+            break;
+        address.rest = address_with(&address, lanes_constant((uint64_t)address.operand->value, ADDRESS_BITS));
         if (writer->operation->opcode == OP_XOR) {
-            LaneValue a = source(&walk, writer, 1);
-            LaneValue b = source(&walk, writer, 2);
-            return a.open ? list_forms(&walk, a, b, forms) : list_forms(&walk, b, a, forms);
+            unsigned bits = type_bits(writer->operation->types[0]);
+            LaneValue a = warp_operand(warp, operands_at(writer->operands, 1), bits);
+            LaneValue b = warp_operand(warp, operands_at(writer->operands, 2), bits);
+            return a.open ? try_settings(&address, a, b) : try_settings(&address, b, a);
         }
-        if (!pass(&walk, writer))
-            return 0;
+        if (!step_back(&address, writer))
+            break;
     }
-    return 0;
+    return (LaneValues){0};
 }

@@ -1,38 +1,18 @@
-/* Solves for a value by a depth-first search of what it is made from. A cycle starts hopefully, with its way
-   round pending, and is revisited until nothing moves. */
-#include "analyses/lanes/transfer.h"
+/* Solves for a value by a depth-first search of what it is made from. A cycle starts optimistically, with its
+   back edge pending, and is computed again until nothing changes. */
+#include "analyses/lanes/private.h"
 #include "analyses/occupancy/multiprocessor.h"
 
 enum {
-    MOVES_BEFORE_WIDENING = 2,
-    /* A value that moves more often is given up, which keeps the time linear. */
-    MOST_MOVES = 40,
+    CHANGES_BEFORE_WIDENING = 2,
+    /* A value that changes more often is given up, which keeps the time linear. */
+    MOST_CHANGES = 40,
 };
-
-typedef struct LaneFact {
-    LaneValue lanes;
-    ValueId value;
-    uint8_t moves;
-    bool is_computed; /* the search has left it */
-    bool is_stale;
-} LaneFact;
 
 typedef struct LaneVisit {
     ValueId value;
     InputId next, end;
 } LaneVisit;
-
-static LaneFact *fact_of(const Warp *warp, ValueId value)
-{
-    return &warp->facts.items[warp->slots[value]];
-}
-
-LaneValue input_lanes(const Warp *warp, InputId input)
-{
-    LaneValue lanes = fact_of(warp, warp->function->inputs.items[input])->lanes;
-    /* Threads that left a loop at different times each have their own U. */
-    return lanes.open && bitset_has(warp->divergence->late_inputs, input) ? lanes_unknown() : lanes;
-}
 
 static bool is_ignored(const Warp *warp, InputId input)
 {
@@ -43,15 +23,14 @@ static LaneValue instruction_lanes(Warp *warp, ValueId value)
 {
     const Function *function = warp->function;
     const Instruction *instruction = value_writer(function, value);
-    InputId first_old = instruction->first_input + instruction_read_count(instruction);
-    for (InputId input = instruction->first_input;
-         input < instruction->first_input + instruction->input_count; input++)
-        if (fact_of(warp, function->inputs.items[input])->lanes.state == LANES_PENDING &&
-            follows_inputs(warp, value))
-            return (LaneValue){0};
+    VECTOR_EACH (input, instruction_inputs(function, instruction))
+        if (fact_of(warp, *input)->lanes.state == LANES_PENDING && fact_of(warp, value)->follows_inputs)
+            return (LaneValue){.state = LANES_PENDING};
+    if (!instruction->guard)
+        return written_lanes(warp, instruction, value);
     LaneValue written = written_lanes(warp, instruction, value);
-    InputId old = first_old + value - instruction->first_value;
-    if (!instruction->guard || is_ignored(warp, old))
+    InputId old = instruction->first_input + instruction_read_count(instruction) + value - instruction->first_value;
+    if (is_ignored(warp, old))
         return written;
     return lanes_select(warp->arena, operand_lanes(warp, instruction->guard, 1), written,
                         input_lanes(warp, old));
@@ -65,8 +44,8 @@ static bool has_a_row_for_each_lane(LaneValue value)
     return true;
 }
 
-/* Where split threads meet, a value is still known if it is exact and the same on every edge. So is one of
-   which no more is known than that its lanes are all a pitch apart, as after the 32-bit shortcut that
+/* Where split threads meet, a value is still known if it is exact and the same on every edge. It also survives
+   if all that is known is that each lane is in a row of its own. That happens after the 32-bit shortcut that
    compilers put beside a 64-bit division. */
 static LaneValue merge(Warp *warp, LaneValue merged, LaneValue next, bool is_split, bool is_back)
 {
@@ -96,7 +75,7 @@ static LaneValue phi_lanes(Warp *warp, ValueId phi)
                 merged = merge(warp, merged, next, is_split, back);
         }
     }
-    merged.term = 0;
+    merged.symbol = 0;
     return is_split && merged.open && !has_a_row_for_each_lane(merged) ? lanes_unknown() : merged;
 }
 
@@ -104,10 +83,10 @@ static LaneValue phi_lanes(Warp *warp, ValueId phi)
 static LaneValue widened(const LaneFact *fact, LaneValue lanes)
 {
     uint64_t before = fact->lanes.open;
-    if (!lanes_are_known(lanes) || fact->moves < MOVES_BEFORE_WIDENING || !before)
+    if (!lanes_are_known(lanes) || fact->changes < CHANGES_BEFORE_WIDENING || !before)
         return lanes;
     if (lanes.open & ~before)
-        lanes.open |= lanes.open & ~and_above(before) && fact->moves > 2 * MOVES_BEFORE_WIDENING
+        lanes.open |= lanes.open & ~and_above(before) && fact->changes > 2 * CHANGES_BEFORE_WIDENING
                           ? UINT64_MAX
                           : and_above(lanes.open);
     lanes.open = (lanes.open | before) & low_bits(lanes.bits);
@@ -122,18 +101,17 @@ static LaneValue compute(Warp *warp, ValueId id)
     if (id == UNDEFINED_VALUE || value_register(function, id)->at_module_scope)
         return lanes_unknown();
     LaneValue lanes = lanes_unknown();
-    if (fact->moves < MOST_MOVES && value->instruction != NONE)
+    if (fact->changes < MOST_CHANGES && value->instruction != NONE)
         lanes = instruction_lanes(warp, id);
-    else if (fact->moves < MOST_MOVES && value->first_input != NONE)
+    else if (fact->changes < MOST_CHANGES && value->first_input != NONE)
         lanes = is_loop_header(&function->loops, value->block) ? widened(fact, phi_lanes(warp, id))
                                                                : phi_lanes(warp, id);
-    bool is_worse = lanes.state == LANES_UNKNOWN || lanes.rows || (lanes.offsets && lanes.open);
-    bool is_uniform = is_one_thread(warp) || !bitset_has(warp->divergence->values, id);
-    if (is_worse && is_uniform && value_bits(function, id))
+    bool is_vague = lanes.state == LANES_UNKNOWN || lanes.rows || (lanes.offsets && lanes.open);
+    if (is_vague && (is_one_thread(warp) || !bitset_has(warp->divergence->values, id)) && value_bits(function, id))
         lanes = lanes_uniform(UINT64_MAX, value_bits(function, id));
     if (warp->use == WARP_AS_ASSEMBLER && lanes.open)
         lanes = lanes_uniform(and_above(lanes.base | lanes.open), lanes.bits);
-    lanes.term = !lanes.open ? 0 : lanes.term ? lanes.term : id;
+    lanes.symbol = !lanes.open ? 0 : lanes.symbol ? lanes.symbol : id;
     return lanes;
 }
 
@@ -167,15 +145,15 @@ static void update(Warp *warp, ValueId value, bool may_have_readers)
     LaneFact *fact = fact_of(warp, value);
     fact->is_computed = true;
     fact->is_stale = false;
-    if (lanes_equal(lanes, fact->lanes))
+    if (lanes.state == fact->lanes.state && lanes_equal(lanes, fact->lanes))
         return;
     fact->lanes = lanes;
-    fact->moves = MIN(fact->moves + 1, MOST_MOVES);
+    fact->changes = MIN(fact->changes + 1, MOST_CHANGES);
     if (may_have_readers)
         mark_readers_stale(warp, value);
 }
 
-/* A value that was read while the search was still inside it is marked stale then. */
+/* Only a value in a cycle can have been read already. The search marked it stale when that happened. */
 static void settle(Warp *warp, ValueId value)
 {
     update(warp, value, fact_of(warp, value)->is_stale);
@@ -188,16 +166,16 @@ static void enter(Warp *warp, ValueId id)
 {
     const Function *function = warp->function;
     const Value *value = &function->values.items[id];
+    const Instruction *instruction = value_writer(function, id);
     LaneVisit visit = {id, 0, 0};
     if (value->first_input != NONE) {
         visit = (LaneVisit){id, value->first_input, value->first_input + phi_inputs(function, id).count};
-    } else if (value->instruction != NONE && follows_inputs(warp, id)) {
-        const Instruction *instruction = &function->instructions.items[value->instruction];
+    } else if (instruction && needs_inputs(warp, instruction, id)) {
         visit =
             (LaneVisit){id, instruction->first_input, instruction->first_input + instruction->input_count};
     }
     warp->slots[id] = warp->facts.count;
-    VECTOR_PUSH(warp->arena, warp->facts, (LaneFact){.value = id});
+    VECTOR_PUSH(warp->arena, warp->facts, (LaneFact){.value = id, .follows_inputs = visit.end > visit.next});
     VECTOR_PUSH(warp->arena, warp->path, visit);
 }
 
@@ -224,7 +202,7 @@ LaneValue warp_value(Warp *warp, ValueId value)
 LaneValue warp_operand(Warp *warp, const Operand *operand, unsigned bits)
 {
     ValueId value = operand_value(warp->function, operand);
-    if (value != NONE && !lanes_are_known(warp_value(warp, value)))
+    if (!operand || (value != NONE && !lanes_are_known(warp_value(warp, value))))
         return lanes_unknown();
     return operand_lanes(warp, operand, bits);
 }
@@ -246,13 +224,6 @@ uint32_t block_warp_count(const Analysis *analysis)
     return (block_threads(shape) + WARP_SIZE - 1) / WARP_SIZE;
 }
 
-uint32_t guessed_width(const Analysis *analysis)
-{
-    BlockShape most = analysis->function->bounds.maximum;
-    double threads = (double)most.x * most.y * most.z;
-    return threads > 0 && threads < WARP_SIZE ? (uint32_t)threads : WARP_SIZE;
-}
-
 void warp_move_to(Warp *warp, uint32_t index)
 {
     VECTOR_EACH (fact, warp->facts)
@@ -263,7 +234,7 @@ void warp_move_to(Warp *warp, uint32_t index)
     warp->index = index;
     warp->lane_count =
         warp->shape.x ? MIN(block_threads(warp->shape) - index * WARP_SIZE, WARP_SIZE) : WARP_SIZE;
-    warp->reaching_lanes = NULL;
+    warp->reaching = NULL;
 }
 
 Warp *warp_new(Analysis *analysis, const Divergence *divergence, WarpUse use)
@@ -279,28 +250,4 @@ Warp *warp_new(Analysis *analysis, const Divergence *divergence, WarpUse use)
                    .slots = ARENA_ZEROED(analysis->scratch, uint32_t, analysis->function->values.count)};
     warp_move_to(warp, 0);
     return warp;
-}
-
-static ShapeGuess guess_of(const Function *function)
-{
-    ShapeGuess guess = GUESS_NONE;
-    VECTOR_EACH (instruction, function->instructions)
-        for (const Operand *part = instruction->operands.begin;
-             instruction->has_symbols && part < instruction->operands.end; part++)
-            if (part->kind == OPERAND_SPECIAL && part->id == SPECIAL_TID)
-                guess = MAX(guess, part->selector == SELECTOR_X ? GUESS_LIKELY : GUESS_DOUBTFUL);
-    const Module *module = function->module;
-    CallTraits traits = module_call_traits(module, function_index(function));
-    return guess != GUESS_NONE && traits.reads_tid_y_z ? GUESS_DOUBTFUL : guess;
-}
-
-Warp *model_warp(Analysis *analysis)
-{
-    if (analysis->model_warp)
-        return analysis->model_warp;
-    bool has_shape = block_warp_count(analysis);
-    Warp *warp =
-        warp_new(analysis, has_shape ? divergence_of(analysis) : divergence_along_x(analysis), WARP_AS_MODEL);
-    warp->guess = has_shape ? GUESS_NONE : guess_of(analysis->function);
-    return analysis->model_warp = warp;
 }

@@ -1,10 +1,10 @@
 /* The rules uncoalesced-access, bank-conflict and generic-access. */
 #include <inttypes.h>
 
-#include "analyses/lanes/warp.h"
+#include "analyses/lanes/model.h"
 #include "analyses/lint/pass.h"
 #include "analyses/memory.h"
-#include "analyses/provenance.h"
+#include "analyses/pointers.h"
 
 static const char *describe_stride(Lint *lint, int64_t stride)
 {
@@ -22,7 +22,7 @@ static Subject access_subject(Rule rule, const CostlyAccess *access, unsigned fi
 
 static const char *describe_guess(Lint *lint)
 {
-    ShapeGuess guess = model_warp(lint->analysis)->guess;
+    ShapeGuess guess = shape_guess(lint->analysis);
     if (guess == GUESS_NONE)
         return "";
     return arena_format(lint->arena, ", assuming a block at least %u wide%s (--block gives its shape)",

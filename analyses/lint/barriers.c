@@ -3,9 +3,8 @@
    other side simply exit, a barrier is not reported, because exited threads are not waited for. That does not
    hold for mma, ldmatrix and the other .aligned instructions, which the ISA leaves undefined once a lane of
    the warp has exited. */
-#include "analyses/divergence/reasons.h"
-#include "analyses/lanes/variation.h"
-#include "analyses/lanes/warp.h"
+#include "analyses/divergence/divergence.h"
+#include "analyses/lanes/model.h"
 #include "analyses/lint/pass.h"
 
 /* The blocks between one edge of a branch and the branch's post-dominator. */

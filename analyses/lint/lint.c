@@ -1,7 +1,7 @@
 /* Runs the passes over one function. */
 #include "analyses/lint/pass.h"
 
-#include "analyses/lanes/warp.h"
+#include "analyses/lanes/model.h"
 #include "analyses/locations.h"
 #include "analyses/reports.h"
 

@@ -1,8 +1,9 @@
 /* The rules local-dynamic-index and param-copy: the two usual reasons for data to be in local memory. */
 #include <inttypes.h>
 
-#include "analyses/lint/origins.h"
+#include "analyses/lint/pass.h"
 #include "analyses/memory.h"
+#include "analyses/pointers.h"
 
 /* How much of one parameter is stored to local memory. */
 typedef struct {
@@ -51,12 +52,12 @@ static const FunctionVariable *parameter_behind(Lint *lint, const Operand *opera
     }
     if (!writer || writer->operation->effect != EFFECT_LOAD)
         return NULL;
-    const FunctionVariable *variable = access_origin(lint, writer).variable;
+    const FunctionVariable *variable = variable_of(address_of(lint->analysis, writer));
     return variable && variable->where == DECLARED_AS_PARAMETER && variable->declaration->is_array ? variable
                                                                                                    : NULL;
 }
 
-static void note_store(Lint *lint, ParameterCopy *copies, const Instruction *store, Origin origin)
+static void note_store(Lint *lint, ParameterCopy *copies, const Instruction *store, Pointer address)
 {
     const Operand *stored = operands_at(store->operands, 1);
     for (const Operand *part = stored; stored && part <= stored + stored->nested; part++) {
@@ -65,9 +66,9 @@ static void note_store(Lint *lint, ParameterCopy *copies, const Instruction *sto
             continue;
         ParameterCopy *copy = &copies[parameter - lint->function->variables.items];
         if (!copy->first)
-            *copy = (ParameterCopy){store, origin.variable->declaration, 0, false};
+            *copy = (ParameterCopy){store, address.base->declaration, 0, false};
         copy->bytes += type_bits(store->operation->types[0]) / 8;
-        copy->in_loop |= origin.is_dynamic && loop_depth(lint->function, store->block);
+        copy->in_loop |= !address.has_offset && loop_depth(lint->function, store->block);
     }
 }
 
@@ -116,13 +117,13 @@ static void check_local_memory(Lint *lint, IdSpan accesses)
     ParameterCopy *copies = ARENA_ZEROED(lint->arena, ParameterCopy, function->variables.count);
     VECTOR_EACH (id, accesses) {
         const Instruction *instruction = lint_instruction(lint, *id);
-        Origin origin = access_origin(lint, instruction);
-        if (!origin.variable || origin.variable->declaration->space != SPACE_LOCAL)
+        Pointer address = address_of(lint->analysis, instruction);
+        if (!variable_of(address) || address.base->declaration->space != SPACE_LOCAL)
             continue;
-        if (origin.is_dynamic)
-            report_index(lint, instruction, origin.variable->declaration);
+        if (!address.has_offset)
+            report_index(lint, instruction, address.base->declaration);
         if (instruction->operation->effect == EFFECT_STORE)
-            note_store(lint, copies, instruction, origin);
+            note_store(lint, copies, instruction, address);
     }
     for (uint32_t at = 0; at < function->variables.count; at++)
         if (copies[at].first)

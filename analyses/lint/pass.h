@@ -12,7 +12,6 @@ typedef struct {
     Arena *arena;
     Interner group_keys;
     VECTOR(struct FindingGroup) groups; /* by key */
-    const struct Origin *origins;       /* by value; see origins.h */
     uint64_t steps[RULE_COUNT];         /* spent so far; see lint_spend() */
 } Lint;
 

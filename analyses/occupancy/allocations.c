@@ -1,6 +1,6 @@
 /* What a function's own body takes of shared, local and tensor memory. calls_total() adds what its callees
  * take. */
-#include "analyses/lanes/warp.h"
+#include "analyses/lanes/model.h"
 #include "analyses/reports.h"
 
 static int compare_declarations(const void *left, const void *right)

@@ -1,10 +1,9 @@
 /* Tallies a function's costs by source line, and keeps the lines where each is highest. */
 #include "analyses/definitions.h"
-#include "analyses/lint/origins.h"
 #include "analyses/locations.h"
 #include "analyses/memory.h"
+#include "analyses/pointers.h"
 #include "analyses/pressure.h"
-#include "analyses/provenance.h"
 #include "analyses/reports.h"
 #include "analyses/summary/summary.h"
 #include "base/hash.h"
@@ -24,7 +23,6 @@ typedef struct {
 
 typedef struct {
     Analysis *analysis;
-    Lint lint; /* only for access_origin() */
     /* A place is a line and column together with the chain of calls that it was inlined through. Places are
        numbered from 1. */
     Interner place_keys;
@@ -133,9 +131,9 @@ static void tally_instruction(LineCounter *counter, InstructionId id)
         UINT64_C(1) << hash_fold(hash_text(HASH_START, opcode_table[operation->opcode].mnemonic)) % 64;
     tallies[TALLY_COPIES] = MAX(tallies[TALLY_COPIES], copies);
     if (is_access(instruction) && resolved_space(counter->analysis, instruction) == SPACE_LOCAL) {
-        Origin origin = access_origin(&counter->lint, instruction);
+        Pointer address = address_of(counter->analysis, instruction);
         tallies[TALLY_LOCAL]++;
-        tallies[TALLY_INDEXED] += origin.variable && origin.is_dynamic;
+        tallies[TALLY_INDEXED] += variable_of(address) && !address.has_offset;
     }
     tallies[TALLY_F64] += is_f64_op(operation);
     tallies[TALLY_TENSOR] += operation->effect == EFFECT_MULTIPLY;
@@ -205,9 +203,7 @@ const uint32_t *summarise_lines(Analysis *analysis, BodySummary *summary)
     const Function *function = analysis->function;
     Arena *arena = analysis->scratch;
     uint32_t *places = ARENA_ZEROED(arena, uint32_t, analysis->result->accesses.count);
-    LineCounter counter = {analysis,
-                           {analysis, function, .arena = arena},
-                           .loc_places = ARENA_ZEROED(arena, uint32_t, function->locs.count)};
+    LineCounter counter = {analysis, .loc_places = ARENA_ZEROED(arena, uint32_t, function->locs.count)};
     for (InstructionId id = 0; id < function->instructions.count; id++)
         tally_instruction(&counter, id);
     for (uint32_t at = 0; at < analysis->result->accesses.count; at++) {

@@ -45,10 +45,15 @@ ValueId original_value(const Function *function, const Operand *operand)
     return value == NONE ? NONE : function->originals[value];
 }
 
+const Operand *value_copied_from(const Function *function, ValueId value)
+{
+    const Instruction *writer = value == NONE ? NULL : value_writer(function, function->originals[value]);
+    return writer ? copied_operand(writer) : NULL;
+}
+
 const Operand *original_operand(const Function *function, const Operand *operand)
 {
-    const Instruction *writer = value_writer(function, original_value(function, operand));
-    const Operand *copied = writer ? copied_operand(writer) : NULL;
+    const Operand *copied = value_copied_from(function, unchanged_value(function, operand));
     return copied ? copied : operand;
 }
 

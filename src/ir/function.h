@@ -253,6 +253,9 @@ ValueId operand_value(const Function *function, const Operand *operand);
 /* The same, but looking through copies; NONE also for a register that is negated or displaced. */
 ValueId original_value(const Function *function, const Operand *operand);
 
+/* The operand, such as a literal or a special register, from which a chain of copies starts; else NULL. */
+const Operand *value_copied_from(const Function *function, ValueId value);
+
 /* The literal, special register or name of which the operand holds a copy; else some operand of its value. */
 const Operand *original_operand(const Function *function, const Operand *operand);
 

@@ -54,6 +54,11 @@ typedef enum {
     TRAIT_BULK = 1 << 3,  /* the tensor memory accelerator does the work */
     TRAIT_MATRIX_LOAD = 1 << 4,
     TRAIT_MATRIX_STORE = 1 << 5,
+    TRAIT_ROW_ADDRESSES = 1 << 6, /* each of the first lanes gives the address of one row of a matrix */
+    /* These describe ptxas. */
+    TRAIT_KEEPS_ALIGNMENT = 1 << 7, /* it knows the result's low zeros from those of the sources */
+    TRAIT_PINS_SHARED = 1 << 8,     /* it moves no shared access across this, though the effect does not say so */
+    TRAIT_MAY_BE_CALL = 1 << 9,     /* it makes a call of the exact floating-point and the 64-bit forms */
 } Trait;
 
 typedef enum {
@@ -118,6 +123,11 @@ static inline bool has_modifier(const Operation *operation, Modifier modifier)
     return operation->modifiers >> modifier & 1;
 }
 
+static inline bool tests_equality(const Operation *comparison)
+{
+    return has_modifier(comparison, MOD_EQ) || has_modifier(comparison, MOD_NE);
+}
+
 /* True for memory accesses, barriers, matrix multiplies, calls and jumps. */
 static inline bool moves_data_or_control(const Operation *operation)
 {
@@ -146,3 +156,9 @@ typedef struct {
 } SpecialInfo;
 
 extern const SpecialInfo special_table[SPECIAL_COUNT];
+
+/* True for %tid, %laneid and the lane masks. */
+static inline bool names_thread(Special special)
+{
+    return special <= SPECIAL_LANEMASK_GT;
+}

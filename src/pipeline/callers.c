@@ -2,7 +2,7 @@
    from the kernels down, and only while they name a function that has something left to lose. */
 #include "pipeline/callers.h"
 
-#include "analyses/divergence/arguments.h"
+#include "analyses/divergence/divergence.h"
 #include "pipeline/mentions.h"
 
 enum {

@@ -1,8 +1,8 @@
-/* What an integer or predicate holds in each lane of one warp, and arithmetic on that.
+/* What is known of an integer or predicate in each lane of one warp, and arithmetic on that.
 
-   Lane i holds  base + offsets[i] + U  modulo 2^bits, where U is not known but is the same in every lane, and
-   has no bit outside `open`. With `open` 0 the value is exact. After a product with a run-time pitch, U is
-   the same only within each of several rows of lanes. */
+   Lane i holds  base + offsets[i] + U  modulo 2^bits. The unknown part U is the same in every lane, and has no
+   bit outside `open`. If `open` is 0 the value is exact, and if there are no offsets it is a set of known bits.
+   After a product with a run-time pitch, U is the same only within each of several rows of lanes. */
 #pragma once
 
 #include "base/arena.h"
@@ -12,8 +12,8 @@ typedef enum {
     LANES_PENDING, /* in a cycle that the solver has yet to go round */
     LANES_KNOWN,
     LANES_UNKNOWN,
-    /* Not known, but it is an index that was held within bounds. `rows` says which lanes differ while it is
-       inside them, which is enough for a product with a run-time pitch. */
+    /* An index that was clamped to run-time bounds. Only `rows` is known: it says which lanes differ while the
+       index is within them, which is enough for a product with a run-time pitch. */
     LANES_CLAMPED,
 } LaneState;
 
@@ -22,7 +22,7 @@ typedef struct {
     uint64_t open;
     const uint64_t *offsets; /* from lane 0; NULL if all are 0 */
     const uint8_t *rows;     /* for each lane, the first of its row; NULL if there is one row */
-    uint32_t term;           /* values with one term, other than 0, have one U */
+    uint32_t symbol; /* a name for U, so that it can cancel; 0 if it has none */
     uint8_t state;           /* LaneState */
     uint8_t bits;
 } LaneValue;
@@ -40,6 +40,12 @@ static inline uint64_t low_bits(unsigned count)
 static inline int64_t sign_extended(uint64_t number, unsigned bits)
 {
     return (int64_t)(number << (64 - bits)) >> (64 - bits);
+}
+
+/* Extends the low bits of a number by their sign, or else by zeros. */
+static inline uint64_t extended(uint64_t number, unsigned bits, bool is_signed)
+{
+    return is_signed ? (uint64_t)sign_extended(number, bits) : number & low_bits(bits);
 }
 
 /* The lowest bit that is set, and all above it. */
@@ -100,43 +106,55 @@ static inline uint64_t lane_at(LaneValue value, unsigned lane)
     return (value.base + (value.offsets ? value.offsets[lane] : 0)) & low_bits(value.bits);
 }
 
-/* value.c. Operands have one width, and none is pending. What is not known gives what is not known. */
+/* The operands of these have one width, and none is pending. An unknown operand gives an unknown result. */
 LaneValue lanes_from(Arena *arena, const uint64_t numbers[WARP_SIZE], uint64_t open, unsigned bits);
+/* Gives lane_at() for every lane. */
+void lanes_expand(LaneValue value, uint64_t numbers[restrict WARP_SIZE]);
 bool lanes_equal(LaneValue a, LaneValue b);
 LaneValue lanes_add(Arena *arena, LaneValue a, LaneValue b);
 LaneValue lanes_subtract(Arena *arena, LaneValue a, LaneValue b);
 LaneValue lanes_multiply(Arena *arena, LaneValue a, LaneValue b);
+LaneValue lanes_scale(Arena *arena, LaneValue value, uint64_t factor);
 LaneValue lanes_truncate(Arena *arena, LaneValue value, unsigned bits);
-/* For the model: a value with rows, times a factor of at most 1, with each row's unknown part taken as 0. */
-LaneValue lanes_scale_rows(Arena *arena, LaneValue value, double factor);
-/* For the model: an index that a run-time bound may change in some lanes. */
-LaneValue lanes_clamp(Arena *arena, LaneValue index);
-/* One of the two, the same for the whole warp. The base is the first's or else what the two have in common.
- */
+/* One of the two, and the same one for the whole warp. Its base is the first's, or else the bits in common. */
 LaneValue lanes_either(Arena *arena, LaneValue a, LaneValue b, bool keeps_first_base);
 /* `a` in the lanes where the predicate holds, and `b` in the others. */
 LaneValue lanes_select(Arena *arena, LaneValue predicate, LaneValue a, LaneValue b);
 /* The lanes in which an exact predicate holds. */
 LaneMask lanes_where(LaneValue predicate);
-/* The bits that a sum of numbers with only these bits can have. */
+/* The bits that a sum can have, given those that its two sides can. */
 uint64_t bits_of_sum(uint64_t a, uint64_t b);
 
-/* bits.c */
+/* These two are for a model, and prove nothing. The first multiplies a value that has rows by a factor of at
+   most 1, and takes the unknown part of each row as 0. The second makes a value LANES_CLAMPED. */
+LaneValue lanes_scale_rows(Arena *arena, LaneValue value, double factor);
+LaneValue lanes_clamp(Arena *arena, LaneValue index);
+
 typedef struct {
     bool is_signed;
-    bool may_wrap; /* false where U is taken to be too small to overflow, or to make an index negative */
-} Reading;
+    bool may_wrap; /* false if U is taken to be too small to overflow an index, or to make it negative */
+} IntegerMode;
 
+LaneValue lanes_shift_right(Arena *arena, LaneValue value, unsigned amount, IntegerMode mode);
+LaneValue lanes_extend(Arena *arena, LaneValue value, unsigned bits, IntegerMode mode);
+LaneValue lanes_compare_equal(Arena *arena, LaneValue a, LaneValue b);
+LaneValue lanes_compare_less(Arena *arena, LaneValue a, LaneValue b, bool is_signed);
+
+/* A bitwise function is given by its truth table, as it is to lop3. */
 enum {
     TABLE_A = 0xF0,
     TABLE_B = 0xCC,
     TABLE_C = 0xAA,
+    TABLE_AND = TABLE_A & TABLE_B,
+    TABLE_OR = TABLE_A | TABLE_B,
+    TABLE_XOR = TABLE_A ^ TABLE_B,
 };
 
-/* Any bitwise function, given as lop3's truth table. */
-LaneValue lanes_logic(Arena *arena, unsigned table, LaneValue a, LaneValue b, LaneValue c);
-LaneValue lanes_shift_right(Arena *arena, LaneValue value, unsigned amount, Reading reading);
-LaneValue lanes_extend(Arena *arena, LaneValue value, unsigned bits, Reading reading);
-/* These give predicates. Whatever the sign, an order that is not exact is at best uniform. */
-LaneValue lanes_compare_equal(Arena *arena, LaneValue a, LaneValue b);
-LaneValue lanes_compare_less(Arena *arena, LaneValue a, LaneValue b, bool is_signed);
+uint64_t look_up_bits(unsigned table, uint64_t a, uint64_t b, uint64_t c);
+/* Of two or three values. */
+LaneValue lanes_look_up(Arena *arena, unsigned table, const LaneValue values[], unsigned count);
+
+static inline LaneValue lanes_logic(Arena *arena, unsigned table, LaneValue a, LaneValue b)
+{
+    return lanes_look_up(arena, table, (const LaneValue[]){a, b}, 2);
+}

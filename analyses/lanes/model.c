@@ -1,52 +1,101 @@
-#include "analyses/lanes/variation.h"
-
-#include "analyses/lanes/warp.h"
+#include "analyses/lanes/private.h"
 
 enum {
-    MOST_TERMS = 8
+    MOST_CONDITIONS = 8
 };
+
+static ShapeGuess find_guess(const Function *function)
+{
+    ShapeGuess guess = GUESS_NONE;
+    VECTOR_EACH (instruction, function->instructions)
+        for (const Operand *part = instruction->operands.begin;
+             instruction->has_symbols && part < instruction->operands.end; part++)
+            if (part->kind == OPERAND_SPECIAL && part->id == SPECIAL_TID)
+                guess = MAX(guess, part->selector == SELECTOR_X ? GUESS_LIKELY : GUESS_DOUBTFUL);
+    return guess;
+}
+
+LaneModel *model_of(Analysis *analysis)
+{
+    if (analysis->lane_model)
+        return analysis->lane_model;
+    const Function *function = analysis->function;
+    uint32_t warp_count = block_warp_count(analysis);
+    LaneModel *model = ARENA_ZEROED(analysis->scratch, LaneModel, 1);
+    model->guess = warp_count ? GUESS_NONE : find_guess(function);
+    model->warps = ARENA_ZEROED(analysis->scratch, Warp *, MAX(1, warp_count));
+    model->warps[0] = warp_new(
+        analysis, model->guess == GUESS_DOUBTFUL ? divergence_along_x(analysis) : divergence_of(analysis),
+        WARP_AS_MODEL);
+    if (model->guess == GUESS_LIKELY &&
+        module_call_traits(function->module, function_index(function)).reads_tid_y_z)
+        model->guess = GUESS_DOUBTFUL;
+    return analysis->lane_model = model;
+}
+
+static Warp *nth_warp(Analysis *analysis, uint32_t index)
+{
+    Warp **warps = model_of(analysis)->warps;
+    if (!warps[index]) {
+        warps[index] = warp_new(analysis, warps[0]->divergence, WARP_AS_MODEL);
+        warp_move_to(warps[index], index);
+    }
+    return warps[index];
+}
+
+Warp *model_warp(Analysis *analysis)
+{
+    return model_of(analysis)->warps[0];
+}
+
+ShapeGuess shape_guess(Analysis *analysis)
+{
+    return model_of(analysis)->guess;
+}
 
 /* A predicate, or its negation. */
 typedef struct {
     const Operand *operand;
     bool holds;
-} Term;
+} Condition;
 
 typedef struct {
-    Term items[MOST_TERMS];
+    Condition items[MOST_CONDITIONS];
     unsigned count;
-} Terms;
+} Conditions;
 
-/* The term, and the first few that follow from it: both sides of an `and` that holds, or of an `or` that
+/* The condition, and the first few that follow from it: both sides of an `and` that holds, or of an `or` that
    fails. With `every_side`, the sides of the other cases and of an `xor` too. */
-static Terms terms_of(const Function *function, Term term, bool every_side)
+static Conditions conditions_of(const Function *function, Condition condition, bool every_side)
 {
-    Terms terms = {{term}, 1};
-    for (unsigned at = 0; at < terms.count && terms.count + 2 <= MOST_TERMS; at++) {
-        const Instruction *writer = sole_writer(function, terms.items[at].operand);
+    Conditions conditions = {{condition}, 1};
+    for (unsigned at = 0; at < conditions.count && conditions.count + 2 <= MOST_CONDITIONS; at++) {
+        const Instruction *writer = sole_writer(function, conditions.items[at].operand);
         if (!writer)
             continue;
-        bool holds = terms.items[at].holds != (bool)(terms.items[at].operand->flags & OPERAND_NEGATED);
+        bool holds =
+            conditions.items[at].holds != (bool)(conditions.items[at].operand->flags & OPERAND_NEGATED);
         Opcode opcode = writer->operation->opcode;
         if (opcode == OP_NOT)
-            terms.items[terms.count++] = (Term){operands_at(writer->operands, 1), !holds};
+            conditions.items[conditions.count++] = (Condition){operands_at(writer->operands, 1), !holds};
         if ((opcode == OP_AND && (holds || every_side)) || (opcode == OP_OR && (!holds || every_side)) ||
             (opcode == OP_XOR && every_side))
             for (unsigned side = 1; side <= 2; side++)
-                terms.items[terms.count++] = (Term){operands_at(writer->operands, side), holds};
+                conditions.items[conditions.count++] =
+                    (Condition){operands_at(writer->operands, side), holds};
     }
-    return terms;
+    return conditions;
 }
 
 /* The lanes in which the guard may be as `holds` says. */
 static LaneMask possible_lanes(Warp *warp, const Operand *guard, bool holds)
 {
-    Terms terms = terms_of(warp->function, (Term){guard, holds}, false);
+    Conditions conditions = conditions_of(warp->function, (Condition){guard, holds}, false);
     LaneMask possible = ALL_LANES;
-    for (unsigned at = 0; at < terms.count; at++) {
-        LaneValue predicate = warp_operand(warp, terms.items[at].operand, 1);
+    for (unsigned at = 0; at < conditions.count; at++) {
+        LaneValue predicate = warp_operand(warp, conditions.items[at].operand, 1);
         if (lanes_are_exact(predicate))
-            possible &= terms.items[at].holds ? lanes_where(predicate) : ~lanes_where(predicate);
+            possible &= conditions.items[at].holds ? lanes_where(predicate) : ~lanes_where(predicate);
     }
     return possible;
 }
@@ -62,6 +111,13 @@ static LaneMask edge_lanes(Warp *warp, BlockId from, BlockId to)
         (!warp->shape.x && !bitset_has(warp->divergence->branches, from)))
         return ALL_LANES;
     return possible_lanes(warp, branch->guard, to == successors.items[0]);
+}
+
+uint32_t guessed_width(const Analysis *analysis)
+{
+    BlockShape most = analysis->function->bounds.maximum;
+    double threads = (double)most.x * most.y * most.z;
+    return threads > 0 && threads < WARP_SIZE ? (uint32_t)threads : WARP_SIZE;
 }
 
 /* An exact predicate is the same on every trip, so a natural loop's back edges bring no new lanes. */
@@ -83,9 +139,9 @@ static const LaneMask *find_reaching_lanes(Warp *warp)
 
 static LaneMask reaching_lanes(Warp *warp, BlockId block)
 {
-    if (!warp->reaching_lanes)
-        warp->reaching_lanes = find_reaching_lanes(warp);
-    return warp->reaching_lanes[block];
+    if (!warp->reaching)
+        warp->reaching = find_reaching_lanes(warp);
+    return warp->reaching[block];
 }
 
 LaneMask active_lanes(Analysis *analysis, const Instruction *instruction)
@@ -117,7 +173,7 @@ static uint64_t modulus_of(const Function *function, const Instruction *writer)
     return opcode == OP_REM ? number : number & (number + 1) ? 0 : number + 1;
 }
 
-/* Which lane has which remainder depends on the index's unknown part, but that they differ does not. */
+/* The index's unknown part decides which lane has which remainder, but not whether the remainders differ. */
 static bool is_remainder_of_index(Warp *warp, const Operand *operand, LaneMask lanes)
 {
     const Instruction *writer = sole_writer(warp->function, operand);
@@ -151,26 +207,11 @@ static bool splits_at_a_bound(Warp *warp, const Instruction *instruction)
 {
     if (lanes_are_known(warp_operand(warp, instruction->guard, 1)))
         return false;
-    Terms terms = terms_of(warp->function, (Term){instruction->guard, true}, true);
-    for (unsigned at = 0; at < terms.count; at++)
-        if (tests_thread_id(warp, terms.items[at].operand, reaching_lanes(warp, instruction->block)))
+    Conditions conditions = conditions_of(warp->function, (Condition){instruction->guard, true}, true);
+    for (unsigned at = 0; at < conditions.count; at++)
+        if (tests_thread_id(warp, conditions.items[at].operand, reaching_lanes(warp, instruction->block)))
             return true;
     return false;
-}
-
-/* Every warp of the block, each kept once it has been asked for. */
-static Warp *nth_warp(Analysis *analysis, uint32_t index)
-{
-    if (index == 0)
-        return model_warp(analysis);
-    if (!analysis->later_warps)
-        analysis->later_warps = ARENA_ZEROED(analysis->scratch, Warp *, block_warp_count(analysis));
-    Warp **warp = &analysis->later_warps[index];
-    if (!*warp) {
-        *warp = warp_new(analysis, model_warp(analysis)->divergence, WARP_AS_MODEL);
-        warp_move_to(*warp, index);
-    }
-    return *warp;
 }
 
 LaneMask lanes_reaching(Analysis *analysis, uint32_t warp, BlockId block)

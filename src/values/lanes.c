@@ -1,5 +1,5 @@
-/* Sums, products and choices of lane values. Adding something uniform, the commonest step, copies nothing. */
-#include "analyses/lanes/value.h"
+/* Sums, products and choices of lane values. Offsets are shared, so adding something uniform copies nothing. */
+#include "values/lanes.h"
 
 static LaneValue with_offsets(Arena *arena, LaneValue value, const uint64_t offsets[WARP_SIZE])
 {
@@ -21,6 +21,15 @@ LaneValue lanes_from(Arena *arena, const uint64_t numbers[WARP_SIZE], uint64_t o
     return with_offsets(arena, value, offsets);
 }
 
+void lanes_expand(LaneValue value, uint64_t numbers[restrict WARP_SIZE])
+{
+    static const uint64_t no_offsets[WARP_SIZE];
+    const uint64_t *offsets = value.offsets ? value.offsets : no_offsets;
+    uint64_t width = low_bits(value.bits);
+    EACH_LANE (lane)
+        numbers[lane] = (value.base + offsets[lane]) & width;
+}
+
 static bool same_bytes(const void *a, const void *b, size_t size)
 {
     return a == b || (a && b && memcmp(a, b, size) == 0);
@@ -34,15 +43,15 @@ static bool same_offsets(LaneValue a, LaneValue b)
 bool lanes_equal(LaneValue a, LaneValue b)
 {
     return a.state == b.state && a.bits == b.bits && a.base == b.base && a.open == b.open &&
-           a.term == b.term && same_offsets(a, b) && same_bytes(a.rows, b.rows, WARP_SIZE);
+           a.symbol == b.symbol && same_offsets(a, b) && same_bytes(a.rows, b.rows, WARP_SIZE);
 }
 
 static bool share_unknown_part(LaneValue a, LaneValue b)
 {
-    return a.open == b.open && (!a.open || (a.term && a.term == b.term));
+    return a.open == b.open && (!a.open || (a.symbol && a.symbol == b.symbol));
 }
 
-/* Splits the rows so that the lanes of each have one key. */
+/* Splits the rows further, so that all the lanes of a row have the same key. */
 static const uint8_t *split_rows(Arena *arena, const uint8_t *rows, const uint64_t keys[WARP_SIZE])
 {
     uint8_t *split = arena_allocate(arena, WARP_SIZE);
@@ -92,7 +101,7 @@ LaneValue lanes_add(Arena *arena, LaneValue a, LaneValue b)
                      .open = bits_of_sum(a.open, b.open) & width,
                      .offsets = a.offsets ? a.offsets : b.offsets,
                      .rows = common_rows(arena, a.rows, b.rows),
-                     .term = a.open && b.open ? 0 : a.term | b.term,
+                     .symbol = a.open && b.open ? 0 : a.symbol | b.symbol,
                      .state = LANES_KNOWN,
                      .bits = a.bits};
     if (!a.offsets || !b.offsets)
@@ -110,13 +119,18 @@ static LaneValue scaled(Arena *arena, LaneValue value, uint64_t factor, unsigned
     value.base = value.base * factor & width;
     value.open = bits_of_product(value.open, factor) & width;
     value.rows = value.open ? value.rows : NULL;
-    value.term = 0;
+    value.symbol = 0;
     if (!value.offsets)
         return value;
     uint64_t offsets[WARP_SIZE];
     EACH_LANE (lane)
         offsets[lane] = value.offsets[lane] * factor & width;
     return with_offsets(arena, value, offsets);
+}
+
+LaneValue lanes_scale(Arena *arena, LaneValue value, uint64_t factor)
+{
+    return lanes_are_known(value) ? scaled(arena, value, factor & low_bits(value.bits), value.bits) : lanes_unknown();
 }
 
 LaneValue lanes_truncate(Arena *arena, LaneValue value, unsigned bits)
@@ -149,10 +163,10 @@ static uint64_t possible_bits(LaneValue value)
     return bits_of_sum(any, value.open);
 }
 
-/* Lanes that held one value before the product still do; nothing else is known but its low zeros. */
+/* A product with a run-time pitch. Lanes that were equal still are, and only its low zeros are known. */
 static LaneValue pitched(Arena *arena, LaneValue value, LaneValue pitch)
 {
-    /* A flag, which says whether to broadcast, moves no lanes apart. */
+    /* A factor of 0 or 1 is a flag that says whether to broadcast, and not a pitch. */
     if (!lanes_are_uniform(value) && possible_bits(pitch) == 1)
         return lanes_unknown();
     LaneValue product =
@@ -207,7 +221,7 @@ LaneValue lanes_scale_rows(Arena *arena, LaneValue value, double factor)
     return scaled;
 }
 
-/* The bits of all the lanes' differences in offset; false if one is not the same throughout its row. */
+/* True if b - a is the same throughout each row. Adds the bits that it can change to `differences`. */
 static bool differ_by_row(LaneValue a, LaneValue b, const uint8_t *rows, uint64_t *differences)
 {
     EACH_LANE (lane) {
@@ -235,7 +249,7 @@ LaneValue lanes_either(Arena *arena, LaneValue a, LaneValue b, bool keeps_first_
             return lanes_unknown();
     }
     either.open &= width;
-    either.term = 0;
+    either.symbol = 0;
     return either;
 }
 
@@ -264,6 +278,6 @@ LaneValue lanes_select(Arena *arena, LaneValue predicate, LaneValue a, LaneValue
         chosen[lane] = lane_at(lane_at(predicate, lane) ? a : b, lane);
     LaneValue selected = lanes_from(arena, chosen, a.open, a.bits);
     selected.rows = a.rows;
-    selected.term = a.term;
+    selected.symbol = a.symbol;
     return selected;
 }

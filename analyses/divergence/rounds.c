@@ -1,45 +1,43 @@
-/* Takes turns at spreading divergence and at proving more values uniform, while that gains anything. */
-#include "analyses/divergence/proofs.h"
-
+/* Takes turns at spreading divergence and at proving more values uniform; divergence.h says why. */
+#include "analyses/divergence/solver.h"
 #include "analyses/lanes/warp.h"
 
 enum {
     MOST_ROUNDS = 4
 };
 
-static void evaluate_branches(Warp *warp)
+static void evaluate_branches(const Function *function, const Divergence *divergence, Warp *warp)
 {
-    const Function *function = warp->function;
     uint32_t end = function->blocks.count;
-    for (BlockId block = 0; (block = bitset_next(warp->divergence->branches, block, end)) < end; block++) {
+    for (BlockId block = 0; (block = bitset_next(divergence->branches, block, end)) < end; block++) {
         const Instruction *branch = last_instruction(function, block);
         VECTOR_EACH (input, instruction_inputs(function, branch))
             warp_value(warp, *input);
     }
 }
 
-static void keep_uniform(Warp *warp, IdVector *values)
+static void keep_uniform(const Divergence *divergence, Warp *warp, IdVector *values)
 {
     uint32_t kept = 0;
     VECTOR_EACH (value, *values)
-        if (bitset_has(warp->divergence->values, *value) && lanes_are_uniform(warp_value(warp, *value)))
+        if (bitset_has(divergence->values, *value) && lanes_are_uniform(warp_value(warp, *value)))
             values->items[kept++] = *value;
     values->count = kept;
 }
 
-/* Of all that the divergent branches depend on, what is uniform in each warp of the block in turn. */
+/* Takes the values that the divergent branches depend on, and proves those that are uniform in every warp. */
 static bool prove_by_lanes(Analysis *analysis, const Divergence *divergence, Bitset proven)
 {
     uint32_t warp_count = block_warp_count(analysis);
     if (!warp_count)
         return false;
     Warp *warp = warp_new(analysis, divergence, WARP_AS_PROOF);
-    evaluate_branches(warp);
+    evaluate_branches(analysis->function, divergence, warp);
     IdVector values = warp_computed_values(warp);
-    keep_uniform(warp, &values);
+    keep_uniform(divergence, warp, &values);
     for (uint32_t index = 1; index < warp_count && values.count; index++) {
         warp_move_to(warp, index);
-        keep_uniform(warp, &values);
+        keep_uniform(divergence, warp, &values);
     }
     VECTOR_EACH (value, values)
         bitset_add(proven, *value);
@@ -52,12 +50,12 @@ const Divergence *divergence_of(Analysis *analysis)
         return analysis->divergence;
     Bitset proven = bitset_new(analysis->scratch, analysis->function->values.count);
     prove_by_callers(analysis, proven);
-    const Divergence *divergence = spread_divergence(analysis, proven);
+    const Divergence *divergence = spread_divergence(analysis, proven, NULL);
     for (unsigned round = 0; round < MOST_ROUNDS; round++) {
         bool gained = prove_by_cancellation(analysis->function, divergence, proven);
         if (!prove_by_lanes(analysis, divergence, proven) && !gained)
             break;
-        divergence = spread_divergence(analysis, proven);
+        divergence = spread_divergence(analysis, proven, divergence);
     }
     return analysis->divergence = divergence;
 }
@@ -84,5 +82,5 @@ const Divergence *divergence_along_x(Analysis *analysis)
     for (ValueId value = 0; any && value < function->values.count; value++)
         if (!bitset_has(divergence->values, value))
             bitset_add(given, value);
-    return any ? spread_divergence(analysis, given) : divergence;
+    return any ? spread_divergence(analysis, given, divergence) : divergence;
 }

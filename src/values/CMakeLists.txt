@@ -1,0 +1,1 @@
+ptxstat_layer(values USES ir)

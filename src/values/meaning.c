@@ -1,0 +1,688 @@
+/* Each operation has a function for its exact result, and beside it any function for lane values. The second
+   need only cover what is not exact: where it gives up, the first is tried in each lane. */
+#include "values/meaning.h"
+
+/* One thread's sources, with their upper bits clear. */
+typedef struct {
+    const Computation *computation;
+    const Operation *operation;
+    unsigned bits; /* of the operation's first type */
+    bool is_signed;
+    uint64_t a, b, c, d;
+    bool is_undefined;
+} Numbers;
+
+/* A warp's sources. */
+typedef struct {
+    const Computation *computation;
+    const Operation *operation;
+    unsigned bits;
+    IntegerMode mode;
+    const LaneValue *sources;
+    unsigned assumptions;
+    Arena *arena;
+} Lanes;
+
+static bool is_signed(Type type)
+{
+    return type_table[type].class == CLASS_SIGNED;
+}
+
+static bool is_less(uint64_t a, uint64_t b, unsigned bits, bool as_signed)
+{
+    return as_signed ? sign_extended(a, bits) < sign_extended(b, bits) : a < b;
+}
+
+static LaneValue shifted_up(const Lanes *in, LaneValue value, uint64_t amount)
+{
+    return lanes_scale(in->arena, value, amount < 64 ? UINT64_C(1) << amount : 0);
+}
+
+/* Masking first clears the uncertain bits that lie outside the field. */
+static LaneValue field_of(const Lanes *in, LaneValue value, unsigned position, unsigned length)
+{
+    LaneValue mask = lanes_constant(low_bits(length) << position, in->bits);
+    return lanes_shift_right(in->arena, lanes_logic(in->arena, TABLE_AND, value, mask), position,
+                             (IntegerMode){.may_wrap = in->mode.may_wrap});
+}
+
+/* Moves and conversions */
+
+static uint64_t move(Numbers *in)
+{
+    unsigned part = in->bits / in->computation->source_count;
+    uint64_t whole = in->a;
+    if (in->computation->source_count > 1)
+        whole |= in->b << part | (in->c | in->d << part) << part << part;
+    return whole >> in->bits / in->computation->result_count * in->computation->result;
+}
+
+static LaneValue move_lanes(const Lanes *in)
+{
+    const IntegerMode as_bits = {.may_wrap = true};
+    const Computation *computation = in->computation;
+    if (computation->source_count == 1 && computation->result_count == 1)
+        return in->sources[0];
+    LaneValue whole = lanes_extend(in->arena, in->sources[0], in->bits, as_bits);
+    for (unsigned at = 1; at < computation->source_count; at++) {
+        LaneValue part = lanes_extend(in->arena, in->sources[at], in->bits, as_bits);
+        whole = lanes_add(in->arena, whole, shifted_up(in, part, at * in->sources[at].bits));
+    }
+    unsigned bits = in->bits / computation->result_count;
+    return lanes_truncate(in->arena, lanes_shift_right(in->arena, whole, computation->result * bits, as_bits),
+                          bits);
+}
+
+static uint64_t convert(Numbers *in)
+{
+    Type from = in->operation->types[1];
+    return extended(extended(in->a, type_bits(from), is_signed(from)), in->bits, in->is_signed);
+}
+
+static LaneValue convert_lanes(const Lanes *in)
+{
+    IntegerMode from = {is_signed(in->operation->types[1]), in->mode.may_wrap};
+    return lanes_extend(in->arena, lanes_extend(in->arena, in->sources[0], in->bits, from),
+                        in->computation->result_bits, in->mode);
+}
+
+static LaneValue convert_address_lanes(const Lanes *in)
+{
+    enum {
+        WINDOW_ALIGNMENT = 1 << 24
+    };
+    bool is_aligned = in->assumptions & ASSUME_ALIGNED_WINDOWS;
+    if (is_aligned && in->operation->space == SPACE_GLOBAL)
+        return in->sources[0];
+    LaneValue window = lanes_uniform(and_above(is_aligned ? WINDOW_ALIGNMENT : 1), in->bits);
+    return lanes_add(in->arena, in->sources[0], window);
+}
+
+static uint64_t choose(Numbers *in)
+{
+    return in->c ? in->a : in->b;
+}
+
+static LaneValue choose_lanes(const Lanes *in)
+{
+    return lanes_select(in->arena, in->sources[2], in->sources[0], in->sources[1]);
+}
+
+static LaneValue shuffle_lanes(const Lanes *in)
+{
+    LaneValue value = in->sources[0];
+    LaneValue index = in->sources[1];
+    LaneValue control = in->sources[2];
+    if (!(in->assumptions & ASSUME_ALL_ACTIVE) || !lanes_are_known(value) || value.rows)
+        return lanes_unknown();
+    if (!value.offsets)
+        return value;
+    if (!has_modifier(in->operation, MOD_IDX) || !lanes_are_exact(index) || !lanes_are_constant(control))
+        return lanes_unknown();
+    uint64_t segment = control.base >> 8 & 0x1F;
+    uint64_t last = control.base & 0x1F & ~segment;
+    uint64_t numbers[WARP_SIZE];
+    EACH_LANE (lane) {
+        uint64_t wanted = lane_at(index, lane) & 0x1F & ~segment;
+        numbers[lane] = lane_at(value, wanted <= last ? (lane & segment) | wanted : lane);
+    }
+    return lanes_from(in->arena, numbers, value.open, value.bits);
+}
+
+/* Arithmetic */
+
+static uint64_t add(Numbers *in)
+{
+    return in->a + in->b;
+}
+
+static LaneValue add_lanes(const Lanes *in)
+{
+    return lanes_add(in->arena, in->sources[0], in->sources[1]);
+}
+
+static uint64_t subtract(Numbers *in)
+{
+    return in->a - in->b;
+}
+
+static LaneValue subtract_lanes(const Lanes *in)
+{
+    return lanes_subtract(in->arena, in->sources[0], in->sources[1]);
+}
+
+static uint64_t negate(Numbers *in)
+{
+    return -in->a;
+}
+
+static LaneValue negate_lanes(const Lanes *in)
+{
+    return lanes_subtract(in->arena, lanes_constant(0, in->bits), in->sources[0]);
+}
+
+static unsigned product_bits(const Operation *operation)
+{
+    return MIN(type_bits(operation->types[0]) << has_modifier(operation, MOD_WIDE), 64);
+}
+
+static uint64_t multiply(Numbers *in)
+{
+    uint64_t a = extended(in->a, in->bits, in->is_signed);
+    uint64_t b = extended(in->b, in->bits, in->is_signed);
+    unsigned __int128 product =
+        in->is_signed ? (unsigned __int128)((__int128)(int64_t)a * (int64_t)b) : (unsigned __int128)a * b;
+    return (uint64_t)(has_modifier(in->operation, MOD_HI) ? product >> in->bits : product) + in->c;
+}
+
+static LaneValue multiply_lanes(const Lanes *in)
+{
+    if (has_modifier(in->operation, MOD_HI))
+        return lanes_unknown();
+    unsigned bits = product_bits(in->operation);
+    LaneValue factor = lanes_extend(in->arena, in->sources[1], bits, in->mode);
+    LaneValue product =
+        lanes_multiply(in->arena, lanes_extend(in->arena, in->sources[0], bits, in->mode), factor);
+    if (in->computation->source_count < 3)
+        return product;
+    /* A remainder is written as x + x / d * -d, in which the pitch between the rows cancels. */
+    bool may_be_remainder = product.rows && in->sources[2].rows && lanes_are_constant(factor) &&
+                            sign_extended(factor.base, bits) < 0;
+    return may_be_remainder ? lanes_unknown() : lanes_add(in->arena, product, in->sources[2]);
+}
+
+static uint64_t multiply_24(Numbers *in)
+{
+    uint64_t product = extended(in->a, 24, in->is_signed) * extended(in->b, 24, in->is_signed);
+    return (has_modifier(in->operation, MOD_HI) ? product >> 16 : product) + in->c;
+}
+
+static uint64_t divide(Numbers *in)
+{
+    uint64_t a = extended(in->a, in->bits, in->is_signed);
+    uint64_t b = extended(in->b, in->bits, in->is_signed);
+    in->is_undefined = b == 0;
+    uint64_t quotient = -a; /* C leaves the least number divided by -1 undefined */
+    if (b && !(in->is_signed && b == UINT64_MAX))
+        quotient = in->is_signed ? (uint64_t)((int64_t)a / (int64_t)b) : a / b;
+    return in->operation->opcode == OP_REM ? a - quotient * b : quotient;
+}
+
+/* A division by a power of two is a shift, if the dividend is not negative. */
+static LaneValue divide_lanes(const Lanes *in)
+{
+    LaneValue value = in->sources[0];
+    LaneValue divisor = in->sources[1];
+    if (!value.open || !lanes_are_constant(divisor) || __builtin_popcountll(divisor.base) != 1 ||
+        divisor.base >> (in->bits - 1))
+        return lanes_unknown();
+    LaneValue sign = lanes_shift_right(in->arena, value, in->bits - 1, in->mode);
+    if (in->mode.is_signed && (!lanes_are_constant(sign) || sign.base))
+        return lanes_unknown();
+    unsigned zeros = __builtin_ctzll(divisor.base);
+    return in->operation->opcode == OP_REM ? field_of(in, value, 0, zeros)
+                                           : lanes_shift_right(in->arena, value, zeros, in->mode);
+}
+
+static uint64_t absolute(Numbers *in)
+{
+    return is_less(in->a, 0, in->bits, in->is_signed) ? -in->a : in->a;
+}
+
+static uint64_t min_or_max(Numbers *in)
+{
+    bool takes_first = is_less(in->a, in->b, in->bits, in->is_signed) == (in->operation->opcode == OP_MIN);
+    uint64_t result = takes_first ? in->a : in->b;
+    return has_modifier(in->operation, MOD_RELU) && is_less(result, 0, in->bits, in->is_signed) ? 0 : result;
+}
+
+/* Logic and comparison */
+
+static unsigned truth_table(Opcode opcode)
+{
+    return opcode == OP_AND ? TABLE_AND : opcode == OP_OR ? TABLE_OR : TABLE_XOR;
+}
+
+static uint64_t logic(Numbers *in)
+{
+    return look_up_bits(truth_table(in->operation->opcode), in->a, in->b, 0);
+}
+
+static LaneValue logic_lanes(const Lanes *in)
+{
+    return lanes_logic(in->arena, truth_table(in->operation->opcode), in->sources[0], in->sources[1]);
+}
+
+static uint64_t look_up(Numbers *in)
+{
+    return look_up_bits(in->d, in->a, in->b, in->c);
+}
+
+static LaneValue look_up_lanes(const Lanes *in)
+{
+    LaneValue table = in->sources[3];
+    return lanes_are_constant(table) ? lanes_look_up(in->arena, table.base & 0xFF, in->sources, 3)
+                                     : lanes_unknown();
+}
+
+static uint64_t invert(Numbers *in)
+{
+    return ~in->a;
+}
+
+static LaneValue inverted(Arena *arena, LaneValue value)
+{
+    return lanes_subtract(arena, lanes_constant(UINT64_MAX, value.bits), value);
+}
+
+static LaneValue invert_lanes(const Lanes *in)
+{
+    return inverted(in->arena, in->sources[0]);
+}
+
+static uint64_t is_zero(Numbers *in)
+{
+    return !in->a;
+}
+
+/* Every comparison is == or <, perhaps with its sources swapped and its result inverted. */
+typedef struct {
+    bool is_equality, is_signed, swaps, inverts;
+    unsigned table; /* which combines it with the third source */
+} Comparison;
+
+static bool has_either(const Operation *operation, Modifier one, Modifier other)
+{
+    return has_modifier(operation, one) || has_modifier(operation, other);
+}
+
+static Comparison comparison_of(const Computation *computation)
+{
+    const Operation *operation = computation->operation;
+    bool at_most = has_either(operation, MOD_LE, MOD_LS);
+    bool is_negation = at_most || has_modifier(operation, MOD_NE) || has_either(operation, MOD_GE, MOD_HS);
+    return (Comparison){.is_equality = tests_equality(operation),
+                        .is_signed = is_signed(operation->types[0]) &&
+                                     !has_either(operation, MOD_LO, MOD_LS) &&
+                                     !has_either(operation, MOD_HI, MOD_HS),
+                        .swaps = at_most || has_either(operation, MOD_GT, MOD_HI),
+                        .inverts = is_negation != (computation->result == 1),
+                        .table = has_modifier(operation, MOD_AND)  ? TABLE_AND
+                                 : has_modifier(operation, MOD_OR) ? TABLE_OR
+                                                                   : TABLE_XOR};
+}
+
+static uint64_t compare(Numbers *in)
+{
+    Comparison test = comparison_of(in->computation);
+    uint64_t a = test.swaps ? in->b : in->a;
+    uint64_t b = test.swaps ? in->a : in->b;
+    bool holds = test.is_equality ? a == b : is_less(a, b, in->bits, test.is_signed);
+    return look_up_bits(test.table, holds != test.inverts, in->c, 0);
+}
+
+static LaneValue compare_lanes(const Lanes *in)
+{
+    Comparison test = comparison_of(in->computation);
+    LaneValue a = in->sources[test.swaps];
+    LaneValue b = in->sources[!test.swaps];
+    LaneValue holds = test.is_equality ? lanes_compare_equal(in->arena, a, b)
+                                       : lanes_compare_less(in->arena, a, b, test.is_signed);
+    holds = test.inverts ? inverted(in->arena, holds) : holds;
+    return in->computation->source_count < 3 ? holds
+                                             : lanes_logic(in->arena, test.table, holds, in->sources[2]);
+}
+
+/* Shifts and fields */
+
+static uint64_t shift_left(Numbers *in)
+{
+    return in->b < in->bits ? in->a << in->b : 0;
+}
+
+static LaneValue shift_left_lanes(const Lanes *in)
+{
+    LaneValue amount = in->sources[1];
+    if (!lanes_are_uniform(amount))
+        return lanes_unknown();
+    return amount.open ? lanes_multiply(in->arena, in->sources[0], lanes_uniform(UINT64_MAX, in->bits))
+                       : shifted_up(in, in->sources[0], amount.base);
+}
+
+static uint64_t shift_right(Numbers *in)
+{
+    if (in->is_signed)
+        return (uint64_t)(sign_extended(in->a, in->bits) >> MIN(in->b, 63));
+    return in->b < in->bits ? in->a >> in->b : 0;
+}
+
+static LaneValue shift_right_lanes(const Lanes *in)
+{
+    LaneValue amount = in->sources[1];
+    return lanes_are_constant(amount) ? lanes_shift_right(in->arena, in->sources[0], amount.base, in->mode)
+                                      : lanes_unknown();
+}
+
+static uint64_t funnel_shift(Numbers *in)
+{
+    uint64_t amount = has_modifier(in->operation, MOD_CLAMP) ? MIN(in->c, 32) : in->c & 31;
+    uint64_t both = in->b << 32 | in->a;
+    return has_modifier(in->operation, MOD_L) ? both << amount >> 32 : both >> amount;
+}
+
+static uint64_t extract_field(Numbers *in)
+{
+    unsigned length = in->c & 0xFF;
+    in->b &= 0xFF;
+    return length ? extended(shift_right(in), MIN(length, 64), in->is_signed) : 0;
+}
+
+static LaneValue extract_field_lanes(const Lanes *in)
+{
+    LaneValue position = in->sources[1];
+    LaneValue length = in->sources[2];
+    if (!in->sources[0].open || !lanes_are_constant(position) || !lanes_are_constant(length) ||
+        !length.base || position.base + length.base > in->bits)
+        return lanes_unknown();
+    LaneValue field = field_of(in, in->sources[0], position.base, length.base);
+    if (!in->mode.is_signed)
+        return field;
+    return lanes_extend(in->arena, lanes_truncate(in->arena, field, length.base), in->bits,
+                        (IntegerMode){.is_signed = true, .may_wrap = true});
+}
+
+static uint64_t insert_field(Numbers *in)
+{
+    unsigned position = in->c & 0xFF;
+    if (position >= in->bits)
+        return in->b;
+    uint64_t field = low_bits(in->d & 0xFF) << position;
+    return (in->b & ~field) | (in->a << position & field);
+}
+
+static LaneValue insert_field_lanes(const Lanes *in)
+{
+    LaneValue position = in->sources[2];
+    LaneValue length = in->sources[3];
+    if (!lanes_are_constant(position) || !lanes_are_constant(length) || position.base >= in->bits)
+        return lanes_unknown();
+    const LaneValue operands[] = {shifted_up(in, in->sources[0], position.base), in->sources[1],
+                                  lanes_constant(low_bits(length.base & 0xFF) << position.base, in->bits)};
+    return lanes_look_up(in->arena, (TABLE_C & TABLE_A) | (~TABLE_C & TABLE_B), operands, 3);
+}
+
+static uint64_t permute(Numbers *in)
+{
+    uint64_t result = 0;
+    for (unsigned at = 0; at < 4; at++) {
+        unsigned selector = in->c >> 4 * at & 0xF;
+        uint64_t byte = (in->b << 32 | in->a) >> 8 * (selector & 7) & 0xFF;
+        result |= (selector & 8 ? (byte >> 7) * 0xFF : byte) << 8 * at;
+    }
+    return result;
+}
+
+/* It goes byte by byte, so that what is not known of one byte does not spoil the others. */
+static LaneValue permute_lanes(const Lanes *in)
+{
+    enum {
+        SPREADS_SIGNS = 0x8888
+    };
+    LaneValue selector = in->sources[2];
+    if (!lanes_are_constant(selector) || selector.base & SPREADS_SIGNS)
+        return lanes_unknown();
+    LaneValue whole = lanes_constant(0, in->bits);
+    for (unsigned at = 0; at < 4; at++) {
+        unsigned from = selector.base >> 4 * at & 7;
+        LaneValue byte = field_of(in, in->sources[from / 4], from % 4 * 8, 8);
+        whole = lanes_add(in->arena, whole, shifted_up(in, byte, 8 * at));
+    }
+    return whole;
+}
+
+static uint64_t count_ones(Numbers *in)
+{
+    return __builtin_popcountll(in->a);
+}
+
+static uint64_t count_leading_zeros(Numbers *in)
+{
+    return in->a ? __builtin_clzll(in->a) - (64 - in->bits) : in->bits;
+}
+
+static uint64_t reverse(Numbers *in)
+{
+    uint64_t result = 0;
+    for (unsigned at = 0; at < in->bits; at++)
+        result = result << 1 | (in->a >> at & 1);
+    return result;
+}
+
+/* The table */
+
+typedef enum {
+    NOT_LINEAR,
+    LINEAR_SUM, /* of one source or two */
+    LINEAR_CONVERSION,
+    LINEAR_DIFFERENCE,
+    LINEAR_NEGATION,
+    LINEAR_INVERSION,
+    LINEAR_PRODUCT, /* plus any third source */
+    LINEAR_SHIFT,
+} Linearity;
+
+typedef struct {
+    /* A letter for each source that it needs. Its width is that of the first type for t, of the second type
+       for u and of the product for w; it is 32 for n and 1 for p. */
+    char sources[MOST_SOURCES + 1];
+    uint64_t (*exact)(Numbers *in);
+    LaneValue (*lanes)(const Lanes *in);
+    PointerRule pointer;
+    Linearity linearity;
+} Meaning;
+
+#define MEANING(id, letters, number, values, rule, linear) \
+    [OP_##id] = {letters, number, values, POINTER_##rule, linear}
+
+static const Meaning meanings[OPCODE_COUNT] = {
+    MEANING(MOV, "t", move, move_lanes, COPIED, LINEAR_SUM),
+    MEANING(CVT, "u", convert, convert_lanes, COPIED, LINEAR_CONVERSION),
+    MEANING(CVTA, "t", NULL, convert_address_lanes, CONVERTED, LINEAR_CONVERSION),
+    MEANING(MAPA, "", NULL, NULL, COPIED, NOT_LINEAR),
+    MEANING(SELP, "ttp", choose, choose_lanes, CHOSEN, NOT_LINEAR),
+    MEANING(SLCT, "", NULL, NULL, CHOSEN, NOT_LINEAR),
+    MEANING(SHFL, "ttt", NULL, shuffle_lanes, COPIED, NOT_LINEAR),
+    MEANING(ADD, "tt", add, add_lanes, ADDED, LINEAR_SUM),
+    MEANING(SUB, "tt", subtract, subtract_lanes, SUBTRACTED, LINEAR_DIFFERENCE),
+    MEANING(NEG, "t", negate, negate_lanes, NEVER, LINEAR_NEGATION),
+    MEANING(MUL, "tt", multiply, multiply_lanes, NEVER, LINEAR_PRODUCT),
+    MEANING(MAD, "ttw", multiply, multiply_lanes, INDEXED, LINEAR_PRODUCT),
+    MEANING(MUL24, "tt", multiply_24, NULL, NEVER, NOT_LINEAR),
+    MEANING(MAD24, "ttt", multiply_24, NULL, INDEXED, NOT_LINEAR),
+    MEANING(DIV, "tt", divide, divide_lanes, NEVER, NOT_LINEAR),
+    MEANING(REM, "tt", divide, divide_lanes, NEVER, NOT_LINEAR),
+    MEANING(ABS, "t", absolute, NULL, UNKNOWN, NOT_LINEAR),
+    MEANING(MIN, "tt", min_or_max, NULL, CHOSEN, NOT_LINEAR),
+    MEANING(MAX, "tt", min_or_max, NULL, CHOSEN, NOT_LINEAR),
+    MEANING(AND, "tt", logic, logic_lanes, MASKED, NOT_LINEAR),
+    MEANING(OR, "tt", logic, logic_lanes, BITS_ADDED, NOT_LINEAR),
+    MEANING(XOR, "tt", logic, logic_lanes, BITS_ADDED, NOT_LINEAR),
+    MEANING(LOP3, "tttt", look_up, look_up_lanes, UNKNOWN, NOT_LINEAR),
+    MEANING(NOT, "t", invert, invert_lanes, NEVER, LINEAR_INVERSION),
+    MEANING(CNOT, "t", is_zero, NULL, UNKNOWN, NOT_LINEAR),
+    MEANING(SETP, "tt", compare, compare_lanes, UNKNOWN, NOT_LINEAR),
+    MEANING(SHL, "tn", shift_left, shift_left_lanes, NEVER, LINEAR_SHIFT),
+    MEANING(SHR, "tn", shift_right, shift_right_lanes, NEVER, NOT_LINEAR),
+    MEANING(SHF, "ttn", funnel_shift, NULL, UNKNOWN, NOT_LINEAR),
+    MEANING(BFE, "tnn", extract_field, extract_field_lanes, NEVER, NOT_LINEAR),
+    MEANING(BFI, "ttnn", insert_field, insert_field_lanes, UNKNOWN, NOT_LINEAR),
+    MEANING(PRMT, "ttt", permute, permute_lanes, UNKNOWN, NOT_LINEAR),
+    MEANING(POPC, "t", count_ones, NULL, UNKNOWN, NOT_LINEAR),
+    MEANING(CLZ, "t", count_leading_zeros, NULL, UNKNOWN, NOT_LINEAR),
+    MEANING(BREV, "t", reverse, NULL, UNKNOWN, NOT_LINEAR),
+};
+
+static bool is_number(Type type)
+{
+    return (type_is_integer(type) || type == TYPE_PRED) && type_bits(type) <= 64;
+}
+
+bool has_meaning(const Operation *operation)
+{
+    const uint64_t not_followed = UINT64_C(1) << MOD_SAT | UINT64_C(1) << MOD_F4E | UINT64_C(1) << MOD_B4E |
+                                  UINT64_C(1) << MOD_RC8 | UINT64_C(1) << MOD_ECL | UINT64_C(1) << MOD_ECR |
+                                  UINT64_C(1) << MOD_RC16;
+    char first = meanings[operation->opcode].sources[0];
+    return first && is_number(operation->types[0]) && (first != 'u' || is_number(operation->types[1])) &&
+           !(operation->modifiers & not_followed) && operation->vector == 1;
+}
+
+static bool writes(const Operand *operand, ValueId value)
+{
+    return operand->kind == OPERAND_REGISTER && operand->registers == 1 && operand->id == value;
+}
+
+bool computation_of(const Function *function, ValueId value, Computation *computation)
+{
+    const Instruction *instruction = value_writer(function, value);
+    const Operation *operation = instruction->operation;
+    const Operand *target = instruction->operands.begin;
+    if (!has_meaning(operation) || target == instruction->operands.end)
+        return false;
+    *computation = (Computation){operation, .result_count = MAX(1, target->nested),
+                                 .result_bits = value_bits(function, value)};
+    Operands sources = {operand_children(target).end, instruction->operands.end};
+    bool is_move = operation->opcode == OP_MOV;
+    if (is_move && sources.begin < sources.end && sources.begin->kind == OPERAND_VECTOR)
+        sources = operand_children(sources.begin);
+    OPERAND_EACH (source, sources)
+        if (computation->source_count < MOST_SOURCES)
+            computation->sources[computation->source_count++] = source;
+    const Operand *results = target + (target->nested > 0);
+    while (computation->result < computation->result_count && !writes(results + computation->result, value))
+        computation->result++;
+    unsigned computed = is_move || operation->opcode == OP_SETP ? computation->result_count : 1;
+    unsigned parts = is_move ? MAX(operands_count(sources), computation->result_count) : 1;
+    return computation->result < computed && computation->result_bits &&
+           parts <= MIN(MOST_SOURCES, type_bits(operation->types[0])) &&
+           !meanings[operation->opcode].sources[computation->source_count];
+}
+
+unsigned source_bits(const Computation *computation, unsigned index)
+{
+    const Operation *operation = computation->operation;
+    char letter = meanings[operation->opcode].sources[index];
+    if (operation->opcode == OP_MOV)
+        return type_bits(operation->types[0]) / computation->source_count;
+    if (letter == 't' || letter == 'u')
+        return type_bits(operation->types[letter == 'u']);
+    return letter == 'w' ? product_bits(operation) : letter == 'n' ? 32 : 1;
+}
+
+bool compute_number(const Computation *computation, const uint64_t sources[MOST_SOURCES], uint64_t *result)
+{
+    const Operation *operation = computation->operation;
+    Numbers in = {computation,
+                  operation,
+                  type_bits(operation->types[0]),
+                  is_signed(operation->types[0]),
+                  sources[0],
+                  sources[1],
+                  sources[2],
+                  sources[3],
+                  false};
+    if (!meanings[operation->opcode].exact)
+        return false;
+    *result = meanings[operation->opcode].exact(&in) & low_bits(computation->result_bits);
+    return !in.is_undefined;
+}
+
+void compute_numbers(const Computation *computation, const LaneNumbers sources[], LaneNumbers *result)
+{
+    LaneMask known = ALL_LANES;
+    for (unsigned at = 0; at < computation->source_count; at++)
+        known &= sources[at].known;
+    for (LaneMask rest = known; rest; rest &= rest - 1) {
+        unsigned lane = __builtin_ctz(rest);
+        uint64_t numbers[MOST_SOURCES] = {0};
+        for (unsigned at = 0; at < computation->source_count; at++)
+            numbers[at] = sources[at].numbers[lane];
+        if (!compute_number(computation, numbers, &result->numbers[lane]))
+            known &= ~((LaneMask)1 << lane);
+    }
+    result->known = known;
+}
+
+static LaneValue exact_lanes(Arena *arena, const Computation *computation, const LaneValue sources[])
+{
+    unsigned lane_count = 1; /* the first lane stands for all if no source differs by lane */
+    for (unsigned at = 0; at < computation->source_count; at++) {
+        if (!lanes_are_exact(sources[at]))
+            return lanes_unknown();
+        lane_count = sources[at].offsets ? WARP_SIZE : lane_count;
+    }
+    uint64_t results[WARP_SIZE];
+    for (unsigned lane = 0; lane < lane_count; lane++) {
+        uint64_t numbers[MOST_SOURCES] = {0};
+        for (unsigned at = 0; at < computation->source_count; at++)
+            numbers[at] = lane_at(sources[at], lane);
+        if (!compute_number(computation, numbers, &results[lane]))
+            return lanes_unknown();
+    }
+    return lane_count == 1 ? lanes_constant(results[0], computation->result_bits)
+                           : lanes_from(arena, results, 0, computation->result_bits);
+}
+
+LaneValue compute_lanes(Arena *arena, const Computation *computation, const LaneValue sources[],
+                        unsigned assumptions)
+{
+    const Operation *operation = computation->operation;
+    const Meaning *meaning = &meanings[operation->opcode];
+    Type type = operation->types[0];
+    Lanes in = {computation,
+                operation,
+                type_bits(type),
+                {is_signed(type), !(assumptions & ASSUME_NO_OVERFLOW)},
+                sources,
+                assumptions,
+                arena};
+    LaneValue result = meaning->lanes ? meaning->lanes(&in) : lanes_unknown();
+    return result.state == LANES_UNKNOWN ? exact_lanes(arena, computation, sources) : result;
+}
+
+bool linear_form(const Instruction *instruction, LinearForm *form)
+{
+    static const Operand minus_one = {.kind = OPERAND_INTEGER, .value = -1};
+    const Operation *operation = instruction->operation;
+    Linearity linearity = meanings[operation->opcode].linearity;
+    if (!linearity || !has_meaning(operation) || has_modifier(operation, MOD_HI) || instruction->guard ||
+        instruction->value_count != 1 || instruction->operands.begin->nested)
+        return false;
+    const Operand *a = operands_at(instruction->operands, 1);
+    const Operand *b = operands_at(instruction->operands, 2);
+    *form = (LinearForm){
+        .scaled = linearity == LINEAR_DIFFERENCE ? b : a,
+        .bits = MIN(type_bits(operation->types[0]), type_bits(operation->types[operation->type_count - 1])),
+        .is_shift = linearity == LINEAR_SHIFT,
+        .is_negated = linearity >= LINEAR_DIFFERENCE && linearity <= LINEAR_INVERSION,
+        .converts = linearity == LINEAR_CONVERSION || has_modifier(operation, MOD_WIDE)};
+    if (linearity == LINEAR_PRODUCT || linearity == LINEAR_SHIFT) {
+        form->multiplier = b;
+        form->added = operands_at(instruction->operands, 3);
+    } else {
+        form->added = linearity == LINEAR_DIFFERENCE ? a : linearity == LINEAR_INVERSION ? &minus_one : b;
+    }
+    return form->scaled && !form->scaled->nested;
+}
+
+uint64_t linear_factor(const LinearForm *form, uint64_t multiplier)
+{
+    if (form->is_shift)
+        return multiplier < form->bits ? UINT64_C(1) << multiplier : 0;
+    return form->multiplier ? multiplier : form->is_negated ? UINT64_MAX : 1;
+}
+
+PointerRule pointer_rule(Opcode opcode)
+{
+    return meanings[opcode].pointer;
+}

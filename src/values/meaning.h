@@ -1,0 +1,91 @@
+/* The meaning of each integer and predicate operation. meaning.c has one row for each opcode, which gives its
+   exact result and, where that helps, its result on lane values, its linear form and its rule for pointers.
+   tests/unit/test_values.c holds the results to those of a real GPU. */
+#pragma once
+
+#include "ir/function.h"
+#include "values/lanes.h"
+
+enum {
+    MOST_SOURCES = 4
+};
+
+/* One result of an instruction, and the operands that it is computed from. */
+typedef struct {
+    const Operation *operation;
+    const Operand *sources[MOST_SOURCES]; /* those of a mov that packs are its parts */
+    unsigned source_count;
+    unsigned result, result_count; /* a setp may have two results, and a mov that unpacks has one for each part */
+    unsigned result_bits;          /* of its register, which may be wider than the operation's type */
+} Computation;
+
+/* The width of a value's register; 0 if it is too wide to follow. */
+static inline unsigned value_bits(const Function *function, ValueId value)
+{
+    const Register *reg = value_register(function, value);
+    unsigned bits = reg->declaration ? type_bits(reg->type) : 1;
+    return bits <= 64 ? bits : 0;
+}
+
+/* True if the results of this operation can be computed. */
+bool has_meaning(const Operation *operation);
+
+/* False if the value cannot be computed, as a carry and the predicate of a shuffle cannot. */
+bool computation_of(const Function *function, ValueId value, Computation *computation);
+
+/* The width at which a source is read. The functions below take each source at that width. */
+unsigned source_bits(const Computation *computation, unsigned index);
+
+/* The result in one thread. False if it is not defined, as after a division by zero, or needs other lanes. */
+bool compute_number(const Computation *computation, const uint64_t sources[MOST_SOURCES], uint64_t *result);
+
+typedef struct {
+    uint64_t numbers[WARP_SIZE];
+    LaneMask known;
+} LaneNumbers;
+
+/* The result in each lane in which all the sources are known and it is defined. */
+void compute_numbers(const Computation *computation, const LaneNumbers sources[], LaneNumbers *result);
+
+/* What a model takes for granted, and a proof may not. */
+typedef enum {
+    ASSUME_NO_OVERFLOW = 1 << 0,     /* the unknown part of an index does not overflow it or make it negative */
+    ASSUME_ALL_ACTIVE = 1 << 1,      /* the lane that a shuffle reads is active */
+    ASSUME_ALIGNED_WINDOWS = 1 << 2, /* a cvta changes only the high bits, and none of a global address */
+} Assumption;
+
+/* The result on lane values, none of which may be pending. `assumptions` is a set of the above. */
+LaneValue compute_lanes(Arena *arena, const Computation *computation, const LaneValue sources[],
+                        unsigned assumptions);
+
+/* The result of an instruction as  added + scaled * multiplier,  modulo 2^bits. */
+typedef struct {
+    const Operand *scaled;
+    const Operand *multiplier, *added; /* either may be NULL */
+    unsigned bits;                     /* of the narrowest of its types */
+    bool is_shift;                     /* the multiplier is an exponent of 2 */
+    bool is_negated;                   /* the product is subtracted */
+    bool converts;                     /* it also changes the width or the state space */
+} LinearForm;
+
+/* False if the instruction has a guard, or has no such form. */
+bool linear_form(const Instruction *instruction, LinearForm *form);
+
+/* What `scaled` is multiplied by, given the number that the multiplier holds if there is one. */
+uint64_t linear_factor(const LinearForm *form, uint64_t multiplier);
+
+/* How a result that may be a pointer follows from its sources; see pointer.h. */
+typedef enum {
+    POINTER_UNKNOWN,
+    POINTER_NEVER,      /* it is a number */
+    POINTER_COPIED,     /* from the first source */
+    POINTER_CONVERTED,  /* to or from a generic address */
+    POINTER_CHOSEN,     /* from the first two sources */
+    POINTER_ADDED,      /* either source may be the pointer */
+    POINTER_BITS_ADDED, /* likewise, by an or or an xor */
+    POINTER_SUBTRACTED,
+    POINTER_INDEXED, /* a product is added to the third source */
+    POINTER_MASKED,
+} PointerRule;
+
+PointerRule pointer_rule(Opcode opcode);
