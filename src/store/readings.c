@@ -36,10 +36,11 @@ Reading reading_of_row(Arena *arena, const Rows *row)
                                  row_copy(row, 15, arena), (unsigned)row_integer(row, 16)}};
 }
 
+/* OR FAIL spares SQLite a journal for undoing the rows that the trigger adds. */
 static void insert_placement(Database *database, int64_t file_id, const Placement *placement)
 {
     DATABASE_RUN(database,
-                 "INSERT INTO placement (file_id, ordinal, source, analysis_id, indexed_at) "
+                 "INSERT OR FAIL INTO placement (file_id, ordinal, source, analysis_id, indexed_at) "
                  "VALUES (?, ?, ?, ?, ?)",
                  sql_integer(file_id), sql_integer(placement->ordinal), sql_string(placement->source),
                  sql_nonzero(placement->analysis), sql_integer(placement->indexed_at));

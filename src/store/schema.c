@@ -81,8 +81,9 @@ static void update_views(Database *database)
 
 bool schema_upgrade(Database *database, EmbeddedFiles migrations)
 {
-    /* The legacy ALTER TABLE does not check the views, among which a user's own may be broken. */
-    database_script(database, "PRAGMA legacy_alter_table = ON; BEGIN IMMEDIATE");
+    /* The page size applies only to a new database, where it halves the number of writes. The legacy ALTER
+       TABLE does not check the views, among which a user's own may be broken. */
+    database_script(database, "PRAGMA page_size = 8192; PRAGMA legacy_alter_table = ON; BEGIN IMMEDIATE");
     uint32_t version = schema_version(database, migrations.count);
     if (!version)
         create_tables(database);

@@ -54,7 +54,7 @@ Store *store_open(const char *path, double wait_seconds)
         schema_open_to_write(database, path, database->wait_seconds);
     /* With a write-ahead log, NORMAL may lose the last commits to a power cut, but never the database. */
     database_script(database, "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768;"
-                              "PRAGMA secure_delete = OFF; PRAGMA wal_autocheckpoint = 8192");
+                              "PRAGMA secure_delete = OFF; PRAGMA wal_autocheckpoint = 4096");
     begin(store);
     return store;
 }

@@ -28,9 +28,9 @@ typedef struct {
 typedef struct {
     RowWriter *writer;
     Database *database;
-    Arena arena;
     int64_t id; /* in analysed_module */
     RowBuffer blocks, mnemonic_counts, accesses;
+    Arena arena;
     IdVector mnemonic_totals; /* by the ids of the writer's interner */
 } ModuleWriter;
 
@@ -357,12 +357,18 @@ void rows_add_module(RowWriter *writer, int64_t analysis, const ModuleResult *re
         return;
     if (result->ptx.frame.data)
         add_ptx(database, analysis, &result->ptx);
-    ModuleWriter module = {writer,
-                           database,
-                           .id = insert_module(database, analysis, result),
-                           .blocks = {INSERTS("block", "(NULL,?,?,?,?,?,?)"), .columns = 6},
-                           .mnemonic_counts = {INSERTS("mnemonic_count", "(NULL,?,?)"), .columns = 2},
-                           .accesses = {INSERTS("access", "(NULL,?,?,?,?,?,?,?)"), .columns = 7}};
+    ModuleWriter module = {
+        writer,
+        database,
+        insert_module(database, analysis, result),
+        {INSERTS("block (line_offset, instructions, loop_depth, live_peak, divergent, reachable)",
+                 "(?,?,?,?,?,?)"),
+         .columns = 6},
+        {INSERTS("mnemonic_count (mnemonic_id, count)", "(?,?)"), .columns = 2},
+        {INSERTS("access (line_offset, bytes, loop_depth, form, figures, file, source_line)",
+                 "(?,?,?,?,?,?,?)"),
+         .columns = 7},
+        .arena = {0}};
     find_first_ids(&module);
     VECTOR_EACH (function, result->functions)
         add_function(&module, function);
