@@ -88,25 +88,19 @@ static void print_summary(Invocation *invocation, const IndexTotals *totals, dou
                    format_count(arena, totals->outdated, "module"));
 }
 
-static void print_store_diagnostics(Store *store)
-{
-    print_diagnostics("ptxstat", &store->diagnostics);
-    store->diagnostics.count = 0;
-}
-
 static Status write_database(Invocation *invocation)
 {
     Settings *settings = invocation->settings;
     gint64 began = g_get_monotonic_time();
     Store *store = store_open(settings->database, settings->wait_seconds);
     settings->index.interrupted = interruption_begin();
-    /* No shard can know whether another has a function of just that name. */
+    /* A shard cannot know whether another shard has a function with exactly the name of --kernel. */
     invocation->takes_every_match = settings->index.shard.count;
     Indexer *indexer = indexer_new(store, settings->index, &invocation->pipeline);
-    print_store_diagnostics(store);
+    print_messages(&store->diagnostics);
     Status status = store_failed(store) ? STATUS_ERROR : read_inputs(invocation, indexer_take, indexer);
     IndexTotals totals = indexer_finish(indexer);
-    print_store_diagnostics(store);
+    print_messages(&store->diagnostics);
     g_autofree char *error = store_close(store);
     if (error)
         print_error("%s: %s", settings->database, error);

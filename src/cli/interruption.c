@@ -9,7 +9,7 @@ enum {
 
 static volatile sig_atomic_t received;
 
-/* The handler of the signal that was received is gone by then. */
+/* By now the received signal has its default action again, so this ends the program. */
 static void give_up(int number)
 {
     (void)number;
@@ -23,7 +23,7 @@ static void note_signal(int number)
     alarm(GRACE_SECONDS);
 }
 
-/* A signal that the parent has us ignore, as in a background job, stays ignored. */
+/* A signal that was inherited as ignored, as in a background job, stays ignored. */
 static void catch_once(int number)
 {
     struct sigaction action;

@@ -54,7 +54,7 @@ static const char *read_sql(Arena *arena)
     return arena_text(arena, sql.bytes);
 }
 
-/* No useful SQL is a single word, so one word is a name. NULL if there is no such query. */
+/* No useful SQL is a single word, so a single word is the name of a query. Returns NULL after an error. */
 static const char *resolve_sql(Arena *arena, const char *operand)
 {
     if (g_str_equal(operand, "-"))

@@ -290,3 +290,38 @@ def test_a_repeat_in_the_config_is_refused(gate, config, message):
     gate.record(kernel())
     assert message in gate.check(kernel(), config=config, status=2).stderr
     gate.check(kernel(), config="# a\n# a\n[all]\nblock = 32\n[kernel k]\nblock = 32\n")
+
+
+def test_a_filter_takes_no_file_for_one_whose_name_it_ends_in(gate):
+    for name, held in ("a.ptx", 4), ("data.ptx", 8):
+        (gate.folder / name).write_text(HEADER + kernel(held=held))
+    gate.run("baseline", "a.ptx", "data.ptx", "-o", "baseline")
+    (gate.folder / "data.ptx").rename(gate.folder / "extra.ptx")
+    gate.run("check", "a.ptx", "extra.ptx", "--baseline", "baseline", "--source", "extra.ptx", "--update")
+    assert sorted(re.findall(r"files=(\S+):", gate.path.read_text())) == ["a.ptx", "data.ptx", "extra.ptx"]
+
+
+def test_callees_that_are_not_followed_are_an_error(gate):
+    """Each of 3,200 kernels newly reaches 3,200 calls, which is past the limit of ten million."""
+    count = range(3200)
+    hub = "".join(f".extern .func f{i}();\n" for i in count)
+    hub += ".func hub() {" + "".join(f"call f{i};" for i in count) + "}\n"
+    gate.record(hub + "".join(f".entry k{i}() {{ ret; }}\n" for i in count))
+    done = gate.check(hub + "".join(f".entry k{i}() {{ call hub; }}\n" for i in count), status=2)
+    assert done.stderr.count("some are judged without their callees") == 1
+
+
+def test_a_long_chain_of_inlining_keeps_both_its_ends(gate):
+    chain = "".join(
+        f".loc 1 {line + 1} 1, function_name f, inlined_at 1 {line} 1\n" for line in range(1, 1000)
+    )
+    source = '.file 1 "k.cu"\n'
+    gate.record(source + kernel(held=4, loc=".loc 1 1 1\n" + chain))
+    report = gate.json(source + kernel(held=40, loc=".loc 1 1 1\n" + chain), status=1)
+    reason = next(reason for reason in report["regressions"][0]["reasons"] if reason["kind"] == "line")
+    assert reason["place"] == "k.cu:1000" and reason["text"].startswith("(inlined at k.cu:1) ")
+
+
+def test_a_piped_side_of_a_diff_is_named_as_it_was_given(gate):
+    done = gate.run("diff", "-", *gate.inputs(kernel()), input=HEADER + kernel(extra="frobnicate;"))
+    assert re.match(r"-:\d+:\d+: warning: ", done.stderr)

@@ -153,6 +153,7 @@ def test_duplicates_differ_only_in_their_own_names(ptxstat, ask, ptx_file, tmp_p
         kernel("variable", variable="y"),
         kernel("special").replace("%tid.x", "%tid.y"),
         kernel("negated").replace("@%p", "@!%p"),
+        kernel("pragma", note='.pragma "nounroll";'),
         kernel("mnemonic").replace("setp.lt", "setp.le"),
         kernel("moved").replace("L: ", "").replace("setp", "L: setp"),
     ]
