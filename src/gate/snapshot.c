@@ -154,10 +154,14 @@ static uint32_t count_before(Records records, const Record *key, bool with_equal
 
 Records snapshot_find(const Snapshot *snapshot, const char *name, const char *target, const char *variant)
 {
+    Records all = snapshot->records;
     Record key = {name, target, .variant = variant};
-    uint32_t first = count_before(snapshot->records, &key, false);
-    uint32_t count = count_before(snapshot->records, &key, true) - first;
-    return (Records){count ? snapshot->records.items + first : NULL, count, 0};
+    uint32_t first = count_before(all, &key, false);
+    if (first == all.count || compare_identities(all.items[first], &key) != 0)
+        return (Records){0};
+    /* Most records have no namesake, and so need no second search. */
+    bool is_alone = first + 1 == all.count || compare_identities(all.items[first + 1], &key) != 0;
+    return (Records){all.items + first, is_alone ? 1 : count_before(all, &key, true) - first, 0};
 }
 
 static bool matches_kernel(const Record *record, const char *pattern, bool is_exact)
