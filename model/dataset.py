@@ -1,4 +1,4 @@
-"""Kernels with their features and ptxas's true counts, as dump_features prints them."""
+"""What dump_features gives: kernels with their features and true counts, and the model's sums on those."""
 
 import math
 import re
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 LEADING_COLUMNS = 7
+REGIME_COUNT = 3
 
 
 class Row(NamedTuple):
@@ -50,27 +51,59 @@ class Kernels:
         return len(self.name)
 
     def feature(self, name: str) -> Array:
-        return self.features[:, list(scales("features")).index(name)]
-
-    def blocks(self) -> Array:
-        """By kernel, block and measure. The first block holds the most of any; the rest are contenders."""
-        return self.features[:, len(scales("features")) :].reshape(len(self), -1, len(scales("measures")))
+        return self.features[:, names("features").index(name)]
 
     def most(self, measure: str) -> Array:
-        return self.blocks()[:, 0, list(scales("measures")).index(measure)]
+        return self.features[:, len(names("features")) + names("measures").index(measure)]
+
+
+@dataclass
+class Inputs:
+    """What the trees see, and the modelled count that they correct. There is a row for each kernel."""
+
+    base: Array
+    columns: Array
+
+    def __getitem__(self, chosen: Array) -> "Inputs":
+        return Inputs(self.base[chosen], self.columns[chosen])
 
 
 @cache
-def scales(table: str) -> dict[str, str]:
-    """By each name in features.def or measures.def, how the trees see it."""
+def names(table: str) -> list[str]:
+    """Those in features.def or measures.def."""
     path = Path(__file__).resolve().parents[1] / f"analyses/estimate/{table}.def"
-    return dict(re.findall(r"^[A-Z]+\((\w+), (\w+)\)", path.read_text(), re.MULTILINE))
+    return re.findall(r"^[A-Z]+\((\w+),", path.read_text(), re.MULTILINE)
+
+
+def convert(program: Path, form: str, rows: Array, heading: bytes = b"") -> Array:
+    given = heading + rows.astype(np.int32).tobytes()
+    return np.frombuffer(subprocess.check_output([program, form], input=given), np.int32).reshape(
+        len(rows), -1
+    )
+
+
+def model_terms(program: Path, kernels: Kernels) -> tuple[Array, Array]:
+    """By kernel: which regimes apply, and the terms of each contender."""
+    found = convert(program, "--terms", kernels.features).astype(np.float32)
+    term_count = 1 + 2 * len(names("measures"))
+    return found[:, :REGIME_COUNT], found[:, REGIME_COUNT:].reshape(len(kernels), -1, term_count)
+
+
+def model_inputs(program: Path, kernels: Kernels, weights: Array) -> Inputs:
+    """A split has 16 bits for its threshold, so no tree is shown a difference beyond those."""
+    found = convert(program, "--inputs", kernels.features, weights.astype(np.int32).tobytes())
+    return Inputs(found[:, 0], found[:, 1:].clip(-(2**15), 2**15 - 1).astype(np.float32))
+
+
+def model_estimates(program: Path, kernels: Kernels, base: Array, corrections: Sequence[Array]) -> Array:
+    """A row for each kernel: the estimate, the ends of its interval, and whether it spills."""
+    return convert(program, "--estimates", np.column_stack([kernels.features, base, *corrections]))
 
 
 def dump(program: Path, target: str, inputs: Sequence[Path]) -> Iterator[Row]:
     text = subprocess.check_output([program, target, *inputs], text=True, errors="replace")
     heading, *lines = text.splitlines()
-    if heading.split("\t")[LEADING_COLUMNS:] != [*scales("features"), *scales("measures")]:
+    if heading.split("\t")[LEADING_COLUMNS:] != [*names("features"), *names("measures")]:
         raise SystemExit(f"{program} is older than features.def or measures.def; build it again")
     for line in lines:
         source, own, name, registers, spills, frame, setmaxnreg, *features = line.split("\t")

@@ -57,10 +57,42 @@ static bool print_module(ModuleResult *module, void *named)
     return true;
 }
 
+static bool take(void *record, size_t size)
+{
+    return fread(record, size, 1, stdin) == 1;
+}
+
+#define GIVE(Type, result) fwrite((Type[]){result}, sizeof(Type), 1, stdout)
+
+/* False if there is no such form. */
+static bool convert(const char *form)
+{
+    RegisterFeatures features;
+    Weights weights;
+    int32_t base;
+    Corrections corrections;
+    if (g_str_equal(form, "--terms")) {
+        while (take(&features, sizeof features))
+            GIVE(ModelTerms, model_terms(&features));
+    } else if (g_str_equal(form, "--inputs") && take(weights, sizeof weights)) {
+        while (take(&features, sizeof features))
+            GIVE(ModelInputs, model_inputs(&features, weights));
+    } else if (g_str_equal(form, "--estimates")) {
+        while (take(&features, sizeof features) && take(&base, sizeof base) &&
+               take(&corrections, sizeof corrections))
+            GIVE(Estimate, model_estimate(&features, base, corrections));
+    } else {
+        return false;
+    }
+    return true;
+}
+
 int main(int argc, char **argv)
 {
+    if (argc == 2 && convert(argv[1]))
+        return 0;
     if (argc < 3) {
-        fprintf(stderr, "usage: dump_features TARGET|own INPUT...\n");
+        fprintf(stderr, "usage: dump_features TARGET|own INPUT..., or --terms, --inputs or --estimates\n");
         return 2;
     }
     PipelineOptions options = {

@@ -14,9 +14,19 @@ from pathlib import Path
 import lightgbm
 import numpy as np
 import trees
-from dataset import Array, Kernels, concatenate, generated_kernels, retargeted_kernels, shipped_kernels
-from inputs import Inputs, fit_weights, model_inputs
+from dataset import (
+    Array,
+    Inputs,
+    Kernels,
+    concatenate,
+    generated_kernels,
+    model_estimates,
+    model_inputs,
+    retargeted_kernels,
+    shipped_kernels,
+)
 from scores import Outcome, parts_by, print_table, without_suffixes
+from weights import fit_weights
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "bench"))
@@ -28,11 +38,11 @@ FAMILY_FOLDS = 3
 SAY_OF_GENERATED = 0.6
 
 
-def load(program: Path, folder: Path, reuse: bool) -> list[Kernels]:
+def load(program: Path, folder: Path, libraries: list[Path], reuse: bool) -> list[Kernels]:
     """The libraries as shipped, their PTX for older targets, and the generated kernels."""
     saved = folder / "features.pickle"
     if not reuse:
-        shipped, older = shipped_kernels(program, library_files()), retargeted_kernels(program, folder)
+        shipped, older = shipped_kernels(program, libraries), retargeted_kernels(program, folder)
         saved.write_bytes(pickle.dumps([shipped, older, generated_kernels(program, folder, PRODUCERS)]))
     return list(pickle.loads(saved.read_bytes()))
 
@@ -73,24 +83,27 @@ class Fit:
     count: lightgbm.Booster
 
     def figures(self, chosen: Array) -> Array:
-        return np.asarray(self.inputs.base[chosen] * np.exp2(trees.total(self.count, self.inputs[chosen])))
+        doublings = trees.total(self.count, self.inputs[chosen]) / trees.STEPS_PER_DOUBLING
+        return np.asarray(self.inputs.base[chosen] * np.exp2(doublings))
 
 
-def fit_to(kernels: Kernels, seen: Array) -> Fit:
+def fit_to(program: Path, kernels: Kernels, seen: Array) -> Fit:
     """Most kernels written directly in PTX are left to the trees, or they would set the weights for all."""
-    weights = fit_weights(kernels[seen & ((kernels.group != "direct") | (np.arange(len(kernels)) % 4 == 0))])
+    is_weighed = (kernels.group != "direct") | (np.arange(len(kernels)) % 4 == 0)
+    weights = fit_weights(program, kernels[seen & is_weighed])
     say = np.where(np.isin(kernels.group[seen], PRODUCERS), SAY_OF_GENERATED, 1)
-    inputs = model_inputs(kernels, weights)
+    inputs = model_inputs(program, kernels, weights)
     return Fit(seen, weights, inputs, trees.fit_count(kernels[seen], inputs[seen], say))
 
 
-def fit_without(kernels: Kernels, unseen: Array, usable: Array) -> Fit:
+def fit_without(program: Path, kernels: Kernels, unseen: Array, usable: Array) -> Fit:
     """Every kernel with the name of an unseen one is left out too."""
     names = set(kernels.name[unseen])
-    return fit_to(kernels, usable & np.array([name not in names for name in kernels.name]))
+    return fit_to(program, kernels, usable & np.array([name not in names for name in kernels.name]))
 
 
 def forests_of(kernels: Kernels, fit: Fit, errors: Array) -> dict[str, lightgbm.Booster]:
+    """In the order of the program's Corrections."""
     inputs = fit.inputs[fit.seen]
     return {
         "count": fit.count,
@@ -100,28 +113,20 @@ def forests_of(kernels: Kernels, fit: Fit, errors: Array) -> dict[str, lightgbm.
     }
 
 
-def predict(kernels: Kernels, inputs: Inputs, forests: dict[str, lightgbm.Booster]) -> Array:
-    """A row for each kernel: the estimate, its interval, and whether it spills."""
-    cap, figures = kernels.feature("CAP"), inputs.base * np.exp2(trees.total(forests["count"], inputs))
-    low, high = (
-        trees.held_to_cap(kernels, np.floor(figures * np.exp2(trees.total(forests[end], inputs)) + 0.5))
-        for end in ("low", "high")
-    )
-    must_spill = np.minimum(kernels.most("DATA"), kernels.most("EDGE")) > cap
-    warned = must_spill | (high == cap) & (trees.total(forests["spill"], inputs) > 0)
-    likeliest = trees.likeliest(kernels, figures)
-    estimate = np.where(warned, cap, likeliest)
-    return np.stack([estimate, np.minimum(low, likeliest), np.maximum(high, estimate), warned], axis=1)
+def predict(program: Path, kernels: Kernels, inputs: Inputs, forests: dict[str, lightgbm.Booster]) -> Array:
+    return model_estimates(program, kernels, inputs.base, [trees.total(f, inputs) for f in forests.values()])
 
 
-def cross_validate(kernels: Kernels, usable: Array) -> tuple[Array, Array]:
-    """For each kernel, from a fit without it: the trees' error in doublings, and what predict() gives."""
-    fits = [(unseen, fit_without(kernels, unseen, usable)) for unseen in left_out(kernels)]
+def cross_validate(program: Path, kernels: Kernels, usable: Array) -> tuple[Array, Array]:
+    """For each kernel, from a fit without it: the trees' error in doublings, and the estimates."""
+    fits = [(unseen, fit_without(program, kernels, unseen, usable)) for unseen in left_out(kernels)]
     errors, predicted = np.zeros(len(kernels)), np.zeros((len(kernels), 4))
     for unseen, fit in fits:
         errors[unseen] = np.log2(kernels.registers[unseen] / fit.figures(unseen))
     for unseen, fit in fits:
-        predicted[unseen] = predict(kernels[unseen], fit.inputs[unseen], forests_of(kernels, fit, errors))
+        predicted[unseen] = predict(
+            program, kernels[unseen], fit.inputs[unseen], forests_of(kernels, fit, errors)
+        )
     return errors, predicted
 
 
@@ -144,10 +149,11 @@ def print_figures(kernels: Kernels, shipped: Array, predicted: Array) -> None:
     print(f"{warned[at_cap].mean():.0%} of the {at_cap.sum()} kernels that spill at their cap.")
 
 
-def save_expected(path: Path, edits: Kernels, weights: Array, forests: dict[str, lightgbm.Booster]) -> None:
-    """So that judge.py can check that the program computes what was fitted here."""
-    estimates = predict(edits, model_inputs(edits, weights), forests)[:, 0]
-    path.write_text(json.dumps(dict(zip(edits.name, estimates, strict=True))))
+def save_expected(program: Path, folder: Path, weights: Array, forests: dict[str, lightgbm.Booster]) -> None:
+    """So that judge.py can check that the program was built with what was fitted here."""
+    edits = generated_kernels(program, folder, ["edits"])
+    estimates = predict(program, edits, model_inputs(program, edits, weights), forests)[:, 0]
+    (folder / "expected.json").write_text(json.dumps(dict(zip(edits.name, estimates.tolist(), strict=True))))
 
 
 def main() -> None:
@@ -155,16 +161,21 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="that model/generate.py filled")
     parser.add_argument("--dump", type=Path, default=ROOT / "build/dump_features")
     parser.add_argument("--reuse", action="store_true", help="keep the features of the last run")
+    parser.add_argument(
+        "--quick", action="store_true", help="use one library, and write only into the folder"
+    )
     options = parser.parse_args()
-    shipped, *others = (part[~part.setmaxnreg] for part in load(options.dump, options.folder, options.reuse))
+    libraries = library_files(["curand"]) if options.quick else library_files()
+    parts = load(options.dump, options.folder, libraries, options.reuse)
+    shipped, *others = (part[~part.setmaxnreg] for part in parts)
     kernels = concatenate([shipped, *others])
     usable = thinned(kernels)
-    errors, predicted = cross_validate(kernels, usable)
-    fit = fit_to(kernels, usable)
+    errors, predicted = cross_validate(options.dump, kernels, usable)
+    fit = fit_to(options.dump, kernels, usable)
     forests = forests_of(kernels, fit, errors)
-    (ROOT / "analyses/estimate/parameters.inc").write_text(trees.as_c(fit.weights, forests))
-    edits = generated_kernels(options.dump, options.folder, ["edits"])
-    save_expected(options.folder / "expected.json", edits, fit.weights, forests)
+    destination = options.folder if options.quick else ROOT / "analyses/estimate"
+    (destination / "parameters.inc").write_text(trees.as_c(fit.weights, forests))
+    save_expected(options.dump, options.folder, fit.weights, forests)
     print_figures(kernels, np.arange(len(kernels)) < len(shipped), predicted)
 
 

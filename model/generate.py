@@ -83,43 +83,43 @@ def build(
         assemble(ptx, target)
 
 
-def generate_cuda(folder: Path, file: int) -> None:
+def generate_cuda(folder: Path, file: int, size: int) -> None:
     producer = "clang" if file % 3 == 1 else "nvcc"
-    seeds = [f"k{file}x{at}" for at in range(KERNELS_IN_A_FILE)]
+    seeds = [f"k{file}x{at}" for at in range(size)]
     build(folder / producer / f"{file}.ptx", [kernel(seed, Knobs(seed)) for seed in seeds], producer, 2)
 
 
-def generate_generic(folder: Path, file: int) -> None:
+def generate_generic(folder: Path, file: int, size: int) -> None:
     """Most are for the newest target, for which nvcc has another optimiser."""
-    seeds = [f"g{file}x{at}" for at in range(KERNELS_IN_A_FILE)]
+    seeds = [f"g{file}x{at}" for at in range(size)]
     kernels = [generic_kernel(seed, Knobs(seed)) for seed in seeds]
     build(folder / "nvcc" / f"generic{file}.ptx", kernels, "nvcc", 1, TARGETS[-1:] if file % 6 else TARGETS)
 
 
-def generate_plain(folder: Path, file: int) -> None:
+def generate_plain(folder: Path, file: int, size: int) -> None:
     """With little optimisation or none, as simpler compilers and debug builds leave code."""
     producer = ["llc", "llc", "llc", "clang-O0", "nvcc-G"][file % 5]
-    seeds = [f"p{file}x{at}" for at in range(KERNELS_IN_A_FILE // (1 if producer == "llc" else 2))]
+    seeds = [f"p{file}x{at}" for at in range(size // (1 if producer == "llc" else 2))]
     build(folder / producer / f"plain{file}.ptx", [kernel(seed, Knobs(seed)) for seed in seeds], producer, 2)
 
 
-def generate_direct(folder: Path, file: int) -> None:
+def generate_direct(folder: Path, file: int, size: int) -> None:
     ptx = folder / "direct" / f"direct{file}.ptx"
     if not ptx.exists():
         ptx.parent.mkdir(parents=True, exist_ok=True)
-        ptx.write_text(ptx_kernels.module(f"d{file}", 2 * KERNELS_IN_A_FILE))
+        ptx.write_text(ptx_kernels.module(f"d{file}", 2 * size))
     assemble(ptx, TARGETS[file % len(TARGETS)])
 
 
-def generate_heavy(folder: Path, file: int) -> None:
-    seeds = [f"h{file}x{at}" for at in range(KERNELS_IN_A_FILE // 4)]
+def generate_heavy(folder: Path, file: int, size: int) -> None:
+    seeds = [f"h{file}x{at}" for at in range(size // 4)]
     build(
         folder / "nvcc" / f"heavy{file}.ptx", [heavy_kernel(seed, Knobs(seed)) for seed in seeds], "nvcc", 2
     )
 
 
-def generate_edits(folder: Path, file: int) -> None:
-    kernels = [text for at in range(KERNELS_IN_A_FILE // 4) for text in edits(f"e{file}x{at}", 3)]
+def generate_edits(folder: Path, file: int, size: int) -> None:
+    kernels = [text for at in range(size // 4) for text in edits(f"e{file}x{at}", 3)]
     build(folder / "edits" / f"{file}.ptx", kernels, "clang" if file % 3 == 1 else "nvcc", 1)
 
 
@@ -179,10 +179,13 @@ def main() -> None:
     parser.add_argument(
         "--ptx", type=Path, default=MODEL.parent / "build/library-ptx", help="the libraries' PTX"
     )
+    parser.add_argument("--quick", action="store_true", help="only a few kernels, to see that the fit runs")
+    if parser.parse_args().quick:
+        parser.set_defaults(triton=0, megabytes=0.1, ptx=MODEL.parent / "corpus/ptx/nvcc")
     options = parser.parse_args()
     for generate, count in FILE_COUNTS.items():
-        for file in range(count):
-            generate(options.folder, file)
+        for file in range(1 if options.quick else count):
+            generate(options.folder, file, 8 if options.quick else KERNELS_IN_A_FILE)
     if options.triton:
         generate_triton(options.folder / "triton", options.triton)
     retarget_libraries(options.folder / "libraries", options.ptx, options.megabytes)

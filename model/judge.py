@@ -50,10 +50,9 @@ def edited_pairs(ptxstat: Path, folder: Path) -> Iterator[tuple[Kernel, Kernel]]
 
 
 def matches_fit(kernels: list[Kernel], expected: dict[str, float]) -> bool:
-    """A few differ, since the program's leaves are rounded."""
     same = np.mean([kernel["registers_estimated"] == expected[kernel["name"]] for kernel in kernels])
     print(f"The program gives the estimate that fit.py expects for {same:.1%} of {len(kernels)} kernels.")
-    return bool(same >= 0.93)
+    return bool(same == 1)
 
 
 def judge_edits(edited: list[tuple[Kernel, Kernel]]) -> bool:
@@ -103,13 +102,14 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="that model/generate.py filled")
     parser.add_argument("--ptxstat", type=Path, default=ROOT / "build/ptxstat")
     parser.add_argument("--public", type=Path, help="other people's PTX, with its MANIFEST.tsv")
+    parser.add_argument("--quick", action="store_true", help="only see that it runs; miss no target")
     options = parser.parse_args()
     edited = list(edited_pairs(options.ptxstat, options.folder / "edits"))
     expected = json.loads((options.folder / "expected.json").read_text())
     met = matches_fit([after for _, after in edited], expected) & judge_edits(edited)
     if options.public:
         met &= judge_public(options.ptxstat, options.public)
-    sys.exit(0 if met else "a target is missed")
+    sys.exit(0 if met or options.quick else "a target is missed")
 
 
 if __name__ == "__main__":

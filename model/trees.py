@@ -1,19 +1,15 @@
-"""Fits the estimate's four forests, uses them as analyses/estimate/estimate.c does, and writes them out."""
+"""Fits the estimate's four forests, and writes them out as analyses/estimate/estimate.c reads them."""
 
 import math
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import lightgbm
 import numpy as np
-from dataset import Array, Kernels
-from inputs import COUNTS, Inputs, steps
+from dataset import Array, Inputs, Kernels
 
 STEPS_PER_DOUBLING = 1024
-FEWEST_REGISTERS = 4
-REACH = 0.1
-STRONGEST_PULL = 48
 COMMON = {"max_bin": 63, "feature_fraction": 0.2, "num_threads": 1, "deterministic": True, "verbose": -1}
 # Outside 10% and 90%, since the errors on a new library differ from those on the others.
 LOW_QUANTILE, HIGH_QUANTILE = 0.09, 0.91
@@ -25,30 +21,18 @@ def boost(
     return lightgbm.train(COMMON | options, lightgbm.Dataset(inputs.columns, wanted, weight=say), trees)
 
 
+def in_steps(value: float) -> int:
+    return round(value * STEPS_PER_DOUBLING)
+
+
 def total(forest: lightgbm.Booster, inputs: Inputs) -> Array:
-    return np.asarray(forest.predict(inputs.columns, raw_score=True, num_threads=1))
-
-
-def held_to_cap(kernels: Kernels, counts: Array) -> Array:
-    return np.asarray(np.clip(counts, FEWEST_REGISTERS, kernels.feature("CAP")))
-
-
-def likeliest(kernels: Kernels, figures: Array) -> Array:
-    figure = held_to_cap(kernels, figures)
-    near = np.minimum(COUNTS / figure[:, None], figure[:, None] / COUNTS)
-    pull = (
-        steps(kernels)
-        * COUNTS.clip(max=STRONGEST_PULL)
-        / np.where(kernels.feature("MIN_BLOCKS"), 16, 8)[:, None]
-    )
-    likelihood = near**8 / COUNTS * np.where(COUNTS % 2, 1, 2.5) * (1 + pull)
-    closeness = (1 - ((COUNTS - COUNTS[:, None]) / (COUNTS[:, None] * REACH)) ** 4).clip(0)
-    merits = (likelihood * (kernels.feature("CAP")[:, None] >= COUNTS)) @ closeness
-    first = held_to_cap(kernels, np.floor(figure * (1 - REACH)))
-    last = held_to_cap(kernels, np.ceil(figure * (1 + REACH)))
-    return np.asarray(
-        COUNTS[(merits * (first[:, None] <= COUNTS) * (last[:, None] >= COUNTS)).argmax(axis=1)]
-    )
+    """The sum of the leaves, each rounded as the program holds it."""
+    leaves = np.reshape(forest.predict(inputs.columns, pred_leaf=True, num_threads=1), (len(inputs.base), -1))
+    steps = np.zeros(len(leaves), dtype=int)
+    for tree, reached in enumerate(leaves.T):
+        values = [in_steps(forest.get_leaf_output(tree, leaf)) for leaf in range(reached.max() + 1)]
+        steps += np.take(values, reached)
+    return steps
 
 
 def spills_at_cap(kernels: Kernels) -> Array:
@@ -81,23 +65,12 @@ def fit_spills(kernels: Kernels, inputs: Inputs) -> lightgbm.Booster:
 
 
 def words(node: dict[str, Any]) -> list[int]:
+    """The fields of a word have room for 256 inputs, and for trees of 128 leaves."""
     if "leaf_value" in node:
-        steps = round(node["leaf_value"] * STEPS_PER_DOUBLING)
-        return [-1 - 2 * steps if steps >= 0 else 2 * steps]
+        return [in_steps(node["leaf_value"]) << 16]
     left = words(node["left_child"])
-    return [
-        node["split_feature"],
-        math.floor(node["threshold"]),
-        len(left),
-        *left,
-        *words(node["right_child"]),
-    ]
-
-
-def forest_words(forest: lightgbm.Booster) -> Iterator[int]:
-    for tree in forest.dump_model()["tree_info"]:
-        nodes = words(tree["tree_structure"])
-        yield from [len(nodes), *nodes]
+    split = math.floor(node["threshold"]) << 16 | len(left) << 8 | node["split_feature"]
+    return [split, *left, *words(node["right_child"])]
 
 
 def initialiser(numbers: Iterable[int]) -> str:
@@ -110,5 +83,9 @@ def as_c(weights: Array, forests: dict[str, lightgbm.Booster]) -> str:
     text += f'_Static_assert(INPUT_COUNT == {count}, "the features have changed: run model/fit.py");\n'
     text += f"static const Weights weights = {{{','.join(map(initialiser, weights))}}};\n"
     for name, forest in forests.items():
-        text += f"static const int32_t {name}_trees[] = {initialiser(forest_words(forest))};\n"
+        trees = [words(tree["tree_structure"]) for tree in forest.dump_model()["tree_info"]]
+        size = max(map(len, trees))
+        padded = (word for tree in trees for word in tree + [0] * (size - len(tree)))
+        text += f"enum {{ {name.upper()}_TREE_SIZE = {size} }};\n"
+        text += f"static const int32_t {name}_trees[] = {initialiser(padded)};\n"
     return text
