@@ -54,24 +54,35 @@ static void number_tree(Arena *arena, Dominators *tree, const Search *search, ui
     for (uint32_t at = 1; at < search->reached; at++) {
         uint32_t node = search->in_preorder[at];
         uint32_t parent = tree->parent[node];
-        tree->depth[node] = tree->depth[parent] + 1;
         tree->first[node] = tree->first[parent] + 1 + used[parent];
         used[parent] += tree->size[node];
     }
+}
+
+static void attach(Dominators *tree, uint32_t node, uint32_t parent)
+{
+    const uint32_t *depth = tree->depth;
+    uint32_t far = tree->leap[parent];
+    bool is_even = depth[parent] - depth[far] == depth[far] - depth[tree->leap[far]];
+    tree->parent[node] = parent;
+    tree->leap[node] = is_even ? tree->leap[far] : parent;
+    tree->depth[node] = depth[parent] + 1;
 }
 
 Dominators graph_dominators(Arena *arena, const Graph *graph, const Search *search)
 {
     Dominators tree = {ARENA_NONES(arena, graph->count), ARENA_ZEROED(arena, uint32_t, graph->count),
                        ARENA_ZEROED(arena, uint32_t, graph->count),
+                       ARENA_ZEROED(arena, uint32_t, graph->count),
                        ARENA_ZEROED(arena, uint32_t, graph->count)};
     const uint32_t *semi = find_semidominators(arena, graph, search);
+    tree.leap[search->in_preorder[0]] = search->in_preorder[0];
     for (uint32_t at = 1; at < search->reached; at++) {
         uint32_t node = search->in_preorder[at];
         uint32_t above = search->parent[node];
         while (search->preorder[above] > semi[at])
-            above = tree.parent[above];
-        tree.parent[node] = above;
+            above = search->preorder[tree.leap[above]] > semi[at] ? tree.leap[above] : tree.parent[above];
+        attach(&tree, node, above);
     }
     number_tree(arena, &tree, search, graph->count);
     return tree;

@@ -23,6 +23,9 @@ Search graph_search(Arena *arena, uint32_t node_count, IdLists successors, uint3
 typedef struct {
     uint32_t *parent; /* the immediate dominator; NONE for the root and for nodes not reached */
     uint32_t *depth;
+    /* A higher dominator, chosen as in Myers's skew-binary lists, so that any is reached in logarithmic time.
+     */
+    uint32_t *leap;
     uint32_t *first, *size; /* the nodes that one dominates are numbered from first to first + size */
 } Dominators;
 

@@ -10,7 +10,7 @@
    The search leaps over the dominators between which nothing is written, so a register costs no more for
    being live across many blocks. For that, blocks have positions in an order where forward edges rise and
    each loop is contiguous. Every path from a block's immediate dominator to the block then stays between the
-   two. */
+   two, unless the header of an irreducible loop lies between them too. */
 #include "ir/stages.h"
 
 enum {
@@ -29,11 +29,9 @@ typedef uint32_t Source;
 typedef struct {
     uint32_t position;
     uint32_t loop_end; /* the position after the loop that it heads, or 0 */
-    /* Paths in and around an irreducible loop keep to no order, so the search steps through each block there.
-       No such block lies after this position and before the block itself. */
-    uint32_t last_unordered;
-    BlockId leap;           /* a dominator, chosen as in Myers's skew-binary lists */
-    uint32_t leap_loop_end; /* the highest loop_end from this block up to that one, which is left out */
+    /* The position of the last header, up to this block, that gets a phi for every live register; or 0. */
+    uint32_t last_forced_phi;
+    uint32_t leap_loop_end; /* the highest loop_end of the blocks that its leap among the dominators leaves */
 
     /* Where values may meet, of the register in hand. */
     RegisterId reg;
@@ -144,7 +142,6 @@ static void position_blocks(SsaBuilder *builder)
         sizes[loops->innermost[function->search.in_rank_order[rank]]]++;
     for (LoopId loop = loops->all.count - 1; loop > NO_LOOP; loop--)
         sizes[loops->all.items[loop].parent] += sizes[loop];
-    uint32_t last_unordered = 0;
     for (uint32_t rank = 0; rank < function->search.reached; rank++) {
         BlockId block = function->search.in_rank_order[rank];
         LoopId loop = loops->innermost[block];
@@ -155,26 +152,34 @@ static void position_blocks(SsaBuilder *builder)
         }
         state->position = next[loop]++;
         state->reg = NONE;
-        if (loop_of(loops, block)->around_irreducible)
-            last_unordered = MAX(last_unordered, state->loop_end);
-        state->last_unordered = MIN(last_unordered, state->position);
     }
 }
 
-static void choose_leaps(SsaBuilder *builder)
+static void find_forced_phis(SsaBuilder *builder)
 {
     const Function *function = builder->function;
-    const uint32_t *depth = function->dominators.depth;
+    uint32_t *last = ARENA_ZEROED(builder->arena, uint32_t, function->search.reached);
+    VECTOR_EACH (loop, function->loops.all)
+        if (loop->around_irreducible)
+            last[builder->blocks[loop->header].position] = builder->blocks[loop->header].position;
+    for (uint32_t position = 1; position < function->search.reached; position++)
+        last[position] = MAX(last[position], last[position - 1]);
+    for (BlockId block = 0; block < function->blocks.count; block++)
+        builder->blocks[block].last_forced_phi = last[builder->blocks[block].position];
+}
+
+/* A long leap spans the parent's leap and the one after that. */
+static void measure_leaps(SsaBuilder *builder)
+{
+    const Function *function = builder->function;
+    const uint32_t *leap = function->dominators.leap;
+    BlockState *blocks = builder->blocks;
     for (uint32_t rank = 1; rank < function->search.reached; rank++) {
         BlockId block = function->search.in_rank_order[rank];
         BlockId parent = function->dominators.parent[block];
-        BlockState *state = &builder->blocks[block];
-        const BlockState *above = &builder->blocks[parent];
-        const BlockState *far = &builder->blocks[above->leap];
-        bool is_even = depth[parent] - depth[above->leap] == depth[above->leap] - depth[far->leap];
-        state->leap = is_even ? far->leap : parent;
-        state->leap_loop_end =
-            MAX(state->loop_end, is_even ? MAX(above->leap_loop_end, far->leap_loop_end) : 0);
+        uint32_t above =
+            leap[block] == parent ? 0 : MAX(blocks[parent].leap_loop_end, blocks[leap[parent]].leap_loop_end);
+        blocks[block].leap_loop_end = MAX(blocks[block].loop_end, above);
     }
 }
 
@@ -229,7 +234,7 @@ static inline BlockId climb(const SsaBuilder *builder, BlockId block, uint32_t l
 {
     const BlockState *blocks = builder->blocks;
     while (blocks[block].loop_end <= next) {
-        BlockId leap = blocks[block].leap;
+        BlockId leap = builder->function->dominators.leap[block];
         BlockId parent = builder->function->dominators.parent[block];
         if (blocks[parent].position <= last)
             break;
@@ -245,19 +250,20 @@ static inline Source find_source(SsaBuilder *builder, BlockId block, bool at_end
     uint32_t before = count_writes_before(builder, position + at_end);
     IdPair last = before ? builder->writes.items[before - 1] : (IdPair){0, UNDEFINED_VALUE};
     uint32_t next = before < builder->writes.count ? builder->writes.items[before].key : NONE;
-    if (last.key == position || function->search.rank[block] < builder->floor)
-        return last.key == position ? last.id : UNDEFINED_VALUE;
-    uint32_t last_unordered = builder->blocks[block].last_unordered;
-    block = climb(builder, block, MAX(last.key, last_unordered), next);
+    if (last.key == position)
+        return last.id;
+    uint32_t last_forced_phi = builder->blocks[block].last_forced_phi;
+    block = climb(builder, block, MAX(last.key, last_forced_phi), next);
+    if (function->search.rank[block] < builder->floor)
+        return UNDEFINED_VALUE;
     BlockState *state = &builder->blocks[block];
     bool heads_writing_loop = state->loop_end > next;
-    if (!heads_writing_loop && last_unordered <= last.key &&
+    if (!heads_writing_loop && last_forced_phi <= last.key &&
         builder->blocks[function->dominators.parent[block]].position == last.key)
         return last.id;
     if (state->reg != builder->reg) {
         state->reg = builder->reg;
-        state->needs_phi =
-            heads_writing_loop || (state->loop_end && loop_of(&function->loops, block)->around_irreducible);
+        state->needs_phi = heads_writing_loop || state->position == last_forced_phi;
         VECTOR_PUSH(builder->arena, builder->meetings, (IdPair){function->search.rank[block], block});
     }
     return AT_START_OF | block;
@@ -332,7 +338,9 @@ static void link_by_search(SsaBuilder *builder, Chains chains)
     if (!builder->blocks) {
         builder->blocks = ARENA_ZEROED(builder->arena, BlockState, function->blocks.count);
         position_blocks(builder);
-        choose_leaps(builder);
+        measure_leaps(builder);
+        if (function->loops.any_irreducible)
+            find_forced_phis(builder);
     }
     list_writes(builder, chains.last_write);
     builder->meetings.count = builder->sources.count = 0;
