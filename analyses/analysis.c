@@ -11,7 +11,7 @@ static const Step steps[] = {
     {PART_COUNTS, 0, report_counts},
     {PART_MNEMONICS, 0, report_mnemonics},
     {PART_CONTROL, PART_COUNTS, report_control},
-    {PART_BLOCKS, PART_CONTROL, NULL},
+    {PART_BLOCKS, 0, report_blocks},
     {PART_PRESSURE, 0, report_pressure},
     {PART_ALLOCATIONS, 0, report_allocations},
     {PART_ACCESS_COSTS, 0, report_access_costs},

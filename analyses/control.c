@@ -1,11 +1,11 @@
 /* Reports the shape of the control flow: blocks, loops, branches and calls. */
 #include "analyses/divergence/divergence.h"
 #include "analyses/locations.h"
-#include "analyses/pressure.h"
 #include "analyses/reports.h"
 #include "analyses/weights.h"
 
-/* The forest has one loop for each header, but an irreducible cycle's may head a natural loop too. */
+/* True if the header of an irreducible cycle also heads a natural loop. The forest has one loop for the two.
+ */
 static bool is_two_cycles(const Function *function, const Loop *loop)
 {
     VECTOR_EACH (latch, lists_at(function->graph.predecessors, loop->header))
@@ -52,22 +52,7 @@ static void report_branches(Analysis *analysis)
     set_metric(analysis, METRIC_DIVERGENT_BRANCHES, divergent_count);
 }
 
-static BlockResult describe_block(Analysis *analysis, BlockId id)
-{
-    const Function *function = analysis->function;
-    const Block *block = &function->blocks.items[id];
-    BlockResult result = {.line = function->instructions.items[block->begin].place.line,
-                          .instructions = block->end - block->begin,
-                          .loop_depth = loop_depth(function, id),
-                          .reachable = is_reachable(function, id),
-                          .divergent = bitset_has(divergence_of(analysis)->blocks, id)};
-    const LiveCounts *live = &pressure_of(analysis)->at[liveness_of(analysis)->layout.blocks[id].first];
-    for (uint32_t at = 0; at < result.instructions; at++)
-        result.live_peak = MAX(result.live_peak, live[at].units);
-    return result;
-}
-
-/* The callee's name, or an empty text for a call through a pointer. */
+/* Returns an empty text for a call through a pointer. */
 static Text callee_name(const Function *function, const Instruction *call)
 {
     const Operand *callee = instruction_callee(call);
@@ -97,18 +82,10 @@ static void report_calls(Analysis *analysis)
 
 void report_control(Analysis *analysis)
 {
-    const Function *function = analysis->function;
-    uint32_t block_count = function->blocks.count - 2;
-    set_metric(analysis, METRIC_BLOCKS, block_count);
+    /* The empty entry and exit blocks are not counted. */
+    set_metric(analysis, METRIC_BLOCKS, analysis->function->blocks.count - 2);
     report_loops(analysis);
     report_branches(analysis);
     if (analysis->result->metrics[METRIC_CALLS] > 0)
         report_calls(analysis);
-    if (!(analysis->parts & PART_BLOCKS))
-        return;
-    VECTOR_RESERVE(analysis->kept, analysis->result->blocks, block_count);
-    for (BlockId block = ENTRY_BLOCK + 1; block < exit_block(function); block++) {
-        BlockResult described = describe_block(analysis, block);
-        VECTOR_PUSH(analysis->kept, analysis->result->blocks, described);
-    }
 }

@@ -1,10 +1,13 @@
-/* Keeps a function's text, the life of each of its registers, and the addresses of each access's lanes. */
+/* Adds to a listing what the page lets a reader inspect: the function's text, the life of each register, and
+   the addresses of each access's lanes. */
 #include "analyses/lanes/access.h"
 #include "analyses/pressure.h"
 #include "analyses/reports.h"
 
 enum {
-    LONGEST_LINKAGE = 64
+    LONGEST_LINKAGE = 64,
+    /* A function's live ranges may have this many stretches for each register and each instruction. */
+    MOST_STRETCHES_EACH = 16,
 };
 
 static bool is_linkage_byte(char byte)
@@ -12,7 +15,8 @@ static bool is_linkage_byte(char byte)
     return g_ascii_islower(byte) || byte == '.' || byte == ' ' || byte == '\t';
 }
 
-/* The keyword's line may hold other functions, so only such words as .visible are taken from before it. */
+/* The keyword's line may hold other functions, so the header includes only words such as .visible before it.
+ */
 static uint32_t header_start(Text text, uint32_t keyword)
 {
     uint32_t at = keyword;
@@ -21,23 +25,23 @@ static uint32_t header_start(Text text, uint32_t keyword)
     return at;
 }
 
-static void keep_text(Analysis *analysis, Inspection *inspection)
+static void keep_text(Analysis *analysis, Listing *listing)
 {
     const Function *function = analysis->function;
     uint32_t start = header_start(function->module->text, function->header->place.offset);
     Text text = text_slice(function->module->text, start, function->header->body.end);
-    inspection->text = (Text){arena_text(analysis->kept, text), text.length};
-    VECTOR_RESERVE(analysis->kept, inspection->ranges, function->instructions.count);
-    VECTOR_EACH (instruction, function->instructions)
-        VECTOR_PUSH(analysis->kept, inspection->ranges,
-                    (TextRange){instruction->place.offset - start, instruction->end - start});
+    listing->text = (Text){arena_text(analysis->kept, text), text.length};
+    for (InstructionId id = 0; id < function->instructions.count; id++) {
+        listing->instructions.items[id].text_begin = function->instructions.items[id].place.offset - start;
+        listing->instructions.items[id].text_end = function->instructions.items[id].end - start;
+    }
 }
 
 /* The elements of a vector are numbered one after another. */
-static InspectedRegister *name_registers(Analysis *analysis)
+static ListedRegister *name_registers(Analysis *analysis)
 {
     const Function *function = analysis->function;
-    InspectedRegister *all = ARENA_ZEROED(analysis->scratch, InspectedRegister, function->registers.count);
+    ListedRegister *all = ARENA_ZEROED(analysis->scratch, ListedRegister, function->registers.count);
     uint32_t element = 0;
     for (RegisterId id = 0; id < function->registers.count; id++) {
         const Register *reg = &function->registers.items[id];
@@ -64,24 +68,18 @@ static void add_once(Arena *arena, IdVector *instructions, InstructionId id)
         VECTOR_PUSH(arena, *instructions, id);
 }
 
-static void note_operand(Arena *arena, InspectedRegister *all, const Operand *operand, InstructionId id)
-{
-    if (operand->kind == OPERAND_REGISTER && !(operand->flags & OPERAND_WRITTEN))
-        for (uint32_t element = 0; element < operand->registers; element++)
-            add_once(arena, &all[operand->reg + element].reads, id);
-}
-
-/* Only the operands name a register that nothing wrote, and only the inputs the results that a ret reads. */
-static void note_mentions(Analysis *analysis, InspectedRegister *all)
+/* Both operands and inputs are needed: a register that nothing wrote shows only among the operands, and the
+   results that a ret reads show only among the inputs. */
+static void note_mentions(Analysis *analysis, ListedRegister *all)
 {
     const Function *function = analysis->function;
     for (InstructionId id = 0; id < function->instructions.count; id++) {
         const Instruction *instruction = &function->instructions.items[id];
-        if (instruction->guard)
-            note_operand(analysis->kept, all, instruction->guard, id);
-        for (const Operand *operand = instruction->operands.begin; operand < instruction->operands.end;
-             operand++)
-            note_operand(analysis->kept, all, operand, id);
+        Operands operands = operands_with_guard(instruction);
+        for (const Operand *operand = operands.begin; operand < operands.end; operand++)
+            if (operand->kind == OPERAND_REGISTER && !(operand->flags & OPERAND_WRITTEN))
+                for (uint32_t element = 0; element < operand->registers; element++)
+                    add_once(analysis->kept, &all[operand->reg + element].reads, id);
         VECTOR_EACH (value, instruction_reads(function, instruction))
             if (*value != UNDEFINED_VALUE)
                 add_once(analysis->kept, &all[function->values.items[*value].reg].reads, id);
@@ -91,8 +89,8 @@ static void note_mentions(Analysis *analysis, InspectedRegister *all)
     }
 }
 
-/* A range of few stretches is always kept, so that only the most broken ones can be left out. */
-static void keep_range(Arena *arena, Intervals stretches, size_t *stretches_left, InspectedRegister *reg)
+/* A range with few stretches is always kept, so only the most fragmented ones can be left out. */
+static void keep_range(Arena *arena, Intervals stretches, size_t *stretches_left, ListedRegister *reg)
 {
     size_t excess = MAX(stretches.count, MOST_STRETCHES_EACH) - MOST_STRETCHES_EACH;
     reg->is_range_left_out = excess > *stretches_left;
@@ -111,10 +109,10 @@ static IdLists values_by_register(Arena *arena, const Function *function)
     return lists_from_pairs(arena, function->registers.count, pairs);
 }
 
-static void keep_registers(Analysis *analysis, Inspection *inspection)
+static void keep_registers(Analysis *analysis, Listing *listing)
 {
     const Function *function = analysis->function;
-    InspectedRegister *all = name_registers(analysis);
+    ListedRegister *all = name_registers(analysis);
     note_mentions(analysis, all);
     IdLists values = values_by_register(analysis->scratch, function);
     size_t stretches_left = (size_t)MOST_STRETCHES_EACH * function->instructions.count;
@@ -124,38 +122,37 @@ static void keep_registers(Analysis *analysis, Inspection *inspection)
             continue;
         find_live_instructions(liveness_of(analysis), lists_at(values, id), &stretches);
         keep_range(analysis->kept, stretches, &stretches_left, &all[id]);
-        VECTOR_PUSH(analysis->kept, inspection->registers, all[id]);
+        VECTOR_PUSH(analysis->kept, listing->registers, all[id]);
     }
 }
 
-static uint32_t keep_pattern(Analysis *analysis, Inspection *inspection, Interner *known,
+static uint32_t keep_pattern(Analysis *analysis, Listing *listing, Interner *known,
                              const LanePattern *pattern)
 {
     if (!pattern->lanes)
         return NONE;
     uint32_t id = interner_add_copy(known, analysis->scratch, BYTES_OF(*pattern));
-    if (id == inspection->patterns.count)
-        VECTOR_PUSH(analysis->kept, inspection->patterns, *pattern);
+    if (id == listing->patterns.count)
+        VECTOR_PUSH(analysis->kept, listing->patterns, *pattern);
     return id;
 }
 
-static void keep_accesses(Analysis *analysis, Inspection *inspection)
+static void keep_accesses(Analysis *analysis, Listing *listing)
 {
     Interner known = {0};
     VECTOR_EACH (site, analysis->result->accesses) {
         AccessLanes lanes =
             access_lanes(analysis, &analysis->function->instructions.items[site->instruction]);
-        InspectedAccess access = {.global = keep_pattern(analysis, inspection, &known, &lanes.global)};
-        access.shared = keep_pattern(analysis, inspection, &known, &lanes.shared);
-        VECTOR_PUSH(analysis->kept, inspection->accesses, access);
+        ListedInstruction *listed = &listing->instructions.items[site->instruction];
+        listed->global_pattern = keep_pattern(analysis, listing, &known, &lanes.global);
+        listed->shared_pattern = keep_pattern(analysis, listing, &known, &lanes.shared);
     }
 }
 
 void report_inspection(Analysis *analysis)
 {
-    Inspection *inspection = ARENA_ZEROED(analysis->kept, Inspection, 1);
-    keep_text(analysis, inspection);
-    keep_registers(analysis, inspection);
-    keep_accesses(analysis, inspection);
-    analysis->result->inspection = inspection;
+    Listing *listing = analysis->result->listing;
+    keep_text(analysis, listing);
+    keep_registers(analysis, listing);
+    keep_accesses(analysis, listing);
 }

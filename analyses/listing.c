@@ -1,4 +1,5 @@
-/* Copies a function, instruction by instruction, into plain data. The listing has no entry or exit block. */
+/* Copies a function into a Listing. That has no entry block, exit block or root loop, so its blocks and loops
+   are numbered one lower than the IR's. */
 #include "analyses/divergence/divergence.h"
 #include "analyses/locations.h"
 #include "analyses/pressure.h"
@@ -12,6 +13,30 @@ static uint32_t listed_block(const Function *function, BlockId block)
 static uint32_t listed_loop(LoopId loop)
 {
     return loop == NO_LOOP ? NONE : loop - 1;
+}
+
+static ListedBlock measure_block(Analysis *analysis, BlockId id)
+{
+    const Function *function = analysis->function;
+    const Block *block = &function->blocks.items[id];
+    ListedBlock listed = {.begin = block->begin,
+                          .end = block->end,
+                          .position = function->instructions.items[block->begin].place.line,
+                          .loop_depth = loop_depth(function, id),
+                          .reachable = is_reachable(function, id),
+                          .divergent = bitset_has(divergence_of(analysis)->blocks, id)};
+    const LiveCounts *live = &pressure_of(analysis)->at[liveness_of(analysis)->layout.blocks[id].first];
+    for (uint32_t at = 0; at < block->end - block->begin; at++)
+        listed.live_peak = MAX(listed.live_peak, live[at].units);
+    return listed;
+}
+
+void report_blocks(Analysis *analysis)
+{
+    Listing *listing = analysis->result->listing = ARENA_ZEROED(analysis->kept, Listing, 1);
+    VECTOR_RESERVE(analysis->kept, listing->blocks, analysis->function->blocks.count - 2);
+    for (BlockId block = ENTRY_BLOCK + 1; block < exit_block(analysis->function); block++)
+        VECTOR_PUSH(analysis->kept, listing->blocks, measure_block(analysis, block));
 }
 
 static bool is_divergent(Analysis *analysis, const Instruction *instruction)
@@ -30,16 +55,15 @@ static void list_instructions(Analysis *analysis, Listing *listing)
     for (InstructionId id = 0; id < function->instructions.count; id++) {
         const Instruction *instruction = &function->instructions.items[id];
         ListedInstruction listed = {.text = arena_string(analysis->kept, function->texts[id]),
-                                    .line = instruction->place.line,
+                                    .position = instruction->place.line,
                                     .source = source_of(analysis, id),
                                     .live = live_before(analysis, id),
                                     .divergent = is_divergent(analysis, instruction),
-                                    .is_tensor_op = instruction->operation->effect == EFFECT_MULTIPLY,
-                                    .access = NONE};
+                                    .is_tensor_op = instruction->operation->effect == EFFECT_MULTIPLY};
         VECTOR_PUSH(analysis->kept, listing->instructions, listed);
     }
-    for (uint32_t at = 0; at < analysis->result->accesses.count; at++)
-        listing->instructions.items[analysis->result->accesses.items[at].instruction].access = at;
+    VECTOR_EACH (site, analysis->result->accesses)
+        listing->instructions.items[site->instruction].access = site;
 }
 
 static EdgeKind edge_kind(const Function *function, BlockId from, BlockId to)
@@ -52,26 +76,19 @@ static EdgeKind edge_kind(const Function *function, BlockId from, BlockId to)
     return last->operation->effect == EFFECT_TABLE_JUMP ? EDGE_CASE : EDGE_TAKEN;
 }
 
-static ListedBlock list_block(Analysis *analysis, BlockId id)
+static void connect_block(Analysis *analysis, BlockId id, ListedBlock *listed)
 {
     const Function *function = analysis->function;
-    const Block *block = &function->blocks.items[id];
-    ListedBlock listed = {.begin = block->begin,
-                          .end = block->end,
-                          .loop = listed_loop(function->loops.innermost[id]),
-                          .ends_divergent = bitset_has(divergence_of(analysis)->branches, id),
-                          .dominator = listed_block(function, function->dominators.parent[id]),
-                          .post_dominator = listed_block(function, function->post_dominators.parent[id])};
-    if (listed.ends_divergent)
-        listed.reason = divergence_reason(analysis, &function->instructions.items[block->end - 1]);
-    if (block->label != NONE)
-        listed.label = arena_text(analysis->kept, function->labels.items[block->label].name);
+    uint32_t label = function->blocks.items[id].label;
+    listed->label = label == NONE ? NULL : arena_text(analysis->kept, function->labels.items[label].name);
+    listed->loop = listed_loop(function->loops.innermost[id]);
+    listed->dominator = listed_block(function, function->dominators.parent[id]);
+    listed->post_dominator = listed_block(function, function->post_dominators.parent[id]);
     VECTOR_EACH (successor, lists_at(function->graph.successors, id)) {
         ListedEdge edge = {listed_block(function, *successor), edge_kind(function, id, *successor),
                            is_reachable(function, id) && is_back_edge(function, id, *successor)};
-        VECTOR_PUSH(analysis->kept, listed.edges, edge);
+        VECTOR_PUSH(analysis->kept, listed->edges, edge);
     }
-    return listed;
 }
 
 static ListedLoop list_loop(Analysis *analysis, LoopId id)
@@ -87,12 +104,13 @@ static ListedLoop list_loop(Analysis *analysis, LoopId id)
 void report_listing(Analysis *analysis)
 {
     const Function *function = analysis->function;
-    Listing *listing = ARENA_ZEROED(analysis->kept, Listing, 1);
+    Listing *listing = analysis->result->listing;
     list_instructions(analysis, listing);
     for (BlockId block = ENTRY_BLOCK + 1; block < exit_block(function); block++)
-        VECTOR_PUSH(analysis->kept, listing->blocks, list_block(analysis, block));
+        connect_block(analysis, block, &listing->blocks.items[block - 1]);
+    VECTOR_EACH (site, analysis->result->branches)
+        listing->blocks.items[function->instructions.items[site->instruction].block - 1].branch = site;
     for (LoopId loop = NO_LOOP + 1; loop < function->loops.all.count; loop++)
         VECTOR_PUSH(analysis->kept, listing->loops, list_loop(analysis, loop));
     listing->peak_instruction = pressure_of(analysis)->peak_instruction;
-    analysis->result->listing = listing;
 }

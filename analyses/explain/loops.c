@@ -27,8 +27,8 @@ static void tally_instruction(const Explainer *explainer, LoopCost *cost, Instru
     tallies[LOOP_COPIES] += effect == EFFECT_COPY;
     tallies[LOOP_BARRIERS] += effect == EFFECT_BARRIER;
     tallies[LOOP_TENSOR] += listed->is_tensor_op;
-    if (listed->access != NONE)
-        tally_access(tallies, &explainer->analysis->result->accesses.items[listed->access]);
+    if (listed->access)
+        tally_access(tallies, listed->access);
 }
 
 static void add_inner(LoopCost *outer, const LoopCost *inner)

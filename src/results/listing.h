@@ -1,47 +1,60 @@
-/* One function instruction by instruction, with its graph, for pictures and annotated views. Instructions,
-   blocks and loops refer to each other by index, and NONE stands for none. */
+/* One function's code as plain data: its blocks, loops and instructions. Nothing here is particular to PTX.
+
+   A `position` says where an instruction is in the code that is listed: in PTX it is a line, and in machine
+   code an address. Positions never decrease along the listing. Instructions, blocks, loops and lane patterns
+   refer to each other by index, and NONE refers to nothing. */
 #pragma once
 
+#include "base/launch.h"
 #include "results/sites.h"
 
-/* Registers live at one point. */
+/* The registers that are live at one point. */
 typedef struct {
-    uint32_t units; /* in 32-bit registers: what live_peak is the most of */
+    uint32_t units; /* counted in 32-bit registers, as live_peak is */
     uint32_t predicates;
-    uint32_t narrow, words, pairs, quads; /* how many of 8 or 16, of 32, of 64 and of 128 bits */
+    uint32_t narrow, words, pairs, quads; /* how many have 8 or 16, 32, 64 and 128 bits */
 } LiveCounts;
 
 typedef struct {
     const char *text; /* on one line, with no comment */
-    uint32_t line;
     const SourceLocation *source;
+    const AccessSite *access; /* NULL unless it accesses memory */
+    uint32_t position;
     LiveCounts live; /* just before it */
     bool divergent;  /* its result or, for a branch, its direction may differ between threads */
     bool is_tensor_op;
-    uint32_t access; /* among the function's access sites */
+
+    /* PART_INSPECTION */
+    uint32_t text_begin, text_end;           /* its bytes in the listing's text */
+    uint32_t global_pattern, shared_pattern; /* of an access; an asynchronous copy has both */
 } ListedInstruction;
 
 typedef enum {
     EDGE_ALWAYS,
     EDGE_TAKEN,
     EDGE_NOT_TAKEN,
-    EDGE_CASE, /* of a brx.idx */
+    EDGE_CASE, /* of a jump through a table */
 } EdgeKind;
 
 typedef struct {
     uint32_t target; /* NONE if it leaves the function */
     EdgeKind kind;
-    bool is_back; /* it goes to the header of a loop from within */
+    bool is_back; /* it goes from inside a loop to the loop's header */
 } ListedEdge;
 
-/* In the order of the function's BlockResults, which hold the figures. */
 typedef struct {
-    const char *label; /* NULL if it has none */
-    uint32_t begin, end;
+    uint32_t begin, end; /* its instructions */
+    uint32_t position;   /* of the first */
+    uint32_t loop_depth;
+    uint32_t live_peak; /* 0 if it is not reachable */
+    bool reachable;
+    bool divergent; /* it may run with only some of the threads that entered the function */
+
+    /* PART_LISTING */
+    const char *label;        /* NULL if it has none */
+    const BranchSite *branch; /* NULL unless its last instruction chooses among its edges */
     VECTOR(ListedEdge) edges;
-    uint32_t loop; /* the innermost */
-    bool ends_divergent;
-    const DivergenceReason *reason;     /* why it does, or NULL */
+    uint32_t loop;                      /* the innermost one around it */
     uint32_t dominator, post_dominator; /* the immediate ones */
 } ListedBlock;
 
@@ -54,9 +67,47 @@ typedef struct {
     bool exits_divergent; /* threads may leave it in different iterations */
 } ListedLoop;
 
+/* A run of instructions. Both ends are included. */
 typedef struct {
+    uint32_t first, last;
+} Stretch;
+
+typedef struct {
+    const char *name; /* an element of a vector has its selector, as in v.x */
+    const char *type;
+    uint32_t width;         /* in 32-bit registers, and so 0 for a predicate */
+    IdVector writes, reads; /* instructions, in order */
+    VECTOR(Stretch) live;   /* the instructions just before which it is live, in order */
+    bool is_range_left_out; /* `live` is empty because it would have had too many stretches */
+} ListedRegister;
+
+/* Where the lanes of the model warp point, in global or in shared memory. */
+typedef struct {
+    int64_t offsets[WARP_SIZE]; /* in bytes, from a multiple of 128 */
+    uint8_t rows[WARP_SIZE];    /* by lane, the first lane of its row; rows are a run-time pitch apart */
+    uint32_t lanes;             /* a mask of the lanes that give an address; 0 if no address is known */
+    uint32_t active;            /* those of them that no guard or branch is known to exclude */
+    uint32_t bytes;             /* at each address */
+    uint32_t phase_lanes;       /* how many lanes shared memory serves at once */
+    uint32_t is_merged; /* ptxas merges the access into this vector; a bool would leave padding in the key */
+    uint32_t swizzles;  /* if not 0, this is the first of so many patterns that cost the same */
+} LanePattern;
+
+typedef struct {
+    VECTOR(ListedBlock) blocks; /* PART_BLOCKS */
+
+    /* PART_LISTING */
     VECTOR(ListedInstruction) instructions;
-    VECTOR(ListedBlock) blocks;
     VECTOR(ListedLoop) loops;
-    uint32_t peak_instruction; /* the one on live_peak_line */
+    uint32_t peak_instruction; /* the one at live_peak_line */
+
+    /* PART_INSPECTION */
+    Text text; /* of the whole function, as the user would read it */
+    VECTOR(ListedRegister) registers;
+    VECTOR(LanePattern) patterns; /* no two are equal */
 } Listing;
+
+static inline bool ends_divergent(const ListedBlock *block)
+{
+    return block->branch && block->branch->divergent;
+}

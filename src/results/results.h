@@ -5,7 +5,6 @@
 #include "base/digest.h"
 #include "base/launch.h"
 #include "results/explanation.h"
-#include "results/inspection.h"
 #include "results/metrics.h"
 #include "results/rules.h"
 #include "results/summary.h"
@@ -63,14 +62,12 @@ typedef struct {
 
     VECTOR(BranchSite) branches;     /* PART_SITES */
     VECTOR(AccessSite) accesses;     /* PART_ACCESSES */
-    VECTOR(BlockResult) blocks;      /* PART_BLOCKS */
     VECTOR(MnemonicCount) mnemonics; /* PART_MNEMONICS */
     Findings findings;               /* PART_FINDINGS */
     RuleSet over_budget;             /* PART_FINDINGS: rules that ran out of steps; see results/unchecked.h */
-    const Listing *listing;          /* PART_LISTING */
+    Listing *listing;                /* PART_BLOCKS */
     const Explanation *explanation;  /* PART_EXPLANATION */
     const BodySummary *summary;      /* PART_SUMMARY */
-    const Inspection *inspection;    /* PART_INSPECTION */
 } FunctionResult;
 
 /* A whole PTX text, of which a module may be a part. */

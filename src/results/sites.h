@@ -1,4 +1,4 @@
-/* What the analyses say of single instructions and blocks. `line` is always a PTX line, `instruction` an
+/* What the analyses say of single instructions. `line` is always a PTX line, `instruction` an
    index among the function's instructions, and a NULL `source` means that there is no line information. */
 #pragma once
 
@@ -102,15 +102,6 @@ typedef struct {
     double flops;        /* of all `count` of them */
     uint32_t loop_depth; /* of the deepest */
 } TensorUse;
-
-typedef struct {
-    uint32_t line;
-    uint32_t instructions;
-    uint32_t loop_depth;
-    uint32_t live_peak; /* 0 in a block that is not reachable */
-    bool reachable;
-    bool divergent; /* it may run with only some of the threads that entered the function */
-} BlockResult;
 
 typedef struct {
     const char *mnemonic; /* ld.global.v4.f32; the opcode is the part before the first dot */

@@ -146,11 +146,12 @@ static const char *bounds_text(Arena *arena, LaunchBounds bounds)
 /* These three gather one of the function's lists, and return the id of its first row. */
 static int64_t gather_blocks(ModuleWriter *module, const FunctionResult *function)
 {
-    VECTOR_EACH (block, function->blocks)
+    const Listing *listing = function->listing ? function->listing : &(Listing){0};
+    VECTOR_EACH (block, listing->blocks)
         buffer_row(&module->blocks, &module->arena,
-                   (uint32_t[]){block->line - function->line, block->instructions, block->loop_depth,
-                                block->live_peak, block->divergent, block->reachable});
-    return end_list(&module->blocks, &module->arena, function->blocks.count);
+                   (uint32_t[]){block->position - function->line, block->end - block->begin,
+                                block->loop_depth, block->live_peak, block->divergent, block->reachable});
+    return end_list(&module->blocks, &module->arena, listing->blocks.count);
 }
 
 static int64_t gather_mnemonics(ModuleWriter *module, const FunctionResult *function)
@@ -210,7 +211,7 @@ static int64_t add_result(ModuleWriter *module, const FunctionResult *function, 
         sql_integer(module->id),
         sql_integer(symbol_id(module->writer, &module->arena, function)),
         sql_integer(first_block),
-        sql_integer(first_block + function->blocks.count),
+        sql_integer(first_block + (function->listing ? function->listing->blocks.count : 0)),
         sql_integer(first_count),
         sql_integer(first_count + function->mnemonics.count),
         sql_integer(first_access),

@@ -7,7 +7,7 @@
 #include "pipeline/job.h"
 #include "ptx/highlight.h"
 #include "ptx/print.h"
-#include "render/graph/folding.h"
+#include "render/graph/cfg.h"
 #include "render/page/data.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -29,7 +29,7 @@ static void draw(const ModuleResult *module, const FunctionResult *function)
     CfgView view = {module, function, region_tree(&arena, function),
                     .color_by = function->ptx_bytes % (COLOR_BY_TENSOR + 1)};
     check_regions(&view.tree);
-    view.open = choose_open_regions(&arena, &view, (FoldOptions){.budget = function->ptx_bytes % 8});
+    view.open = choose_open_regions(&arena, &view, function->ptx_bytes % 8, (IdSpan){0});
     g_autofree char *dot = cfg_dot(&view);
     g_assert(g_utf8_validate(dot, -1, NULL));
 }

@@ -24,7 +24,7 @@ static void check_blocks(Trial *trial, G_GNUC_UNUSED void *context)
         uint32_t last = block->end - 1;
         trial_expect(trial, first, "the block", id, blocks[first]);
         trial_expect(trial, last, "the block", id, blocks[last]);
-        trial_expect(trial, first, "reachable", trial->result.blocks.items[id].reachable,
+        trial_expect(trial, first, "reachable", trial->result.listing->blocks.items[id].reachable,
                      flow->reachable[first]);
         trial_expect(trial, first, "the dominator", block->dominator,
                      block_of(blocks, flow->dominator[first]));
@@ -45,12 +45,13 @@ typedef struct {
 
 static void check_depths(const Trial *trial)
 {
-    for (uint32_t id = 0; id < trial->result.blocks.count; id++) {
+    for (uint32_t id = 0; id < trial->result.listing->blocks.count; id++) {
         uint32_t first = trial->result.listing->blocks.items[id].begin;
         uint32_t depth = 0;
         VECTOR_EACH (cycle, trial->flow.cycles)
             depth += cycle->members[first];
-        trial_expect(trial, first, "the loop depth", trial->result.blocks.items[id].loop_depth, depth);
+        trial_expect(trial, first, "the loop depth", trial->result.listing->blocks.items[id].loop_depth,
+                     depth);
     }
 }
 

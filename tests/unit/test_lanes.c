@@ -84,12 +84,11 @@ static Cost true_cost(const Step *step, const Event *event, uint64_t shift)
 /* Within a row, the lanes lie as far apart as they did in this run. */
 static void check_pattern(const Trial *trial, const Event *event)
 {
-    const Inspection *inspection = trial->result.inspection;
-    InspectedAccess access =
-        inspection->accesses.items[trial->result.listing->instructions.items[event->step].access];
-    uint32_t id = event->spaces[0] == SPACE_GLOBAL ? access.global : access.shared;
+    const Listing *listing = trial->result.listing;
+    const ListedInstruction *listed = &listing->instructions.items[event->step];
+    uint32_t id = event->spaces[0] == SPACE_GLOBAL ? listed->global_pattern : listed->shared_pattern;
     assert_int_not_equal(id, NONE);
-    const LanePattern *pattern = &inspection->patterns.items[id];
+    const LanePattern *pattern = &listing->patterns.items[id];
     LANE_EACH (lane, pattern->swizzles ? 0 : pattern->lanes)
         trial_expect(trial, event->step, "a lane's offset",
                      (int32_t)(pattern->offsets[lane] - pattern->offsets[pattern->rows[lane]]),
@@ -103,8 +102,7 @@ static void check_figure(Watch *watch, const Event *event)
 {
     const Trial *trial = watch->trial;
     const Step *step = &trial->program.steps.items[event->step];
-    const AccessSite *site =
-        &trial->result.accesses.items[trial->result.listing->instructions.items[event->step].access];
+    const AccessSite *site = trial->result.listing->instructions.items[event->step].access;
     bool is_global = event->spaces[0] == SPACE_GLOBAL;
     uint32_t figure = is_global ? site->sectors : site->conflict_ways;
     watch->accesses++;

@@ -90,7 +90,7 @@ static bool lists(IdVector steps, uint32_t id)
     return false;
 }
 
-static bool covers(const InspectedRegister *reg, uint32_t id)
+static bool covers(const ListedRegister *reg, uint32_t id)
 {
     VECTOR_EACH (stretch, reg->live)
         if (stretch->first <= id && id <= stretch->last)
@@ -101,8 +101,8 @@ static bool covers(const InspectedRegister *reg, uint32_t id)
 static void check_register(const Trial *trial, uint32_t reg, const bool *written, const bool *needed)
 {
     const char *name = register_name(trial->arena, reg);
-    InspectedRegister found = {0};
-    VECTOR_EACH (candidate, trial->result.inspection->registers)
+    ListedRegister found = {0};
+    VECTOR_EACH (candidate, trial->result.listing->registers)
         if (g_str_equal(candidate->name, name))
             found = *candidate;
     for (uint32_t id = 0; id < trial->flow.exit; id++) {
@@ -173,9 +173,9 @@ static void check_peaks(const Trial *trial, const Oracle *oracle)
     trial_expect(trial, NONE, "predicate_peak", result->metrics[METRIC_PREDICATE_PEAK], peak.predicates);
     trial_expect(trial, NONE, "live_peak_line", result->metrics[METRIC_LIVE_PEAK_LINE],
                  line ? line : first_line_with(trial, oracle->before, peak.units));
-    for (uint32_t id = 0; id < result->blocks.count; id++) {
+    for (uint32_t id = 0; id < result->listing->blocks.count; id++) {
         const ListedBlock *block = &result->listing->blocks.items[id];
-        trial_expect(trial, block->begin, "the block's peak", result->blocks.items[id].live_peak,
+        trial_expect(trial, block->begin, "the block's peak", result->listing->blocks.items[id].live_peak,
                      most(oracle->before, block->begin, block->end).units);
     }
 }

@@ -6,6 +6,10 @@
 #include "testing.h"
 
 enum {
+    DEFAULT_NODE_BUDGET = 40
+};
+
+enum {
     TRIALS = 3000,
     HUGE = 14000,
     DEEPEST_TREE = 32,
@@ -24,7 +28,7 @@ static void check_order(const FunctionResult *function, const RegionTree *tree)
     for (uint32_t block = 0; block < tree->block_count; block++) {
         assert_int_equal(tree->order[tree->position[block]], block);
         VECTOR_EACH (edge, function->listing->blocks.items[block].edges)
-            if (edge->target != NONE && function->blocks.items[block].reachable)
+            if (edge->target != NONE && function->listing->blocks.items[block].reachable)
                 assert_int_equal(tree->position[edge->target] <= tree->position[block], edge->is_back);
     }
 }
@@ -56,8 +60,9 @@ static void check_totals(const FunctionResult *function, const RegionTree *tree)
         uint32_t instructions = 0;
         uint32_t peak = 0;
         for (uint32_t position = region->begin; position < region->end; position++) {
-            instructions += function->blocks.items[tree->order[position]].instructions;
-            peak = MAX(peak, function->blocks.items[tree->order[position]].live_peak);
+            instructions += function->listing->blocks.items[tree->order[position]].end -
+                            function->listing->blocks.items[tree->order[position]].begin;
+            peak = MAX(peak, function->listing->blocks.items[tree->order[position]].live_peak);
         }
         assert_int_equal(region->totals.blocks, region->end - region->begin);
         assert_int_equal(region->totals.instructions, instructions);
@@ -85,7 +90,7 @@ static void check_meaning(const FunctionResult *function, const RegionTree *tree
         bool is_inside = region_holds(tree, index, block);
         if (region->kind == REGION_LOOP)
             assert_int_equal(is_inside, is_in_loop(function->listing, block, region->loop));
-        if (region->kind != REGION_BRANCH || is_inside || !function->blocks.items[block].reachable)
+        if (region->kind != REGION_BRANCH || is_inside || !function->listing->blocks.items[block].reachable)
             continue;
         VECTOR_EACH (edge, function->listing->blocks.items[block].edges)
             if (edge->target != NONE && region_holds(tree, index, edge->target))

@@ -78,8 +78,9 @@ static void add_module(Store *store, const char *file, uint32_t functions)
         function.line = 1;
         uint32_t blocks = i % DISTINCT_LISTS;
         function.metrics[METRIC_BLOCKS] = blocks;
+        function.listing = ARENA_ZEROED(arena, Listing, 1);
         for (uint32_t block = 0; block < blocks; block++)
-            VECTOR_PUSH(arena, function.blocks, (BlockResult){.line = blocks});
+            VECTOR_PUSH(arena, function.listing->blocks, (ListedBlock){.position = blocks});
         VECTOR_PUSH(arena, function.findings,
                     (Finding){"rule", SEVERITY_WARNING, i + 1, .message = "bad \xff"});
         VECTOR_PUSH(arena, module->functions, function);

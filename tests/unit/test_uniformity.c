@@ -39,10 +39,10 @@ static void observe(const Machine *machine, const Event *event, void *context)
     watch->entered |= event->together;
     trial_check_uniform(trial, machine, event);
     if (event->together != watch->entered &&
-        !trial->result.blocks.items[trial->flow.blocks[event->step]].divergent)
+        !trial->result.listing->blocks.items[trial->flow.blocks[event->step]].divergent)
         trial_fail(trial, event->step, "called convergent, but only lanes %08x are here", event->together);
     if (event->is_access)
-        check_space(watch, &trial->result.accesses.items[listed->access], event);
+        check_space(watch, listed->access, event);
     if (step_is_branch(&trial->program.steps.items[event->step])) {
         watch->branches++;
         watch->uniform_branches += !listed->divergent;

@@ -81,7 +81,7 @@ void show_chart(ExplainView *view)
         for (uint32_t id = block->begin; id < block->end; id++)
             plot(&chart, view, id, block->loop);
     document_heading(view->document, "Live registers along PTX lines %u-%u (▲ peak%s%s)",
-                     listing->instructions.items[0].line, VECTOR_LAST(listing->instructions).line,
+                     listing->instructions.items[0].position, VECTOR_LAST(listing->instructions).position,
                      view->hot_loop == NONE ? "" : ", ═ hot loop",
                      listing->loops.count > 1 ? ", ━ other loops" : "");
     for (uint32_t row = ROWS; row-- > 0;)

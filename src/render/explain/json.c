@@ -12,7 +12,8 @@ static void add_place(JsonWriter *json, const char *key, const ExplainRequest *r
         return;
     }
     const ListedInstruction *listed = &request->function->listing->instructions.items[instruction];
-    JSON_ADD_OBJECT(json, key, json_number("line", listed->line), json_location("location", listed->source));
+    JSON_ADD_OBJECT(json, key, json_number("line", listed->position),
+                    json_location("location", listed->source));
 }
 
 static void add_group(JsonWriter *json, const ExplainRequest *request, const HeldGroup *group)
@@ -79,8 +80,8 @@ static void add_loop(JsonWriter *json, const Listing *listing, const ListedLoop 
         LOOP_TALLIES(X)
 #undef X
     };
-    JSON_ADD(json, json_number("line", listing->instructions.items[cost->first].line),
-             json_number("last_line", listing->instructions.items[cost->last].line),
+    JSON_ADD(json, json_number("line", listing->instructions.items[cost->first].position),
+             json_number("last_line", listing->instructions.items[cost->last].position),
              json_location("location", cost->source), json_index("parent", loop->parent),
              json_number("depth", loop->depth), json_flag("irreducible", loop->irreducible),
              json_flag("divergent_exit", loop->exits_divergent), json_number("live_peak", cost->live_peak));
@@ -103,7 +104,8 @@ static void add_explanation(JsonWriter *json, Arena *arena, const ExplainRequest
     JSON_EACH (json, "loops", loop, listing->loops)
         add_loop(json, listing, loop, &explanation->loops.items[loop - listing->loops.items]);
     JSON_EACH (json, "pressure", instruction, listing->instructions)
-        JSON_ADD(json, json_number("line", instruction->line), json_number("live", instruction->live.units));
+        JSON_ADD(json, json_number("line", instruction->position),
+                 json_number("live", instruction->live.units));
 }
 
 static void add_line(JsonWriter *json, Arena *arena, const AnnotatedLine *line)

@@ -36,20 +36,19 @@ static unsigned access_marks(const AccessSite *access)
            (unsigned)(access->resolved_space == SPACE_LOCAL) << MARK_LOCAL;
 }
 
-static AnnotatedLine margin_of(const FunctionResult *function, const ListedBlock *block, uint32_t id)
+static AnnotatedLine margin_of(const Listing *listing, const ListedBlock *block, uint32_t id)
 {
-    const Listing *listing = function->listing;
     const ListedInstruction *listed = &listing->instructions.items[id];
-    AnnotatedLine margin = {listed->line,
+    AnnotatedLine margin = {listed->position,
                             text_of(listed->text),
                             .instructions = 1,
                             .live = listed->live.units,
-                            .loop_depth = block->loop == NONE ? 0 : listing->loops.items[block->loop].depth,
+                            .loop_depth = block->loop_depth,
                             .label = id == block->begin ? block->label : NULL,
                             .source = listed->source};
     margin.marks = (unsigned)listed->is_tensor_op << MARK_TENSOR |
-                   (unsigned)(block->ends_divergent && id + 1 == block->end) << MARK_DIVERGENT |
-                   (listed->access == NONE ? 0 : access_marks(&function->accesses.items[listed->access]));
+                   (unsigned)(ends_divergent(block) && id + 1 == block->end) << MARK_DIVERGENT |
+                   (listed->access ? access_marks(listed->access) : 0);
     return margin;
 }
 
@@ -75,7 +74,7 @@ static AnnotatedFile annotate_code(Arena *arena, const ExplainRequest *request)
     AnnotatedFile annotated = {.path = request->module->source};
     VECTOR_EACH (block, function->listing->blocks)
         for (uint32_t id = block->begin; id < block->end; id++)
-            VECTOR_PUSH(arena, annotated.lines, margin_of(function, block, id));
+            VECTOR_PUSH(arena, annotated.lines, margin_of(function->listing, block, id));
     if (annotated.lines.count)
         mark_explanation(function->explanation, annotated.lines.items);
     return annotated;

@@ -14,9 +14,10 @@ const char *short_place(Arena *arena, const SourceLocation *location)
 const char *code_place(ExplainView *view, uint32_t first, uint32_t last)
 {
     const ListedInstruction *instructions = view->listing->instructions.items;
-    if (instructions[first].line == instructions[last].line)
-        return arena_format(view->arena, "PTX line %u", instructions[first].line);
-    return arena_format(view->arena, "PTX lines %u-%u", instructions[first].line, instructions[last].line);
+    if (instructions[first].position == instructions[last].position)
+        return arena_format(view->arena, "PTX line %u", instructions[first].position);
+    return arena_format(view->arena, "PTX lines %u-%u", instructions[first].position,
+                        instructions[last].position);
 }
 
 const char *place_of(ExplainView *view, uint32_t instruction)

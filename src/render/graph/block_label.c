@@ -1,8 +1,5 @@
 /* The label of a block: a heading, its rows, and how it ends. Also its tooltip. */
-#include "render/graph/markup.h"
 #include "render/graph/picture.h"
-#include "render/terminal.h"
-#include "results/figures.h"
 
 enum {
     WIDEST_NAME = 28, /* in characters */
@@ -10,16 +7,15 @@ enum {
     MOST_FINDINGS_IN_TOOLTIP = 8,
 };
 
-static void add_heading(Arena *arena, GString *table, const Picture *picture, uint32_t index,
-                        const char *note)
+static void add_heading(Arena *arena, GString *table, const Picture *picture, uint32_t index)
 {
     const ListedBlock *block = &picture->listing->blocks.items[index];
-    const BlockResult *figures = &picture->view->function->blocks.items[index];
+    const char *note =
+        describe_shade(arena, picture->view->color_by, &picture->view->tree.block_totals[index]);
     const char *name = block->label   ? fit_text(arena, block->label, WIDEST_NAME, ELIDE_START)
-                       : block->begin ? arena_format(arena, "line %u", figures->line)
+                       : block->begin ? arena_format(arena, "line %u", block->position)
                                       : "entry";
-    const char *facts =
-        figures->reachable ? arena_format(arena, "%u live", figures->live_peak) : "unreachable";
+    const char *facts = block->reachable ? arena_format(arena, "%u live", block->live_peak) : "unreachable";
     markup_add_line(table, arena_format(arena, "<b>%s </b>· %s%s%s", markup_text(arena, name), facts,
                                         note ? " · " : "", note ? note : ""));
 }
@@ -58,8 +54,9 @@ static void add_ending(Arena *arena, GString *table, const ListedBlock *block)
     bool may_leave = false;
     VECTOR_EACH (edge, block->edges)
         may_leave |= edge->target == NONE && edge->kind != EDGE_ALWAYS;
-    const char *cause = block->reason && block->reason->cause == CAUSE_THREAD_ID ? block->reason->name : NULL;
-    if (block->ends_divergent)
+    const DivergenceReason *reason = block->branch ? block->branch->reason : NULL;
+    const char *cause = reason && reason->cause == CAUSE_THREAD_ID ? reason->name : NULL;
+    if (ends_divergent(block))
         markup_add_band(table, BLOCK_COLUMNS, DIVERGENT_FILL,
                         markup_colored(arena, DIVERGENT_INK,
                                        arena_format(arena, DIVERGENT_MARK " divergent %s%s%s",
@@ -70,10 +67,10 @@ static void add_ending(Arena *arena, GString *table, const ListedBlock *block)
 }
 
 /* The code lies on white, so a shade shows in the heading and as a frame. */
-const char *block_label(Arena *arena, const Picture *picture, uint32_t block, const char *note)
+const char *block_label(Arena *arena, const Picture *picture, uint32_t block)
 {
     g_autoptr(GString) table = g_string_new(BARE_TABLE " cellpadding=\"2\">\n");
-    add_heading(arena, table, picture, block, note);
+    add_heading(arena, table, picture, block);
     g_string_append(table, "<tr><td border=\"1\" sides=\"t\" color=\"" RULE_INK
                            "\" cellpadding=\"0\">" BARE_TABLE " cellpadding=\"1\" bgcolor=\"white\">\n");
     if (picture->view->changes)
@@ -89,9 +86,10 @@ const char *block_tooltip(Arena *arena, const Picture *picture, uint32_t index)
     const ListedBlock *block = &picture->listing->blocks.items[index];
     const RegionTotals *totals = picture->view->tree.block_totals;
     g_autoptr(GString) text = g_string_new(NULL);
-    if (block->reason)
-        g_string_append_printf(text, "May diverge because of %s\n", format_reason(arena, block->reason));
-    if (block->ends_divergent && block->post_dominator != NONE)
+    if (block->branch && block->branch->reason)
+        g_string_append_printf(text, "May diverge because of %s\n",
+                               format_reason(arena, block->branch->reason));
+    if (ends_divergent(block) && block->post_dominator != NONE)
         g_string_append_printf(text, "Its ways meet again at line %u\n",
                                totals[block->post_dominator].first_line);
     g_string_append_printf(text, "PTX lines %u–%u: %s", totals[index].first_line, totals[index].last_line,

@@ -1,9 +1,5 @@
-/* The rows of a block: its instructions with their pressure, among source lines, findings and changes. */
-#include "render/graph/instruction_text.h"
-#include "render/graph/markup.h"
+/* The rows of a block: its instructions with their live registers, and source lines, findings and changes. */
 #include "render/graph/picture.h"
-#include "render/terminal.h"
-#include "results/figures.h"
 
 enum {
     LONGEST_WHOLE_BLOCK = 16,
@@ -25,10 +21,12 @@ typedef struct {
     const CfgView *view;
     const ListedInstruction *instructions;
     const ListedBlock *block;
-    bool is_reachable;
     Findings findings;         /* those still to come */
     const BlockChange *change; /* or NULL */
     uint32_t removals_done;
+    struct {
+        uint32_t instructions, accesses, tensor_ops, findings;
+    } hidden; /* since the last row */
     const SourceLocation *last_source;
     VECTOR(const SourceLocation *) quoted;
 } BlockRows;
@@ -41,6 +39,19 @@ static bool is_added(const BlockRows *rows, uint32_t at)
 static bool is_focused(const BlockRows *rows, uint32_t at)
 {
     return rows->view->focused && rows->view->focused[at];
+}
+
+/* True for an access to any memory but parameters. */
+static bool is_traffic(const ListedInstruction *instruction)
+{
+    return instruction->access && instruction->access->resolved_space < SPACE_PARAM;
+}
+
+/* True for the instructions that the shading is about. */
+static bool is_shaded(const CfgView *view, const ListedInstruction *instruction)
+{
+    return view->color_by == COLOR_BY_MEMORY ? is_traffic(instruction)
+                                             : view->color_by == COLOR_BY_TENSOR && instruction->is_tensor_op;
 }
 
 static uint32_t busiest_instruction(const BlockRows *rows)
@@ -56,7 +67,7 @@ static void show_findings(const BlockRows *rows, bool *shown)
 {
     uint32_t at = rows->block->begin;
     for (uint32_t i = 0; i < MIN(rows->findings.count, MOST_NOTABLE_ROWS); i++) {
-        while (at + 1 < rows->block->end && rows->instructions[at].line < rows->findings.items[i].line)
+        while (at + 1 < rows->block->end && rows->instructions[at].position < rows->findings.items[i].line)
             at++;
         shown[at - rows->block->begin] = true;
     }
@@ -86,7 +97,7 @@ static bool *choose_rows(const BlockRows *rows)
     unsigned notable = 0;
     for (uint32_t i = 0; i < count; i++) {
         const ListedInstruction *instruction = &rows->instructions[begin + i];
-        bool is_notable = instruction->is_tensor_op || shading_concerns(rows->view, instruction);
+        bool is_notable = instruction->is_tensor_op || is_shaded(rows->view, instruction);
         shown[i] = whole || i < ROWS_AT_EACH_END || i >= count - ROWS_AT_EACH_END || begin + i == busiest ||
                    begin + i == rows->view->function->listing->peak_instruction ||
                    (is_notable && notable++ < MOST_NOTABLE_ROWS);
@@ -99,7 +110,7 @@ static bool *choose_rows(const BlockRows *rows)
     return shown;
 }
 
-/* A row with nothing in the margin. */
+/* Adds a row with nothing in the margin. */
 static void add_aside(BlockRows *rows, const char *fill, const char *markup)
 {
     g_string_append_printf(
@@ -112,7 +123,7 @@ static bool is_same_line(const SourceLocation *a, const SourceLocation *b)
     return a && b && a->line == b->line && g_strcmp0(a->file, b->file) == 0;
 }
 
-/* The text of a source line, the first time that the block shows it; else NULL. */
+/* Returns the text of a source line the first time that the block shows it, and else NULL. */
 static const char *take_quote(BlockRows *rows, const SourceLocation *source)
 {
     const SourceFinder *finder = &rows->view->sources;
@@ -140,7 +151,8 @@ SourceFiles cfg_source_files(Arena *arena, const CfgView *view)
     return files;
 }
 
-/* Where the function's own source line changes, quotes it in a row or else returns its place, as markup. */
+/* If the function's own source line has changed, this quotes it in a row. Where it cannot, it returns the
+   line's place as markup. Otherwise it returns "". */
 static const char *add_source(BlockRows *rows, const ListedInstruction *instruction)
 {
     const SourceLocation *source = location_outermost(instruction->source);
@@ -163,11 +175,12 @@ static const char *add_source(BlockRows *rows, const ListedInstruction *instruct
     return "";
 }
 
-/* A cell as long as its share of the function's peak, so that bars compare across blocks. */
+/* The bar's length is its share of the function's peak, so that the bars of different blocks can be compared.
+ */
 static const char *pressure_bar(const BlockRows *rows, uint32_t live)
 {
     uint64_t peak = rows->view->tree.regions.items[0].totals.live_peak;
-    if (!live || !rows->is_reachable)
+    if (!live || !rows->block->reachable)
         return "<td></td>";
     return arena_format(rows->arena,
                         "<td fixedsize=\"true\" cellpadding=\"0\" align=\"left\" width=\"%u\" height=\"8\" "
@@ -188,18 +201,19 @@ static void add_instruction(BlockRows *rows, uint32_t at)
     const char *mark = is_focused(rows, at) ? FOCUS_MARK " " : is_added(rows, at) ? "+ " : "";
     const char *text =
         instruction_markup(arena, shorten_instruction(arena, instruction->text, rows->view->function->name));
-    if (is_peak || shading_concerns(rows->view, instruction))
+    if (is_peak || is_shaded(rows->view, instruction))
         text = arena_format(arena, "<b>%s</b>", text);
-    const char *live = rows->is_reachable ? arena_format(arena, "%u", instruction->live.units) : "-";
+    const char *live = rows->block->reachable ? arena_format(arena, "%u", instruction->live.units) : "-";
     g_string_append_printf(rows->table,
                            "<tr><td align=\"right\"%s><font color=\"" FAINT_INK "\">%s%u </font></td>"
                            "<td align=\"right\"><font color=\"" LOOP_INK "\">%s%s </font></td>%s"
                            "<td align=\"left\"%s>" GAP "%s</td><td align=\"right\"%s>%s</td></tr>\n",
-                           fill, mark, instruction->line, is_peak ? PEAK_MARK : "", live,
+                           fill, mark, instruction->position, is_peak ? PEAK_MARK : "", live,
                            pressure_bar(rows, instruction->live.units), fill, text, fill, place);
 }
 
-/* Takes the findings up to a line, and returns how many there were. Each rule gets a badge, if shown. */
+/* Takes the findings up to a line, and returns their number. If `is_shown`, each of their rules gets a badge.
+ */
 static uint32_t take_findings(BlockRows *rows, uint32_t line, bool is_shown)
 {
     uint32_t taken = 0;
@@ -216,36 +230,32 @@ static uint32_t take_findings(BlockRows *rows, uint32_t line, bool is_shown)
     return taken;
 }
 
-typedef struct {
-    uint32_t instructions, accesses, tensor_ops, findings;
-} Hidden;
-
-static void add_hidden(BlockRows *rows, Hidden *hidden)
+static void add_hidden(BlockRows *rows)
 {
-    if (!hidden->instructions)
+    if (!rows->hidden.instructions)
         return;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, ELLIPSIS " %u more", hidden->instructions);
-    if (hidden->accesses)
-        g_string_append_printf(text, " · %u memory", hidden->accesses);
-    if (hidden->tensor_ops)
-        g_string_append_printf(text, " · %u tensor", hidden->tensor_ops);
-    if (hidden->findings)
-        g_string_append_printf(text, " · " FINDING_MARK " %u", hidden->findings);
+    g_string_printf(text, ELLIPSIS " %u more", rows->hidden.instructions);
+    if (rows->hidden.accesses)
+        g_string_append_printf(text, " · %u memory", rows->hidden.accesses);
+    if (rows->hidden.tensor_ops)
+        g_string_append_printf(text, " · %u tensor", rows->hidden.tensor_ops);
+    if (rows->hidden.findings)
+        g_string_append_printf(text, " · " FINDING_MARK " %u", rows->hidden.findings);
     add_aside(rows, NULL,
               arena_format(rows->arena, "<i>%s</i>", markup_colored(rows->arena, FAINT_INK, text->str)));
-    *hidden = (Hidden){0};
+    memset(&rows->hidden, 0, sizeof rows->hidden);
 }
 
-/* The old build's instructions that stood before this one, and are gone. */
-static void add_removals(BlockRows *rows, uint32_t at, Hidden *hidden)
+/* Adds the removed instructions that stood before this one in the old build. */
+static void add_removals(BlockRows *rows, uint32_t at)
 {
     for (; rows->change && rows->removals_done < rows->change->removed.count; rows->removals_done++) {
-        const Removal *removal = &rows->change->removed.items[rows->removals_done];
+        const RemovedInstruction *removal = &rows->change->removed.items[rows->removals_done];
         if (removal->before > at ||
             (rows->removals_done == MOST_MARKED_ROWS && !rows->view->all_instructions))
             return;
-        add_hidden(rows, hidden);
+        add_hidden(rows);
         const char *text = shorten_instruction(rows->arena, removal->text, rows->view->changes->old->name);
         g_string_append_printf(rows->table,
                                "<tr><td align=\"left\" colspan=\"3\">−</td>"
@@ -262,24 +272,22 @@ void add_block_rows(Arena *arena, GString *table, const Picture *picture, uint32
                       view,
                       picture->listing->instructions.items,
                       &picture->listing->blocks.items[block],
-                      view->function->blocks.items[block].reachable,
                       picture->findings[block],
                       .change = view->changes ? &view->changes->blocks[block] : NULL};
     const bool *shown = choose_rows(&rows);
-    Hidden hidden = {0};
     for (uint32_t at = rows.block->begin; at < rows.block->end; at++) {
-        uint32_t line = at + 1 == rows.block->end ? UINT32_MAX : rows.instructions[at].line;
-        add_removals(&rows, at, &hidden);
+        uint32_t line = at + 1 == rows.block->end ? UINT32_MAX : rows.instructions[at].position;
+        add_removals(&rows, at);
         if (shown[at - rows.block->begin]) {
-            add_hidden(&rows, &hidden);
+            add_hidden(&rows);
             add_instruction(&rows, at);
             take_findings(&rows, line, true);
         } else {
-            hidden.instructions++;
-            hidden.accesses += is_traffic(view->function, &rows.instructions[at]);
-            hidden.tensor_ops += rows.instructions[at].is_tensor_op;
-            hidden.findings += take_findings(&rows, line, false);
+            rows.hidden.instructions++;
+            rows.hidden.accesses += is_traffic(&rows.instructions[at]);
+            rows.hidden.tensor_ops += rows.instructions[at].is_tensor_op;
+            rows.hidden.findings += take_findings(&rows, line, false);
         }
     }
-    add_removals(&rows, rows.block->end, &hidden);
+    add_removals(&rows, rows.block->end);
 }

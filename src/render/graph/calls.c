@@ -1,11 +1,7 @@
 #include "render/graph/calls.h"
 
 #include "base/interner.h"
-#include "base/shorten.h"
 #include "render/graph/canvas.h"
-#include "render/graph/caption.h"
-#include "render/graph/markup.h"
-#include "results/figures.h"
 #include "results/names.h"
 
 enum {
@@ -53,7 +49,8 @@ static const Callee *callee_at(const CallPicture *picture, uint32_t place)
     return &picture->callees.items[picture->reached.items[place]];
 }
 
-/* One root at a time, so that a budget cuts off whole kernels rather than every kernel's callees. */
+/* Finishes one root before the next, so that the budget cuts off whole kernels and not every kernel's
+ * callees. */
 static void reach_all(CallPicture *picture, const CallView *view)
 {
     VECTOR_EACH (function, view->module->functions)
@@ -73,8 +70,7 @@ static void add_figure(Arena *arena, GString *line, const FunctionResult *functi
                        const char *unit)
 {
     if (is_known(function->metrics[metric]) && function->metrics[metric] > 0)
-        g_string_append_printf(line, "%s%s %s", line->len ? " · " : "",
-                               format_function_metric(arena, function, metric), unit);
+        append_listed(line, " · ", "%s %s", format_function_metric(arena, function, metric), unit);
 }
 
 static void end_line(GString *table, GString *line)
@@ -161,15 +157,7 @@ static void add_call(CallPicture *picture, uint32_t from, const CallSite *call)
                                    format_count(arena, call->count, "call"), call->line));
     if (call->count > 1)
         set_attribute(edge, "label", arena_format(arena, "×%u", call->count));
-    if (!call->callee) {
-        set_attribute(edge, "style", "dashed");
-        set_attribute(edge, "arrowhead", "empty");
-    }
-    if (call->is_recursive) {
-        set_attribute(edge, "color", LOOP_INK);
-        set_attribute(edge, "penwidth", "2");
-        set_attribute(edge, "arrowhead", "normalnormal");
-    }
+    style_edge(edge, !call->callee, call->is_recursive);
 }
 
 static const char *caption_of(CallPicture *picture, const CallView *view)

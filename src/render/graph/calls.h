@@ -1,5 +1,4 @@
-/* Draws a module's call graph. Each function is one node, and so are the calls through a pointer, together.
- */
+/* Draws a module's call graph. Each function is a node, and all calls through a pointer go to one more. */
 #pragma once
 
 #include "base/vector.h"
@@ -15,5 +14,6 @@ typedef struct {
     uint32_t budget;            /* in nodes */
 } CallView;
 
-/* The graph as DOT, to be freed; from one thread at a time. `left_out` gets the functions past the budget. */
+/* Returns the graph as DOT, which the caller frees, and sets `left_out` to the number of functions that are
+   over the budget. Call it from one thread at a time. */
 char *calls_dot(const CallView *view, uint32_t *left_out);

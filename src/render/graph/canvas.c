@@ -1,16 +1,15 @@
 #include "render/graph/canvas.h"
 
-#include <stdio.h>
-
-#include "render/graph/markup.h"
+#include "render/terminal.h"
 
 enum {
     MOST_EDGES_LAID_OUT_WELL = 300,
     MOST_CURVED_EDGES = 1000,
 };
 
-/* cgraph orders subgraphs by id, and takes a name's address for its id. So a loop's cluster gets its number
-   instead, made odd, since cgraph frees the even ids as strings. */
+/* cgraph orders subgraphs by id, and uses the address of a name as its id, so the order would vary between
+   runs. A loop's cluster gets an id made from its number instead. The id is odd, since cgraph frees even ids
+   as strings. */
 static long map_id(void *state, int kind, char *name, IDTYPE *id, int creates)
 {
     if (kind != AGRAPH || !name || !g_str_has_prefix(name, LOOP_CLUSTER))
@@ -80,9 +79,9 @@ char *canvas_finish(Agraph_t *graph)
     limit_effort(graph);
     char *dot = NULL;
     size_t length;
-    FILE *stream = open_memstream(&dot, &length);
-    if (!stream || agwrite(graph, stream) != 0 || fclose(stream) != 0)
-        g_error("out of memory");
+    FILE *stream = open_memory(&dot, &length);
+    agwrite(graph, stream);
+    close_memory(stream);
     agclose(graph);
     drawn = NULL;
     return dot;
@@ -109,4 +108,17 @@ void set_tooltip(void *object, const char *text)
         g_string_append_printf(tooltip, "%s%s", line == lines ? "" : "&#10;", markup_text(&arena, *line));
     g_string_replace(tooltip, "\\", "\\\\", 0);
     set_attribute(object, "tooltip", tooltip->str);
+}
+
+void style_edge(Agedge_t *edge, bool is_dashed, bool closes_cycle)
+{
+    if (is_dashed) {
+        set_attribute(edge, "style", "dashed");
+        set_attribute(edge, "arrowhead", "empty");
+    }
+    if (closes_cycle) {
+        set_attribute(edge, "color", LOOP_INK);
+        set_attribute(edge, "penwidth", "2");
+        set_attribute(edge, "arrowhead", is_dashed ? "emptyempty" : "normalnormal");
+    }
 }

@@ -1,43 +1,10 @@
-#include "render/graph/caption.h"
-
-#include "base/shorten.h"
-#include "render/graph/folding.h"
-#include "render/graph/markup.h"
+/* The caption of a control-flow picture: its totals, what is folded or changed, and the legend. */
 #include "render/graph/picture.h"
-#include "render/terminal.h"
-#include "results/figures.h"
 
 enum {
-    WIDEST_TITLE = 80, /* in characters */
-    WIDEST_PATH = 70,
-    WIDEST_MESSAGE = 110,
+    WIDEST_MESSAGE = 110, /* in characters */
     MOST_LISTED = 6,
 };
-
-static const char *short_path(Arena *arena, const char *path)
-{
-    return fit_text(arena, path, WIDEST_PATH, ELIDE_START);
-}
-
-GString *caption_begin(Arena *arena, const char *title, const ModuleResult *module, uint32_t line)
-{
-    GString *caption = g_string_new(BARE_TABLE " cellpadding=\"2\">\n");
-    markup_add_line(caption, arena_format(arena, "<font point-size=\"16\"><b>%s</b></font>",
-                                          markup_text(arena, shorten_name(arena, title, WIDEST_TITLE))));
-    markup_add_line(
-        caption,
-        markup_colored(arena, FAINT_INK,
-                       arena_format(arena, "%s%s · %s", short_path(arena, module->source),
-                                    line ? arena_format(arena, ":%u", line) : "",
-                                    module->target ? short_path(arena, module->target) : "no target")));
-    return caption;
-}
-
-const char *caption_end(Arena *arena, GString *caption)
-{
-    g_autofree char *rows = g_string_free(caption, false);
-    return arena_format(arena, "%s<tr><td height=\"8\"></td></tr></table>", rows);
-}
 
 static const char *totals(Arena *arena, const FunctionResult *function)
 {
@@ -52,7 +19,7 @@ static const char *totals(Arena *arena, const FunctionResult *function)
                         format_metric(arena, METRIC_BRANCHES, metrics[METRIC_BRANCHES]));
 }
 
-/* Viewers set long lines a little wider than Graphviz measures them, so there is room to spare. */
+/* The band is padded, since viewers set long lines a little wider than Graphviz measures them. */
 static void add_band(Arena *arena, GString *caption, const char *fill, const char *text)
 {
     markup_add_band(caption, 1, fill, markup_text(arena, arena_format(arena, "%s%8s", text, "")));
@@ -68,7 +35,7 @@ static void add_changes(Arena *arena, GString *caption, const CfgView *view)
                     changes->removed.count);
     for (uint32_t at = 0; at < MIN(changes->removed.count, MOST_LISTED); at++)
         g_string_append_printf(blocks, "%s %u", at ? "," : " at its lines",
-                               changes->old->blocks.items[changes->removed.items[at]].line);
+                               changes->old->listing->blocks.items[changes->removed.items[at]].position);
     if (changes->removed.count > MOST_LISTED)
         g_string_append(blocks, ", " ELLIPSIS);
     add_band(arena, caption, CHANGE_FILL,
@@ -109,8 +76,9 @@ static const char *const keys[] = {
 static const char *shade_key(Arena *arena, const Shading *shading)
 {
     g_autoptr(GString) key = g_string_new(NULL);
-    g_string_printf(key, BARE_TABLE " cellpadding=\"2\"><tr><td align=\"left\" cellpadding=\"0\">%s </td>\n",
-                    shading->title);
+    g_string_printf(key,
+                    BARE_TABLE " cellpadding=\"2\"><tr><td align=\"left\" cellpadding=\"0\">%s: %s </td>\n",
+                    shading->name, shading->title);
     VECTOR_EACH (shade, shading->legend)
         g_string_append_printf(
             key, "<td border=\"1\" color=\"" RULE_INK "\" bgcolor=\"%s\" width=\"36\">%s</td>\n",

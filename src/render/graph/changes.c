@@ -1,11 +1,11 @@
-/* Blocks are paired in the order of the text by how many instructions they share, and then the instructions
-   of each pair are. */
-#include "render/graph/changes.h"
+/* Compares two builds of a function. Their blocks are paired, in the order of the text, by how many
+   instructions they share. Then the instructions of each pair are paired likewise. */
 
 #include "base/hash.h"
 #include "base/interner.h"
 #include "ptx/highlight.h"
 #include "render/graph/align.h"
+#include "render/graph/cfg.h"
 
 enum {
     LEAST_SHARED_PERCENT = 30
@@ -122,7 +122,7 @@ static void compare_instructions(Arena *arena, Changes *changes, const Sides *si
         uint32_t partner = at < now->end ? before->begin + partners[at - now->begin] : before->end;
         for (; next_old < partner; next_old++)
             VECTOR_PUSH(arena, change->removed,
-                        (Removal){gap, sides->old.listing->instructions.items[next_old].text});
+                        (RemovedInstruction){gap, sides->old.listing->instructions.items[next_old].text});
         next_old++;
         gap = at + 1;
     }

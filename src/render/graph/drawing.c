@@ -1,7 +1,6 @@
 #include "render/graph/drawing.h"
 
 #include "render/graph/calls.h"
-#include "render/graph/folding.h"
 #include "results/figures.h"
 
 static bool find_focus(Drawing *drawing, Arena *arena, CfgView *view)
@@ -65,9 +64,8 @@ char *draw_function(Drawing *drawing, const ModuleResult *module, const Function
                     .sources = source_reader_finder(drawing->sources, module->source)};
     if (!find_focus(drawing, &arena, &view) || !check_regions(drawing, &view.tree))
         return NULL;
-    FoldOptions folding = {options->no_fold ? UINT32_MAX : options->most_nodes,
-                           {options->expanded.items, options->expanded.count}};
-    view.open = choose_open_regions(&arena, &view, folding);
+    view.open = choose_open_regions(&arena, &view, options->no_fold ? UINT32_MAX : options->most_nodes,
+                                    (IdSpan){options->expanded.items, options->expanded.count});
     const char *folds = drawing->notes_folds ? describe_folds(&arena, &view) : NULL;
     if (folds)
         diagnose(&drawing->messages, drawing->arena, SEVERITY_NOTE,

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "input/sources.h"
-#include "render/graph/changes.h"
+#include "render/graph/cfg.h"
 #include "render/graph/layout.h"
 
 /* The options of `cfg`. */

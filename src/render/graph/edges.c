@@ -1,5 +1,4 @@
 /* The edges of a picture. Those that join the same two nodes are drawn as one. */
-#include "render/graph/markup.h"
 #include "render/graph/picture.h"
 
 enum {
@@ -17,8 +16,8 @@ typedef VECTOR(Bundle) Bundles;
 
 static void steer_edge(const Picture *picture, Agedge_t *edge, const Bundle *bundle)
 {
-    const RegionTotals *totals = &picture->view->tree.block_totals[picture->nodes.items[bundle->from].block];
-    if (bundle->to == bundle->from && totals->instructions < FEWEST_TALL_ROWS) {
+    const ListedBlock *block = &picture->listing->blocks.items[picture->nodes.items[bundle->from].block];
+    if (bundle->to == bundle->from && block->end - block->begin < FEWEST_TALL_ROWS) {
         /* Left to itself, dot draws the self-loop of a flat block across its text. */
         set_attribute(edge, "tailport", "e");
         set_attribute(edge, "headport", "e");
@@ -45,20 +44,11 @@ static const char *describe_bundle(Arena *arena, const Bundle *bundle)
 
 static void draw_bundle(Picture *picture, const Bundle *bundle)
 {
-    const Node *nodes = picture->nodes.items;
+    const PictureNode *nodes = picture->nodes.items;
     Agedge_t *edge = agedge(picture->graph, nodes[bundle->from].drawn, nodes[bundle->to].drawn, NULL, true);
-    bool is_not_taken = bundle->kind == EDGE_NOT_TAKEN;
     steer_edge(picture, edge, bundle);
     set_tooltip(edge, describe_bundle(&picture->arena, bundle));
-    if (is_not_taken) {
-        set_attribute(edge, "style", "dashed");
-        set_attribute(edge, "arrowhead", "empty");
-    }
-    if (bundle->is_back) {
-        set_attribute(edge, "color", LOOP_INK);
-        set_attribute(edge, "penwidth", "2");
-        set_attribute(edge, "arrowhead", is_not_taken ? "emptyempty" : "normalnormal");
-    }
+    style_edge(edge, bundle->kind == EDGE_NOT_TAKEN, bundle->is_back);
     if (bundle->is_divergent) {
         set_attribute(edge, "color", DIVERGENT_INK);
         set_attribute(edge, "dir", "both");
@@ -83,7 +73,7 @@ static void bundle_edges_of(Picture *picture, uint32_t block, Bundles *bundles, 
         bundle->count++;
         bundle->kind = bundle->kind == edge->kind ? edge->kind : EDGE_ALWAYS;
         bundle->is_back |= edge->is_back;
-        bundle->is_divergent |= listed->ends_divergent;
+        bundle->is_divergent |= ends_divergent(listed);
     }
 }
 

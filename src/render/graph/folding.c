@@ -1,22 +1,23 @@
-#include "render/graph/folding.h"
-
+/* Chooses what a picture leaves folded. */
+#include "render/graph/cfg.h"
 #include "results/figures.h"
 
-typedef bool BlockTest(const CfgView *view, uint32_t block);
+enum {
+    FOLDED_PICTURE_NODES = 30,
+    MOST_UNFOLDED_BLOCKS = 64, /* by default, a function with no more blocks than this is drawn whole */
+};
 
-static bool is_focused(const CfgView *view, uint32_t index)
+/* True if the block is in focus or, in a view with no focus, if it changed. */
+static bool is_wanted(const CfgView *view, uint32_t index)
 {
     const ListedBlock *block = &view->function->listing->blocks.items[index];
-    return view->focused && memchr(view->focused + block->begin, true, block->end - block->begin);
-}
-
-static bool is_changed(const CfgView *view, uint32_t block)
-{
-    return view->changes && view->changes->blocks[block].kind != BLOCK_SAME;
+    if (view->focused)
+        return memchr(view->focused + block->begin, true, block->end - block->begin);
+    return view->changes && view->changes->blocks[index].kind != BLOCK_SAME;
 }
 
 /* Shows the wanted blocks, from the top, until the budget is spent. Returns the first, or NONE. */
-static uint32_t reveal_blocks(const CfgView *view, bool *open, BlockTest *is_wanted, uint32_t budget)
+static uint32_t reveal_blocks(const CfgView *view, bool *open, uint32_t budget)
 {
     const RegionTree *tree = &view->tree;
     uint32_t first = NONE;
@@ -39,7 +40,7 @@ static bool *open_within_budget(Arena *arena, const CfgView *view, uint32_t budg
         return regions_open_by_default(arena, tree, budget);
     bool *open = ARENA_ZEROED(arena, bool, tree->regions.count);
     open[0] = true;
-    uint32_t first = reveal_blocks(view, open, view->focused ? is_focused : is_changed, budget);
+    uint32_t first = reveal_blocks(view, open, budget);
     if (first == NONE)
         return regions_open_by_default(arena, tree, budget);
     for (uint32_t region = tree->region_of[first]; view->focused && region != NONE;
@@ -48,14 +49,13 @@ static bool *open_within_budget(Arena *arena, const CfgView *view, uint32_t budg
     return open;
 }
 
-bool *choose_open_regions(Arena *arena, const CfgView *view, FoldOptions options)
+bool *choose_open_regions(Arena *arena, const CfgView *view, uint32_t budget, IdSpan expanded)
 {
     const RegionTree *tree = &view->tree;
-    uint32_t budget = options.budget;
     if (!budget)
         budget = tree->block_count <= MOST_UNFOLDED_BLOCKS ? MOST_UNFOLDED_BLOCKS : FOLDED_PICTURE_NODES;
     bool *open = open_within_budget(arena, view, budget);
-    VECTOR_EACH (region, options.expanded) {
+    VECTOR_EACH (region, expanded) {
         uint32_t allowed = regions_node_count(tree, open) + FOLDED_PICTURE_NODES;
         regions_reveal(tree, open, *region);
         regions_open_more(tree, open, *region, allowed);
@@ -82,13 +82,12 @@ const char *describe_folds(Arena *arena, const CfgView *view)
             blocks += region->totals.blocks;
             nodes++;
         }
-    const char *kinds = NULL;
+    g_autoptr(GString) kinds = g_string_new(NULL);
     for (size_t kind = 0; kind < G_N_ELEMENTS(nouns); kind++)
         if (counts[kind])
-            kinds = arena_format(arena, "%s%s%u %s", kinds ? kinds : "", kinds ? ", " : "", counts[kind],
-                                 nouns[kind][counts[kind] > 1]);
-    return kinds ? arena_format(arena, "%u of %u blocks are folded into %s: %s", blocks,
-                                view->tree.block_count, format_count(arena, nodes, "node"), kinds)
+            append_listed(kinds, ", ", "%u %s", counts[kind], nouns[kind][counts[kind] > 1]);
+    return nodes ? arena_format(arena, "%u of %u blocks are folded into %s: %s", blocks,
+                                view->tree.block_count, format_count(arena, nodes, "node"), kinds->str)
                  : NULL;
 }
 
@@ -115,9 +114,9 @@ bool *instructions_on_line(Arena *arena, const FunctionResult *function, const c
     bool found = false;
     for (uint32_t at = 0; at < listing->instructions.count; at++) {
         const ListedInstruction *instruction = &listing->instructions.items[at];
-        bool is_next = !found && instruction->line > line && line >= function->line;
+        bool is_next = !found && instruction->position > line && line >= function->line;
         marked[at] =
-            file ? comes_from(instruction->source, file, line) : instruction->line == line || is_next;
+            file ? comes_from(instruction->source, file, line) : instruction->position == line || is_next;
         found |= marked[at];
     }
     return found ? marked : NULL;

@@ -1,8 +1,6 @@
-#include "render/graph/instruction_text.h"
-
+/* Shortens and highlights an instruction for a row of a block. */
 #include "ptx/highlight.h"
-#include "render/graph/markup.h"
-#include "render/terminal.h"
+#include "render/graph/picture.h"
 
 enum {
     WIDEST_OPERANDS = 48, /* in characters */
@@ -55,8 +53,8 @@ const char *shorten_instruction(Arena *arena, const char *instruction, const cha
                         elide(arena, operands, WIDEST_OPERANDS, ELIDE_END));
 }
 
-/* Graphviz measures each run of one colour on its own, which is most of a layout's time: runs are kept few.
- */
+/* Graphviz spends most of a layout measuring each run of one colour, so neighbouring tokens are joined into
+ * runs. */
 typedef struct {
     Arena *arena;
     GString *markup;

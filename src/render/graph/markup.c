@@ -1,30 +1,20 @@
-#include "render/graph/markup.h"
+/* Graphviz's HTML-like markup, and the start of the caption that every graph has. */
+#include "render/graph/canvas.h"
+
+enum {
+    WIDEST_TITLE = 80, /* in characters */
+    WIDEST_PATH = 70,
+};
 
 static void append_escaped(GString *markup, gunichar character)
 {
-    switch (character) {
-    case '<':
-        g_string_append(markup, "&lt;");
-        break;
-    case '>':
-        g_string_append(markup, "&gt;");
-        break;
-    case '&':
-        g_string_append(markup, "&amp;");
-        break;
-    case '"':
-        g_string_append(markup, "&quot;");
-        break;
-    case '\\': /* Graphviz expands \N, \G and the like even here. */
-        g_string_append(markup, "\\\\");
-        break;
-    case 0xFFFE: /* These two are valid UTF-8, but not valid XML. */
-    case 0xFFFF:
-        g_string_append_unichar(markup, 0xFFFD);
-        break;
-    default:
-        g_string_append_unichar(markup, character);
-    }
+    /* Graphviz expands \N, \G and the like even in markup. */
+    static const char *const escapes[] = {
+        ['<'] = "&lt;", ['>'] = "&gt;", ['&'] = "&amp;", ['"'] = "&quot;", ['\\'] = "\\\\"};
+    if (character < G_N_ELEMENTS(escapes) && escapes[character])
+        g_string_append(markup, escapes[character]);
+    else /* U+FFFE and U+FFFF are valid UTF-8, but not valid XML. */
+        g_string_append_unichar(markup, character == 0xFFFE || character == 0xFFFF ? 0xFFFD : character);
 }
 
 const char *markup_text(Arena *arena, const char *string)
@@ -54,4 +44,29 @@ void markup_add_band(GString *table, int columns, const char *fill, const char *
     g_string_append_printf(
         table, "<tr><td colspan=\"%d\" align=\"left\" cellpadding=\"2\" bgcolor=\"%s\">%s</td></tr>\n",
         columns, fill, markup);
+}
+
+const char *short_path(Arena *arena, const char *path)
+{
+    return fit_text(arena, path, WIDEST_PATH, ELIDE_START);
+}
+
+GString *caption_begin(Arena *arena, const char *title, const ModuleResult *module, uint32_t line)
+{
+    GString *caption = g_string_new(BARE_TABLE " cellpadding=\"2\">\n");
+    markup_add_line(caption, arena_format(arena, "<font point-size=\"16\"><b>%s</b></font>",
+                                          markup_text(arena, shorten_name(arena, title, WIDEST_TITLE))));
+    markup_add_line(
+        caption,
+        markup_colored(arena, FAINT_INK,
+                       arena_format(arena, "%s%s · %s", short_path(arena, module->source),
+                                    line ? arena_format(arena, ":%u", line) : "",
+                                    module->target ? short_path(arena, module->target) : "no target")));
+    return caption;
+}
+
+const char *caption_end(Arena *arena, GString *caption)
+{
+    g_autofree char *rows = g_string_free(caption, false);
+    return arena_format(arena, "%s<tr><td height=\"8\"></td></tr></table>", rows);
 }

@@ -1,26 +1,24 @@
 /* Puts a control-flow picture together: its nodes, and the boxes of its loops. */
 #include "render/graph/picture.h"
 
-#include "render/graph/markup.h"
-
 static void list_nodes(Picture *picture)
 {
     const CfgView *view = picture->view;
     const RegionTree *tree = &view->tree;
     const uint32_t *folded = regions_folded_into(&picture->arena, tree, view->open);
-    TotalsList totals = {0};
+    VECTOR(RegionTotals) totals = {0};
     picture->node_of = ARENA_ARRAY(&picture->arena, uint32_t, tree->block_count);
     for (uint32_t position = 0; position < tree->block_count; position++) {
         uint32_t block = tree->order[position];
         uint32_t region = folded[block];
         if (region == NONE || tree->regions.items[region].begin == position) {
-            VECTOR_PUSH(&picture->arena, picture->nodes, (Node){block, region, NULL});
+            VECTOR_PUSH(&picture->arena, picture->nodes, (PictureNode){block, region, NULL});
             VECTOR_PUSH(&picture->arena, totals,
-                        region == NONE ? &tree->block_totals[block] : &tree->regions.items[region].totals);
+                        region == NONE ? tree->block_totals[block] : tree->regions.items[region].totals);
         }
         picture->node_of[block] = picture->nodes.count - 1;
     }
-    picture->shading = shade_nodes(&picture->arena, view->color_by, totals);
+    picture->shading = shade_nodes(&picture->arena, view->color_by, totals.items, totals.count, 0);
 }
 
 static int compare_findings(const void *left, const void *right)
@@ -30,7 +28,7 @@ static int compare_findings(const void *left, const void *right)
     return a->line != b->line ? COMPARE(a->line, b->line) : strcmp(a->rule, b->rule);
 }
 
-static void sort_out_marks(Picture *picture)
+static void assign_marks_to_blocks(Picture *picture)
 {
     const Listing *listing = picture->listing;
     uint32_t count = listing->blocks.count;
@@ -43,7 +41,7 @@ static void sort_out_marks(Picture *picture)
     for (uint32_t block = 0; block < count; block++) {
         const ListedBlock *listed = &listing->blocks.items[block];
         VECTOR_SORT(picture->findings[block], compare_findings);
-        if (listed->ends_divergent && listed->post_dominator != NONE)
+        if (ends_divergent(listed) && listed->post_dominator != NONE)
             VECTOR_PUSH(&picture->arena, picture->rejoining[listed->post_dominator], block);
     }
 }
@@ -87,25 +85,25 @@ static void set_frame(Agnode_t *node, const char *color, const char *width)
     set_attribute(node, "penwidth", width);
 }
 
-static Agnode_t *add_block(const Picture *picture, Agraph_t *graph, uint32_t block, const char *note)
+static Agnode_t *add_block(const Picture *picture, Agraph_t *graph, uint32_t block)
 {
     g_auto(Arena) scratch = {0};
     const Changes *changes = picture->view->changes;
     Agnode_t *node = agnode(graph, arena_format(&scratch, "b%u", block), true);
-    set_label(node, block_label(&scratch, picture, block, note));
+    set_label(node, block_label(&scratch, picture, block));
     set_tooltip(node, block_tooltip(&scratch, picture, block));
     if (changes && changes->blocks[block].kind != BLOCK_SAME)
         set_frame(node, CHANGE_INK, "4");
-    else if (!changes && picture->listing->blocks.items[block].ends_divergent)
+    else if (!changes && ends_divergent(&picture->listing->blocks.items[block]))
         set_frame(node, DIVERGENT_INK, "1.8");
     return node;
 }
 
-static Agnode_t *add_folded(const Picture *picture, Agraph_t *graph, uint32_t region, const char *note)
+static Agnode_t *add_folded(const Picture *picture, Agraph_t *graph, uint32_t region)
 {
     g_auto(Arena) scratch = {0};
     Agnode_t *node = agnode(graph, arena_format(&scratch, "r%u", region), true);
-    set_label(node, region_label(&scratch, picture, region, note));
+    set_label(node, region_label(&scratch, picture, region));
     set_tooltip(node, region_tooltip(&scratch, picture, region));
     set_attribute(node, "shape", "box3d");
     set_attribute(node, "margin", "0.11,0.09");
@@ -120,13 +118,13 @@ static void add_nodes(Picture *picture)
 {
     Agraph_t **graphs = add_clusters(picture);
     for (uint32_t index = 0; index < picture->nodes.count; index++) {
-        Node *node = &picture->nodes.items[index];
-        const NodeShade *shade = &picture->shading.nodes[index];
+        PictureNode *node = &picture->nodes.items[index];
+        const Shade *shade = &picture->shading.legend.items[picture->shading.shades[index]];
         Agraph_t *graph = graphs[picture->view->tree.region_of[node->block]];
-        node->drawn = node->region == NONE ? add_block(picture, graph, node->block, shade->note)
-                                           : add_folded(picture, graph, node->region, shade->note);
+        node->drawn = node->region == NONE ? add_block(picture, graph, node->block)
+                                           : add_folded(picture, graph, node->region);
         set_attribute(node->drawn, "fillcolor", shade->color);
-        if (!picture->view->function->blocks.items[node->block].reachable)
+        if (!picture->listing->blocks.items[node->block].reachable)
             set_attribute(node->drawn, "style", "filled,dashed");
     }
 }
@@ -135,7 +133,7 @@ char *cfg_dot(const CfgView *view)
 {
     Picture picture = {.view = view, .listing = view->function->listing, .graph = canvas_new("cfg")};
     list_nodes(&picture);
-    sort_out_marks(&picture);
+    assign_marks_to_blocks(&picture);
     add_nodes(&picture);
     add_edges(&picture);
     set_label(picture.graph, cfg_caption(&picture.arena, &picture));

@@ -12,8 +12,7 @@
 #include "results/results.h"
 
 enum {
-    MOST_PARTS = 10,
-    DEFAULT_NODE_BUDGET = 40,
+    MOST_PARTS = 10
 };
 
 typedef enum {
@@ -34,7 +33,7 @@ typedef struct {
     uint32_t tensor_ops;
     uint32_t findings;                 /* 0 without PART_FINDINGS */
     uint32_t accesses[SPACE_REGISTER]; /* by resolved Space */
-    uint32_t live_peak;                /* the most, not the sum */
+    uint32_t live_peak, loop_depth;    /* these are maxima, not sums */
     uint32_t first_line, last_line;    /* in the PTX; other blocks may lie between them */
 } RegionTotals;
 
@@ -82,11 +81,13 @@ uint32_t regions_node_count(const RegionTree *tree, const bool *open);
 /* "function", "loop", "branch", "arm", "repeat", "span" or "unreachable". */
 const char *region_kind_name(RegionKind kind);
 
-/* The block of the first instruction at or after a PTX line, else the last block; NONE if there are none. */
-uint32_t block_at_line(const Listing *listing, uint32_t line);
-
-/* NONE for a finding about the function as a whole. */
+/* Returns NONE for a finding about the function as a whole. */
 uint32_t block_of_finding(const Listing *listing, const Finding *finding);
+
+static inline int compare_ids(const void *a, const void *b)
+{
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
 
 static inline bool region_holds(const RegionTree *tree, uint32_t region, uint32_t block)
 {

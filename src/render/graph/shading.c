@@ -1,134 +1,118 @@
-/* The scales grow darker step by step, so they keep their order with any colour vision and in grey. All
-   stay light enough to carry dark text. */
+/* Each scale grows darker step by step, so that it keeps its order in grey and with any colour vision. Every
+   colour is light enough to carry dark text. */
 #include "render/graph/shading.h"
 
-#define UNSHADED "#ffffff"
+#include "results/figures.h"
 
-static const char *const ramp[] = {"#fffef0", "#fff8cf", "#ffeba8", "#ffd68a", "#fdb97a"};
-enum {
-    RAMP_STEPS = G_N_ELEMENTS(ramp)
-};
+static const Shade ramp[] = {{"1", .color = "#fffef0"},
+                             {"2", .color = "#fff8cf"},
+                             {"3", .color = "#ffeba8"},
+                             {"4", .color = "#ffd68a"},
+                             {"5", .color = "#fdb97a"}};
 
-static void add_shade(Arena *arena, Shading *shading, const char *color, const char *meaning)
-{
-    VECTOR_PUSH(arena, shading->legend, (Shade){color, meaning});
-}
-
-/* Splits the amounts into equal ranges, of which the last is always the darkest. 0 is left unshaded. */
-static void shade_by_amount(Arena *arena, Shading *shading, const uint32_t *amounts, uint32_t count)
-{
-    uint32_t least = UINT32_MAX;
-    uint32_t most = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        least = amounts[i] ? MIN(least, amounts[i]) : least;
-        most = MAX(most, amounts[i]);
-    }
-    uint64_t spread = most ? most - least + 1 : 0;
-    uint64_t steps = MIN(spread, RAMP_STEPS);
-    add_shade(arena, shading, UNSHADED, "0");
-    for (uint64_t step = 0; step < steps; step++) {
-        uint32_t low = least + spread * step / steps;
-        uint32_t high = least + spread * (step + 1) / steps - 1;
-        const char *color = ramp[RAMP_STEPS - steps + step];
-        add_shade(arena, shading, color,
-                  low == high ? arena_format(arena, "%u", low) : arena_format(arena, "%u–%u", low, high));
-        for (uint32_t i = 0; i < count; i++)
-            if (amounts[i] >= low)
-                shading->nodes[i].color = color;
-    }
-}
-
-static void shade_by_pressure(Arena *arena, Shading *shading, TotalsList nodes)
-{
-    uint32_t *peaks = ARENA_ARRAY(arena, uint32_t, nodes.count);
-    for (uint32_t i = 0; i < nodes.count; i++)
-        peaks[i] = nodes.items[i]->live_peak;
-    shading->title = "pressure: most live registers";
-    shade_by_amount(arena, shading, peaks, nodes.count);
-}
-
-static void shade_by_tensor(Arena *arena, Shading *shading, TotalsList nodes)
-{
-    uint32_t *counts = ARENA_ARRAY(arena, uint32_t, nodes.count);
-    for (uint32_t i = 0; i < nodes.count; i++) {
-        counts[i] = nodes.items[i]->tensor_ops;
-        if (counts[i])
-            shading->nodes[i].note = arena_format(arena, "%u tensor", counts[i]);
-    }
-    shading->title = "tensor: matrix multiplies";
-    shade_by_amount(arena, shading, counts, nodes.count);
-}
-
-static void shade_by_divergence(Arena *arena, Shading *shading, TotalsList nodes)
-{
-    static const NodeShade divergent = {"#ffeba8", "under divergence"};
-    shading->title = "divergence: threads that run the block";
-    add_shade(arena, shading, UNSHADED, "all together");
-    add_shade(arena, shading, divergent.color, "maybe only some");
-    for (uint32_t i = 0; i < nodes.count; i++)
-        if (nodes.items[i]->divergent_blocks)
-            shading->nodes[i] = divergent;
-}
-
-/* From the cheapest to the most worrying. Parameters are no traffic to speak of. */
+/* These run from the cheapest space to the costliest. Parameters are too cheap to count. */
 static const struct {
     Space space;
     const char *color;
-} memory_shades[] = {
+} spaces[] = {
     {SPACE_CONST, "#eef6fc"},   {SPACE_SHARED, "#cfe6f7"}, {SPACE_GLOBAL, "#ffeba8"},
     {SPACE_GENERIC, "#e3cbe8"}, {SPACE_LOCAL, "#fdb97a"},
 };
 
-const char *describe_accesses(Arena *arena, const RegionTotals *totals)
+static const struct {
+    const char *name, *title;
+    const char *unshaded; /* what no shade means */
+} colorings[COLOR_BY_COUNT] = {
+    [COLOR_BY_PRESSURE] = {"pressure", "most live registers", "0"},
+    [COLOR_BY_DIVERGENCE] = {"divergence", "threads that run the block", "all together"},
+    [COLOR_BY_MEMORY] = {"memory", "costliest space used", "none"},
+    [COLOR_BY_TENSOR] = {"tensor", "matrix multiplies", "0"},
+    [COLOR_BY_LOOPS] = {"loops", "loop depth", "0"},
+};
+
+/* For divergence and memory, the amount is already an index in the legend. */
+static uint32_t amount_of(ColorBy color_by, const RegionTotals *totals)
 {
-    const char *text = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(memory_shades); i++) {
-        Space space = memory_shades[i].space;
-        if (totals->accesses[space])
-            text = arena_format(arena, "%u %s%s%s", totals->accesses[space], space_name(space),
-                                text ? ", " : "", text ? text : "");
+    uint32_t costliest = G_N_ELEMENTS(spaces);
+    switch (color_by) {
+    case COLOR_BY_PRESSURE:
+        return totals->live_peak;
+    case COLOR_BY_TENSOR:
+        return totals->tensor_ops;
+    case COLOR_BY_LOOPS:
+        return totals->loop_depth;
+    case COLOR_BY_DIVERGENCE:
+        return totals->divergent_blocks > 0;
+    case COLOR_BY_MEMORY:
+        while (costliest && !totals->accesses[spaces[costliest - 1].space])
+            costliest--;
+        return costliest;
+    default:
+        return 0;
     }
-    return text;
 }
 
-static void shade_by_memory(Arena *arena, Shading *shading, TotalsList nodes)
+/* Splits the amounts above 0 into equal ranges, of which the last is always the darkest. Then replaces each
+   amount by its range. */
+static void fit_scale(Arena *arena, Shading *shading, uint32_t count, uint32_t outliers)
 {
-    shading->title = "memory: costliest space used";
-    add_shade(arena, shading, UNSHADED, "none");
-    for (size_t i = 0; i < G_N_ELEMENTS(memory_shades); i++) {
-        add_shade(arena, shading, memory_shades[i].color, space_name(memory_shades[i].space));
-        for (uint32_t node = 0; node < nodes.count; node++)
-            if (nodes.items[node]->accesses[memory_shades[i].space])
-                shading->nodes[node] =
-                    (NodeShade){memory_shades[i].color, describe_accesses(arena, nodes.items[node])};
+    const uint32_t *amounts = arena_copy(arena, shading->shades, count * sizeof *amounts);
+    IdVector sorted = {0};
+    for (uint32_t node = 0; node < count; node++)
+        if (amounts[node])
+            VECTOR_PUSH(arena, sorted, amounts[node]);
+    if (!sorted.count)
+        return;
+    VECTOR_SORT(sorted, compare_ids);
+    uint32_t most = VECTOR_LAST(sorted);
+    uint64_t steps = MIN(most - sorted.items[0] + 1, G_N_ELEMENTS(ramp));
+    uint64_t least = MIN(sorted.items[MIN(outliers, sorted.count - 1)], most - steps + 1);
+    for (uint32_t step = 0, low = sorted.items[0]; step < steps; step++) {
+        uint32_t high = (uint32_t)(least + (most - least + 1) * (step + 1) / steps - 1);
+        Shade shade = ramp[G_N_ELEMENTS(ramp) - steps + step];
+        shade.meaning =
+            low == high ? arena_format(arena, "%u", low) : arena_format(arena, "%u–%u", low, high);
+        VECTOR_PUSH(arena, shading->legend, shade);
+        for (uint32_t node = 0; node < count; node++)
+            if (amounts[node] >= low)
+                shading->shades[node] = step + 1;
+        low = high + 1;
     }
 }
 
-Shading shade_nodes(Arena *arena, ColorBy color_by, TotalsList nodes)
+Shading shade_nodes(Arena *arena, ColorBy color_by, const RegionTotals *nodes, uint32_t count,
+                    uint32_t outliers)
 {
-    static void (*const shaders[])(Arena *, Shading *, TotalsList) = {
-        [COLOR_BY_PRESSURE] = shade_by_pressure,
-        [COLOR_BY_DIVERGENCE] = shade_by_divergence,
-        [COLOR_BY_MEMORY] = shade_by_memory,
-        [COLOR_BY_TENSOR] = shade_by_tensor,
-    };
-    Shading shading = {.nodes = ARENA_ARRAY(arena, NodeShade, nodes.count)};
-    for (uint32_t i = 0; i < nodes.count; i++)
-        shading.nodes[i] = (NodeShade){UNSHADED, NULL};
-    if (shaders[color_by])
-        shaders[color_by](arena, &shading, nodes);
+    Shading shading = {colorings[color_by].name, colorings[color_by].title,
+                       .shades = ARENA_ARRAY(arena, uint32_t, count)};
+    for (uint32_t node = 0; node < count; node++)
+        shading.shades[node] = amount_of(color_by, &nodes[node]);
+    VECTOR_PUSH(arena, shading.legend, (Shade){"none", "#ffffff", colorings[color_by].unshaded});
+    if (color_by == COLOR_BY_DIVERGENCE) {
+        VECTOR_PUSH(arena, shading.legend, (Shade){ramp[2].name, ramp[2].color, "maybe only some"});
+    } else if (color_by == COLOR_BY_MEMORY) {
+        for (size_t at = 0; at < G_N_ELEMENTS(spaces); at++)
+            VECTOR_PUSH(
+                arena, shading.legend,
+                (Shade){space_name(spaces[at].space), spaces[at].color, space_name(spaces[at].space)});
+    } else {
+        fit_scale(arena, &shading, count, outliers);
+    }
     return shading;
 }
 
-bool is_traffic(const FunctionResult *function, const ListedInstruction *instruction)
+const char *describe_shade(Arena *arena, ColorBy color_by, const RegionTotals *totals)
 {
-    return instruction->access != NONE &&
-           function->accesses.items[instruction->access].resolved_space < SPACE_PARAM;
-}
-
-bool shading_concerns(const CfgView *view, const ListedInstruction *instruction)
-{
-    if (view->color_by == COLOR_BY_MEMORY)
-        return is_traffic(view->function, instruction);
-    return view->color_by == COLOR_BY_TENSOR && instruction->is_tensor_op;
+    if (!amount_of(color_by, totals))
+        return NULL;
+    if (color_by == COLOR_BY_TENSOR)
+        return arena_format(arena, "%u tensor", totals->tensor_ops);
+    if (color_by != COLOR_BY_MEMORY)
+        return color_by == COLOR_BY_DIVERGENCE ? "under divergence" : NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t at = G_N_ELEMENTS(spaces); at-- > 0;)
+        if (totals->accesses[spaces[at].space])
+            append_listed(text, ", ", "%u %s", totals->accesses[spaces[at].space],
+                          space_name(spaces[at].space));
+    return arena_string(arena, text->str);
 }

@@ -12,19 +12,20 @@ static uint32_t append_valid(GString *text, Text bytes)
     return units;
 }
 
-static void add_text(JsonWriter *json, Arena *arena, const Inspection *inspection)
+static void add_text(JsonWriter *json, Arena *arena, const Listing *listing)
 {
-    g_autoptr(GString) text = g_string_sized_new(inspection->text.length);
+    g_autoptr(GString) text = g_string_sized_new(listing->text.length);
     IdVector begins = {0}, ends = {0};
     uint32_t done = 0, units = 0;
-    VECTOR_EACH (range, inspection->ranges) {
-        units += append_valid(text, text_slice(inspection->text, done, range->begin));
+    VECTOR_EACH (instruction, listing->instructions) {
+        units += append_valid(text, text_slice(listing->text, done, instruction->text_begin));
         VECTOR_PUSH(arena, begins, units);
-        units += append_valid(text, text_slice(inspection->text, range->begin, range->end));
+        units +=
+            append_valid(text, text_slice(listing->text, instruction->text_begin, instruction->text_end));
         VECTOR_PUSH(arena, ends, units);
-        done = range->end;
+        done = instruction->text_end;
     }
-    append_valid(text, text_slice(inspection->text, done, inspection->text.length));
+    append_valid(text, text_slice(listing->text, done, listing->text.length));
     JSON_ADD(json, json_text("text", text->str));
     json_add_indices(json, "begins", begins.items, begins.count);
     json_add_indices(json, "ends", ends.items, ends.count);
@@ -39,7 +40,7 @@ static void add_instructions(JsonWriter *json, const FunctionResult *function, F
     for (uint32_t at = 0; at < count; at++) {
         const ListedInstruction *instruction = &function->listing->instructions.items[at];
         uint32_t frame = frame_number(frames, instruction->source);
-        const uint32_t values[G_N_ELEMENTS(keys)] = {instruction->line,
+        const uint32_t values[G_N_ELEMENTS(keys)] = {instruction->position,
                                                      instruction->live.units,
                                                      instruction->live.predicates,
                                                      frame,
@@ -72,7 +73,7 @@ static void add_peak(JsonWriter *json, const Peak *peak, FrameTable *frames)
     json_end(json);
 }
 
-static void add_register(JsonWriter *json, const InspectedRegister *reg)
+static void add_register(JsonWriter *json, const ListedRegister *reg)
 {
     json_begin_array(json, NULL);
     JSON_ADD(json, json_text(NULL, reg->name), json_text(NULL, reg->type), json_number(NULL, reg->width));
@@ -108,23 +109,23 @@ static void add_pattern(JsonWriter *json, const LanePattern *pattern)
 static void add_accesses(JsonWriter *json, const FunctionResult *function)
 {
     JSON_EACH (json, "accesses", site, function->accesses) {
-        const InspectedAccess *lanes = &function->inspection->accesses.items[site - function->accesses.items];
+        const ListedInstruction *listed = &function->listing->instructions.items[site->instruction];
         JSON_ADD(json, json_number("at", site->instruction), json_text("kind", access_kind_name(site->kind)),
                  json_text("space", space_name(site->resolved_space)), json_nonzero("bytes", site->bytes),
                  json_nonzero("sectors", site->sectors), json_nonzero("needed", site->needed_sectors),
                  json_nonzero("ways", site->conflict_ways), json_flag("uncoalesced", site->is_uncoalesced),
                  json_flag("conflicting", site->is_conflicting),
-                 json_flag("guessed", site->rests_on_guessed_shape), json_index("global", lanes->global),
-                 json_index("shared", lanes->shared));
+                 json_flag("guessed", site->rests_on_guessed_shape),
+                 json_index("global", listed->global_pattern), json_index("shared", listed->shared_pattern));
     }
-    JSON_EACH (json, "patterns", pattern, function->inspection->patterns)
+    JSON_EACH (json, "patterns", pattern, function->listing->patterns)
         add_pattern(json, pattern);
 }
 
 void add_code(JsonWriter *json, const FunctionResult *function, FrameTable *frames)
 {
     json_begin_object(json, "code");
-    add_text(json, &frames->arena, function->inspection);
+    add_text(json, &frames->arena, function->listing);
     JSON_ADD(json, json_number("first_line", function->line));
     add_instructions(json, function, frames);
     add_graph(json, function, frames);
@@ -133,7 +134,7 @@ void add_code(JsonWriter *json, const FunctionResult *function, FrameTable *fram
     else
         JSON_ADD(json, json_unknown("peak"));
     json_begin_array(json, "registers");
-    VECTOR_EACH (reg, function->inspection->registers)
+    VECTOR_EACH (reg, function->listing->registers)
         add_register(json, reg);
     json_end(json);
     add_accesses(json, function);

@@ -15,11 +15,9 @@ static void add_blocks(JsonWriter *json, const FunctionResult *function)
                                         [EDGE_NOT_TAKEN] = "not taken",
                                         [EDGE_CASE] = "case"};
     JSON_EACH (json, "blocks", block, function->listing->blocks) {
-        JSON_ADD(
-            json, json_text("label", block->label), json_number("begin", block->begin),
-            json_number("end", block->end), json_index("loop", block->loop),
-            json_flag("reachable", function->blocks.items[block - function->listing->blocks.items].reachable),
-            json_index("rejoins", block->post_dominator));
+        JSON_ADD(json, json_text("label", block->label), json_number("begin", block->begin),
+                 json_number("end", block->end), json_index("loop", block->loop),
+                 json_flag("reachable", block->reachable), json_index("rejoins", block->post_dominator));
         JSON_EACH (json, "edges", edge, block->edges)
             JSON_ADD(json, json_index("to", edge->target), json_text("kind", kinds[edge->kind]),
                      json_flag("back", edge->is_back));

@@ -106,7 +106,7 @@ void write_kernel_view(JsonWriter *json, const char *key, const ModuleResult *mo
              json_text("ptxas", module->toolchain.version));
     add_figures(json, &frames.arena, function);
     add_damage(json, module, function);
-    if (function->inspection)
+    if (function->listing)
         add_code(json, function, &frames);
     else
         JSON_ADD(json, json_unknown("code"));

@@ -192,7 +192,7 @@ export interface Access {
   shared: number | null;
 }
 
-/** Where the lanes of the model warp point: see LanePattern in src/results/inspection.h. */
+/** Where the lanes of the model warp point: see LanePattern in src/results/listing.h. */
 export interface Pattern {
   offsets: (number | null)[];
   rows: number[];

@@ -83,14 +83,9 @@ static void count_edges(Sorter *sorter)
     for (uint32_t block = 0; block < sorter->block_count; block++)
         VECTOR_EACH (edge, builder->listing->blocks.items[block].edges) {
             uint32_t item = item_entered(sorter, block, edge);
-            if (item != NONE && builder->function->blocks.items[block].reachable)
+            if (item != NONE && builder->listing->blocks.items[block].reachable)
                 sorter->items[item].waiting++;
         }
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
 /* Of the successors that become ready, the first in the text is taken first. */
@@ -162,7 +157,7 @@ Members *order_blocks(RegionBuilder *builder)
     for (uint32_t loop = sorter.outermost; loop != NONE;)
         loop = advance(&sorter, loop);
     for (uint32_t block = 0, placed = builder->reachable; block < blocks; block++)
-        if (!builder->function->blocks.items[block].reachable)
+        if (!builder->listing->blocks.items[block].reachable)
             builder->order[placed++] = block;
     for (uint32_t position = 0; position < blocks; position++)
         builder->position[builder->order[position]] = position;

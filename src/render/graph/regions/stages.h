@@ -5,7 +5,6 @@
 
 typedef struct {
     Arena *arena; /* for scratch */
-    const FunctionResult *function;
     const Listing *listing;
     uint32_t *order, *position;
     uint32_t reachable; /* how many blocks are; they come first in the order */

@@ -35,45 +35,38 @@ void nest_regions(RegionBuilder *builder)
     }
 }
 
-uint32_t block_at_line(const Listing *listing, uint32_t line)
+uint32_t block_of_finding(const Listing *listing, const Finding *finding)
 {
+    if (!listing->blocks.count || finding->line < listing->blocks.items[0].position)
+        return NONE;
     uint32_t low = 0;
     for (uint32_t high = listing->blocks.count; low + 1 < high;) {
         uint32_t middle = low + (high - low) / 2;
-        if (listing->instructions.items[listing->blocks.items[middle].begin - 1].line < line)
+        if (listing->instructions.items[listing->blocks.items[middle].begin - 1].position < finding->line)
             low = middle;
         else
             high = middle;
     }
-    return listing->blocks.count ? low : NONE;
+    return low;
 }
 
-uint32_t block_of_finding(const Listing *listing, const Finding *finding)
+static RegionTotals total_block(const Listing *listing, uint32_t index)
 {
-    bool is_in_body = listing->instructions.count && finding->line >= listing->instructions.items[0].line;
-    return is_in_body ? block_at_line(listing, finding->line) : NONE;
-}
-
-static RegionTotals total_block(const FunctionResult *function, uint32_t index)
-{
-    const Listing *listing = function->listing;
     const ListedBlock *block = &listing->blocks.items[index];
     RegionTotals totals = {.blocks = 1,
                            .instructions = block->end - block->begin,
                            .loops = block->loop != NONE && listing->loops.items[block->loop].header == index,
-                           .divergent_branches = block->ends_divergent,
-                           .divergent_blocks = function->blocks.items[index].divergent,
-                           .live_peak = function->blocks.items[index].live_peak,
-                           .first_line = listing->instructions.items[block->begin].line,
-                           .last_line = listing->instructions.items[block->end - 1].line};
+                           .divergent_branches = ends_divergent(block),
+                           .divergent_blocks = block->divergent,
+                           .live_peak = block->live_peak,
+                           .loop_depth = block->loop_depth,
+                           .first_line = block->position,
+                           .last_line = listing->instructions.items[block->end - 1].position};
     for (uint32_t at = block->begin; at < block->end; at++) {
         const ListedInstruction *instruction = &listing->instructions.items[at];
         totals.tensor_ops += instruction->is_tensor_op;
-        Space space = instruction->access == NONE
-                          ? SPACE_REGISTER
-                          : function->accesses.items[instruction->access].resolved_space;
-        if (space < SPACE_REGISTER)
-            totals.accesses[space]++;
+        if (instruction->access && instruction->access->resolved_space < SPACE_REGISTER)
+            totals.accesses[instruction->access->resolved_space]++;
     }
     return totals;
 }
@@ -83,6 +76,7 @@ static void add_totals(RegionTotals *sum, const RegionTotals *part)
     sum->first_line = sum->blocks ? MIN(sum->first_line, part->first_line) : part->first_line;
     sum->last_line = MAX(sum->last_line, part->last_line);
     sum->live_peak = MAX(sum->live_peak, part->live_peak);
+    sum->loop_depth = MAX(sum->loop_depth, part->loop_depth);
     sum->blocks += part->blocks;
     sum->instructions += part->instructions;
     sum->loops += part->loops;
@@ -98,7 +92,7 @@ static void total_blocks(RegionTree *tree, const FunctionResult *function)
 {
     const Listing *listing = function->listing;
     for (uint32_t block = 0; block < tree->block_count; block++) {
-        tree->block_totals[block] = total_block(function, block);
+        tree->block_totals[block] = total_block(listing, block);
         if (listing->peak_instruction - listing->blocks.items[block].begin <
             tree->block_totals[block].instructions)
             tree->peak_block = block;
@@ -170,7 +164,7 @@ RegionTree region_tree(Arena *arena, const FunctionResult *function)
                        .region_of = ARENA_ARRAY(arena, uint32_t, count),
                        .block_totals = ARENA_ARRAY(arena, RegionTotals, count),
                        .peak_block = NONE};
-    RegionBuilder builder = {&scratch, function, listing, tree.order, .position = tree.position};
+    RegionBuilder builder = {&scratch, listing, tree.order, .position = tree.position};
     total_blocks(&tree, function);
     add_all_regions(&builder, &tree);
     tree.regions.count = builder.regions.count;
