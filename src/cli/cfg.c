@@ -18,21 +18,13 @@ typedef struct {
     const char **roots;
 } Settings;
 
-static bool parse_number(const char *text, uint32_t *number)
-{
-    guint64 parsed = 0;
-    bool is_number = g_ascii_string_to_unsigned(text, 10, 1, UINT32_MAX, &parsed, NULL);
-    *number = (uint32_t)parsed;
-    return is_number;
-}
-
 static bool option_regions(const OptionValue *value, void *field)
 {
     IdVector *regions = field;
     g_auto(GStrv) names = g_strsplit(*value->text ? value->text : ",", ",", -1);
     for (char **name = names; *name; name++) {
         uint32_t region;
-        if (!parse_number(*name + (**name == 'r'), &region))
+        if (!parse_number(*name + (**name == 'r'), 1, UINT_MAX, &region))
             return option_refuse(value, "the name on a folded node, such as r12");
         VECTOR_PUSH(value->arena, *regions, region);
     }
@@ -44,7 +36,7 @@ static bool option_focus(const OptionValue *value, void *field)
     DrawingOptions *options = field;
     const char *colon = strrchr(value->text, ':');
     options->focus_file = colon ? arena_text(value->arena, (Text){value->text, colon - value->text}) : NULL;
-    return parse_number(colon ? colon + 1 : value->text, &options->focus_line) ||
+    return parse_number(colon ? colon + 1 : value->text, 1, UINT_MAX, &options->focus_line) ||
            option_refuse(value, "a PTX line, or a source line as FILE:LINE");
 }
 

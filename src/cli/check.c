@@ -3,7 +3,6 @@
 #include "cli/messages.h"
 #include "cli/snapshots.h"
 #include "gate/baseline/baseline.h"
-
 #include "render/comparison/comparison.h"
 
 typedef struct {

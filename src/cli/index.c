@@ -19,12 +19,10 @@ typedef struct {
 static bool option_shard(const OptionValue *value, void *field)
 {
     g_auto(GStrv) parts = g_strsplit(value->text, "/", 0);
-    guint64 index, count;
-    if (g_strv_length(parts) != 2 || !g_ascii_string_to_unsigned(parts[1], 10, 1, INT_MAX, &count, NULL) ||
-        !g_ascii_string_to_unsigned(parts[0], 10, 0, count - 1, &index, NULL))
-        return option_refuse(value, "I/N, with I from 0 to N-1");
-    *(Shard *)field = (Shard){(unsigned)index, (unsigned)count};
-    return true;
+    Shard *shard = field;
+    bool is_valid = g_strv_length(parts) == 2 && parse_number(parts[1], 1, INT_MAX, &shard->count) &&
+                    parse_number(parts[0], 0, shard->count - 1, &shard->index);
+    return is_valid || option_refuse(value, "I/N, with I from 0 to N-1");
 }
 
 /* The list has one path on each line, or ends each path with NUL as `find -print0` does. */

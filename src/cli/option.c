@@ -35,7 +35,7 @@ bool option_append(const OptionValue *value, void *field)
     return true;
 }
 
-static bool parse_number(const char *text, unsigned least, unsigned most, unsigned *result)
+bool parse_number(const char *text, unsigned least, unsigned most, unsigned *result)
 {
     guint64 number = 0;
     bool valid = g_ascii_string_to_unsigned(text, 10, least, most, &number, NULL);

@@ -48,5 +48,8 @@ OptionParser option_block;          /* Launch */
 /* unsigned: like option_choice, but from 1, which leaves 0 for not given */
 OptionParser option_optional_choice;
 
+/* Reads a whole number within these bounds. */
+bool parse_number(const char *text, unsigned least, unsigned most, unsigned *result);
+
 /* Prints that the value is not what was `expected` ("a number"), and returns false. */
 bool option_refuse(const OptionValue *value, const char *expected);

@@ -25,21 +25,16 @@ static bool option_parameter(const OptionValue *value, void *field)
     return equals && equals != value->text ? option_append(value, field) : option_refuse(value, "NAME=VALUE");
 }
 
-static Status list_queries(const Invocation *invocation)
+/* Prints the SQL or, if it is NULL, the list of the ready-made queries. */
+static Status show(const Invocation *invocation, const char *sql)
 {
     g_auto(Output) output = {0};
     if (!output_open(&output, invocation))
         return STATUS_ERROR;
-    write_query_list(invocation->format, &output.terminal);
-    return output_commit(&output) ? STATUS_DONE : STATUS_ERROR;
-}
-
-static Status show_sql(const Invocation *invocation, const char *sql)
-{
-    g_auto(Output) output = {0};
-    if (!output_open(&output, invocation))
-        return STATUS_ERROR;
-    fputs(sql, output.stream);
+    if (sql)
+        fputs(sql, output.stream);
+    else
+        write_query_list(invocation->format, &output.terminal);
     return output_commit(&output) ? STATUS_DONE : STATUS_ERROR;
 }
 
@@ -100,7 +95,7 @@ static Status run(Invocation *invocation)
 {
     const Settings *settings = invocation->settings;
     if (settings->list)
-        return list_queries(invocation);
+        return show(invocation, NULL);
     if (!settings->database && !settings->show)
         return usage_error(invocation, "--db is needed");
     if (!invocation->operand_count)
@@ -109,7 +104,7 @@ static Status run(Invocation *invocation)
     if (!sql)
         return STATUS_ERROR;
     if (settings->show)
-        return show_sql(invocation, sql);
+        return show(invocation, sql);
 
     Database database = {0};
     Status status = schema_open_to_read(&database, settings->database, WAIT_SECONDS)

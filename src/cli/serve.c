@@ -30,11 +30,10 @@ typedef struct {
 
 static bool option_port(const OptionValue *value, void *field)
 {
-    guint64 number;
-    if (!g_ascii_string_to_unsigned(value->text, 10, 0, UINT16_MAX, &number, NULL))
-        return option_refuse(value, "a number from 0 to 65535");
-    *(Port *)field = (Port){true, (unsigned)number};
-    return true;
+    Port *port = field;
+    port->is_given = true;
+    return parse_number(value->text, 0, UINT16_MAX, &port->number) ||
+           option_refuse(value, "a number from 0 to 65535");
 }
 
 static bool is_readable(const char *path)

@@ -7,7 +7,7 @@ void comparison_say(Comparison *comparison, Severity severity, const char *forma
     va_start(values, format);
     g_autofree char *text = g_strdup_vprintf(format, values);
     va_end(values);
-    Sentences *list = severity == SEVERITY_ERROR ? &comparison->errors : &comparison->notes;
+    StringVector *list = severity == SEVERITY_ERROR ? &comparison->errors : &comparison->notes;
     VECTOR_PUSH(&comparison->arena, *list, arena_string(&comparison->arena, text));
 }
 

@@ -50,7 +50,6 @@ typedef struct {
 } Verdict;
 
 typedef VECTOR(Verdict *) Verdicts;
-typedef VECTOR(const char *) Sentences;
 
 /* It points into both snapshots. */
 typedef struct {
@@ -63,8 +62,8 @@ typedef struct {
     Verdicts improvements, added;
     Records removed;
     NamedCounts lost_targets; /* targets that no longer have any code, with how many functions each had */
-    Sentences errors;         /* these say why the result cannot be trusted */
-    Sentences notes;
+    StringVector errors;      /* these say why the result cannot be trusted */
+    StringVector notes;
     bool has_gain;           /* some verdict has one */
     bool breaks_requirement; /* a limit or a required multiply is breached, which no baseline can excuse */
     /* For finding callees; see verdict/callees.c. */

@@ -38,68 +38,6 @@ static Candidates list_copies(Arena *arena, Records group, uint32_t first, GHash
     return side;
 }
 
-static const char *by_code(Arena *arena, Candidate *candidate)
-{
-    return candidate->record->code ? arena_format(arena, "%" G_GINT64_MODIFIER "x", candidate->record->code)
-                                   : NULL;
-}
-
-static const char *by_file_and_code(Arena *arena, Candidate *candidate)
-{
-    const char *code = by_code(arena, candidate);
-    return candidate->file && code ? arena_format(arena, "%s\n%s", candidate->file, code) : NULL;
-}
-
-static const char *by_file_and_body(Arena *arena, Candidate *candidate)
-{
-    return candidate->file ? with_body(arena, candidate->record, candidate->file) : NULL;
-}
-
-static const char *by_file(G_GNUC_UNUSED Arena *arena, Candidate *candidate)
-{
-    return candidate->file;
-}
-
-/* The first source file among those of its costliest lines. */
-static const char *by_source_file(G_GNUC_UNUSED Arena *arena, Candidate *candidate)
-{
-    const Record *record = candidate->record;
-    return record->summary.lines.count ? record->summary.lines.items->name : NULL;
-}
-
-/* A function whose PTX was skipped has unchanged machine code, whatever file it is in. */
-static const char *by_skimmed_code(Arena *arena, Candidate *candidate)
-{
-    return candidate->record->is_skimmed || !candidate->record->source ? by_code(arena, candidate) : NULL;
-}
-
-static const char *by_source_file_and_body(Arena *arena, Candidate *candidate)
-{
-    const char *file = by_source_file(arena, candidate);
-    return file ? with_body(arena, candidate->record, file) : NULL;
-}
-
-static const char *by_body(Arena *arena, Candidate *candidate)
-{
-    return with_body(arena, candidate->record, "");
-}
-
-/* A baseline of format 1 may have been made without reading the binary's other sections. */
-static const char *by_usual_section(G_GNUC_UNUSED Arena *arena, Candidate *candidate)
-{
-    return candidate->record->is_outside_usual_section ? NULL : "";
-}
-
-static const char *by_linkage(Arena *arena, Candidate *candidate)
-{
-    return arena_format(arena, "%d", candidate->record->linkage);
-}
-
-static const char *by_rank(G_GNUC_UNUSED Arena *arena, G_GNUC_UNUSED Candidate *candidate)
-{
-    return "";
-}
-
 /* The file name up to its first dot, so that libk.so.2 and libk.a have the same stem. */
 static char *stem_of(const Copy *copy)
 {
@@ -156,9 +94,12 @@ static void keep_partners(const Candidates sides[2], Pairing *pairing)
 void pair_copies(Records old, Records new, const Candidate *old_first, const Candidate *new_first,
                  Pairing *pairing)
 {
-    static KeyFunction *const keys[] = {
-        by_file_and_code, by_file_and_body, by_file, by_skimmed_code, by_source_file_and_body,
-        by_source_file,   by_code,          by_body, by_linkage,      by_rank};
+    static const Round rounds[] = {
+        KEY_FILE | KEY_CODE, KEY_FILE | KEY_BODY, KEY_FILE,
+        /* A function whose PTX was skipped has unchanged machine code, whatever file it is in. */
+        KEY_CODE | IF_SKIMMED_OR_OLD, KEY_SOURCE_FILE | KEY_BODY, KEY_SOURCE_FILE, KEY_CODE, KEY_BODY,
+        KEY_LINKAGE, 0, /* the rest pair from the worst down */
+    };
     Records old_group = namesakes_at(old, old_first->index);
     Records new_group = namesakes_at(new, new_first->index);
     if (old_group.count == 1 && new_group.count == 1) {
@@ -170,10 +111,11 @@ void pair_copies(Records old, Records new, const Candidate *old_first, const Can
     g_autoptr(GHashTable) old_files = g_hash_table_new(g_str_hash, g_str_equal);
     Candidates sides[2] = {list_copies(&arena, old_group, old_first->index, old_files, true)};
     sides[NEW] = list_copies(&arena, new_group, new_first->index, old_files, false);
+    /* A baseline of format 1 may have been made without reading the binary's other sections. */
     if (old_first->record->is_format_1)
-        pair_round(&arena, sides, (Round){by_usual_section, .pairs_in_order = true, .ignores_suffix = true});
-    for (size_t at = 0; at < G_N_ELEMENTS(keys); at++)
-        pair_round(&arena, sides, (Round){keys[at], .pairs_in_order = true, .ignores_suffix = true});
+        pair_round(&arena, sides, IF_IN_USUAL_SECTION | PAIR_IN_ORDER | IGNORE_TARGET_SUFFIX);
+    for (size_t at = 0; at < G_N_ELEMENTS(rounds); at++)
+        pair_round(&arena, sides, rounds[at] | PAIR_IN_ORDER | IGNORE_TARGET_SUFFIX);
     keep_partners(sides, pairing);
     pair_further_copies(new_group, new_first->index, old_first, pairing);
 }

@@ -2,95 +2,6 @@
 #include "gate/pairing/rounds.h"
 #include "results/identity.h"
 
-const char *variant_without(Arena *arena, const char *variant, const char *word)
-{
-    const char *start = variant ? strstr(variant, word) : NULL;
-    const char *end = start ? start + 1 + strcspn(start + 1, " ") : NULL;
-    return start ? arena_format(arena, "%.*s%s", (int)(start - variant), variant, end) : variant;
-}
-
-static const char *variant_of(const Candidate *candidate)
-{
-    return candidate->record->variant ? candidate->record->variant : "";
-}
-
-static const char *with_variant(Arena *arena, const Candidate *candidate, const char *key)
-{
-    return candidate->record->variant ? arena_format(arena, "%s\n%s", key, variant_of(candidate)) : key;
-}
-
-static const char *with_variant_and_body(Arena *arena, const Candidate *candidate, const char *key)
-{
-    return with_body(arena, candidate->record, with_variant(arena, candidate, key));
-}
-
-static const char *by_lambda_body(Arena *arena, Candidate *candidate)
-{
-    return candidate->family ? with_variant_and_body(arena, candidate, candidate->family) : NULL;
-}
-
-/* Sibling lambdas with identical bodies keep their partners if their numbers are unchanged. */
-static const char *by_lambda_number_and_body(Arena *arena, Candidate *candidate)
-{
-    return candidate->family ? with_variant_and_body(arena, candidate, candidate->record->name) : NULL;
-}
-
-static const char *by_lambda_place(Arena *arena, Candidate *candidate)
-{
-    return candidate->family ? arena_format(arena, "%s\n%s\n%u", candidate->family, variant_of(candidate),
-                                            candidate->anchor)
-                             : NULL;
-}
-
-static const char *by_identity(Arena *arena, Candidate *candidate)
-{
-    return with_variant(arena, candidate, candidate->record->name);
-}
-
-static const char *with_name(Arena *arena, const Candidate *candidate, const char *variant)
-{
-    return variant ? arena_format(arena, "%s\n%s", candidate->record->name, variant) : NULL;
-}
-
-/* A Triton kernel's shared size and tiles are part of its variant, and an edit may change either. */
-static const char *by_all_but_shared(Arena *arena, Candidate *candidate)
-{
-    return with_name(arena, candidate, variant_without(arena, candidate->record->variant, " shared="));
-}
-
-static const char *by_all_but_tiles(Arena *arena, Candidate *candidate)
-{
-    return with_name(arena, candidate, variant_without(arena, candidate->record->variant, " tiles="));
-}
-
-static const char *by_configuration(Arena *arena, Candidate *candidate)
-{
-    const char *variant = variant_without(arena, candidate->record->variant, " shared=");
-    return with_name(arena, candidate, variant_without(arena, variant, " tiles="));
-}
-
-static const char *by_name(G_GNUC_UNUSED Arena *arena, Candidate *candidate)
-{
-    return candidate->record->name;
-}
-
-static const char *by_template(Arena *arena, Candidate *candidate)
-{
-    return name_without_signature(arena, demangled_name(arena, candidate));
-}
-
-static const char *by_bare_name(Arena *arena, Candidate *candidate)
-{
-    return name_without_arguments(arena, demangled_name(arena, candidate));
-}
-
-static const char *by_bare_name_and_body(Arena *arena, Candidate *candidate)
-{
-    return candidate->record->summary.hash
-               ? with_variant_and_body(arena, candidate, by_bare_name(arena, candidate))
-               : NULL;
-}
-
 static int compare_families(const Candidate *a, const Candidate *b)
 {
     int order = strcmp(a->family, b->family);
@@ -140,15 +51,15 @@ static void run_round(Arena *arena, const Candidates sides[2],
                       void (*run)(Arena *, const Candidates[2], Round), Round round)
 {
     run(arena, sides, round);
-    round.ignores_suffix = true;
-    run(arena, sides, round);
+    run(arena, sides, round | IGNORE_TARGET_SUFFIX);
 }
 
 /* Nearly all functions keep their names. Both sides are sorted, so one pass pairs those without making
    keys. */
 static void pair_unchanged_names(const Candidates sides[2])
 {
-    for (uint32_t old = 0, new = 0; old < sides[OLD].count &&new < sides[NEW].count;) {
+    uint32_t old = 0, new = 0;
+    while (old < sides[OLD].count && sides[NEW].count > new) {
         const Candidate *a = &sides[OLD].items[old];
         const Candidate *b = &sides[NEW].items[new];
         int order = compare_identities(a->record, b->record);
@@ -161,23 +72,27 @@ static void pair_unchanged_names(const Candidates sides[2])
 
 static void pair_identities(Arena *arena, const Candidates sides[2])
 {
-    static KeyFunction *const keys[] = {by_lambda_place,  by_identity,          by_all_but_shared,
-                                        by_all_but_tiles, by_configuration,     by_name,
-                                        by_template,      by_bare_name_and_body};
+    static const Round rounds[] = {
+        KEY_LAMBDA_FAMILY | KEY_VARIANT | KEY_ANCHOR,
+        KEY_NAME | KEY_VARIANT,
+        /* An edit to a Triton kernel may change its shared size, its tiles, or both. */
+        KEY_NAME | KEY_CONFIGURATION | KEY_TILES,
+        KEY_NAME | KEY_CONFIGURATION | KEY_SHARED_SIZE,
+        KEY_NAME | KEY_CONFIGURATION,
+        KEY_NAME,
+        KEY_INSTANCE,
+        KEY_TEMPLATE | KEY_VARIANT | KEY_BODY | IF_SUMMARISED,
+    };
     pair_unchanged_names(sides);
-    run_round(arena, sides, pair_round, (Round){.key_of = by_lambda_number_and_body});
-    run_round(arena, sides, pair_round, (Round){.key_of = by_lambda_body, .pairs_in_order = true});
+    /* Lambdas are paired by their bodies, and those with equal bodies first by their numbers. */
+    run_round(arena, sides, pair_round, KEY_LAMBDA_FAMILY | KEY_VARIANT | KEY_BODY | KEY_NAME);
+    run_round(arena, sides, pair_round, KEY_LAMBDA_FAMILY | KEY_VARIANT | KEY_BODY | PAIR_IN_ORDER);
     find_anchors(arena, sides[OLD], true);
     find_anchors(arena, sides[NEW], false);
-    for (size_t at = 0; at < G_N_ELEMENTS(keys); at++)
-        run_round(arena, sides, pair_round, (Round){.key_of = keys[at]});
-    run_round(arena, sides, pair_templates, (Round){.key_of = by_bare_name});
-    run_round(arena, sides, pair_round, (Round){.key_of = by_bare_name});
-}
-
-static const char *by_tiles_but_not_shared(Arena *arena, Candidate *candidate)
-{
-    return strstr(variant_of(candidate), " tiles=") ? by_all_but_shared(arena, candidate) : NULL;
+    for (size_t at = 0; at < G_N_ELEMENTS(rounds); at++)
+        run_round(arena, sides, pair_round, rounds[at]);
+    run_round(arena, sides, pair_templates, KEY_TEMPLATE);
+    run_round(arena, sides, pair_round, KEY_TEMPLATE);
 }
 
 /* Triton's cache keeps the kernels of earlier sources, and those pair with the old functions. A leftover
@@ -188,7 +103,7 @@ static void pair_successors(Arena *arena, const Candidates sides[2], Records old
 {
     VECTOR_EACH (candidate, sides[OLD])
         candidate->partner = NONE;
-    Buckets buckets = fill_buckets(arena, sides, (Round){.key_of = by_tiles_but_not_shared});
+    Buckets buckets = fill_buckets(arena, sides, KEY_NAME | KEY_CONFIGURATION | KEY_TILES | IF_TILED);
     VECTOR_EACH (bucket, buckets)
         for (uint32_t at = bucket->first[NEW]; bucket->count[OLD] == 1 && at != NONE;
              at = sides[NEW].items[at].next)

@@ -33,9 +33,9 @@ static const char *step_of(Arena *arena, const Record *old, const Record *new, M
     return format_step(arena, metric, old->metrics[metric], new->metrics[metric]);
 }
 
-static bool differ(const char *old, const char *new)
+static bool differ(const char *before, const char *now)
 {
-    return old && new &&strcmp(old, new) != 0;
+    return before && now && strcmp(before, now) != 0;
 }
 
 static const char *or_none(const char *text)
@@ -159,7 +159,7 @@ static Verdicts list_callees(const ReasonFinder *finder)
             if (callees.count == MOST_CALLEES || calls++ == MOST_CALLS)
                 return callees;
             Verdict *callee = find_callee(finder->comparison, caller, call->name);
-            if (callee && callee->new != finder->new &&g_hash_table_add(seen, callee))
+            if (callee && g_hash_table_add(seen, callee) && callee->new != finder->new)
                 VECTOR_PUSH(finder->arena, callees, callee);
         }
     }

@@ -228,7 +228,7 @@ static void add_callees_to_both(Comparison *comparison, Verdict *verdict)
 
 static bool are_same_calls(NamedCounts old, NamedCounts new)
 {
-    for (uint32_t at = 0; old.count == new.count &&at < old.count; at++)
+    for (uint32_t at = 0; at < old.count && old.count == new.count; at++)
         if (strcmp(old.items[at].name, new.items[at].name) != 0 || old.items[at].count != new.items[at].count)
             return false;
     return old.count == new.count;

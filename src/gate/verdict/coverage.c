@@ -128,7 +128,7 @@ static bool is_limit_judged(const Verdict *verdict, Metric metric)
         if (change->metric == metric && change->breach == BREACH_LIMIT)
             return true;
     return is_known(verdict->new->metrics[metric]) &&
-           !(verdict->new->linkage == LINKAGE_PENDING &&depends_on_linking(metric));
+           !(depends_on_linking(metric) && verdict->new->linkage == LINKAGE_PENDING);
 }
 
 void coverage_add(Coverage *coverage, const Verdict *verdict, const Criteria *criteria)
@@ -137,6 +137,7 @@ void coverage_add(Coverage *coverage, const Verdict *verdict, const Criteria *cr
     coverage->paired_kernels += verdict->old && new->is_entry;
     if (criteria->is_ignored)
         return;
+    bool is_unlinked = new->linkage == LINKAGE_PENDING;
     bool bounds_estimate = false;
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         bool is_limited = bound_is_set(criteria->limits[metric]);
@@ -146,7 +147,7 @@ void coverage_add(Coverage *coverage, const Verdict *verdict, const Criteria *cr
             (is_limited || bound_is_set(criteria->tolerances[metric])) && rests_on_estimate(new, metric);
     }
     count_if(&coverage->caveats[CAVEAT_ESTIMATED], bounds_estimate, new);
-    count_if(&coverage->caveats[CAVEAT_UNLINKED], new->is_entry &&new->linkage == LINKAGE_PENDING, new);
+    count_if(&coverage->caveats[CAVEAT_UNLINKED], is_unlinked && new->is_entry, new);
     if (criteria_require_tensor(criteria) && new->is_entry)
         count_criterion(&coverage->required_tensor, has_ptx(new), new);
     if (criteria->denied)

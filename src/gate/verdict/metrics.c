@@ -123,7 +123,7 @@ bool is_built_the_same(const Verdict *verdict)
         double old = verdict->old->metrics[metric];
         double new = verdict->new->metrics[metric];
         bool is_new_size = metric == METRIC_DYNAMIC_SHARED_BYTES && !verdict->old->is_format_1 && new > 0;
-        if (counts && old != new &&is_known(new) && (is_known(old) || is_new_size))
+        if (counts && is_known(new) && new != old && (is_known(old) || is_new_size))
             return false;
     }
     return g_strcmp0(verdict->old->build.options, verdict->new->build.options) == 0;
@@ -131,9 +131,9 @@ bool is_built_the_same(const Verdict *verdict)
 
 static bool is_of_other_analyser(const Comparison *comparison, const Verdict *verdict)
 {
-    const char *old = comparison->old->analyser;
-    const char *new = comparison->new->analyser;
-    return verdict->old->is_format_1 || (old && new &&strcmp(old, new) != 0);
+    const char *before = comparison->old->analyser;
+    const char *now = comparison->new->analyser;
+    return verdict->old->is_format_1 || (before && now && strcmp(before, now) != 0);
 }
 
 bool is_excused(const Comparison *comparison, const Verdict *verdict, const Criteria *criteria, Metric metric)

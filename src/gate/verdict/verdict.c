@@ -34,8 +34,8 @@ static bool keeps_occupancy(const Record *old, const Record *new, Metric registe
     return are_comparable(old, new, METRIC_OCCUPANCY) && new->metrics[METRIC_OCCUPANCY] > 0 &&
            new->metrics[METRIC_OCCUPANCY] >= old->metrics[METRIC_OCCUPANCY] &&
            (registers == METRIC_REGISTERS ||
-            (rests_on_estimate(new, METRIC_OCCUPANCY) &&
-             !new->uses_setmaxnreg &&new->metrics[METRIC_SPILL_PREDICTED] != 1));
+            (rests_on_estimate(new, METRIC_OCCUPANCY) && new->metrics[METRIC_SPILL_PREDICTED] != 1 &&
+             !new->uses_setmaxnreg));
 }
 
 static void judge_growth(Change *change, const Verdict *verdict, Bound tolerance)

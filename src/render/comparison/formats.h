@@ -34,4 +34,4 @@ void show_added_and_removed(ComparisonView *view);
 /* Shows the breaches and reasons of the worst regressions, once for each name and file. Returns false if
    there were more than `most`. */
 bool show_regressions(ComparisonView *view, uint32_t most);
-void show_sentences(ComparisonView *view, Style style, const char *title, Sentences sentences);
+void show_sentences(ComparisonView *view, Style style, const char *title, StringVector sentences);

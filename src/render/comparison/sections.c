@@ -109,7 +109,7 @@ bool show_regressions(ComparisonView *view, uint32_t most)
     return g_hash_table_size(names) <= most;
 }
 
-void show_sentences(ComparisonView *view, Style style, const char *title, Sentences sentences)
+void show_sentences(ComparisonView *view, Style style, const char *title, StringVector sentences)
 {
     if (sentences.count)
         document_break(view->document);
