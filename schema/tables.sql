@@ -121,7 +121,7 @@ CREATE TABLE diagnostic (
 );
 CREATE INDEX diagnostic_by_analysis ON diagnostic (analysis_id);
 
--- A library repeats each name for every target.
+-- A name is stored once, since a library repeats each name for every target.
 CREATE TABLE symbol (
     id INTEGER PRIMARY KEY,
     template TEXT NOT NULL,
@@ -151,7 +151,7 @@ CREATE TABLE result (
     body_hash INTEGER,
     peak_source_file TEXT,
     peak_source_line INTEGER,
-    -- What occupancy for another launch needs, beside the metrics.
+    -- These two are needed to compute the occupancy for another launch.
     launch_bounds TEXT, -- .reqntid, .maxntid, .minnctapersm and .maxnreg as 8 numbers; NULL if all are 0
     is_free_of_dynamic_shared INTEGER NOT NULL,
     {metrics}
@@ -167,7 +167,7 @@ CREATE TABLE metric (
 
 CREATE TABLE block (
     id INTEGER PRIMARY KEY,
-    line_offset INTEGER NOT NULL, -- from its function's line, which takes fewer bytes
+    line_offset INTEGER NOT NULL, -- relative to its function's line, since small numbers take fewer bytes
     instructions INTEGER NOT NULL,
     loop_depth INTEGER NOT NULL,
     live_peak INTEGER NOT NULL,
@@ -175,7 +175,7 @@ CREATE TABLE block (
     reachable INTEGER NOT NULL
 );
 
--- The largest table, so small numbers share a column, in which 0 stands for not known.
+-- This is the largest table, so small numbers are packed into shared columns. In those, 0 means unknown.
 CREATE TABLE access (
     id INTEGER PRIMARY KEY,
     line_offset INTEGER NOT NULL,
@@ -207,7 +207,7 @@ CREATE TABLE mnemonic_count (
     count INTEGER NOT NULL
 );
 
--- mnemonic_count summed over each module: a tenth of the rows, for questions about whole libraries.
+-- The sums of mnemonic_count for each module. Queries over whole libraries use these far fewer rows.
 CREATE TABLE mnemonic_total (
     analysis_id INTEGER NOT NULL,
     analysed_id INTEGER NOT NULL,
@@ -283,7 +283,7 @@ CREATE TABLE spill_place (
     PRIMARY KEY (result_id, position, depth)
 ) WITHOUT ROWID;
 
--- Most findings repeat one of a few thousand texts.
+-- The text of a finding is stored once, since most findings repeat one of a few thousand texts.
 CREATE TABLE remark (
     id INTEGER PRIMARY KEY,
     rule TEXT NOT NULL,

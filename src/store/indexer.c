@@ -9,6 +9,7 @@
 #include "store/cache_keys.h"
 #include "store/load.h"
 #include "store/readings.h"
+#include "store/rows.h"
 
 #define STORED_PARTS                                                                                    \
     (PART_ALL_METRICS | PART_ACCESSES | PART_BLOCKS | PART_MNEMONICS | PART_FINDINGS | PART_BODY_HASH | \
@@ -129,7 +130,7 @@ static void end_units_before(Indexer *indexer, uint64_t number)
     for (PendingUnit *unit; (unit = g_queue_peek_head(&indexer->units)) && unit->number < number;) {
         int64_t analysis = unit->file->reading.placements.items[unit->placement].analysis;
         if (analysis)
-            rows_end_analysis(&indexer->store->database, analysis, unit->key);
+            rows_end_analysis(indexer->store, analysis, unit->key);
         store_commit_if_due(indexer->store);
         unit->file->pending_units--;
         g_queue_pop_head(&indexer->units);
@@ -137,8 +138,7 @@ static void end_units_before(Indexer *indexer, uint64_t number)
     store_finished_files(indexer);
 }
 
-/* Adds to a file's stamp all that its rows depend on besides the file. Unset if the file may not be skipped.
- */
+/* Adds the options and the analyser to a file's stamp. The result is unset if the file must be read. */
 static Digest stamp_for_run(const Indexer *indexer, Digest stamp)
 {
     if (!digest_is_set(stamp) || !digest_is_set(indexer->options_digest))
@@ -184,8 +184,7 @@ static void take_bytes_as_content(Reading *reading)
     fclose(stream);
 }
 
-/* Under --source the walk skips members of an archive, so an archive's content is its bytes, not its units.
- */
+/* Under --source the walk skips members of an archive, so an archive's content is taken from its bytes. */
 static void leave_file(Indexer *indexer)
 {
     PendingFile *file = g_steal_pointer(&indexer->current);
@@ -277,7 +276,7 @@ static SieveVerdict judge(Sieve *sieve, const InputUnit *unit, uint64_t ticket)
         return SIEVE_ASK_AGAIN;
 
     int64_t ordinal = count_unit(indexer->current, unit, sample, content);
-    int64_t known = has_key ? rows_find_analysis(&indexer->store->database, key, analyser_identity) : 0;
+    int64_t known = has_key ? rows_find_analysis(indexer->store, key, analyser_identity) : 0;
     if (is_ours)
         place_unit(indexer->current, unit, ordinal, known);
     indexer->totals.reused += known != 0;
@@ -301,9 +300,9 @@ static void add_module(Indexer *indexer, PendingUnit *unit, const ModuleResult *
     PendingFile *file = unit->file;
     int64_t *analysis = &file->reading.placements.items[unit->placement].analysis;
     if (!*analysis)
-        *analysis = rows_begin_analysis(&indexer->store->database, analyser_identity,
-                                        indexer->pipeline->launch.block, unit->recorded_options);
-    rows_add_module(&indexer->store->rows, *analysis, module);
+        *analysis = rows_begin_analysis(indexer->store, analyser_identity, indexer->pipeline->launch.block,
+                                        unit->recorded_options);
+    rows_add_module(indexer->store, *analysis, module);
     file->has_result = true;
     /* A unit with an error is analysed in every run, since the error may pass and must be reported again. */
     if (diagnostics_have_error(&module->diagnostics))
@@ -356,8 +355,8 @@ Indexer *indexer_new(Store *store, IndexOptions options, PipelineOptions *pipeli
         indexer->shard = arena_format(&store->arena, "%u/%u", options.shard.index, options.shard.count);
     indexer->scope = selection_digest(&indexer->filters);
     digest_add_string(&indexer->scope, indexer->shard);
-    store->rows.renews_symbols = DATABASE_RUN(&store->database, "SELECT 1 FROM analysis WHERE analyser != ?",
-                                              sql_string(analyser_identity));
+    store->renews_symbols = DATABASE_RUN(&store->database, "SELECT 1 FROM analysis WHERE analyser != ?",
+                                         sql_string(analyser_identity));
     drop_labels(indexer);
     follow_moved_folders(store, pipeline->input.paths);
     run_begin(store, options.label, pipeline->input.paths, indexer->scope);
@@ -387,8 +386,7 @@ static bool is_gone(const Indexer *indexer, const char *path)
            readings_find(indexer->store, indexer->options.label, here).readings;
 }
 
-/* Drops the files under the folder, or anywhere for NULL, that the walk did not meet and that pass the test.
- */
+/* Drops the files that the walk did not meet and that pass the test. A NULL folder stands for all. */
 static void drop_files(Indexer *indexer, const char *folder, bool (*test)(const Indexer *, const char *))
 {
     g_auto(Arena) arena = {0};

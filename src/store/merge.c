@@ -7,6 +7,7 @@
 
 #include <sys/stat.h>
 
+#include "store/rows.h"
 #include "store/schema.h"
 
 #define NEXT_ID(table) "(SELECT coalesce(max(id), 0) + 1 FROM main." table ")"

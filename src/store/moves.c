@@ -78,8 +78,8 @@ static size_t parent_length(const char *folder)
     return length;
 }
 
-/* Shortens both paths to the highest folder that moved: if a/build became b/build and a is gone, to a and b.
- */
+/* Cuts both paths back to the highest folder that moved. If a/build is now b/build and a is gone, that
+   gives a and b. */
 static void widen_move(char *from, char *to)
 {
     for (size_t old, new; (old = parent_length(from)) > 1 && (new = parent_length(to)) > 1;) {

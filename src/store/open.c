@@ -58,8 +58,7 @@ static bool check_format(Database *database, int64_t application_id, int64_t ver
     return !database->error;
 }
 
-/* Reads the header without SQLite, which would replay the journal of someone else's database on opening it.
- */
+/* Reads the header without SQLite, which would replay the journal of a database that is not ours. */
 static bool check_header(Database *database, const char *path)
 {
     char header[HEADER_BYTES];
@@ -94,8 +93,7 @@ uint32_t schema_version(Database *database, uint32_t newest)
     return check_format(database, application_id, version, newest) ? (uint32_t)version : 0;
 }
 
-/* A writer that is killed as it starts or ends leaves a journal, which a read-only connection cannot replay.
- */
+/* A writer that is killed as it starts or ends leaves a journal, which a reader cannot replay. */
 static void replay_journal(const char *path, double wait_seconds)
 {
     g_autofree char *real = realpath(path, NULL);

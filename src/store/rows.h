@@ -1,32 +1,23 @@
 /* Converts between results and the rows of the private tables. Transactions are the caller's business. */
 #pragma once
 
-#include "base/interner.h"
 #include "results/results.h"
-#include "store/database.h"
+#include "store/store.h"
 
 /* write_rows.c */
-
-typedef struct {
-    Database *database;
-    Arena arena;
-    Interner mnemonics;
-    IdVector mnemonic_ids; /* the database's id for each id of the interner */
-    bool renews_symbols;   /* set if another analyser may have demangled the stored names differently */
-} RowWriter;
 
 /* The end of an INSERT INTO symbol. */
 #define RENEW_SYMBOL_SQL \
     "ON CONFLICT DO UPDATE SET template = excluded.template, demangled = excluded.demangled"
 
 /* The id of the analysis that was ended with this key, or 0. */
-int64_t rows_find_analysis(Database *database, Digest key, const char *analyser);
+int64_t rows_find_analysis(Store *store, Digest key, const char *analyser);
 
 /* An analysis is begun, given its modules and ended. One that ends with an unset key is never found again. */
-int64_t rows_begin_analysis(Database *database, const char *analyser, BlockShape block,
+int64_t rows_begin_analysis(Store *store, const char *analyser, BlockShape block,
                             const char *recorded_options);
-void rows_add_module(RowWriter *writer, int64_t analysis, const ModuleResult *module);
-void rows_end_analysis(Database *database, int64_t analysis, Digest key);
+void rows_add_module(Store *store, int64_t analysis, const ModuleResult *module);
+void rows_end_analysis(Store *store, int64_t analysis, Digest key);
 
 /* read_rows.c */
 

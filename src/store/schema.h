@@ -32,8 +32,7 @@ bool schema_create_if_missing(Database *database, const char *path);
 /* The format version of an open database, or 0 for an empty one. Fails if it is later than `newest`. */
 uint32_t schema_version(Database *database, uint32_t newest);
 
-/* In one transaction, creates the tables or runs the missing migrations, then updates the metrics and views.
- */
+/* Creates the tables or runs the missing migrations, and updates the metrics and views, atomically. */
 bool schema_upgrade(Database *database, EmbeddedFiles migrations);
 
 /* Gives a reader today's tables, metrics and views as temporary ones, where the database lacks any. */

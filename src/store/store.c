@@ -45,7 +45,6 @@ Store *store_open(const char *path, double wait_seconds)
     Store *store = g_new(Store, 1);
     Database *database = &store->database;
     *store = (Store){.database.wait_seconds = wait_seconds ? wait_seconds : DEFAULT_WAIT_SECONDS,
-                     .rows.database = database,
                      .path = path,
                      .lock = -1,
                      .commit_interval = COMMIT_INTERVAL_MICROSECONDS};
@@ -68,7 +67,6 @@ char *store_close(Store *store)
         close(store->lock);
     char *error = store->database.error;
     g_clear_pointer(&store->known_files, g_hash_table_unref);
-    arena_free(&store->rows.arena);
     arena_free(&store->arena);
     g_free(store);
     return error;

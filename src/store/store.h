@@ -5,14 +5,18 @@
    of a file or all the new ones. */
 #pragma once
 
-#include "store/rows.h"
+#include "base/diagnostic.h"
+#include "base/interner.h"
+#include "store/database.h"
 
 typedef struct {
     Database database; /* always in a transaction */
-    RowWriter rows;
     Arena arena;
     const char *path, *working_directory;
     Diagnostics diagnostics; /* for the user; a failure of the database itself is not among them */
+    Interner mnemonics;
+    IdVector mnemonic_ids;   /* the database's id for each id of the interner */
+    bool renews_symbols;     /* set if another analyser may have demangled the stored names differently */
     GHashTable *known_files; /* moves.c's table, or NULL until that needs it */
     int lock;                /* a file descriptor, or -1 */
     gint64 transaction_began, commit_interval; /* in microseconds */

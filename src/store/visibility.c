@@ -20,7 +20,6 @@ typedef struct {
     Arena arena;
     const char *path;
     VECTOR(RankedReading) readings; /* the highest first */
-    RankedReading *reading;         /* the one whose rows are being added */
     /* These map a module's key, or that and a function's name, to the first reading that has it. */
     GHashTable *modules, *functions;
     GHashTable *shown; /* maps a module's description to the StoredModule that got a row for it */
@@ -28,7 +27,7 @@ typedef struct {
 
 /* A module of one reading. */
 typedef struct {
-    const RankedReading *reading;
+    RankedReading *reading;
     int64_t placement, analysed;
     const char *source, *target;
     const char *key;         /* its place in the file, and its target */
@@ -75,8 +74,7 @@ static void find_readings(Visibility *visibility, const char *label)
     }
 }
 
-/* A reading that skipped the PTX and changed no figure ranks below the other current ones, which have more.
- */
+/* A reading that skipped the PTX and changed no figure has less to show than the other current ones. */
 static unsigned tier_of(const RankedReading *reading)
 {
     return reading->is_stale ? 2 : reading->stored.filters.switches & SELECT_NO_NEW_FIGURES ? 1 : 0;
@@ -88,13 +86,13 @@ static int compare_ranks(const void *left, const void *right)
     return tier_of(a) != tier_of(b) ? COMPARE(tier_of(a), tier_of(b)) : COMPARE(a->age, b->age);
 }
 
-/* True if a higher reading has claimed the key. Otherwise the current reading claims it. */
-static bool is_taken(const Visibility *visibility, GHashTable *owners, const char *key)
+/* True if a higher reading has claimed the key. Otherwise the module's reading claims it. */
+static bool is_taken(const StoredModule *module, GHashTable *owners, const char *key)
 {
     const RankedReading *owner = g_hash_table_lookup(owners, key);
     if (!owner)
-        g_hash_table_insert(owners, (void *)key, visibility->reading);
-    return owner && owner != visibility->reading;
+        g_hash_table_insert(owners, (void *)key, module->reading);
+    return owner && owner != module->reading;
 }
 
 /* True if `later` saw the whole file after it changed. What its filters take but it lacks has then gone. */
@@ -109,7 +107,7 @@ static bool has_left_file(const Visibility *visibility, const StoredModule *modu
                           const char *demangled)
 {
     VECTOR_EACH (later, visibility->readings)
-        if (outdates(later, visibility->reading) &&
+        if (outdates(later, module->reading) &&
             selection_takes_module(&later->stored.filters, module->source, module->target) &&
             (name ? selection_takes_function(&later->stored.filters, name, demangled)
                   : !later->stored.filters.kernel))
@@ -120,10 +118,10 @@ static bool has_left_file(const Visibility *visibility, const StoredModule *modu
 static bool is_module_replaced(const Visibility *visibility, const StoredModule *module)
 {
     const RankedReading *owner = g_hash_table_lookup(visibility->modules, module->key);
-    if (owner && owner != visibility->reading)
+    if (owner && owner != module->reading)
         return true;
-    if (visibility->reading->knows_filters && !visibility->reading->stored.filters.kernel)
-        g_hash_table_insert(visibility->modules, (void *)module->key, visibility->reading);
+    if (module->reading->knows_filters && !module->reading->stored.filters.kernel)
+        g_hash_table_insert(visibility->modules, (void *)module->key, module->reading);
     return has_left_file(visibility, module, NULL, NULL);
 }
 
@@ -132,12 +130,11 @@ static void mark_as_mixed(Database *database, int64_t module_id)
     DATABASE_RUN(database, "UPDATE module SET is_mixed = true WHERE id = ?", sql_integer(module_id));
 }
 
-/* Gives the module a row. Parts of a module from two readings share one, if they agree in all that it says.
- */
+/* Gives the module a row. Parts of a module from two readings share a row if it describes both. */
 static void show_module(Visibility *visibility, StoredModule *module)
 {
     const StoredModule *twin = g_hash_table_lookup(visibility->shown, module->description);
-    visibility->reading->shows_modules = true;
+    module->reading->shows_modules = true;
     if (twin && twin->reading != module->reading) {
         module->id = twin->id;
         mark_as_mixed(visibility->database, module->id);
@@ -156,13 +153,14 @@ static void show_module(Visibility *visibility, StoredModule *module)
 static void add_functions(Visibility *visibility, StoredModule *module)
 {
     bool hides_some = false;
-    g_auto(Rows) row = DATABASE_ROWS(visibility->database,
-                                     "SELECT r.id, s.name, s.demangled FROM result r JOIN symbol s ON s.id = "
-                                     "r.symbol_id WHERE r.analysed_id = ? ORDER BY r.id",
-                                     sql_integer(module->analysed));
+    g_auto(Rows) row =
+        DATABASE_ROWS(visibility->database,
+                      "SELECT r.id, s.name, s.demangled FROM result r "
+                      "JOIN symbol s ON s.id = r.symbol_id WHERE r.analysed_id = ? ORDER BY r.id",
+                      sql_integer(module->analysed));
     while (row_next(&row)) {
         const char *name = row_string(&row, 1);
-        if (is_taken(visibility, visibility->functions,
+        if (is_taken(module, visibility->functions,
                      arena_format(&visibility->arena, "%s %s", module->key, name)) ||
             has_left_file(visibility, module, name, row_string(&row, 2))) {
             hides_some = true;
@@ -179,19 +177,18 @@ static void add_functions(Visibility *visibility, StoredModule *module)
         show_module(visibility, module);
 }
 
-static StoredModule module_of_row(Visibility *visibility, const Rows *row)
+static StoredModule module_of_row(Visibility *visibility, RankedReading *reading, const Rows *row)
 {
     Arena *arena = &visibility->arena;
-    StoredModule module = {visibility->reading, row_integer(row, 0), row_integer(row, 1),
-                           .source = row_string(row, 2), .target = row_string(row, 3)};
+    StoredModule module = {reading, row_integer(row, 0), row_integer(row, 1), .source = row_string(row, 2),
+                           .target = row_string(row, 3)};
     const char *place = module.source + path_length_in_source(visibility->path, module.source);
     module.key = arena_format(arena, "%s %s", place, module.target ? module.target : "");
-    module.description =
-        arena_format(arena, "%s %d %s", module.key, visibility->reading->is_stale, row_string(row, 4));
+    module.description = arena_format(arena, "%s %d %s", module.key, reading->is_stale, row_string(row, 4));
     return module;
 }
 
-static void add_modules(Visibility *visibility)
+static void add_modules(Visibility *visibility, RankedReading *reading)
 {
     g_auto(Rows) row = DATABASE_ROWS(
         visibility->database,
@@ -199,9 +196,9 @@ static void add_modules(Visibility *visibility)
         "ptx_bytes, variant, ptxas_version, ptxas_options, counts_are_unconfirmed, analyser, ptx_id, "
         "block_x, block_y, block_z) FROM placement p JOIN analysis n ON n.id = p.analysis_id "
         "JOIN analysed_module a ON a.analysis_id = n.id WHERE p.file_id = ? ORDER BY p.ordinal, a.id",
-        sql_integer(visibility->reading->stored.id));
+        sql_integer(reading->stored.id));
     while (row_next(&row)) {
-        StoredModule module = module_of_row(visibility, &row);
+        StoredModule module = module_of_row(visibility, reading, &row);
         if (is_module_replaced(visibility, &module))
             continue;
         DATABASE_RUN(visibility->database, "UPDATE placement SET is_replaced = false WHERE id = ?",
@@ -244,8 +241,7 @@ static bool shows_errors(Database *database, const RankedReading *reading)
 }
 
 /* Frees the analyses of stale readings that show nothing. It works up from the lowest, since a higher reading
-   may be hiding rows below it. A whole reading keeps its row, to outdate older ones that a merge may bring.
- */
+   may be hiding rows below it. A whole reading keeps its row, to outdate any that a merge may bring. */
 static void empty_hidden_readings(Visibility *visibility)
 {
     while (visibility->readings.count) {
@@ -268,10 +264,8 @@ static void fill_rows(Visibility *visibility)
     g_autoptr(GHashTable) shown = visibility->shown = g_hash_table_new(g_str_hash, g_str_equal);
     VECTOR_EACH (reading, visibility->readings)
         clear_rows(visibility->database, sql_integer(reading->stored.id));
-    VECTOR_EACH (reading, visibility->readings) {
-        visibility->reading = reading;
-        add_modules(visibility);
-    }
+    VECTOR_EACH (reading, visibility->readings)
+        add_modules(visibility, reading);
     VECTOR_EACH (reading, visibility->readings)
         total_mixed_modules(visibility->database, sql_integer(reading->stored.id));
 }

@@ -20,18 +20,29 @@ typedef struct {
 } RowBuffer;
 
 #define FOUR_TIMES(row) row "," row "," row "," row
-/* OR FAIL spares SQLite a journal for undoing half a statement. A failure undoes the whole transaction. */
+/* Makes the statements for one row and for BATCH_ROWS of them. OR FAIL spares SQLite a journal for undoing
+ * half a statement. A failure undoes the whole transaction. */
 #define INSERTS(table, row)                                    \
     .insert_one = "INSERT OR FAIL INTO " table " VALUES " row, \
     .insert_batch = "INSERT OR FAIL INTO " table " VALUES " FOUR_TIMES(FOUR_TIMES(row "," row))
 
+static const RowBuffer no_blocks = {
+    INSERTS("block (line_offset, instructions, loop_depth, live_peak, divergent, reachable)",
+            "(?,?,?,?,?,?)"),
+    .columns = 6};
+static const RowBuffer no_mnemonic_counts = {INSERTS("mnemonic_count (mnemonic_id, count)", "(?,?)"),
+                                             .columns = 2};
+static const RowBuffer no_accesses = {
+    INSERTS("access (line_offset, bytes, loop_depth, form, figures, file, source_line)", "(?,?,?,?,?,?,?)"),
+    .columns = 7};
+
 typedef struct {
-    RowWriter *writer;
+    Store *store;
     Database *database;
     int64_t id; /* in analysed_module */
     RowBuffer blocks, mnemonic_counts, accesses;
     Arena arena;
-    IdVector mnemonic_totals; /* by the ids of the writer's interner */
+    IdVector mnemonic_totals; /* by the ids of the store's interner */
 } ModuleWriter;
 
 static void buffer_row(RowBuffer *buffer, Arena *arena, const uint32_t *row)
@@ -82,11 +93,11 @@ static void insert_rows(Database *database, const RowBuffer *buffer)
     insert_values(database, buffer->insert_one, buffer->values, rest, buffer->columns);
 }
 
-static int64_t symbol_id(const RowWriter *writer, Arena *scratch, const FunctionResult *function)
+static int64_t symbol_id(Store *store, Arena *scratch, const FunctionResult *function)
 {
-    Database *database = writer->database;
+    Database *database = &store->database;
     int64_t id = DATABASE_RUN(database, "SELECT id FROM symbol WHERE name = ?", sql_string(function->name));
-    if (id && !writer->renews_symbols)
+    if (id && !store->renews_symbols)
         return id;
     DATABASE_RUN(database,
                  "INSERT INTO symbol (template, name, demangled) VALUES (?, ?, ?) " RENEW_SYMBOL_SQL,
@@ -107,20 +118,20 @@ static int64_t remark_id(Database *database, const Finding *finding)
     return database_last_id(database);
 }
 
-/* Returns the mnemonic's id in the writer's interner. */
-static uint32_t intern_mnemonic(RowWriter *writer, const char *mnemonic)
+/* Returns the mnemonic's id in the store's interner. */
+static uint32_t intern_mnemonic(Store *store, const char *mnemonic)
 {
     Text text = text_of(mnemonic);
-    uint32_t index = interner_add_copy(&writer->mnemonics, &writer->arena, text);
-    if (index < writer->mnemonic_ids.count)
+    uint32_t index = interner_add_copy(&store->mnemonics, &store->arena, text);
+    if (index < store->mnemonic_ids.count)
         return index;
     SqlValue opcode = {SQL_TEXT, .text = text_slice(text, 0, text_find(text, 0, '.'))};
     int64_t id =
-        DATABASE_RUN(writer->database, "SELECT id FROM mnemonic WHERE mnemonic = ?", sql_string(mnemonic));
+        DATABASE_RUN(&store->database, "SELECT id FROM mnemonic WHERE mnemonic = ?", sql_string(mnemonic));
     if (!id)
-        id = DATABASE_INSERT(writer->database, "INSERT INTO mnemonic VALUES (NULL, ?, ?)",
+        id = DATABASE_INSERT(&store->database, "INSERT INTO mnemonic VALUES (NULL, ?, ?)",
                              sql_string(mnemonic), opcode);
-    VECTOR_PUSH(&writer->arena, writer->mnemonic_ids, (uint32_t)id);
+    VECTOR_PUSH(&store->arena, store->mnemonic_ids, (uint32_t)id);
     return index;
 }
 
@@ -157,12 +168,12 @@ static int64_t gather_blocks(ModuleWriter *module, const FunctionResult *functio
 static int64_t gather_mnemonics(ModuleWriter *module, const FunctionResult *function)
 {
     VECTOR_EACH (use, function->mnemonics) {
-        uint32_t index = intern_mnemonic(module->writer, use->mnemonic);
+        uint32_t index = intern_mnemonic(module->store, use->mnemonic);
         while (module->mnemonic_totals.count <= index)
             VECTOR_PUSH(&module->arena, module->mnemonic_totals, 0);
         module->mnemonic_totals.items[index] += use->count;
         buffer_row(&module->mnemonic_counts, &module->arena,
-                   (uint32_t[]){module->writer->mnemonic_ids.items[index], use->count});
+                   (uint32_t[]){module->store->mnemonic_ids.items[index], use->count});
     }
     return end_list(&module->mnemonic_counts, &module->arena, function->mnemonics.count);
 }
@@ -209,7 +220,7 @@ static int64_t add_result(ModuleWriter *module, const FunctionResult *function, 
     int64_t first_access = gather_accesses(module, function, access_files);
     SqlValue values[COLUMNS_BEFORE_METRICS + METRIC_COUNT] = {
         sql_integer(module->id),
-        sql_integer(symbol_id(module->writer, &module->arena, function)),
+        sql_integer(symbol_id(module->store, &module->arena, function)),
         sql_integer(first_block),
         sql_integer(first_block + (function->listing ? function->listing->blocks.count : 0)),
         sql_integer(first_count),
@@ -319,7 +330,7 @@ static void add_mnemonic_totals(ModuleWriter *module, int64_t analysis)
         if (module->mnemonic_totals.items[i])
             DATABASE_RUN(module->database, "INSERT INTO mnemonic_total VALUES (?, ?, ?, ?)",
                          sql_integer(analysis), sql_integer(module->id),
-                         sql_integer(module->writer->mnemonic_ids.items[i]),
+                         sql_integer(module->store->mnemonic_ids.items[i]),
                          sql_integer(module->mnemonic_totals.items[i]));
 }
 
@@ -350,26 +361,20 @@ static void find_first_ids(ModuleWriter *module)
     module->accesses.first_id = row_integer(&row, 2) + 1;
 }
 
-void rows_add_module(RowWriter *writer, int64_t analysis, const ModuleResult *result)
+void rows_add_module(Store *store, int64_t analysis, const ModuleResult *result)
 {
-    Database *database = writer->database;
+    Database *database = &store->database;
     add_diagnostics(database, analysis, result);
     if (!result->is_module)
         return;
     if (result->ptx.frame.data)
         add_ptx(database, analysis, &result->ptx);
-    ModuleWriter module = {
-        writer,
-        database,
-        insert_module(database, analysis, result),
-        {INSERTS("block (line_offset, instructions, loop_depth, live_peak, divergent, reachable)",
-                 "(?,?,?,?,?,?)"),
-         .columns = 6},
-        {INSERTS("mnemonic_count (mnemonic_id, count)", "(?,?)"), .columns = 2},
-        {INSERTS("access (line_offset, bytes, loop_depth, form, figures, file, source_line)",
-                 "(?,?,?,?,?,?,?)"),
-         .columns = 7},
-        .arena = {0}};
+    ModuleWriter module = {store,
+                           database,
+                           insert_module(database, analysis, result),
+                           .blocks = no_blocks,
+                           .mnemonic_counts = no_mnemonic_counts,
+                           .accesses = no_accesses};
     find_first_ids(&module);
     VECTOR_EACH (function, result->functions)
         add_function(&module, function);
@@ -380,24 +385,24 @@ void rows_add_module(RowWriter *writer, int64_t analysis, const ModuleResult *re
     arena_free(&module.arena);
 }
 
-int64_t rows_find_analysis(Database *database, Digest key, const char *analyser)
+int64_t rows_find_analysis(Store *store, Digest key, const char *analyser)
 {
-    return DATABASE_RUN(database, "SELECT id FROM analysis WHERE key = ? AND analyser = ?", sql_digest(&key),
-                        sql_string(analyser));
+    return DATABASE_RUN(&store->database, "SELECT id FROM analysis WHERE key = ? AND analyser = ?",
+                        sql_digest(&key), sql_string(analyser));
 }
 
-int64_t rows_begin_analysis(Database *database, const char *analyser, BlockShape block,
+int64_t rows_begin_analysis(Store *store, const char *analyser, BlockShape block,
                             const char *recorded_options)
 {
     return DATABASE_INSERT(
-        database,
+        &store->database,
         "INSERT INTO analysis (analyser, block_x, block_y, block_z, recorded_options) VALUES (?, ?, ?, ?, ?)",
         sql_string(analyser), sql_nonzero(block.x), sql_nonzero(block.y), sql_nonzero(block.z),
         sql_string(recorded_options));
 }
 
-void rows_end_analysis(Database *database, int64_t analysis, Digest key)
+void rows_end_analysis(Store *store, int64_t analysis, Digest key)
 {
-    DATABASE_RUN(database, "UPDATE analysis SET key = ? WHERE id = ?", sql_digest(&key),
+    DATABASE_RUN(&store->database, "UPDATE analysis SET key = ? WHERE id = ?", sql_digest(&key),
                  sql_integer(analysis));
 }

@@ -2,6 +2,7 @@
 #include <glib/gstdio.h>
 
 #include "store/readings.h"
+#include "store/rows.h"
 #include "store/schema.h"
 #include "testing.h"
 
@@ -85,9 +86,9 @@ static void add_module(Store *store, const char *file, uint32_t functions)
                     (Finding){"rule", SEVERITY_WARNING, i + 1, .message = "bad \xff"});
         VECTOR_PUSH(arena, module->functions, function);
     }
-    int64_t analysis = rows_begin_analysis(&store->database, "test", (BlockShape){0}, NULL);
-    rows_add_module(&store->rows, analysis, module);
-    rows_end_analysis(&store->database, analysis, (Digest){0});
+    int64_t analysis = rows_begin_analysis(store, "test", (BlockShape){0}, NULL);
+    rows_add_module(store, analysis, module);
+    rows_end_analysis(store, analysis, (Digest){0});
     Reading stored = {.label = "", .path = file, .version = digest_of(text_of(file)), .units = 1};
     VECTOR_PUSH(arena, stored.placements, (Placement){0, file, .analysis = analysis});
     readings_add(store, &stored);
