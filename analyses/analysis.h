@@ -11,13 +11,24 @@ typedef struct Locations Locations;
 typedef struct Pressure Pressure;
 typedef struct Reasons Reasons;
 
+/* A bit for each of a function's first parameters. */
+typedef uint64_t ParameterSet;
+
+/* What holds of a function because of the others that it calls, or that call it. */
+typedef struct {
+    ParameterSet uniform_parameters; /* those that every call makes uniform */
+    uint8_t sync_needs;              /* of its own instructions and its callees'; see analyses/lint/lint.h */
+    bool reads_tid_y_z;              /* it does, or some other part of a kernel that runs it does */
+} CallFacts;
+
 typedef struct {
     const Function *function;
     Launch launch;
-    ResultParts parts;      /* to build, with all their prerequisites */
-    FunctionResult *result; /* a step reads only what its prerequisites have written there */
-    Arena *scratch;         /* freed with the IR */
-    Arena *kept;            /* holds what the result points to */
+    const CallFacts *call_facts; /* for each of the module's functions; NULL if none is known */
+    ResultParts parts;           /* to build, with all their prerequisites */
+    FunctionResult *result;      /* a step reads only what its prerequisites have written there */
+    Arena *scratch;              /* freed with the IR */
+    Arena *kept;                 /* holds what the result points to */
 
     /* Each is computed when its own header's function first asks for it. */
     const Divergence *divergence;
@@ -39,6 +50,12 @@ void analyse_function(Analysis *analysis);
 
 /* Sets all the metrics of a producer to 0. */
 void start_sums(Analysis *analysis, ResultParts producer);
+
+/* `function` is an index among the module's functions, or NONE. */
+static inline CallFacts call_facts_of(const Analysis *analysis, uint32_t function)
+{
+    return analysis->call_facts && function != NONE ? analysis->call_facts[function] : (CallFacts){0};
+}
 
 static inline void set_metric(Analysis *analysis, Metric metric, double value)
 {

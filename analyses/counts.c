@@ -48,6 +48,7 @@ void report_counts(Analysis *analysis)
     VECTOR_EACH (tally, analysis->function->tallies) {
         add_tally(analysis->result->metrics, tally->operation, tally->count);
         analysis->result->uses_setmaxnreg |= tally->operation->opcode == OP_SETMAXNREG;
+        analysis->result->uses_alloca |= tally->operation->opcode == OP_ALLOCA;
     }
 }
 

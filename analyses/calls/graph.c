@@ -1,4 +1,4 @@
-/* The components are Tarjan's, found with an explicit stack. */
+/* Builds the call graph. Tarjan's algorithm finds the components, with an explicit stack. */
 #include "analyses/calls/graph.h"
 
 #include "base/interner.h"

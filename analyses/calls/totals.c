@@ -1,24 +1,16 @@
-/* Each reachable function counts once. A component with one caller is folded into that caller, so chains and
+/* Sums figures over each function and its callees.
+
+   Each reachable function counts once. A component with one caller is folded into that caller, so chains and
    trees take linear time. Only those with several callers need reachability, which is found for 64 at once.
  */
-#include "analyses/calls/totals.h"
-
 #include "analyses/calls/graph.h"
-#include "analyses/calls/variables.h"
 
-static const struct {
-    Metric own, total;
-} totalled[] = {
-    {METRIC_INSTRUCTIONS, METRIC_TOTAL_INSTRUCTIONS},
-    {METRIC_DIVERGENT_BRANCHES, METRIC_TOTAL_DIVERGENT_BRANCHES},
-    {METRIC_GLOBAL_LOADS, METRIC_TOTAL_GLOBAL_LOADS},
-    {METRIC_GLOBAL_STORES, METRIC_TOTAL_GLOBAL_STORES},
-    {METRIC_LOCAL_LOADS, METRIC_TOTAL_LOCAL_LOADS},
-    {METRIC_LOCAL_STORES, METRIC_TOTAL_LOCAL_STORES},
-    {METRIC_LOCAL_BYTES, METRIC_TOTAL_LOCAL_BYTES},
-    {METRIC_F64_OPS, METRIC_TOTAL_F64_OPS},
-    {METRIC_TENSOR_OPS, METRIC_TOTAL_TENSOR_OPS},
-};
+/* These totals are plain sums. Shared memory is not, since callees may name the same variable. */
+static const Metric totalled[] = {METRIC_TOTAL_INSTRUCTIONS, METRIC_TOTAL_DIVERGENT_BRANCHES,
+                                  METRIC_TOTAL_GLOBAL_LOADS, METRIC_TOTAL_GLOBAL_STORES,
+                                  METRIC_TOTAL_LOCAL_LOADS,  METRIC_TOTAL_LOCAL_STORES,
+                                  METRIC_TOTAL_LOCAL_BYTES,  METRIC_TOTAL_F64_OPS,
+                                  METRIC_TOTAL_TENSOR_OPS};
 
 enum {
     SUM_FUNCTIONS = G_N_ELEMENTS(totalled),
@@ -39,7 +31,7 @@ typedef struct {
     Sums sums;
     uint32_t depth;
     double tensor_columns; /* along the chain of calls that holds most */
-    bool recurses, is_damaged, uses_dynamic_shared;
+    bool recurses, is_damaged, uses_dynamic_shared, uses_alloca;
 } Reach;
 
 static void add_sums(Sums *sums, const Sums *more)
@@ -56,7 +48,7 @@ static bool is_analysed(const FunctionResult *function)
 static void add_own(Reach *reach, const FunctionResult *function, const IdVector *callees)
 {
     for (size_t at = 0; at < G_N_ELEMENTS(totalled); at++)
-        reach->sums.of[at] += function->metrics[totalled[at].own];
+        reach->sums.of[at] += function->metrics[metric_table[totalled[at]].own];
     for (size_t at = SUM_FUNCTIONS; at < SUM_COUNT; at++)
         reach->sums.of[at] += is_analysed(function) ? at == SUM_FUNCTIONS : UNKNOWN;
     reach->sums.of[SUM_DECLARED_SHARED] += function->metrics[METRIC_SHARED_BYTES];
@@ -72,6 +64,7 @@ static void add_own(Reach *reach, const FunctionResult *function, const IdVector
     }
     reach->is_damaged |= !is_analysed(function);
     reach->uses_dynamic_shared |= function->uses_dynamic_shared;
+    reach->uses_alloca |= function->uses_alloca;
 }
 
 static void fold_callees(const CallGraph *graph, Reach *reaches, uint32_t component)
@@ -87,6 +80,7 @@ static void fold_callees(const CallGraph *graph, Reach *reaches, uint32_t compon
         reach->recurses |= below->recurses;
         reach->is_damaged |= below->is_damaged;
         reach->uses_dynamic_shared |= below->uses_dynamic_shared;
+        reach->uses_alloca |= below->uses_alloca;
         if (!is_known(below->tensor_columns) || below->tensor_columns > columns_below)
             columns_below = below->tensor_columns;
     }
@@ -151,14 +145,16 @@ static void report_reach(FunctionResult *function, const Reach *reach)
     double *metrics = function->metrics;
     const double *sums = reach->sums.of;
     for (size_t at = 0; at < G_N_ELEMENTS(totalled); at++)
-        metrics[totalled[at].total] = sums[at];
+        metrics[totalled[at]] = sums[at];
     metrics[METRIC_REACHABLE_FUNCTIONS] = sums[SUM_FUNCTIONS] - 1;
     metrics[METRIC_INDIRECT_CALLS] = sums[SUM_INDIRECT];
     metrics[METRIC_UNRESOLVED_CALLS] = sums[SUM_UNRESOLVED];
     metrics[METRIC_CALL_DEPTH] = reach->recurses || reach->is_damaged ? UNKNOWN : reach->depth;
     metrics[METRIC_RECURSIVE] = reach->recurses ? 1 : reach->is_damaged ? UNKNOWN : 0;
     metrics[METRIC_TOTALS_ARE_PARTIAL] = reach->is_damaged || sums[SUM_INDIRECT] + sums[SUM_UNRESOLVED] > 0;
-    /* A callee with no body is the system's, or else leaves the kernel unlinked, which is said already. */
+    if (function->is_entry && (reach->recurses || reach->uses_alloca))
+        metrics[METRIC_STACK_IS_UNBOUNDED] = 1;
+    /* A callee with no body is either the driver's, or leaves the kernel marked as unlinked. */
     function->is_free_of_dynamic_shared |= !reach->uses_dynamic_shared && sums[SUM_INDIRECT] == 0;
 }
 

@@ -1,5 +1,6 @@
-/* Reachability is found for 64 variables at once, and only for those that some callee names. */
-#include "analyses/calls/variables.h"
+/* Finds the shared variables that each function reaches. Reachability is found for 64 variables at once, and
+ * only for those that some callee names. */
+#include "analyses/calls/graph.h"
 
 #include "base/interner.h"
 

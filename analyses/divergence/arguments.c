@@ -33,10 +33,9 @@ static Bitset find_escaped(const Analysis *analysis, Opcode opcode)
     return escaped;
 }
 
-static ParameterSet uniform_parameters(const Function *function)
+static ParameterSet uniform_parameters(const Analysis *analysis)
 {
-    const Module *module = function->module;
-    return module->uniform_parameters ? module->uniform_parameters[function_index(function)] : 0;
+    return call_facts_of(analysis, function_index(analysis->function)).uniform_parameters;
 }
 
 static bool is_uniform_parameter(const Analysis *analysis, const Variable *variable)
@@ -46,13 +45,13 @@ static bool is_uniform_parameter(const Analysis *analysis, const Variable *varia
         analysis->function->module->variables.items + header->first_variable + header->result_count;
     /* ISA 1.x also declares parameters in the body, and those lie elsewhere. */
     uintptr_t index = ((uintptr_t)variable - (uintptr_t)first) / sizeof *first;
-    return index < MOST_PARAMETERS && uniform_parameters(analysis->function) >> index & 1;
+    return index < MOST_PARAMETERS && uniform_parameters(analysis) >> index & 1;
 }
 
 void prove_by_callers(const Analysis *analysis, Bitset proven)
 {
     const Function *function = analysis->function;
-    if (!uniform_parameters(function))
+    if (!uniform_parameters(analysis))
         return;
     for (ValueId id = UNDEFINED_VALUE + 1;
          id < function->values.count && function->values.items[id].block == ENTRY_BLOCK; id++)
@@ -75,7 +74,7 @@ void prove_by_callers(const Analysis *analysis, Bitset proven)
 typedef struct {
     const Function *function;
     const Divergence *divergence;
-    Bitset divergent;      /* by variable: it may hold something that is not uniform */
+    Bitset divergent;   /* by variable: it may hold something that is not uniform */
     BlockId *stored_in; /* by variable: the block of its stores, or NONE */
 } Arguments;
 

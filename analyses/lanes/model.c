@@ -27,8 +27,7 @@ LaneModel *model_of(Analysis *analysis)
     model->warps[0] = warp_new(
         analysis, model->guess == GUESS_DOUBTFUL ? divergence_along_x(analysis) : divergence_of(analysis),
         WARP_AS_MODEL);
-    if (model->guess == GUESS_LIKELY &&
-        module_call_traits(function->module, function_index(function)).reads_tid_y_z)
+    if (model->guess == GUESS_LIKELY && call_facts_of(analysis, function_index(function)).reads_tid_y_z)
         model->guess = GUESS_DOUBTFUL;
     return analysis->lane_model = model;
 }

@@ -48,7 +48,7 @@ static unsigned needs_of(const Lint *lint, const Instruction *instruction)
         return own_sync_needs(instruction);
     const Operand *callee = instruction_callee(instruction);
     bool is_named = callee && callee->kind == OPERAND_FUNCTION;
-    return is_named ? module_call_traits(lint->function->module, callee->id).needs : 0;
+    return is_named ? call_facts_of(lint->analysis, callee->id).sync_needs : 0;
 }
 
 static const char *describe_instruction(Lint *lint, const Instruction *instruction)

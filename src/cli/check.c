@@ -101,8 +101,8 @@ static bool start_check(Check *check)
     policy_excuse_sections(&check->policy, pipeline->source ? check->old.records : check->old.left_out);
     /* --update needs all the PTX, and --kernel needs it to find what each kernel calls. */
     if (!settings->update && !pipeline->kernel)
-        pipeline->skim = skip_unchanged_code(&check->invocation->arena, &check->old, &check->policy,
-                                             pipeline->launch.block);
+        pipeline->ptx_skipper = skip_unchanged_code(&check->invocation->arena, &check->old, &check->policy,
+                                                    pipeline->launch.block);
     return true;
 }
 

@@ -93,7 +93,8 @@ static bool receive(ModuleResult *module, void *context)
     print_diagnostics(module->source, &module->diagnostics);
     reading->has_error |= diagnostics_have_error(&module->diagnostics);
     reading->modules += module->is_module;
-    reading->without_ptx += module->functions.count && !module->ptx_bytes && !invocation->pipeline.skim;
+    reading->without_ptx +=
+        module->functions.count && !module->ptx_bytes && !invocation->pipeline.ptx_skipper;
     reading->debug_modules += module->functions.count && is_debug_build(module, module->functions.items);
     reading->functions += module->functions.count;
     progress_update(&reading->progress, module->input_position, reading->functions);
@@ -154,9 +155,9 @@ static bool run_all(Reading *reading)
     StringVector files = {0};
     VECTOR(DatabaseInput) databases = {0};
     PipelineOptions options = invocation->pipeline;
-    /* Where there is a sieve, a database is being written, and none is read. */
+    /* Where there is a filter, a database is being written, and none is read. */
     for (const char *const *path = options.input.paths; *path; path++) {
-        DatabaseInput database = options.sieve ? (DatabaseInput){0} : database_input(invocation, *path);
+        DatabaseInput database = options.filter ? (DatabaseInput){0} : database_input(invocation, *path);
         if (database.path)
             VECTOR_PUSH(&invocation->arena, databases, database);
         else
@@ -182,8 +183,8 @@ Status read_inputs(Invocation *invocation, ModuleSink *sink, void *context)
     note_debug_builds(&reading);
     if (reading.has_error && !reading.modules)
         return STATUS_ERROR;
-    const Sieve *sieve = invocation->pipeline.sieve;
-    bool saw_all = is_whole && !reading.stopped && !(sieve && sieve->has_skipped);
+    const ModuleFilter *filter = invocation->pipeline.filter;
+    bool saw_all = is_whole && !reading.stopped && !(filter && filter->has_skipped);
     bool matched = !saw_all || check_filters_matched(&reading);
     return matched && !reading.has_error ? STATUS_DONE : STATUS_ERROR;
 }

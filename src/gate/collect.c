@@ -167,7 +167,7 @@ static NamedCount worst_spill_site(Arena *arena, SpillSites spills)
 static void copy_function(Arena *arena, Record *record, const FunctionResult *function)
 {
     record->is_entry = function->is_entry;
-    record->is_skimmed = function->is_skimmed;
+    record->is_ptx_skipped = function->is_ptx_skipped;
     record->linkage = function->linkage;
     record->over_budget = function->over_budget;
     record->block = function->launch.block;

@@ -62,7 +62,7 @@ static void merge_worst(Record *worst, const Record *other)
             worst->findings[severity][rule] =
                 MAX(worst->findings[severity][rule], other->findings[severity][rule]);
     worst->uses_setmaxnreg |= other->uses_setmaxnreg;
-    worst->is_skimmed |= other->is_skimmed;
+    worst->is_ptx_skipped |= other->is_ptx_skipped;
     worst->over_budget |= other->over_budget;
     worst->is_folded |= other->is_folded;
     worst->is_format_1 |= other->is_format_1;
@@ -109,7 +109,7 @@ static Record *find_later_stage(Merger *merger, const Record *copy)
     uint32_t *next = &merger->next_to_match[is_unlinked][has_summary(copy)];
     for (; *next < merger->kept.count && merger->kept.items[*next]->linkage != copy->linkage; ++*next) {
         Record *other = merger->kept.items[*next];
-        if ((is_unlinked || other->is_skimmed) && !(has_summary(other) && has_summary(copy)))
+        if ((is_unlinked || other->is_ptx_skipped) && !(has_summary(other) && has_summary(copy)))
             return other;
     }
     return NULL;

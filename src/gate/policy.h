@@ -88,5 +88,5 @@ static inline bool criteria_allow(const Criteria *criteria, Rule rule)
 
 /* Lets the pipeline skip the PTX of functions that pass because their machine code is unchanged. The result
    points to the baseline and the policy, which must not change during the run. */
-const Skim *skip_unchanged_code(Arena *arena, const Snapshot *baseline, const Policy *policy,
-                                BlockShape block);
+const PtxSkipper *skip_unchanged_code(Arena *arena, const Snapshot *baseline, const Policy *policy,
+                                      BlockShape block);

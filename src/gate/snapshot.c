@@ -35,7 +35,7 @@ bool are_comparable(const Record *old, const Record *new, Metric metric)
 {
     if (!is_known(old->metrics[metric]) || !is_known(new->metrics[metric]))
         return false;
-    if (new->is_skimmed && !is_measured_metric(metric))
+    if (new->is_ptx_skipped && !is_measured_metric(metric))
         return false;
     if (is_occupancy_metric(metric) &&
         old->metrics[METRIC_OCCUPANCY_BASIS] != new->metrics[METRIC_OCCUPANCY_BASIS])

@@ -51,7 +51,7 @@ typedef struct {
     uint64_t code;                /* a hash of its machine code; 0 if it is not known */
     bool is_entry;
     bool is_only_called; /* --kernel does not match it, but matches a function that reaches it */
-    bool is_skimmed;     /* its PTX was not analysed, so only the measured metrics can be compared */
+    bool is_ptx_skipped; /* its PTX was not analysed, so only the measured metrics can be compared */
     bool is_folded;      /* a device function that ptxas counted only as a part of its kernels */
     /* It is from a baseline of format 1, which holds the worst figures of all its namesakes, and counts
        findings without their severity. */

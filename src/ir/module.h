@@ -56,15 +56,6 @@ typedef struct {
     uint32_t function; /* among its functions, or NONE; the definition if there is one */
 } Symbol;
 
-/* A bit for each of a function's first parameters. */
-typedef uint64_t ParameterSet;
-
-/* What holds of a function because of the others that it calls, or that call it. */
-typedef struct {
-    uint8_t needs;      /* of its own instructions and its callees'; see analyses/lint/lint.h */
-    bool reads_tid_y_z; /* it does, or so does some other part of a kernel that runs it */
-} CallTraits;
-
 typedef struct {
     Text text;          /* the whole input, in which offsets count */
     const char *target; /* that it is analysed for, which need not be the one that it names; or NULL */
@@ -78,18 +69,10 @@ typedef struct {
     VECTOR(Symbol) symbols; /* by name */
     Interner file_indices;  /* the bytes of each file's index */
     VECTOR(const FileEntry *) files;
-    const CallTraits *call_traits; /* by function; NULL if no device function has any */
-    /* By function: the parameters that every call makes uniform. NULL if none is known to be. */
-    const ParameterSet *uniform_parameters;
 } Module;
 
 /* All NONE if the module does not declare the name. */
 Symbol module_find(const Module *module, Text name);
-
-static inline CallTraits module_call_traits(const Module *module, uint32_t function)
-{
-    return module->call_traits && function != NONE ? module->call_traits[function] : (CallTraits){0};
-}
 
 /* NULL if no .file has this index. */
 const FileEntry *module_file(const Module *module, uint32_t index);

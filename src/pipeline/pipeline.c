@@ -1,115 +1,152 @@
 /* Keeps a window of jobs running, and delivers each when it is the oldest. */
-#include "analyses/analysis.h"
-#include "pipeline/job.h"
-#include "pipeline/logged.h"
+#include "pipeline/steps.h"
 
-/* The window for each thread beyond the caller's. Memory is so bounded by the thread count and the largest
-   unit, whatever the number of inputs. */
+/* The window for each thread beyond the caller's. It bounds memory by the thread count and the largest unit,
+   whatever the number of inputs. */
 enum {
     JOBS_PER_THREAD = 32,
     WEIGHT_PER_THREAD = 48 << 20,
+    /* Listings take about three times the room of their text, so fewer units are in progress with them. */
+    LISTING_WEIGHT = 4,
 };
 
 typedef struct {
-    Run run;
+    Workers workers;
     ModuleSink *sink;
     void *context;
     GQueue window;
     size_t weight;
-    uint64_t started, delivered; /* counts of jobs, and so their tickets */
+    uint64_t started, delivered; /* counts of jobs */
 } Driver;
+
+Workers workers_start(const PipelineOptions *options)
+{
+    unsigned threads = MAX(1, options->jobs);
+    return (Workers){options, pool_new(threads), g_new0(Workspace, threads), false};
+}
+
+void workers_stop(Workers *workers)
+{
+    pool_free(workers->pool);
+    for (unsigned at = 0; at < MAX(1, workers->options->jobs); at++) {
+        parser_free(&workers->workspaces[at].parser);
+        arena_free(&workers->workspaces[at].scratch);
+        arena_free(&workers->workspaces[at].demangler.arena);
+    }
+    g_free(workers->workspaces);
+}
+
+static void finish_job(void *argument, unsigned worker)
+{
+    Job *job = argument;
+    join_unit(job, &job->workers->workspaces[worker]);
+    g_clear_pointer(&job->unit, input_unit_free);
+    job->done = true;
+}
+
+static void run_job(void *argument, unsigned worker)
+{
+    Job *job = argument;
+    Workspace *workspace = &job->workers->workspaces[worker];
+    if (!job->unit)
+        read_log_alone(job, workspace);
+    else if (!job->workers->abandoned)
+        read_unit(job, workspace);
+    analyse_unit(job, worker);
+}
+
+/* Takes over the unit, which is NULL for a log alone. */
+static void start_job(Driver *driver, InputUnit *unit)
+{
+    const PipelineOptions *options = driver->workers.options;
+    size_t factor = with_prerequisites(options->parts) & PART_LISTING ? LISTING_WEIGHT : 1;
+    Job *job = g_new(Job, 1);
+    *job = (Job){&driver->workers,
+                 options,
+                 unit,
+                 .unfinished_tasks = 1,
+                 .after_analysis = finish_job,
+                 .weight = unit ? factor * input_unit_weight(unit) : 0};
+    driver->started++;
+    driver->weight += job->weight;
+    g_queue_push_tail(&driver->window, job);
+    pool_submit(driver->workers.pool, run_job, job, false);
+}
 
 static void deliver_oldest(Driver *driver)
 {
+    Workers *workers = &driver->workers;
     Job *job = g_queue_pop_head(&driver->window);
-    pool_work_until(driver->run.pool, &job->done);
-    VECTOR_EACH (result, job->results) {
-        (*result)->ticket = driver->delivered;
-        (*result)->input_position = job->position;
-        if (driver->run.abandoned)
-            module_result_free(*result);
-        else if (!driver->sink(*result, driver->context))
-            driver->run.abandoned = true;
+    pool_work_until(workers->pool, &job->done);
+    VECTOR_EACH (plan, job->plans) {
+        ModuleResult *result = (*plan)->result;
+        result->unit_number = driver->delivered;
+        if (workers->abandoned)
+            module_result_free(result);
+        else if (!driver->sink(result, driver->context))
+            workers->abandoned = true;
     }
-    Sieve *sieve = driver->run.options->sieve;
-    if (sieve && !driver->run.abandoned)
-        sieve->delivered(sieve, driver->delivered);
+    ModuleFilter *filter = workers->options->filter;
+    if (filter && !workers->abandoned)
+        filter->delivered(filter, driver->delivered);
     driver->delivered++;
     driver->weight -= job->weight;
-    job_free(job);
+    arena_free(&job->arena);
+    g_free(job);
 }
 
 static bool must_deliver(Driver *driver)
 {
-    size_t other_threads = MAX(1, driver->run.options->jobs) - 1;
+    size_t other_threads = MAX(1, driver->workers.options->jobs) - 1;
     const Job *oldest = g_queue_peek_head(&driver->window);
     return oldest && (oldest->done || driver->window.length > other_threads * JOBS_PER_THREAD ||
                       driver->weight > other_threads * WEIGHT_PER_THREAD);
 }
 
-static bool passes_sieve(Driver *driver, const InputUnit *unit)
+static bool passes_filter(Driver *driver, const InputUnit *unit)
 {
-    Sieve *sieve = driver->run.options->sieve;
-    SieveVerdict verdict = SIEVE_ANALYSE;
-    while (sieve && !driver->run.abandoned &&
-           (verdict = sieve->judge(sieve, unit, driver->started)) == SIEVE_ASK_AGAIN)
+    ModuleFilter *filter = driver->workers.options->filter;
+    FilterVerdict verdict = FILTER_ANALYSE;
+    while (filter && !driver->workers.abandoned &&
+           (verdict = filter->decide(filter, unit, driver->started)) == FILTER_ASK_AGAIN)
         deliver_oldest(driver);
-    if (verdict == SIEVE_STOP)
-        driver->run.abandoned = true;
-    return verdict == SIEVE_ANALYSE;
-}
-
-static void start_job(Driver *driver, InputUnit *unit)
-{
-    Job *job = job_start(&driver->run, unit);
-    driver->started++;
-    driver->weight += job->weight;
-    g_queue_push_tail(&driver->window, job);
+    if (verdict == FILTER_STOP)
+        driver->workers.abandoned = true;
+    return verdict == FILTER_ANALYSE;
 }
 
 static bool take_unit(InputUnit *unit, void *context)
 {
     Driver *driver = context;
-    if (passes_sieve(driver, unit))
+    if (passes_filter(driver, unit))
         start_job(driver, unit);
     else
         input_unit_free(unit);
     while (must_deliver(driver))
         deliver_oldest(driver);
-    return !driver->run.abandoned;
+    return !driver->workers.abandoned;
 }
 
 /* With no other input, the logs count as one file of one unit. */
-static bool deliver_logs(const PipelineOptions *options, ModuleSink *sink, void *context)
+static void take_logs(Driver *driver, const PipelineOptions *options)
 {
-    const InputOptions *input = &options->input;
-    Sieve *sieve = options->sieve;
-    if (input->visit_file)
-        input->visit_file(&(InputFile){.path = options->log_source}, input->file_context);
-    if (!sieve || sieve->judge(sieve, &(InputUnit){.source = options->log_source}, 0) == SIEVE_ANALYSE)
-        logged_deliver(options, sink, context);
-    return true;
+    if (options->input.visit_file)
+        options->input.visit_file(&(InputFile){.path = options->log_source}, options->input.file_context);
+    if (passes_filter(driver, &(InputUnit){.source = options->log_source}))
+        start_job(driver, NULL);
 }
 
-bool pipeline_run(const PipelineOptions *asked, ModuleSink *sink, void *context)
+bool pipeline_run(const PipelineOptions *options, ModuleSink *sink, void *context)
 {
-    PipelineOptions completed = *asked;
-    completed.parts = with_prerequisites(asked->parts | PART_MEASURED);
-    const PipelineOptions *options = &completed;
-    if (options->log && !options->input.paths[0])
-        return deliver_logs(options, sink, context);
-    unsigned threads = MAX(1, options->jobs);
-    Driver driver = {.run = {options, pool_new(threads), g_new0(Workspace, threads), false},
-                     .sink = sink,
-                     .context = context};
+    Driver driver = {workers_start(options), sink, .context = context};
     InputOptions input = options->input;
     input.source = options->source;
-    input_walk(&input, take_unit, &driver);
+    if (options->log && !input.paths[0])
+        take_logs(&driver, options);
+    else
+        input_walk(&input, take_unit, &driver);
     while (driver.window.length)
         deliver_oldest(&driver);
-    pool_free(driver.run.pool);
-    for (unsigned at = 0; at < threads; at++)
-        workspace_free(&driver.run.workspaces[at]);
-    g_free(driver.run.workspaces);
-    return !driver.run.abandoned;
+    workers_stop(&driver.workers);
+    return !driver.workers.abandoned;
 }

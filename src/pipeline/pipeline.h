@@ -1,46 +1,82 @@
-/* Drives inputs through the analyses in parallel, and hands the results on in input order. */
+/* Runs inputs through the analyses in parallel, and delivers the results in input order. */
 #pragma once
 
-#include "analyses/occupancy/occupancy.h"
 #include "input/input.h"
 #include "input/ptxas/log.h"
 #include "input/ptxas/ptxas.h"
-#include "pipeline/sieve.h"
-#include "pipeline/skim.h"
 #include "results/results.h"
 
-/* Gives single kernels a launch of their own. */
+/* Gives single kernels a launch of their own. `find` is called on any thread. */
 typedef struct {
-    /* Called on any thread. */
     Launch (*find)(const void *context, const char *name, const char *target);
     const void *context;
 } KernelLaunches;
 
+typedef enum {
+    FILTER_ANALYSE,
+    FILTER_SKIP,
+    FILTER_ASK_AGAIN, /* once the oldest unit in progress has been delivered */
+    FILTER_STOP,
+} FilterVerdict;
+
+/* Lets a caller that remembers earlier runs choose which units are analysed. Both functions are called on the
+   caller's thread, in input order. The analysed units are numbered from 0. */
+typedef struct ModuleFilter {
+    FilterVerdict (*decide)(struct ModuleFilter *filter, const InputUnit *unit, uint64_t unit_number);
+    /* The sink has received all the modules of that unit, which may be none. */
+    void (*delivered)(struct ModuleFilter *filter, uint64_t unit_number);
+    bool has_skipped; /* it has skipped some code, so finding no module is not an error */
+} ModuleFilter;
+
+/* Lets a caller skip the PTX of functions whose measured counts are all that it needs. Both functions are
+   called on any thread. */
+typedef struct PtxSkipper {
+    /* The function has only its name, and its cubin's counts, bounds and code hash. */
+    bool (*can_skip)(const struct PtxSkipper *skipper, const char *target, const FunctionResult *function);
+    /* True if PTX for this target must be searched for functions that its cubin lacks. */
+    bool (*expects_unmeasured)(const struct PtxSkipper *skipper, const char *target);
+} PtxSkipper;
+
 typedef struct {
     InputOptions input;
-    unsigned jobs;      /* threads, the caller's included */
-    ResultParts parts;  /* what the caller shows */
-    const char *kernel; /* keeps the functions that name_matches(); NULL keeps all */
-    bool keeps_callees; /* of those functions too */
-    const char *target; /* keeps the modules for this target; NULL keeps all */
-    const char *source; /* keeps the modules whose source matches this glob; NULL keeps all */
-    Launch launch;      /* from the command line */
+    unsigned jobs;       /* threads, the caller's included */
+    ResultParts parts;   /* what the caller shows */
+    bool shows_findings; /* so a warning that a finding repeats is left out */
+
+    /* What to keep. NULL keeps everything. */
+    const char *kernel; /* a pattern for name_matches() */
+    bool keeps_callees; /* of the functions that match */
+    const char *target;
+    const char *source; /* a glob */
+    bool measured_only; /* analyses no PTX, and so keeps only the modules with measured counts */
+    ModuleFilter *filter;
+    const PtxSkipper *ptx_skipper;
+
+    Launch launch; /* from the command line */
     KernelLaunches launches;
-    const char *
-        *arches; /* each makes a module of every PTX; NULL ends the list, or stands for the PTX's own */
-    const Ptxas *ptxas;           /* assembles each module; or NULL */
-    const char *recorded_options; /* the ptxas options of PTX that comes from a database; or NULL */
-    const PtxasLog *log;          /* gives counts by name and target; or NULL */
-    const char *log_source;       /* what the log's modules are called where there is no other input */
-    bool measured_only;           /* analyses no PTX, and so keeps only the modules with measured counts */
-    bool shows_findings;          /* so a warning that a finding repeats is left out */
-    const Skim *skim;             /* or NULL */
-    Sieve *sieve;                 /* or NULL */
-    const ModuleResult *revived;  /* the module whose PTX this is, for pipeline/revive.h; or NULL */
+    /* Each target makes a module of every PTX. The list ends in NULL; without one, the PTX's own target
+     * holds. */
+    const char **arches;
+
+    /* Further sources of measured counts. Each may be NULL. */
+    const Ptxas *ptxas;           /* assembles each module */
+    const char *recorded_options; /* the ptxas options of PTX that comes from a database */
+    const PtxasLog *log;
+    const char *log_source; /* what to call the log in messages, and its modules if there is no other input */
 } PipelineOptions;
 
 /* Takes over the module, on the thread that called pipeline_run(). Returns false to end the run. */
 typedef bool ModuleSink(ModuleResult *module, void *context);
 
-/* False if the sink or the sieve ended the run. */
+/* False if the sink or the filter ended the run. */
 bool pipeline_run(const PipelineOptions *options, ModuleSink *sink, void *context);
+
+/* Analyses the PTX of a module from a database again, for the parts that a database does not keep. Each
+   function keeps its measured counts. `block` is the --block of the first analysis, which the options may
+   override. */
+void reanalyse_stored(const PipelineOptions *options, BlockShape block, ModuleResult *stored);
+
+/* Runs on a stored module's PTX as if that were a file, and uses none of its figures. False if the sink ended
+   the run. */
+bool pipeline_run_on_stored_ptx(const PipelineOptions *options, const ModuleResult *stored, ModuleSink *sink,
+                                void *context);

@@ -1,7 +1,5 @@
 #include "results/results.h"
 
-#include "results/names.h"
-
 const char *divergence_cause_name(DivergenceCause cause)
 {
     static const char *const names[] = {"thread_id", "atomic",    "load",      "call",       "parameter",
@@ -15,6 +13,22 @@ const char *access_kind_name(AccessKind kind)
     return names[kind];
 }
 
+Arena *shared_arena_new(void)
+{
+    return g_atomic_rc_box_new0(Arena);
+}
+
+static void clear_arena(void *arena)
+{
+    arena_free(arena);
+}
+
+void shared_arena_release(Arena *arena)
+{
+    if (arena)
+        g_atomic_rc_box_release_full(arena, clear_arena);
+}
+
 ModuleResult *module_result_new(const char *source)
 {
     ModuleResult *module = g_new0(ModuleResult, 1);
@@ -24,15 +38,11 @@ ModuleResult *module_result_new(const char *source)
 
 void module_result_free(ModuleResult *module)
 {
-    if (module)
-        arena_free(&module->arena);
+    if (!module)
+        return;
+    shared_arena_release(module->shared_arena);
+    arena_free(&module->arena);
     g_free(module);
-}
-
-FunctionResult function_result_named(Arena *arena, Text name, bool is_entry)
-{
-    const char *kept = arena_text(arena, name);
-    return function_result_of(kept, name_demangle(arena, kept), is_entry);
 }
 
 FunctionResult function_result_of(const char *name, const char *demangled, bool is_entry)

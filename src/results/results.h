@@ -34,17 +34,18 @@ typedef struct {
     const char *name;
     const char *demangled; /* the name itself if it is not mangled */
     bool is_entry;
-    bool damaged;       /* its text has an error, so the PTX metrics are unknown */
-    bool is_skimmed;    /* its PTX, if it has any, was passed over; see pipeline/skim.h */
-    uint32_t line;      /* of .entry or .func; 0 if there is no PTX */
-    uint32_t ptx_bytes; /* of its body */
-    uint64_t body_hash; /* PART_BODY_HASH: of its PTX body and its machine code; 0 if it has neither */
-    uint64_t code_hash; /* PART_CODE_HASH: of its machine code alone; 0 if it has none */
+    bool damaged;        /* its text has an error, so the PTX metrics are unknown */
+    bool is_ptx_skipped; /* see PtxSkipper in pipeline/pipeline.h */
+    uint32_t line;       /* of .entry or .func; 0 if there is no PTX */
+    uint32_t ptx_bytes;  /* of its body */
+    uint64_t body_hash;  /* PART_BODY_HASH: of its PTX body and its machine code; 0 if it has neither */
+    uint64_t code_hash;  /* PART_CODE_HASH: of its machine code alone; 0 if it has none */
     LaunchBounds bounds;
     Launch launch; /* that the analyses and the occupancy rest on */
     bool uses_dynamic_shared;
     bool is_free_of_dynamic_shared; /* it is known that neither it nor a callee uses any */
     bool uses_setmaxnreg;
+    bool uses_alloca;
     bool is_address_taken; /* looked for only in a module that calls through a pointer */
     bool is_debug;         /* its PTX is of a -G build; see is_debug_build() */
     double metrics[METRIC_COUNT];
@@ -86,7 +87,8 @@ typedef struct {
     const char *label;   /* that a database holds it under, or NULL */
     Toolchain toolchain;
     PackedPtx ptx;           /* PART_PACKED_PTX */
-    uint64_t ticket;         /* which of the run's analysed units it is from */
+    Arena *shared_arena;     /* holds that, for all the modules of one text; or NULL */
+    uint64_t unit_number;    /* which of the run's analysed units it is from */
     uint64_t input_position; /* about how many bytes of the input files lie before it */
     bool is_module;          /* false if this only carries diagnostics about an input */
     /* The measured counts are from a log, or from a cubin that only lies beside the PTX, and nothing proves
@@ -98,13 +100,16 @@ typedef struct {
     Diagnostics diagnostics;
 } ModuleResult;
 
+/* An arena with a count of references, for g_atomic_rc_box_acquire(). The last release frees it. */
+Arena *shared_arena_new(void);
+/* Accepts NULL. */
+void shared_arena_release(Arena *arena);
+
 ModuleResult *module_result_new(const char *source);
 void module_result_free(ModuleResult *module);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ModuleResult, module_result_free)
 
-/* A function of which only the name is known. */
-FunctionResult function_result_named(Arena *arena, Text name, bool is_entry);
-/* The same, for names that already last as long as the function. */
+/* A function of which only the name is known. The names are not copied. */
 FunctionResult function_result_of(const char *name, const char *demangled, bool is_entry);
 
 /* True if these options of ptxas, which may be NULL, leave the code to be linked. */

@@ -40,7 +40,7 @@ typedef struct {
 } PendingUnit;
 
 struct Indexer {
-    Sieve sieve; /* first, so that it converts back */
+    ModuleFilter filter; /* first, so that it converts back */
     Store *store;
     IndexOptions options;
     const PipelineOptions *pipeline;
@@ -208,7 +208,7 @@ static FileVerdict visit_file(const InputFile *input, void *context)
         return FILE_READ;
     }
     indexer->totals.files[FILE_UNCHANGED] += old.units > 0;
-    indexer->sieve.has_skipped |= old.units > 0;
+    indexer->filter.has_skipped |= old.units > 0;
     return old.units ? FILE_SKIP : FILE_SKIP_EMPTY;
 }
 
@@ -260,11 +260,11 @@ static void begin_unit(Indexer *indexer, uint64_t number, Digest key, const char
     file->pending_units++;
 }
 
-static SieveVerdict judge(Sieve *sieve, const InputUnit *unit, uint64_t ticket)
+static FilterVerdict decide(ModuleFilter *filter, const InputUnit *unit, uint64_t unit_number)
 {
-    Indexer *indexer = (Indexer *)sieve;
+    Indexer *indexer = (Indexer *)filter;
     if (must_stop(indexer))
-        return SIEVE_STOP;
+        return FILTER_STOP;
     Digest sample = unit_sample_digest(unit);
     Digest content = unit_content_digest(unit);
     bool is_ours = is_in_shard(indexer->options.shard, unit, sample);
@@ -273,26 +273,26 @@ static SieveVerdict judge(Sieve *sieve, const InputUnit *unit, uint64_t ticket)
     bool has_key = is_wanted && digest_is_set(indexer->options_digest);
     Digest key = has_key ? analysis_key(indexer->options_digest, content, unit) : (Digest){0};
     if (is_being_analysed(indexer, key))
-        return SIEVE_ASK_AGAIN;
+        return FILTER_ASK_AGAIN;
 
     int64_t ordinal = count_unit(indexer->current, unit, sample, content);
     int64_t known = has_key ? rows_find_analysis(indexer->store, key, analyser_identity) : 0;
     if (is_ours)
         place_unit(indexer->current, unit, ordinal, known);
     indexer->totals.reused += known != 0;
-    sieve->has_skipped |= known || !is_ours;
+    filter->has_skipped |= known || !is_ours;
     if (known || !is_wanted)
-        return SIEVE_SKIP;
-    begin_unit(indexer, ticket, key, unit->ptxas_options);
-    return SIEVE_ANALYSE;
+        return FILTER_SKIP;
+    begin_unit(indexer, unit_number, key, unit->ptxas_options);
+    return FILTER_ANALYSE;
 }
 
 /* Under --kernel the command line may still be holding the unit's modules back, so the unit ends later. */
-static void delivered(Sieve *sieve, uint64_t ticket)
+static void delivered(ModuleFilter *filter, uint64_t unit_number)
 {
-    Indexer *indexer = (Indexer *)sieve;
+    Indexer *indexer = (Indexer *)filter;
     if (!indexer->pipeline->kernel)
-        end_units_before(indexer, ticket + 1);
+        end_units_before(indexer, unit_number + 1);
 }
 
 static void add_module(Indexer *indexer, PendingUnit *unit, const ModuleResult *module)
@@ -320,7 +320,7 @@ bool indexer_take(ModuleResult *module, void *context)
         VECTOR_EACH (function, module->functions)
             indexer->has_exact_kernel |=
                 !indexer->shard && g_strcmp0(indexer->filters.kernel, function->name) == 0;
-        end_units_before(indexer, module->ticket);
+        end_units_before(indexer, module->unit_number);
         add_module(indexer, g_queue_peek_head(&indexer->units), module);
     }
     module_result_free(module);
@@ -343,7 +343,7 @@ Indexer *indexer_new(Store *store, IndexOptions options, PipelineOptions *pipeli
 {
     Indexer *indexer = g_new(Indexer, 1);
     options.label = options.label ? options.label : "";
-    *indexer = (Indexer){{.judge = judge, .delivered = delivered},
+    *indexer = (Indexer){{.decide = decide, .delivered = delivered},
                          store,
                          options,
                          pipeline,
@@ -361,7 +361,7 @@ Indexer *indexer_new(Store *store, IndexOptions options, PipelineOptions *pipeli
     follow_moved_folders(store, pipeline->input.paths);
     run_begin(store, options.label, pipeline->input.paths, indexer->scope);
     pipeline->parts = STORED_PARTS;
-    pipeline->sieve = &indexer->sieve;
+    pipeline->filter = &indexer->filter;
     pipeline->input.skipped = store_files(store);
     pipeline->input.visit_file = visit_file;
     pipeline->input.file_context = indexer;

@@ -1,6 +1,5 @@
 #include "store/load.h"
 
-#include "pipeline/revive.h"
 #include "store/rows.h"
 #include "store/schema.h"
 
@@ -30,7 +29,7 @@ ModuleResult *load_module(Database *database, int64_t module_id)
 static void reanalyse(Database *database, int64_t module_id, PipelineOptions options, ModuleResult *module)
 {
     BlockShape block = rows_read_analysis(database, module_id, module, &options.recorded_options);
-    pipeline_revive(&options, block, module);
+    reanalyse_stored(&options, block, module);
 }
 
 ModuleResult *load_function(Database *database, int64_t function_id, ResultParts parts)
@@ -67,7 +66,7 @@ static bool deliver_from_ptx(Loader *loader, int64_t id, ModuleResult *module)
         return true;
     loader->last_text = text;
     loader->last_label = module->label;
-    return pipeline_rerun(&options, module, deliver_with_label, loader);
+    return pipeline_run_on_stored_ptx(&options, module, deliver_with_label, loader);
 }
 
 static bool has_measured_counts(const ModuleResult *module)

@@ -4,7 +4,7 @@
 
 #include "../unit/both_lowerings.h"
 #include "input/walk.h"
-#include "pipeline/job.h"
+#include "pipeline/pipeline.h"
 #include "ptx/highlight.h"
 #include "ptx/print.h"
 #include "render/graph/cfg.h"
@@ -34,7 +34,7 @@ static void draw(const ModuleResult *module, const FunctionResult *function)
     g_assert(g_utf8_validate(dot, -1, NULL));
 }
 
-static void render(const ModuleResult *module)
+static bool render(ModuleResult *module, G_GNUC_UNUSED void *context)
 {
     VECTOR_EACH (function, module->functions) {
         if (function->listing)
@@ -47,31 +47,17 @@ static void render(const ModuleResult *module)
         g_assert(parsed);
         json_decref(parsed);
     }
-}
-
-static bool analyse_unit(InputUnit *unit, void *context)
-{
-    Run *run = context;
-    Job *job = job_start(run, unit);
-    pool_work_until(run->pool, &job->done);
-    VECTOR_EACH (result, job->results) {
-        render(*result);
-        module_result_free(*result);
-    }
-    job_free(job);
+    module_result_free(module);
     return true;
 }
 
-/* As a run does it, so that what is worked out across functions is reached too. */
 static void analyse(Text text, BlockShape block)
 {
-    PipelineOptions options = {.parts = ~0U, .launch = launch_of_block(block, LAUNCH_FROM_OPTION)};
-    Workspace workspace = {0};
-    Run run = {&options, pool_new(1), &workspace, false};
     g_autoptr(GBytes) bytes = g_bytes_new_static(text.data, text.length);
-    input_walk(&(InputOptions){(const char *[]){"input.ptx", NULL}, .content = bytes}, analyse_unit, &run);
-    pool_free(run.pool);
-    workspace_free(&workspace);
+    PipelineOptions options = {.input = {(const char *[]){"input.ptx", NULL}, .content = bytes},
+                               .parts = ~0U,
+                               .launch = launch_of_block(block, LAUNCH_FROM_OPTION)};
+    pipeline_run(&options, render, NULL);
 }
 
 /* Where a module with no .version starts, after a banner, depends on how its lines are broken. */

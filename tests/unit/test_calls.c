@@ -1,5 +1,5 @@
 /* Call totals against a plain search from every function, on random graphs. */
-#include "analyses/calls/totals.h"
+#include "analyses/calls/graph.h"
 #include "testing.h"
 
 static ModuleResult *module_of(uint32_t count)
@@ -7,7 +7,7 @@ static ModuleResult *module_of(uint32_t count)
     ModuleResult *module = module_result_new("test");
     for (uint32_t at = 0; at < count; at++) {
         const char *name = arena_format(&module->arena, "%u", at);
-        FunctionResult function = function_result_named(&module->arena, text_of(name), at % 3 == 0);
+        FunctionResult function = function_result_of(name, name, at % 3 == 0);
         function.metrics[METRIC_INSTRUCTIONS] = at + 1;
         VECTOR_PUSH(&module->arena, module->functions, function);
     }

@@ -1,7 +1,6 @@
 /* The region tree of any graph is a bounded nest of ranges whose totals add up, checked by brute force. */
 #include "model/generate.h"
 #include "model/trial.h"
-#include "pipeline/function.h"
 #include "render/graph/regions.h"
 #include "testing.h"
 
@@ -159,16 +158,10 @@ static FunctionResult analyse_body(Arena *arena, const char *body)
                                     ".reg .pred %%p; .reg .b32 %%r<4>;\nmov.u32 %%r0, %%tid.x;\n"
                                     "setp.eq.u32 %%p, %%r0, 0;\n%sret;\n}\n",
                                     body);
-    Workspace workspace = {0};
-    Harvest harvest = {0};
-    Modules modules = parse_modules(&workspace.parser, arena, text_of(text));
-    LoweredModule module = lower_module(arena, modules.items);
-    FunctionResult function = process_function(&(PipelineOptions){.parts = PART_LISTING}, &workspace, &module,
-                                               modules.items->tree.functions.items, &harvest);
-    assert_int_equal(harvest.diagnostics.count, 0);
-    arena_adopt(arena, &harvest.arena);
-    workspace_free(&workspace);
-    return function;
+    g_autoptr(ModuleResult) module = analyse_text(text, PART_LISTING, (BlockShape){0});
+    assert_int_equal(module->diagnostics.count, 0);
+    arena_adopt(arena, &module->arena);
+    return module->functions.items[0];
 }
 
 static void assert_folds_small(const GString *body)

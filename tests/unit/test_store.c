@@ -75,7 +75,8 @@ static void add_module(Store *store, const char *file, uint32_t functions)
     Arena *arena = &module->arena;
     module->is_module = true;
     for (uint32_t i = 0; i < functions; i++) {
-        FunctionResult function = function_result_named(arena, text_of(arena_format(arena, "f%u", i)), true);
+        const char *name = arena_format(arena, "f%u", i);
+        FunctionResult function = function_result_of(name, name, true);
         function.line = 1;
         uint32_t blocks = i % DISTINCT_LISTS;
         function.metrics[METRIC_BLOCKS] = blocks;

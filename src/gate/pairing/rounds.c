@@ -66,7 +66,7 @@ static const char *key_part(Arena *arena, Candidate *candidate, Round part)
     case IF_SUMMARISED:
         return has_summary(record) ? "" : NULL;
     case IF_SKIMMED_OR_OLD:
-        return record->is_skimmed || !record->source ? "" : NULL;
+        return record->is_ptx_skipped || !record->source ? "" : NULL;
     case IF_IN_USUAL_SECTION:
         return record->is_outside_usual_section ? NULL : "";
     default:

@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct {
-    Skim skim;
+    PtxSkipper skipper;
     const Snapshot *baseline;
     const Policy *policy;
     BlockShape block;
@@ -33,9 +33,9 @@ static const Record *find_unchanged(Records group, const FunctionResult *functio
 }
 
 /* A lambda is paired by its PTX, so it is always analysed. */
-static bool is_settled(const Skim *skim, const char *target, const FunctionResult *function)
+static bool can_skip(const PtxSkipper *skipper, const char *target, const FunctionResult *function)
 {
-    const UnchangedCode *unchanged = (const UnchangedCode *)skim;
+    const UnchangedCode *unchanged = (const UnchangedCode *)skipper;
     g_auto(Arena) scratch = {0};
     const char *name = name_stable(&scratch, function->name);
     Records group = snapshot_find(unchanged->baseline, name, target, NULL);
@@ -48,18 +48,18 @@ static bool is_settled(const Skim *skim, const char *target, const FunctionResul
     return passes_on_code_alone(&criteria, old) && !shapes_differ(old->block, block);
 }
 
-static bool expects_unmeasured(const Skim *skim, const char *target)
+static bool expects_unmeasured(const PtxSkipper *skipper, const char *target)
 {
-    return interner_find(&((const UnchangedCode *)skim)->unmeasured_targets, text_of(target)) != NONE;
+    return interner_find(&((const UnchangedCode *)skipper)->unmeasured_targets, text_of(target)) != NONE;
 }
 
-const Skim *skip_unchanged_code(Arena *arena, const Snapshot *baseline, const Policy *policy,
-                                BlockShape block)
+const PtxSkipper *skip_unchanged_code(Arena *arena, const Snapshot *baseline, const Policy *policy,
+                                      BlockShape block)
 {
     UnchangedCode *unchanged = ARENA_ARRAY(arena, UnchangedCode, 1);
-    *unchanged = (UnchangedCode){{is_settled, expects_unmeasured}, baseline, policy, .block = block};
+    *unchanged = (UnchangedCode){{can_skip, expects_unmeasured}, baseline, policy, .block = block};
     VECTOR_EACH (record, baseline->records)
         if ((*record)->target && !(*record)->code)
             interner_add(&unchanged->unmeasured_targets, arena, text_of((*record)->target));
-    return &unchanged->skim;
+    return &unchanged->skipper;
 }

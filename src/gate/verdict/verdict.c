@@ -1,6 +1,7 @@
 /* Judges one function. */
 #include "gate/verdict/verdict.h"
 
+#include "analyses/occupancy/occupancy.h"
 /* This is smaller than the step of any figure, and larger than the rounding error of a product. */
 #define SLACK 1e-9
 

@@ -9,7 +9,7 @@ typedef struct {
     bool is_entry;
     bool is_free_of_dynamic_shared; /* false where the cubin does not tell */
     bool uses_tensor_memory;
-    bool is_skimmed; /* the pipeline sets it */
+    bool is_ptx_skipped; /* the pipeline sets it */
     Linkage linkage;
     LaunchBounds bounds; /* max_registers is the cap in force, whatever set it; min_blocks is not recorded */
     uint64_t parameter_signature; /* the sum of parameter_signature() over a kernel's parameters */

@@ -2,21 +2,36 @@
 
 #include <stdio.h>
 
-#include "pipeline/function.h"
+#include "pipeline/pipeline.h"
 #include "testing.h"
 
-static void analyse(Trial *trial, Workspace *workspace, Harvest *harvest)
+static bool keep_module(ModuleResult *module, void *kept)
 {
-    PipelineOptions options = {.parts = PART_ALL_METRICS | PART_INSPECTION};
-    if (trial->program.hint == SHAPE_AS_OPTION)
-        options.launch = launch_of_block(trial->program.block, LAUNCH_FROM_OPTION);
-    Modules modules = parse_modules(&workspace->parser, trial->arena, text_of(trial->text));
-    assert_int_equal(modules.count, 1);
-    LoweredModule module = lower_module(trial->arena, modules.items);
-    trial->result =
-        process_function(&options, workspace, &module, modules.items->tree.functions.items, harvest);
-    if (harvest->diagnostics.count)
-        trial_fail(trial, NONE, "%s", harvest->diagnostics.items->message);
+    assert_null(*(ModuleResult **)kept);
+    *(ModuleResult **)kept = module;
+    return true;
+}
+
+ModuleResult *analyse_text(const char *text, ResultParts parts, BlockShape block)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new_static(text, strlen(text));
+    PipelineOptions options = {.input = {(const char *[]){"test.ptx", NULL}, .content = bytes},
+                               .parts = parts,
+                               .launch = launch_of_block(block, LAUNCH_FROM_OPTION)};
+    ModuleResult *module = NULL;
+    pipeline_run(&options, keep_module, &module);
+    assert_non_null(module);
+    return module;
+}
+
+static void analyse(Trial *trial)
+{
+    BlockShape block = trial->program.hint == SHAPE_AS_OPTION ? trial->program.block : (BlockShape){0};
+    g_autoptr(ModuleResult) module = analyse_text(trial->text, PART_ALL_METRICS | PART_INSPECTION, block);
+    if (module->diagnostics.count)
+        trial_fail(trial, NONE, "%s", module->diagnostics.items->message);
+    trial->result = module->functions.items[0];
+    arena_adopt(trial->arena, &module->arena);
     trial_expect(trial, NONE, "instructions", trial->result.metrics[METRIC_INSTRUCTIONS],
                  trial->program.steps.count);
 }
@@ -25,20 +40,16 @@ void run_trials(uint32_t count, ProgramGenerator *generate, Property *property, 
 {
     const char *factor = g_getenv("PTXSTAT_TRIALS");
     count *= factor ? g_ascii_strtoull(factor, NULL, 10) : 1;
-    Workspace workspace = {0};
     g_auto(Arena) arena = {0};
     for (uint32_t seed = 0; seed < count; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        Harvest harvest = {0};
         Trial trial = {.seed = seed, .arena = &arena, .random = random, .program = generate(&arena, random)};
         trial.text = program_print(&arena, &trial.program);
         trial.flow = flow_of(&arena, &trial.program);
-        analyse(&trial, &workspace, &harvest);
+        analyse(&trial);
         property(&trial, context);
-        arena_free(&harvest.arena);
         arena_reset(&arena);
     }
-    workspace_free(&workspace);
 }
 
 void trial_fail(const Trial *trial, uint32_t step, const char *format, ...)

@@ -29,3 +29,6 @@ void trial_expect(const Trial *trial, uint32_t step, const char *what, double ac
 
 /* Fails if the step was called uniform, and its results or its direction differ between the threads. */
 void trial_check_uniform(const Trial *trial, const Machine *machine, const Event *event);
+
+/* Runs the pipeline on a text that holds one module. */
+ModuleResult *analyse_text(const char *text, ResultParts parts, BlockShape block);

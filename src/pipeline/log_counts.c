@@ -1,12 +1,5 @@
-#include "pipeline/logged.h"
-
-#include "analyses/lint/lint.h"
-#include "base/target.h"
-#include "input/cubin/cubin.h"
-#include "input/input.h"
-#include "pipeline/measured.h"
-#include "pipeline/stack.h"
-#include "results/names.h"
+/* Applies the counts that ptxas printed, in our own run or in a saved log. The call totals must be known. */
+#include "pipeline/steps.h"
 
 static const Metric metric_of[LOGGED_COUNT] = {
     [LOGGED_REGISTERS] = METRIC_REGISTERS,
@@ -31,21 +24,9 @@ typedef enum {
 typedef struct {
     ModuleResult *module;
     const PtxasLog *log;
-    uint32_t first_line;    /* of the PTX that ptxas read; 0 if that is not at hand */
-    bool needs_other_files; /* it declares a function that neither it nor the system has */
-} Join;
-
-static bool needs_other_files(const LoweredModule *part)
-{
-    VECTOR_EACH (function, part->syntax->tree.functions) {
-        g_autofree char *name =
-            function->is_defined ? NULL : g_strndup(function->name.data, function->name.length);
-        if (name && !is_system_call(name) &&
-            !part->syntax->tree.functions.items[module_find(&part->ir, function->name).function].is_defined)
-            return true;
-    }
-    return false;
-}
+    uint32_t first_line; /* of the PTX that ptxas read; 0 if that is not at hand */
+    bool needs_other_files;
+} LogJoin;
 
 static void copy_figures(FunctionResult *function, const LoggedFunction *record, LoggedFigure first)
 {
@@ -55,7 +36,7 @@ static void copy_figures(FunctionResult *function, const LoggedFunction *record,
 }
 
 /* A note on setmaxnreg names no function, so the log gives it to every kernel of its file. */
-static void copy_notes(const Join *join, FunctionResult *function, const LoggedFunction *record)
+static void copy_notes(const LogJoin *join, FunctionResult *function, const LoggedFunction *record)
 {
     Arena *arena = &join->module->arena;
     bool lacks_setmaxnreg = is_known(function->metrics[METRIC_INSTRUCTIONS]) && !function->uses_setmaxnreg &&
@@ -67,7 +48,8 @@ static void copy_notes(const Join *join, FunctionResult *function, const LoggedF
                                     note->line && join->first_line ? note->line + join->first_line - 1 : 0});
 }
 
-/* The tools print a figure even where the stack has no bound. PTX that has every callee tells that better. */
+/* The tools print a figure even where the stack has no bound. If the PTX has every callee, it decides that
+ * instead. */
 static void judge_stack(FunctionResult *kernel, const LoggedFunction *assembled, const LoggedFunction *linked)
 {
     double *metrics = kernel->metrics;
@@ -81,7 +63,7 @@ static void judge_stack(FunctionResult *kernel, const LoggedFunction *assembled,
         metrics[METRIC_TOTAL_FRAME_BYTES] = metrics[METRIC_FRAME_BYTES] + assembled->callee_frame_bytes;
 }
 
-static void take_counts(const Join *join, FunctionResult *function, const LoggedFunction *assembled,
+static void take_counts(const LogJoin *join, FunctionResult *function, const LoggedFunction *assembled,
                         const LoggedFunction *linked)
 {
     double *metrics = function->metrics;
@@ -98,24 +80,24 @@ static void take_counts(const Join *join, FunctionResult *function, const Logged
         judge_stack(function, assembled, linked);
 }
 
-/* A cubin's frame for a kernel takes in the callees that were copied into it, as the log's stack does. */
+/* A cubin's frame for a kernel includes the callees that were copied into it, as the log's stack does. */
 static bool frames_differ(const FunctionResult *function, const LoggedFunction *record)
 {
     double frame = function->metrics[METRIC_FRAME_BYTES];
     return frame < record->figures[LOGGED_FRAME] || frame > record->figures[LOGGED_STACK];
 }
 
-/* The linker raises a function's counts to its callees', so for one that calls, only a fall shows another
-   build. */
+/* The linker raises a function's counts to those of its callees. So if it has calls, only a cubin count that
+   is below the log's shows that they are of different builds. */
 static bool is_stale(const FunctionResult *function, const LoggedFunction *record)
 {
-    static const LoggedFigure telling[] = {LOGGED_REGISTERS, LOGGED_BARRIERS};
+    static const LoggedFigure compared[] = {LOGGED_REGISTERS, LOGGED_BARRIERS};
     if (!is_known(function->metrics[METRIC_REGISTERS]))
         return false;
     bool is_alone = !record->has_separate_callees && function->metrics[METRIC_CALLS] == 0;
-    for (size_t at = 0; at < G_N_ELEMENTS(telling); at++) {
-        double logged = record->figures[telling[at]];
-        double measured = function->metrics[metric_of[telling[at]]];
+    for (size_t at = 0; at < G_N_ELEMENTS(compared); at++) {
+        double logged = record->figures[compared[at]];
+        double measured = function->metrics[metric_of[compared[at]]];
         if (logged > measured || (logged < measured && is_alone))
             return true;
     }
@@ -133,7 +115,7 @@ static const FunctionResult *find_stale(const ModuleResult *module, const PtxasL
     return NULL;
 }
 
-static Gap join_function(const Join *join, FunctionResult *function)
+static Gap join_function(const LogJoin *join, FunctionResult *function)
 {
     const char *target = join->module->target;
     const LoggedFunction *assembled = ptxas_log_find(join->log, function->name, target, false);
@@ -151,8 +133,9 @@ static Gap join_function(const Join *join, FunctionResult *function)
     return is_known(function->metrics[METRIC_REGISTERS]) ? GAP_NONE : GAP_ABSENT;
 }
 
-void logged_join(ModuleResult *module, const PtxasLog *log, ModuleParts parts)
+void apply_log(ModulePlan *plan, const PtxasLog *log)
 {
+    ModuleResult *module = plan->result;
     static const char *const reasons[] = {
         [GAP_ABSENT] = "has no counts",
         [GAP_GARBLED] =
@@ -167,9 +150,10 @@ void logged_join(ModuleResult *module, const PtxasLog *log, ModuleParts parts)
                  stale->name, module->target ? module->target : "any target");
         return;
     }
-    Join join = {module, log, .first_line = parts.count == 1 ? parts.items[0]->syntax->extent.line : 0};
-    VECTOR_EACH (part, parts)
-        join.needs_other_files |= needs_other_files(*part);
+    LogJoin join = {module, log,
+                    .first_line = plan->ptx.count == 1 ? plan->ptx.items[0]->module.syntax->extent.line : 0};
+    VECTOR_EACH (part, plan->ptx)
+        join.needs_other_files |= needs_other_files(&(*part)->module);
     uint32_t counts[GAP_COUNT] = {0};
     const char *firsts[GAP_COUNT] = {0};
     VECTOR_EACH (function, module->functions) {
@@ -185,76 +169,4 @@ void logged_join(ModuleResult *module, const PtxasLog *log, ModuleParts parts)
                      module->target ? module->target : "any target");
     if (!module->toolchain.version)
         module->toolchain.version = arena_string(&module->arena, log->version);
-}
-
-static void add_once(Targets *targets, Arena *arena, const char *target)
-{
-    VECTOR_EACH (known, *targets)
-        if (g_strcmp0(*known, target) == 0)
-            return;
-    VECTOR_PUSH(arena, *targets, target);
-}
-
-Targets logged_targets(const PtxasLog *log, const ModuleSyntax *syntax, Arena *arena)
-{
-    Targets targets = {0};
-    uint64_t own = syntax->target.length ? target_number(arena_text(arena, syntax->target)) : 0;
-    VECTOR_EACH (function, syntax->tree.functions) {
-        LoggedFunctions records =
-            function->is_entry ? ptxas_log_named(log, function->name) : (LoggedFunctions){0};
-        VECTOR_EACH (record, records) {
-            uint64_t number = target_number((*record)->target);
-            if (number && number == own)
-                return (Targets){0};
-            if (number > own)
-                add_once(&targets, arena, (*record)->target);
-        }
-    }
-    return targets;
-}
-
-/* What the linker says of a kernel, and notes with no target, join the kernel's other record if it has one.
- */
-static bool needs_own_row(const PtxasLog *log, const LoggedFunction *record)
-{
-    if (record->target)
-        return !record->is_from_linker || !ptxas_log_find(log, record->name, record->target, false);
-    return ptxas_log_named(log, text_of(record->name)).items[0] == record;
-}
-
-static ModuleResult *module_of_target(const PipelineOptions *options, const char *target)
-{
-    ModuleResult *module = module_result_new(options->log_source);
-    module->is_module = true;
-    module->target = arena_string(&module->arena, target);
-    VECTOR_EACH (record, options->log->records) {
-        if (g_strcmp0((*record)->target, target) != 0 || !needs_own_row(options->log, *record))
-            continue;
-        FunctionResult function =
-            function_result_named(&module->arena, text_of((*record)->name), (*record)->is_entry);
-        if (function.is_entry)
-            function.launch = launch_for(options, target, function.name, function.bounds);
-        if (!options->kernel || name_matches(options->kernel, function.name, function.demangled))
-            VECTOR_PUSH(&module->arena, module->functions, function);
-    }
-    logged_join(module, options->log, (ModuleParts){0});
-    stack_settle(module);
-    measured_add_launch(module, &(TritonLaunch){0}, options);
-    if (options->parts & PART_FINDINGS)
-        lint_measured(module);
-    return module;
-}
-
-void logged_deliver(const PipelineOptions *options, ModuleSink *sink, void *context)
-{
-    g_auto(Arena) scratch = {0};
-    Targets targets = {0};
-    VECTOR_EACH (record, options->log->records)
-        if (needs_own_row(options->log, *record) &&
-            input_target_matches(options->target, (*record)->target) &&
-            input_source_matches(options->source, options->log_source))
-            add_once(&targets, &scratch, (*record)->target);
-    VECTOR_EACH (target, targets)
-        if (!sink(module_of_target(options, *target), context))
-            return;
 }

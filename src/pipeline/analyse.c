@@ -1,0 +1,235 @@
+/* The second step. Every body is analysed once with no knowledge of the others, and leaves a summary of its
+   calls. The few functions whose results then change with the call facts are analysed a second time. */
+#include "input/packed_ptx.h"
+#include "pipeline/steps.h"
+
+/* Large enough that the pool's lock costs nothing, and small enough to share out one module evenly. */
+enum {
+    BATCH_BYTES = 256 << 10
+};
+
+static Launch launch_of_body(const PtxPart *part, const FunctionResult *function)
+{
+    Launch launch = launch_of(part->plan, function->name, function->bounds);
+    /* Any kernel may call a device function, so --block holds for it only if no kernel requires a shape. */
+    bool is_doubtful =
+        !function->is_entry && part->module.ir.requires_shapes && launch.block_source == LAUNCH_FROM_OPTION;
+    return is_doubtful ? (Launch){0} : launch;
+}
+
+/* Returns false if the body cannot be analysed. Its diagnostics then say why. */
+static bool connect_body(LoweredBody *body, Arena *scratch)
+{
+    Function *function = body->function;
+    if (!function || function->header->damaged)
+        return false;
+    const char *refusal = function_connect(scratch, function);
+    if (refusal)
+        diagnose_at(&body->tree.diagnostics, scratch, SEVERITY_ERROR, function->module->text,
+                    function->header->place, "%s", refusal);
+    return !refusal;
+}
+
+static void analyse_body(Batch *batch, uint32_t index, ResultParts parts, Workspace *workspace,
+                         FunctionResult *result)
+{
+    PtxPart *part = batch->part;
+    Arena *scratch = &workspace->scratch;
+    LoweredBody body =
+        lower_body(&workspace->parser, scratch, &part->module, &part->module.ir.functions.items[index]);
+    result->damaged = !connect_body(&body, scratch);
+    result->is_debug = !result->damaged && part->module.ir.is_debug;
+    if (!result->damaged)
+        result->bounds = body.function->bounds;
+    result->launch = launch_of_body(part, result);
+    diagnostics_append(&batch->diagnostics, &batch->arena, &body.tree.diagnostics);
+    Analysis analysis = {.function = body.function,
+                         .launch = result->launch,
+                         .call_facts = part->call_facts,
+                         .parts = parts,
+                         .result = result,
+                         .scratch = scratch,
+                         .kept = &batch->arena};
+    if (!result->damaged) {
+        if (!part->plan->job->options->shows_findings)
+            diagnostics_append(&batch->diagnostics, &batch->arena, &body.unknowns);
+        if (parts & PART_FINDINGS)
+            list_defects(scratch, &part->module, &body);
+        if (parts & PART_LISTING)
+            list_instruction_texts(&workspace->parser, scratch, body.function);
+        analyse_function(&analysis);
+    }
+    if (part->summaries && !part->call_facts)
+        part->summaries[index] =
+            summarise_calls(part, index, &body, result->damaged ? NULL : &analysis, &batch->arena);
+    arena_reset(scratch);
+}
+
+static FunctionResult start_result(const FunctionHeader *header, Arena *arena, Demangler *demangler)
+{
+    const char *name = arena_text(arena, header->name);
+    FunctionResult result = function_result_of(name, demangler_run(demangler, arena, name), header->is_entry);
+    result.line = header->place.line;
+    result.ptx_bytes = header->body.end - header->body.begin;
+    result.bounds = header->bounds;
+    result.damaged = header->damaged;
+    return result;
+}
+
+static void analyse_definition(Batch *batch, uint32_t index, ResultParts parts, Workspace *workspace,
+                               FunctionResult *result)
+{
+    if (result->ptx_bytes && !batch->part->plan->job->options->measured_only)
+        analyse_body(batch, index, parts, workspace, result);
+    else
+        result->launch = launch_of_body(batch->part, result);
+}
+
+/* Its diagnostics are dropped, like those of all that --kernel leaves out. */
+FunctionResult analyse_callee(PtxPart *part, uint32_t function, Workspace *workspace)
+{
+    ModulePlan *plan = part->plan;
+    ResultParts parts =
+        plan->job->options->keeps_callees ? plan->parts : plan->parts & with_prerequisites(PART_ESTIMATE);
+    Batch batch = {part, .arena = plan->result->arena};
+    FunctionResult result =
+        start_result(&part->module.ir.functions.items[function], &batch.arena, &workspace->demangler);
+    analyse_definition(&batch, function, parts, workspace, &result);
+    plan->result->arena = batch.arena;
+    return result;
+}
+
+CallSummary summarise_alone(PtxPart *part, uint32_t function, Workspace *workspace)
+{
+    Arena *scratch = &workspace->scratch;
+    const FunctionHeader *header = &part->module.ir.functions.items[function];
+    LoweredBody body = lower_body(&workspace->parser, scratch, &part->module, header);
+    bool is_connected = connect_body(&body, scratch);
+    FunctionResult result = {arena_text(scratch, header->name), .is_entry = header->is_entry,
+                             .bounds = is_connected ? body.function->bounds : header->bounds};
+    Analysis analysis = {.function = body.function,
+                         .launch = launch_of_body(part, &result),
+                         .call_facts = part->call_facts,
+                         .result = &result,
+                         .scratch = scratch,
+                         .kept = scratch};
+    CallSummary summary =
+        summarise_calls(part, function, &body, is_connected ? &analysis : NULL, &part->plan->job->arena);
+    arena_reset(scratch);
+    return summary;
+}
+
+/* Tasks of a job go before other units, so that few units are in memory at once. */
+static void start_task(Job *job, Task *task, void *argument)
+{
+    job->unfinished_tasks++;
+    pool_submit(job->workers->pool, task, argument, true);
+}
+
+static void end_task(Job *job, unsigned worker)
+{
+    if (atomic_fetch_sub(&job->unfinished_tasks, 1) == 1)
+        job->next_step(job, worker);
+}
+
+static void run_batch(void *argument, unsigned worker)
+{
+    Batch *batch = argument;
+    PtxPart *part = batch->part;
+    Job *job = part->plan->job;
+    Workspace *workspace = &job->workers->workspaces[worker];
+    for (uint32_t at = 0; at < batch->functions.count && !job->workers->abandoned; at++) {
+        uint32_t index = batch->functions.items[at];
+        FunctionResult *result = &part->results[index];
+        *result = start_result(&part->module.ir.functions.items[index], &batch->arena, &workspace->demangler);
+        if (is_kept(job->options, result))
+            analyse_definition(batch, index, part->plan->parts, workspace, result);
+        else
+            result->name = NULL;
+    }
+    /* A second analysis only repeats the diagnostics of the first. */
+    if (part->call_facts)
+        batch->diagnostics.count = 0;
+    end_task(job, worker);
+}
+
+static void start_batches(PtxPart *part, IdVector functions)
+{
+    Job *job = part->plan->job;
+    uint32_t first = part->batches.count;
+    size_t bytes = BATCH_BYTES;
+    VECTOR_EACH (function, functions) {
+        if (bytes >= BATCH_BYTES) {
+            VECTOR_PUSH(&job->arena, part->batches, (Batch){part, .functions = {function, 0}});
+            bytes = 0;
+        }
+        VECTOR_LAST(part->batches).functions.count++;
+        bytes += body_text(job->text, &part->module.ir.functions.items[*function]).length;
+    }
+    /* The task that is submitted last runs first. */
+    for (uint32_t at = part->batches.count; at-- > first;)
+        start_task(job, run_batch, &part->batches.items[at]);
+}
+
+static void run_ptxas(void *argument, unsigned worker)
+{
+    ModulePlan *plan = argument;
+    if (!plan->job->workers->abandoned)
+        assemble_module(plan);
+    end_task(plan->job, worker);
+}
+
+static void pack_ptx(void *argument, unsigned worker)
+{
+    Job *job = argument;
+    job->packed_arena = shared_arena_new();
+    job->packed = packed_ptx_of(job->packed_arena, job->text);
+    end_task(job, worker);
+}
+
+void start_packing(Job *job)
+{
+    start_task(job, pack_ptx, job);
+}
+
+/* False if the analysed functions are all kernels that call nothing, as is usual under --kernel. */
+static bool involves_calls(const ModulePlan *plan)
+{
+    VECTOR_EACH (part, plan->ptx) {
+        VECTOR_EACH (function, (*part)->definitions) {
+            const FunctionResult *result = &(*part)->results[*function];
+            bool names_function = (*part)->summaries && (*part)->summaries[*function].references.count;
+            if (result->name && (!result->is_entry || result->calls.count || names_function))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void apply_call_facts(void *argument, unsigned worker)
+{
+    Job *job = argument;
+    job->unfinished_tasks = 1;
+    job->next_step = job->after_analysis;
+    VECTOR_EACH (plan, job->plans) {
+        if (job->workers->abandoned || job->options->measured_only || !involves_calls(*plan))
+            continue;
+        VECTOR_EACH (part, (*plan)->ptx)
+            if ((*part)->summaries)
+                start_batches(*part, find_call_facts(*part, &job->workers->workspaces[worker]));
+    }
+    end_task(job, worker);
+}
+
+void analyse_unit(Job *job, unsigned worker)
+{
+    job->next_step = apply_call_facts;
+    VECTOR_EACH (plan, job->plans) {
+        VECTOR_EACH (part, (*plan)->ptx)
+            start_batches(*part, (*part)->definitions);
+        /* The parts of a linked cubin cannot be assembled one by one. */
+        if (job->options->ptxas && (*plan)->ptx.count == 1)
+            start_task(job, run_ptxas, *plan);
+    }
+    end_task(job, worker);
+}

@@ -1,0 +1,59 @@
+/* Runs ptxas on one module, and reads the cubin and the log that it makes. */
+#include "pipeline/steps.h"
+
+static bool has_wanted_function(const ModuleSyntax *syntax, const char *pattern)
+{
+    g_auto(Arena) scratch = {0};
+    VECTOR_EACH (function, syntax->tree.functions) {
+        const char *name = arena_text(&scratch, function->name);
+        if (function->is_defined && (!pattern || name_matches(pattern, name, name_demangle(&scratch, name))))
+            return true;
+    }
+    return false;
+}
+
+static bool has_kernel(const ModuleSyntax *syntax)
+{
+    VECTOR_EACH (function, syntax->tree.functions)
+        if (function->is_entry && function->is_defined)
+            return true;
+    return false;
+}
+
+/* A stand-in for ptxas, such as a wrapper that runs it elsewhere, may pass on only what it prints. */
+static void read_output(ModulePlan *plan, const PtxasOutput *output)
+{
+    Arena *arena = &plan->assembled_arena;
+    MeasuredCounts *counts = &plan->assembled;
+    Text bytes = text_of_bytes(output->cubin);
+    Cubin *cubin = ARENA_ZEROED(arena, Cubin, 1);
+    bool has_records = ptxas_log_read(&plan->assembled_log, text_of_bytes(output->printed));
+    if (!bytes.length && !has_records)
+        diagnose(&counts->diagnostics, arena, SEVERITY_ERROR,
+                 "ptxas wrote no cubin and printed no counts; check --ptxas=PATH and any --ptxas-option");
+    if (bytes.length ? !cubin_read(bytes, plan->parts, arena, cubin, &counts->diagnostics) : !has_records)
+        return;
+    cubin->toolchain = (Toolchain){arena_string(arena, plan->job->options->ptxas->version), output->options};
+    counts->cubin = cubin;
+    counts->log = &plan->assembled_log;
+}
+
+void assemble_module(ModulePlan *plan)
+{
+    const Job *job = plan->job;
+    const LoweredModule *module = &plan->ptx.items[0]->module;
+    const ModuleSyntax *syntax = module->syntax;
+    if (!has_wanted_function(syntax, job->options->kernel))
+        return;
+    PtxasInput input = {.file = job->text,
+                        .module = text_slice(job->text, syntax->extent.begin, syntax->extent.end),
+                        .first_line = syntax->extent.line,
+                        .target = module->ir.target,
+                        .recorded_options = job->recorded_options,
+                        .has_kernel = has_kernel(syntax)};
+    PtxasOutput output =
+        ptxas_assemble(job->options->ptxas, &input, &plan->assembled_arena, &plan->assembled.diagnostics);
+    if (output.cubin)
+        read_output(plan, &output);
+    ptxas_output_clear(&output);
+}

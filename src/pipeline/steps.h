@@ -1,0 +1,195 @@
+/* The pipeline's three steps, and the data that passes between them.
+
+   1. Read (read.c) parses all of a unit but its function bodies, and makes a plan for each module. Every
+   choice that the options imply is made here.
+   2. Analyse (analyse.c) runs batches of bodies, and ptxas, as parallel tasks.
+   3. Join (join.c) puts each module's functions together, and applies the measured counts to them. */
+#pragma once
+
+#include "analyses/analysis.h"
+#include "base/pool.h"
+#include "input/cubin/cubin.h"
+#include "pipeline/pipeline.h"
+#include "ptx/lower.h"
+#include "results/names.h"
+
+/* What one thread reuses from function to function. A zeroed one is ready. */
+typedef struct {
+    Parser parser;
+    Arena scratch;
+    Demangler demangler;
+} Workspace;
+
+/* What all the jobs of a run share. */
+typedef struct {
+    const PipelineOptions *options;
+    Pool *pool;
+    Workspace *workspaces; /* by worker */
+    atomic_bool abandoned; /* the sink wants no more, so tasks end at once */
+} Workers;
+
+typedef struct Job Job;
+typedef struct ModulePlan ModulePlan;
+typedef struct PtxPart PtxPart;
+
+/* A place where a body names a device function. */
+typedef struct {
+    uint32_t function;
+    bool
+        is_direct_call; /* whose arguments were examined; any other use may lead to calls that are not seen */
+    bool takes_address; /* in a mov or an initialiser */
+    bool is_apart;      /* other threads of the warp may be elsewhere in the caller meanwhile */
+    ParameterSet uniform_arguments;
+} Reference;
+
+/* All that the other functions of a module need to know of a body. */
+typedef struct {
+    bool is_made;
+    bool reads_tid, reads_tid_y_z;
+    uint8_t sync_needs; /* of its own instructions */
+    VECTOR(Reference) references;
+} CallSummary;
+
+/* Some of a part's functions, which one task analyses, and the memory and diagnostics that this leaves. */
+typedef struct {
+    PtxPart *part;
+    IdSpan functions;
+    Arena arena;
+    Diagnostics diagnostics;
+} Batch;
+
+/* One module of PTX, read for one target. Its arrays are indexed like the module's function headers. */
+struct PtxPart {
+    ModulePlan *plan;
+    LoweredModule module;
+    IdVector definitions;       /* the functions to analyse, if --kernel keeps them */
+    FunctionResult *results;    /* the name is NULL where there is no result */
+    CallSummary *summaries;     /* NULL if the module declares no device function */
+    CallSummary module_summary; /* of what stands outside the bodies */
+    CallFacts *call_facts;      /* NULL until all the bodies have been analysed once */
+    VECTOR(Batch) batches;
+};
+
+/* What ptxas measured. A binary gives a cubin, a build gives a log, and our own run of ptxas gives both. */
+typedef struct {
+    const Cubin *cubin;
+    const PtxasLog *log;
+    const char *unconfirmed_file; /* that holds the counts, if nothing proves that they are of this PTX */
+    Diagnostics diagnostics;      /* from obtaining them */
+} MeasuredCounts;
+
+struct ModulePlan {
+    Job *job;
+    ModuleResult *result;
+    ResultParts parts;     /* with their prerequisites */
+    Launch launch;         /* of the functions that have none of their own */
+    VECTOR(PtxPart *) ptx; /* a cubin that was linked from several files has a part for each */
+    MeasuredCounts shipped, assembled, logged;
+    /* These hold what `assembled` points to. */
+    Arena assembled_arena;
+    PtxasLog assembled_log;
+};
+
+/* One unit on its way through the steps. */
+struct Job {
+    Workers *workers;
+    const PipelineOptions *options;
+    InputUnit *unit; /* NULL for stored PTX and for a log alone; freed as soon as the job is done */
+    Arena arena;
+    Text text;                    /* the PTX, while the unit lasts */
+    const char *recorded_options; /* that ptxas was given for it in the build; or NULL */
+    VECTOR(ModulePlan *) plans;
+    PackedPtx packed;
+    Arena *packed_arena; /* see ModuleResult */
+
+    atomic_uint unfinished_tasks;
+    Task *next_step; /* the last task to end runs it */
+    Task *after_analysis;
+    atomic_bool done;
+    size_t weight;
+};
+
+/* pipeline.c */
+Workers workers_start(const PipelineOptions *options);
+void workers_stop(Workers *workers);
+
+/* read.c */
+void read_unit(Job *job, Workspace *workspace);
+/* With no input but a log, its functions make a module for each target. */
+void read_log_alone(Job *job, Workspace *workspace);
+/* Adds a plan for the result, which has no PTX and no counts so far. */
+ModulePlan *plan_module(Job *job, ModuleResult *result);
+/* Leaves out the functions in `skipped`. */
+void plan_ptx(ModulePlan *plan, const ModuleSyntax *syntax, const char *target, const Interner *skipped);
+Launch launch_of(const ModulePlan *plan, const char *name, LaunchBounds bounds);
+
+static inline size_t module_bytes(const ModuleSyntax *syntax)
+{
+    return syntax->extent.end - syntax->extent.begin;
+}
+
+static inline Text body_text(Text text, const FunctionHeader *function)
+{
+    return text_slice(text, function->body.begin, function->body.end);
+}
+
+static inline bool is_kept(const PipelineOptions *options, const FunctionResult *function)
+{
+    return !options->kernel || name_matches(options->kernel, function->name, function->demangled);
+}
+
+/* staleness.c: whether counts that only lie beside some PTX were measured from that PTX. */
+typedef struct {
+    const char *refutation; /* why they were not, as a clause; or NULL */
+    const char *suspicion;  /* why they may not have been; or NULL */
+    bool rests_on_times;    /* of the files, and on nothing in them */
+    bool is_proven_current;
+} Staleness;
+
+/* `modules` are those of the unit's PTX, and `cubin` is what its cubin holds. */
+Staleness staleness_of_cubin(InputUnit *unit, const Cubin *cubin, Modules modules, Parser *parser,
+                             Arena *arena);
+Staleness staleness_of_log(const PtxasLog *log, const ModuleResult *module, const LoweredModule *ptx,
+                           Parser *parser, Arena *arena);
+/* Suspects counts that are far too small for their kernel's estimate. */
+Staleness staleness_by_estimate(ModuleResult *module);
+void diagnose_staleness(Diagnostics *diagnostics, Arena *arena, Staleness staleness, const char *file);
+/* True if it declares a function that neither it nor the driver defines. */
+bool needs_other_files(const LoweredModule *module);
+
+/* analyse.c. The job's own task counts as unfinished until it has called analyse_unit(). */
+void start_packing(Job *job);
+/* Starts the tasks. The last of them to end runs the job's `after_analysis`. */
+void analyse_unit(Job *job, unsigned worker);
+/* Analyses a function that --kernel leaves out, for the sake of its callers' totals. */
+FunctionResult analyse_callee(PtxPart *part, uint32_t function, Workspace *workspace);
+/* Lowers a body only to summarise it, with the call facts as they now stand. */
+CallSummary summarise_alone(PtxPart *part, uint32_t function, Workspace *workspace);
+
+/* assemble.c: runs ptxas for a plan with one part, and fills in its `assembled`. */
+void assemble_module(ModulePlan *plan);
+
+/* call_facts.c. `analysis` is NULL if the body has an error. */
+CallSummary summarise_calls(const PtxPart *part, uint32_t function, const LoweredBody *body,
+                            Analysis *analysis, Arena *arena);
+/* Sets the part's `call_facts`, and returns the analysed functions whose results they change. */
+IdVector find_call_facts(PtxPart *part, Workspace *workspace);
+
+/* cubin_counts.c */
+void copy_cubin_counts(FunctionResult *function, const CubinFunction *measured);
+/* Gives each function its counts by name, and adds the cubin's other functions. */
+void apply_cubin(ModulePlan *plan, const Cubin *cubin, Demangler *demangler);
+/* Adds a function that has no PTX. Returns NULL if --kernel leaves it out. The name must last. */
+FunctionResult *add_without_ptx(ModulePlan *plan, const char *name, bool is_entry, LaunchBounds bounds,
+                                Demangler *demangler);
+
+/* log_counts.c. A function that has counts from a cubin gains only its spill bytes and notes. */
+void apply_log(ModulePlan *plan, const PtxasLog *log);
+
+/* join.c */
+void join_unit(Job *job, Workspace *workspace);
+/* The join's first stage: collects the analysed functions, and gives them their totals with callees. */
+void join_ptx(ModulePlan *plan, Workspace *workspace);
+/* The join's last stage: works out what follows from all the other figures. `unconfirmed_file` is as in
+   MeasuredCounts. */
+void finish_module(ModulePlan *plan, const char *unconfirmed_file);

@@ -1,0 +1,142 @@
+/* Analyses the PTX of a module that comes from a database. */
+#include "analyses/estimate/estimate.h"
+#include "input/packed_ptx.h"
+#include "pipeline/steps.h"
+
+/* NULL, with an error added to `report`, if the text cannot be unpacked. */
+static GBytes *unpack(const ModuleResult *stored, ModuleResult *report)
+{
+    GBytes *text = packed_ptx_unpack(&stored->ptx);
+    if (!text)
+        diagnose(&report->diagnostics, &report->arena, SEVERITY_ERROR,
+                 "the database's copy of this PTX is corrupt");
+    return text;
+}
+
+bool pipeline_run_on_stored_ptx(const PipelineOptions *options, const ModuleResult *stored, ModuleSink *sink,
+                                void *context)
+{
+    g_autoptr(ModuleResult) failure = module_result_new(stored->source);
+    g_autoptr(GBytes) text = unpack(stored, failure);
+    if (!text)
+        return sink(g_steal_pointer(&failure), context);
+    PipelineOptions again = *options;
+    again.input = (InputOptions){.paths = (const char *const[]){stored->source, NULL}, .content = text};
+    again.source = NULL;
+    return pipeline_run(&again, sink, context);
+}
+
+static uint32_t first_ptx_line(const ModuleResult *module)
+{
+    VECTOR_EACH (function, module->functions)
+        if (function->line)
+            return function->line;
+    return 0;
+}
+
+/* A stored module was either linked from all the modules of its text, or is the one of its size that holds
+   its functions. */
+static void plan_stored_ptx(ModulePlan *plan, const ModuleResult *stored, Modules modules)
+{
+    size_t total = 0;
+    const ModuleSyntax *own = NULL;
+    uint32_t line = first_ptx_line(stored);
+    VECTOR_EACH (syntax, modules) {
+        total += module_bytes(syntax);
+        if (module_bytes(syntax) == stored->ptx_bytes && (!own || syntax->extent.line <= line))
+            own = syntax;
+    }
+    VECTOR_EACH (syntax, modules)
+        if (syntax == own || total == stored->ptx_bytes)
+            plan_ptx(plan, syntax, stored->target, &(Interner){0});
+}
+
+/* These figures rest on the cubin, on ptxas or on Triton's JSON, none of which a database keeps. */
+static void keep_measured(FunctionResult *fresh, const FunctionResult *stored, bool keeps_estimate)
+{
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+        MetricGroup group = metric_table[metric].group;
+        if (group == GROUP_MEASURED || metric == METRIC_DYNAMIC_SHARED_BYTES ||
+            (group == GROUP_ESTIMATE && keeps_estimate) ||
+            (group == GROUP_STACK && is_known(stored->metrics[metric])))
+            fresh->metrics[metric] = stored->metrics[metric];
+    }
+    fresh->bounds = stored->bounds;
+    fresh->linkage = stored->linkage;
+    fresh->is_free_of_dynamic_shared = stored->is_free_of_dynamic_shared;
+    fresh->spills = stored->spills;
+    fresh->ptxas_notes = stored->ptxas_notes;
+}
+
+static char *place_of(const FunctionResult *function)
+{
+    return g_strdup_printf("%u %s", function->line, function->name);
+}
+
+/* Replaces each stored function that has PTX, and frees `fresh`. */
+static void take_functions(ModuleResult *stored, ModuleResult *fresh, bool keeps_estimate)
+{
+    g_autoptr(GHashTable) by_place = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    VECTOR_EACH (function, stored->functions)
+        g_hash_table_insert(by_place, place_of(function), function);
+    VECTOR_EACH (function, fresh->functions) {
+        g_autofree char *place = place_of(function);
+        FunctionResult *kept = g_hash_table_lookup(by_place, place);
+        if (kept) {
+            keep_measured(function, kept, keeps_estimate);
+            *kept = *function;
+        }
+    }
+    diagnostics_append(&stored->diagnostics, &stored->arena, &fresh->diagnostics);
+    arena_adopt(&stored->arena, &fresh->arena);
+    module_result_free(fresh);
+}
+
+static void mark_done(void *job, G_GNUC_UNUSED unsigned worker)
+{
+    ((Job *)job)->done = true;
+}
+
+/* Runs the three steps on the stored text, with the stored module's plan and a fresh result. */
+static void analyse_again(ModulePlan *plan, Text text)
+{
+    Job *job = plan->job;
+    ModuleResult *stored = plan->result;
+    Workers workers = workers_start(job->options);
+    job->workers = &workers;
+    job->text = text;
+    plan->result = module_result_new(stored->source);
+    plan_stored_ptx(plan, stored, parse_modules(&workers.workspaces->parser, &job->arena, text));
+    analyse_unit(job, 0);
+    pool_work_until(workers.pool, &job->done);
+    join_ptx(plan, workers.workspaces);
+    estimate_registers(plan->result, max_registers_option(job->recorded_options));
+    /* The estimate depends on the shape of the block, so a new --block replaces the stored one. */
+    take_functions(stored, plan->result, !job->options->launch.block.x);
+    plan->result = stored;
+    job->workers = NULL;
+    workers_stop(&workers);
+}
+
+void reanalyse_stored(const PipelineOptions *options, BlockShape block, ModuleResult *stored)
+{
+    Job job = {.options = options,
+               .unfinished_tasks = 1,
+               .after_analysis = mark_done,
+               .recorded_options =
+                   options->recorded_options ? options->recorded_options : stored->toolchain.options};
+    ModulePlan *plan = plan_module(&job, stored);
+    plan->launch = launch_merge(options->launch, launch_of_block(block, LAUNCH_FROM_OPTION));
+    /* Triton's size is among the stored metrics, and overrides the option. */
+    if (stored->variant)
+        plan->launch.dynamic_shared_source = LAUNCH_NOT_GIVEN;
+    VECTOR_EACH (function, stored->functions)
+        if (function->is_entry)
+            function->launch = launch_of(plan, function->name, function->bounds);
+    g_autoptr(GBytes) text =
+        stored->ptx.frame.data && !options->measured_only ? unpack(stored, stored) : NULL;
+    if (text)
+        analyse_again(plan, text_of_bytes(text));
+    finish_module(plan, NULL);
+    arena_free(&job.arena);
+}
