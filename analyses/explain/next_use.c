@@ -6,20 +6,22 @@ enum {
     MOST_MOVES_FOLLOWED = 4
 };
 
-/* The course of a search that starts at the peak and meets nothing. It answers most searches from there. */
+/* The course of a search that meets nothing. It answers most other searches from the same block. */
 typedef struct {
+    BlockId start;
     uint32_t *ranks;   /* by block: its place in the queue, or NONE */
     Bitset finds_more; /* the blocks that add others to the queue */
 } SearchOrder;
 
 typedef struct {
+    Arena *arena;
     const Function *function;
     IdLists mentions; /* by register: the instructions that read or surely write it, in order */
-    BlockId peak_block;
     SearchOrder in_loop, anywhere;
     uint32_t *stamps, stamp; /* a block has been queued if it holds the present stamp */
     BlockId *queue;
     uint32_t queued;
+    size_t steps; /* taken by searches since an order was last found */
 } UseSearch;
 
 static IdLists find_mentions(Arena *arena, const Function *function)
@@ -81,16 +83,17 @@ static void start_search(UseSearch *search, BlockId block, LoopId within)
     queue_successors(search, block, within);
 }
 
-static SearchOrder find_order(Arena *arena, UseSearch *search, LoopId within)
+static SearchOrder find_order(UseSearch *search, BlockId start, LoopId within)
 {
     uint32_t count = search->function->blocks.count;
-    SearchOrder order = {ARENA_NONES(arena, count), bitset_new(arena, count)};
-    start_search(search, search->peak_block, within);
+    SearchOrder order = {start, ARENA_NONES(search->arena, count), bitset_new(search->arena, count)};
+    start_search(search, start, within);
     for (uint32_t rank = 0; rank < search->queued; rank++) {
         order.ranks[search->queue[rank]] = rank;
         if (queue_successors(search, search->queue[rank], within))
             bitset_add(order.finds_more, search->queue[rank]);
     }
+    search->steps = 0;
     return order;
 }
 
@@ -120,13 +123,17 @@ static InstructionId next_read(UseSearch *search, RegisterId reg, InstructionId 
     InstructionId found = first_between(mentions, from, function->blocks.items[start].end);
     if (found != NONE)
         return reads(function, found, reg) ? found : NONE;
-    if (start == search->peak_block) {
-        found = first_in_order(search, within == NO_LOOP ? &search->anywhere : &search->in_loop, reg);
+    /* An order is found only once searches have cost as much as it does. */
+    SearchOrder *order = within == NO_LOOP ? &search->anywhere : &search->in_loop;
+    if (order->start != start && search->steps >= function->blocks.count)
+        *order = find_order(search, start, within);
+    if (order->start == start) {
+        found = first_in_order(search, order, reg);
         if (found == NONE || reads(function, found, reg))
             return found;
     }
     start_search(search, start, within);
-    for (uint32_t rank = 0; rank < search->queued; rank++) {
+    for (uint32_t rank = 0; rank < search->queued; rank++, search->steps++) {
         Block block = function->blocks.items[search->queue[rank]];
         found = first_between(mentions, block.begin, block.end);
         if (found == NONE)
@@ -137,40 +144,43 @@ static InstructionId next_read(UseSearch *search, RegisterId reg, InstructionId 
     return NONE;
 }
 
-static InstructionId next_use(UseSearch *search, RegisterId reg, InstructionId from, LoopId loop)
+static InstructionId nearest_read(UseSearch *search, RegisterId reg, InstructionId from, BlockId block,
+                                  LoopId loop)
 {
-    const Function *function = search->function;
-    BlockId block = search->peak_block;
-    InstructionId use = NONE;
-    for (unsigned moves = 0; moves <= MOST_MOVES_FOLLOWED; moves++) {
-        InstructionId next = next_read(search, reg, from, block, loop);
-        if (next == NONE && loop != NO_LOOP)
-            next = next_read(search, reg, from, block, NO_LOOP);
-        if (next == NONE)
-            break;
-        use = next;
-        const Instruction *reader = &function->instructions.items[use];
-        if (!moves_registers(reader) || !reader->value_count)
-            break;
-        reg = function->values.items[reader->first_value].reg;
-        from = use + 1;
-        block = reader->block;
-    }
-    return use;
+    InstructionId next = next_read(search, reg, from, block, loop);
+    return next == NONE && loop != NO_LOOP ? next_read(search, reg, from, block, NO_LOOP) : next;
 }
 
+/* If the use is a move, goes on to the next read of its result. */
+static InstructionId follow_move(UseSearch *search, InstructionId use, LoopId loop)
+{
+    const Instruction *reader = use == NONE ? NULL : &search->function->instructions.items[use];
+    if (!reader || !moves_registers(reader) || !reader->value_count)
+        return use;
+    RegisterId reg = search->function->values.items[reader->first_value].reg;
+    InstructionId next = nearest_read(search, reg, use + 1, reader->block, loop);
+    return next == NONE ? use : next;
+}
+
+/* All the values take each step together, since their searches then tend to start in the same block. */
 const InstructionId *find_next_uses(Liveness *liveness, IdVector values, Point point, LoopId loop)
 {
-    const Function *function = liveness->layout.function;
+    const Layout *layout = &liveness->layout;
+    const Function *function = layout->function;
     g_auto(Arena) brief = {0};
-    UseSearch search = {function, find_mentions(&brief, function), liveness->layout.block_at[point],
+    UseSearch search = {&brief,
+                        function,
+                        find_mentions(&brief, function),
+                        .in_loop.start = NONE,
+                        .anywhere.start = NONE,
                         .stamps = ARENA_ZEROED(&brief, uint32_t, function->blocks.count),
                         .queue = ARENA_ARRAY(&brief, BlockId, function->blocks.count)};
-    search.in_loop = find_order(&brief, &search, loop);
-    search.anywhere = find_order(&brief, &search, NO_LOOP);
     InstructionId *uses = ARENA_ARRAY(liveness->arena, InstructionId, values.count);
     for (uint32_t at = 0; at < values.count; at++)
-        uses[at] = next_use(&search, function->values.items[values.items[at]].reg,
-                            instruction_after(&liveness->layout, point), loop);
+        uses[at] = nearest_read(&search, function->values.items[values.items[at]].reg,
+                                instruction_after(layout, point), layout->block_at[point], loop);
+    for (unsigned moves = 0; moves < MOST_MOVES_FOLLOWED; moves++)
+        for (uint32_t at = 0; at < values.count; at++)
+            uses[at] = follow_move(&search, uses[at], loop);
     return uses;
 }

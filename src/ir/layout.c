@@ -3,13 +3,6 @@
    one piece, with early exits after it, and a loop's body before the test that leaves the loop. */
 #include "ir/layout.h"
 
-/* Consecutive blocks that end with one block, and start after its immediate dominator if that is earlier. */
-typedef struct {
-    Point first;
-    Interval sources; /* holds the last point of each of their predecessors */
-    Point next;       /* each of them has a later successor that starts no further on than this; or NONE */
-} Region;
-
 /* The graph reversed, with one more node for a root. The root leads to the exit and then to every block,
    since some blocks cannot reach the exit. */
 static IdLists reverse_edges(Arena *arena, const Function *function)
@@ -52,11 +45,6 @@ static void number_points(Arena *arena, Layout *layout)
     }
 }
 
-static void widen(Interval *interval, Interval other)
-{
-    *interval = (Interval){MIN(interval->first, other.first), MAX(interval->last, other.last)};
-}
-
 static void find_compact_loops(Arena *arena, Layout *layout)
 {
     const Loops *loops = &layout->function->loops;
@@ -64,11 +52,11 @@ static void find_compact_loops(Arena *arena, Layout *layout)
     for (LoopId loop = 0; loop < loops->all.count; loop++)
         layout->loops[loop] = (Interval){NONE, 0};
     for (BlockId block = 0; block < layout->function->blocks.count; block++) {
-        widen(&layout->loops[loops->innermost[block]], layout->blocks[block]);
+        interval_widen(&layout->loops[loops->innermost[block]], layout->blocks[block]);
         sizes[loops->innermost[block]] += layout->blocks[block].last + 1 - layout->blocks[block].first;
     }
     for (LoopId loop = loops->all.count - 1; loop > NO_LOOP; loop--) {
-        widen(&layout->loops[loops->all.items[loop].parent], layout->loops[loop]);
+        interval_widen(&layout->loops[loops->all.items[loop].parent], layout->loops[loop]);
         sizes[loops->all.items[loop].parent] += sizes[loop];
     }
     for (LoopId id = NO_LOOP + 1; id < loops->all.count; id++) {
@@ -80,60 +68,6 @@ static void find_compact_loops(Arena *arena, Layout *layout)
     }
 }
 
-/* The block's region as it would be without the block's own successors. Takes constant time on average, since
-   it takes in earlier regions whole, and those are not looked at again. */
-static Region region_before(const Layout *layout, const Region *regions, BlockId block, Point start)
-{
-    Region region = {layout->blocks[block].first, {NONE, 0}, 0};
-    VECTOR_EACH (from, lists_at(layout->function->graph.predecessors, block))
-        widen(&region.sources, (Interval){layout->blocks[*from].last, layout->blocks[*from].last});
-    while (region.first > start) {
-        const Region *earlier = &regions[layout->block_at[region.first - 1]];
-        region.first = earlier->first;
-        region.next = MAX(region.next, earlier->next);
-        widen(&region.sources, earlier->sources);
-    }
-    return region;
-}
-
-/* True if every block of the region leads to the last, and only the dominator leads into it. The rest of a
-   compact loop may lead to its header too, because a value that is live into the loop is live all through. */
-static bool continues_run(const Layout *layout, BlockId block, Region region, Point start)
-{
-    const Loops *loops = &layout->function->loops;
-    Point first = layout->blocks[block].first;
-    bool heads_compact_loop = is_loop_header(loops, block) && is_compact(layout, loops->innermost[block]);
-    Point end = heads_compact_loop ? layout->loops[loops->innermost[block]].last + 1 : first;
-    return region.first == start && region.next <= first && region.sources.first + 1 >= start &&
-           region.sources.last < end;
-}
-
-/* The first point of the nearest successor that comes later, or NONE. */
-static Point next_successor(const Layout *layout, BlockId block)
-{
-    Point nearest = NONE;
-    VECTOR_EACH (to, lists_at(layout->function->graph.successors, block)) {
-        Point first = layout->blocks[*to].first;
-        nearest = MIN(nearest, first > layout->blocks[block].first ? first : NONE);
-    }
-    return nearest;
-}
-
-static void find_runs(Arena *arena, Layout *layout)
-{
-    Region *regions = ARENA_ARRAY(arena, Region, layout->function->blocks.count);
-    for (Point point = 0; point < layout->point_count;) {
-        BlockId block = layout->block_at[point];
-        BlockId dominator = layout->function->dominators.parent[block];
-        Point start = dominator == NONE ? NONE : layout->blocks[dominator].last + 1;
-        Region region = region_before(layout, regions, block, start);
-        layout->heads[block] = continues_run(layout, block, region, start) ? layout->heads[dominator] : block;
-        region.next = MAX(region.next, next_successor(layout, block));
-        regions[block] = region;
-        point = layout->blocks[block].last + 1;
-    }
-}
-
 Layout lay_out(Arena *arena, const Function *function)
 {
     uint32_t point_count = function->instructions.count + function->blocks.count;
@@ -142,11 +76,9 @@ Layout lay_out(Arena *arena, const Function *function)
                      .block_at = ARENA_ARRAY(arena, BlockId, point_count),
                      .before = ARENA_ARRAY(arena, Point, function->instructions.count),
                      .blocks = ARENA_ARRAY(arena, Interval, function->blocks.count),
-                     .heads = ARENA_ARRAY(arena, BlockId, function->blocks.count),
                      .loops = ARENA_ARRAY(arena, Interval, function->loops.all.count)};
     number_points(arena, &layout);
     find_compact_loops(arena, &layout);
-    find_runs(arena, &layout);
     return layout;
 }
 
@@ -162,7 +94,7 @@ void intervals_join(Intervals *intervals)
     uint32_t count = 0;
     for (uint32_t at = 0; at < intervals->count; at++) {
         if (count && items[at].first <= items[count - 1].last + 1)
-            widen(&items[count - 1], items[at]);
+            interval_widen(&items[count - 1], items[at]);
         else
             items[count++] = items[at];
     }

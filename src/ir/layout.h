@@ -15,16 +15,12 @@ typedef struct {
 
 typedef VECTOR(Interval) Intervals;
 
-/* A run is a chain of blocks, each the immediate dominator of the next. From each block of it to the next lie
-   the points on the paths between the two, and no others. So a value that is live into a block of a run is
-   live at every point back to the run's first block, its head, or to where the value is written. */
 typedef struct {
     const Function *function;
     uint32_t point_count;
     BlockId *block_at; /* by point */
     Point *before;     /* by instruction; the point after it is the next one */
     Interval *blocks;  /* by block: its points */
-    BlockId *heads;    /* by block: the head of its run */
     /* By loop: its points, if it is compact, and else an interval that ends at 0. A loop is compact if it is
        reducible, its points are consecutive, and the same holds of the loops around it. */
     Interval *loops;
@@ -40,6 +36,17 @@ static inline bool is_compact(const Layout *layout, LoopId loop)
 static inline bool interval_has(Interval interval, uint32_t member)
 {
     return member - interval.first <= interval.last - interval.first;
+}
+
+static inline void interval_widen(Interval *interval, Interval other)
+{
+    *interval = (Interval){MIN(interval->first, other.first), MAX(interval->last, other.last)};
+}
+
+static inline void intervals_append(Arena *arena, Intervals *intervals, Intervals more)
+{
+    VECTOR_EACH (interval, more)
+        VECTOR_PUSH(arena, *intervals, *interval);
 }
 
 /* Sorts the intervals, and joins those that overlap or touch. */

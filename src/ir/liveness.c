@@ -1,5 +1,4 @@
-/* Walks up from each use to the definition (Brandner et al., "Computing Liveness Sets for SSA-Form Programs",
-   2011). Each step of the walk covers a whole run or a whole loop; see layout.h. */
+/* Finds the reads that keep each value alive. ranges.c turns them into live ranges. */
 #include "ir/liveness.h"
 
 #include "base/bitset.h"
@@ -131,95 +130,14 @@ Reads reads_of_contents(const Liveness *liveness)
     return find_reads(liveness, true);
 }
 
-/* By loop: one around it. They are spaced so that a search outwards takes logarithmic time (Myers, "An
-   Applicative Random-Access Stack", 1983). */
-static LoopId *find_loop_skips(Arena *arena, const Loops *loops)
-{
-    const Loop *all = loops->all.items;
-    LoopId *skips = ARENA_ZEROED(arena, LoopId, loops->all.count);
-    for (LoopId loop = NO_LOOP + 1; loop < loops->all.count; loop++) {
-        LoopId parent = all[loop].parent, once = skips[parent], twice = skips[once];
-        bool are_equal = all[parent].depth - all[once].depth == all[once].depth - all[twice].depth;
-        skips[loop] = are_equal ? twice : parent;
-    }
-    return skips;
-}
-
 Liveness *liveness_new(Arena *arena, const Function *function)
 {
     Liveness *liveness = ARENA_ARRAY(arena, Liveness, 1);
-    *liveness =
-        (Liveness){arena, lay_out(arena, function), .loop_skips = find_loop_skips(arena, &function->loops),
-                   .range_heads = ARENA_ARRAY(arena, BlockId, function->blocks.count),
-                   .interval_of = ARENA_ZEROED(arena, uint32_t, function->blocks.count)};
-    VECTOR_RESERVE(arena, liveness->range, function->blocks.count);
+    *liveness = (Liveness){arena, .layout = lay_out(arena, function)};
     liveness->input_points = find_input_points(arena, &liveness->layout);
     liveness->reads = find_reads(liveness, false);
+    liveness->finder = range_finder_new(arena, &liveness->layout);
     return liveness;
-}
-
-/* The outermost loop that holds `block` and does not hold `other`, or NO_LOOP. */
-static LoopId outermost_without(const Liveness *liveness, BlockId block, BlockId other)
-{
-    const Loops *loops = &liveness->layout.function->loops;
-    LoopId found = NO_LOOP;
-    for (LoopId loop = loops->innermost[block]; !loop_contains(loops, loop, other);) {
-        LoopId skip = liveness->loop_skips[loop];
-        found = loop;
-        loop = loop_contains(loops, skip, other) ? loops->all.items[loop].parent : skip;
-    }
-    return found;
-}
-
-/* Notes that the value, which block `writer` makes, is live at a point, and so back to the head of its run.
- */
-static void reach(Liveness *liveness, BlockId writer, Point point)
-{
-    const Layout *layout = &liveness->layout;
-    Intervals *range = &liveness->range;
-    BlockId block = layout->block_at[point];
-    Interval points = {point, point};
-    LoopId loop = outermost_without(liveness, block, writer);
-    if (loop != NO_LOOP && is_compact(layout, loop)) {
-        block = layout->function->loops.all.items[loop].header;
-        points = layout->loops[loop];
-    }
-    BlockId head = layout->heads[block];
-    uint32_t at = liveness->interval_of[head];
-    if (at >= range->count || liveness->range_heads[at] != head) {
-        at = liveness->interval_of[head] = range->count++;
-        liveness->range_heads[at] = head;
-        range->items[at] = layout->blocks[head];
-        range->items[at].last = points.last;
-    }
-    range->items[at].first = MIN(range->items[at].first, points.first);
-    range->items[at].last = MAX(range->items[at].last, points.last);
-}
-
-/* The first interval is that of the value's own run. The value is live into the head of every other run that
-   it reaches, and so out of that head's predecessors. */
-Intervals live_range(Liveness *liveness, Reads reads, ValueId id)
-{
-    const Layout *layout = &liveness->layout;
-    BlockId writer = layout->function->values.items[id].block;
-    Intervals *range = &liveness->range;
-    range->count = reads.of[id].latest != NONE;
-    range->items[0] = (Interval){point_of_value(layout, id), reads.of[id].extent.last};
-    if (is_local(liveness, reads, id))
-        return *range;
-    range->items[0].last = layout->blocks[writer].last;
-    liveness->range_heads[0] = layout->heads[writer];
-    liveness->interval_of[layout->heads[writer]] = 0;
-    for (InputId input = reads.of[id].latest; input != NONE; input = reads.earlier[input])
-        if (!interval_has(range->items[0], liveness->input_points[input]))
-            reach(liveness, writer, liveness->input_points[input]);
-    for (uint32_t at = 1; at < range->count; at++)
-        VECTOR_EACH (from, lists_at(layout->function->graph.predecessors, liveness->range_heads[at]))
-            if (!interval_has(range->items[0], layout->blocks[*from].last))
-                reach(liveness, writer, layout->blocks[*from].last);
-    if (range->count > 1)
-        intervals_join(range);
-    return *range;
 }
 
 IdVector values_live_at(Liveness *liveness, Point point)
@@ -239,14 +157,8 @@ IdVector values_live_at(Liveness *liveness, Point point)
     return live;
 }
 
-static void append(Arena *arena, Intervals *intervals, Intervals more)
-{
-    VECTOR_EACH (interval, more)
-        VECTOR_PUSH(arena, *intervals, *interval);
-}
-
 /* A segment tree over the points. Each node lists the instructions that follow its points, as intervals. */
-static Intervals *index_stretches(Arena *arena, const Layout *layout)
+static Intervals *build_stretch_tree(Arena *arena, const Layout *layout)
 {
     Intervals *nodes = ARENA_ZEROED(arena, Intervals, 2 * (size_t)layout->point_count);
     Interval *leaves = ARENA_ARRAY(arena, Interval, layout->function->instructions.count);
@@ -255,8 +167,8 @@ static Intervals *index_stretches(Arena *arena, const Layout *layout)
         nodes[layout->point_count + layout->before[id]] = (Intervals){&leaves[id], 1, 1};
     }
     for (size_t node = layout->point_count - 1; node > 0; node--) {
-        append(arena, &nodes[node], nodes[2 * node]);
-        append(arena, &nodes[node], nodes[2 * node + 1]);
+        intervals_append(arena, &nodes[node], nodes[2 * node]);
+        intervals_append(arena, &nodes[node], nodes[2 * node + 1]);
         intervals_join(&nodes[node]);
     }
     return nodes;
@@ -264,8 +176,8 @@ static Intervals *index_stretches(Arena *arena, const Layout *layout)
 
 void find_live_instructions(Liveness *liveness, IdSpan values, Intervals *stretches)
 {
-    if (!liveness->stretches)
-        liveness->stretches = index_stretches(liveness->arena, &liveness->layout);
+    if (!liveness->stretch_tree)
+        liveness->stretch_tree = build_stretch_tree(liveness->arena, &liveness->layout);
     stretches->count = 0;
     VECTOR_EACH (value, values) {
         Intervals range = live_range(liveness, liveness->reads, *value);
@@ -273,9 +185,9 @@ void find_live_instructions(Liveness *liveness, IdSpan values, Intervals *stretc
             uint32_t low = liveness->layout.point_count + interval->first;
             for (uint32_t end = low + 1 + interval->last - interval->first; low < end; low /= 2, end /= 2) {
                 if (low % 2)
-                    append(liveness->arena, stretches, liveness->stretches[low++]);
+                    intervals_append(liveness->arena, stretches, liveness->stretch_tree[low++]);
                 if (end % 2)
-                    append(liveness->arena, stretches, liveness->stretches[--end]);
+                    intervals_append(liveness->arena, stretches, liveness->stretch_tree[--end]);
             }
         }
     }

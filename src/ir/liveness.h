@@ -24,15 +24,14 @@ typedef struct Liveness {
     Point *input_points; /* where each is read; for a phi's, at the end of the predecessor */
     Reads reads;
 
-    /* The rest is private. */
-    LoopId *loop_skips;
-    Intervals range;
-    BlockId *range_heads;  /* by interval of `range`: the head of its run */
-    uint32_t *interval_of; /* by head: an index in `range`, which is stale unless `range_heads` agrees */
-    Intervals *stretches;
+    struct RangeFinder *finder;
+    Intervals *stretch_tree; /* see find_live_instructions(); NULL until that is called */
 } Liveness;
 
 Liveness *liveness_new(Arena *arena, const Function *function);
+
+/* Only for liveness_new(). */
+struct RangeFinder *range_finder_new(Arena *arena, const Layout *layout);
 
 /* A client may have its own idea of what reads a value. The value must dominate each read that it is given.
  */
