@@ -39,16 +39,16 @@ static const char *coalescing_fix(const AccessCost *cost)
     return "give neighbouring threads neighbouring addresses, or stage through shared memory";
 }
 
-static void report_sectors(Lint *lint, const CostlyAccess *access)
+static void report_sectors(Lint *lint, const CostlyAccess *access, const char *guess)
 {
     const AccessCost *cost = &access->cost;
     LINT_REPORT(lint, access_subject(RULE_UNCOALESCED_ACCESS, access, cost->active_sectors),
                 "%s touches %u sectors where %u would do%s%s; %s", mnemonic_of(access->instruction),
-                cost->active_sectors, cost->needed_sectors, describe_stride(lint, cost->stride),
-                describe_guess(lint), coalescing_fix(cost));
+                cost->active_sectors, cost->needed_sectors, describe_stride(lint, cost->stride), guess,
+                coalescing_fix(cost));
 }
 
-static void report_pitch(Lint *lint, const CostlyAccess *access)
+static void report_pitch(Lint *lint, const CostlyAccess *access, const char *guess)
 {
     const AccessCost *cost = &access->cost;
     Subject subject = access_subject(RULE_UNCOALESCED_ACCESS, access, cost->pitched_sectors | 1U << 7);
@@ -57,7 +57,7 @@ static void report_pitch(Lint *lint, const CostlyAccess *access)
                 "%s touches %u sectors where %u would do if the run-time pitch between its %u rows of lanes "
                 "is large%s; %s",
                 mnemonic_of(access->instruction), cost->pitched_sectors, cost->needed_sectors,
-                cost->pitched_rows, describe_guess(lint), coalescing_fix(cost));
+                cost->pitched_rows, guess, coalescing_fix(cost));
 }
 
 static const char *describe_merging(Lint *lint, const AccessCost *cost)
@@ -67,7 +67,7 @@ static const char *describe_merging(Lint *lint, const AccessCost *cost)
                               : "";
 }
 
-static void report_conflict(Lint *lint, const CostlyAccess *access)
+static void report_conflict(Lint *lint, const CostlyAccess *access, const char *guess)
 {
     const AccessCost *cost = &access->cost;
     /* The stride of an asynchronous copy may be that of its global source, so it is not mentioned. */
@@ -75,7 +75,7 @@ static void report_conflict(Lint *lint, const CostlyAccess *access)
     LINT_REPORT(lint, access_subject(RULE_BANK_CONFLICT, access, cost->active_ways),
                 "%s has %u-way bank conflicts%s%s%s; pad each row, or swizzle the column with the row",
                 mnemonic_of(access->instruction), cost->active_ways, describe_merging(lint, cost),
-                describe_stride(lint, stride), describe_guess(lint));
+                describe_stride(lint, stride), guess);
 }
 
 static void report_generic(Lint *lint, const Instruction *access)
@@ -103,15 +103,16 @@ static bool is_generic_access(G_GNUC_UNUSED const Lint *lint, const Operation *o
 
 static void check_accesses(Lint *lint, IdSpan generic_accesses)
 {
+    const char *guess = lint->analysis->costly_accesses.count ? describe_guess(lint) : "";
     VECTOR_EACH (access, lint->analysis->costly_accesses) {
         if (access->cost.may_be_split_vector)
             continue;
         if (access->cost.is_uncoalesced && !access->cost.pitched_rows)
-            report_sectors(lint, access);
+            report_sectors(lint, access, guess);
         if (wastes_sectors(access->cost.pitched_sectors, access->cost.needed_sectors))
-            report_pitch(lint, access);
+            report_pitch(lint, access, guess);
         if (access->cost.is_conflicting)
-            report_conflict(lint, access);
+            report_conflict(lint, access, guess);
     }
     VECTOR_EACH (id, generic_accesses)
         if (instruction_address(lint_instruction(lint, *id)))

@@ -27,13 +27,10 @@ typedef struct {
 unsigned own_sync_needs(const Instruction *instruction)
 {
     const Operation *operation = instruction->operation;
-    Opcode opcode = operation->opcode;
-    bool is_aligned = has_modifier(operation, MOD_ALIGNED) || opcode == OP_BAR || opcode == OP_BAR_RED;
-    if (operation->effect != EFFECT_BARRIER) {
-        bool is_for_warpgroup =
-            opcode == OP_WGMMA_MMA_ASYNC || opcode == OP_WGMMA_FENCE || opcode == OP_SETMAXNREG;
-        return is_aligned ? NEEDS_WARP | NEEDS_NO_EXIT | (is_for_warpgroup ? NEEDS_WARPGROUP : 0) : 0;
-    }
+    bool is_aligned = has_modifier(operation, MOD_ALIGNED) || operation->traits & TRAIT_ALIGNED;
+    unsigned warpgroup = operation->traits & TRAIT_WARPGROUP ? NEEDS_WARPGROUP : 0;
+    if (operation->effect != EFFECT_BARRIER)
+        return is_aligned ? NEEDS_WARP | NEEDS_NO_EXIT | warpgroup : 0;
     /* A barrier's id is one operand, and bar.red adds a result and a predicate. One more is a thread count.
      */
     bool has_thread_count =

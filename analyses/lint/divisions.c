@@ -1,6 +1,15 @@
 /* The rule slow-division. The hardware has no integer divider, and ptxas turns a division into a
    multiplication only if the divisor is a constant. */
+#include "analyses/lanes/model.h"
 #include "analyses/lint/pass.h"
+
+/* True if the operand holds one number that is known before the kernel runs. */
+static bool is_compile_time(Lint *lint, const Operand *operand)
+{
+    int64_t constant;
+    return operand && (operand_constant(lint->function, operand, &constant) ||
+                       lanes_are_constant(warp_operand(model_warp(lint->analysis), operand, 64)));
+}
 
 /* True for the 32-bit division that compilers put beside each 64-bit one, for when both operands turn out to
    be small. */

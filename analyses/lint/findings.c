@@ -22,10 +22,7 @@ static uint64_t mixed(uint64_t hash, uint64_t more)
 /* The file names in one function's locations are interned, so their addresses identify them. */
 static uint64_t hash_source_line(uint64_t hash, const SourceLocation *source)
 {
-    enum {
-        DEEPEST_INLINING = 64
-    };
-    for (int depth = 0; source && depth < DEEPEST_INLINING; source = source->inlined_at, depth++)
+    for (; source; source = source->inlined_at)
         hash = mixed(mixed(hash, (uintptr_t)source->file), source->line);
     return hash;
 }

@@ -1,20 +1,12 @@
 /* Runs the passes over one function. */
 #include "analyses/lint/pass.h"
 
-#include "analyses/lanes/model.h"
 #include "analyses/locations.h"
 #include "analyses/reports.h"
 
 static const LintPass *const passes[] = {&access_pass, &barrier_pass,      &division_pass,
                                          &double_pass, &local_memory_pass, &uninitialized_pass,
                                          &wgmma_pass};
-
-bool is_compile_time(Lint *lint, const Operand *operand)
-{
-    int64_t constant;
-    return operand && (operand_constant(lint->function, operand, &constant) ||
-                       lanes_are_constant(warp_operand(model_warp(lint->analysis), operand, 64)));
-}
 
 bool lint_spend(Lint *lint, Rule rule, uint64_t steps)
 {

@@ -56,9 +56,6 @@ void sort_findings(Findings *findings);
    spent this returns false, and the function's result says that the rule gave up. */
 bool lint_spend(Lint *lint, Rule rule, uint64_t steps);
 
-/* True if the operand holds one number that is known before the kernel runs. */
-bool is_compile_time(Lint *lint, const Operand *operand);
-
 /* True for the PTX of a -G build, which gets no finding that an optimiser would have removed. */
 static inline bool is_unoptimised(const Lint *lint)
 {

@@ -57,8 +57,11 @@ typedef enum {
     TRAIT_ROW_ADDRESSES = 1 << 6, /* each of the first lanes gives the address of one row of a matrix */
     /* These describe ptxas. */
     TRAIT_KEEPS_ALIGNMENT = 1 << 7, /* it knows the result's low zeros from those of the sources */
-    TRAIT_PINS_SHARED = 1 << 8,     /* it moves no shared access across this, though the effect does not say so */
-    TRAIT_MAY_BE_CALL = 1 << 9,     /* it makes a call of the exact floating-point and the 64-bit forms */
+    TRAIT_PINS_SHARED = 1 << 8, /* it moves no shared access across this, though the effect does not say so */
+    TRAIT_MAY_BE_CALL = 1 << 9, /* it makes a call of the exact floating-point and the 64-bit forms */
+    /* Which threads must run it together. */
+    TRAIT_ALIGNED = 1 << 10,   /* the whole warp, as if it said .aligned */
+    TRAIT_WARPGROUP = 1 << 11, /* all four warps of a warpgroup */
 } Trait;
 
 typedef enum {
