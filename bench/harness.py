@@ -98,13 +98,13 @@ class Cost:
     peak_bytes: int
 
 
-def measure(command: Command) -> Cost:
-    """Runs a command that must succeed, with its output thrown away."""
+def measure(command: Command, expected_status: int = 0) -> Cost:
+    """Runs a command, with its output thrown away."""
     start = time.monotonic()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    if process.returncode != expected_status:
         raise subprocess.CalledProcessError(process.returncode, command[:3])
     return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss * 1024)
 

@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Compares the time and memory of very large kernels, of each shape, with those of one a tenth the size."""
+"""Compares the time and memory of very large inputs, of each shape, with those of one a tenth the size."""
 
 import argparse
 from dataclasses import dataclass
+from pathlib import Path
 
 import shapes
-from harness import Cost, check, measure_afresh, options, parse, report, run, scratch, target
+from harness import Cost, check, measure, measure_afresh, options, parse, report, run, scratch, target
 
 MOST_MEMORY = 2e9
 
@@ -27,26 +28,38 @@ CASES = [
     # Its edges grow with the square of its size, and ptxstat refuses more than a million.
     Case(shapes.threaded_code, 990, least_blocks=2, size_ratio=10**0.5),
     Case(shapes.deep_inlining, 30_000, least_blocks=0, command="baseline"),
+    *(Case(shape, 6_000, least_blocks=1, command="check") for shape in shapes.MANY_FUNCTIONS),
 ]
+
+
+def cost_of(ptxstat: Path, command: str, path: Path) -> Cost:
+    """`check` is given a regression of the input to find."""
+    if command != "check":
+        return measure_afresh(ptxstat, command, "-j1", path)
+    baseline, changed = path.with_name("baseline"), path.with_name("changed.ptx")
+    if not baseline.exists():
+        measure([ptxstat, "baseline", path, "-o", baseline])
+        changed.write_text(shapes.regressed(path.read_text()))
+    return measure([ptxstat, "check", "-j1", changed, "--baseline", baseline], expected_status=1)
 
 
 def least_cost(arguments: argparse.Namespace, case: Case, size: int) -> Cost:
     with scratch() as folder:
         path = shapes.write(folder / "k.ptx", case.shape, size)
-        runs = [measure_afresh(arguments.ptxstat, case.command, "-j1", path) for _ in range(arguments.runs)]
+        runs = [cost_of(arguments.ptxstat, case.command, path) for _ in range(arguments.runs)]
     return min(runs, key=lambda cost: cost.cpu)
 
 
 def check_figures(arguments: argparse.Namespace, case: Case, size: int) -> None:
     """A kernel that was analysed only in part would be quick for the wrong reason."""
     with scratch() as folder:
-        (kernel,) = report(arguments.ptxstat, shapes.write(folder / "k.ptx", case.shape, size))
+        functions = report(arguments.ptxstat, shapes.write(folder / "k.ptx", case.shape, size))
+    instructions, blocks = (sum(each[metric] for each in functions) for metric in ("instructions", "blocks"))
+    live = max(each["live_peak"] for each in functions)
     least_live = shapes.CARRIED if case.shape in shapes.CONTROL_FLOW else 1
     check(
-        "{}: {instructions} instructions, {blocks} blocks, {live_peak} live".format(
-            case.shape.__name__, **kernel
-        ),
-        kernel["blocks"] >= case.least_blocks * size and kernel["live_peak"] >= least_live,
+        f"{case.shape.__name__}: {instructions} instructions, {blocks} blocks, {live} live",
+        blocks >= case.least_blocks * size and live >= least_live,
     )
 
 

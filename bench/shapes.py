@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 Shape: TypeAlias = Callable[[int], Iterator[str]]
+HEADER = ".version 8.5\n.target sm_90\n.address_size 64"
 CARRIED = 200  # registers that are live throughout
 
 
@@ -19,7 +20,7 @@ def write(path: Path, shape: Shape, size: int) -> Path:
 
 def kernel(registers: int, body: Iterable[str]) -> Iterator[str]:
     """The body finds the thread's index in %t and a pointer in %at. What it leaves in %sum is stored."""
-    yield '.version 8.5\n.target sm_90\n.address_size 64\n.file 1 "k.cu"'
+    yield f'{HEADER}\n.file 1 "k.cu"'
     yield ".visible .entry k(.param .u64 out)\n{"
     yield f".reg .b32 %t, %sum, %c<{CARRIED}>, %r<{registers}>; .reg .b64 %at; .reg .pred %p;"
     yield "ld.param.u64 %at, [out]; mov.u32 %t, %tid.x; mov.u32 %sum, 0;"
@@ -111,5 +112,53 @@ def deep_inlining(depth: int) -> Iterator[str]:
     yield ".section .debug_str\n{\nname:\n.b8 102, 0\n}"
 
 
+def function(name: str, callees: Iterable[str] = (), mark: int = 0) -> str:
+    """A kernel if its name starts with k. Its store is coalesced, and `mark` tells it from its namesakes."""
+    calls = "".join(f"call {callee}, ();\n" for callee in callees)
+    head = f".visible .entry {name}(.param .u64 out)" if name[0] == "k" else f".func {name}()"
+    base = "ld.param.u64 %at, [out]" if name[0] == "k" else "mov.u64 %at, 0"
+    return f"""{head}\n{{\n.reg .b32 %t; .reg .b64 %at, %offset;
+{base}; mov.u32 %t, %tid.x; mul.wide.u32 %offset, %t, 4; add.u64 %at, %at, %offset;
+{calls}st.global.u32 [%at], {mark};\nret;\n}}"""
+
+
+def regressed(text: str) -> str:
+    """The same module with the stores of function() uncoalesced, and with new names where they say so."""
+    return text.replace("%offset, %t, 4;", "%offset, %t, 128;").replace("_old_", "_new_")
+
+
+def namesakes(count: int) -> Iterator[str]:
+    """Many modules, whose kernels all have one name, and so do their helpers."""
+    for i in range(count):
+        yield from (HEADER, function("helper", mark=i), function("k", ["helper"], mark=i))
+
+
+def call_chain(length: int) -> Iterator[str]:
+    yield from (HEADER, function("f0"))
+    yield from (function(f"f{i}", [f"f{i - 1}"]) for i in range(1, length))
+    yield function("k", [f"f{length - 1}"])
+
+
+def call_hub(count: int) -> Iterator[str]:
+    """Many kernels call one function, which calls many others."""
+    leaves = [f"f{i}" for i in range(count)]
+    yield from (HEADER, *map(function, leaves), function("hub", leaves))
+    yield from (function(f"k{i}", ["hub"]) for i in range(count))
+
+
+def renamed_kernels(count: int) -> Iterator[str]:
+    yield from (HEADER, function("k"))
+    yield from (function(f"k_old_{i}") for i in range(count))
+
+
+def changed_templates(count: int) -> Iterator[str]:
+    """Every instance of one template gets another type as its second argument."""
+    yield from (HEADER, function("k"))
+    for i in range(count):
+        yield function("kernel").replace("kernel", f"_Z1tILi{i}E7a_old_aEvPf")
+
+
 # The size of these is their number of blocks.
 CONTROL_FLOW = (chain, ladder, nested_loops, switch)
+# These have many functions, for the gate to pair and judge.
+MANY_FUNCTIONS = (namesakes, call_chain, call_hub, renamed_kernels, changed_templates)
