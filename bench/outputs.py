@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Compares what every command prints, and its exit status, with what another build gives."""
 
+import base64
 import contextlib
 import difflib
 import gzip
@@ -9,6 +10,7 @@ import json
 import re
 import sqlite3
 import subprocess
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -134,6 +136,17 @@ def single_file_case(peer: Path, path: Path) -> Case:
     return Case(f"{path.name}: one kernel", commands)
 
 
+def readable_pages(output: bytes) -> bytes:
+    """Inflates the data of each page. Its script and its colours are left to the page's own tests."""
+
+    def inflate(block: re.Match[bytes]) -> bytes:
+        text = zlib.decompress(base64.b64decode(block[2]))
+        return block[1] + re.sub(rb'"shadings":\{.*?\]\}\},', b"", text)
+
+    output = re.sub(rb"(?s)<script>.*?</script>\n</body>|'sha256-[^']*'", b"", output)
+    return re.sub(rb'(<script type="application/zlib"[^>]*>)([^<]*)', inflate, output)
+
+
 def show_difference(theirs: bytes, ours: bytes) -> None:
     old, new = (text.decode(errors="replace").splitlines() for text in (theirs, ours))
     first = next((at for at, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), len(old))
@@ -179,7 +192,7 @@ def main() -> None:
     differing = 0
     for case in cases:
         outputs = remembered(peer, case, arguments.remember), outputs_of(ours, case)
-        theirs, own = map(comparable, outputs)
+        theirs, own = (comparable(readable_pages(output)) for output in outputs)
         if theirs != own:
             differing += 1
             print(f"{case.name} differs:")

@@ -1,5 +1,5 @@
-/* The function's blocks and loops, and the regions by which the Kernel view folds them. */
-#include "render/graph/regions.h"
+/* The function's blocks and loops, and how the Kernel view folds and shades them. */
+#include "render/graph/shading.h"
 #include "render/page/kernel.h"
 #include "results/figures.h"
 
@@ -73,6 +73,24 @@ static void add_tree(JsonWriter *json, Arena *arena, const RegionTree *tree)
     json_end(json);
 }
 
+/* A tenth of the blocks are outliers in pressure. Otherwise the entry's few registers would stretch the
+   scale, and a kernel that is under pressure throughout would have one colour. */
+static void add_shadings(JsonWriter *json, Arena *arena, const RegionTree *tree)
+{
+    json_begin_object(json, "shadings");
+    for (ColorBy color_by = COLOR_BY_NOTHING + 1; color_by < COLOR_BY_COUNT; color_by++) {
+        uint32_t outliers = color_by == COLOR_BY_PRESSURE ? tree->block_count / 10 : 0;
+        Shading shading = shade_nodes(arena, color_by, tree->block_totals, tree->block_count, outliers);
+        json_begin_object(json, shading.name);
+        JSON_ADD(json, json_text("title", shading.title));
+        JSON_EACH (json, "legend", shade, shading.legend)
+            JSON_ADD(json, json_text("name", shade->name), json_text("meaning", shade->meaning));
+        json_add_indices(json, "shades", shading.shades, tree->block_count);
+        json_end(json);
+    }
+    json_end(json);
+}
+
 /* The lines in "through" run from the start of the divergence towards the branch. */
 static void add_reason(JsonWriter *json, Arena *arena, const DivergenceReason *reason)
 {
@@ -94,6 +112,7 @@ void add_graph(JsonWriter *json, const FunctionResult *function, FrameTable *fra
     add_blocks(json, function);
     add_loops(json, function, frames);
     add_tree(json, &frames->arena, &tree);
+    add_shadings(json, &frames->arena, &tree);
     JSON_EACH (json, "branches", site, function->branches) {
         JSON_ADD(json, json_number("at", site->instruction), json_flag("divergent", site->divergent));
         if (site->reason)

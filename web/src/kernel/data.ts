@@ -77,6 +77,8 @@ export interface Code {
   blocks: Block[];
   loops: Loop[];
   tree: Tree;
+  /** By colouring. */
+  shadings: Partial<Record<string, Shading>>;
   branches: Branch[];
   peak: Peak | null;
   registers: PackedRegister[];
@@ -141,6 +143,15 @@ export interface Totals {
   last_line: number;
   /** By space. */
   accesses: Partial<Record<string, number>>;
+}
+
+/** See src/render/graph/shading.h. */
+export interface Shading {
+  title: string;
+  /** From the lightest to the darkest. `name` is a value of data-shade in the style sheet. */
+  legend: { name: string; meaning: string }[];
+  /** By block: an index in the legend. */
+  shades: number[];
 }
 
 export interface Branch {

@@ -10,7 +10,7 @@ import { drawEdges, drawTags, edgeLegend } from './edges';
 import { fold, foldGraph, openRegions, unfold, type FoldedGraph } from './folding';
 import { layOut, type Box, type Layout } from './layout';
 import { drawNode, nodeName, regionTitle, type NodeView } from './nodes';
-import { shadingFor } from './shading';
+import { describeShade, shadeOf } from './shading';
 
 interface Scene {
   /** Tells whether the next focus needs another. */
@@ -151,17 +151,17 @@ export class GraphPane implements Pane {
   }
 
   private shade({ graph, views }: Scene, color: Coloring): void {
-    const shading = shadingFor(this.listing, color, graph.nodes);
+    const { code } = this.listing;
+    const shading = code.shadings[color];
     graph.nodes.forEach((node, id) => {
-      const { name, text } = shading.of(node);
-      views[id].element.dataset.shade = name;
-      views[id].note.textContent = text;
+      views[id].element.dataset.shade = shadeOf(shading, node);
+      views[id].note.textContent = describeShade(code, color, node);
     });
     this.colors.value = color;
     const swatch = (name: string) => h('span', { class: 'k-swatch', 'data-shade': name });
     this.shades.replaceChildren(
-      h('b', {}, shading.title),
-      ...shading.legend.map(({ name, text }) => h('span', 'k-key', swatch(name), text)),
+      h('b', {}, shading?.title.replace(/^./, (first) => first.toUpperCase()) ?? ''),
+      ...(shading?.legend ?? []).map(({ name, meaning }) => h('span', 'k-key', swatch(name), meaning)),
     );
   }
 
