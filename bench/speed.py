@@ -60,16 +60,18 @@ def assembled_sample(files: list[Path], megabytes: float, seed: int) -> Iterator
     """Random modules that ptxas accepts, each with the CPU time that it takes, up to about that size in all.
 
     A module that claims a newer ISA version than ptxas knows is relabelled, as it seldom uses anything new.
-    One that is over half the size is taken only if there are no others."""
-    shuffled = random.Random(seed).sample(files, len(files))
+    Those that are over half the size are taken only if the others do not fill it, and smallest first."""
     left = megabytes * 1e6
-    small = [path for path in shuffled if path.stat().st_size <= left / 2]
+    shuffled = random.Random(seed).sample(files, len(files))
+    shuffled.sort(key=lambda path: max(path.stat().st_size, left / 2))
     with scratch() as folder:
         newest = newest_isa_version(folder)
-        for path in small or [min(files, key=lambda path: path.stat().st_size)]:
+        for path in shuffled:
+            if left <= 0:
+                return
             text = path.read_bytes()
             header = re.search(rb"^\.version ([\d.]+)\s+\.target (\w+)", text, re.MULTILINE)
-            if left <= 0 or not header or b".entry" not in text:
+            if not header or b".entry" not in text:
                 continue
             text = text.replace(b".version " + header[1], b".version %.1f" % min(float(header[1]), newest), 1)
             (folder / "a.ptx").write_bytes(text)
@@ -98,7 +100,8 @@ def times_ptxas(arguments: argparse.Namespace, name: str, files: list[Path]) -> 
     does not decide the result."""
     assembled = list(assembled_sample(files, arguments.megabytes, arguments.seed))
     if not assembled:
-        print(f"| {name} | no kernel that ptxas accepts |")
+        has_kernels = any(b".entry" in path.read_bytes() for path in files)
+        check(f"{name} has no kernel{' that ptxas accepts' if has_kernels else ''}", not has_kernels)
         return {}
     texts, theirs = [text for text, _ in assembled], sum(seconds for _, seconds in assembled)
     size = sum(map(len, texts)) / 1e6
