@@ -88,8 +88,8 @@ static const SourceLocation *read_spill_place(Database *database, SqlValue resul
                                      result, position);
     while (row_next(&row)) {
         SourceLocation place = {row_copy(&row, 0, arena), (uint32_t)row_integer(&row, 1),
-                                (uint32_t)row_integer(&row, 2), row_copy(&row, 3, arena),
-                                .inlined_at = caller};
+                                (uint32_t)row_integer(&row, 2), row_copy(&row, 3, arena), .depth = 0};
+        location_set_caller(&place, caller);
         caller = arena_copy(arena, &place, sizeof place);
     }
     return caller;

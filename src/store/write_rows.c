@@ -48,8 +48,8 @@ typedef struct {
 static void buffer_row(RowBuffer *buffer, Arena *arena, const uint32_t *row)
 {
     VECTOR_RESERVE(arena, buffer->values, buffer->values.count + buffer->columns);
-    for (uint32_t column = 0; column < buffer->columns; column++)
-        buffer->values.items[buffer->values.count++] = row[column];
+    memcpy(&buffer->values.items[buffer->values.count], row, buffer->columns * sizeof *row);
+    buffer->values.count += buffer->columns;
 }
 
 /* Ends the list of the last `rows` rows, and returns the id of its first. Instances of one template often

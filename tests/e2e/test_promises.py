@@ -144,8 +144,8 @@ def structure(database):
     )
     indexes = rows(
         database,
-        'SELECT t.name, p.name, p."unique", p.partial, c.* FROM sqlite_schema t, pragma_index_list(t.name) p, '
-        "pragma_index_xinfo(p.name) c WHERE t.type = 'table'",
+        'SELECT t.name, p.name, p."unique", p.partial, c.* FROM sqlite_schema t, '
+        "pragma_index_list(t.name) p, pragma_index_xinfo(p.name) c WHERE t.type = 'table'",
     )
     code = rows(database, "SELECT sql FROM sqlite_schema WHERE type IN ('view', 'trigger')")
     return {*columns, *indexes, *code, *rows(database, "SELECT * FROM metrics")}
