@@ -9,13 +9,14 @@ typedef struct {
     const char *fault; /* the first */
 } Verifier;
 
-/* `subject` and `id` say where. Returns the condition, since later checks may index with what it checked. */
-#define CHECK(verifier, subject, id, condition) check(verifier, subject, id, #condition, condition)
+/* `id` numbers the instruction, block or value. Returns the condition, since later checks may index with what
+ * it checked. */
+#define CHECK(id, condition) check(verifier, __func__, id, #condition, condition)
 
-static bool check(Verifier *verifier, const char *subject, uint32_t id, const char *text, bool holds)
+static bool check(Verifier *verifier, const char *step, uint32_t id, const char *text, bool holds)
 {
     if (!holds && !verifier->fault)
-        verifier->fault = arena_format(verifier->arena, "%s %u breaks %s", subject, id, text);
+        verifier->fault = arena_format(verifier->arena, "%s() of %u finds false: %s", step, id, text);
     return holds;
 }
 
@@ -26,13 +27,12 @@ static void verify_register_operand(Verifier *verifier, InstructionId id, const 
     bool is_written = operand->flags & OPERAND_WRITTEN;
     uint32_t first = is_written ? instruction->first_value : instruction->first_input;
     uint32_t count = is_written ? instruction->value_count : instruction_read_count(instruction);
-    if (!CHECK(verifier, "instruction", id, operand->registers && operand->id >= first) ||
-        !CHECK(verifier, "instruction", id, operand->id + operand->registers <= first + count))
+    if (!CHECK(id, operand->registers && operand->id >= first) ||
+        !CHECK(id, operand->id + operand->registers <= first + count))
         return;
     for (uint32_t element = 0; element < operand->registers; element++) {
         ValueId value = is_written ? operand->id + element : function->inputs.items[operand->id + element];
-        CHECK(verifier, "instruction", id,
-              value == UNDEFINED_VALUE || function->values.items[value].reg == operand->reg + element);
+        CHECK(id, value == UNDEFINED_VALUE || function->values.items[value].reg == operand->reg + element);
     }
 }
 
@@ -44,19 +44,17 @@ static void verify_operand(Verifier *verifier, InstructionId id, const Operand *
                                   [OPERAND_VARIABLE] = function->variables.count,
                                   [OPERAND_LABEL] = function->labels.count,
                                   [OPERAND_FUNCTION] = function->module->functions.count};
-    CHECK(verifier, "instruction", id, operand->kind <= OPERAND_LIST);
-    CHECK(verifier, "instruction", id, operand->kind >= OPERAND_VECTOR || !operand->nested);
-    CHECK(verifier, "instruction", id, operand + operand->nested < instruction->operands.end);
-    CHECK(verifier, "instruction", id,
-          operand->offset >= instruction->place.offset && operand->offset < instruction->end);
+    CHECK(id, operand->kind <= OPERAND_LIST);
+    CHECK(id, operand->kind >= OPERAND_VECTOR || !operand->nested);
+    CHECK(id, operand + operand->nested < instruction->operands.end);
+    CHECK(id, operand->offset >= instruction->place.offset && operand->offset < instruction->end);
     if (operand->kind == OPERAND_REGISTER) {
         verify_register_operand(verifier, id, operand);
     } else if (operand->kind >= OPERAND_NAME && operand->kind <= OPERAND_FUNCTION) {
         bool has_no_id =
             operand->kind == OPERAND_NAME || (operand->kind == OPERAND_FUNCTION && operand->id == NONE);
-        CHECK(verifier, "instruction", id,
-              instruction->has_symbols && operand->name < function->names.texts.count);
-        CHECK(verifier, "instruction", id, has_no_id || operand->id < id_counts[operand->kind]);
+        CHECK(id, instruction->has_symbols && operand->name < function->names.texts.count);
+        CHECK(id, has_no_id || operand->id < id_counts[operand->kind]);
     }
 }
 
@@ -64,20 +62,18 @@ static void verify_instruction(Verifier *verifier, InstructionId id)
 {
     const Function *function = verifier->function;
     const Instruction *instruction = &function->instructions.items[id];
-    CHECK(verifier, "instruction", id, instruction->loc == NONE || instruction->loc < function->locs.count);
-    CHECK(verifier, "instruction", id,
-          !instruction->guard || instruction->guard + 1 == instruction->operands.begin);
+    CHECK(id, instruction->loc == NONE || instruction->loc < function->locs.count);
+    CHECK(id, !instruction->guard || instruction->guard + 1 == instruction->operands.begin);
     for (uint32_t at = 0; at < instruction->input_count; at++)
-        CHECK(verifier, "instruction", id, function->input_owners.items[instruction->first_input + at] == id);
+        CHECK(id, function->input_owners.items[instruction->first_input + at] == id);
     for (uint32_t at = 0; at < instruction->value_count; at++) {
         const Value *value = &function->values.items[instruction->first_value + at];
-        CHECK(verifier, "instruction", id, value->instruction == id && value->block == instruction->block);
+        CHECK(id, value->instruction == id && value->block == instruction->block);
         ValueId old =
             instruction->guard
                 ? function->inputs.items[instruction->first_input + instruction_read_count(instruction) + at]
                 : UNDEFINED_VALUE;
-        CHECK(verifier, "instruction", id,
-              old == UNDEFINED_VALUE || function->values.items[old].reg == value->reg);
+        CHECK(id, old == UNDEFINED_VALUE || function->values.items[old].reg == value->reg);
     }
     for (const Operand *operand = operands_with_guard(instruction).begin; operand < instruction->operands.end;
          operand++)
@@ -91,22 +87,21 @@ static void verify_numbering(Verifier *verifier)
     InputId next_input = 0;
     for (InstructionId id = 0; id < function->instructions.count; id++) {
         const Instruction *instruction = &function->instructions.items[id];
-        CHECK(verifier, "instruction", id, instruction->first_input == next_input);
-        CHECK(verifier, "instruction", id,
+        CHECK(id, instruction->first_input == next_input);
+        CHECK(id,
               !id || instruction->first_value == instruction[-1].first_value + instruction[-1].value_count);
-        CHECK(verifier, "instruction", id,
-              instruction->first_value + instruction->value_count <= function->values.count);
+        CHECK(id, instruction->first_value + instruction->value_count <= function->values.count);
         next_input += instruction->input_count;
     }
-    CHECK(verifier, "input", next_input, next_input == function->first_phi_input);
+    CHECK(next_input, next_input == function->first_phi_input);
     for (InputId input = 0; input < function->inputs.count; input++)
-        CHECK(verifier, "input", input, function->inputs.items[input] < function->values.count);
+        CHECK(input, function->inputs.items[input] < function->values.count);
     for (ValueId value = UNDEFINED_VALUE + 1; value < function->values.count; value++)
-        CHECK(verifier, "value", value, function->values.items[value].reg < function->registers.count);
+        CHECK(value, function->values.items[value].reg < function->registers.count);
     uint32_t tallied = 0;
     VECTOR_EACH (tally, function->tallies)
         tallied += tally->count;
-    CHECK(verifier, "tally", tallied, tallied == function->instructions.count);
+    CHECK(tallied, tallied == function->instructions.count);
 }
 
 static void verify_blocks(Verifier *verifier)
@@ -116,30 +111,28 @@ static void verify_blocks(Verifier *verifier)
     for (BlockId id = 0; id < function->blocks.count; id++) {
         const Block *block = &function->blocks.items[id];
         bool is_end = id == ENTRY_BLOCK || id == exit_block(function);
-        if (!CHECK(verifier, "block", id, block->begin == next && block->end <= function->instructions.count))
+        if (!CHECK(id, block->begin == next && block->end <= function->instructions.count))
             return;
-        CHECK(verifier, "block", id, is_end ? block->end == block->begin : block->end > block->begin);
+        CHECK(id, is_end ? block->end == block->begin : block->end > block->begin);
         for (; next < block->end; next++) {
-            CHECK(verifier, "instruction", next, function->instructions.items[next].block == id);
-            CHECK(verifier, "instruction", next,
-                  next + 1 == block->end || !ends_block(function->instructions.items[next].operation));
+            CHECK(next, function->instructions.items[next].block == id);
+            CHECK(next, next + 1 == block->end || !ends_block(function->instructions.items[next].operation));
         }
     }
-    CHECK(verifier, "instruction", next, next == function->instructions.count);
+    CHECK(next, next == function->instructions.count);
 }
 
 static void verify_edge(Verifier *verifier, BlockId from, BlockId to)
 {
     const Function *function = verifier->function;
     const Loops *loops = &function->loops;
-    if (!CHECK(verifier, "block", to, to != ENTRY_BLOCK && is_reachable(function, to)))
+    if (!CHECK(to, to != ENTRY_BLOCK && is_reachable(function, to)))
         return;
-    CHECK(verifier, "block", to, dominates(&function->dominators, function->dominators.parent[to], from));
+    CHECK(to, dominates(&function->dominators, function->dominators.parent[to], from));
     if (is_back_edge(function, from, to))
-        CHECK(verifier, "block", to,
-              is_loop_header(loops, to) && loop_contains(loops, loops->innermost[to], from));
+        CHECK(to, is_loop_header(loops, to) && loop_contains(loops, loops->innermost[to], from));
     else if (!loop_contains(loops, loops->innermost[to], from))
-        CHECK(verifier, "block", to, is_loop_header(loops, to) || loop_of(loops, to)->irreducible);
+        CHECK(to, is_loop_header(loops, to) || loop_of(loops, to)->irreducible);
 }
 
 /* The predecessors are the edges from reachable blocks, turned round and in the order of their sources. */
@@ -149,18 +142,17 @@ static void verify_graph(Verifier *verifier)
     uint32_t *seen = ARENA_ZEROED(verifier->arena, uint32_t, function->blocks.count);
     for (BlockId from = 0; from < function->blocks.count; from++) {
         IdSpan successors = lists_at(function->graph.successors, from);
-        CHECK(verifier, "block", from, !successors.count == (from == exit_block(function)));
+        CHECK(from, !successors.count == (from == exit_block(function)));
         for (uint32_t at = 0; at < successors.count && is_reachable(function, from); at++) {
             BlockId to = successors.items[at];
             IdSpan predecessors = lists_at(function->graph.predecessors, to);
-            CHECK(verifier, "block", to,
-                  seen[to] < predecessors.count && predecessors.items[seen[to]] == from);
+            CHECK(to, seen[to] < predecessors.count && predecessors.items[seen[to]] == from);
             seen[to]++;
             verify_edge(verifier, from, to);
         }
     }
     for (BlockId block = 0; block < function->blocks.count; block++)
-        CHECK(verifier, "block", block, seen[block] == lists_at(function->graph.predecessors, block).count);
+        CHECK(block, seen[block] == lists_at(function->graph.predecessors, block).count);
 }
 
 /* `reader` is NONE for a read at the end of the block. */
@@ -178,17 +170,15 @@ static void verify_phi(Verifier *verifier, BlockId block, ValueId phi)
 {
     const Function *function = verifier->function;
     const Value *value = &function->values.items[phi];
-    if (!CHECK(verifier, "phi", phi,
-               value->block == block && value->instruction == NONE && value->first_input != NONE))
+    if (!CHECK(phi, value->block == block && value->instruction == NONE && value->first_input != NONE))
         return;
-    CHECK(verifier, "phi", phi, lists_at(function->uses, phi).count > 0);
+    CHECK(phi, lists_at(function->uses, phi).count > 0);
     InputId input = value->first_input;
     VECTOR_EACH (predecessor, lists_at(function->graph.predecessors, block)) {
         ValueId read = function->inputs.items[input];
-        CHECK(verifier, "phi", phi, function->input_owners.items[input] == phi);
-        CHECK(verifier, "phi", phi,
-              read == UNDEFINED_VALUE || function->values.items[read].reg == value->reg);
-        CHECK(verifier, "phi", phi, is_available(function, read, *predecessor, NONE));
+        CHECK(phi, function->input_owners.items[input] == phi);
+        CHECK(phi, read == UNDEFINED_VALUE || function->values.items[read].reg == value->reg);
+        CHECK(phi, is_available(function, read, *predecessor, NONE));
         input++;
     }
 }
@@ -198,19 +188,18 @@ static void verify_values(Verifier *verifier)
 {
     const Function *function = verifier->function;
     for (InputId input = 0; input < function->first_phi_input; input++)
-        CHECK(verifier, "input", input,
-              is_available(function, function->inputs.items[input], input_block(function, input),
-                           function->input_owners.items[input]));
+        CHECK(input, is_available(function, function->inputs.items[input], input_block(function, input),
+                                  function->input_owners.items[input]));
     for (BlockId block = 0; block < function->blocks.count; block++)
         VECTOR_EACH (phi, lists_at(function->phis, block))
             verify_phi(verifier, block, *phi);
     uint32_t listed = 0;
     for (ValueId value = 0; value < function->values.count; value++) {
         VECTOR_EACH (input, lists_at(function->uses, value))
-            CHECK(verifier, "value", value, function->inputs.items[*input] == value);
+            CHECK(value, function->inputs.items[*input] == value);
         listed += lists_at(function->uses, value).count;
     }
-    CHECK(verifier, "input", listed, listed == function->inputs.count);
+    CHECK(listed, listed == function->inputs.count);
 }
 
 const char *function_verify(Arena *arena, const Function *function)

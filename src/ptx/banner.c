@@ -28,11 +28,6 @@ bool starts_dump_banner(Text line)
            line.data[length] && !g_ascii_isspace(line.data[length]) && line.data[length] != '\x1a';
 }
 
-static Text from(Text text, size_t offset)
-{
-    return text_slice(text, offset, text.length);
-}
-
 bool starts_module_directive(Text text)
 {
     return starts_with_any(text, directives);
@@ -40,7 +35,7 @@ bool starts_module_directive(Text text)
 
 size_t block_comment_end(Text text, size_t at, const char *last_close)
 {
-    Text rest = from(text, at);
+    Text rest = text_from(text, at);
     if (!text_starts_with(rest, "/*") || rest.data + 2 > last_close)
         return 0;
     return (size_t)((const char *)memmem(rest.data + 2, rest.length - 2, "*/", 2) - text.data) + 2;
@@ -50,7 +45,7 @@ size_t block_comment_end(Text text, size_t at, const char *last_close)
 static size_t skip_blank(Text text, size_t at, const char *last_close)
 {
     while (at < text.length) {
-        Text rest = from(text, at);
+        Text rest = text_from(text, at);
         size_t comment_end = block_comment_end(text, at, last_close);
         if (text_starts_with(rest, "//")) {
             at = text_find(text, at, '\n');
@@ -70,13 +65,13 @@ static bool is_preprocessor_line(Text line)
     size_t at = 1;
     while (at < line.length && g_ascii_isspace(line.data[at]))
         at++;
-    return line.data[0] == '#' && starts_with_any(from(line, at), preprocessor_words);
+    return line.data[0] == '#' && starts_with_any(text_from(line, at), preprocessor_words);
 }
 
 static bool names_function(Text line)
 {
     for (size_t at = 0; (at = text_find(line, at, '.')) < line.length; at++) {
-        Text rest = from(line, at);
+        Text rest = text_from(line, at);
         size_t end = text_starts_with(rest, ".entry")  ? strlen(".entry")
                      : text_starts_with(rest, ".func") ? strlen(".func")
                                                        : 0;

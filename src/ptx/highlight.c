@@ -38,7 +38,7 @@ static void emit(Highlighter *highlighter, Text piece, Highlight highlight)
 
 static Highlight classify_word(Text word, Highlight otherwise)
 {
-    return type_find(text_slice(word, 1, word.length)) ? HIGHLIGHT_TYPE : otherwise;
+    return type_find(text_from(word, 1)) ? HIGHLIGHT_TYPE : otherwise;
 }
 
 static bool is_register(const Highlighter *highlighter, Text name)
@@ -158,6 +158,6 @@ void highlight_text(Text text, HighlightVisitor *visit, void *context)
             highlighter.position = position_after(highlighter.position, kind, token);
         }
     }
-    emit(&highlighter, text_slice(text, text.length, text.length), HIGHLIGHT_PLAIN);
+    emit(&highlighter, text_from(text, text.length), HIGHLIGHT_PLAIN);
     arena_free(&highlighter.arena);
 }

@@ -29,7 +29,7 @@ static uint32_t line_at(Outliner *outliner, size_t offset)
 
 static Text rest_from(const Outliner *outliner, size_t at)
 {
-    return text_slice(outliner->text, at, outliner->text.length);
+    return text_from(outliner->text, at);
 }
 
 static bool starts_function(Text rest)

@@ -28,13 +28,14 @@ static void scan_up_to_body(Builder *builder, uint32_t begin, uint32_t line)
     scanner_start(builder->scanner, builder->tree->text, extent);
 }
 
-/* The token that is held or, now that the scanner has run out, a body or the end. */
-int next_token_from_elsewhere(Builder *builder)
+/* The token that is held, or the scanner's next, or else a body or the end. */
+int take_token(Builder *builder)
 {
-    int held = builder->held_kind;
+    int kind =
+        builder->held_kind ? builder->held_kind : scanner_next(&builder->token, builder->scanner->flex);
     builder->held_kind = 0;
-    if (held)
-        return held;
+    if (kind)
+        return kind;
     const FunctionOutline *function = upcoming_body(builder);
     if (!function) {
         builder->token.length = 0;
@@ -60,12 +61,6 @@ bool resume_at_header(Builder *builder)
     scan_up_to_body(builder, line_start > comment.offset ? (uint32_t)line_start : next->header.offset,
                     next->header.line);
     return true;
-}
-
-int take_token(Builder *builder)
-{
-    int kind = builder->held_kind ? 0 : scanner_next(&builder->token, builder->scanner->flex);
-    return kind ? kind : next_token_from_elsewhere(builder);
 }
 
 static void run_grammar(Builder *builder, Parser *parser, int start_token)

@@ -32,9 +32,7 @@
 
 static inline int next_token(Builder *builder, Token *token)
 {
-    int kind = G_UNLIKELY(builder->held_kind) ? 0 : scanner_next(&builder->token, builder->scanner->flex);
-    if (G_UNLIKELY(!kind))
-        kind = next_token_from_elsewhere(builder);
+    int kind = take_token(builder);
     *token = builder->token;
     return kind;
 }
@@ -418,10 +416,10 @@ initializers
 /* Instructions */
 
 mnemonic
-    : NAME                              { begin_instruction(builder, $1); }
-    | DOTTED_NAME                       { begin_instruction(builder, $1); }
-    | guard NAME                        { begin_guarded(builder, $2); }
-    | guard DOTTED_NAME                 { begin_guarded(builder, $2); }
+    : NAME                              { begin_instruction(builder, $1, false); }
+    | DOTTED_NAME                       { begin_instruction(builder, $1, false); }
+    | guard NAME                        { begin_instruction(builder, $2, true); }
+    | guard DOTTED_NAME                 { begin_instruction(builder, $2, true); }
     | mnemonic modifier                 { extend_mnemonic(builder, $2); }
     ;
 

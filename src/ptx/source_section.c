@@ -9,8 +9,7 @@ static size_t find_string(Text text, size_t from, const char *string)
 static size_t find_source_end(Text text, size_t at)
 {
     while ((at = find_string(text, at + 1, ".source_end")) < text.length)
-        if (g_ascii_isspace(text.data[at - 1]) &&
-            starts_with_word(text_slice(text, at, text.length), ".source_end"))
+        if (g_ascii_isspace(text.data[at - 1]) && starts_with_word(text_from(text, at), ".source_end"))
             break;
     return at;
 }
@@ -21,7 +20,7 @@ size_t source_section_length(Text text)
     text.length = find_string(text, 1, SOURCE_SECTION);
     size_t depth = 0;
     for (size_t at = 0; at < text.length; at++) {
-        Text rest = text_slice(text, at, text.length);
+        Text rest = text_from(text, at);
         if (starts_with_word(rest, ".source_begin"))
             at = find_source_end(text, at);
         else if (text_starts_with(rest, "//"))

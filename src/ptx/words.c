@@ -10,9 +10,7 @@ bool mnemonic_next_word(Text *rest, Text *word)
 {
     if (!rest->length)
         return false;
-    size_t dot = text_find(*rest, 0, '.');
-    *word = text_slice(*rest, 0, dot);
-    *rest = text_slice(*rest, MIN(dot + 1, rest->length), rest->length);
+    *word = text_take_until(rest, '.');
     return true;
 }
 
@@ -116,7 +114,7 @@ static uint32_t take_numbered(Text *word, char letter)
     size_t at = 1;
     for (; at < word->length && at <= MOST_DIGITS && g_ascii_isdigit(word->data[at]); at++)
         number = 10 * number + (uint32_t)(word->data[at] - '0');
-    *word = text_slice(*word, at, word->length);
+    *word = text_from(*word, at);
     return number;
 }
 

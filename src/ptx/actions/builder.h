@@ -95,7 +95,6 @@ static inline void drop_operands(Builder *builder, uint32_t from)
 }
 
 /* parse.c */
-int next_token_from_elsewhere(Builder *builder);
 bool resume_at_header(Builder *builder);
 int take_token(Builder *builder);
 
@@ -134,8 +133,7 @@ void build_label(Builder *builder, Token name, Token colon);
 void build_open(Builder *builder, Token brace);
 void build_close(Builder *builder, Token brace);
 void push_guard(Builder *builder, Token at, Token name, bool negated);
-void begin_instruction(Builder *builder, Token mnemonic);
-void begin_guarded(Builder *builder, Token mnemonic);
+void begin_instruction(Builder *builder, Token mnemonic, bool is_guarded);
 void extend_mnemonic(Builder *builder, Token modifier);
 void build_instruction(Builder *builder, Token semicolon);
 /* Lowers the statement that has ended, and the ordinary instructions after it. True if the scanner has moved

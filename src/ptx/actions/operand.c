@@ -19,7 +19,7 @@ uint64_t read_integer(const Builder *builder, Token token)
         return read_digits(text, 10);
     char marker = g_ascii_tolower(text.data[1]);
     if (marker == 'x' || marker == 'b')
-        return read_digits(text_slice(text, 2, text.length), marker == 'x' ? 16 : 2);
+        return read_digits(text_from(text, 2), marker == 'x' ? 16 : 2);
     return read_digits(text, 8);
 }
 
@@ -57,9 +57,9 @@ uint32_t push_float(Builder *builder, Token token)
     Operand *operand = operand_at(builder, index);
     char marker = g_ascii_tolower(text.data[1]);
     if (marker == 'f') {
-        set_single(operand, (uint32_t)read_digits(text_slice(text, 2, text.length), 16));
+        set_single(operand, (uint32_t)read_digits(text_from(text, 2), 16));
     } else if (marker == 'd') {
-        operand->value = (int64_t)read_digits(text_slice(text, 2, text.length), 16);
+        operand->value = (int64_t)read_digits(text_from(text, 2), 16);
     } else {
         operand->real = g_ascii_strtod(arena_text(builder->arena, text), NULL);
     }

@@ -64,14 +64,10 @@ void push_guard(Builder *builder, Token at, Token name, bool negated)
     operand_at(builder, guard)->flags = negated ? OPERAND_NEGATED : 0;
 }
 
-void begin_instruction(Builder *builder, Token mnemonic)
+void begin_instruction(Builder *builder, Token mnemonic, bool is_guarded)
 {
-    mark_start(builder, mnemonic);
-    builder->mnemonic = text_of_token(builder, mnemonic);
-}
-
-void begin_guarded(Builder *builder, Token mnemonic)
-{
+    if (!is_guarded)
+        mark_start(builder, mnemonic);
     builder->mnemonic = text_of_token(builder, mnemonic);
 }
 

@@ -80,8 +80,7 @@ static const char *nearest_name(Arena *arena, Text text, size_t least, bool must
         if (!one.best || (best.best && one.distance * best.typed.length >= best.distance * one.typed.length))
             continue;
         bool is_close = one.distance <= MAX(1, one.typed.length / 3);
-        if (!must_fit ||
-            (is_close && fits_after(arena, *name, text_slice(text, one.typed.length, text.length))))
+        if (!must_fit || (is_close && fits_after(arena, *name, text_from(text, one.typed.length))))
             best = one;
     }
     return best.best;

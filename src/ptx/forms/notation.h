@@ -5,7 +5,7 @@
 
 static inline void skip_bytes(Text *text, size_t count)
 {
-    *text = text_slice(*text, count, text->length);
+    *text = text_from(*text, count);
 }
 
 static inline bool skip_prefix(Text *text, const char *prefix)

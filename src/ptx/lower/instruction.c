@@ -17,7 +17,7 @@ void resolve_name(Lowering *lowering, Operand *operand)
 {
     Meaning meaning = scopes_resolve(&lowering->scopes, operand->name);
     if (meaning.kind != OPERAND_NAME)
-        note_resolved_use(lowering, operand);
+        scopes_state(&lowering->scopes, operand->name)->last_resolved = operand->offset;
     operand->kind = meaning.kind;
     operand->id = meaning.id;
     if (meaning.kind != OPERAND_REGISTER)

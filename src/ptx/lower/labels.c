@@ -3,33 +3,16 @@
    label declared where its scope opens. */
 #include "ptx/lower/lowering.h"
 
-typedef struct LabelUses {
-    uint32_t last_early;    /* among the early uses, from 1; 0 if none is waiting */
-    uint32_t last_resolved; /* the offset of the last use that has a meaning */
-} LabelUses;
-
 typedef struct EarlyUse {
     Operand *operand;
     uint32_t earlier; /* of the same name */
 } EarlyUse;
 
-static LabelUses *uses_of(Lowering *lowering, uint32_t name)
-{
-    while (lowering->labels.uses.count <= name)
-        VECTOR_PUSH(lowering->arena, lowering->labels.uses, (LabelUses){0});
-    return &lowering->labels.uses.items[name];
-}
-
-void note_resolved_use(Lowering *lowering, const Operand *operand)
-{
-    uses_of(lowering, operand->name)->last_resolved = operand->offset;
-}
-
 void note_early_use(Lowering *lowering, Operand *operand)
 {
-    LabelUses *uses = uses_of(lowering, operand->name);
-    VECTOR_PUSH(lowering->arena, lowering->labels.early_uses, (EarlyUse){operand, uses->last_early});
-    uses->last_early = lowering->labels.early_uses.count;
+    NameState *state = scopes_state(&lowering->scopes, operand->name);
+    VECTOR_PUSH(lowering->arena, lowering->labels.early_uses, (EarlyUse){operand, state->last_early});
+    state->last_early = lowering->labels.early_uses.count;
     lowering->labels.waiting_count++;
 }
 
@@ -46,16 +29,16 @@ void open_label_scope(Lowering *lowering, uint32_t offset)
                        (Meaning){OPERAND_LABEL, *label});
 }
 
-static void resolve_early_uses(LabelScopes *labels, LabelUses *uses, uint32_t label, uint32_t scope_start)
+static void resolve_early_uses(LabelScopes *labels, NameState *state, uint32_t label, uint32_t scope_start)
 {
-    while (uses->last_early) {
-        EarlyUse use = labels->early_uses.items[uses->last_early - 1];
+    while (state->last_early) {
+        EarlyUse use = labels->early_uses.items[state->last_early - 1];
         if (use.operand->offset < scope_start)
             return;
         use.operand->kind = OPERAND_LABEL;
         use.operand->id = label;
-        uses->last_resolved = MAX(uses->last_resolved, use.operand->offset);
-        uses->last_early = use.earlier;
+        state->last_resolved = MAX(state->last_resolved, use.operand->offset);
+        state->last_early = use.earlier;
         labels->waiting_count--;
     }
 }
@@ -72,10 +55,10 @@ void declare_label(Lowering *lowering, uint32_t name)
     if (labels->known)
         return;
     VECTOR_PUSH(lowering->arena, labels->scopes, scope.key);
-    LabelUses *uses = uses_of(lowering, name);
+    NameState *state = scopes_state(&lowering->scopes, name);
     /* The uses of a family's registers are not noted. */
-    labels->are_misread |= uses->last_resolved > scope.id || text.data[0] == '%';
-    resolve_early_uses(labels, uses, label, scope.id);
+    labels->are_misread |= state->last_resolved > scope.id || text.data[0] == '%';
+    resolve_early_uses(labels, state, label, scope.id);
     scopes_declare(&lowering->scopes, name, (Meaning){OPERAND_LABEL, label});
 }
 

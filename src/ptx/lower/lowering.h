@@ -7,7 +7,6 @@
 
 /* A label is known throughout its scope, so it may be used before it is declared. */
 typedef struct {
-    VECTOR(struct LabelUses) uses; /* by name */
     VECTOR(struct EarlyUse) early_uses;
     uint32_t waiting_count;     /* of the early uses */
     VECTOR(IdPair) open_scopes; /* the number of each, counted as they open, and the offset of its brace */
@@ -38,7 +37,6 @@ typedef struct {
 /* labels.c */
 void open_label_scope(Lowering *lowering, uint32_t offset);
 void declare_label(Lowering *lowering, uint32_t name);
-void note_resolved_use(Lowering *lowering, const Operand *operand);
 /* For a name that nothing declares yet, once the operand has its final place. */
 void note_early_use(Lowering *lowering, Operand *operand);
 void lower_target_list(Lowering *lowering, const Statement *statement);

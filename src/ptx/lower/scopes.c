@@ -2,14 +2,7 @@
 
 #include "ptx/words.h"
 
-typedef struct NameState {
-    uint32_t binding;       /* the innermost that declares this name */
-    uint32_t range;         /* the innermost that declares this name with a range */
-    Meaning outside;        /* in the module; of kind OPERAND_INTEGER until it is looked up */
-    bool has_single_member; /* it is the stem of a name such as %r1 that was declared on its own */
-} NameState;
-
-static NameState *state_of(Scopes *scopes, uint32_t name)
+NameState *scopes_state(Scopes *scopes, uint32_t name)
 {
     while (scopes->states.count <= name)
         VECTOR_PUSH(scopes->arena, scopes->states, (NameState){0});
@@ -38,7 +31,7 @@ static void update_family(Scopes *scopes, uint32_t stem)
     if (text.length < 2 || text.length > 3 || text.data[0] != '%' || !g_ascii_islower(text.data[1]) ||
         !g_ascii_islower(text.data[text.length - 1]))
         return;
-    const NameState *state = state_of(scopes, stem);
+    const NameState *state = scopes_state(scopes, stem);
     const Binding *range = &scopes->bindings.items[state->range];
     bool is_family = range->members && range->reg.declaration->vector == 1 && !state->has_single_member;
     scopes->families[family_index(text.data[1], text.length == 3 ? text.data[2] : 0)] =
@@ -48,9 +41,9 @@ static void update_family(Scopes *scopes, uint32_t stem)
 static void put_in_force(Scopes *scopes, const Binding *like, uint32_t id)
 {
     if (like->size == NONE) {
-        state_of(scopes, like->name)->binding = id;
+        scopes_state(scopes, like->name)->binding = id;
     } else {
-        state_of(scopes, like->name)->range = id;
+        scopes_state(scopes, like->name)->range = id;
         update_family(scopes, like->name);
     }
 }
@@ -94,7 +87,7 @@ static void note_single_member(Scopes *scopes, Text name)
     if (name.data[0] != '%' || !name_split_number(name, &stem, &number))
         return;
     uint32_t id = interner_add(scopes->names, scopes->arena, stem);
-    state_of(scopes, id)->has_single_member = true;
+    scopes_state(scopes, id)->has_single_member = true;
     update_family(scopes, id);
 }
 
@@ -102,10 +95,10 @@ static void bind(Scopes *scopes, Binding binding)
 {
     Text name = interner_text(scopes->names, binding.name);
     if (binding.size == NONE) {
-        binding.shadowed = state_of(scopes, binding.name)->binding;
+        binding.shadowed = scopes_state(scopes, binding.name)->binding;
         note_single_member(scopes, name);
     } else {
-        binding.shadowed = state_of(scopes, binding.name)->range;
+        binding.shadowed = scopes_state(scopes, binding.name)->range;
         link_range(scopes, &binding);
         scopes->has_bare_ranges |= name.data[0] != '%';
     }
@@ -203,7 +196,7 @@ static uint32_t find_range(Scopes *scopes, Text name, uint32_t *number)
     if ((name.data[0] != '%' && !scopes->has_bare_ranges) || !name_split_number(name, &stem, number))
         return 0;
     uint32_t id = interner_find(scopes->names, stem);
-    return id == NONE ? 0 : range_holding(scopes, state_of(scopes, id)->range, *number);
+    return id == NONE ? 0 : range_holding(scopes, scopes_state(scopes, id)->range, *number);
 }
 
 Meaning scopes_resolve(Scopes *scopes, uint32_t name)
@@ -211,7 +204,7 @@ Meaning scopes_resolve(Scopes *scopes, uint32_t name)
     Text text = interner_text(scopes->names, name);
     uint32_t number = 0;
     uint32_t range = find_range(scopes, text, &number);
-    NameState *state = state_of(scopes, name);
+    NameState *state = scopes_state(scopes, name);
     if (!range && !state->binding) {
         if (state->outside.kind == OPERAND_INTEGER)
             state->outside = resolve_outside(scopes, text);

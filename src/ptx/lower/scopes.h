@@ -24,6 +24,15 @@ typedef struct {
     uint32_t leap, rank; /* further along that chain, as in Myers's skew-binary lists; the chain's length */
 } Binding;
 
+typedef struct {
+    uint32_t binding;       /* the innermost that declares this name */
+    uint32_t range;         /* the innermost that declares this name with a range */
+    Meaning outside;        /* in the module; of kind OPERAND_INTEGER until it is looked up */
+    bool has_single_member; /* it is the stem of a name such as %r1 that was declared on its own */
+    uint32_t last_early;    /* among the uses that wait for a label, from 1; 0 if there is none */
+    uint32_t last_resolved; /* the offset of the last use that has a meaning */
+} NameState;
+
 /* A family is a range of scalar registers whose stem is % and one or two small letters. */
 enum {
     FAMILY_COUNT = 32 * 32
@@ -39,7 +48,7 @@ typedef struct {
     Arena *arena;
     Function *function;
     Interner *names;
-    VECTOR(struct NameState) states; /* by name */
+    VECTOR(NameState) states; /* by name */
     VECTOR(Binding) bindings;
     IdVector active; /* the bindings in force, with NONE where each scope starts */
     /* The binding in force for each family, or 0 if its names have to be looked up one by one. */
@@ -52,6 +61,7 @@ typedef struct {
 
 /* Starts with one scope open, for the parameters. */
 void scopes_start(Scopes *scopes, Arena *arena, Function *function, Interner *names);
+NameState *scopes_state(Scopes *scopes, uint32_t name);
 void scopes_open(Scopes *scopes);
 void scopes_close(Scopes *scopes);
 

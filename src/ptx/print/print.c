@@ -196,7 +196,7 @@ static void print_body(const Printing *printing, Writer *writer, Arena *scratch,
 static void copy_lines(GString *out, Text text)
 {
     while (text.length && (g_ascii_isspace(text.data[0]) || !text.data[0]))
-        text = text_slice(text, 1, text.length);
+        text = text_from(text, 1);
     append_lines(out, text);
     if (text.length)
         g_string_append_c(out, '\n');
@@ -278,5 +278,5 @@ void print_text(const Printing *printing, Text text, Modules modules)
         print_module(printing, module, NULL);
         end = module->extent.end;
     }
-    print_banner(printing, start, text_slice(text, end, text.length));
+    print_banner(printing, start, text_from(text, end));
 }

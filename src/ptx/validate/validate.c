@@ -12,13 +12,12 @@ typedef struct {
     Validator validator;
     bool in_doubt; /* the table may not describe this module's ISA */
     bool is_newer; /* than the table is complete for */
-    Function *function;
     const TargetList *next_target_list;
     uint32_t last_end; /* of the last instruction or declaration */
     Interner undeclared;
     OpenScopes scopes;
     Place counted;       /* the last place whose line and column were worked out */
-    uint32_t line_start; /* and the start of its line */
+    uint32_t line_start; /* and the start of its line; NONE until that is needed */
 } Validation;
 
 /* How near an instruction came to one form. */
@@ -179,13 +178,11 @@ static void count_lines_to(Validation *validation, uint32_t offset)
 static void report(Validation *validation, DefectKind kind, bool is_doubtful, const Instruction *instruction,
                    Complaint complaint)
 {
-    Function *function = validation->function;
-    if (!validation->counted.line) {
-        validation->counted = function->header->place;
+    Function *function = validation->validator.function;
+    count_lines_to(validation, complaint.offset);
+    if (validation->line_start == NONE)
         validation->line_start =
             (uint32_t)text_line_start(function->module->text, validation->counted.offset);
-    }
-    count_lines_to(validation, complaint.offset);
     uint32_t column =
         complaint.offset < validation->line_start ? 0 : complaint.offset - validation->line_start + 1;
     InstructionId id = instruction ? (InstructionId)(instruction - function->instructions.items) : NONE;
@@ -269,7 +266,7 @@ static void check_targets(Validation *validation, Operands targets)
 /* The parser passes over an empty statement, and ptxas does not. */
 static void check_semicolon(Validation *validation, uint32_t offset)
 {
-    const char *text = validation->function->module->text.data;
+    const char *text = validation->validator.function->module->text.data;
     uint32_t before = offset;
     while (before > validation->last_end && g_ascii_isspace(text[before - 1]))
         before--;
@@ -301,7 +298,8 @@ void list_defects(Arena *arena, const LoweredModule *module, const LoweredBody *
                                            signature_of_module(dialect, syntax->address_size)},
                              .in_doubt = !dialect.version || !dialect.target.number || is_newer,
                              .is_newer = is_newer,
-                             .function = body->function,
+                             .line_start = NONE,
+                             .counted = body->function->header->place,
                              .next_target_list = body->target_lists.items};
     report_in_declaration(&validation, check_redefinition(&validation.validator));
     /* The two lists are merged in the order of the text. The last statement is the closing brace. */

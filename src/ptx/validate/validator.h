@@ -30,7 +30,7 @@ typedef struct {
     Arena *arena;
     const ModuleSyntax *module;
     const SyntaxTree *body; /* without its instructions */
-    const Function *function;
+    Function *function;     /* gains the defects */
     Dialect dialect;
     uint64_t module_signature;
 } Validator;
