@@ -31,7 +31,8 @@ static inline void demand_value(Propagation *propagation, Placement *values, Val
 static InputId short_address(const Instruction *instruction)
 {
     Space space = instruction->operation->space;
-    const Operand *address = space > SPACE_GLOBAL ? instruction_address(instruction) : NULL;
+    const Operand *address =
+        space > SPACE_GLOBAL && instruction->input_count ? instruction_address(instruction) : NULL;
     return address && address->nested && address[1].kind == OPERAND_REGISTER ? address[1].id : NONE;
 }
 

@@ -9,8 +9,7 @@
 enum {
     FEWEST_REGISTERS = 4,
     STEPS_PER_DOUBLING = 1024,
-    TREES_AT_ONCE = 16,
-    SPLIT_BITS = 0xFFFF,
+    TREES_AT_ONCE = 64,
     STRONGEST_PULL = 48,
 };
 
@@ -26,18 +25,18 @@ static int32_t sum_trees(const int32_t *words, size_t count, size_t tree_size, c
     const int32_t *nodes[TREES_AT_ONCE];
     for (size_t at = 0; at < count; at++)
         nodes[at] = words + at * tree_size;
-    for (int32_t seen = SPLIT_BITS; seen & SPLIT_BITS;) {
-        seen = 0;
+    int32_t sum = 0;
+    while (count) {
+        size_t unfinished = 0;
         for (size_t at = 0; at < count; at++) {
             int32_t word = *nodes[at];
-            size_t left_size = word >> 8 & 0xFF, goes_right = inputs->of[word & 0xFF] > word >> 16;
-            nodes[at] += (left_size != 0) + left_size * goes_right;
-            seen |= word;
+            int32_t left_size = word >> 8 & 0xFF, goes_right = inputs->of[word & 0xFF] > word >> 16;
+            nodes[unfinished] = nodes[at] + 1 + left_size * goes_right;
+            unfinished += left_size != 0;
+            sum += (word >> 16) * (left_size == 0);
         }
+        count = unfinished;
     }
-    int32_t sum = 0;
-    for (size_t at = 0; at < count; at++)
-        sum += *nodes[at] >> 16;
     return sum;
 }
 

@@ -61,7 +61,7 @@ static inline bool is_folded(const Compilation *compilation, const Instruction *
 {
     const Function *function = compilation->function;
     Folding folding = class_of(compilation, instruction)->folding;
-    if (folding == FOLDS_NEVER || instruction->input_count != 1 || instruction->guard ||
+    if ((folding == FOLDS_NEVER) | (instruction->input_count != 1) || instruction->guard ||
         compilation->values[function->inputs.items[instruction->first_input]].kind == KIND_CONSTANT)
         return false;
     if (folding <= FOLDS_IF_ONE_RESULT)
