@@ -1,5 +1,5 @@
-/* Within a module ptxas allocates across calls, so a callee's registers lie above those that its caller
- * keeps. */
+/* Adds what each function's callees need to its features. Within a module, ptxas allocates across calls, so a
+   callee's registers lie above those that its caller keeps. */
 #include "analyses/calls/graph.h"
 #include "analyses/estimate/estimate.h"
 #include "analyses/estimate/model.h"

@@ -1,7 +1,9 @@
-/* The blocks are in the postorder of a search backwards from the exit, so each comes just after those that
+/* Numbers the points of a function, so that a live range is a few intervals however many blocks it spans.
+
+   The blocks are in the postorder of a search backwards from the exit, so each comes just after those that
    lead to it. The search tries first the predecessor that has the most dominators. That puts the main path in
    one piece, with early exits after it, and a loop's body before the test that leaves the loop. */
-#include "ir/layout.h"
+#include "ir/liveness.h"
 
 /* The graph reversed, with one more node for a root. The root leads to the exit and then to every block,
    since some blocks cannot reach the exit. */

@@ -5,7 +5,68 @@
    largest kernels. */
 #pragma once
 
-#include "ir/layout.h"
+#include "ir/function.h"
+
+/* A place just before or after an instruction, so a block has one more point than it has instructions. The
+   points of a block are consecutive, but the blocks are not in the order of the text; see layout.c. */
+typedef uint32_t Point;
+
+/* Both ends are included. */
+typedef struct {
+    uint32_t first, last;
+} Interval;
+
+typedef VECTOR(Interval) Intervals;
+
+typedef struct {
+    const Function *function;
+    uint32_t point_count;
+    BlockId *block_at; /* by point */
+    Point *before;     /* by instruction; the point after it is the next one */
+    Interval *blocks;  /* by block: its points */
+    /* By loop: its points, if it is compact, and else an interval that ends at 0. A loop is compact if it is
+       reducible, its points are consecutive, and the same holds of the loops around it. */
+    Interval *loops;
+} Layout;
+
+static inline bool is_compact(const Layout *layout, LoopId loop)
+{
+    return layout->loops[loop].last;
+}
+
+static inline bool interval_has(Interval interval, uint32_t member)
+{
+    return member - interval.first <= interval.last - interval.first;
+}
+
+static inline void interval_widen(Interval *interval, Interval other)
+{
+    *interval = (Interval){MIN(interval->first, other.first), MAX(interval->last, other.last)};
+}
+
+static inline void intervals_append(Arena *arena, Intervals *intervals, Intervals more)
+{
+    VECTOR_EACH (interval, more)
+        VECTOR_PUSH(arena, *intervals, *interval);
+}
+
+/* Sorts the intervals, and joins those that overlap or touch. */
+void intervals_join(Intervals *intervals);
+
+/* The first point at which the value exists. */
+static inline Point point_of_value(const Layout *layout, ValueId id)
+{
+    const Value *value = &layout->function->values.items[id];
+    return value->instruction == NONE ? layout->blocks[value->block].first
+                                      : layout->before[value->instruction] + 1;
+}
+
+/* At the last point of a block this is the block's `end`. */
+static inline InstructionId instruction_after(const Layout *layout, Point point)
+{
+    BlockId block = layout->block_at[point];
+    return layout->function->blocks.items[block].begin + point - layout->blocks[block].first;
+}
 
 typedef struct {
     Interval extent; /* holds the points of all its reads; {NONE, 0} if there are none */
@@ -30,11 +91,11 @@ typedef struct Liveness {
 
 Liveness *liveness_new(Arena *arena, const Function *function);
 
-/* Only for liveness_new(). */
+/* These are its steps. */
+Layout lay_out(Arena *arena, const Function *function);
 struct RangeFinder *range_finder_new(Arena *arena, const Layout *layout);
 
-/* A client may have its own idea of what reads a value. The value must dominate each read that it is given.
- */
+/* For a client with its own idea of what reads a value. The value must dominate each of its reads. */
 Reads reads_new(Arena *arena, const Function *function);
 
 static inline void reads_add(Reads reads, ValueId value, InputId input, Point point)
@@ -58,8 +119,7 @@ Intervals live_range(Liveness *liveness, Reads reads, ValueId id);
 /* Leaves out predicates and the carry flag. Nothing is live at NONE. */
 IdVector values_live_at(Liveness *liveness, Point point);
 
-/* Sets `stretches` to the instructions just before which any of the values is live, in the order of the text.
- */
+/* Sets `stretches` to the instructions just before which any of the values is live, in order. */
 void find_live_instructions(Liveness *liveness, IdSpan values, Intervals *stretches);
 
 /* How many of an instruction's first inputs it names but does not read. A wgmma whose scale-d is false
