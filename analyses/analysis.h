@@ -8,6 +8,7 @@ typedef struct Divergence Divergence;
 typedef struct Liveness Liveness;
 typedef struct LaneModel LaneModel;
 typedef struct Locations Locations;
+typedef struct Pointers Pointers;
 typedef struct Pressure Pressure;
 typedef struct Reasons Reasons;
 
@@ -34,7 +35,7 @@ typedef struct {
     const Divergence *divergence;
     Liveness *liveness;
     const Pressure *pressure;
-    const struct Pointer *pointers;
+    const Pointers *pointers;
     const double *loop_weights;
     Locations *locations;
     const Reasons *reasons;

@@ -76,46 +76,43 @@ void report_traffic(Analysis *analysis)
     VECTOR_SORT(analysis->result->traffic, compare_traffic);
 }
 
-static void add_site(Analysis *analysis, AccessSite site)
+static void add_site(Analysis *analysis, const Instruction *instruction, const AccessCost *cost)
 {
-    const Instruction *instruction = &analysis->function->instructions.items[site.instruction];
-    site.line = instruction->place.line;
-    site.source = source_of(analysis, site.instruction);
-    site.loop_depth = MIN(loop_depth(analysis->function, instruction->block), UINT16_MAX);
-    site.resolved_space = resolved_space(analysis, instruction);
+    const Function *function = analysis->function;
+    InstructionId id = instruction - function->instructions.items;
+    AccessSite site = {.line = instruction->place.line,
+                       .instruction = id,
+                       .source = source_of(analysis, id),
+                       .bytes = access_bytes(function, instruction),
+                       .loop_depth = MIN(loop_depth(function, instruction->block), UINT16_MAX),
+                       .kind = access_kind(instruction->operation->effect),
+                       .space = instruction->operation->space,
+                       .resolved_space = resolved_space(analysis, instruction),
+                       .vector = vector_length(instruction->operation),
+                       .sectors = cost->sectors,
+                       .conflict_ways = cost->conflict_ways,
+                       .needed_sectors = cost->needed_sectors,
+                       .pitched_rows = cost->pitched_rows,
+                       .is_uncoalesced = cost->is_uncoalesced,
+                       .is_conflicting = cost->is_conflicting,
+                       .wasted_sectors = cost->wasted_sectors,
+                       .wasted_wavefronts = cost->wasted_wavefronts,
+                       .global_request_bytes = cost->global_request_bytes,
+                       .shared_request_bytes = cost->shared_request_bytes,
+                       .merged_bytes = cost->merged_bytes,
+                       .rests_on_guessed_shape = cost->rests_on_guessed_shape,
+                       .weight = (uint32_t)block_weight(analysis, instruction->block)};
     VECTOR_PUSH(analysis->kept, analysis->result->accesses, site);
 }
 
-static void add_weighted_cost(double *metrics, double weight, const AccessCost *cost)
+static void add_to_metrics(double *metrics, const AccessCost *cost, double weight)
 {
+    metrics[METRIC_UNCOALESCED_ACCESSES] += cost->is_uncoalesced;
+    metrics[METRIC_CONFLICTING_ACCESSES] += cost->is_conflicting;
     metrics[METRIC_WASTED_SECTORS] += weight * cost->wasted_sectors;
     metrics[METRIC_WASTED_WAVEFRONTS] += weight * cost->wasted_wavefronts;
     metrics[METRIC_GLOBAL_REQUESTS] += cost->global_request_bytes ? weight : 0;
     metrics[METRIC_SHARED_REQUESTS] += cost->shared_request_bytes ? weight : 0;
-}
-
-static void add_cost(Analysis *analysis, AccessSite *site, AccessCost cost)
-{
-    site->sectors = cost.sectors;
-    site->needed_sectors = cost.needed_sectors;
-    site->conflict_ways = cost.conflict_ways;
-    site->pitched_rows = cost.pitched_rows;
-    site->is_uncoalesced = cost.is_uncoalesced;
-    site->is_conflicting = cost.is_conflicting;
-    site->wasted_sectors = cost.wasted_sectors;
-    site->wasted_wavefronts = cost.wasted_wavefronts;
-    site->global_request_bytes = cost.global_request_bytes;
-    site->shared_request_bytes = cost.shared_request_bytes;
-    site->merged_bytes = cost.merged_bytes;
-    site->rests_on_guessed_shape = cost.rests_on_guessed_shape;
-    site->weight =
-        (uint32_t)block_weight(analysis, analysis->function->instructions.items[site->instruction].block);
-    add_weighted_cost(analysis->result->metrics, site->weight, &cost);
-    analysis->result->metrics[METRIC_UNCOALESCED_ACCESSES] += cost.is_uncoalesced;
-    analysis->result->metrics[METRIC_CONFLICTING_ACCESSES] += cost.is_conflicting;
-    if (analysis->parts & PART_FINDINGS && (cost.is_uncoalesced || cost.is_conflicting || cost.pitched_rows))
-        VECTOR_PUSH(analysis->scratch, analysis->costly_accesses,
-                    (CostlyAccess){&analysis->function->instructions.items[site->instruction], cost});
 }
 
 static uint32_t count_accesses(const Function *function)
@@ -133,18 +130,15 @@ void report_access_costs(Analysis *analysis)
     uint32_t site_count = analysis->parts & PART_ACCESSES ? count_accesses(function) : 0;
     if (site_count)
         VECTOR_RESERVE(analysis->kept, analysis->result->accesses, site_count);
-    for (InstructionId id = 0; id < function->instructions.count; id++) {
-        const Instruction *instruction = &function->instructions.items[id];
-        const Operation *operation = instruction->operation;
+    VECTOR_EACH (instruction, function->instructions) {
         if (!is_access(instruction))
             continue;
-        AccessSite site = {.instruction = id,
-                           .bytes = access_bytes(function, instruction),
-                           .kind = access_kind(operation->effect),
-                           .space = operation->space,
-                           .vector = vector_length(operation)};
-        add_cost(analysis, &site, access_cost(analysis, instruction));
-        if (analysis->parts & PART_ACCESSES)
-            add_site(analysis, site);
+        AccessCost cost = access_cost(analysis, instruction);
+        add_to_metrics(analysis->result->metrics, &cost, block_weight(analysis, instruction->block));
+        if (site_count)
+            add_site(analysis, instruction, &cost);
+        if (analysis->parts & PART_FINDINGS &&
+            (cost.is_uncoalesced || cost.is_conflicting || cost.pitched_rows))
+            VECTOR_PUSH(analysis->scratch, analysis->costly_accesses, (CostlyAccess){instruction, cost});
     }
 }

@@ -1,7 +1,15 @@
-/* Solves for the Pointer of every value. Each starts as no value at all, and takes in what its writer gives. */
+/* Solves for the Pointer of each value that an address is made from. Each starts as no value at all, and is
+   joined with what its writer gives until nothing changes. */
 #include "analyses/pointers.h"
 
+#include "analyses/memory.h"
 #include "ir/dataflow.h"
+
+struct Pointers {
+    Pointer *of_value;
+    Bitset needed;        /* by value */
+    bool has_every_space; /* else it has only the addresses of the accesses that is_traced() */
+};
 
 static const FunctionVariable *named_variable(const Function *function, const Operand *operand)
 {
@@ -40,8 +48,10 @@ static Pointer operand_pointer(const Function *function, const Pointer *pointers
     if (operand->kind == OPERAND_ADDRESS || operand->nested != 2 || !array)
         return start;
     Pointer index = scalar_pointer(function, pointers, operand + 2);
-    uint64_t bytes = (uint64_t)index.offset * array->declaration->vector * type_bits(array->declaration->type) / 8;
-    return pointer_add(start, (Pointer){.offset = (int64_t)bytes, .kinds = MAY_BE_NUMBER,
+    uint64_t bytes =
+        (uint64_t)index.offset * array->declaration->vector * type_bits(array->declaration->type) / 8;
+    return pointer_add(start, (Pointer){.offset = (int64_t)bytes,
+                                        .kinds = MAY_BE_NUMBER,
                                         .has_offset = index.has_offset && !index.base_kind});
 }
 
@@ -56,7 +66,8 @@ static Pointer loaded_pointer(const Function *function, const Instruction *load)
         argument = (Pointer){parameter, 0, MAY_BE_ARGUMENT, BASE_ARGUMENT, true};
     /* A parameter that points into another space holds an address within that space. */
     if (parameter && parameter->declaration->is_pointer)
-        argument.kinds = parameter->declaration->pointee <= SPACE_GLOBAL ? pointer_into(SPACE_GLOBAL) : MAY_BE_ANYTHING;
+        argument.kinds =
+            parameter->declaration->pointee <= SPACE_GLOBAL ? pointer_into(SPACE_GLOBAL) : MAY_BE_ANYTHING;
     return argument;
 }
 
@@ -65,87 +76,107 @@ static bool can_be_generic(const Function *function, ValueId value)
     return 32 * value_register(function, value)->width >= function->module->pointer_bits;
 }
 
-/* A quick test that spares most instructions the work of finding that their result is just some number. */
-static bool may_pass_on_anything(const Function *function, const Pointer *pointers, const Instruction *instruction)
-{
-    bool has_base = instruction->has_symbols;
-    bool is_constant = true;
-    VECTOR_EACH (input, instruction_reads(function, instruction)) {
-        has_base |= pointers[*input].base_kind == BASE_VARIABLE;
-        is_constant &= pointers[*input].has_offset;
-    }
-    return (has_base || is_constant) && has_meaning(instruction->operation);
-}
-
-static Pointer written_pointer(const Function *function, const Pointer *pointers, const Instruction *instruction,
-                               ValueId value)
+static Pointer written_pointer(const Function *function, const Pointer *pointers,
+                               const Instruction *instruction, ValueId value)
 {
     const Operation *operation = instruction->operation;
     bool is_wide = can_be_generic(function, value);
-    if (!is_wide && !(instruction->value_count == 1 && may_pass_on_anything(function, pointers, instruction)))
-        return (Pointer){.kinds = MAY_BE_NUMBER};
     if (operation->effect == EFFECT_LOAD || !operation->type_count)
-        return loaded_pointer(function, instruction);
-    Pointer sources[3];
-    for (unsigned at = 0; at < 3; at++)
-        sources[at] = operand_pointer(function, pointers, operands_at(instruction->operands, at + 1));
-    Computation computation;
-    bool is_computed = computation_of(function, value, &computation);
-    Pointer result = compute_pointer(operation, is_computed ? &computation : NULL, sources);
+        return is_wide ? loaded_pointer(function, instruction) : (Pointer){.kinds = MAY_BE_NUMBER};
+    Pointer sources[MOST_SOURCES] = {number(0), number(0), number(0), number(0)};
+    unsigned count = 0;
+    OPERAND_EACH (operand, instruction->operands)
+        if (operand != instruction->operands.begin && count < MOST_SOURCES)
+            sources[count++] = operand_pointer(function, pointers, operand);
+    Pointer result = compute_pointer(function, value, sources);
     result.kinds = is_wide ? result.kinds : MAY_BE_NUMBER;
     return result;
 }
 
-static void take_in(Dataflow *flow, ValueId value, Pointer more)
+static void take_in(Dataflow *flow, ValueId value, const Pointer *more)
 {
-    Pointer *known = (Pointer *)flow->context + value;
-    Pointer either = known->kinds ? pointer_either(*known, more) : more;
-    if (!either.kinds || (either.kinds == known->kinds && either.base == known->base &&
-                          either.base_kind == known->base_kind && either.has_offset == known->has_offset))
-        return;
-    *known = either;
-    dataflow_changed(flow, value);
+    if (pointer_join(((Pointers *)flow->context)->of_value + value, more))
+        dataflow_changed(flow, value);
 }
 
 static void visit_instruction(Dataflow *flow, InstructionId id)
 {
-    const Pointer *pointers = flow->context;
+    const Pointers *solved = flow->context;
+    const Pointer *pointers = solved->of_value;
     const Function *function = flow->function;
     const Instruction *instruction = &function->instructions.items[id];
-    const ValueId *old = instruction_inputs(function, instruction).items + instruction_read_count(instruction);
+    InputId first_old = instruction->first_input + instruction_read_count(instruction);
     for (uint32_t at = 0; at < instruction->value_count; at++) {
-        Pointer written = written_pointer(function, pointers, instruction, instruction->first_value + at);
-        take_in(flow, instruction->first_value + at,
-                instruction->guard ? pointer_either(written, pointers[old[at]]) : written);
+        ValueId value = instruction->first_value + at;
+        if (!bitset_has(solved->needed, value))
+            continue;
+        Pointer written = written_pointer(function, pointers, instruction, value);
+        take_in(flow, value, &written);
+        if (instruction->guard)
+            take_in(flow, value, &pointers[function->inputs.items[first_old + at]]);
     }
 }
 
 static void visit_phi(Dataflow *flow, ValueId phi)
 {
-    const Pointer *pointers = flow->context;
-    Pointer merged = {0};
-    VECTOR_EACH (input, phi_inputs(flow->function, phi))
-        merged = pointer_either(merged, pointers[*input]);
-    take_in(flow, phi, merged);
+    const Pointers *solved = flow->context;
+    if (bitset_has(solved->needed, phi))
+        VECTOR_EACH (input, phi_inputs(flow->function, phi))
+            take_in(flow, phi, &solved->of_value[*input]);
 }
 
-static const Pointer *pointers_of(Analysis *analysis)
+/* Most accesses name one of the other spaces, and nothing then asks where they point. */
+static bool is_traced(const Instruction *access)
 {
-    if (analysis->pointers)
-        return analysis->pointers;
-    const Function *function = analysis->function;
-    Pointer *pointers = ARENA_ZEROED(analysis->scratch, Pointer, function->values.count);
-    for (ValueId id = UNDEFINED_VALUE + 1; id < function->values.count; id++)
+    Space space = access->operation->space;
+    return space == SPACE_GENERIC || space == SPACE_LOCAL || space == SPACE_PARAM;
+}
+
+static Bitset find_needed(Arena *arena, const Function *function, bool has_every_space)
+{
+    IdVector work = {0};
+    VECTOR_EACH (instruction, function->instructions) {
+        bool may_be_asked = is_access(instruction) && (has_every_space || is_traced(instruction));
+        const Operand *address = may_be_asked ? instruction_address(instruction) : NULL;
+        for (uint32_t at = 1; address && at <= address->nested; at++)
+            VECTOR_PUSH(arena, work, operand_value(function, address + at));
+    }
+    Bitset needed = bitset_new(arena, function->values.count);
+    while (work.count) {
+        ValueId value = VECTOR_POP(work);
+        if (value == NONE || !bitset_add(needed, value))
+            continue;
+        const Instruction *writer = value_writer(function, value);
+        IdSpan inputs = {0};
+        if (function->values.items[value].first_input != NONE)
+            inputs = phi_inputs(function, value);
+        else if (writer && (writer->guard || writer->operation->effect != EFFECT_LOAD))
+            inputs = instruction_inputs(function, writer);
+        VECTOR_EACH (input, inputs)
+            VECTOR_PUSH(arena, work, *input);
+    }
+    return needed;
+}
+
+static const Pointers *solve(Arena *arena, const Function *function, bool has_every_space)
+{
+    Pointers *solved = ARENA_ARRAY(arena, Pointers, 1);
+    *solved = (Pointers){ARENA_ZEROED(arena, Pointer, function->values.count),
+                         find_needed(arena, function, has_every_space), has_every_space};
+    for (ValueId id = UNDEFINED_VALUE;
+         (id = bitset_next(solved->needed, id + 1, function->values.count)) < function->values.count;)
         if (function->values.items[id].block == ENTRY_BLOCK || value_register(function, id)->at_module_scope)
-            pointers[id].kinds = can_be_generic(function, id) ? MAY_BE_ANYTHING : MAY_BE_NUMBER;
-    Dataflow flow = dataflow_new(analysis->scratch, function, visit_instruction, visit_phi, pointers);
+            solved->of_value[id].kinds = can_be_generic(function, id) ? MAY_BE_ANYTHING : MAY_BE_NUMBER;
+    Dataflow flow = dataflow_new(arena, function, visit_instruction, visit_phi, solved);
     dataflow_solve(&flow);
-    return analysis->pointers = pointers;
+    return solved;
 }
 
 Pointer address_of(Analysis *analysis, const Instruction *access)
 {
-    return operand_pointer(analysis->function, pointers_of(analysis), instruction_address(access));
+    if (!analysis->pointers || (!analysis->pointers->has_every_space && !is_traced(access)))
+        analysis->pointers = solve(analysis->scratch, analysis->function, !is_traced(access));
+    return operand_pointer(analysis->function, analysis->pointers->of_value, instruction_address(access));
 }
 
 Space resolved_space(Analysis *analysis, const Instruction *access)

@@ -4,7 +4,7 @@
 #include "analyses/analysis.h"
 #include "values/pointer.h"
 
-/* The address of a memory instruction. */
+/* The address of an instruction of which is_access() holds. */
 Pointer address_of(Analysis *analysis, const Instruction *access);
 
 /* The variable into which it may point; NULL if there is none, or more than one. */

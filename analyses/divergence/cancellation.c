@@ -1,5 +1,5 @@
-/* Proves uniform the sums whose divergent addends cancel, as in (base + tid) - tid, whatever the block's shape.
-   Sums and products by constants are exact modulo the width, so this holds when they wrap round. */
+/* Proves uniform the sums whose divergent addends cancel, as in (base + tid) - tid, whatever the block's
+   shape. Sums and products by constants are exact modulo the width, so this holds when they wrap round. */
 #include "analyses/divergence/solver.h"
 #include "values/meaning.h"
 
@@ -8,8 +8,9 @@ enum {
     MOST_EXPANSIONS = 32,
 };
 
-/* A value that an instruction writes can be expanded into that instruction's operands. The latest such value is
-   expanded first, so that all its occurrences have been added up by then. The other kinds can only cancel. */
+/* A value that an instruction writes can be expanded into that instruction's operands. The latest such value
+   is expanded first, so that all its occurrences have been added up by then. The other kinds can only cancel.
+ */
 typedef enum {
     ADDEND_THREAD_ID,
     ADDEND_OPAQUE,
@@ -116,22 +117,13 @@ static bool cancels(DivergentSum *sum)
     return true;
 }
 
-static unsigned divergent_inputs(const DivergentSum *sum, const Instruction *instruction)
-{
-    unsigned count = 0;
-    for (uint32_t at = 0; at < instruction->input_count; at++)
-        count += input_is_divergent(sum->function, sum->divergence, instruction->first_input + at);
-    return count;
-}
-
 /* Two numbers are equal in all lanes or in none if their difference is uniform. */
 static bool start_sum(DivergentSum *sum, const Instruction *instruction)
 {
     const Operation *operation = instruction->operation;
     if (operation->opcode != OP_SETP)
         return add_result(sum, instruction, 1);
-    return tests_equality(operation) &&
-           operands_count(instruction->operands) == 3 &&
+    return tests_equality(operation) && operands_count(instruction->operands) == 3 &&
            add_operand(sum, operands_at(instruction->operands, 1), 1) &&
            add_operand(sum, operands_at(instruction->operands, 2), UINT64_MAX);
 }
@@ -140,9 +132,10 @@ bool prove_by_cancellation(const Function *function, const Divergence *divergenc
 {
     bool any = false;
     DivergentSum sum = {.function = function, .divergence = divergence};
-    VECTOR_EACH (instruction, function->instructions) {
-        if (instruction->input_count < 2 || instruction->value_count != 1 || instruction->guard ||
-            divergent_inputs(&sum, instruction) < 2 || !has_meaning(instruction->operation) ||
+    uint32_t end = function->instructions.count;
+    for (InstructionId id = 0; (id = bitset_next(divergence->may_cancel, id, end)) < end; id++) {
+        const Instruction *instruction = &function->instructions.items[id];
+        if (!has_meaning(instruction->operation) || instruction->guard ||
             !bitset_has(divergence->values, instruction->first_value))
             continue;
         sum.bits = type_bits(instruction->operation->types[0]);

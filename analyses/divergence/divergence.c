@@ -33,7 +33,7 @@ static void visit_results(Solver *solver, const Instruction *instruction)
     for (uint32_t at = 0; at < instruction->value_count; at++) {
         ValueId value = instruction->first_value + at;
         if (!bitset_has(solver->divergence->values, value) &&
-            (all_divergent || (instruction->guard && any_input_is_divergent(solver, first_old + at, 1)) ||
+            (all_divergent || (instruction->guard && count_divergent_inputs(solver, first_old + at, 1)) ||
              result_is_divergent(solver, instruction, value)))
             mark_value(solver, value);
     }
@@ -46,8 +46,11 @@ static void visit_instruction(Dataflow *flow, InstructionId id)
     /* Most instructions are a pure function of registers with one result. */
     if (instruction->value_count == 1 && instruction->operation->variance == VARIES_WITH_INPUTS &&
         !instruction->has_symbols) {
-        if (any_input_is_divergent(solver, instruction->first_input, instruction->input_count))
+        uint32_t count = count_divergent_inputs(solver, instruction->first_input, instruction->input_count);
+        if (count)
             mark_value(solver, instruction->first_value);
+        if (count > 1)
+            bitset_add(solver->divergence->may_cancel, id);
     } else if (instruction->value_count) {
         visit_results(solver, instruction);
     } else if (is_branch(instruction)) {
@@ -87,8 +90,8 @@ static void visit_phi(Dataflow *flow, ValueId phi)
     const Function *function = solver->function;
     if (bitset_has(solver->divergence->values, phi))
         return;
-    if (any_input_is_divergent(solver, function->values.items[phi].first_input,
-                            phi_inputs(function, phi).count) ||
+    if (count_divergent_inputs(solver, function->values.items[phi].first_input,
+                               phi_inputs(function, phi).count) ||
         phi_is_split(function, solver->divergence, phi))
         mark_value(solver, phi);
 }
@@ -117,6 +120,7 @@ Divergence *divergence_new(Arena *arena, const Function *function)
     Divergence *divergence = ARENA_ARRAY(arena, Divergence, 1);
     *divergence = (Divergence){.values = bitset_new(arena, function->values.count),
                                .late_inputs = bitset_new(arena, function->inputs.count),
+                               .may_cancel = bitset_new(arena, function->instructions.count),
                                .branches = bitset_new(arena, function->blocks.count),
                                .blocks = bitset_new(arena, function->blocks.count),
                                .loops = bitset_new(arena, function->loops.all.count),
@@ -133,15 +137,15 @@ const Divergence *spread_divergence(Analysis *analysis, Bitset proven, const Div
     };
     const Function *function = analysis->function;
     Arena *arena = analysis->scratch;
-    Solver solver = {.analysis = analysis,
-                     .function = function,
-                     .arena = arena,
-                     .proven = proven,
-                     .divergence = divergence_new(arena, function),
-                     .divergent_until = ARENA_NONES(arena, function->blocks.count),
-                     .tables = earlier && earlier->tables ? earlier->tables : ARENA_ZEROED(arena, JoinTables, 1),
-                     .budget = STEPS_FOR_ANY_FUNCTION +
-                               (int64_t)STEPS_PER_INSTRUCTION * function->instructions.count};
+    Solver solver = {
+        .analysis = analysis,
+        .function = function,
+        .arena = arena,
+        .proven = proven,
+        .divergence = divergence_new(arena, function),
+        .divergent_until = ARENA_NONES(arena, function->blocks.count),
+        .tables = earlier && earlier->tables ? earlier->tables : ARENA_ZEROED(arena, JoinTables, 1),
+        .budget = STEPS_FOR_ANY_FUNCTION + (int64_t)STEPS_PER_INSTRUCTION * function->instructions.count};
     solver.flow = dataflow_new(arena, function, visit_instruction, visit_phi, &solver);
     mark_entry_values(&solver);
     for (dataflow_solve(&solver.flow); solver.new_branches.count; dataflow_solve(&solver.flow))

@@ -19,8 +19,8 @@
 
    1. Pointers (analyses/pointers.h) tell which loads may read a thread's own memory.
    2. Divergence is spread as above, except to a given set of values that are proven uniform.
-   3. Lane values (analyses/lanes/warp.h) take a Divergence as given. They need it because a phi at a join, or a
-      read after a divergent loop, does not have one unknown part for the whole warp.
+   3. Lane values (analyses/lanes/warp.h) take a Divergence as given. They need it because a phi at a join, or
+   a read after a divergent loop, does not have one unknown part for the whole warp.
    4. The model of a warp (analyses/lanes/model.h) is lane values on the final Divergence.
 
    Only rounds.c goes back. Lane values and cancellation can prove more values uniform, such as tid >> 5. If a
@@ -34,6 +34,7 @@
 struct Divergence {
     Bitset values;
     Bitset late_inputs; /* they read a value after threads have left its loop at different times */
+    Bitset may_cancel;  /* the pure instructions that have several divergent inputs */
     Bitset branches;    /* by the block that they end */
     Bitset blocks;      /* between a divergent branch and its immediate post-dominator */
     Bitset loops;       /* threads may leave them in different iterations */
@@ -52,8 +53,8 @@ const Divergence *divergence_along_x(Analysis *analysis);
 /* One in which nothing diverges. */
 Divergence *divergence_new(Arena *arena, const Function *function);
 
-/* Why a branch, or the guard of any other instruction, may diverge: the shortest chain of instructions back to
-   something that differs by thread. NULL if it is uniform. The answer lasts as long as the result. */
+/* Why a branch, or the guard of any other instruction, may diverge: the shortest chain of instructions back
+   to something that differs by thread. NULL if it is uniform. The answer lasts as long as the result. */
 const DivergenceReason *divergence_reason(Analysis *analysis, const Instruction *instruction);
 
 typedef struct {
@@ -82,7 +83,8 @@ static inline bool address_is_divergent(const Function *function, const Variable
 /* True for a special register, a variable and an undeclared name, any of which may differ by thread. */
 static inline bool is_data_symbol(const Operand *operand)
 {
-    return operand->kind == OPERAND_SPECIAL || operand->kind == OPERAND_VARIABLE || operand->kind == OPERAND_NAME;
+    return operand->kind == OPERAND_SPECIAL || operand->kind == OPERAND_VARIABLE ||
+           operand->kind == OPERAND_NAME;
 }
 
 static inline bool is_unsettled(const Divergence *divergence, BlockId block)

@@ -41,7 +41,8 @@ typedef struct {
 /* divergence.c; `earlier` is the result of the last round, or NULL */
 const Divergence *spread_divergence(Analysis *analysis, Bitset proven, const Divergence *earlier);
 
-/* arguments.c and cancellation.c add to the values that are proven uniform. The second says if it added any. */
+/* arguments.c and cancellation.c add to the values that are proven uniform. The second says if it added any.
+ */
 void prove_by_callers(const Analysis *analysis, Bitset proven);
 bool prove_by_cancellation(const Function *function, const Divergence *divergence, Bitset proven);
 
@@ -60,10 +61,12 @@ void mark_join(Solver *solver, BlockId block, Join join);
 bool find_joins(Solver *solver, BlockId branch);
 bool mark_late_inputs(Solver *solver, LoopId loop);
 
-static inline bool any_input_is_divergent(const Solver *solver, InputId first, uint32_t count)
+static inline uint32_t count_divergent_inputs(const Solver *solver, InputId first, uint32_t count)
 {
+    const Divergence *divergence = solver->divergence;
+    uint32_t divergent = 0;
     for (InputId input = first; input < first + count; input++)
-        if (input_is_divergent(solver->function, solver->divergence, input))
-            return true;
-    return false;
+        divergent += bitset_has(divergence->values, solver->function->inputs.items[input]) |
+                     (solver->tables->escapes.starts && bitset_has(divergence->late_inputs, input));
+    return divergent;
 }

@@ -51,7 +51,7 @@ bool operand_is_divergent(const Solver *solver, const Operand *operand)
 
 bool reads_divergent(const Solver *solver, const Instruction *instruction)
 {
-    if (any_input_is_divergent(solver, instruction->first_input, instruction_read_count(instruction)))
+    if (count_divergent_inputs(solver, instruction->first_input, instruction_read_count(instruction)))
         return true;
     for (const Operand *part = instruction->operands.begin;
          instruction->has_symbols && part < instruction->operands.end; part++)

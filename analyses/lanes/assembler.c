@@ -1,5 +1,5 @@
-/* What ptxas knows of a shared address: how it is aligned, and how far it lies from others. ptxas knows where a
-   kernel's variables lie, and nothing of the launch. */
+/* What ptxas knows of a shared address: how it is aligned, and how far it lies from others. ptxas knows where
+   a kernel's variables lie, and nothing of the launch. */
 #include "analyses/lanes/access.h"
 #include "analyses/lanes/private.h"
 #include "base/target.h"
@@ -10,7 +10,9 @@ enum {
 
 struct Assembler {
     Warp *warp;
-    uint8_t *web_bits; /* by value; 0 until it is asked for */
+    uint8_t *web_bits;  /* by value; 0 until it is asked for */
+    ValueId last_base;  /* the register that the last address was based on, or NONE */
+    AddressLayout last; /* of that register alone */
     Interner roots;
     VECTOR(AddressLayout) best_aligned; /* by root */
 };
@@ -86,13 +88,15 @@ Assembler *assembler_new(Analysis *analysis)
     assembler->warp = warp_new(analysis, divergence_new(arena, analysis->function), WARP_AS_ASSEMBLER);
     assembler->warp->variables = lay_out(arena, analysis->function);
     assembler->web_bits = ARENA_ZEROED(arena, uint8_t, analysis->function->values.count);
+    assembler->last_base = NONE;
     return assembler;
 }
 
 typedef struct {
     const Operand *operand;
     uint32_t factor;
-    bool is_outer; /* only constants are added to it, so ptxas can move its own constant into the instruction */
+    bool is_outer; /* only constants are added to it, so ptxas can move its own constant into the instruction
+                    */
 } ScaledOperand;
 
 /* An address as a sum. Each addend that is taken apart stays in the list, and its parts follow. */
@@ -128,13 +132,15 @@ static bool expand(AddressSum *sum, ScaledOperand whole)
     Warp *warp = sum->warp;
     const Instruction *writer = sole_writer(warp->function, whole.operand);
     LinearForm form;
-    if (!writer || sum->count + 2 > MOST_ADDENDS || !(linear_form(writer, &form) || or_as_sum(warp, writer, &form)))
+    if (!writer || sum->count + 2 > MOST_ADDENDS ||
+        !(linear_form(writer, &form) || or_as_sum(warp, writer, &form)))
         return false;
     int64_t number = 0;
     const Operand *constant = form.is_negated ? form.scaled : form.multiplier;
     if (form.bits < 32 || (constant && !operand_constant(warp->function, constant, &number)))
         return false;
-    bool is_outer = whole.is_outer && (!form.added || is_constant(warp, form.scaled) || is_constant(warp, form.added));
+    bool is_outer =
+        whole.is_outer && (!form.added || is_constant(warp, form.scaled) || is_constant(warp, form.added));
     uint32_t factor = whole.factor * (uint32_t)linear_factor(&form, (uint64_t)number);
     sum->addends[sum->count++] = (ScaledOperand){form.scaled, factor, is_outer};
     if (form.added)
@@ -205,7 +211,8 @@ static AddressLayout layout_alone(Assembler *assembler, const Operand *inside)
         ScaledOperand addend = sum.addends[at];
         LaneValue value = warp_operand(warp, addend.operand, 64);
         bool is_number = lanes_are_constant(value);
-        uint32_t number = addend.factor * (uint32_t)(is_number ? value.base : (uint64_t)addend.operand->value);
+        uint32_t number =
+            addend.factor * (uint32_t)(is_number ? value.base : (uint64_t)addend.operand->value);
         layout.offset += number;
         layout.remainder += addend.is_outer ? number : 0;
         if (is_number)
@@ -226,7 +233,17 @@ static AddressLayout layout_alone(Assembler *assembler, const Operand *inside)
 AddressLayout assembler_layout(Assembler *assembler, const Operand *inside)
 {
     Arena *arena = assembler->warp->arena;
-    AddressLayout layout = layout_alone(assembler, inside);
+    /* Neighbouring accesses mostly differ only in the constant that they add to one register. */
+    ValueId base = operand_value(assembler->warp->function, inside);
+    if (base == NONE || base != assembler->last_base) {
+        Operand undisplaced = *inside;
+        undisplaced.value = 0;
+        assembler->last = layout_alone(assembler, &undisplaced);
+        assembler->last_base = base;
+    }
+    AddressLayout layout = assembler->last;
+    layout.offset += (uint32_t)inside->value;
+    layout.remainder += (uint32_t)inside->value;
     uint32_t id = interner_add_copy(&assembler->roots, arena, BYTES_OF(layout.root));
     if (id == assembler->best_aligned.count)
         VECTOR_PUSH(arena, assembler->best_aligned, layout);

@@ -86,13 +86,25 @@ static Conditions conditions_of(const Function *function, Condition condition, b
     return conditions;
 }
 
+/* A quick test that spares following an index which is only compared with a run-time bound. */
+static bool may_be_exact(Warp *warp, const Operand *predicate)
+{
+    const Instruction *test = sole_writer(warp->function, predicate);
+    if (!test || test->operation->opcode != OP_SETP)
+        return true;
+    return has_meaning(test->operation) &&
+           (tests_equality(test->operation) || operands_at(test->operands, 3) ||
+            lanes_are_exact(warp_operand(warp, operands_at(test->operands, 2), 64)));
+}
+
 /* The lanes in which the guard may be as `holds` says. */
 static LaneMask possible_lanes(Warp *warp, const Operand *guard, bool holds)
 {
     Conditions conditions = conditions_of(warp->function, (Condition){guard, holds}, false);
     LaneMask possible = ALL_LANES;
     for (unsigned at = 0; at < conditions.count; at++) {
-        LaneValue predicate = warp_operand(warp, conditions.items[at].operand, 1);
+        const Operand *operand = conditions.items[at].operand;
+        LaneValue predicate = may_be_exact(warp, operand) ? warp_operand(warp, operand, 1) : lanes_unknown();
         if (lanes_are_exact(predicate))
             possible &= conditions.items[at].holds ? lanes_where(predicate) : ~lanes_where(predicate);
     }

@@ -8,9 +8,9 @@ typedef struct {
     LaneValue lanes;
     ValueId value;
     uint8_t changes;
-    bool follows_inputs; /* it is computed from them */
-    bool is_computed;    /* the search has left it */
-    bool is_stale;       /* it must be computed again */
+    bool may_wait;    /* the search found one of its inputs pending */
+    bool is_computed; /* the search has left it */
+    bool is_stale;    /* it must be computed again */
 } LaneFact;
 
 struct Warp {
@@ -19,12 +19,14 @@ struct Warp {
     const Divergence *divergence;
     Arena *arena;
     WarpUse use;
+    bool stops_early; /* the search may leave out the inputs after an unknown one */
     BlockShape shape; /* zeros if it is not known */
     uint32_t index;
     uint32_t lane_count;           /* in a last, partial warp the other lanes repeat the first */
     uint32_t *slots;               /* by value: its place among the facts, or 0 */
     VECTOR(LaneFact) facts;        /* of the values asked for, and of those that they are made from */
     VECTOR(struct LaneVisit) path; /* the search's stack */
+    uint32_t open_cycles;          /* the values on that stack that have been read already */
     IdVector stale;
     const LaneMask *reaching;   /* the model's only: by block, the lanes that can reach it */
     const LaneValue *variables; /* the assembler's only: their addresses, by variable */

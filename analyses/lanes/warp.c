@@ -12,6 +12,7 @@ enum {
 typedef struct LaneVisit {
     ValueId value;
     InputId next, end;
+    bool is_strict; /* one unknown input makes the value unknown */
 } LaneVisit;
 
 static bool is_ignored(const Warp *warp, InputId input)
@@ -23,13 +24,15 @@ static LaneValue instruction_lanes(Warp *warp, ValueId value)
 {
     const Function *function = warp->function;
     const Instruction *instruction = value_writer(function, value);
-    VECTOR_EACH (input, instruction_inputs(function, instruction))
-        if (fact_of(warp, *input)->lanes.state == LANES_PENDING && fact_of(warp, value)->follows_inputs)
-            return (LaneValue){.state = LANES_PENDING};
+    if (fact_of(warp, value)->may_wait)
+        VECTOR_EACH (input, instruction_inputs(function, instruction))
+            if (fact_of(warp, *input)->lanes.state == LANES_PENDING)
+                return (LaneValue){.state = LANES_PENDING};
     if (!instruction->guard)
         return written_lanes(warp, instruction, value);
     LaneValue written = written_lanes(warp, instruction, value);
-    InputId old = instruction->first_input + instruction_read_count(instruction) + value - instruction->first_value;
+    InputId old =
+        instruction->first_input + instruction_read_count(instruction) + value - instruction->first_value;
     if (is_ignored(warp, old))
         return written;
     return lanes_select(warp->arena, operand_lanes(warp, instruction->guard, 1), written,
@@ -44,9 +47,9 @@ static bool has_a_row_for_each_lane(LaneValue value)
     return true;
 }
 
-/* Where split threads meet, a value is still known if it is exact and the same on every edge. It also survives
-   if all that is known is that each lane is in a row of its own. That happens after the 32-bit shortcut that
-   compilers put beside a 64-bit division. */
+/* Where split threads meet, a value is still known if it is exact and the same on every edge. It also
+   survives if all that is known is that each lane is in a row of its own. That happens after the 32-bit
+   shortcut that compilers put beside a 64-bit division. */
 static LaneValue merge(Warp *warp, LaneValue merged, LaneValue next, bool is_split, bool is_back)
 {
     if (merged.state == LANES_PENDING)
@@ -107,7 +110,8 @@ static LaneValue compute(Warp *warp, ValueId id)
         lanes = is_loop_header(&function->loops, value->block) ? widened(fact, phi_lanes(warp, id))
                                                                : phi_lanes(warp, id);
     bool is_vague = lanes.state == LANES_UNKNOWN || lanes.rows || (lanes.offsets && lanes.open);
-    if (is_vague && (is_one_thread(warp) || !bitset_has(warp->divergence->values, id)) && value_bits(function, id))
+    if (is_vague && (is_one_thread(warp) || !bitset_has(warp->divergence->values, id)) &&
+        value_bits(function, id))
         lanes = lanes_uniform(UINT64_MAX, value_bits(function, id));
     if (warp->use == WARP_AS_ASSEMBLER && lanes.open)
         lanes = lanes_uniform(and_above(lanes.base | lanes.open), lanes.bits);
@@ -153,10 +157,13 @@ static void update(Warp *warp, ValueId value, bool may_have_readers)
         mark_readers_stale(warp, value);
 }
 
-/* Only a value in a cycle can have been read already. The search marked it stale when that happened. */
-static void settle(Warp *warp, ValueId value)
+/* Only a value that closes a cycle can have been read already. The search marked it stale when that happened.
+ */
+static void leave(Warp *warp, ValueId value)
 {
-    update(warp, value, fact_of(warp, value)->is_stale);
+    bool closes_cycle = fact_of(warp, value)->is_stale;
+    warp->open_cycles -= closes_cycle;
+    update(warp, value, closes_cycle);
     for (uint32_t at = 0; at < warp->stale.count; at++)
         update(warp, warp->stale.items[at], true);
     warp->stale.count = 0;
@@ -167,16 +174,32 @@ static void enter(Warp *warp, ValueId id)
     const Function *function = warp->function;
     const Value *value = &function->values.items[id];
     const Instruction *instruction = value_writer(function, id);
-    LaneVisit visit = {id, 0, 0};
-    if (value->first_input != NONE) {
-        visit = (LaneVisit){id, value->first_input, value->first_input + phi_inputs(function, id).count};
-    } else if (instruction && needs_inputs(warp, instruction, id)) {
+    LaneVisit visit = {id, 0, 0, false};
+    if (value->first_input != NONE)
         visit =
-            (LaneVisit){id, instruction->first_input, instruction->first_input + instruction->input_count};
-    }
+            (LaneVisit){id, value->first_input, value->first_input + phi_inputs(function, id).count, true};
+    else if (instruction && needs_inputs(warp, instruction, id))
+        visit = (LaneVisit){id, instruction->first_input, instruction->first_input + instruction->input_count,
+                            !instruction->guard && !(instruction->operation->traits & TRAIT_SELECTS)};
     warp->slots[id] = warp->facts.count;
-    VECTOR_PUSH(warp->arena, warp->facts, (LaneFact){.value = id, .follows_inputs = visit.end > visit.next});
+    VECTOR_PUSH(warp->arena, warp->facts, (LaneFact){.value = id});
     VECTOR_PUSH(warp->arena, warp->path, visit);
+}
+
+/* Takes note of an input that the search has been to. Outside a cycle an unknown one stays so, and the other
+   inputs need not be computed at all. */
+static void pass_input(Warp *warp, LaneVisit *visit, LaneFact *input)
+{
+    visit->next++;
+    if (input->lanes.state == LANES_PENDING) {
+        fact_of(warp, visit->value)->may_wait = true;
+        warp->open_cycles += !input->is_computed && !input->is_stale;
+        input->is_stale |= !input->is_computed;
+    } else if (input->lanes.state == LANES_UNKNOWN && visit->is_strict && !warp->open_cycles &&
+               warp->stops_early && input->value != UNDEFINED_VALUE) {
+        fact_of(warp, visit->value)->changes = MOST_CHANGES;
+        visit->next = visit->end;
+    }
 }
 
 LaneValue warp_value(Warp *warp, ValueId value)
@@ -185,18 +208,16 @@ LaneValue warp_value(Warp *warp, ValueId value)
         enter(warp, value);
     while (warp->path.count) {
         LaneVisit *visit = &VECTOR_LAST(warp->path);
-        if (visit->next == visit->end) {
-            settle(warp, VECTOR_POP(warp->path).value);
-            continue;
-        }
-        ValueId input = warp->function->inputs.items[visit->next++];
-        if (!warp->slots[input])
+        ValueId input = visit->next == visit->end ? NONE : warp->function->inputs.items[visit->next];
+        if (input == NONE)
+            leave(warp, VECTOR_POP(warp->path).value);
+        else if (warp->slots[input])
+            pass_input(warp, visit, fact_of(warp, input));
+        else
             enter(warp, input);
-        else if (!fact_of(warp, input)->is_computed)
-            fact_of(warp, input)->is_stale = true;
     }
-    LaneValue lanes = fact_of(warp, value)->lanes;
-    return lanes.state == LANES_PENDING ? lanes_unknown() : lanes;
+    const LaneValue *lanes = &fact_of(warp, value)->lanes;
+    return lanes->state == LANES_PENDING ? lanes_unknown() : *lanes;
 }
 
 LaneValue warp_operand(Warp *warp, const Operand *operand, unsigned bits)
@@ -237,6 +258,17 @@ void warp_move_to(Warp *warp, uint32_t index)
     warp->reaching = NULL;
 }
 
+/* In the model, a cycle that starts from an undefined value may stay pending for good. What is computed from
+   it then does too, even if another input is unknown. */
+static bool may_stay_pending(const Function *function)
+{
+    VECTOR_EACH (input, lists_at(function->uses, UNDEFINED_VALUE))
+        if (*input >= function->first_phi_input &&
+            is_loop_header(&function->loops, input_block(function, *input)))
+            return true;
+    return function->loops.any_irreducible;
+}
+
 Warp *warp_new(Analysis *analysis, const Divergence *divergence, WarpUse use)
 {
     Warp *warp = ARENA_ARRAY(analysis->scratch, Warp, 1);
@@ -246,6 +278,7 @@ Warp *warp_new(Analysis *analysis, const Divergence *divergence, WarpUse use)
                    .divergence = divergence,
                    .arena = analysis->scratch,
                    .use = use,
+                   .stops_early = use == WARP_AS_MODEL && !may_stay_pending(analysis->function),
                    .shape = has_shape ? analysis->launch.block : (BlockShape){0},
                    .slots = ARENA_ZEROED(analysis->scratch, uint32_t, analysis->function->values.count)};
     warp_move_to(warp, 0);

@@ -55,13 +55,14 @@ typedef enum {
     TRAIT_MATRIX_LOAD = 1 << 4,
     TRAIT_MATRIX_STORE = 1 << 5,
     TRAIT_ROW_ADDRESSES = 1 << 6, /* each of the first lanes gives the address of one row of a matrix */
+    TRAIT_SELECTS = 1 << 7,       /* some sources choose which of the others make the result */
     /* These describe ptxas. */
-    TRAIT_KEEPS_ALIGNMENT = 1 << 7, /* it knows the result's low zeros from those of the sources */
-    TRAIT_PINS_SHARED = 1 << 8, /* it moves no shared access across this, though the effect does not say so */
-    TRAIT_MAY_BE_CALL = 1 << 9, /* it makes a call of the exact floating-point and the 64-bit forms */
+    TRAIT_KEEPS_ALIGNMENT = 1 << 8, /* it knows the result's low zeros from those of the sources */
+    TRAIT_PINS_SHARED = 1 << 9, /* it moves no shared access across this, though the effect does not say so */
+    TRAIT_MAY_BE_CALL = 1 << 10, /* it makes a call of the exact floating-point and the 64-bit forms */
     /* Which threads must run it together. */
-    TRAIT_ALIGNED = 1 << 10,   /* the whole warp, as if it said .aligned */
-    TRAIT_WARPGROUP = 1 << 11, /* all four warps of a warpgroup */
+    TRAIT_ALIGNED = 1 << 11,   /* the whole warp, as if it said .aligned */
+    TRAIT_WARPGROUP = 1 << 12, /* all four warps of a warpgroup */
 } Trait;
 
 typedef enum {

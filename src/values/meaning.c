@@ -522,18 +522,18 @@ static const Meaning meanings[OPCODE_COUNT] = {
     MEANING(BREV, "t", reverse, NULL, UNKNOWN, NOT_LINEAR),
 };
 
-static bool is_number(Type type)
-{
-    return (type_is_integer(type) || type == TYPE_PRED) && type_bits(type) <= 64;
-}
-
 bool has_meaning(const Operation *operation)
 {
+    static const bool is_number[TYPE_COUNT] = {
+#define TYPE(id, name, bits, class) [TYPE_##id] = CLASS_##class <= CLASS_SIGNED && (bits) <= 64,
+#include "ir/types.def"
+#undef TYPE
+    };
     const uint64_t not_followed = UINT64_C(1) << MOD_SAT | UINT64_C(1) << MOD_F4E | UINT64_C(1) << MOD_B4E |
                                   UINT64_C(1) << MOD_RC8 | UINT64_C(1) << MOD_ECL | UINT64_C(1) << MOD_ECR |
                                   UINT64_C(1) << MOD_RC16;
     char first = meanings[operation->opcode].sources[0];
-    return first && is_number(operation->types[0]) && (first != 'u' || is_number(operation->types[1])) &&
+    return first && is_number[operation->types[0]] && is_number[operation->types[first == 'u']] &&
            !(operation->modifiers & not_followed) && operation->vector == 1;
 }
 
@@ -542,30 +542,42 @@ static bool writes(const Operand *operand, ValueId value)
     return operand->kind == OPERAND_REGISTER && operand->registers == 1 && operand->id == value;
 }
 
+/* False unless the value is one of the registers that the target holds, and the operation gives it. */
+static bool find_result(Computation *computation, const Operand *target, ValueId value)
+{
+    if (!target->nested)
+        return writes(target, value);
+    Opcode opcode = computation->operation->opcode;
+    unsigned computed = opcode == OP_MOV || opcode == OP_SETP ? MIN(target->nested, MOST_SOURCES) : 1;
+    computation->result_count = target->nested;
+    while (computation->result < computed && !writes(target + 1 + computation->result, value))
+        computation->result++;
+    return computation->result < computed && target->nested <= type_bits(computation->operation->types[0]);
+}
+
 bool computation_of(const Function *function, ValueId value, Computation *computation)
 {
-    const Instruction *instruction = value_writer(function, value);
+    const Instruction *instruction = &function->instructions.items[function->values.items[value].instruction];
     const Operation *operation = instruction->operation;
     const Operand *target = instruction->operands.begin;
     if (!has_meaning(operation) || target == instruction->operands.end)
         return false;
-    *computation = (Computation){operation, .result_count = MAX(1, target->nested),
-                                 .result_bits = value_bits(function, value)};
     Operands sources = {operand_children(target).end, instruction->operands.end};
-    bool is_move = operation->opcode == OP_MOV;
-    if (is_move && sources.begin < sources.end && sources.begin->kind == OPERAND_VECTOR)
+    if (sources.begin < sources.end && sources.begin->kind == OPERAND_VECTOR && operation->opcode == OP_MOV)
         sources = operand_children(sources.begin);
-    OPERAND_EACH (source, sources)
-        if (computation->source_count < MOST_SOURCES)
-            computation->sources[computation->source_count++] = source;
-    const Operand *results = target + (target->nested > 0);
-    while (computation->result < computation->result_count && !writes(results + computation->result, value))
-        computation->result++;
-    unsigned computed = is_move || operation->opcode == OP_SETP ? computation->result_count : 1;
-    unsigned parts = is_move ? MAX(operands_count(sources), computation->result_count) : 1;
-    return computation->result < computed && computation->result_bits &&
-           parts <= MIN(MOST_SOURCES, type_bits(operation->types[0])) &&
-           !meanings[operation->opcode].sources[computation->source_count];
+    unsigned count = 0;
+    OPERAND_EACH (source, sources) {
+        if (count == MOST_SOURCES)
+            return false;
+        computation->sources[count++] = source;
+    }
+    computation->operation = operation;
+    computation->source_count = count;
+    computation->result = 0;
+    computation->result_count = 1;
+    computation->result_bits = value_bits(function, value);
+    return !meanings[operation->opcode].sources[count] && computation->result_bits &&
+           find_result(computation, target, value);
 }
 
 unsigned source_bits(const Computation *computation, unsigned index)
@@ -573,10 +585,10 @@ unsigned source_bits(const Computation *computation, unsigned index)
     const Operation *operation = computation->operation;
     char letter = meanings[operation->opcode].sources[index];
     if (operation->opcode == OP_MOV)
-        return type_bits(operation->types[0]) / computation->source_count;
-    if (letter == 't' || letter == 'u')
-        return type_bits(operation->types[letter == 'u']);
-    return letter == 'w' ? product_bits(operation) : letter == 'n' ? 32 : 1;
+        return MAX(1, type_bits(operation->types[0]) / computation->source_count);
+    unsigned bits = type_bits(operation->types[letter == 'u']);
+    bits = letter == 'n' ? 32 : bits;
+    return letter == 'w' ? product_bits(operation) : letter == 'p' || !letter ? 1 : bits;
 }
 
 bool compute_number(const Computation *computation, const uint64_t sources[MOST_SOURCES], uint64_t *result)

@@ -1,4 +1,5 @@
-/* Arithmetic is applied to every pair of the kinds that its sources may have, so more kinds never give fewer. */
+/* Arithmetic is applied to every pair of the kinds that its sources may have, so more kinds never give fewer.
+ */
 #include "values/pointer.h"
 
 enum {
@@ -45,22 +46,28 @@ static Pointer based_on(Pointer a, Pointer b, unsigned kinds)
     return (Pointer){is_ambiguous ? NULL : stronger.base, .kinds = kinds, .base_kind = stronger.base_kind};
 }
 
-Pointer pointer_either(Pointer a, Pointer b)
+bool pointer_join(Pointer *known, const Pointer *more)
 {
-    if (!a.kinds || !b.kinds)
-        return a.kinds ? a : b;
-    Pointer either = based_on(a, b, a.kinds | b.kinds);
-    either.has_offset =
-        a.has_offset && b.has_offset && a.offset == b.offset && a.base_kind == b.base_kind && a.base == b.base;
-    either.offset = either.has_offset ? a.offset : 0;
-    return either;
+    if (!more->kinds)
+        return false;
+    if (!known->kinds) {
+        *known = *more;
+        return true;
+    }
+    Pointer old = *known;
+    *known = based_on(old, *more, old.kinds | more->kinds);
+    known->offset = old.offset;
+    known->has_offset = old.has_offset && more->has_offset && old.offset == more->offset &&
+                        old.base_kind == more->base_kind && old.base == more->base;
+    return known->kinds != old.kinds || known->base != old.base || known->base_kind != old.base_kind ||
+           known->has_offset != old.has_offset;
 }
 
 Pointer pointer_add(Pointer a, Pointer b)
 {
     Pointer sum = based_on(a, b, combine_kinds(a.kinds, b.kinds, kind_of_sum));
     sum.has_offset = a.has_offset && b.has_offset && !(a.base_kind && b.base_kind);
-    sum.offset = sum.has_offset ? (int64_t)((uint64_t)a.offset + (uint64_t)b.offset) : 0;
+    sum.offset = (int64_t)((uint64_t)a.offset + (uint64_t)b.offset);
     return sum;
 }
 
@@ -80,7 +87,7 @@ static Pointer masked(Pointer value, Pointer mask, unsigned bits)
 }
 
 /* The kinds and the base of the result. */
-static Pointer apply_rule(const Operation *operation, const Pointer sources[3])
+static Pointer apply_rule(const Operation *operation, const Pointer sources[])
 {
     Pointer result = sources[0];
     switch (pointer_rule(operation->opcode)) {
@@ -94,7 +101,8 @@ static Pointer apply_rule(const Operation *operation, const Pointer sources[3])
                            : pointer_into(operation->space);
         return result;
     case POINTER_CHOSEN:
-        return pointer_either(sources[0], sources[1]);
+        pointer_join(&result, &sources[1]);
+        return result;
     case POINTER_ADDED:
     case POINTER_BITS_ADDED:
         return pointer_add(sources[0], sources[1]);
@@ -110,7 +118,7 @@ static Pointer apply_rule(const Operation *operation, const Pointer sources[3])
 }
 
 /* Logic acts on the offset alone if it changes only bits that the base's alignment keeps clear. */
-static bool spares_base(const Operation *operation, const Pointer sources[3], Pointer result)
+static bool spares_base(const Operation *operation, const Pointer sources[], Pointer result)
 {
     PointerRule rule = pointer_rule(operation->opcode);
     if (!result.base_kind || (rule != POINTER_MASKED && rule != POINTER_BITS_ADDED))
@@ -120,25 +128,34 @@ static bool spares_base(const Operation *operation, const Pointer sources[3], Po
            (rule == POINTER_MASKED ? ~number : number) < variable_alignment(result.base->declaration);
 }
 
-/* The offset is the operation's exact result on the offsets, if it passes on the one base that it is given. */
-Pointer compute_pointer(const Operation *operation, const Computation *computation, const Pointer sources[3])
+/* The offset is the operation's exact result on the offsets, if it passes on the one base that it is given.
+ */
+Pointer compute_pointer(const Function *function, ValueId value, const Pointer sources[MOST_SOURCES])
 {
+    const Operation *operation = value_writer(function, value)->operation;
     Pointer result = apply_rule(operation, sources);
     PointerRule rule = pointer_rule(operation->opcode);
     if (result.base_kind && (rule == POINTER_COPIED || rule == POINTER_CONVERTED || rule == POINTER_CHOSEN))
         return result;
-    uint64_t offsets[MOST_SOURCES] = {0};
+    Pointer inexact = {result.base, .kinds = result.kinds, .base_kind = result.base_kind};
     unsigned bases = 0;
-    result.has_offset = computation && computation->source_count <= 3;
-    for (unsigned at = 0; result.has_offset && at < computation->source_count; at++) {
-        result.has_offset = sources[at].has_offset;
-        offsets[at] = (uint64_t)sources[at].offset & low_bits(source_bits(computation, at));
+    for (unsigned at = 0; at < MOST_SOURCES; at++) {
+        if (!sources[at].has_offset)
+            return inexact;
         bases += sources[at].base_kind != BASE_NONE;
     }
-    uint64_t offset = 0;
-    result.has_offset = result.has_offset && bases == (result.base_kind != BASE_NONE) &&
-                        spares_base(operation, sources, result) && compute_number(computation, offsets, &offset);
-    result.offset = result.has_offset ? sign_extended(offset, computation->result_bits) : 0;
+    Computation computation;
+    if (bases != (result.base_kind != BASE_NONE) || !spares_base(operation, sources, result) ||
+        !computation_of(function, value, &computation))
+        return inexact;
+    uint64_t offsets[MOST_SOURCES] = {0};
+    uint64_t offset;
+    for (unsigned at = 0; at < computation.source_count; at++)
+        offsets[at] = (uint64_t)sources[at].offset & low_bits(source_bits(&computation, at));
+    if (!compute_number(&computation, offsets, &offset))
+        return inexact;
+    result.offset = sign_extended(offset, computation.result_bits);
+    result.has_offset = true;
     return result;
 }
 

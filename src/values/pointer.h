@@ -21,10 +21,11 @@ typedef enum {
 } BaseKind;
 
 /* A zeroed one stands for no value at all, as in a register that nothing has written. */
-typedef struct Pointer {
-    /* The parameter or variable, if there is only one that it may be based on. On some paths it may have none. */
+typedef struct {
+    /* The parameter or variable, if there is only one that it may be based on. On some paths it may have
+     * none. */
     const FunctionVariable *base;
-    int64_t offset;
+    int64_t offset; /* only if `has_offset` */
     uint16_t kinds;
     uint8_t base_kind; /* BaseKind */
     bool has_offset;   /* the offset is the same constant on every path */
@@ -36,12 +37,12 @@ static inline unsigned pointer_into(Space space)
     return space <= SPACE_PARAM ? 1U << space : MAY_BE_ANYTHING;
 }
 
-/* One or the other. */
-Pointer pointer_either(Pointer a, Pointer b);
+/* Widens what is known so that it also covers `more`. True if that changes it. */
+bool pointer_join(Pointer *known, const Pointer *more);
 Pointer pointer_add(Pointer a, Pointer b);
 
-/* The result of an operation on its first three sources. `computation` is NULL if it has no exact meaning. */
-Pointer compute_pointer(const Operation *operation, const Computation *computation, const Pointer sources[3]);
+/* A value that an instruction writes, given its source operands. Those that it lacks must be the number 0. */
+Pointer compute_pointer(const Function *function, ValueId value, const Pointer sources[MOST_SOURCES]);
 
 /* The space that a generic pointer must point into; SPACE_GENERIC if that is not known. */
 Space pointer_space(Pointer pointer);
