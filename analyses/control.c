@@ -4,8 +4,8 @@
 #include "analyses/reports.h"
 #include "analyses/weights.h"
 
-/* True if the header of an irreducible cycle also heads a natural loop. The forest has one loop for the two.
- */
+/* True if the header of an irreducible cycle also heads a natural loop. The forest has one loop for the
+   two. */
 static bool is_two_cycles(const Function *function, const Loop *loop)
 {
     VECTOR_EACH (latch, lists_at(function->graph.predecessors, loop->header))

@@ -15,8 +15,8 @@ static bool is_linkage_byte(char byte)
     return g_ascii_islower(byte) || byte == '.' || byte == ' ' || byte == '\t';
 }
 
-/* The keyword's line may hold other functions, so the header includes only words such as .visible before it.
- */
+/* The keyword's line may hold other functions, so the header includes only words such as .visible before
+   it. */
 static uint32_t header_start(Text text, uint32_t keyword)
 {
     uint32_t at = keyword;

@@ -150,7 +150,7 @@ static void drop_namespaces(char *name)
 }
 
 /* Returns a copy in which an ellipsis stands for the template arguments that are nested deeper than
- * `deepest`. */
+   `deepest`. */
 static char *fold_arguments(Arena *arena, const char *name, unsigned deepest)
 {
     char *folded = arena_allocate(arena, (1 + strlen(ELLIPSIS)) * strlen(name) + 1);
@@ -247,8 +247,8 @@ static void show_difference(Arena *arena, Label *label, size_t offset, size_t wi
     label->shown = arena_format(arena, "%s%s", elide(arena, stem, width - taken, ELIDE_END), differences);
 }
 
-/* Among names that look alike, shows the first word in which they differ. Returns false if none looked alike.
- */
+/* Among names that look alike, shows the first word in which they differ. Returns false if none looked
+   alike. */
 static bool show_differences(Arena *arena, Labels labels, size_t width)
 {
     bool any_alike = false;
@@ -274,8 +274,8 @@ static uint32_t count_alike(Labels labels)
     return alike;
 }
 
-/* Making room for the numbers can make more labels look alike, so they are counted by the stem after its cut.
- */
+/* Making room for the numbers can make more labels look alike, so they are counted by the stem after its
+   cut. */
 static void number_alike(Arena *arena, Labels labels, size_t width)
 {
     size_t room = width - MIN(width, strlen(arena_format(arena, " [%u]", labels.count)));
@@ -352,8 +352,8 @@ static char *part_of_path(const char *path, PathPart part, size_t folder)
     return name;
 }
 
-/* These are in order of preference. A file's name says most, but in a Triton cache only the folders differ.
- */
+/* These are in order of preference. A file's name says most, but in a Triton cache only the folders
+   differ. */
 static const struct {
     PathPart part;
     Elision where;

@@ -19,7 +19,7 @@ typedef enum {
 } Elision;
 
 /* Returns the string itself if it fits in `width` columns, and else a copy with an ellipsis in place of a
- * part. */
+   part. */
 const char *elide(Arena *arena, const char *string, size_t width, Elision where);
 
 /* Makes any bytes printable, and then elides them. */

@@ -39,8 +39,8 @@ static bool is_markup(const char *text, const char *at)
     return strchr("\\`*[]|~#$", *at) != NULL;
 }
 
-/* GitHub and GitLab look for mentions in the rendered text, so an escaped @name would still notify that user.
- */
+/* GitHub and GitLab look for mentions in the rendered text, so an escaped @name would still notify that
+   user. */
 static bool is_mention(const char *text, const char *at)
 {
     return *at == '@' && g_ascii_isalnum(at[1]) && (at == text || !g_ascii_isalnum(at[-1]));

@@ -54,7 +54,7 @@ void table_add_location(Table *table, const SourceLocation *location)
     table_add(table, STYLE_PLAIN, location ? format_location(&table->arena, location) : "-");
 }
 
-/* Narrows the widest column that may be cut, again and again, until the table fits. */
+/* Narrows the widest column that may be cut, by one character at a time, until the table fits. */
 static void fit_columns(const Table *table, TableColumn *columns, size_t limit)
 {
     size_t total = table->indent;

@@ -22,7 +22,7 @@ uint32_t peak_kept(const Peak *peak)
     return registers;
 }
 
-/* The largest groups whose role is no harder than `hardest`. */
+/* Takes the largest groups whose role is no harder to do without than `hardest`. */
 static IdVector take_largest(Arena *arena, const Peak *peak, uint32_t wanted, HeldRole hardest)
 {
     IdVector chosen = {0};

@@ -3,7 +3,7 @@
 
 #include "results/listing.h"
 
-/* What a live value has to do with the hot loop. They are in order, from the easiest to do without. */
+/* How a live value relates to the hot loop. The roles are in order, from the easiest to do without. */
 typedef enum {
     ROLE_THROUGH,     /* it is live all through the loop, which neither reads nor writes it */
     ROLE_INVARIANT,   /* the loop only reads it */
@@ -11,7 +11,7 @@ typedef enum {
     ROLE_OUTSIDE,     /* it is not live in the loop, or there is no loop */
     ROLE_CARRIED,     /* each iteration hands it to the next */
     ROLE_FIXED,       /* a literal or a kernel parameter, which ptxas can read again instead of keeping */
-    ROLE_OVERWRITTEN, /* only a wgmma that starts its sum afresh names it again */
+    ROLE_OVERWRITTEN, /* its only later use is by a wgmma that overwrites it */
     ROLE_COUNT
 } HeldRole;
 
@@ -22,17 +22,18 @@ static inline bool role_is_kept(HeldRole role)
 }
 
 typedef struct {
-    const char *name; /* its register's */
+    const char *name; /* the name of its register */
     const char *type;
     uint32_t bits;
     uint32_t registers;
-    uint32_t maker;    /* through phis and copies; NONE for a .reg parameter */
+    uint32_t
+        maker; /* the instruction that made it, seen through phis and copies; NONE for a .reg parameter */
     uint32_t next_use; /* likewise */
     bool is_uniform;
 } HeldValue;
 
-/* The values of one role that one source line made or, with no line information, one mnemonic in one loop.
- */
+/* The values of one role that one source line made. With no line information, they are those that one
+   mnemonic made in one loop. */
 typedef struct {
     const SourceLocation *source;
     const char *mnemonic; /* of the instruction that made the first value, or NULL */
@@ -43,12 +44,14 @@ typedef struct {
 
 typedef struct {
     uint32_t live;
-    uint32_t instruction; /* the first after which so many are live, else before which; NONE with no code */
-    uint32_t hot_loop;    /* the one that the roles refer to: around the peak, or else the hottest */
-    VECTOR(HeldGroup) groups; /* the largest first, and those not kept last */
+    uint32_t instruction; /* the first after which so many are live, or else before which; NONE if there is no
+                             code */
+    uint32_t hot_loop;    /* the loop that the roles refer to: the one around the peak, or else the hottest */
+    VECTOR(HeldGroup) groups; /* the largest first; those that need no register come last */
 } Peak;
 
-/* What runs after one setmaxnreg and before the next. Code that several lead to is in each. */
+/* The code that runs after one setmaxnreg and before the next. Code that follows several of them is in each
+   of their regions. */
 typedef struct {
     uint32_t start;  /* the setmaxnreg; NONE for what runs before any */
     uint32_t budget; /* 0 if the PTX does not give it */
@@ -59,12 +62,12 @@ typedef struct {
 typedef struct {
     const char *name;           /* mangled */
     const SourceLocation *call; /* the first place at which it is inlined, or NULL */
-    uint32_t held;              /* registers at the peak that it made, with what is inlined into it */
+    uint32_t held;              /* registers at the peak that it made, or that code inlined into it made */
     uint32_t instructions;      /* likewise */
     uint32_t live_peak;
 } InlinedCost;
 
-/* X(id, JSON key). Each counts the loops inside too. */
+/* X(id, JSON key). Each tally includes the loops inside. */
 #define LOOP_TALLIES(X)                    \
     X(INSTRUCTIONS, "instructions")        \
     X(BRANCHES, "branches")                \
@@ -99,7 +102,8 @@ enum {
 };
 
 typedef struct {
-    /* By instruction, the line of its chain that says most: not a library's, nor a one-line function's. */
+    /* For each instruction, the frame that says most: one that is neither in a library nor in a one-line
+       function. */
     const SourceLocation **places;
     Peak peak;
     VECTOR(BudgetRegion) regions; /* empty with no setmaxnreg */
@@ -113,5 +117,6 @@ const char *held_role_name(HeldRole role);
 /* The registers at the peak, less those that need not be kept. */
 uint32_t peak_kept(const Peak *peak);
 
-/* Groups that together hold `wanted` registers, the easiest to do without first; none if all do not. */
+/* Returns groups that together hold `wanted` registers, the easiest to do without first. Returns none if all
+   the groups together hold fewer. */
 IdVector peak_choose_groups(Arena *arena, const Peak *peak, uint32_t wanted);

@@ -8,7 +8,7 @@
 /* "96", "~96" for an estimate, "67%" for a ratio, "-" if it is not known. */
 const char *format_metric(Arena *arena, Metric metric, double value);
 
-/* The same for a function's own figure, and "≥96" for a lower bound. */
+/* Does the same for one function's figure, and marks a lower bound, as in "≥96". */
 const char *format_function_metric(Arena *arena, const FunctionResult *function, Metric metric);
 /* The mark that shows a function's figure to be a bound or an estimate, or "". */
 const char *figure_marks(const FunctionResult *function, Metric metric);

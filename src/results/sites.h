@@ -1,5 +1,5 @@
-/* What the analyses say of single instructions. `line` is always a PTX line, `instruction` an
-   index among the function's instructions, and a NULL `source` means that there is no line information. */
+/* What the analyses say about single instructions. `line` is a PTX line, and `instruction` is an index among
+   the function's instructions. `source` is NULL if there is no line information. */
 #pragma once
 
 #include <math.h>
@@ -11,13 +11,13 @@
 typedef enum {
     CAUSE_THREAD_ID,
     CAUSE_ATOMIC,
-    CAUSE_LOAD, /* from memory of which each thread may have its own */
+    CAUSE_LOAD, /* from memory that may be private to each thread */
     CAUSE_CALL,
     CAUSE_PARAMETER,
     CAUSE_JOIN,
     CAUSE_LOOP_EXIT,
     CAUSE_UNDEFINED,
-    CAUSE_INSTRUCTION, /* any other whose result differs by lane */
+    CAUSE_INSTRUCTION, /* any other instruction whose result differs by lane */
 } DivergenceCause;
 
 enum {
@@ -28,10 +28,10 @@ enum {
 typedef struct {
     DivergenceCause cause;
     const char *name; /* the special register or the opcode at the start, or NULL */
-    uint32_t line;    /* of the start: an instruction, a join, a loop's header or the function */
+    uint32_t line;    /* where it starts: an instruction, a join, a loop's header or the function */
     const SourceLocation *source;
     uint32_t steps, listed;
-    uint32_t through[MOST_LISTED_STEPS]; /* the lines of the last steps, going back from the branch */
+    uint32_t through[MOST_LISTED_STEPS]; /* the lines of the last steps, in order from the branch backwards */
 } DivergenceReason;
 
 typedef struct {
@@ -46,7 +46,7 @@ typedef enum {
     ACCESS_LOAD,
     ACCESS_STORE,
     ACCESS_ATOMIC,
-    ACCESS_COPY, /* an asynchronous copy, under the space that it writes */
+    ACCESS_COPY, /* an asynchronous copy; its space is the one that it writes */
 } AccessKind;
 
 typedef struct {
@@ -57,7 +57,7 @@ typedef struct {
     uint16_t loop_depth;
     uint8_t kind;           /* AccessKind */
     uint8_t space;          /* the Space that the instruction names */
-    uint8_t resolved_space; /* the same or, if that is generic, the one that its pointer must point into */
+    uint8_t resolved_space; /* that space or, if it is generic, the one that the pointer must point into */
     uint8_t vector;         /* elements per thread */
     uint8_t sectors;        /* 0 if not known */
     uint8_t conflict_ways;  /* 0 if not known */
@@ -77,7 +77,7 @@ enum {
     MOST_WEIGHT = 1 << 30,
 };
 
-/* The weight of a place inside so many loops, whatever their trips. */
+/* The weight of a place inside that many loops, if their trip counts are ignored. */
 static inline double depth_weight(uint32_t loop_depth)
 {
     return fmin(pow(USUAL_TRIPS, loop_depth), MOST_WEIGHT);
@@ -99,8 +99,8 @@ typedef struct {
     const char *a, *b, *accumulator;
     bool sparse;
     uint32_t count;
-    double flops;        /* of all `count` of them */
-    uint32_t loop_depth; /* of the deepest */
+    double flops;        /* the sum over all `count` of them */
+    uint32_t loop_depth; /* that of the most deeply nested one */
 } TensorUse;
 
 typedef struct {
@@ -126,8 +126,8 @@ typedef struct {
     const char *callee; /* its name, or NULL for calls through a pointer */
     uint32_t line;      /* of the first */
     uint32_t count;
-    uint32_t weight;   /* the sum of theirs; see analyses/weights.h. The database does not keep it */
-    bool is_defined;   /* the callee's body is in the module */
+    uint32_t weight; /* the sum of their weights, which the database does not keep; see analyses/weights.h */
+    bool is_defined; /* the callee's body is in the module */
     bool is_recursive; /* the callee leads back to the caller */
 } CallSite;
 

@@ -1,5 +1,5 @@
 /* The routes of the SQL console. store/query.h keeps a query from writing, and this file sets its other
- * limits. */
+   limits. */
 #include <jansson.h>
 #include <stdlib.h>
 

@@ -46,8 +46,8 @@ static const char *header(struct MHD_Connection *connection, const char *name)
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
-/* Removes the brackets and the port, which a tunnel may have changed. Returns NULL if the host is malformed.
- */
+/* Removes the brackets and the port, which a tunnel may have changed. Returns NULL if the host is
+   malformed. */
 static char *host_name(const char *host)
 {
     g_autofree char *name = NULL;

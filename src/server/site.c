@@ -86,8 +86,8 @@ static int should_stop(void *context)
     return call->is_timed_out || call->site->is_closing;
 }
 
-/* schema_open_to_read() opens and closes the file by itself to see its header, and POSIX then drops every
-   lock that this process has on it. So that is done only while no other request is reading. */
+/* schema_open_to_read() opens and closes the file to read its header, and on that close POSIX drops every
+   lock that this process has on the file. So it is called only while no other request is reading. */
 static bool open_database(ApiCall *call)
 {
     Site *site = call->site;

@@ -90,8 +90,8 @@ static void add_error(Standalone *page, const char *source, const Diagnostic *er
     page->errors[at].line = error->line;
 }
 
-/* Follows the Overview's default order, except that a function with no PTX comes last, having little to show.
- */
+/* Follows the Overview's default order, except that a function with no PTX comes last, having little to
+   show. */
 static double rank_of(const FunctionResult *function)
 {
     const double *metrics = function->metrics;
@@ -191,7 +191,7 @@ static void leave_out(StandaloneCounts *counts, const SourceFile *file)
 }
 
 /* Returns the number of the block that holds the file's text. `written` has the paths of those written so
- * far. */
+   far. */
 static uint32_t write_source(Standalone *page, const SourceFile *file, Interner *written, FILE *stream)
 {
     uint32_t count = written->texts.count;

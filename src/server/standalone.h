@@ -8,7 +8,7 @@
 typedef struct {
     const char *title;
     SourceReader *sources;
-    unsigned most_kernels;    /* that carry their full detail */
+    unsigned most_kernels;    /* how many functions carry their full detail */
     size_t most_detail_bytes; /* for all of those together; the first kernel is kept whatever its size */
 } StandaloneOptions;
 
@@ -24,8 +24,8 @@ void standalone_add(Standalone *page, ModuleResult *module);
 typedef struct {
     uint32_t functions, detailed;
     uint32_t found_sources;
-    const SourceFile *left_out; /* the first named file that is not in the page, the user's own before a
-                                   library's; or NULL */
+    const SourceFile *left_out; /* the first source file that is not in the page, preferring the user's own to
+                                   a library's; or NULL */
 } StandaloneCounts;
 
 /* Adds the Compare view. Both snapshots must be finished. */

@@ -78,8 +78,8 @@ static void add_group(JsonWriter *json, const PlotGroup *group)
     json_end(json);
 }
 
-/* One pass serves every plot but the tensors'. SQLite's GROUP BY sorts the rows, which takes twice as long as
-   this hashing. */
+/* One pass serves every plot except that of the tensor shapes. SQLite's GROUP BY would sort the rows, which
+   takes twice as long as this hashing. */
 static void add_groups(ApiCall *call, const char *condition)
 {
     g_autoptr(GString) sql =

@@ -1,9 +1,10 @@
-/* Tables, escaping, short names and suggestions. */
+/* Tables, escaping, JSON, shading, short names and suggestions. */
 #include "testing.h"
 
 #include "base/shorten.h"
 #include "base/suggest.h"
 #include "render/escape.h"
+#include "render/graph/shading.h"
 #include "render/json.h"
 #include "render/table.h"
 #include "results/figures.h"
@@ -107,6 +108,20 @@ TEST(figures_are_written_exactly)
     assert_captured(&captured, "[0, 10, 9007199254740992, 0.375, -2, null, -9223372036854775808]");
 }
 
+TEST(a_scale_is_fitted_to_all_but_the_outliers)
+{
+    g_auto(Arena) arena = {0};
+    const RegionTotals nodes[] = {
+        {.live_peak = 0}, {.live_peak = 1}, {.live_peak = 91}, {.live_peak = 95}, {.live_peak = 100}};
+    Shading whole = shade_nodes(&arena, COLOR_BY_PRESSURE, nodes, G_N_ELEMENTS(nodes), 0);
+    assert_memory_equal(whole.shades, ((uint32_t[]){0, 1, 5, 5, 5}), sizeof(uint32_t[5]));
+    assert_string_equal(whole.legend.items[1].meaning, "1–20");
+    Shading fitted = shade_nodes(&arena, COLOR_BY_PRESSURE, nodes, G_N_ELEMENTS(nodes), 1);
+    assert_memory_equal(fitted.shades, ((uint32_t[]){0, 1, 1, 3, 5}), sizeof(uint32_t[5]));
+    assert_string_equal(fitted.legend.items[1].meaning, "1–92");
+    assert_string_equal(fitted.legend.items[5].meaning, "99–100");
+}
+
 TEST(names_lose_what_says_least_first)
 {
     g_auto(Arena) arena = {0};
@@ -197,6 +212,7 @@ int main(void)
         cmocka_unit_test(json_values_are_valid_whatever_they_hold),
         cmocka_unit_test(json_keys_are_escaped_and_open_brackets_are_closed),
         cmocka_unit_test(figures_are_written_exactly),
+        cmocka_unit_test(a_scale_is_fitted_to_all_but_the_outliers),
         cmocka_unit_test(names_lose_what_says_least_first),
         cmocka_unit_test(alike_names_show_where_they_differ),
         cmocka_unit_test(paths_keep_the_part_that_differs),

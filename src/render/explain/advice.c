@@ -1,4 +1,4 @@
-/* What to change: the registers that stand between the kernel and no spills, or more resident warps. */
+/* Advises which registers to free, so that the kernel stops spilling or has more resident warps. */
 #include "render/explain/view.h"
 
 enum {

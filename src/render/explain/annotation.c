@@ -1,4 +1,4 @@
-/* Prints the source or the PTX beside its margin. */
+/* Prints each line of the source or of the PTX beside its margin. */
 #include "render/explain/margins.h"
 #include "render/explain/view.h"
 

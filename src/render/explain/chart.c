@@ -20,7 +20,7 @@ typedef struct {
     uint32_t count, peak;
 } Chart;
 
-/* An instruction fills several columns of a short function, and shares one in a long function. */
+/* In a short function an instruction fills several columns, and in a long one it shares a column. */
 static void plot(Chart *chart, const ExplainView *view, uint32_t id, uint32_t loop)
 {
     uint64_t total = view->listing->instructions.count;

@@ -27,6 +27,7 @@ typedef struct {
     VECTOR(AnnotatedLine) margins;
     IdVector stamps; /* by margin; they make a line count once even if it is twice in a chain of calls */
     uint32_t stamp;
+    bool shows_libraries;
 } Annotator;
 
 static unsigned access_marks(const AccessSite *access)
@@ -98,12 +99,12 @@ static void add_ptx_findings(Arena *arena, const Findings *findings, AnnotatedFi
     }
 }
 
-static SourceLines *file_of(Annotator *annotator, const SourceLocation *frame, bool wants_library)
+static SourceLines *file_of(Annotator *annotator, const SourceLocation *frame)
 {
     uint32_t at = interner_add(&annotator->paths, annotator->arena, text_of(frame->file));
     if (at < annotator->files.count)
         return &annotator->files.items[at];
-    bool is_wanted = wants_library || !is_library_path(frame->file);
+    bool is_wanted = annotator->shows_libraries || !is_library_path(frame->file);
     const SourceFile *file = is_wanted ? source_finder_find(&annotator->request->sources, frame) : NULL;
     SourceLines fresh = {0};
     if (file && file->status == SOURCE_FOUND)
@@ -115,9 +116,9 @@ static SourceLines *file_of(Annotator *annotator, const SourceLocation *frame, b
 }
 
 /* Returns the index of the line's margin, or NONE if the line is not shown. */
-static uint32_t slot_of(Annotator *annotator, const SourceLocation *frame, bool wants_library)
+static uint32_t slot_of(Annotator *annotator, const SourceLocation *frame)
 {
-    SourceLines *file = frame && frame->file ? file_of(annotator, frame, wants_library) : NULL;
+    SourceLines *file = frame && frame->file ? file_of(annotator, frame) : NULL;
     if (!file || !file->file)
         return NONE;
     if (frame->line - 1 >= file->file->lines.count) {
@@ -133,12 +134,12 @@ static uint32_t slot_of(Annotator *annotator, const SourceLocation *frame, bool 
     return *slot;
 }
 
-static void charge(Annotator *annotator, const AnnotatedLine *part, bool wants_library)
+static void charge(Annotator *annotator, const AnnotatedLine *part)
 {
     const SourceLocation *frame = part->source;
     annotator->stamp++;
     for (unsigned depth = 0; frame && depth < MOST_CALLS_CHARGED; frame = frame->inlined_at, depth++) {
-        uint32_t slot = slot_of(annotator, frame, wants_library);
+        uint32_t slot = slot_of(annotator, frame);
         if (slot == NONE || annotator->stamps.items[slot] == annotator->stamp)
             continue;
         annotator->stamps.items[slot] = annotator->stamp;
@@ -177,34 +178,33 @@ static void add_source_file(Annotator *annotator, const SourceLines *file)
         VECTOR_PUSH(annotator->arena, annotator->annotation.files, annotated);
 }
 
-/* Makes the function's own file the first. Returns true if that is a library's header, since such headers are
-   otherwise left out. */
-static bool open_own_file(Annotator *annotator, const AnnotatedFile *ptx)
+/* Makes the function's own file the first. The headers of libraries are left out, unless that file is one of
+   them. */
+static void open_own_file(Annotator *annotator, const AnnotatedFile *ptx)
 {
     VECTOR_EACH (line, ptx->lines) {
         const SourceLocation *outermost = location_outermost(line->source);
         if (outermost && outermost->file) {
-            file_of(annotator, outermost, true);
-            return is_library_path(outermost->file);
+            annotator->shows_libraries = is_library_path(outermost->file);
+            file_of(annotator, outermost);
+            return;
         }
     }
-    return false;
 }
 
 static void add_source_files(Annotator *annotator, const AnnotatedFile *ptx)
 {
     const FunctionResult *function = annotator->request->function;
-    bool wants_library = open_own_file(annotator, ptx);
+    open_own_file(annotator, ptx);
     VECTOR_EACH (line, ptx->lines)
-        charge(annotator, line, wants_library);
+        charge(annotator, line);
     VECTOR_EACH (site, function->spills)
         charge(annotator,
-               &(AnnotatedLine){.spills = site->count, .marks = 1U << MARK_SPILL, .source = site->source},
-               wants_library);
+               &(AnnotatedLine){.spills = site->count, .marks = 1U << MARK_SPILL, .source = site->source});
     VECTOR_EACH (finding, function->findings) {
-        uint32_t slot = slot_of(annotator, location_own(finding->source), wants_library);
+        uint32_t slot = slot_of(annotator, location_own(finding->source));
         if (slot == NONE)
-            slot = slot_of(annotator, location_outermost(finding->source), wants_library);
+            slot = slot_of(annotator, location_outermost(finding->source));
         if (slot != NONE)
             add_finding(annotator->arena, &annotator->margins.items[slot], finding);
     }

@@ -1,4 +1,4 @@
-/* What --annotate puts beside each line of the source or of the PTX. */
+/* Works out what --annotate puts beside each line of the source or of the PTX. */
 #pragma once
 
 #include "render/explain/explain.h"
@@ -34,13 +34,13 @@ typedef struct {
     uint32_t line;
     Text text;
     uint32_t instructions;
-    uint32_t live; /* the most before any of them */
+    uint32_t live; /* the most registers that are live before any of them */
     uint32_t held; /* registers that it made and that are live at the peak */
     uint32_t spills;
     uint32_t loop_depth;
     unsigned marks; /* a bit for each Mark */
     VECTOR(const Finding *) findings;
-    const char *label;            /* in PTX, of the block that it starts, or NULL */
+    const char *label;            /* for PTX: the label of the block that it starts, or NULL */
     const SourceLocation *source; /* in PTX */
 } AnnotatedLine;
 

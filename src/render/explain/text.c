@@ -27,10 +27,10 @@ static const char *measured_remark(ExplainView *view)
     const double *metrics = view->function->metrics;
     if (!is_known(metrics[METRIC_REGISTERS]))
         return "ptxas's count; --ptxas or a cubin gives it";
-    g_autoptr(GString) remark = g_string_new("what ptxas allocated");
     if (metrics[METRIC_STACK_BYTES] > 0)
-        g_string_append_printf(remark, ", with %.0f bytes of stack", metrics[METRIC_STACK_BYTES]);
-    return arena_string(view->arena, remark->str);
+        return arena_format(view->arena, "what ptxas allocated, with %.0f bytes of stack",
+                            metrics[METRIC_STACK_BYTES]);
+    return "what ptxas allocated";
 }
 
 static void show_spill_total(ExplainView *view)
@@ -48,8 +48,8 @@ static void show_spill_total(ExplainView *view)
                       metrics[METRIC_REGISTER_CAP]);
 }
 
-/* The measured and the live counts often differ by a quarter, which would look like a fault if unexplained.
- */
+/* The measured and the live counts often differ by a quarter, which would look like a fault if
+   unexplained. */
 static void show_gap(ExplainView *view)
 {
     if (!view->explanation)

@@ -45,7 +45,7 @@ void show_caveats(ExplainView *view);
 /* advice.c */
 
 /* The registers that a region may use: its setmaxnreg's count or, before any, the kernel's. It may be
- * UNKNOWN. */
+   UNKNOWN. */
 double region_budget(const FunctionResult *function, const BudgetRegion *region);
 /* The budget, less the registers that must be kept at the region's peak. */
 double region_headroom(const FunctionResult *function, const BudgetRegion *region);

@@ -4,7 +4,7 @@ typedef struct {
     AlignScore *score;
     const void *context;
     uint32_t *partners;
-    uint32_t new, new_end, old, old_end; /* what is left */
+    uint32_t new, new_end, old, old_end; /* the ranges that are not yet paired */
 } Aligner;
 
 static void trim_equal_ends(Aligner *left)
@@ -17,7 +17,8 @@ static void trim_equal_ends(Aligner *left)
         left->partners[--left->new_end] = --left->old_end;
 }
 
-/* Needleman and Wunsch's table, with no cost for a gap. A cell has the best for the window's rest from it. */
+/* Fills Needleman and Wunsch's table, with no cost for a gap. A cell holds the best score from there to the
+   end of the window. */
 static uint32_t *fill_table(const Aligner *left, size_t rows, size_t columns)
 {
     size_t stride = columns + 1;

@@ -66,7 +66,7 @@ static void add_ending(Arena *arena, GString *table, const ListedBlock *block)
         markup_add_band(table, BLOCK_COLUMNS, QUOTE_FILL, markup_colored(arena, FAINT_INK, "may exit here"));
 }
 
-/* The code lies on white, so a shade shows in the heading and as a frame. */
+/* The code is drawn on white, so a node's shade shows only in its heading and as a frame. */
 const char *block_label(Arena *arena, const Picture *picture, uint32_t block)
 {
     g_autoptr(GString) table = g_string_new(BARE_TABLE " cellpadding=\"2\">\n");

@@ -175,8 +175,8 @@ static const char *add_source(BlockRows *rows, const ListedInstruction *instruct
     return "";
 }
 
-/* The bar's length is its share of the function's peak, so that the bars of different blocks can be compared.
- */
+/* The bar's length is its share of the function's peak, so that the bars of different blocks can be
+   compared. */
 static const char *pressure_bar(const BlockRows *rows, uint32_t live)
 {
     uint64_t peak = rows->view->tree.regions.items[0].totals.live_peak;
@@ -212,8 +212,8 @@ static void add_instruction(BlockRows *rows, uint32_t at)
                            pressure_bar(rows, instruction->live.units), fill, text, fill, place);
 }
 
-/* Takes the findings up to a line, and returns their number. If `is_shown`, each of their rules gets a badge.
- */
+/* Takes the findings up to a line, and returns their number. If `is_shown`, each of their rules gets a
+   badge. */
 static uint32_t take_findings(BlockRows *rows, uint32_t line, bool is_shown)
 {
     uint32_t taken = 0;

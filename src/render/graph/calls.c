@@ -50,7 +50,7 @@ static const Callee *callee_at(const CallPicture *picture, uint32_t place)
 }
 
 /* Finishes one root before the next, so that the budget cuts off whole kernels and not every kernel's
- * callees. */
+   callees. */
 static void reach_all(CallPicture *picture, const CallView *view)
 {
     VECTOR_EACH (function, view->module->functions)
@@ -141,7 +141,7 @@ static void add_nodes(CallPicture *picture)
         demangled[place] = name_demangle(&picture->arena, callee_at(picture, place)->name);
     const char **short_names = arena_copy(&picture->arena, demangled, sizeof *demangled * count);
     shorten_names(&picture->arena, short_names, count, WIDEST_NAME);
-    /* Drawn from left to right, the last node made comes out on top. */
+    /* In a graph that is drawn from left to right, the node that is made last comes out on top. */
     for (uint32_t place = count; place-- > 0;)
         add_node(picture, place, short_names[place], demangled[place]);
 }

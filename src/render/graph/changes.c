@@ -16,7 +16,7 @@ typedef struct {
     uint64_t *instructions; /* hashes that leave registers out */
     uint64_t *sorted;       /* the same, sorted within each block */
     uint64_t *blocks;       /* hashes that number registers by their first use in the block */
-} Hashes;
+} FunctionHashes;
 
 typedef struct {
     Arena arena;
@@ -51,12 +51,12 @@ static int compare_hashes(const void *a, const void *b)
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-static Hashes hash_function(Arena *arena, const FunctionResult *function)
+static FunctionHashes hash_function(Arena *arena, const FunctionResult *function)
 {
     const Listing *listing = function->listing;
-    Hashes hashes = {listing, ARENA_ARRAY(arena, uint64_t, listing->instructions.count),
-                     ARENA_ARRAY(arena, uint64_t, listing->instructions.count),
-                     ARENA_ARRAY(arena, uint64_t, listing->blocks.count)};
+    FunctionHashes hashes = {listing, ARENA_ARRAY(arena, uint64_t, listing->instructions.count),
+                             ARENA_ARRAY(arena, uint64_t, listing->instructions.count),
+                             ARENA_ARRAY(arena, uint64_t, listing->blocks.count)};
     Hasher hasher = {.function_name = text_of(function->name)};
     VECTOR_EACH (block, listing->blocks) {
         arena_reset(&hasher.arena);
@@ -76,19 +76,19 @@ static Hashes hash_function(Arena *arena, const FunctionResult *function)
 }
 
 typedef struct {
-    Hashes new, old;
-} Sides;
+    FunctionHashes new, old;
+} BothBuilds;
 
 static uint32_t score_blocks(const void *context, uint32_t new, uint32_t old)
 {
-    const Sides *sides = context;
-    if (sides->new.blocks[new] == sides->old.blocks[old])
+    const BothBuilds *builds = context;
+    if (builds->new.blocks[new] == builds->old.blocks[old])
         return SAME_SCORE;
-    const ListedBlock *a = &sides->new.listing->blocks.items[new];
-    const ListedBlock *b = &sides->old.listing->blocks.items[old];
+    const ListedBlock *a = &builds->new.listing->blocks.items[new];
+    const ListedBlock *b = &builds->old.listing->blocks.items[old];
     uint64_t shared = 0;
     for (uint32_t i = a->begin, j = b->begin; i < a->end && j < b->end;) {
-        int order = COMPARE(sides->new.sorted[i], sides->old.sorted[j]);
+        int order = COMPARE(builds->new.sorted[i], builds->old.sorted[j]);
         shared += !order;
         i += order <= 0;
         j += order >= 0;
@@ -103,13 +103,13 @@ static uint32_t score_instructions(const void *context, uint32_t new, uint32_t o
     return hashes[0][new] == hashes[1][old] ? SAME_SCORE : 0;
 }
 
-static void compare_instructions(Arena *arena, Changes *changes, const Sides *sides, uint32_t new,
+static void compare_instructions(Arena *arena, Changes *changes, const BothBuilds *builds, uint32_t new,
                                  uint32_t old)
 {
-    const ListedBlock *now = &sides->new.listing->blocks.items[new];
-    const ListedBlock *before = &sides->old.listing->blocks.items[old];
-    const uint64_t *hashes[] = {sides->new.instructions + now->begin,
-                                sides->old.instructions + before->begin};
+    const ListedBlock *now = &builds->new.listing->blocks.items[new];
+    const ListedBlock *before = &builds->old.listing->blocks.items[old];
+    const uint64_t *hashes[] = {builds->new.instructions + now->begin,
+                                builds->old.instructions + before->begin};
     const uint32_t *partners =
         align(arena, now->end - now->begin, before->end - before->begin, score_instructions, hashes);
     BlockChange *change = &changes->blocks[new];
@@ -122,17 +122,18 @@ static void compare_instructions(Arena *arena, Changes *changes, const Sides *si
         uint32_t partner = at < now->end ? before->begin + partners[at - now->begin] : before->end;
         for (; next_old < partner; next_old++)
             VECTOR_PUSH(arena, change->removed,
-                        (RemovedInstruction){gap, sides->old.listing->instructions.items[next_old].text});
+                        (RemovedInstruction){gap, builds->old.listing->instructions.items[next_old].text});
         next_old++;
         gap = at + 1;
     }
 }
 
 /* True if a branch now goes to another block that both builds have. */
-static bool is_redirected(const Sides *sides, const uint32_t *partners, const bool *survives, uint32_t new)
+static bool is_redirected(const BothBuilds *builds, const uint32_t *partners, const bool *survives,
+                          uint32_t new)
 {
-    const ListedBlock *now = &sides->new.listing->blocks.items[new];
-    const ListedBlock *before = &sides->old.listing->blocks.items[partners[new]];
+    const ListedBlock *now = &builds->new.listing->blocks.items[new];
+    const ListedBlock *before = &builds->old.listing->blocks.items[partners[new]];
     for (uint32_t at = 0; at < MIN(now->edges.count, before->edges.count); at++) {
         uint32_t target = now->edges.items[at].target;
         uint32_t old_target = before->edges.items[at].target;
@@ -148,10 +149,10 @@ Changes changes_between(Arena *arena, const FunctionResult *old, const char *old
 {
     uint32_t count = new->listing->blocks.count;
     uint32_t old_count = old->listing->blocks.count;
-    Sides sides = {hash_function(arena, new), hash_function(arena, old)};
+    BothBuilds builds = {hash_function(arena, new), hash_function(arena, old)};
     Changes changes = {old, old_source, ARENA_ZEROED(arena, BlockChange, count),
                        .is_added = ARENA_ZEROED(arena, bool, new->listing->instructions.count)};
-    const uint32_t *partners = align(arena, count, old_count, score_blocks, &sides);
+    const uint32_t *partners = align(arena, count, old_count, score_blocks, &builds);
     bool *survives = ARENA_ZEROED(arena, bool, old_count);
     for (uint32_t block = 0; block < count; block++)
         if (partners[block] != NONE)
@@ -160,11 +161,11 @@ Changes changes_between(Arena *arena, const FunctionResult *old, const char *old
         if (partners[block] == NONE) {
             changes.blocks[block].kind = BLOCK_ADDED;
             changes.added++;
-        } else if (sides.new.blocks[block] != sides.old.blocks[partners[block]] ||
-                   is_redirected(&sides, partners, survives, block)) {
+        } else if (builds.new.blocks[block] != builds.old.blocks[partners[block]] ||
+                   is_redirected(&builds, partners, survives, block)) {
             changes.blocks[block].kind = BLOCK_CHANGED;
             changes.changed++;
-            compare_instructions(arena, &changes, &sides, block, partners[block]);
+            compare_instructions(arena, &changes, &builds, block, partners[block]);
         }
     }
     for (uint32_t block = 0; block < old_count; block++)

@@ -10,11 +10,11 @@ typedef struct {
     uint32_t count;
     EdgeKind kind;
     bool is_back, is_divergent;
-} Bundle;
+} EdgeBundle;
 
-typedef VECTOR(Bundle) Bundles;
+typedef VECTOR(EdgeBundle) EdgeBundles;
 
-static void steer_edge(const Picture *picture, Agedge_t *edge, const Bundle *bundle)
+static void steer_edge(const Picture *picture, Agedge_t *edge, const EdgeBundle *bundle)
 {
     const ListedBlock *block = &picture->listing->blocks.items[picture->nodes.items[bundle->from].block];
     if (bundle->to == bundle->from && block->end - block->begin < FEWEST_TALL_ROWS) {
@@ -30,7 +30,7 @@ static void steer_edge(const Picture *picture, Agedge_t *edge, const Bundle *bun
     }
 }
 
-static const char *describe_bundle(Arena *arena, const Bundle *bundle)
+static const char *describe_bundle(Arena *arena, const EdgeBundle *bundle)
 {
     static const char *const kinds[] = {[EDGE_ALWAYS] = "always",
                                         [EDGE_TAKEN] = "taken",
@@ -42,7 +42,7 @@ static const char *describe_bundle(Arena *arena, const Bundle *bundle)
         bundle->is_back ? ", back to the loop's header" : "", bundle->is_divergent ? ", divergent" : "");
 }
 
-static void draw_bundle(Picture *picture, const Bundle *bundle)
+static void draw_bundle(Picture *picture, const EdgeBundle *bundle)
 {
     const PictureNode *nodes = picture->nodes.items;
     Agedge_t *edge = agedge(picture->graph, nodes[bundle->from].drawn, nodes[bundle->to].drawn, NULL, true);
@@ -57,7 +57,7 @@ static void draw_bundle(Picture *picture, const Bundle *bundle)
 }
 
 /* `latest` holds, by target node, the last bundle that goes there. */
-static void bundle_edges_of(Picture *picture, uint32_t block, Bundles *bundles, uint32_t *latest)
+static void bundle_edges_of(Picture *picture, uint32_t block, EdgeBundles *bundles, uint32_t *latest)
 {
     const ListedBlock *listed = &picture->listing->blocks.items[block];
     uint32_t from = picture->node_of[block];
@@ -67,9 +67,9 @@ static void bundle_edges_of(Picture *picture, uint32_t block, Bundles *bundles, 
             continue;
         if (latest[to] >= bundles->count || bundles->items[latest[to]].from != from) {
             latest[to] = bundles->count;
-            VECTOR_PUSH(&picture->arena, *bundles, (Bundle){from, to, .kind = edge->kind});
+            VECTOR_PUSH(&picture->arena, *bundles, (EdgeBundle){from, to, .kind = edge->kind});
         }
-        Bundle *bundle = &bundles->items[latest[to]];
+        EdgeBundle *bundle = &bundles->items[latest[to]];
         bundle->count++;
         bundle->kind = bundle->kind == edge->kind ? edge->kind : EDGE_ALWAYS;
         bundle->is_back |= edge->is_back;
@@ -79,7 +79,7 @@ static void bundle_edges_of(Picture *picture, uint32_t block, Bundles *bundles, 
 
 void add_edges(Picture *picture)
 {
-    Bundles bundles = {0};
+    EdgeBundles bundles = {0};
     uint32_t *latest = ARENA_NONES(&picture->arena, picture->nodes.count);
     for (uint32_t position = 0; position < picture->view->tree.block_count; position++)
         bundle_edges_of(picture, picture->view->tree.order[position], &bundles, latest);

@@ -8,7 +8,8 @@ enum {
     LONGEST_REPEATED_NAME = 8,
 };
 
-/* {a, b, c, d} becomes {a … d}: a multiply's hundred accumulators say less than the operands after them. */
+/* Turns {a, b, c, d} into {a … d}. The hundred accumulators of a multiply say less than the operands after
+   them. */
 static char *shorten_vectors(const char *operands)
 {
     GString *shortened = g_string_new(NULL);
@@ -54,7 +55,7 @@ const char *shorten_instruction(Arena *arena, const char *instruction, const cha
 }
 
 /* Graphviz spends most of a layout measuring each run of one colour, so neighbouring tokens are joined into
- * runs. */
+   runs. */
 typedef struct {
     Arena *arena;
     GString *markup;
@@ -85,7 +86,7 @@ static const char *color_of(Highlight highlight)
     }
 }
 
-/* White space joins the run before it, since SVG viewers drop what leads a text. */
+/* White space joins the run before it, since SVG viewers drop a space that leads a text. */
 static void paint_piece(Text piece, Highlight highlight, void *context)
 {
     Painter *painter = context;

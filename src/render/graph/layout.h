@@ -12,11 +12,11 @@ typedef struct {
     char *failure; /* why, unless it timed out */
 } Layout;
 
-/* Any thread may call it. */
+/* Any thread may call this. */
 Layout layout_svg(Text dot, double seconds);
 
 void layout_clear(Layout *layout);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Layout, layout_clear)
 
-/* The second process's work, from stdin to stdout. */
+/* This is the second process's work. It reads DOT from stdin, and writes SVG to stdout. */
 bool layout_serve(void);

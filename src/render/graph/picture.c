@@ -65,7 +65,7 @@ static Agraph_t *add_cluster(Picture *picture, Agraph_t *parent, uint32_t index)
     return cluster;
 }
 
-/* By region: the graph or cluster that the nodes in it belong to. */
+/* Returns, for each region, the graph or cluster that its nodes belong to. */
 static Agraph_t **add_clusters(Picture *picture)
 {
     const RegionTree *tree = &picture->view->tree;

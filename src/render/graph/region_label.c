@@ -1,5 +1,5 @@
 /* The label and the tooltip of a folded region: what it is, its totals, and a small chart of its live
- * registers. */
+   registers. */
 #include "render/graph/picture.h"
 
 enum {

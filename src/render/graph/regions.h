@@ -34,17 +34,17 @@ typedef struct {
     uint32_t findings;                 /* 0 without PART_FINDINGS */
     uint32_t accesses[SPACE_REGISTER]; /* by resolved Space */
     uint32_t live_peak, loop_depth;    /* these are maxima, not sums */
-    uint32_t first_line, last_line;    /* in the PTX; other blocks may lie between them */
+    uint32_t first_line, last_line;    /* positions; other blocks may lie between them */
 } RegionTotals;
 
 typedef struct {
     RegionKind kind;
     uint32_t parent;     /* NONE for the root */
-    uint32_t begin, end; /* its blocks, those of inner regions too, as a range of the tree's `order` */
+    uint32_t begin, end; /* all the blocks inside it, as a range of the tree's `order` */
     uint32_t parts;      /* how many nodes take its place when it is opened */
-    uint32_t loop;       /* the listing's, for REGION_LOOP; else NONE */
+    uint32_t loop;       /* for REGION_LOOP, the loop in the listing; else NONE */
     uint32_t copies;     /* for REGION_REPEAT; else 0 */
-    const char *title;   /* "loop, depth 2", "8 copies"; holds nothing from the input */
+    const char *title;   /* "loop, depth 2" or "8 copies"; it holds none of the user's text */
     RegionTotals totals;
 } Region;
 
@@ -59,11 +59,12 @@ typedef struct {
     uint32_t hottest_loop;      /* a region, or NONE: a guess at where the time goes */
 } RegionTree;
 
-/* The function must have its listing. Takes near-linear time. */
+/* The function must have its listing. This takes nearly linear time. */
 RegionTree region_tree(Arena *arena, const FunctionResult *function);
 
-/* By region, whether it starts open. All do if the blocks fit the budget. Else the peak's block is shown and
-   the hottest loop is open, whatever that takes, and then as much more as fits in `budget` nodes. */
+/* Says of each region whether it starts open. All do if the blocks fit in `budget` nodes. Otherwise the
+   peak's block is shown and the hottest loop is opened, whatever that takes, and then as many more regions as
+   fit. */
 bool *regions_open_by_default(Arena *arena, const RegionTree *tree, uint32_t budget);
 
 /* Opens a region and all those around it. */
@@ -73,7 +74,7 @@ void regions_reveal(const RegionTree *tree, bool *open, uint32_t region);
    regions inside it are considered, and repeats stay folded. */
 void regions_open_more(const RegionTree *tree, bool *open, uint32_t within, uint32_t budget);
 
-/* By block: the outermost closed region around it, or NONE if the block is itself a node. */
+/* Returns, for each block, the outermost closed region around it, or NONE if the block is itself a node. */
 uint32_t *regions_folded_into(Arena *arena, const RegionTree *tree, const bool *open);
 
 uint32_t regions_node_count(const RegionTree *tree, const bool *open);

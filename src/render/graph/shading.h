@@ -1,5 +1,5 @@
-/* Colours the nodes of a control-flow graph by one of their figures, for `cfg --color-by` and for the page.
- */
+/* Colours the nodes of a control-flow graph by one of their figures, for `cfg --color-by` and for the
+   page. */
 #pragma once
 
 #include "render/graph/regions.h"
@@ -32,5 +32,5 @@ Shading shade_nodes(Arena *arena, ColorBy color_by, const RegionTotals *nodes, u
                     uint32_t outliers);
 
 /* Puts a node's shade into words, so that nothing rests on colour alone. Returns NULL if there is nothing to
- * add. */
+   add. */
 const char *describe_shade(Arena *arena, ColorBy color_by, const RegionTotals *totals);

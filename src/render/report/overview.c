@@ -223,8 +223,8 @@ static bool has_twin_modules(Overview *overview)
     return false;
 }
 
-/* Returns NULL if the column would tell no rows apart. Twin modules are told apart by the functions' lines.
- */
+/* Returns NULL if the column would tell no rows apart. Twin modules are told apart by the functions'
+   lines. */
 static const char **source_cells(Overview *overview, size_t width)
 {
     bool needs_lines = has_twin_modules(overview);

@@ -1,4 +1,5 @@
-/* The regions that group a parent's parts: runs of copies, and spans where there are still too many. */
+/* Adds the regions that group a parent's parts: repeats for runs of copies, and then spans wherever a parent
+   still has too many parts. */
 #include "base/hash.h"
 #include "render/graph/regions/stages.h"
 
@@ -11,7 +12,7 @@ enum {
     FEWEST_BYSTANDERS = 3, /* in parts */
 };
 
-/* For each region, the positions at which its parts start, and then its end. */
+/* Returns, for each region, the positions at which its parts start, followed by its end. */
 static IdVector *part_bounds(RegionBuilder *builder)
 {
     const Region *regions = builder->regions.items;
@@ -31,10 +32,10 @@ static IdVector *part_bounds(RegionBuilder *builder)
     return bounds;
 }
 
-/* How many instructions there are of each mnemonic, told apart by a hash. */
+/* Counts instructions by a hash of their mnemonic. */
 typedef struct {
     uint32_t counts[MIX_BUCKETS];
-} Mix;
+} MnemonicMix;
 
 static Text mnemonic_of(const char *instruction)
 {
@@ -46,11 +47,11 @@ static Text mnemonic_of(const char *instruction)
     return (Text){instruction, strcspn(instruction, " ;")};
 }
 
-/* By position, the mix of all that is before it, so that a range's is a difference. */
-static Mix *sum_mixes(const RegionBuilder *builder)
+/* Returns, for each position, the mix of all blocks before it. The mix of a range is then a difference. */
+static MnemonicMix *sum_mixes(const RegionBuilder *builder)
 {
     const Listing *listing = builder->listing;
-    Mix *sums = ARENA_ZEROED(builder->arena, Mix, listing->blocks.count + 1);
+    MnemonicMix *sums = ARENA_ZEROED(builder->arena, MnemonicMix, listing->blocks.count + 1);
     for (uint32_t position = 0; position < listing->blocks.count; position++) {
         const ListedBlock *block = &listing->blocks.items[builder->order[position]];
         sums[position + 1] = sums[position];
@@ -62,8 +63,9 @@ static Mix *sum_mixes(const RegionBuilder *builder)
     return sums;
 }
 
-/* Each argument points at a part's two bounds. Unrolled copies differ a little, in their indexing. */
-static bool are_copies(const Mix *sums, const uint32_t *a, const uint32_t *b)
+/* `a` and `b` each point at the two bounds of a part. Unrolled copies differ a little in their indexing, so a
+   small difference is allowed. */
+static bool are_copies(const MnemonicMix *sums, const uint32_t *a, const uint32_t *b)
 {
     if (a[1] - a[0] != b[1] - b[0])
         return false;
@@ -80,19 +82,19 @@ static bool are_copies(const Mix *sums, const uint32_t *a, const uint32_t *b)
 
 typedef struct {
     uint32_t period, copies;
-} Run;
+} Repetition;
 
-/* The run that covers the most of the parts that start at `bounds`. */
-static Run longest_run(const Mix *sums, const uint32_t *bounds, uint32_t parts)
+/* Returns the repetition that starts at `bounds` and covers the most parts. */
+static Repetition longest_repetition(const MnemonicMix *sums, const uint32_t *bounds, uint32_t parts)
 {
-    Run best = {1, 1};
+    Repetition best = {1, 1};
     for (uint32_t period = 1; period <= LONGEST_COPY && period * FEWEST_COPIES <= parts; period++) {
         uint32_t end = period;
         while (end < parts && are_copies(sums, &bounds[end], &bounds[end - period]))
             end++;
         uint32_t copies = end / period;
         if (copies >= FEWEST_COPIES && copies * period > best.copies * best.period)
-            best = (Run){period, copies};
+            best = (Repetition){period, copies};
     }
     return best;
 }
@@ -111,12 +113,13 @@ static bool holds_any(IdSpan positions, uint32_t begin, uint32_t end)
     return false;
 }
 
-/* Returns how many parts are left. */
-static uint32_t add_runs(RegionBuilder *builder, const Mix *sums, const uint32_t *bounds, uint32_t parts)
+/* Adds a repeat for each run of copies, and returns how many parts then remain. */
+static uint32_t add_runs(RegionBuilder *builder, const MnemonicMix *sums, const uint32_t *bounds,
+                         uint32_t parts)
 {
     uint32_t left = 0;
     for (uint32_t at = 0; at < parts; left++) {
-        Run run = longest_run(sums, bounds + at, parts - at);
+        Repetition run = longest_repetition(sums, bounds + at, parts - at);
         uint32_t end = at + run.period * run.copies;
         if (run.copies > 1)
             add_copies(builder, bounds[at], bounds[end], run.copies);
@@ -129,7 +132,7 @@ void add_repeats(RegionBuilder *builder, IdSpan landmarks)
 {
     nest_regions(builder);
     const IdVector *all_bounds = part_bounds(builder);
-    const Mix *sums = sum_mixes(builder);
+    const MnemonicMix *sums = sum_mixes(builder);
     for (uint32_t region = builder->regions.count; region-- > 0;) {
         const uint32_t *bounds = all_bounds[region].items;
         uint32_t parts = all_bounds[region].count - 1;
@@ -143,7 +146,7 @@ void add_repeats(RegionBuilder *builder, IdSpan landmarks)
     }
 }
 
-/* By position: how many edges pass between the block before and the block there. */
+/* Returns, for each position, how many edges pass between the block there and the one before it. */
 static uint32_t *count_crossings(const RegionBuilder *builder)
 {
     uint32_t count = builder->listing->blocks.count;
@@ -159,24 +162,25 @@ static uint32_t *count_crossings(const RegionBuilder *builder)
     return crossings;
 }
 
-/* Parts to be grouped. In a repeat `period` is the parts of one copy, which stay together; else it is 0. */
+/* Parts that are to be grouped. In a repeat, `period` is the number of parts in one copy, and a copy is never
+   split. Elsewhere it is 0. */
 typedef struct {
     const uint32_t *bounds;
     uint32_t parts, period;
-} Row;
+} PartList;
 
-/* The first cut after `from` that leaves about an equal share of the blocks to each of `shares` groups. Of
-   the cuts near there, it is the one that the fewest edges cross. */
-static uint32_t choose_cut(Row row, const uint32_t *crossings, uint32_t from, uint32_t shares)
+/* Chooses the next cut after `from`, so that each of `shares` groups gets about as many blocks. Among the
+   cuts that come close to that, it takes the one that the fewest edges cross. */
+static uint32_t choose_cut(PartList list, const uint32_t *crossings, uint32_t from, uint32_t shares)
 {
-    uint32_t step = MAX(row.period, 1);
-    uint32_t share = (row.bounds[row.parts] - row.bounds[from]) / shares;
+    uint32_t step = MAX(list.period, 1);
+    uint32_t share = (list.bounds[list.parts] - list.bounds[from]) / shares;
     uint32_t best = from + step;
     uint64_t best_cost = UINT64_MAX;
-    for (uint32_t cut = best; cut < row.parts; cut += step) {
-        uint32_t size = row.bounds[cut] - row.bounds[from];
+    for (uint32_t cut = best; cut < list.parts; cut += step) {
+        uint32_t size = list.bounds[cut] - list.bounds[from];
         uint32_t miss = size > share ? size - share : share - size;
-        uint64_t crossed = miss > share / 2 ? UINT32_MAX : row.period ? 0 : crossings[row.bounds[cut]];
+        uint64_t crossed = miss > share / 2 ? UINT32_MAX : list.period ? 0 : crossings[list.bounds[cut]];
         uint64_t cost = crossed << 32 | miss;
         if (cost < best_cost)
             best = cut, best_cost = cost;
@@ -184,20 +188,20 @@ static uint32_t choose_cut(Row row, const uint32_t *crossings, uint32_t from, ui
     return best;
 }
 
-typedef VECTOR(Row) Rows;
+typedef VECTOR(PartList) PartLists;
 
-static void split_row(RegionBuilder *builder, Row row, const uint32_t *crossings, Rows *work)
+static void split_list(RegionBuilder *builder, PartList list, const uint32_t *crossings, PartLists *work)
 {
-    if (row.period == row.parts)
-        row.period = 0;
-    uint32_t shares = MIN(SPANS_PER_SPLIT, 1 + row.parts / (MOST_PARTS - 2));
-    for (uint32_t from = 0; from < row.parts; shares--) {
-        uint32_t cut = shares <= 1 ? row.parts : choose_cut(row, crossings, from, shares);
-        if (row.period && cut - from > row.period)
-            add_copies(builder, row.bounds[from], row.bounds[cut], (cut - from) / row.period);
+    if (list.period == list.parts)
+        list.period = 0;
+    uint32_t shares = MIN(SPANS_PER_SPLIT, 1 + list.parts / (MOST_PARTS - 2));
+    for (uint32_t from = 0; from < list.parts; shares--) {
+        uint32_t cut = shares <= 1 ? list.parts : choose_cut(list, crossings, from, shares);
+        if (list.period && cut - from > list.period)
+            add_copies(builder, list.bounds[from], list.bounds[cut], (cut - from) / list.period);
         else if (cut - from > 1)
-            add_region(builder, REGION_SPAN, row.bounds[from], row.bounds[cut]);
-        VECTOR_PUSH(builder->arena, *work, (Row){row.bounds + from, cut - from, row.period});
+            add_region(builder, REGION_SPAN, list.bounds[from], list.bounds[cut]);
+        VECTOR_PUSH(builder->arena, *work, (PartList){list.bounds + from, cut - from, list.period});
         from = cut;
     }
 }
@@ -207,15 +211,16 @@ void add_spans(RegionBuilder *builder)
     nest_regions(builder);
     const IdVector *bounds = part_bounds(builder);
     const uint32_t *crossings = count_crossings(builder);
-    Rows work = {0};
+    PartLists work = {0};
     for (uint32_t region = 0; region < builder->regions.count; region++) {
         uint32_t parts = bounds[region].count - 1;
         uint32_t copies = builder->regions.items[region].copies;
-        VECTOR_PUSH(builder->arena, work, (Row){bounds[region].items, parts, copies ? parts / copies : 0});
+        VECTOR_PUSH(builder->arena, work,
+                    (PartList){bounds[region].items, parts, copies ? parts / copies : 0});
     }
     while (work.count) {
-        Row row = VECTOR_POP(work);
-        if (row.parts > MOST_PARTS)
-            split_row(builder, row, crossings, &work);
+        PartList list = VECTOR_POP(work);
+        if (list.parts > MOST_PARTS)
+            split_list(builder, list, crossings, &work);
     }
 }

@@ -1,4 +1,4 @@
-/* Which regions are open, and what a view then shows. */
+/* Chooses which regions are open, and works out what a view then shows. */
 #include "render/graph/regions.h"
 
 void regions_reveal(const RegionTree *tree, bool *open, uint32_t region)
@@ -33,7 +33,7 @@ uint32_t regions_node_count(const RegionTree *tree, const bool *open)
     return nodes;
 }
 
-/* A region has at least the instructions of one inside it, so it still comes first. */
+/* A region has at least as many instructions as one inside it, so it is sorted before that one. */
 static int compare_by_size(const void *left, const void *right)
 {
     const Region *a = *(const Region *const *)left;

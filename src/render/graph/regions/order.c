@@ -1,27 +1,29 @@
-/* A topological order in which each loop is one range. It is Kahn's, with each loop standing as one item in
-   the loop around it. Taking the item that became ready last keeps the arms of a branch whole. */
+/* Sorts the blocks topologically, so that each loop is one range. This is Kahn's algorithm, in which a loop
+   counts as one item of the loop around it. Taking the item that became ready last keeps each arm of a branch
+   together. */
 #include "render/graph/regions/stages.h"
 
-/* Items are numbered blocks first, then loops. The function is one more loop, after the listing's. */
+/* An item is a block or a loop. The blocks are numbered first. The function counts as one more loop, after
+   the listing's. */
 typedef struct {
     uint32_t waiting; /* edges to it from blocks not yet placed */
     uint32_t first_entered;
     uint32_t next_ready;
-} Item;
+} SortItem;
 
 typedef struct {
     uint32_t parent, depth;
     uint32_t jump; /* an ancestor, placed so that a search upwards takes logarithmic time (Myers, 1983) */
-    uint32_t size; /* itself and the loops inside it, which are numbered straight after it */
+    uint32_t size; /* counts itself and the loops inside it, which directly follow it */
     uint32_t ready;
-} Nest;
+} NestedLoop;
 
 typedef struct {
     RegionBuilder *builder;
     uint32_t block_count, outermost;
-    Item *items;
-    Nest *nests;
-    Members *members;
+    SortItem *items;
+    NestedLoop *nests;
+    LoopMembers *members;
 } Sorter;
 
 static uint32_t nest_of(const Sorter *sorter, uint32_t loop)
@@ -31,14 +33,14 @@ static uint32_t nest_of(const Sorter *sorter, uint32_t loop)
 
 static void link_nests(Sorter *sorter)
 {
-    Nest *nests = sorter->nests;
-    nests[sorter->outermost] = (Nest){.parent = NONE, .jump = sorter->outermost, .ready = NONE};
+    NestedLoop *nests = sorter->nests;
+    nests[sorter->outermost] = (NestedLoop){.parent = NONE, .jump = sorter->outermost, .ready = NONE};
     for (uint32_t loop = 0; loop < sorter->outermost; loop++) {
         uint32_t parent = nest_of(sorter, sorter->builder->listing->loops.items[loop].parent);
-        const Nest *above = &nests[parent];
-        const Nest *far = &nests[above->jump];
+        const NestedLoop *above = &nests[parent];
+        const NestedLoop *far = &nests[above->jump];
         bool doubles = above->depth - far->depth == far->depth - nests[far->jump].depth;
-        nests[loop] = (Nest){parent, above->depth + 1, doubles ? far->jump : parent, 1, NONE};
+        nests[loop] = (NestedLoop){parent, above->depth + 1, doubles ? far->jump : parent, 1, NONE};
     }
     for (uint32_t loop = sorter->outermost; loop-- > 0;)
         nests[nests[loop].parent].size += nests[loop].size;
@@ -49,7 +51,8 @@ static bool encloses(const Sorter *sorter, uint32_t outer, uint32_t inner)
     return outer == sorter->outermost || inner - outer < sorter->nests[outer].size;
 }
 
-/* The outermost loop that an edge enters, else its target; NONE for an edge that is not ordered. */
+/* Returns the outermost loop that the edge enters or, if it enters none, its target. Returns NONE for an edge
+   that does not constrain the order. */
 static uint32_t item_entered(const Sorter *sorter, uint32_t from, const ListedEdge *edge)
 {
     if (edge->target == NONE || edge->is_back)
@@ -60,7 +63,7 @@ static uint32_t item_entered(const Sorter *sorter, uint32_t from, const ListedEd
     if (encloses(sorter, loop, source))
         return edge->target;
     while (!encloses(sorter, sorter->nests[loop].parent, source)) {
-        const Nest *nest = &sorter->nests[loop];
+        const NestedLoop *nest = &sorter->nests[loop];
         loop = encloses(sorter, nest->jump, source) ? nest->parent : nest->jump;
     }
     return sorter->block_count + loop;
@@ -79,7 +82,7 @@ static void count_edges(Sorter *sorter)
 {
     const RegionBuilder *builder = sorter->builder;
     for (uint32_t item = 0; item < sorter->block_count + sorter->outermost; item++)
-        sorter->items[item] = (Item){.first_entered = NONE};
+        sorter->items[item] = (SortItem){.first_entered = NONE};
     for (uint32_t block = 0; block < sorter->block_count; block++)
         VECTOR_EACH (edge, builder->listing->blocks.items[block].edges) {
             uint32_t item = item_entered(sorter, block, edge);
@@ -108,7 +111,7 @@ static void place_block(Sorter *sorter, uint32_t block)
         make_ready(sorter, item_entered(sorter, block, &(ListedEdge){.target = VECTOR_POP(freed)}));
 }
 
-static void finish_loop(Member *loop, Members members)
+static void finish_loop(LoopMember *loop, LoopMembers members)
 {
     loop->end = VECTOR_LAST(members).end;
     VECTOR_EACH (member, members)
@@ -119,7 +122,7 @@ static void finish_loop(Member *loop, Members members)
 static uint32_t advance(Sorter *sorter, uint32_t loop)
 {
     RegionBuilder *builder = sorter->builder;
-    Nest *nest = &sorter->nests[loop];
+    NestedLoop *nest = &sorter->nests[loop];
     uint32_t item = nest->ready;
     if (item == NONE) {
         if (nest->parent != NONE)
@@ -128,7 +131,8 @@ static uint32_t advance(Sorter *sorter, uint32_t loop)
     }
     nest->ready = sorter->items[item].next_ready;
     uint32_t inner = item < sorter->block_count ? NONE : item - sorter->block_count;
-    Member member = {builder->reachable, builder->reachable + 1, inner, sorter->items[item].first_entered};
+    LoopMember member = {builder->reachable, builder->reachable + 1, inner,
+                         sorter->items[item].first_entered};
     VECTOR_PUSH(builder->arena, sorter->members[loop], member);
     if (inner == NONE) {
         place_block(sorter, item);
@@ -138,7 +142,7 @@ static uint32_t advance(Sorter *sorter, uint32_t loop)
     return inner;
 }
 
-Members *order_blocks(RegionBuilder *builder)
+LoopMembers *order_blocks(RegionBuilder *builder)
 {
     const Listing *listing = builder->listing;
     uint32_t blocks = listing->blocks.count;
@@ -146,9 +150,9 @@ Members *order_blocks(RegionBuilder *builder)
     Sorter sorter = {builder,
                      blocks,
                      loops,
-                     ARENA_ARRAY(builder->arena, Item, blocks + loops),
-                     ARENA_ARRAY(builder->arena, Nest, loops + 1),
-                     ARENA_ZEROED(builder->arena, Members, loops + 1)};
+                     ARENA_ARRAY(builder->arena, SortItem, blocks + loops),
+                     ARENA_ARRAY(builder->arena, NestedLoop, loops + 1),
+                     ARENA_ZEROED(builder->arena, LoopMembers, loops + 1)};
     link_nests(&sorter);
     count_edges(&sorter);
     if (blocks)

@@ -1,4 +1,5 @@
-/* The stages that build a RegionTree. Each adds ranges of the order, and all the ranges nest. */
+/* The stages that build a RegionTree. Each adds regions as ranges of the blocks' order, and any two ranges
+   either nest or are apart. */
 #pragma once
 
 #include "render/graph/regions.h"
@@ -7,27 +8,27 @@ typedef struct {
     Arena *arena; /* for scratch */
     const Listing *listing;
     uint32_t *order, *position;
-    uint32_t reachable; /* how many blocks are; they come first in the order */
+    uint32_t reachable; /* the number of reachable blocks, which come first in the order */
     VECTOR(Region) regions;
 } RegionBuilder;
 
-/* A block, or a whole loop, among the members of the loop around it. */
+/* A direct member of a loop or of the function: a block, or a whole inner loop. */
 typedef struct {
     uint32_t begin, end;
     uint32_t loop;          /* NONE for a block */
     uint32_t first_entered; /* the earliest position with an edge to it; NONE for the entry */
-} Member;
+} LoopMember;
 
-typedef VECTOR(Member) Members;
+typedef VECTOR(LoopMember) LoopMembers;
 
 /* Fills in the order. Returns each loop's members, in order, and after them those of the function. */
-Members *order_blocks(RegionBuilder *builder);
+LoopMembers *order_blocks(RegionBuilder *builder);
 
 /* Adds the function, loops, branches, arms and unreachable code. */
-void add_structure(RegionBuilder *builder, const Members *members);
+void add_structure(RegionBuilder *builder, const LoopMembers *members);
 
-/* The landmarks are positions that start open. No run covers one, and the parts to each side of one are
-   grouped, so that showing it takes few nodes. */
+/* The landmarks are the positions that are shown at first. No repeat covers one. The parts on each side of
+   one are grouped, so that showing it takes few nodes. */
 void add_repeats(RegionBuilder *builder, IdSpan landmarks);
 
 void add_spans(RegionBuilder *builder);

@@ -1,15 +1,16 @@
 /* The regions that follow from control flow: loops, branches and their arms. */
 #include "render/graph/regions/stages.h"
 
-/* Past these depths a region is kept only if it is a small share of the one around it. */
+/* Deeper than this, a region is kept only if it is a small share of the one around it. */
 enum {
     DEEPEST_LOOP = 6,
     DEEPEST_BRANCH = 5,
     SMALL_SHARE = 4,
 };
 
-/* For each member, the first later one that is entered from before it. Up to there, it is the only way in. */
-static uint32_t *single_entry_ends(Arena *arena, Members members)
+/* Returns, for each member, the first later one that is entered from before it. The members between the two
+   can be reached only through it. */
+static uint32_t *single_entry_ends(Arena *arena, LoopMembers members)
 {
     uint32_t *ends = ARENA_ARRAY(arena, uint32_t, members.count);
     for (uint32_t at = members.count; at-- > 0;) {
@@ -21,8 +22,9 @@ static uint32_t *single_entry_ends(Arena *arena, Members members)
     return ends;
 }
 
-/* The member that holds the point where the ways out of a block meet, if that is before `end`; else `end`. */
-static uint32_t meeting_member(const RegionBuilder *builder, Members members, uint32_t at, uint32_t end)
+/* Returns the member in which the paths out of a block meet again, or `end` if they do not meet before
+   that. */
+static uint32_t meeting_member(const RegionBuilder *builder, LoopMembers members, uint32_t at, uint32_t end)
 {
     uint32_t meeting = builder->listing->blocks.items[builder->order[members.items[at].begin]].post_dominator;
     if (meeting == NONE || builder->position[meeting] <= members.items[at].begin)
@@ -37,7 +39,7 @@ static uint32_t meeting_member(const RegionBuilder *builder, Members members, ui
     return end;
 }
 
-static void add_branch(RegionBuilder *builder, Members members, const uint32_t *ends, uint32_t at)
+static void add_branch(RegionBuilder *builder, LoopMembers members, const uint32_t *ends, uint32_t at)
 {
     uint32_t end = meeting_member(builder, members, at, ends[at]);
     if (end == at + 1)
@@ -51,11 +53,11 @@ static void add_branch(RegionBuilder *builder, Members members, const uint32_t *
                        members.items[MIN(ends[arm], end) - 1].end);
 }
 
-static void add_members(RegionBuilder *builder, Members members)
+static void add_members(RegionBuilder *builder, LoopMembers members)
 {
     const uint32_t *ends = single_entry_ends(builder->arena, members);
     for (uint32_t at = 0; at < members.count; at++) {
-        const Member *member = &members.items[at];
+        const LoopMember *member = &members.items[at];
         if (member->loop != NONE) {
             add_region(builder, REGION_LOOP, member->begin, member->end);
             VECTOR_LAST(builder->regions).loop = member->loop;
@@ -67,7 +69,7 @@ static void add_members(RegionBuilder *builder, Members members)
 
 typedef struct {
     Region region;
-    uint32_t loops, branches; /* how many kept regions are around it, or are it */
+    uint32_t loops, branches; /* how many of each kind are around it, itself included */
 } Enclosure;
 
 static bool is_innermost_loop(const Listing *listing, uint32_t loop)
@@ -90,15 +92,17 @@ static bool is_worth_keeping(const Listing *listing, const Region *region, const
         bool is_a_branch = next && next->begin == region->begin && next->end == region->end;
         return !is_a_branch && (is_small || around->branches < DEEPEST_BRANCH);
     }
-    /* The rungs of a ladder of early exits all end together. They read better as a list than as a nest. */
+    /* In a series of early exits, all the branches end together. They read better as a list than as a
+       nest. */
     bool has_arms = next && next->kind == REGION_ARM && next->begin < region->end;
-    bool is_rung = !has_arms && region->end == around->region.end && around->region.kind == REGION_BRANCH;
+    bool is_early_exit =
+        !has_arms && region->end == around->region.end && around->region.kind == REGION_BRANCH;
     bool is_whole_body =
         around->region.kind != REGION_ARM && region_size(region) == region_size(&around->region);
-    return !is_rung && !is_whole_body && (is_small || around->branches < DEEPEST_BRANCH);
+    return !is_early_exit && !is_whole_body && (is_small || around->branches < DEEPEST_BRANCH);
 }
 
-static void thin_out(RegionBuilder *builder)
+static void drop_deep_regions(RegionBuilder *builder)
 {
     Region *regions = builder->regions.items;
     VECTOR(Enclosure) stack = {0};
@@ -119,7 +123,7 @@ static void thin_out(RegionBuilder *builder)
     builder->regions.count = kept;
 }
 
-void add_structure(RegionBuilder *builder, const Members *members)
+void add_structure(RegionBuilder *builder, const LoopMembers *members)
 {
     uint32_t blocks = builder->listing->blocks.count;
     uint32_t loops = builder->listing->loops.count;
@@ -130,5 +134,5 @@ void add_structure(RegionBuilder *builder, const Members *members)
     if (blocks - builder->reachable > 1)
         add_region(builder, REGION_UNREACHABLE, builder->reachable, blocks);
     nest_regions(builder);
-    thin_out(builder);
+    drop_deep_regions(builder);
 }
