@@ -138,8 +138,7 @@ static inline uint32_t text_point(BlockId block, InstructionId next)
     return block + next;
 }
 
-/* Each of `count` rows holds the changes from the row before, which wrap if they are falls. Makes them
- * totals. */
+/* Turns rows of changes, which wrap if they are falls, into rows of running totals. */
 static inline void sum_changes(uint32_t *rows, size_t width, size_t count)
 {
     for (uint32_t *row = rows + width; row < rows + count * width; row += width)

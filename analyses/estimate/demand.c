@@ -1,6 +1,5 @@
 /* Finds dead code, and 64-bit arithmetic of which only the low word is used. Demand spreads backwards from
-   the instructions that have an effect. One pass up the text does most of it, and a work list does the rest.
- */
+   the instructions that have an effect, in one pass up the text, with a work list for phis. */
 #include "analyses/estimate/compilation.h"
 
 typedef struct {

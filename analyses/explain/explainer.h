@@ -1,5 +1,4 @@
-/* What the parts of an explanation share. Loops here have the IR's numbers, which are the listing's plus 1.
- */
+/* What the parts of an explanation share. A loop's number here is the IR's: the listing's plus 1. */
 #pragma once
 
 #include "analyses/definitions.h"

@@ -1,5 +1,4 @@
-/* Inlined code: which line of a chain to show, and what each function costs with all that is inlined into it.
- */
+/* Chooses which line of an inlined chain to show, and adds up what each inlined function costs. */
 #include "analyses/explain/explainer.h"
 
 /* Maps each inlined function to a frame if all its frames are on one line, and else to NULL. */
