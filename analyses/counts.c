@@ -1,4 +1,4 @@
-/* The metrics that follow from mnemonics alone, worked out once for each spelling. */
+/* Counts the metrics that follow from operations alone. Each distinct operation is looked at once. */
 #include "analyses/reports.h"
 
 bool is_f64_op(const Operation *operation)
@@ -13,7 +13,7 @@ bool is_f64_op(const Operation *operation)
 
 static const struct {
     Metric loads, stores;
-} traffic_metrics[] = {
+} traffic_metrics[MEMORY_SPACE_COUNT] = {
     [SPACE_GENERIC] = {METRIC_GENERIC_LOADS, METRIC_GENERIC_STORES},
     [SPACE_GLOBAL] = {METRIC_GLOBAL_LOADS, METRIC_GLOBAL_STORES},
     [SPACE_SHARED] = {METRIC_SHARED_LOADS, METRIC_SHARED_STORES},
@@ -26,10 +26,8 @@ static void add_tally(double *metrics, const Operation *operation, uint32_t coun
 {
     Effect effect = operation->effect;
     unsigned traits = operation->traits;
-    if ((size_t)operation->space < G_N_ELEMENTS(traffic_metrics)) {
-        metrics[traffic_metrics[operation->space].loads] += effect == EFFECT_LOAD ? count : 0;
-        metrics[traffic_metrics[operation->space].stores] += effect == EFFECT_STORE ? count : 0;
-    }
+    metrics[traffic_metrics[operation->space].loads] += effect == EFFECT_LOAD ? count : 0;
+    metrics[traffic_metrics[operation->space].stores] += effect == EFFECT_STORE ? count : 0;
     metrics[METRIC_ATOMICS] += effect == EFFECT_ATOMIC ? count : 0;
     metrics[METRIC_ASYNC_COPIES] += effect == EFFECT_COPY ? count : 0;
     metrics[METRIC_BARRIERS] += effect == EFFECT_BARRIER ? count : 0;

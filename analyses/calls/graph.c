@@ -46,7 +46,8 @@ static void add_edge(ComponentSearch *search, uint32_t from, uint32_t to)
     }
 }
 
-/* Its members are the unplaced from `root` on. All else that they call has a component by now. */
+/* The members are the unplaced functions from `root` on. Everything else that they call has a component by
+ * now. */
 static void close_component(ComponentSearch *search, uint32_t root)
 {
     CallGraph *graph = search->graph;

@@ -87,7 +87,7 @@ static void fold_callees(const CallGraph *graph, Reach *reaches, uint32_t compon
     reach->tensor_columns += columns_below;
 }
 
-/* Up to 64 of the components with several callers, in order, and their sums as they were once folded. */
+/* Up to 64 of the components that have several callers, in order, and their sums just after folding. */
 typedef struct {
     const uint32_t *components;
     const Sums *sums;
@@ -102,7 +102,8 @@ static Sums sum_of_members(Group group, uint64_t members)
     return sums;
 }
 
-/* `masks` holds, by component, the members that it is or reaches. None before the first member has any. */
+/* `masks` holds, by component, the members that it is or reaches. No component before the first member
+ * reaches one. */
 static void add_group(const CallGraph *graph, Reach *reaches, Group group, uint64_t *masks)
 {
     uint32_t first = group.components[0];
@@ -168,7 +169,7 @@ static void describe_calls(FunctionResult *functions, const CallGraph *graph, ui
     }
 }
 
-/* Nearest first. `seen_by` holds, by function, the last kernel that reached it. */
+/* Lists the nearest callees first. `seen_by` holds, by function, the last kernel that reached it. */
 static void list_callees(ModuleResult *module, const CallGraph *graph, uint32_t kernel, uint32_t *seen_by,
                          uint32_t *queue)
 {
@@ -196,7 +197,8 @@ static Reach *find_reaches(Arena *scratch, const CallGraph *graph, const Functio
     return reaches;
 }
 
-/* The functions, and after them one that calls each whose address is taken; NULL if there is none such. */
+/* Returns the functions, followed by one that calls each function whose address is taken; or NULL if no
+ * address is taken. */
 static const FunctionResult *with_pointer_target(Arena *scratch, const FunctionResult *functions,
                                                  uint32_t count)
 {

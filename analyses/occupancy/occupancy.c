@@ -14,7 +14,7 @@ static uint64_t amount(double value)
     return is_known(value) ? (uint64_t)fmin(value, HUGE_AMOUNT) : 0;
 }
 
-/* As a double, since the product of three sizes may not fit in 64 bits. */
+/* It multiplies doubles, since the product of three sizes may not fit in 64 bits. */
 static uint64_t threads_of(BlockShape shape)
 {
     return amount((double)shape.x * shape.y * shape.z);
@@ -25,7 +25,7 @@ static bool is_static_shared_final(const FunctionResult *function)
     return is_known(function->metrics[METRIC_STATIC_SHARED_BYTES]) && function->linkage != LINKAGE_PENDING;
 }
 
-/* fmax() passes over what is not known. */
+/* fmax() ignores an operand that is not known. */
 double kernel_static_shared(const FunctionResult *function)
 {
     const double *metrics = function->metrics;
@@ -64,7 +64,7 @@ static uint64_t largest_block(const Multiprocessor *multiprocessor, BlockDemand 
     return MIN(demand.threads, limit);
 }
 
-/* A size that nobody asked for is never one that cannot launch, if some size can. */
+/* A size that is only assumed is cut down to the largest that can launch. */
 static uint64_t choose_threads(FunctionResult *function, BlockShape given, uint64_t largest)
 {
     const LaunchBounds *bounds = &function->bounds;
@@ -80,7 +80,8 @@ static uint64_t choose_threads(FunctionResult *function, BlockShape given, uint6
     return MAX(1, is_assumed_block(source) && largest ? MIN(threads[source], largest) : threads[source]);
 }
 
-/* How far `*resource`, a field of `*demand`, must fall for `blocks` to fit. They do when it is 0. */
+/* Finds how far `*resource`, a field of `*demand`, must fall for `blocks` to fit. They must fit when it is 0.
+ */
 static uint64_t least_cut(const Multiprocessor *multiprocessor, const BlockDemand *demand, uint64_t *resource,
                           uint32_t blocks)
 {

@@ -84,9 +84,9 @@ typedef struct {
     MetricType type;
     MetricDirection worse;
     MetricTraits traits;
+    Metric own; /* in GROUP_TOTALS: the metric that is summed */
     const char *help;
     const char *const *choices; /* of a METRIC_TYPE_CHOICE; NULL ends the list */
-    Metric own;                 /* in GROUP_TOTALS: the metric that is summed */
 } MetricInfo;
 
 extern const MetricInfo metric_table[METRIC_COUNT];
@@ -117,7 +117,11 @@ static inline bool is_known(double value)
 {
     if (!isnan(value))
         return true;
-    g_assert(memcmp(&value, &(double){NOT_COMPUTED}, sizeof value) != 0);
+    union {
+        double number;
+        uint64_t bits;
+    } found = {value}, not_computed = {NOT_COMPUTED};
+    g_assert(found.bits != not_computed.bits);
     return false;
 }
 

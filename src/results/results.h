@@ -1,5 +1,5 @@
-/* What the pipeline hands on: plain data that outlives the text and the IR it came from. Strings hold the
-   input's bytes as they are, so whatever shows them must escape them. */
+/* What the pipeline delivers: plain data that outlives the text and the IR that it came from. Strings hold
+   the input's bytes as they are, so whatever shows them must escape them. */
 #pragma once
 
 #include "base/digest.h"
@@ -46,7 +46,7 @@ typedef struct {
     bool is_free_of_dynamic_shared; /* it is known that neither it nor a callee uses any */
     bool uses_setmaxnreg;
     bool uses_alloca;
-    bool is_address_taken; /* looked for only in a module that calls through a pointer */
+    bool is_address_taken; /* set only in a module that calls through a pointer */
     bool is_debug;         /* its PTX is of a -G build; see is_debug_build() */
     double metrics[METRIC_COUNT];
     const SourceLocation *peak_source; /* of live_peak_line */
@@ -128,7 +128,8 @@ static inline bool is_lower_bound(const FunctionResult *function, Metric metric)
     return may_rise && is_known(function->metrics[metric]);
 }
 
-/* True if no launch can beat its occupancy. Another block size may beat a bound for an assumed one. */
+/* True if no launch can have a higher occupancy. If the block size was only assumed, another size may have.
+ */
 static inline bool occupancy_bounds_every_launch(const FunctionResult *function)
 {
     const double *metrics = function->metrics;
@@ -143,7 +144,7 @@ static inline bool lacks_dynamic_shared_size(const FunctionResult *function)
     return !function->is_free_of_dynamic_shared && !is_known(function->metrics[METRIC_DYNAMIC_SHARED_BYTES]);
 }
 
-/* True if spills are predicted, and nothing was measured that could say better. */
+/* True if spills are predicted, and there is no measured count to settle it. */
 static inline bool warns_of_spills(const FunctionResult *function)
 {
     return function->metrics[METRIC_SPILL_PREDICTED] == 1 && !is_known(function->metrics[METRIC_REGISTERS]);
