@@ -2,6 +2,8 @@
    moves, unless an earlier one has claimed them. */
 #include "analyses/definitions.h"
 
+#include "ir/dataflow.h"
+
 typedef struct {
     const Function *function;
     Arena *arena;
@@ -60,57 +62,43 @@ static int compare_candidates(const void *left, const void *right)
                                       : COMPARE(b->instruction, a->instruction);
 }
 
-static uint64_t priority_of(const Function *function, const Instruction *instruction)
+static void claim(Claims *claims, ValueRange values, InstructionId definition)
 {
-    if (is_literal(instruction))
-        return 0;
-    return (uint64_t)(loop_depth(function, instruction->block) + 1) << 32 |
-           function->search.rank[instruction->block];
-}
-
-static void claim(Claims *claims, ValueId first, uint32_t count, InstructionId definition)
-{
-    for (ValueId value = first; value < first + count; value++)
+    for (ValueId value = values.begin; value < values.end; value++)
         if (claims->definitions[value] == NONE) {
             claims->definitions[value] = definition;
             VECTOR_PUSH(claims->arena, claims->work, value);
         }
 }
 
-static void claim_through(Claims *claims, InputId input, InstructionId definition)
+/* True for an input of a phi, and for one that a move passes on. */
+static bool is_passed_on(const Function *function, InputId input)
 {
-    const Function *function = claims->function;
-    uint32_t owner = function->input_owners.items[input];
-    if (input >= function->first_phi_input) {
-        claim(claims, owner, 1, definition);
-        return;
-    }
-    const Instruction *reader = &function->instructions.items[owner];
-    if (is_move(reader) && !(reader->guard && input == reader->first_input))
-        claim(claims, reader->first_value, reader->value_count, definition);
+    if (input >= function->first_phi_input)
+        return true;
+    const Instruction *reader = &function->instructions.items[function->input_owners.items[input]];
+    return is_move(reader) && !(reader->guard && input == reader->first_input);
 }
 
 static void claim_all(Claims *claims, InstructionId definition)
 {
     const Instruction *instruction = &claims->function->instructions.items[definition];
-    claim(claims, instruction->first_value, instruction->value_count, definition);
+    claim(claims, (ValueRange){instruction->first_value, instruction->first_value + instruction->value_count},
+          definition);
     while (claims->work.count) {
         IdSpan uses = lists_at(claims->function->uses, VECTOR_POP(claims->work));
         VECTOR_EACH (input, uses)
-            claim_through(claims, *input, definition);
+            if (is_passed_on(claims->function, *input))
+                claim(claims, input_results(claims->function, *input), definition);
     }
 }
 
 /* The next value of this input's register, if the reader writes it; else NONE. */
 static ValueId successor_of(const Function *function, InputId input)
 {
-    uint32_t owner = function->input_owners.items[input];
-    if (input >= function->first_phi_input)
-        return owner;
-    const Instruction *reader = &function->instructions.items[owner];
-    RegisterId reg = function->values.items[function->inputs.items[input]].reg;
-    for (ValueId value = reader->first_value; value < reader->first_value + reader->value_count; value++)
-        if (function->values.items[value].reg == reg)
+    ValueRange results = input_results(function, input);
+    for (ValueId value = results.begin; value < results.end; value++)
+        if (function->values.items[value].reg == function->values.items[function->inputs.items[input]].reg)
             return value;
     return NONE;
 }
@@ -141,9 +129,12 @@ const InstructionId *find_main_definitions(Arena *arena, const Function *functio
     VECTOR(Candidate) candidates = {0};
     for (InstructionId id = 0; id < function->instructions.count; id++) {
         const Instruction *instruction = &function->instructions.items[id];
-        if (instruction->value_count && !moves_registers(instruction) &&
-            is_reachable(function, instruction->block))
-            VECTOR_PUSH(arena, candidates, (Candidate){priority_of(function, instruction), id});
+        if (!instruction->value_count || moves_registers(instruction) ||
+            !is_reachable(function, instruction->block))
+            continue;
+        uint64_t priority = (uint64_t)(loop_depth(function, instruction->block) + 1) << 32 |
+                            function->search.rank[instruction->block];
+        VECTOR_PUSH(arena, candidates, (Candidate){is_literal(instruction) ? 0 : priority, id});
     }
     VECTOR_SORT(candidates, compare_candidates);
     VECTOR_EACH (candidate, candidates)

@@ -81,7 +81,7 @@ static Pointer written_pointer(const Function *function, const Pointer *pointers
 {
     const Operation *operation = instruction->operation;
     bool is_wide = can_be_generic(function, value);
-    if (operation->effect == EFFECT_LOAD || !operation->type_count)
+    if (operation->effect == EFFECT_LOAD || !operation->type_count || !value_register(function, value)->width)
         return is_wide ? loaded_pointer(function, instruction) : (Pointer){.kinds = MAY_BE_NUMBER};
     Pointer sources[MOST_SOURCES] = {number(0), number(0), number(0), number(0)};
     unsigned count = 0;
@@ -93,16 +93,10 @@ static Pointer written_pointer(const Function *function, const Pointer *pointers
     return result;
 }
 
-static void take_in(Dataflow *flow, ValueId value, const Pointer *more)
-{
-    if (pointer_join(((Pointers *)flow->context)->of_value + value, more))
-        dataflow_changed(flow, value);
-}
-
 static void visit_instruction(Dataflow *flow, InstructionId id)
 {
     const Pointers *solved = flow->context;
-    const Pointer *pointers = solved->of_value;
+    Pointer *pointers = solved->of_value;
     const Function *function = flow->function;
     const Instruction *instruction = &function->instructions.items[id];
     InputId first_old = instruction->first_input + instruction_read_count(instruction);
@@ -111,9 +105,10 @@ static void visit_instruction(Dataflow *flow, InstructionId id)
         if (!bitset_has(solved->needed, value))
             continue;
         Pointer written = written_pointer(function, pointers, instruction, value);
-        take_in(flow, value, &written);
         if (instruction->guard)
-            take_in(flow, value, &pointers[function->inputs.items[first_old + at]]);
+            pointer_join(&written, &pointers[function->inputs.items[first_old + at]]);
+        if (pointer_join(&pointers[value], &written))
+            dataflow_changed(flow, value);
     }
 }
 
@@ -122,7 +117,8 @@ static void visit_phi(Dataflow *flow, ValueId phi)
     const Pointers *solved = flow->context;
     if (bitset_has(solved->needed, phi))
         VECTOR_EACH (input, phi_inputs(flow->function, phi))
-            take_in(flow, phi, &solved->of_value[*input]);
+            if (pointer_join(&solved->of_value[phi], &solved->of_value[*input]))
+                dataflow_changed(flow, phi);
 }
 
 /* Most accesses name one of the other spaces, and nothing then asks where they point. */

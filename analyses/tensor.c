@@ -1,5 +1,6 @@
-/* Reports the matrix multiplies by family, shape and type. A tcgen05.mma keeps its shape and types in a 32-bit
-   register, its instruction descriptor, whose fields are as CUTLASS's mma_sm100_desc.hpp lays them out. */
+/* Reports the matrix multiplies by family, shape and type. A tcgen05.mma keeps its shape and types in a
+   32-bit register, its instruction descriptor, whose fields are as CUTLASS's mma_sm100_desc.hpp lays them
+   out. */
 #include "analyses/lanes/warp.h"
 #include "analyses/reports.h"
 #include "base/target.h"
@@ -94,12 +95,6 @@ static Shape read_shape(Arena *arena, LaneValue descriptor, const KindInfo *kind
     return is_valid ? (Shape){16 * m, 8 * n, k} : (Shape){0};
 }
 
-static bool is_of_sm_107_family(const Module *module)
-{
-    uint64_t number = target_number(module->target);
-    return number >= 107 && number < 110;
-}
-
 /* Each field is read on its own, so one that is set at run time leaves the others known. */
 static Multiply read_descriptor(Analysis *analysis, Warp *thread, const Instruction *multiply)
 {
@@ -109,26 +104,13 @@ static Multiply read_descriptor(Analysis *analysis, Warp *thread, const Instruct
     bool is_sparse = has_modifier(multiply->operation, MOD_SP);
     LaneValue descriptor = warp_operand(thread, operands_at(multiply->operands, 3 + is_sparse), 32);
     descriptor = descriptor.bits == 32 ? descriptor : lanes_unknown();
+    uint64_t target = target_number(analysis->function->module->target);
     return (Multiply){.opcode = multiply->operation->opcode,
-                      .shape = read_shape(arena, descriptor, kind, is_sparse, is_of_sm_107_family(analysis->function->module)),
+                      .shape = read_shape(arena, descriptor, kind, is_sparse, target >= 107 && target < 110),
                       .a = input_type(kind, field(arena, descriptor, 7, 3)),
                       .b = input_type(kind, field(arena, descriptor, 10, 3)),
                       .accumulator = accumulator_type(kind, field(arena, descriptor, 4, 2)),
                       .sparse = is_sparse};
-}
-
-static const char *family_name(Opcode opcode)
-{
-    switch (opcode) {
-    case OP_WMMA_MMA:
-        return "wmma";
-    case OP_WGMMA_MMA_ASYNC:
-        return "wgmma";
-    case OP_TCGEN05_MMA:
-        return "tcgen05";
-    default:
-        return "mma";
-    }
 }
 
 /* Types are written D, A, B and then C; but a wmma with only two names D and C, and multiplies halves. */
@@ -159,21 +141,17 @@ static const char *type_name_or_null(Type type)
 
 static TensorUse start_use(Arena *arena, const Multiply *multiply)
 {
+    static const char *const families[OPCODE_COUNT] = {[OP_WMMA_MMA] = "wmma",
+                                                       [OP_MMA] = "mma",
+                                                       [OP_WGMMA_MMA_ASYNC] = "wgmma",
+                                                       [OP_TCGEN05_MMA] = "tcgen05"};
     Shape shape = multiply->shape;
-    return (TensorUse){.family = family_name(multiply->opcode),
+    return (TensorUse){.family = families[multiply->opcode],
                        .shape = shape.k ? arena_format(arena, "m%un%uk%u", shape.m, shape.n, shape.k) : NULL,
                        .a = type_name_or_null(multiply->a),
                        .b = type_name_or_null(multiply->b),
                        .accumulator = type_name_or_null(multiply->accumulator),
                        .sparse = multiply->sparse};
-}
-
-static TensorUse *use_for(Analysis *analysis, Interner *seen, const Multiply *multiply)
-{
-    uint32_t at = interner_add_copy(seen, analysis->scratch, BYTES_OF(*multiply));
-    if (at == analysis->result->tensor.count)
-        VECTOR_PUSH(analysis->kept, analysis->result->tensor, start_use(analysis->kept, multiply));
-    return &analysis->result->tensor.items[at];
 }
 
 void report_tensor(Analysis *analysis)
@@ -190,8 +168,12 @@ void report_tensor(Analysis *analysis)
         /* One thread issues such an instruction, and it may be any. */
         if (has_descriptor && !thread)
             thread = warp_new(analysis, divergence_of(analysis), WARP_AS_ONE_THREAD);
-        Multiply multiply = has_descriptor ? read_descriptor(analysis, thread, instruction) : read_mnemonic(instruction->operation);
-        TensorUse *use = use_for(analysis, &seen, &multiply);
+        Multiply multiply = has_descriptor ? read_descriptor(analysis, thread, instruction)
+                                           : read_mnemonic(instruction->operation);
+        uint32_t at = interner_add_copy(&seen, analysis->scratch, BYTES_OF(multiply));
+        if (at == analysis->result->tensor.count)
+            VECTOR_PUSH(analysis->kept, analysis->result->tensor, start_use(analysis->kept, &multiply));
+        TensorUse *use = &analysis->result->tensor.items[at];
         double flops = flops_of(&multiply);
         use->count++;
         use->flops += flops;

@@ -9,8 +9,7 @@ enum {
 };
 
 /* A value that an instruction writes can be expanded into that instruction's operands. The latest such value
-   is expanded first, so that all its occurrences have been added up by then. The other kinds can only cancel.
- */
+   is expanded first, so that all its occurrences have been added up by then. Others can only cancel. */
 typedef enum {
     ADDEND_THREAD_ID,
     ADDEND_OPAQUE,

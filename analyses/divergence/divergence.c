@@ -105,16 +105,6 @@ static void follow_branch(Solver *solver, BlockId branch)
         unsettle_region(solver, branch);
 }
 
-/* Marks the undefined value, and the .reg parameters that the callers are not known to make uniform. */
-static void mark_entry_values(Solver *solver)
-{
-    const Function *function = solver->function;
-    for (ValueId value = 0;
-         value < function->values.count && function->values.items[value].block == ENTRY_BLOCK; value++)
-        if (!bitset_has(solver->proven, value))
-            bitset_add(solver->divergence->values, value);
-}
-
 Divergence *divergence_new(Arena *arena, const Function *function)
 {
     Divergence *divergence = ARENA_ARRAY(arena, Divergence, 1);
@@ -147,7 +137,10 @@ const Divergence *spread_divergence(Analysis *analysis, Bitset proven, const Div
         .tables = earlier && earlier->tables ? earlier->tables : ARENA_ZEROED(arena, JoinTables, 1),
         .budget = STEPS_FOR_ANY_FUNCTION + (int64_t)STEPS_PER_INSTRUCTION * function->instructions.count};
     solver.flow = dataflow_new(arena, function, visit_instruction, visit_phi, &solver);
-    mark_entry_values(&solver);
+    /* These are the undefined value and the .reg parameters. */
+    for (ValueId value = 0;
+         value < function->values.count && function->values.items[value].block == ENTRY_BLOCK; value++)
+        mark_value(&solver, value);
     for (dataflow_solve(&solver.flow); solver.new_branches.count; dataflow_solve(&solver.flow))
         while (solver.new_branches.count)
             follow_branch(&solver, VECTOR_POP(solver.new_branches));

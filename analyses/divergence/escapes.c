@@ -38,40 +38,21 @@ static const LoopId *find_changing_loops(Arena *arena, const Function *function)
     return changes_in;
 }
 
-static bool leaves(const Function *function, InputId input, LoopId loop)
-{
-    return loop != NO_LOOP && !loop_contains(&function->loops, loop, input_block(function, input));
-}
-
-/* The inputs that leave any loop. Each loop that one of them leaves costs a step of the budget. */
-static IdVector find_escaping_inputs(Solver *solver, const LoopId *changes_in)
-{
-    const Function *function = solver->function;
-    IdVector escaping = {0};
-    for (InputId input = 0; input < function->inputs.count; input++) {
-        LoopId loop = changes_in[function->inputs.items[input]];
-        if (leaves(function, input, loop))
-            VECTOR_PUSH(solver->arena, escaping, input);
-        while (leaves(function, input, loop) && solver->budget-- > 0)
-            loop = function->loops.all.items[loop].parent;
-    }
-    return escaping;
-}
-
-/* By loop. Past the budget the lists are of no use, and so are left empty. */
+/* Each loop that an input leaves costs a step. Past the budget the lists are of no use, and are left empty.
+ */
 static IdLists find_escapes(Solver *solver)
 {
     const Function *function = solver->function;
+    const Loops *loops = &function->loops;
     const LoopId *changes_in = find_changing_loops(solver->arena, function);
-    IdVector escaping = find_escaping_inputs(solver, changes_in);
     IdPairs pairs = {0};
-    for (uint32_t at = 0; at < escaping.count && solver->budget > 0; at++) {
-        InputId input = escaping.items[at];
-        for (LoopId loop = changes_in[function->inputs.items[input]]; leaves(function, input, loop);
-             loop = function->loops.all.items[loop].parent)
+    for (InputId input = 0; input < function->inputs.count; input++)
+        for (LoopId loop = changes_in[function->inputs.items[input]];
+             loop != NO_LOOP && !loop_contains(loops, loop, input_block(function, input)) &&
+             solver->budget-- > 0;
+             loop = loops->all.items[loop].parent)
             VECTOR_PUSH(solver->arena, pairs, (IdPair){loop, input});
-    }
-    return lists_from_pairs(solver->arena, function->loops.all.count, pairs);
+    return lists_from_pairs(solver->arena, loops->all.count, solver->budget > 0 ? pairs : (IdPairs){0});
 }
 
 bool mark_late_inputs(Solver *solver, LoopId loop)

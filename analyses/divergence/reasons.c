@@ -1,5 +1,5 @@
 /* One breadth-first search, from every source of divergence at once, gives each value its shortest chain. */
-#include "analyses/divergence/divergence.h"
+#include "analyses/divergence/solver.h"
 #include "analyses/locations.h"
 
 typedef struct {
@@ -10,7 +10,7 @@ typedef struct {
 
 typedef struct {
     ValueId previous; /* NONE at the start of a chain */
-    uint32_t start;  /* NONE until the search reaches the value */
+    uint32_t start;   /* NONE until the search reaches the value */
     uint32_t steps;
 } Link;
 
@@ -23,20 +23,15 @@ struct Reasons {
     IdVector queue;
 };
 
-static const char *special_name(const Operand *special)
-{
-    static const char *const thread_ids[] = {"%tid", "%tid.x", "%tid.y", "%tid.z"};
-    return special->id == SPECIAL_TID && special->selector <= SELECTOR_Z ? thread_ids[special->selector]
-                                                                         : special_table[special->id].name;
-}
-
 static bool find_special(const Instruction *instruction, ChainStart *start)
 {
-    for (const Operand *part = instruction->operands.begin;
-         instruction->has_symbols && part < instruction->operands.end; part++) {
+    static const char *const thread_ids[] = {"%tid", "%tid.x", "%tid.y", "%tid.z"};
+    for (const Operand *part = instruction->operands.begin; part < instruction->operands.end; part++) {
         if (part->kind == OPERAND_SPECIAL && special_table[part->id].variance == VARIES_BY_LANE) {
             start->cause = names_thread(part->id) ? CAUSE_THREAD_ID : CAUSE_INSTRUCTION;
-            start->name = special_name(part);
+            start->name = part->id == SPECIAL_TID && part->selector <= SELECTOR_Z
+                              ? thread_ids[part->selector]
+                              : special_table[part->id].name;
             return true;
         }
     }
@@ -90,7 +85,7 @@ static bool starts_at_instruction(const Reasons *reasons, InstructionId id, Chai
     const Instruction *instruction = &reasons->function->instructions.items[id];
     Variance variance = instruction->operation->variance;
     *start = (ChainStart){cause_in(reasons->function, instruction),
-                       opcode_table[instruction->operation->opcode].mnemonic.data, id};
+                          opcode_table[instruction->operation->opcode].mnemonic.data, id};
     if (find_special(instruction, start) || variance == VARIES_BY_LANE || variance == VARIES_AS_ELECTION ||
         (variance == VARIES_WITH_MEMORY && loads_private_memory(reasons->analysis, instruction)))
         return true;
@@ -126,29 +121,21 @@ static bool is_unexplained(const Reasons *reasons, ValueId value)
     return bitset_has(reasons->divergence->values, value) && reasons->links[value].start == NONE;
 }
 
-static void extend_chain(Reasons *reasons, ValueId from, ValueId to)
-{
-    if (!is_unexplained(reasons, to))
-        return;
-    bool is_step = reasons->function->values.items[to].instruction != NONE;
-    reasons->links[to] = (Link){from, reasons->links[from].start, reasons->links[from].steps + is_step};
-    VECTOR_PUSH(reasons->analysis->scratch, reasons->queue, to);
-}
-
 static void search(Reasons *reasons)
 {
     const Function *function = reasons->function;
+    Link *links = reasons->links;
     for (uint32_t next = 0; next < reasons->queue.count; next++) {
-        ValueId value = reasons->queue.items[next];
-        VECTOR_EACH (input, lists_at(function->uses, value)) {
-            uint32_t owner = function->input_owners.items[*input];
-            if (*input >= function->first_phi_input) {
-                extend_chain(reasons, value, owner);
-                continue;
+        ValueId from = reasons->queue.items[next];
+        VECTOR_EACH (input, lists_at(function->uses, from)) {
+            ValueRange results = input_results(function, *input);
+            for (ValueId to = results.begin; to < results.end; to++) {
+                if (!is_unexplained(reasons, to))
+                    continue;
+                links[to] =
+                    (Link){from, links[from].start, links[from].steps + (*input < function->first_phi_input)};
+                VECTOR_PUSH(reasons->analysis->scratch, reasons->queue, to);
             }
-            const Instruction *reader = &function->instructions.items[owner];
-            for (uint32_t at = 0; at < reader->value_count; at++)
-                extend_chain(reasons, value, reader->first_value + at);
         }
     }
     reasons->queue.count = 0;
@@ -162,13 +149,13 @@ static void explain_cycles(Reasons *reasons)
         uint32_t owner = function->input_owners.items[input];
         bool is_phi = input >= function->first_phi_input;
         ChainStart start = {.instruction =
-                             is_phi ? function->blocks.items[input_block(function, input)].begin : owner};
+                                is_phi ? function->blocks.items[input_block(function, input)].begin : owner};
         if (!starts_at_input(reasons, input, &start))
             continue;
-        ValueId first = is_phi ? owner : function->instructions.items[owner].first_value;
-        for (uint32_t at = 0; at < (is_phi ? 1 : function->instructions.items[owner].value_count); at++)
-            if (is_unexplained(reasons, first + at))
-                start_chain(reasons, first + at, start);
+        ValueRange results = input_results(function, input);
+        for (ValueId value = results.begin; value < results.end; value++)
+            if (is_unexplained(reasons, value))
+                start_chain(reasons, value, start);
     }
     search(reasons);
 }

@@ -6,16 +6,6 @@ enum {
     MOST_ROUNDS = 4
 };
 
-static void evaluate_branches(const Function *function, const Divergence *divergence, Warp *warp)
-{
-    uint32_t end = function->blocks.count;
-    for (BlockId block = 0; (block = bitset_next(divergence->branches, block, end)) < end; block++) {
-        const Instruction *branch = last_instruction(function, block);
-        VECTOR_EACH (input, instruction_inputs(function, branch))
-            warp_value(warp, *input);
-    }
-}
-
 static void keep_uniform(const Divergence *divergence, Warp *warp, IdVector *values)
 {
     uint32_t kept = 0;
@@ -32,7 +22,11 @@ static bool prove_by_lanes(Analysis *analysis, const Divergence *divergence, Bit
     if (!warp_count)
         return false;
     Warp *warp = warp_new(analysis, divergence, WARP_AS_PROOF);
-    evaluate_branches(analysis->function, divergence, warp);
+    for (BlockId block = 0; block < analysis->function->blocks.count; block++)
+        if (bitset_has(divergence->branches, block))
+            VECTOR_EACH (input,
+                         instruction_inputs(analysis->function, last_instruction(analysis->function, block)))
+                warp_value(warp, *input);
     IdVector values = warp_computed_values(warp);
     keep_uniform(divergence, warp, &values);
     for (uint32_t index = 1; index < warp_count && values.count; index++) {

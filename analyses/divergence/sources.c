@@ -13,22 +13,13 @@ static bool thread_id_is_uniform(BlockShape shape, unsigned selector)
            (shape.z == 1 || (shape.x && (uint64_t)shape.x * shape.y % WARP_SIZE == 0));
 }
 
-static bool register_is_divergent(const Solver *solver, const Operand *operand)
-{
-    const Function *function = solver->function;
-    for (InputId input = operand->id;
-         !(operand->flags & OPERAND_WRITTEN) && input < operand->id + operand->registers; input++)
-        if (input_is_divergent(function, solver->divergence, input) ||
-            value_register(function, function->inputs.items[input])->at_module_scope)
-            return true;
-    return false;
-}
-
 static bool part_is_divergent(const Solver *solver, const Operand *part)
 {
     switch (part->kind) {
     case OPERAND_REGISTER:
-        return register_is_divergent(solver, part);
+        return !(part->flags & OPERAND_WRITTEN) &&
+               (count_divergent_inputs(solver, part->id, part->registers) ||
+                solver->function->registers.items[part->reg].at_module_scope);
     case OPERAND_SPECIAL:
         if (part->id == SPECIAL_TID)
             return !thread_id_is_uniform(solver->analysis->launch.block, part->selector);
@@ -84,8 +75,12 @@ static bool is_broadcast(const Solver *solver, const Instruction *shuffle)
 
 /* From sm_70 on, shuffles on two sides of a branch exchange values with each other, and what is uniform on
    each side need not be the same on both. That cannot happen if all lie on one path of the dominator tree. */
-static bool find_shuffles_apart(const Function *function)
+static bool has_shuffles_apart(Solver *solver)
 {
+    if (solver->has_sought_shuffles)
+        return solver->has_shuffles_apart;
+    solver->has_sought_shuffles = true;
+    const Function *function = solver->function;
     BlockId deepest = ENTRY_BLOCK;
     VECTOR_EACH (instruction, function->instructions) {
         BlockId block = instruction->block;
@@ -94,16 +89,8 @@ static bool find_shuffles_apart(const Function *function)
         if (dominates(&function->dominators, deepest, block))
             deepest = block;
         else if (!dominates(&function->dominators, block, deepest))
-            return true;
+            solver->has_shuffles_apart = true;
     }
-    return false;
-}
-
-static bool has_shuffles_apart(Solver *solver)
-{
-    if (!solver->has_sought_shuffles)
-        solver->has_shuffles_apart = find_shuffles_apart(solver->function);
-    solver->has_sought_shuffles = true;
     return solver->has_shuffles_apart;
 }
 
@@ -113,13 +100,9 @@ static bool mask_is_divergent(const Solver *solver, const Instruction *instructi
         solver, operands_at(instruction->operands, operands_count(instruction->operands) - 1));
 }
 
-static bool is_predicate(const Function *function, ValueId value)
-{
-    return value_register(function, value)->type == TYPE_PRED;
-}
-
 bool result_is_divergent(Solver *solver, const Instruction *instruction, ValueId value)
 {
+    bool is_predicate = value_register(solver->function, value)->type == TYPE_PRED;
     switch (instruction->operation->variance) {
     case VARIES_WITH_INPUTS:
     case VARIES_WITH_TIME:
@@ -130,11 +113,10 @@ bool result_is_divergent(Solver *solver, const Instruction *instruction, ValueId
         return mask_is_divergent(solver, instruction);
     case VARIES_AS_SHUFFLE:
         return !is_broadcast(solver, instruction) &&
-               (is_predicate(solver->function, value) ||
-                operand_is_divergent(solver, operands_at(instruction->operands, 1)) ||
+               (is_predicate || operand_is_divergent(solver, operands_at(instruction->operands, 1)) ||
                 has_shuffles_apart(solver));
     case VARIES_AS_ELECTION:
-        return is_predicate(solver->function, value) || mask_is_divergent(solver, instruction);
+        return is_predicate || mask_is_divergent(solver, instruction);
     case VARIES_NEVER:
         return false;
     default:

@@ -10,9 +10,7 @@ enum {
 
 struct Assembler {
     Warp *warp;
-    uint8_t *web_bits;  /* by value; 0 until it is asked for */
-    ValueId last_base;  /* the register that the last address was based on, or NONE */
-    AddressLayout last; /* of that register alone */
+    uint8_t *web_bits; /* by value; 0 until it is asked for */
     Interner roots;
     VECTOR(AddressLayout) best_aligned; /* by root */
 };
@@ -88,7 +86,6 @@ Assembler *assembler_new(Analysis *analysis)
     assembler->warp = warp_new(analysis, divergence_new(arena, analysis->function), WARP_AS_ASSEMBLER);
     assembler->warp->variables = lay_out(arena, analysis->function);
     assembler->web_bits = ARENA_ZEROED(arena, uint8_t, analysis->function->values.count);
-    assembler->last_base = NONE;
     return assembler;
 }
 
@@ -233,17 +230,7 @@ static AddressLayout layout_alone(Assembler *assembler, const Operand *inside)
 AddressLayout assembler_layout(Assembler *assembler, const Operand *inside)
 {
     Arena *arena = assembler->warp->arena;
-    /* Neighbouring accesses mostly differ only in the constant that they add to one register. */
-    ValueId base = operand_value(assembler->warp->function, inside);
-    if (base == NONE || base != assembler->last_base) {
-        Operand undisplaced = *inside;
-        undisplaced.value = 0;
-        assembler->last = layout_alone(assembler, &undisplaced);
-        assembler->last_base = base;
-    }
-    AddressLayout layout = assembler->last;
-    layout.offset += (uint32_t)inside->value;
-    layout.remainder += (uint32_t)inside->value;
+    AddressLayout layout = layout_alone(assembler, inside);
     uint32_t id = interner_add_copy(&assembler->roots, arena, BYTES_OF(layout.root));
     if (id == assembler->best_aligned.count)
         VECTOR_PUSH(arena, assembler->best_aligned, layout);

@@ -16,22 +16,13 @@ static uint64_t thread_id(const Warp *warp, unsigned selector, unsigned lane)
 static uint64_t lane_special(const Warp *warp, const Operand *special, unsigned lane)
 {
     uint64_t own = UINT64_C(1) << lane;
-    switch (special->id) {
-    case SPECIAL_TID:
-        return thread_id(warp, special->selector, lane);
-    case SPECIAL_LANEID:
-        return lane;
-    case SPECIAL_LANEMASK_EQ:
-        return own;
-    case SPECIAL_LANEMASK_LT:
-        return own - 1;
-    case SPECIAL_LANEMASK_GE:
-        return -own;
-    case SPECIAL_LANEMASK_LE:
-        return 2 * own - 1;
-    default:
-        return -(2 * own);
-    }
+    const uint64_t numbers[] = {[SPECIAL_LANEID] = lane,
+                                [SPECIAL_LANEMASK_EQ] = own,
+                                [SPECIAL_LANEMASK_LT] = own - 1,
+                                [SPECIAL_LANEMASK_GE] = -own,
+                                [SPECIAL_LANEMASK_LE] = 2 * own - 1,
+                                [SPECIAL_LANEMASK_GT] = -(2 * own)};
+    return special->id == SPECIAL_TID ? thread_id(warp, special->selector, lane) : numbers[special->id];
 }
 
 static LaneValue special_lanes(Warp *warp, const Operand *special, unsigned bits)
@@ -49,7 +40,7 @@ static LaneValue special_lanes(Warp *warp, const Operand *special, unsigned bits
     uint64_t numbers[WARP_SIZE];
     EACH_LANE (lane)
         numbers[lane] = lane_special(warp, special, lane < warp->lane_count ? lane : 0);
-    return lanes_from(warp->arena, numbers, 0, bits);
+    return lanes_from(warp->arena, numbers, WARP_SIZE, 0, bits);
 }
 
 static LaneValue variable_lanes(const Warp *warp, const Operand *operand, unsigned bits)
@@ -62,41 +53,26 @@ static LaneValue variable_lanes(const Warp *warp, const Operand *operand, unsign
     return lanes_uniform(and_above(MAX(1, variable_alignment(variable))), bits);
 }
 
-/* Without its sign or displacement. */
-static LaneValue named_lanes(Warp *warp, const Operand *operand, unsigned bits)
+LaneValue operand_lanes(Warp *warp, const Operand *operand, unsigned bits)
 {
-    if (operand->kind == OPERAND_SPECIAL)
-        return special_lanes(warp, operand, bits);
-    if (operand->kind == OPERAND_VARIABLE)
-        return variable_lanes(warp, operand, bits);
-    if (operand_value(warp->function, operand) == NONE || operand->selector == SELECTOR_OTHER)
-        return lanes_unknown();
-    return input_lanes(warp, operand->id);
-}
-
-static LaneValue other_operand_lanes(Warp *warp, const Operand *operand, unsigned bits)
-{
-    if (operand->kind == OPERAND_VECTOR && operand->nested == 1)
-        return operand_lanes(warp, operand + 1, bits);
-    if (operand->kind == OPERAND_FLOAT)
-        return lanes_uniform(UINT64_MAX, bits);
-    LaneValue value = named_lanes(warp, operand, bits);
-    bool is_negated = operand->flags & OPERAND_NEGATED;
-    if (!lanes_are_known(value))
-        return value;
-    if (is_negated && value.bits != 1)
-        return lanes_unknown();
-    value.base = (value.base + (uint64_t)operand->value + is_negated) & low_bits(value.bits);
-    return value;
-}
-
-inline LaneValue operand_lanes(Warp *warp, const Operand *operand, unsigned bits)
-{
-    if (operand->kind == OPERAND_REGISTER && operand->registers == 1 && !operand->flags && !operand->selector)
-        return input_lanes(warp, operand->id);
-    if (operand->kind == OPERAND_INTEGER)
+    operand += operand->kind == OPERAND_VECTOR && operand->nested == 1;
+    LaneValue value = lanes_unknown();
+    if (operand->kind == OPERAND_REGISTER && operand->registers == 1 && !(operand->flags & OPERAND_WRITTEN) &&
+        operand->selector != SELECTOR_OTHER)
+        value = input_lanes(warp, operand->id);
+    else if (operand->kind == OPERAND_INTEGER)
         return lanes_constant(bits == 1 ? operand->value != 0 : (uint64_t)operand->value, bits);
-    return other_operand_lanes(warp, operand, bits);
+    else if (operand->kind == OPERAND_FLOAT)
+        return lanes_uniform(UINT64_MAX, bits);
+    else if (operand->kind == OPERAND_SPECIAL)
+        value = special_lanes(warp, operand, bits);
+    else if (operand->kind == OPERAND_VARIABLE)
+        value = variable_lanes(warp, operand, bits);
+    if (!operand->flags || !lanes_are_known(value))
+        return value;
+    bool is_negated = operand->flags & OPERAND_NEGATED;
+    value.base = (value.base + (uint64_t)operand->value + is_negated) & low_bits(value.bits);
+    return is_negated && value.bits != 1 ? lanes_unknown() : value;
 }
 
 /* A proof leaves loads to the divergence analysis, which runs again on what the proof finds. */
@@ -130,22 +106,24 @@ bool needs_inputs(Warp *warp, const Instruction *instruction, ValueId value)
 
 static LaneValue computed_lanes(Warp *warp, const Computation *computation)
 {
-    static const unsigned assumptions[] = {
-        [WARP_AS_MODEL] = ASSUME_NO_OVERFLOW | ASSUME_ALL_ACTIVE | ASSUME_ALIGNED_WINDOWS,
-        [WARP_AS_ASSEMBLER] = ASSUME_ALIGNED_WINDOWS};
+    static const unsigned assumptions[] = {[WARP_AS_MODEL] = ASSUME_NO_OVERFLOW | ASSUME_ALL_ACTIVE |
+                                                             ASSUME_ALIGNED_WINDOWS,
+                                           [WARP_AS_ASSEMBLER] = ASSUME_ALIGNED_WINDOWS};
     LaneValue sources[MOST_SOURCES];
     for (unsigned at = 0; at < computation->source_count; at++) {
         unsigned bits = source_bits(computation, at);
         sources[at] = operand_lanes(warp, computation->sources[at], bits);
         if (sources[at].bits != bits)
-            sources[at] = sources[at].bits < bits ? lanes_unknown() : lanes_truncate(warp->arena, sources[at], bits);
+            sources[at] =
+                sources[at].bits < bits ? lanes_unknown() : lanes_truncate(warp->arena, sources[at], bits);
     }
     if (may_be_remainder(warp, computation, sources))
         return lanes_unknown();
     LaneValue result = compute_lanes(warp->arena, computation, sources, assumptions[warp->use]);
     if (warp->use == WARP_AS_MODEL && result.state == LANES_UNKNOWN)
         return guess_lanes(warp, computation, sources);
-    if (warp->use == WARP_AS_ASSEMBLER && result.open && !(computation->operation->traits & TRAIT_KEEPS_ALIGNMENT))
+    if (warp->use == WARP_AS_ASSEMBLER && result.open &&
+        !(computation->operation->traits & TRAIT_KEEPS_ALIGNMENT))
         return lanes_unknown();
     return result;
 }

@@ -1,5 +1,5 @@
-/* Which of a thread's neighbouring shared loads or stores ptxas makes into one vector. The rules were found by
-   assembling kernels. bench/merging.py checks them against nvdisasm, and docs/lanes.md lists them.
+/* Which of a thread's neighbouring shared loads or stores ptxas makes into one vector. The rules were found
+   by assembling kernels. bench/merging.py checks them against nvdisasm, and docs/lanes.md lists them.
 
    This cuts the function into runs of accesses that nothing keeps apart, sorts each run by address, and fills
    the widest vectors first. */
@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     Analysis *analysis;
     Assembler *assembler; /* made on first use */
-    Merge *merges; /* by instruction */
+    Merge *merges;        /* by instruction */
     VECTOR(Candidate) candidates;
     uint32_t runs, load_run, store_run;
     Window last_store;
@@ -53,8 +53,9 @@ static bool becomes_call(const Operation *operation)
 static bool ends_runs(const Operation *operation)
 {
     Effect effect = operation->effect;
-    return operation->traits & TRAIT_PINS_SHARED || (operation->traits & TRAIT_MAY_BE_CALL && becomes_call(operation)) ||
-           effect == EFFECT_BARRIER || effect == EFFECT_CALL || effect == EFFECT_COPY ||
+    return operation->traits & TRAIT_PINS_SHARED ||
+           (operation->traits & TRAIT_MAY_BE_CALL && becomes_call(operation)) || effect == EFFECT_BARRIER ||
+           effect == EFFECT_CALL || effect == EFFECT_COPY ||
            (effect == EFFECT_ATOMIC && may_be_shared(operation));
 }
 
@@ -114,11 +115,6 @@ static bool make_candidate(Merger *merger, const Instruction *instruction, Candi
     return widest > bytes && offset % bytes == 0;
 }
 
-static int compare_windows(const Window *a, const Window *b)
-{
-    return memcmp(a, b, sizeof *a);
-}
-
 /* A run of loads ends at a store. A run of stores ends at any access but a store to the same window. */
 static void visit_access(Merger *merger, const Instruction *instruction)
 {
@@ -127,7 +123,7 @@ static void visit_access(Merger *merger, const Instruction *instruction)
     bool is_store = instruction->operation->effect == EFFECT_STORE;
     if (is_store)
         merger->load_run = ++merger->runs;
-    if (!is_store || !is_candidate || compare_windows(&candidate.window, &merger->last_store))
+    if (!is_store || !is_candidate || memcmp(&candidate.window, &merger->last_store, sizeof(Window)) != 0)
         merger->store_run = ++merger->runs;
     if (!is_candidate)
         return;
@@ -139,7 +135,8 @@ static void visit_access(Merger *merger, const Instruction *instruction)
 
 static void visit(Merger *merger, const Instruction *instruction)
 {
-    if (!instruction->operation->effect && !(instruction->operation->traits & (TRAIT_PINS_SHARED | TRAIT_MAY_BE_CALL)))
+    if (!instruction->operation->effect &&
+        !(instruction->operation->traits & (TRAIT_PINS_SHARED | TRAIT_MAY_BE_CALL)))
         return;
     if (ends_runs(instruction->operation)) {
         merger->load_run = ++merger->runs;
@@ -172,15 +169,12 @@ static int compare_candidates(const void *left, const void *right)
 {
     const Candidate *a = left;
     const Candidate *b = right;
-    int order = compare_windows(&a->window, &b->window);
+    int order = memcmp(&a->window, &b->window, sizeof(Window));
     return order ? order : COMPARE(a->instruction, b->instruction);
 }
 
 /* Candidates of one window, in the order of the text. The first runs whenever another does. */
-typedef struct {
-    const Candidate *items;
-    uint32_t count;
-} Neighbours;
+typedef SPAN(const Candidate) Neighbours;
 
 static bool is_free_within(const Merger *merger, const Candidate *candidate, unsigned offset, unsigned bytes)
 {
@@ -207,7 +201,7 @@ static bool fills(const Merger *merger, Neighbours neighbours, unsigned offset, 
 static bool can_lead(const Function *function, const Candidate *leader, const Candidate *follower)
 {
     const Instruction *first = &function->instructions.items[leader->instruction];
-    return !compare_windows(&leader->window, &follower->window) && !first->guard &&
+    return memcmp(&leader->window, &follower->window, sizeof(Window)) == 0 && !first->guard &&
            dominates(&function->dominators, first->block,
                      function->instructions.items[follower->instruction].block);
 }
@@ -235,9 +229,8 @@ static void merge_neighbours(Merger *merger, Neighbours neighbours)
 
 static const Merge *find_merges(Analysis *analysis)
 {
-    Merger merger = {analysis,
-                     .merges =
-                         ARENA_ZEROED(analysis->scratch, Merge, analysis->function->instructions.count)};
+    Merger merger = {
+        analysis, .merges = ARENA_ZEROED(analysis->scratch, Merge, analysis->function->instructions.count)};
     find_candidates(&merger);
     VECTOR_SORT(merger.candidates, compare_candidates);
     const Candidate *all = merger.candidates.items;

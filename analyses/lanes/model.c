@@ -86,25 +86,13 @@ static Conditions conditions_of(const Function *function, Condition condition, b
     return conditions;
 }
 
-/* A quick test that spares following an index which is only compared with a run-time bound. */
-static bool may_be_exact(Warp *warp, const Operand *predicate)
-{
-    const Instruction *test = sole_writer(warp->function, predicate);
-    if (!test || test->operation->opcode != OP_SETP)
-        return true;
-    return has_meaning(test->operation) &&
-           (tests_equality(test->operation) || operands_at(test->operands, 3) ||
-            lanes_are_exact(warp_operand(warp, operands_at(test->operands, 2), 64)));
-}
-
 /* The lanes in which the guard may be as `holds` says. */
 static LaneMask possible_lanes(Warp *warp, const Operand *guard, bool holds)
 {
     Conditions conditions = conditions_of(warp->function, (Condition){guard, holds}, false);
     LaneMask possible = ALL_LANES;
     for (unsigned at = 0; at < conditions.count; at++) {
-        const Operand *operand = conditions.items[at].operand;
-        LaneValue predicate = may_be_exact(warp, operand) ? warp_operand(warp, operand, 1) : lanes_unknown();
+        LaneValue predicate = warp_operand(warp, conditions.items[at].operand, 1);
         if (lanes_are_exact(predicate))
             possible &= conditions.items[at].holds ? lanes_where(predicate) : ~lanes_where(predicate);
     }
@@ -132,8 +120,11 @@ uint32_t guessed_width(const Analysis *analysis)
 }
 
 /* An exact predicate is the same on every trip, so a natural loop's back edges bring no new lanes. */
-static const LaneMask *find_reaching_lanes(Warp *warp)
+LaneMask lanes_reaching(Analysis *analysis, uint32_t index, BlockId asked)
 {
+    Warp *warp = nth_warp(analysis, index);
+    if (warp->reaching)
+        return warp->reaching[asked];
     const Function *function = warp->function;
     LaneMask *reaching = ARENA_ZEROED(warp->arena, LaneMask, function->blocks.count);
     LaneMask all = (LaneMask)low_bits(warp->shape.x ? warp->lane_count : guessed_width(warp->analysis));
@@ -145,57 +136,46 @@ static const LaneMask *find_reaching_lanes(Warp *warp)
             if (reaching[*from] & ~reaching[block])
                 reaching[block] |= reaching[*from] & edge_lanes(warp, *from, block);
     }
-    return reaching;
-}
-
-static LaneMask reaching_lanes(Warp *warp, BlockId block)
-{
-    if (!warp->reaching)
-        warp->reaching = find_reaching_lanes(warp);
-    return warp->reaching[block];
+    warp->reaching = reaching;
+    return reaching[asked];
 }
 
 LaneMask active_lanes(Analysis *analysis, const Instruction *instruction)
 {
     Warp *warp = model_warp(analysis);
-    LaneMask active = reaching_lanes(warp, instruction->block);
+    LaneMask active = lanes_reaching(analysis, 0, instruction->block);
     if (instruction->guard)
         active &= possible_lanes(warp, instruction->guard, true);
     return active ? active : ALL_LANES;
 }
 
-static bool differs_among(LaneValue value, LaneMask lanes)
+/* With a modulus other than 0, it compares remainders. The unknown part does not change whether those differ.
+ */
+static bool differs_among(LaneValue value, LaneMask lanes, uint64_t modulus)
 {
-    for (LaneMask rest = lanes; lanes_are_known(value) && rest; rest &= rest - 1)
-        if (lane_at(value, __builtin_ctz(rest)) != lane_at(value, __builtin_ctz(lanes)))
+    for (LaneMask rest = lanes; lanes_are_known(value) && rest; rest &= rest - 1) {
+        uint64_t own = lane_at(value, __builtin_ctz(rest));
+        uint64_t first = lane_at(value, __builtin_ctz(lanes));
+        if (modulus ? own % modulus != first % modulus : own != first)
             return true;
+    }
     return false;
 }
 
-/* The modulus of an `and` with low bits or of a `rem`, by a constant; else 0. */
-static uint64_t modulus_of(const Function *function, const Instruction *writer)
-{
-    int64_t constant;
-    Opcode opcode = writer->operation->opcode;
-    if ((opcode != OP_AND && opcode != OP_REM) ||
-        !operand_constant(function, operands_at(writer->operands, 2), &constant) || constant <= 0)
-        return 0;
-    uint64_t number = constant;
-    return opcode == OP_REM ? number : number & (number + 1) ? 0 : number + 1;
-}
-
-/* The index's unknown part decides which lane has which remainder, but not whether the remainders differ. */
+/* A remainder by a constant is a `rem`, or an `and` with low bits. */
 static bool is_remainder_of_index(Warp *warp, const Operand *operand, LaneMask lanes)
 {
     const Instruction *writer = sole_writer(warp->function, operand);
-    uint64_t modulus = writer ? modulus_of(warp->function, writer) : 0;
-    if (!modulus)
+    int64_t constant;
+    if (!writer || !operand_constant(warp->function, operands_at(writer->operands, 2), &constant) ||
+        constant <= 0)
+        return false;
+    uint64_t number = constant;
+    bool is_mask = writer->operation->opcode == OP_AND && !(number & (number + 1));
+    if (!is_mask && writer->operation->opcode != OP_REM)
         return false;
     LaneValue index = warp_operand(warp, operands_at(writer->operands, 1), 64);
-    for (LaneMask rest = lanes; lanes_are_known(index) && !index.rows && rest; rest &= rest - 1)
-        if (lane_at(index, __builtin_ctz(rest)) % modulus != lane_at(index, __builtin_ctz(lanes)) % modulus)
-            return true;
-    return false;
+    return !index.rows && differs_among(index, lanes, number + is_mask);
 }
 
 static bool tests_thread_id(Warp *warp, const Operand *predicate, LaneMask lanes)
@@ -205,13 +185,13 @@ static bool tests_thread_id(Warp *warp, const Operand *predicate, LaneMask lanes
         return false;
     LaneValue outcome = warp_operand(warp, predicate, 1);
     if (lanes_are_known(outcome))
-        return differs_among(outcome, lanes);
+        return differs_among(outcome, lanes, 0);
     unsigned bits = MIN(type_bits(test->operation->types[0]), 64);
     LaneValue a = warp_operand(warp, operands_at(test->operands, 1), bits);
     LaneValue b = warp_operand(warp, operands_at(test->operands, 2), bits);
     if (!lanes_are_known(a) && lanes_are_uniform(b))
         return is_remainder_of_index(warp, operands_at(test->operands, 1), lanes);
-    return a.bits == b.bits && differs_among(lanes_subtract(warp->arena, a, b), lanes);
+    return a.bits == b.bits && differs_among(lanes_subtract(warp->arena, a, b), lanes, 0);
 }
 
 static bool splits_at_a_bound(Warp *warp, const Instruction *instruction)
@@ -220,14 +200,10 @@ static bool splits_at_a_bound(Warp *warp, const Instruction *instruction)
         return false;
     Conditions conditions = conditions_of(warp->function, (Condition){instruction->guard, true}, true);
     for (unsigned at = 0; at < conditions.count; at++)
-        if (tests_thread_id(warp, conditions.items[at].operand, reaching_lanes(warp, instruction->block)))
+        if (tests_thread_id(warp, conditions.items[at].operand,
+                            lanes_reaching(warp->analysis, warp->index, instruction->block)))
             return true;
     return false;
-}
-
-LaneMask lanes_reaching(Analysis *analysis, uint32_t warp, BlockId block)
-{
-    return reaching_lanes(nth_warp(analysis, warp), block);
 }
 
 GuardVariation guard_variation(Analysis *analysis, const Instruction *instruction)
@@ -241,7 +217,7 @@ GuardVariation guard_variation(Analysis *analysis, const Instruction *instructio
         LaneValue guard = warp_operand(warp, instruction->guard, 1);
         if (!lanes_are_exact(guard))
             break;
-        LaneMask reaching = reaching_lanes(warp, instruction->block);
+        LaneMask reaching = lanes_reaching(warp->analysis, warp->index, instruction->block);
         LaneMask holding = reaching & lanes_where(guard);
         if (holding && holding != reaching)
             return (GuardVariation){VARIATION_WITHIN_WARP, index, holding};

@@ -37,4 +37,4 @@ typedef struct {
 GuardVariation guard_variation(Analysis *analysis, const Instruction *instruction);
 
 /* The lanes of one of the block's warps that no branch is known to keep from the basic block. */
-LaneMask lanes_reaching(Analysis *analysis, uint32_t warp, BlockId block);
+LaneMask lanes_reaching(Analysis *analysis, uint32_t index, BlockId asked);

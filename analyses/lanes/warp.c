@@ -2,6 +2,7 @@
    back edge pending, and is computed again until nothing changes. */
 #include "analyses/lanes/private.h"
 #include "analyses/occupancy/multiprocessor.h"
+#include "ir/dataflow.h"
 
 enum {
     CHANGES_BEFORE_WIDENING = 2,
@@ -119,27 +120,16 @@ static LaneValue compute(Warp *warp, ValueId id)
     return lanes;
 }
 
-static void mark_stale(Warp *warp, ValueId value)
-{
-    LaneFact *fact = fact_of(warp, value);
-    if (fact->is_computed && !fact->is_stale) {
-        fact->is_stale = true;
-        VECTOR_PUSH(warp->arena, warp->stale, value);
-    }
-}
-
 static void mark_readers_stale(Warp *warp, ValueId value)
 {
-    const Function *function = warp->function;
-    VECTOR_EACH (input, lists_at(function->uses, value)) {
-        uint32_t owner = function->input_owners.items[*input];
-        if (*input >= function->first_phi_input) {
-            mark_stale(warp, owner);
-            continue;
+    VECTOR_EACH (input, lists_at(warp->function->uses, value)) {
+        ValueRange results = input_results(warp->function, *input);
+        for (ValueId reader = results.begin; reader < results.end; reader++) {
+            LaneFact *fact = fact_of(warp, reader);
+            if (fact->is_computed && !fact->is_stale)
+                VECTOR_PUSH(warp->arena, warp->stale, reader);
+            fact->is_stale |= fact->is_computed;
         }
-        const Instruction *reader = &function->instructions.items[owner];
-        for (uint32_t at = 0; at < reader->value_count; at++)
-            mark_stale(warp, reader->first_value + at);
     }
 }
 
@@ -157,8 +147,7 @@ static void update(Warp *warp, ValueId value, bool may_have_readers)
         mark_readers_stale(warp, value);
 }
 
-/* Only a value that closes a cycle can have been read already. The search marked it stale when that happened.
- */
+/* Only a value that closes a cycle can have been read already. The search marked it stale then. */
 static void leave(Warp *warp, ValueId value)
 {
     bool closes_cycle = fact_of(warp, value)->is_stale;

@@ -41,6 +41,9 @@ static void visit_block(Dataflow *flow, BlockId id)
         visit(flow, function->instructions.count + *phi);
     for (InstructionId instruction = block->begin; instruction < block->end; instruction++)
         visit(flow, instruction);
+    /* In the first pass, only a phi with a back edge can be visited before something that it reads. */
+    if (is_loop_header(&function->loops, id) || function->loops.any_irreducible)
+        dataflow_revisit_phis(flow, id);
 }
 
 void dataflow_solve(Dataflow *flow)
@@ -66,12 +69,9 @@ void dataflow_revisit_input(Dataflow *flow, InputId input)
 
 void dataflow_changed(Dataflow *flow, ValueId value)
 {
-    IdSpan uses = lists_at(flow->function->uses, value);
-    /* In the first pass, only a phi can have been visited before what it reads. Phis' inputs come last. */
-    if (!flow->started && (!uses.count || VECTOR_LAST(uses) < flow->function->first_phi_input))
-        return;
-    VECTOR_EACH (input, uses)
-        dataflow_revisit_input(flow, *input);
+    if (flow->started)
+        VECTOR_EACH (input, lists_at(flow->function->uses, value))
+            dataflow_revisit_input(flow, *input);
 }
 
 void dataflow_revisit_instruction(Dataflow *flow, InstructionId instruction)

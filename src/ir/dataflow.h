@@ -5,6 +5,20 @@
 #include "base/bitset.h"
 #include "ir/function.h"
 
+typedef struct {
+    ValueId begin, end;
+} ValueRange;
+
+/* The values that are computed from an input: its phi, or its instruction's results. */
+static inline ValueRange input_results(const Function *function, InputId input)
+{
+    uint32_t owner = function->input_owners.items[input];
+    if (input >= function->first_phi_input)
+        return (ValueRange){owner, owner + 1};
+    const Instruction *reader = &function->instructions.items[owner];
+    return (ValueRange){reader->first_value, reader->first_value + reader->value_count};
+}
+
 typedef struct Dataflow Dataflow;
 
 /* Recomputes the facts of an instruction's values, or of a phi, and reports each that moved. */

@@ -32,16 +32,6 @@ static void take_apart(LaneValue value, bool by_lane, Bits *bits)
     bits->is_separable = !value.rows && !(bits->varying & bits->uncertain);
 }
 
-static LaneValue put_together(Arena *arena, const uint64_t *numbers, unsigned count, uint64_t open,
-                              unsigned bits)
-{
-    if (count == WARP_SIZE)
-        return lanes_from(arena, numbers, open, bits);
-    LaneValue value = lanes_constant(numbers[0], bits);
-    value.open = open & low_bits(bits);
-    return value;
-}
-
 static uint64_t choose(uint64_t condition, uint64_t set, uint64_t clear)
 {
     return clear ^ (condition & (set ^ clear));
@@ -76,22 +66,14 @@ typedef struct {
 static void try_setting(const Logic *logic, unsigned setting, uint64_t *restrict results)
 {
     const Bits *in = logic->operands;
-    uint64_t set[3] = {0};
-    uint64_t kept[3] = {0};
-    for (unsigned at = 0; at < logic->operand_count; at++) {
-        set[at] = setting >> at & 1 ? in[at].uncertain : 0;
-        kept[at] = ~in[at].uncertain;
+    for (unsigned lane = 0; lane < logic->lane_count; lane++) {
+        uint64_t a = choose(in[0].uncertain, entry(setting, 0), in[0].numbers[lane]);
+        uint64_t b = choose(in[1].uncertain, entry(setting, 1), in[1].numbers[lane]);
+        results[lane] = logic->operand_count == 2
+                            ? look_up_two(logic->table, a, b)
+                            : look_up_bits(logic->table, a, b,
+                                           choose(in[2].uncertain, entry(setting, 2), in[2].numbers[lane]));
     }
-    if (logic->operand_count == 2 && logic->lane_count == WARP_SIZE) {
-        EACH_LANE (lane)
-            results[lane] = look_up_two(logic->table, (in[0].numbers[lane] & kept[0]) | set[0],
-                                        (in[1].numbers[lane] & kept[1]) | set[1]);
-        return;
-    }
-    for (unsigned lane = 0; lane < logic->lane_count; lane++)
-        results[lane] = look_up_bits(
-            logic->table, (in[0].numbers[lane] & kept[0]) | set[0], (in[1].numbers[lane] & kept[1]) | set[1],
-            logic->operand_count == 3 ? (in[2].numbers[lane] & kept[2]) | set[2] : 0);
 }
 
 /* Each bit of the result must be known in every lane, or else be one function of uniform bits in them all. */
@@ -119,7 +101,7 @@ static LaneValue bit_by_bit(Arena *arena, const Logic *logic, unsigned bits)
         return lanes_unknown();
     for (unsigned lane = 0; uncertain && lane < count; lane++)
         known[lane] &= ~uncertain;
-    return put_together(arena, known, count, uncertain, bits);
+    return lanes_from(arena, known, count, uncertain, bits);
 }
 
 /* If only one operand is inexact and the function passes its uncertain bits through, U stays as it is. */
@@ -135,7 +117,7 @@ static LaneValue pass_through(Arena *arena, const Logic *logic, unsigned at, Lan
             return lanes_unknown();
         clear[lane] |= operand->numbers[lane] & operand->uncertain;
     }
-    LaneValue result = put_together(arena, clear, operand->count, value.open, value.bits);
+    LaneValue result = lanes_from(arena, clear, operand->count, value.open, value.bits);
     result.rows = value.rows;
     result.symbol = value.symbol;
     return result;
@@ -186,8 +168,8 @@ static LaneValue move_bits(Arena *arena, Bits *bits, unsigned from, unsigned to,
     for (unsigned lane = 0; lane < bits->count; lane++)
         bits->numbers[lane] =
             shifted(extended(bits->numbers[lane] & ~bits->uncertain, from, is_signed), amount, is_signed);
-    return put_together(arena, bits->numbers, bits->count,
-                        shifted(extended(bits->uncertain, from, is_signed), amount, is_signed), to);
+    return lanes_from(arena, bits->numbers, bits->count,
+                      shifted(extended(bits->uncertain, from, is_signed), amount, is_signed), to);
 }
 
 /* Extends and shifts the known part and U separately, which is right if their sum does not overflow. Lanes
@@ -206,7 +188,7 @@ static LaneValue move_parts(Arena *arena, LaneValue value, unsigned to, unsigned
     if (spread >> (value.bits - 2))
         return lanes_unknown();
     LaneValue moved =
-        put_together(arena, numbers, count, and_above(value.open) >> amount | ~(UINT64_MAX >> amount), to);
+        lanes_from(arena, numbers, count, and_above(value.open) >> amount | ~(UINT64_MAX >> amount), to);
     moved.rows = value.rows;
     return moved;
 }
@@ -252,7 +234,7 @@ LaneValue lanes_extend(Arena *arena, LaneValue value, unsigned bits, IntegerMode
         for (unsigned lane = 0; mode.is_signed && parts.any & sign_bit(value.bits) && lane < parts.count;
              lane++)
             parts.numbers[lane] = extended(parts.numbers[lane], value.bits, true);
-        LaneValue wide = put_together(arena, parts.numbers, parts.count, value.open, bits);
+        LaneValue wide = lanes_from(arena, parts.numbers, parts.count, value.open, bits);
         wide.rows = value.rows;
         return wide;
     }
@@ -273,7 +255,7 @@ LaneValue lanes_compare_equal(Arena *arena, LaneValue a, LaneValue b)
     for (unsigned lane = 0; lane < bits.count; lane++)
         may_be_zero |= bits.numbers[lane] = !(bits.numbers[lane] & ~bits.uncertain);
     if (!bits.uncertain || !may_be_zero)
-        return put_together(arena, bits.numbers, bits.count, 0, 1);
+        return lanes_from(arena, bits.numbers, bits.count, 0, 1);
     return lanes_are_uniform(difference) ? lanes_uniform(1, 1) : lanes_unknown();
 }
 
@@ -293,6 +275,6 @@ LaneValue lanes_compare_less(Arena *arena, LaneValue a, LaneValue b, bool is_sig
     uint64_t flip = is_signed ? sign_bit(a.bits) : 0;
     for (unsigned lane = 0; lane < left.count; lane++)
         left.numbers[lane] = ((left.numbers[lane] ^ flip) & ~high) < ((right.numbers[lane] ^ flip) & ~high);
-    LaneValue result = put_together(arena, left.numbers, left.count, 0, 1);
+    LaneValue result = lanes_from(arena, left.numbers, left.count, 0, 1);
     return !high ? result : result.offsets ? lanes_unknown() : lanes_uniform(1, 1);
 }

@@ -1,4 +1,5 @@
-/* Sums, products and choices of lane values. Offsets are shared, so adding something uniform copies nothing. */
+/* Sums, products and choices of lane values. Offsets are shared, so adding something uniform copies nothing.
+ */
 #include "values/lanes.h"
 
 static LaneValue with_offsets(Arena *arena, LaneValue value, const uint64_t offsets[WARP_SIZE])
@@ -10,14 +11,15 @@ static LaneValue with_offsets(Arena *arena, LaneValue value, const uint64_t offs
     return value;
 }
 
-LaneValue lanes_from(Arena *arena, const uint64_t numbers[WARP_SIZE], uint64_t open, unsigned bits)
+LaneValue lanes_from(Arena *arena, const uint64_t *numbers, unsigned count, uint64_t open, unsigned bits)
 {
-    uint64_t offsets[WARP_SIZE];
     uint64_t width = low_bits(bits);
+    LaneValue value = {numbers[0] & width, open & width, .state = LANES_KNOWN, .bits = bits};
+    if (count == 1)
+        return value;
+    uint64_t offsets[WARP_SIZE];
     EACH_LANE (lane)
         offsets[lane] = (numbers[lane] - numbers[0]) & width;
-    LaneValue value = lanes_constant(numbers[0], bits);
-    value.open = open & width;
     return with_offsets(arena, value, offsets);
 }
 
@@ -35,15 +37,11 @@ static bool same_bytes(const void *a, const void *b, size_t size)
     return a == b || (a && b && memcmp(a, b, size) == 0);
 }
 
-static bool same_offsets(LaneValue a, LaneValue b)
-{
-    return same_bytes(a.offsets, b.offsets, WARP_SIZE * sizeof *a.offsets);
-}
-
 bool lanes_equal(LaneValue a, LaneValue b)
 {
     return a.state == b.state && a.bits == b.bits && a.base == b.base && a.open == b.open &&
-           a.symbol == b.symbol && same_offsets(a, b) && same_bytes(a.rows, b.rows, WARP_SIZE);
+           a.symbol == b.symbol && same_bytes(a.offsets, b.offsets, WARP_SIZE * sizeof *a.offsets) &&
+           same_bytes(a.rows, b.rows, WARP_SIZE);
 }
 
 static bool share_unknown_part(LaneValue a, LaneValue b)
@@ -130,7 +128,8 @@ static LaneValue scaled(Arena *arena, LaneValue value, uint64_t factor, unsigned
 
 LaneValue lanes_scale(Arena *arena, LaneValue value, uint64_t factor)
 {
-    return lanes_are_known(value) ? scaled(arena, value, factor & low_bits(value.bits), value.bits) : lanes_unknown();
+    return lanes_are_known(value) ? scaled(arena, value, factor & low_bits(value.bits), value.bits)
+                                  : lanes_unknown();
 }
 
 LaneValue lanes_truncate(Arena *arena, LaneValue value, unsigned bits)
@@ -140,19 +139,13 @@ LaneValue lanes_truncate(Arena *arena, LaneValue value, unsigned bits)
     return !lanes_are_known(value) || value.bits == bits ? value : scaled(arena, value, 1, bits);
 }
 
-static LaneValue known_part(LaneValue value)
-{
-    return (LaneValue){
-        .base = value.base, .offsets = value.offsets, .state = LANES_KNOWN, .bits = value.bits};
-}
-
 LaneValue lanes_subtract(Arena *arena, LaneValue a, LaneValue b)
 {
-    if (!lanes_are_known(a) || !lanes_are_known(b))
-        return lanes_unknown();
-    bool cancels = share_unknown_part(a, b);
-    return lanes_add(arena, cancels ? known_part(a) : a,
-                     scaled(arena, cancels ? known_part(b) : b, UINT64_MAX, b.bits));
+    if (share_unknown_part(a, b)) {
+        a = (LaneValue){.base = a.base, .offsets = a.offsets, .state = a.state, .bits = a.bits};
+        b = (LaneValue){.base = b.base, .offsets = b.offsets, .state = b.state, .bits = b.bits};
+    }
+    return lanes_add(arena, a, lanes_scale(arena, b, UINT64_MAX));
 }
 
 static uint64_t possible_bits(LaneValue value)
@@ -184,17 +177,14 @@ LaneValue lanes_clamp(Arena *arena, LaneValue index)
         .rows = split_rows(arena, NULL, index.offsets), .state = LANES_CLAMPED, .bits = index.bits};
 }
 
-static LaneValue pitched_clamp(Arena *arena, LaneValue clamped, LaneValue pitch)
-{
-    LaneValue index = lanes_uniform(UINT64_MAX, clamped.bits);
-    index.rows = clamped.rows;
-    return lanes_are_uniform(pitch) && pitch.open ? pitched(arena, index, pitch) : lanes_unknown();
-}
-
 LaneValue lanes_multiply(Arena *arena, LaneValue a, LaneValue b)
 {
-    if (lanes_are_clamped(a) || lanes_are_clamped(b))
-        return lanes_are_clamped(a) ? pitched_clamp(arena, a, b) : pitched_clamp(arena, b, a);
+    if (lanes_are_clamped(a) || lanes_are_clamped(b)) {
+        LaneValue index = lanes_uniform(UINT64_MAX, a.bits);
+        index.rows = lanes_are_clamped(a) ? a.rows : b.rows;
+        LaneValue pitch = lanes_are_clamped(a) ? b : a;
+        return lanes_are_uniform(pitch) && pitch.open ? pitched(arena, index, pitch) : lanes_unknown();
+    }
     if (!lanes_are_known(a) || !lanes_are_known(b))
         return lanes_unknown();
     if (lanes_are_constant(a) || lanes_are_constant(b))
@@ -206,7 +196,7 @@ LaneValue lanes_multiply(Arena *arena, LaneValue a, LaneValue b)
     uint64_t products[WARP_SIZE];
     EACH_LANE (lane)
         products[lane] = lane_at(a, lane) * lane_at(b, lane);
-    return lanes_from(arena, products, 0, a.bits);
+    return lanes_from(arena, products, WARP_SIZE, 0, a.bits);
 }
 
 LaneValue lanes_scale_rows(Arena *arena, LaneValue value, double factor)
@@ -216,7 +206,7 @@ LaneValue lanes_scale_rows(Arena *arena, LaneValue value, double factor)
         int64_t within = sign_extended(lane_at(value, lane) - lane_at(value, value.rows[lane]), value.bits);
         numbers[lane] = (uint64_t)(int64_t)CLAMP((double)within * factor, -0x1p62, 0x1p62);
     }
-    LaneValue scaled = lanes_from(arena, numbers, UINT64_MAX, value.bits);
+    LaneValue scaled = lanes_from(arena, numbers, WARP_SIZE, UINT64_MAX, value.bits);
     scaled.rows = value.rows;
     return scaled;
 }
@@ -243,7 +233,7 @@ LaneValue lanes_either(Arena *arena, LaneValue a, LaneValue b, bool keeps_first_
     either.base = keeps_first_base ? a.base : a.base & ~and_above(a.base ^ b.base);
     either.open = bits_of_sum(a.open, (a.base - either.base) & width) |
                   bits_of_sum(b.open, (b.base - either.base) & width);
-    if (!same_offsets(a, b)) {
+    if (!same_bytes(a.offsets, b.offsets, WARP_SIZE * sizeof *a.offsets)) {
         either.open = and_above(either.open);
         if (!either.rows || !differ_by_row(a, b, either.rows, &either.open))
             return lanes_unknown();
@@ -276,7 +266,7 @@ LaneValue lanes_select(Arena *arena, LaneValue predicate, LaneValue a, LaneValue
     uint64_t chosen[WARP_SIZE];
     EACH_LANE (lane)
         chosen[lane] = lane_at(lane_at(predicate, lane) ? a : b, lane);
-    LaneValue selected = lanes_from(arena, chosen, a.open, a.bits);
+    LaneValue selected = lanes_from(arena, chosen, WARP_SIZE, a.open, a.bits);
     selected.rows = a.rows;
     selected.symbol = a.symbol;
     return selected;

@@ -1,8 +1,8 @@
 /* What is known of an integer or predicate in each lane of one warp, and arithmetic on that.
 
-   Lane i holds  base + offsets[i] + U  modulo 2^bits. The unknown part U is the same in every lane, and has no
-   bit outside `open`. If `open` is 0 the value is exact, and if there are no offsets it is a set of known bits.
-   After a product with a run-time pitch, U is the same only within each of several rows of lanes. */
+   Lane i holds  base + offsets[i] + U  modulo 2^bits. The unknown part U is the same in every lane, and has
+   no bit outside `open`. If `open` is 0 the value is exact, and if there are no offsets it is a set of known
+   bits. After a product with a run-time pitch, U is the same only within each of several rows of lanes. */
 #pragma once
 
 #include "base/arena.h"
@@ -12,8 +12,8 @@ typedef enum {
     LANES_PENDING, /* in a cycle that the solver has yet to go round */
     LANES_KNOWN,
     LANES_UNKNOWN,
-    /* An index that was clamped to run-time bounds. Only `rows` is known: it says which lanes differ while the
-       index is within them, which is enough for a product with a run-time pitch. */
+    /* An index that was clamped to run-time bounds. Only `rows` is known: it says which lanes differ while
+       the index is within them, which is enough for a product with a run-time pitch. */
     LANES_CLAMPED,
 } LaneState;
 
@@ -22,7 +22,7 @@ typedef struct {
     uint64_t open;
     const uint64_t *offsets; /* from lane 0; NULL if all are 0 */
     const uint8_t *rows;     /* for each lane, the first of its row; NULL if there is one row */
-    uint32_t symbol; /* a name for U, so that it can cancel; 0 if it has none */
+    uint32_t symbol;         /* a name for U, so that it can cancel; 0 if it has none */
     uint8_t state;           /* LaneState */
     uint8_t bits;
 } LaneValue;
@@ -107,7 +107,8 @@ static inline uint64_t lane_at(LaneValue value, unsigned lane)
 }
 
 /* The operands of these have one width, and none is pending. An unknown operand gives an unknown result. */
-LaneValue lanes_from(Arena *arena, const uint64_t numbers[WARP_SIZE], uint64_t open, unsigned bits);
+/* `count` is WARP_SIZE, or 1 if the first number stands for every lane. */
+LaneValue lanes_from(Arena *arena, const uint64_t *numbers, unsigned count, uint64_t open, unsigned bits);
 /* Gives lane_at() for every lane. */
 void lanes_expand(LaneValue value, uint64_t numbers[restrict WARP_SIZE]);
 bool lanes_equal(LaneValue a, LaneValue b);
@@ -116,7 +117,8 @@ LaneValue lanes_subtract(Arena *arena, LaneValue a, LaneValue b);
 LaneValue lanes_multiply(Arena *arena, LaneValue a, LaneValue b);
 LaneValue lanes_scale(Arena *arena, LaneValue value, uint64_t factor);
 LaneValue lanes_truncate(Arena *arena, LaneValue value, unsigned bits);
-/* One of the two, and the same one for the whole warp. Its base is the first's, or else the bits in common. */
+/* One of the two, and the same one for the whole warp. Its base is the first's, or else the bits in common.
+ */
 LaneValue lanes_either(Arena *arena, LaneValue a, LaneValue b, bool keeps_first_base);
 /* `a` in the lanes where the predicate holds, and `b` in the others. */
 LaneValue lanes_select(Arena *arena, LaneValue predicate, LaneValue a, LaneValue b);

@@ -1,5 +1,4 @@
-/* Each operation has a function for its exact result, and beside it any function for lane values. The second
-   need only cover what is not exact: where it gives up, the first is tried in each lane. */
+/* The functions that the rows of meanings.def call, and the code that those rows become. */
 #include "values/meaning.h"
 
 /* One thread's sources, with their upper bits clear. */
@@ -28,9 +27,15 @@ static bool is_signed(Type type)
     return type_table[type].class == CLASS_SIGNED;
 }
 
-static bool is_less(uint64_t a, uint64_t b, unsigned bits, bool as_signed)
+static uint64_t undefined(Numbers *in)
 {
-    return as_signed ? sign_extended(a, bits) < sign_extended(b, bits) : a < b;
+    in->is_undefined = true;
+    return 0;
+}
+
+static bool is_less(const Numbers *in, uint64_t a, uint64_t b)
+{
+    return in->is_signed ? sign_extended(a, in->bits) < sign_extended(b, in->bits) : a < b;
 }
 
 static LaneValue shifted_up(const Lanes *in, LaneValue value, uint64_t amount)
@@ -98,16 +103,6 @@ static LaneValue convert_address_lanes(const Lanes *in)
     return lanes_add(in->arena, in->sources[0], window);
 }
 
-static uint64_t choose(Numbers *in)
-{
-    return in->c ? in->a : in->b;
-}
-
-static LaneValue choose_lanes(const Lanes *in)
-{
-    return lanes_select(in->arena, in->sources[2], in->sources[0], in->sources[1]);
-}
-
 static LaneValue shuffle_lanes(const Lanes *in)
 {
     LaneValue value = in->sources[0];
@@ -126,40 +121,10 @@ static LaneValue shuffle_lanes(const Lanes *in)
         uint64_t wanted = lane_at(index, lane) & 0x1F & ~segment;
         numbers[lane] = lane_at(value, wanted <= last ? (lane & segment) | wanted : lane);
     }
-    return lanes_from(in->arena, numbers, value.open, value.bits);
+    return lanes_from(in->arena, numbers, WARP_SIZE, value.open, value.bits);
 }
 
 /* Arithmetic */
-
-static uint64_t add(Numbers *in)
-{
-    return in->a + in->b;
-}
-
-static LaneValue add_lanes(const Lanes *in)
-{
-    return lanes_add(in->arena, in->sources[0], in->sources[1]);
-}
-
-static uint64_t subtract(Numbers *in)
-{
-    return in->a - in->b;
-}
-
-static LaneValue subtract_lanes(const Lanes *in)
-{
-    return lanes_subtract(in->arena, in->sources[0], in->sources[1]);
-}
-
-static uint64_t negate(Numbers *in)
-{
-    return -in->a;
-}
-
-static LaneValue negate_lanes(const Lanes *in)
-{
-    return lanes_subtract(in->arena, lanes_constant(0, in->bits), in->sources[0]);
-}
 
 static unsigned product_bits(const Operation *operation)
 {
@@ -201,11 +166,10 @@ static uint64_t divide(Numbers *in)
 {
     uint64_t a = extended(in->a, in->bits, in->is_signed);
     uint64_t b = extended(in->b, in->bits, in->is_signed);
-    in->is_undefined = b == 0;
-    uint64_t quotient = -a; /* C leaves the least number divided by -1 undefined */
-    if (b && !(in->is_signed && b == UINT64_MAX))
-        quotient = in->is_signed ? (uint64_t)((int64_t)a / (int64_t)b) : a / b;
-    return in->operation->opcode == OP_REM ? a - quotient * b : quotient;
+    if (!b || !in->is_signed)
+        return b ? a / b : undefined(in);
+    /* C leaves the least number divided by -1 undefined. */
+    return b == UINT64_MAX ? -a : (uint64_t)((int64_t)a / (int64_t)b);
 }
 
 /* A division by a power of two is a shift, if the dividend is not negative. */
@@ -224,70 +188,21 @@ static LaneValue divide_lanes(const Lanes *in)
                                            : lanes_shift_right(in->arena, value, zeros, in->mode);
 }
 
-static uint64_t absolute(Numbers *in)
+static uint64_t rectified(const Numbers *in, uint64_t number)
 {
-    return is_less(in->a, 0, in->bits, in->is_signed) ? -in->a : in->a;
+    return has_modifier(in->operation, MOD_RELU) && is_less(in, number, 0) ? 0 : number;
 }
 
-static uint64_t min_or_max(Numbers *in)
-{
-    bool takes_first = is_less(in->a, in->b, in->bits, in->is_signed) == (in->operation->opcode == OP_MIN);
-    uint64_t result = takes_first ? in->a : in->b;
-    return has_modifier(in->operation, MOD_RELU) && is_less(result, 0, in->bits, in->is_signed) ? 0 : result;
-}
-
-/* Logic and comparison */
-
-static unsigned truth_table(Opcode opcode)
-{
-    return opcode == OP_AND ? TABLE_AND : opcode == OP_OR ? TABLE_OR : TABLE_XOR;
-}
-
-static uint64_t logic(Numbers *in)
-{
-    return look_up_bits(truth_table(in->operation->opcode), in->a, in->b, 0);
-}
-
-static LaneValue logic_lanes(const Lanes *in)
-{
-    return lanes_logic(in->arena, truth_table(in->operation->opcode), in->sources[0], in->sources[1]);
-}
-
-static uint64_t look_up(Numbers *in)
-{
-    return look_up_bits(in->d, in->a, in->b, in->c);
-}
-
-static LaneValue look_up_lanes(const Lanes *in)
-{
-    LaneValue table = in->sources[3];
-    return lanes_are_constant(table) ? lanes_look_up(in->arena, table.base & 0xFF, in->sources, 3)
-                                     : lanes_unknown();
-}
-
-static uint64_t invert(Numbers *in)
-{
-    return ~in->a;
-}
+/* Comparison */
 
 static LaneValue inverted(Arena *arena, LaneValue value)
 {
     return lanes_subtract(arena, lanes_constant(UINT64_MAX, value.bits), value);
 }
 
-static LaneValue invert_lanes(const Lanes *in)
-{
-    return inverted(in->arena, in->sources[0]);
-}
-
-static uint64_t is_zero(Numbers *in)
-{
-    return !in->a;
-}
-
 /* Every comparison is == or <, perhaps with its sources swapped and its result inverted. */
 typedef struct {
-    bool is_equality, is_signed, swaps, inverts;
+    bool swaps, inverts;
     unsigned table; /* which combines it with the third source */
 } Comparison;
 
@@ -301,11 +216,7 @@ static Comparison comparison_of(const Computation *computation)
     const Operation *operation = computation->operation;
     bool at_most = has_either(operation, MOD_LE, MOD_LS);
     bool is_negation = at_most || has_modifier(operation, MOD_NE) || has_either(operation, MOD_GE, MOD_HS);
-    return (Comparison){.is_equality = tests_equality(operation),
-                        .is_signed = is_signed(operation->types[0]) &&
-                                     !has_either(operation, MOD_LO, MOD_LS) &&
-                                     !has_either(operation, MOD_HI, MOD_HS),
-                        .swaps = at_most || has_either(operation, MOD_GT, MOD_HI),
+    return (Comparison){.swaps = at_most || has_either(operation, MOD_GT, MOD_HI),
                         .inverts = is_negation != (computation->result == 1),
                         .table = has_modifier(operation, MOD_AND)  ? TABLE_AND
                                  : has_modifier(operation, MOD_OR) ? TABLE_OR
@@ -317,7 +228,7 @@ static uint64_t compare(Numbers *in)
     Comparison test = comparison_of(in->computation);
     uint64_t a = test.swaps ? in->b : in->a;
     uint64_t b = test.swaps ? in->a : in->b;
-    bool holds = test.is_equality ? a == b : is_less(a, b, in->bits, test.is_signed);
+    bool holds = tests_equality(in->operation) ? a == b : is_less(in, a, b);
     return look_up_bits(test.table, holds != test.inverts, in->c, 0);
 }
 
@@ -326,19 +237,14 @@ static LaneValue compare_lanes(const Lanes *in)
     Comparison test = comparison_of(in->computation);
     LaneValue a = in->sources[test.swaps];
     LaneValue b = in->sources[!test.swaps];
-    LaneValue holds = test.is_equality ? lanes_compare_equal(in->arena, a, b)
-                                       : lanes_compare_less(in->arena, a, b, test.is_signed);
+    LaneValue holds = tests_equality(in->operation) ? lanes_compare_equal(in->arena, a, b)
+                                                    : lanes_compare_less(in->arena, a, b, in->mode.is_signed);
     holds = test.inverts ? inverted(in->arena, holds) : holds;
     return in->computation->source_count < 3 ? holds
                                              : lanes_logic(in->arena, test.table, holds, in->sources[2]);
 }
 
 /* Shifts and fields */
-
-static uint64_t shift_left(Numbers *in)
-{
-    return in->b < in->bits ? in->a << in->b : 0;
-}
 
 static LaneValue shift_left_lanes(const Lanes *in)
 {
@@ -349,18 +255,11 @@ static LaneValue shift_left_lanes(const Lanes *in)
                        : shifted_up(in, in->sources[0], amount.base);
 }
 
-static uint64_t shift_right(Numbers *in)
+static uint64_t shift_right(const Numbers *in, uint64_t amount)
 {
     if (in->is_signed)
-        return (uint64_t)(sign_extended(in->a, in->bits) >> MIN(in->b, 63));
-    return in->b < in->bits ? in->a >> in->b : 0;
-}
-
-static LaneValue shift_right_lanes(const Lanes *in)
-{
-    LaneValue amount = in->sources[1];
-    return lanes_are_constant(amount) ? lanes_shift_right(in->arena, in->sources[0], amount.base, in->mode)
-                                      : lanes_unknown();
+        return (uint64_t)(sign_extended(in->a, in->bits) >> MIN(amount, 63));
+    return amount < in->bits ? in->a >> amount : 0;
 }
 
 static uint64_t funnel_shift(Numbers *in)
@@ -373,8 +272,7 @@ static uint64_t funnel_shift(Numbers *in)
 static uint64_t extract_field(Numbers *in)
 {
     unsigned length = in->c & 0xFF;
-    in->b &= 0xFF;
-    return length ? extended(shift_right(in), MIN(length, 64), in->is_signed) : 0;
+    return length ? extended(shift_right(in, in->b & 0xFF), MIN(length, 64), in->is_signed) : 0;
 }
 
 static LaneValue extract_field_lanes(const Lanes *in)
@@ -440,16 +338,6 @@ static LaneValue permute_lanes(const Lanes *in)
     return whole;
 }
 
-static uint64_t count_ones(Numbers *in)
-{
-    return __builtin_popcountll(in->a);
-}
-
-static uint64_t count_leading_zeros(Numbers *in)
-{
-    return in->a ? __builtin_clzll(in->a) - (64 - in->bits) : in->bits;
-}
-
 static uint64_t reverse(Numbers *in)
 {
     uint64_t result = 0;
@@ -460,66 +348,30 @@ static uint64_t reverse(Numbers *in)
 
 /* The table */
 
-typedef enum {
-    NOT_LINEAR,
-    LINEAR_SUM, /* of one source or two */
-    LINEAR_CONVERSION,
-    LINEAR_DIFFERENCE,
-    LINEAR_NEGATION,
-    LINEAR_INVERSION,
-    LINEAR_PRODUCT, /* plus any third source */
-    LINEAR_SHIFT,
-} Linearity;
-
 typedef struct {
-    /* A letter for each source that it needs. Its width is that of the first type for t, of the second type
-       for u and of the product for w; it is 32 for n and 1 for p. */
     char sources[MOST_SOURCES + 1];
-    uint64_t (*exact)(Numbers *in);
-    LaneValue (*lanes)(const Lanes *in);
     PointerRule pointer;
-    Linearity linearity;
+    struct {
+        uint8_t scaled, multiplier, added; /* 0 if there is none */
+        bool is_shift, is_negated, converts;
+    } linear;
 } Meaning;
 
-#define MEANING(id, letters, number, values, rule, linear) \
-    [OP_##id] = {letters, number, values, POINTER_##rule, linear}
+#define GIVE_UP lanes_unknown()
+#define LINEAR(...) \
+    {               \
+        __VA_ARGS__ \
+    }
+#define NOT_LINEAR \
+    {              \
+        0          \
+    }
+#define MINUS_ONE UINT8_MAX
 
 static const Meaning meanings[OPCODE_COUNT] = {
-    MEANING(MOV, "t", move, move_lanes, COPIED, LINEAR_SUM),
-    MEANING(CVT, "u", convert, convert_lanes, COPIED, LINEAR_CONVERSION),
-    MEANING(CVTA, "t", NULL, convert_address_lanes, CONVERTED, LINEAR_CONVERSION),
-    MEANING(MAPA, "", NULL, NULL, COPIED, NOT_LINEAR),
-    MEANING(SELP, "ttp", choose, choose_lanes, CHOSEN, NOT_LINEAR),
-    MEANING(SLCT, "", NULL, NULL, CHOSEN, NOT_LINEAR),
-    MEANING(SHFL, "ttt", NULL, shuffle_lanes, COPIED, NOT_LINEAR),
-    MEANING(ADD, "tt", add, add_lanes, ADDED, LINEAR_SUM),
-    MEANING(SUB, "tt", subtract, subtract_lanes, SUBTRACTED, LINEAR_DIFFERENCE),
-    MEANING(NEG, "t", negate, negate_lanes, NEVER, LINEAR_NEGATION),
-    MEANING(MUL, "tt", multiply, multiply_lanes, NEVER, LINEAR_PRODUCT),
-    MEANING(MAD, "ttw", multiply, multiply_lanes, INDEXED, LINEAR_PRODUCT),
-    MEANING(MUL24, "tt", multiply_24, NULL, NEVER, NOT_LINEAR),
-    MEANING(MAD24, "ttt", multiply_24, NULL, INDEXED, NOT_LINEAR),
-    MEANING(DIV, "tt", divide, divide_lanes, NEVER, NOT_LINEAR),
-    MEANING(REM, "tt", divide, divide_lanes, NEVER, NOT_LINEAR),
-    MEANING(ABS, "t", absolute, NULL, UNKNOWN, NOT_LINEAR),
-    MEANING(MIN, "tt", min_or_max, NULL, CHOSEN, NOT_LINEAR),
-    MEANING(MAX, "tt", min_or_max, NULL, CHOSEN, NOT_LINEAR),
-    MEANING(AND, "tt", logic, logic_lanes, MASKED, NOT_LINEAR),
-    MEANING(OR, "tt", logic, logic_lanes, BITS_ADDED, NOT_LINEAR),
-    MEANING(XOR, "tt", logic, logic_lanes, BITS_ADDED, NOT_LINEAR),
-    MEANING(LOP3, "tttt", look_up, look_up_lanes, UNKNOWN, NOT_LINEAR),
-    MEANING(NOT, "t", invert, invert_lanes, NEVER, LINEAR_INVERSION),
-    MEANING(CNOT, "t", is_zero, NULL, UNKNOWN, NOT_LINEAR),
-    MEANING(SETP, "tt", compare, compare_lanes, UNKNOWN, NOT_LINEAR),
-    MEANING(SHL, "tn", shift_left, shift_left_lanes, NEVER, LINEAR_SHIFT),
-    MEANING(SHR, "tn", shift_right, shift_right_lanes, NEVER, NOT_LINEAR),
-    MEANING(SHF, "ttn", funnel_shift, NULL, UNKNOWN, NOT_LINEAR),
-    MEANING(BFE, "tnn", extract_field, extract_field_lanes, NEVER, NOT_LINEAR),
-    MEANING(BFI, "ttnn", insert_field, insert_field_lanes, UNKNOWN, NOT_LINEAR),
-    MEANING(PRMT, "ttt", permute, permute_lanes, UNKNOWN, NOT_LINEAR),
-    MEANING(POPC, "t", count_ones, NULL, UNKNOWN, NOT_LINEAR),
-    MEANING(CLZ, "t", count_leading_zeros, NULL, UNKNOWN, NOT_LINEAR),
-    MEANING(BREV, "t", reverse, NULL, UNKNOWN, NOT_LINEAR),
+#define MEANING(id, letters, exact, lanes, rule, form) [OP_##id] = {letters, POINTER_##rule, form},
+#include "values/meanings.def"
+#undef MEANING
 };
 
 bool has_meaning(const Operation *operation)
@@ -591,65 +443,87 @@ unsigned source_bits(const Computation *computation, unsigned index)
     return letter == 'w' ? product_bits(operation) : letter == 'p' || !letter ? 1 : bits;
 }
 
+static uint64_t exact_result(Numbers *in, uint64_t a, uint64_t b, uint64_t c, uint64_t d)
+{
+    switch (in->operation->opcode) {
+#define MEANING(id, letters, exact, lanes, rule, form) \
+    case OP_##id:                                      \
+        return exact;
+#include "values/meanings.def"
+#undef MEANING
+    default:
+        return undefined(in);
+    }
+}
+
+static LaneValue lanes_result(const Lanes *in, Arena *arena, const LaneValue *a, const LaneValue *b,
+                              const LaneValue *c, const LaneValue *d)
+{
+    switch (in->operation->opcode) {
+#define MEANING(id, letters, exact, lanes, rule, form) \
+    case OP_##id:                                      \
+        return lanes;
+#include "values/meanings.def"
+#undef MEANING
+    default:
+        return GIVE_UP;
+    }
+}
+
 bool compute_number(const Computation *computation, const uint64_t sources[MOST_SOURCES], uint64_t *result)
 {
-    const Operation *operation = computation->operation;
+    Type type = computation->operation->types[0];
     Numbers in = {computation,
-                  operation,
-                  type_bits(operation->types[0]),
-                  is_signed(operation->types[0]),
+                  computation->operation,
+                  type_bits(type),
+                  is_signed(type),
                   sources[0],
                   sources[1],
                   sources[2],
                   sources[3],
                   false};
-    if (!meanings[operation->opcode].exact)
-        return false;
-    *result = meanings[operation->opcode].exact(&in) & low_bits(computation->result_bits);
+    *result = exact_result(&in, in.a, in.b, in.c, in.d) & low_bits(computation->result_bits);
     return !in.is_undefined;
 }
 
-void compute_numbers(const Computation *computation, const LaneNumbers sources[], LaneNumbers *result)
+void compute_numbers(const Computation *computation, const LaneNumbers *sources, LaneNumbers *result)
 {
-    LaneMask known = ALL_LANES;
-    for (unsigned at = 0; at < computation->source_count; at++)
-        known &= sources[at].known;
-    for (LaneMask rest = known; rest; rest &= rest - 1) {
+    for (LaneMask rest = result->known; rest; rest &= rest - 1) {
         unsigned lane = __builtin_ctz(rest);
         uint64_t numbers[MOST_SOURCES] = {0};
-        for (unsigned at = 0; at < computation->source_count; at++)
+        bool is_known = true;
+        for (unsigned at = 0; at < computation->source_count; at++) {
+            is_known &= sources[at].known >> lane & 1;
             numbers[at] = sources[at].numbers[lane];
-        if (!compute_number(computation, numbers, &result->numbers[lane]))
-            known &= ~((LaneMask)1 << lane);
+        }
+        if (!is_known || !compute_number(computation, numbers, &result->numbers[lane]))
+            result->known &= ~((LaneMask)1 << lane);
     }
-    result->known = known;
 }
 
 static LaneValue exact_lanes(Arena *arena, const Computation *computation, const LaneValue sources[])
 {
-    unsigned lane_count = 1; /* the first lane stands for all if no source differs by lane */
+    unsigned count = 1;
     for (unsigned at = 0; at < computation->source_count; at++) {
         if (!lanes_are_exact(sources[at]))
             return lanes_unknown();
-        lane_count = sources[at].offsets ? WARP_SIZE : lane_count;
+        count = sources[at].offsets ? WARP_SIZE : count;
     }
-    uint64_t results[WARP_SIZE];
-    for (unsigned lane = 0; lane < lane_count; lane++) {
-        uint64_t numbers[MOST_SOURCES] = {0};
-        for (unsigned at = 0; at < computation->source_count; at++)
-            numbers[at] = lane_at(sources[at], lane);
-        if (!compute_number(computation, numbers, &results[lane]))
-            return lanes_unknown();
-    }
-    return lane_count == 1 ? lanes_constant(results[0], computation->result_bits)
-                           : lanes_from(arena, results, 0, computation->result_bits);
+    LaneNumbers numbers[MOST_SOURCES] = {
+        {.known = ALL_LANES}, {.known = ALL_LANES}, {.known = ALL_LANES}, {.known = ALL_LANES}};
+    for (unsigned at = 0; at < computation->source_count; at++)
+        lanes_expand(sources[at], numbers[at].numbers);
+    LaneNumbers result = {.known = (LaneMask)low_bits(count)};
+    compute_numbers(computation, numbers, &result);
+    return result.known == low_bits(count)
+               ? lanes_from(arena, result.numbers, count, 0, computation->result_bits)
+               : lanes_unknown();
 }
 
 LaneValue compute_lanes(Arena *arena, const Computation *computation, const LaneValue sources[],
                         unsigned assumptions)
 {
     const Operation *operation = computation->operation;
-    const Meaning *meaning = &meanings[operation->opcode];
     Type type = operation->types[0];
     Lanes in = {computation,
                 operation,
@@ -658,32 +532,33 @@ LaneValue compute_lanes(Arena *arena, const Computation *computation, const Lane
                 sources,
                 assumptions,
                 arena};
-    LaneValue result = meaning->lanes ? meaning->lanes(&in) : lanes_unknown();
+    LaneValue result = lanes_result(&in, arena, sources, sources + 1, sources + 2, sources + 3);
     return result.state == LANES_UNKNOWN ? exact_lanes(arena, computation, sources) : result;
+}
+
+static const Operand *operand_in(const Instruction *instruction, unsigned position)
+{
+    static const Operand minus_one = {.kind = OPERAND_INTEGER, .value = -1};
+    return position == MINUS_ONE ? &minus_one
+           : position            ? operands_at(instruction->operands, position)
+                                 : NULL;
 }
 
 bool linear_form(const Instruction *instruction, LinearForm *form)
 {
-    static const Operand minus_one = {.kind = OPERAND_INTEGER, .value = -1};
     const Operation *operation = instruction->operation;
-    Linearity linearity = meanings[operation->opcode].linearity;
-    if (!linearity || !has_meaning(operation) || has_modifier(operation, MOD_HI) || instruction->guard ||
-        instruction->value_count != 1 || instruction->operands.begin->nested)
+    const Meaning *row = &meanings[operation->opcode];
+    if (!row->linear.scaled || !has_meaning(operation) || has_modifier(operation, MOD_HI) ||
+        instruction->guard || instruction->value_count != 1 || instruction->operands.begin->nested)
         return false;
-    const Operand *a = operands_at(instruction->operands, 1);
-    const Operand *b = operands_at(instruction->operands, 2);
-    *form = (LinearForm){
-        .scaled = linearity == LINEAR_DIFFERENCE ? b : a,
-        .bits = MIN(type_bits(operation->types[0]), type_bits(operation->types[operation->type_count - 1])),
-        .is_shift = linearity == LINEAR_SHIFT,
-        .is_negated = linearity >= LINEAR_DIFFERENCE && linearity <= LINEAR_INVERSION,
-        .converts = linearity == LINEAR_CONVERSION || has_modifier(operation, MOD_WIDE)};
-    if (linearity == LINEAR_PRODUCT || linearity == LINEAR_SHIFT) {
-        form->multiplier = b;
-        form->added = operands_at(instruction->operands, 3);
-    } else {
-        form->added = linearity == LINEAR_DIFFERENCE ? a : linearity == LINEAR_INVERSION ? &minus_one : b;
-    }
+    *form =
+        (LinearForm){operand_in(instruction, row->linear.scaled),
+                     operand_in(instruction, row->linear.multiplier),
+                     operand_in(instruction, row->linear.added),
+                     MIN(type_bits(operation->types[0]), type_bits(operation->types[row->sources[0] == 'u'])),
+                     row->linear.is_shift,
+                     row->linear.is_negated,
+                     row->linear.converts || has_modifier(operation, MOD_WIDE)};
     return form->scaled && !form->scaled->nested;
 }
 

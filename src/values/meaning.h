@@ -1,6 +1,5 @@
-/* The meaning of each integer and predicate operation. meaning.c has one row for each opcode, which gives its
-   exact result and, where that helps, its result on lane values, its linear form and its rule for pointers.
-   tests/unit/test_values.c holds the results to those of a real GPU. */
+/* The meaning of each integer and predicate operation. meanings.def has one row for each opcode. It gives
+   the exact result and, where useful, the result on lane values, a linear form and a rule for pointers. */
 #pragma once
 
 #include "ir/function.h"
@@ -15,7 +14,7 @@ typedef struct {
     const Operation *operation;
     const Operand *sources[MOST_SOURCES]; /* those of a mov that packs are its parts */
     unsigned source_count;
-    unsigned result, result_count; /* a setp may have two results, and a mov that unpacks has one for each part */
+    unsigned result, result_count; /* a setp may have two, and a mov that unpacks has one for each part */
     unsigned result_bits;          /* of its register, which may be wider than the operation's type */
 } Computation;
 
@@ -44,13 +43,13 @@ typedef struct {
     LaneMask known;
 } LaneNumbers;
 
-/* The result in each lane in which all the sources are known and it is defined. */
-void compute_numbers(const Computation *computation, const LaneNumbers sources[], LaneNumbers *result);
+/* Computes the lanes that `result->known` names, and takes out those that are undefined or lack a source. */
+void compute_numbers(const Computation *computation, const LaneNumbers *sources, LaneNumbers *result);
 
 /* What a model takes for granted, and a proof may not. */
 typedef enum {
-    ASSUME_NO_OVERFLOW = 1 << 0,     /* the unknown part of an index does not overflow it or make it negative */
-    ASSUME_ALL_ACTIVE = 1 << 1,      /* the lane that a shuffle reads is active */
+    ASSUME_NO_OVERFLOW = 1 << 0, /* the unknown part of an index does not overflow it or make it negative */
+    ASSUME_ALL_ACTIVE = 1 << 1,  /* the lane that a shuffle reads is active */
     ASSUME_ALIGNED_WINDOWS = 1 << 2, /* a cvta changes only the high bits, and none of a global address */
 } Assumption;
 

@@ -1,5 +1,4 @@
-/* Arithmetic is applied to every pair of the kinds that its sources may have, so more kinds never give fewer.
- */
+/* Arithmetic is applied to every pair of its sources' kinds, so more kinds never give fewer. */
 #include "values/pointer.h"
 
 enum {
@@ -128,8 +127,7 @@ static bool spares_base(const Operation *operation, const Pointer sources[], Poi
            (rule == POINTER_MASKED ? ~number : number) < variable_alignment(result.base->declaration);
 }
 
-/* The offset is the operation's exact result on the offsets, if it passes on the one base that it is given.
- */
+/* If the operation passes on the one base that it is given, the offset is its result on the offsets. */
 Pointer compute_pointer(const Function *function, ValueId value, const Pointer sources[MOST_SOURCES])
 {
     const Operation *operation = value_writer(function, value)->operation;

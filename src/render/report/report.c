@@ -31,7 +31,9 @@ ResultParts report_parts(const ReportOptions *options)
     bool may_detail = options->detail || (options->detail_if_alone && options->format == OUTPUT_TEXT);
     if (may_detail && options->format != OUTPUT_CSV)
         return PART_ALL_METRICS | PART_SITES;
-    return is_for_people(options) ? overview_parts(options->sort) : PART_ALL_METRICS | PART_TRAFFIC;
+    if (is_for_people(options))
+        return overview_parts(options->sort);
+    return PART_ALL_METRICS | (options->format == OUTPUT_CSV && !options->detail ? 0 : PART_TRAFFIC);
 }
 
 static double badness(const FunctionResult *function, const MetricInfo *sort)
