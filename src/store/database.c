@@ -24,7 +24,7 @@ bool database_fail_as_locked(Database *database)
                          database->wait_seconds);
 }
 
-bool database_fail_as_sqlite_says(Database *database)
+static bool fail_as_sqlite_says(Database *database)
 {
     int code = sqlite3_errcode(database->handle);
     int system_error = sqlite3_system_errno(database->handle);
@@ -36,19 +36,15 @@ bool database_fail_as_sqlite_says(Database *database)
     return database_fail(database, "%s", message);
 }
 
-bool database_wait(Database *database, int attempts)
+int database_wait(void *context, int attempts)
 {
+    Database *database = context;
     if (attempts == 0)
         database->wait_began = g_get_monotonic_time();
     if ((double)(g_get_monotonic_time() - database->wait_began) >= database->wait_seconds * G_USEC_PER_SEC)
         return false;
     g_usleep(LOCK_POLL_MICROSECONDS);
     return true;
-}
-
-static int wait_for_lock(void *database, int attempts)
-{
-    return database_wait(database, attempts);
 }
 
 static void finalize(void *statement)
@@ -64,8 +60,8 @@ bool database_open(Database *database, const char *path, int flags, double wait_
     database->wait_seconds = wait_seconds;
     if (sqlite3_open_v2(plain, &database->handle, flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI, NULL) !=
         SQLITE_OK)
-        return database_fail_as_sqlite_says(database);
-    sqlite3_busy_handler(database->handle, wait_for_lock, database);
+        return fail_as_sqlite_says(database);
+    sqlite3_busy_handler(database->handle, database_wait, database);
     return true;
 }
 
@@ -84,11 +80,11 @@ void database_close(Database *database)
 bool database_script(Database *database, const char *sql)
 {
     if (!database->error && sqlite3_exec(database->handle, sql, NULL, NULL, NULL) != SQLITE_OK)
-        database_fail_as_sqlite_says(database);
+        fail_as_sqlite_says(database);
     return !database->error;
 }
 
-sqlite3_stmt *database_statement(Database *database, const char *sql)
+static sqlite3_stmt *prepare(Database *database, const char *sql)
 {
     if (database->error)
         return NULL;
@@ -99,18 +95,8 @@ sqlite3_stmt *database_statement(Database *database, const char *sql)
         SQLITE_OK)
         g_hash_table_insert(database->statements, (void *)sql, statement);
     else
-        database_fail_as_sqlite_says(database);
+        fail_as_sqlite_says(database);
     return statement;
-}
-
-int64_t database_step(Database *database, sqlite3_stmt *statement)
-{
-    int status = sqlite3_step(statement);
-    int64_t first = status == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
-    if (status != SQLITE_ROW && status != SQLITE_DONE)
-        database_fail_as_sqlite_says(database);
-    sqlite3_reset(statement);
-    return first;
 }
 
 static int bind_text(sqlite3_stmt *statement, int position, Text text)
@@ -139,24 +125,24 @@ static int bind(sqlite3_stmt *statement, int position, SqlValue value)
 
 Rows database_rows(Database *database, const char *sql, const SqlValue *arguments, size_t count)
 {
-    sqlite3_stmt *statement = database_statement(database, sql);
+    sqlite3_stmt *statement = prepare(database, sql);
     for (size_t i = 0; i < count && !database->error; i++)
         if (bind(statement, (int)i + 1, arguments[i]) != SQLITE_OK)
-            database_fail_as_sqlite_says(database);
+            fail_as_sqlite_says(database);
     return (Rows){database, database->error ? NULL : statement};
 }
 
 int64_t database_run(Database *database, const char *sql, const SqlValue *arguments, size_t count)
 {
-    sqlite3_stmt *statement = database_rows(database, sql, arguments, count).statement;
-    return statement ? database_step(database, statement) : 0;
+    g_auto(Rows) row = database_rows(database, sql, arguments, count);
+    return row_next(&row) ? row_integer(&row, 0) : 0;
 }
 
 bool row_next(Rows *rows)
 {
     int status = rows->statement && !rows->database->error ? sqlite3_step(rows->statement) : SQLITE_DONE;
     if (status != SQLITE_ROW && status != SQLITE_DONE)
-        database_fail_as_sqlite_says(rows->database);
+        fail_as_sqlite_says(rows->database);
     return status == SQLITE_ROW;
 }
 
@@ -201,9 +187,9 @@ bool database_enter_write_ahead(Database *database)
     do
         status = sqlite3_exec(database->handle, "PRAGMA journal_mode = WAL", NULL, NULL, NULL);
     while (status == SQLITE_BUSY && database_wait(database, attempts++));
-    sqlite3_busy_handler(database->handle, wait_for_lock, database);
+    sqlite3_busy_handler(database->handle, database_wait, database);
     database->in_write_ahead |= status == SQLITE_OK;
-    return status == SQLITE_OK || database_fail_as_sqlite_says(database);
+    return status == SQLITE_OK || fail_as_sqlite_says(database);
 }
 
 void database_leave_write_ahead(Database *database)

@@ -71,24 +71,18 @@ void database_close(Database *database);
 
 /* These record a failure, unless there is one already, and return false. */
 bool database_fail(Database *database, const char *format, ...) G_GNUC_PRINTF(2, 3);
-bool database_fail_as_sqlite_says(Database *database);
 bool database_fail_as_locked(Database *database);
 
 /* Sleeps briefly before another attempt to take a lock. Returns false once `wait_seconds` have passed. */
-bool database_wait(Database *database, int attempts);
+int database_wait(void *database, int attempts);
 
 /* Runs any number of statements that take no arguments. */
 bool database_script(Database *database, const char *sql);
 
-/* Prepares a statement, or returns NULL. Statements are cached by the address of their SQL, so SQL that is
-   not a constant may be freed only after database_forget_statements(). */
-sqlite3_stmt *database_statement(Database *database, const char *sql);
+/* Prepared statements are cached by the address of their SQL. Call this before freeing SQL that was run. */
 void database_forget_statements(Database *database);
 
-/* Runs a statement whose arguments are bound, up to its first row. Returns that row's first column, or 0. */
-int64_t database_step(Database *database, sqlite3_stmt *statement);
-
-/* Prepares a statement, binds the arguments, and calls database_step(). */
+/* Runs a statement up to its first row. Returns that row's first column, or 0. */
 int64_t database_run(Database *database, const char *sql, const SqlValue *arguments, size_t count);
 
 #define DATABASE_RUN(database, sql, ...)                   \
@@ -101,7 +95,8 @@ typedef struct {
     sqlite3_stmt *statement; /* NULL after a failure */
 } Rows;
 
-/* Text and bytes among the arguments must last until the rows are ended. */
+/* Arguments that are not given keep their last values. Text and bytes among the arguments must last until the
+ * rows are ended. */
 Rows database_rows(Database *database, const char *sql, const SqlValue *arguments, size_t count);
 
 #define DATABASE_ROWS(database, sql, ...)                   \

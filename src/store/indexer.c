@@ -109,7 +109,7 @@ static void store_file(Indexer *indexer, PendingFile *file)
         fill_in_content(indexer->store, reading);
     if (!needs_reading(indexer, file))
         return;
-    FileChange change = readings_add(indexer->store, reading);
+    FileChange change = readings_add(indexer->store, reading, false);
     indexer->totals.files[change] += change == FILE_REPLACED || change == FILE_DROPPED || reading->units;
 }
 
@@ -122,15 +122,18 @@ static void store_finished_files(Indexer *indexer)
          (file = g_queue_peek_head(&indexer->files)) && file != indexer->current && !file->pending_units;) {
         store_file(indexer, file);
         free_file(g_queue_pop_head(&indexer->files));
+        store_commit_if_due(indexer->store);
     }
 }
 
+/* An analysis gets its key only once it is complete, so an interrupted one is never reused. */
 static void end_units_before(Indexer *indexer, uint64_t number)
 {
     for (PendingUnit *unit; (unit = g_queue_peek_head(&indexer->units)) && unit->number < number;) {
         int64_t analysis = unit->file->reading.placements.items[unit->placement].analysis;
         if (analysis)
-            rows_end_analysis(indexer->store, analysis, unit->key);
+            DATABASE_RUN(&indexer->store->database, "UPDATE analysis SET key = ? WHERE id = ?",
+                         sql_digest(&unit->key), sql_integer(analysis));
         store_commit_if_due(indexer->store);
         unit->file->pending_units--;
         g_queue_pop_head(&indexer->units);
@@ -276,7 +279,9 @@ static FilterVerdict decide(ModuleFilter *filter, const InputUnit *unit, uint64_
         return FILTER_ASK_AGAIN;
 
     int64_t ordinal = count_unit(indexer->current, unit, sample, content);
-    int64_t known = has_key ? rows_find_analysis(indexer->store, key, analyser_identity) : 0;
+    int64_t known =
+        DATABASE_RUN(&indexer->store->database, "SELECT id FROM analysis WHERE key = ? AND analyser = ?",
+                     sql_digest(&key), sql_string(analyser_identity));
     if (is_ours)
         place_unit(indexer->current, unit, ordinal, known);
     indexer->totals.reused += known != 0;
@@ -299,9 +304,13 @@ static void add_module(Indexer *indexer, PendingUnit *unit, const ModuleResult *
 {
     PendingFile *file = unit->file;
     int64_t *analysis = &file->reading.placements.items[unit->placement].analysis;
+    BlockShape block = indexer->pipeline->launch.block;
     if (!*analysis)
-        *analysis = rows_begin_analysis(indexer->store, analyser_identity, indexer->pipeline->launch.block,
-                                        unit->recorded_options);
+        *analysis = DATABASE_INSERT(&indexer->store->database,
+                                    "INSERT INTO analysis (analyser, block_x, block_y, block_z, "
+                                    "recorded_options) VALUES (?, ?, ?, ?, ?)",
+                                    sql_string(analyser_identity), sql_nonzero(block.x), sql_nonzero(block.y),
+                                    sql_nonzero(block.z), sql_string(unit->recorded_options));
     rows_add_module(indexer->store, *analysis, module);
     file->has_result = true;
     /* A unit with an error is analysed in every run, since the error may pass and must be reported again. */
@@ -397,6 +406,7 @@ static void drop_files(Indexer *indexer, const char *folder, bool (*test)(const 
         if (g_hash_table_contains(indexer->visited, *path) || !test(indexer, *path))
             continue;
         FileChange change = readings_add_absence(indexer->store, indexer->options.label, *path, &filters);
+        store_commit_if_due(indexer->store);
         indexer->totals.files[change] += change == FILE_DROPPED || change == FILE_REPLACED;
     }
 }

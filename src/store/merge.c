@@ -160,7 +160,8 @@ static void import_readings(Store *store, StringVector statements, size_t change
         Reading reading = reading_of_row(&arena, &row);
         import_placements(&store->database, statements, &arena, &reading);
         follow_moved_file(store, &reading);
-        FileChange change = readings_merge(store, &reading);
+        FileChange change = readings_add(store, &reading, true);
+        store_commit_if_due(store);
         changes[change] += reading.placements.count || change == FILE_DROPPED || change == FILE_REPLACED;
     }
 }

@@ -192,8 +192,6 @@ void follow_moved_file(Store *store, Reading *reading)
         return;
     if (!store->known_files)
         store->known_files = read_known_files(store);
-    if (!g_hash_table_size(store->known_files))
-        return;
     const char *other = find_by_link(store->known_files, reading);
     other = other ? other : find_by_content(store->known_files, reading, reading->content);
     other = other ? other : find_by_content(store->known_files, reading, reading->version);

@@ -23,14 +23,6 @@ const char *named_query_sql(const char *name)
     return NULL;
 }
 
-bool is_named_query(const char *sql)
-{
-    VECTOR_EACH (file, schema_queries)
-        if (text_is(file->content, sql))
-            return true;
-    return false;
-}
-
 /* `line` starts at the name. It is split in place. */
 static QueryParameter parse_declaration(char *line)
 {
@@ -46,10 +38,8 @@ static QueryParameter parse_declaration(char *line)
 QueryParameters query_parameters(Arena *arena, const char *sql)
 {
     QueryParameters parameters = {0};
-    Text text = text_without_mark(text_of(sql));
-    for (size_t begin = 0, end; begin < text.length; begin = end + 1) {
-        end = text_find(text, begin, '\n');
-        char *line = g_strstrip(arena_text(arena, text_slice(text, begin, end)));
+    for (Text rest = text_without_mark(text_of(sql)); rest.length;) {
+        char *line = g_strstrip(arena_text(arena, text_take_line(&rest)));
         if (*line && !g_str_has_prefix(line, "--"))
             break;
         if (g_str_has_prefix(line, "-- :"))

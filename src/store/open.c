@@ -59,17 +59,6 @@ static bool check_format(Database *database, int64_t application_id, int64_t ver
 }
 
 /* Reads the header without SQLite, which would replay the journal of a database that is not ours. */
-static bool check_header(Database *database, const char *path)
-{
-    char header[HEADER_BYTES];
-    if (!read_header(path, header))
-        return database_fail(database, "cannot open the database: %s", g_strerror(errno));
-    if (!is_sqlite((Text){header, sizeof header}))
-        return database_fail(database, "not a ptxstat database");
-    return check_format(database, header_field(header, APPLICATION_ID_OFFSET),
-                        header_field(header, USER_VERSION_OFFSET), schema_migrations.count);
-}
-
 static bool check_file(Database *database, const char *path, bool may_create)
 {
     struct stat status;
@@ -80,7 +69,13 @@ static bool check_file(Database *database, const char *path, bool may_create)
         return database_fail(database, "not a ptxstat database, nor a regular file");
     if (status.st_size == 0)
         return may_create || database_fail(database, "not a ptxstat database: the file is empty");
-    return check_header(database, path);
+    char header[HEADER_BYTES];
+    if (!read_header(path, header))
+        return database_fail(database, "cannot open the database: %s", g_strerror(errno));
+    if (!is_sqlite((Text){header, sizeof header}))
+        return database_fail(database, "not a ptxstat database");
+    return check_format(database, header_field(header, APPLICATION_ID_OFFSET),
+                        header_field(header, USER_VERSION_OFFSET), schema_migrations.count);
 }
 
 /* The header may lag behind a write-ahead log, so the format is checked again through SQLite. */

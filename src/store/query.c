@@ -182,7 +182,9 @@ static bool check_bound(Query *query)
 
 bool query_open(Query *query, Database *database, const char *sql)
 {
-    *query = (Query){.database = database, .is_ready_made = is_named_query(sql)};
+    *query = (Query){.database = database};
+    for (unsigned i = 0; i < named_query_count(); i++)
+        query->is_ready_made |= g_str_equal(named_query_at(i).sql, sql);
     const char *rest;
     sqlite3_set_authorizer(database->handle, authorize, NULL);
     if (sqlite3_prepare_v2(database->handle, sql, -1, &query->statement, &rest) != SQLITE_OK)

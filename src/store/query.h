@@ -35,7 +35,6 @@ unsigned named_query_count(void);
 NamedQuery named_query_at(unsigned index);
 /* The SQL of the ready-made query with this name, or NULL. */
 const char *named_query_sql(const char *name);
-bool is_named_query(const char *sql);
 
 typedef struct {
     Database *database;

@@ -9,12 +9,10 @@ enum {
     PART_DISTANCE = 3, /* a name that contains the typed word counts as this many typos */
 };
 
-typedef VECTOR(const char *) Names;
-
 /* The first column of all rows. A failure gives no names, and does not fail the database. */
-static Names select_names(Arena *arena, sqlite3 *handle, const char *sql, const char *argument)
+static StringVector select_names(Arena *arena, sqlite3 *handle, const char *sql, const char *argument)
 {
-    Names names = {0};
+    StringVector names = {0};
     sqlite3_stmt *statement = NULL;
     if (sqlite3_prepare_v2(handle, sql, -1, &statement, NULL) != SQLITE_OK)
         return names;
@@ -26,13 +24,7 @@ static Names select_names(Arena *arena, sqlite3 *handle, const char *sql, const 
     return names;
 }
 
-static Names views_of(Arena *arena, sqlite3 *handle)
-{
-    return select_names(arena, handle, "SELECT name FROM sqlite_schema WHERE type = 'view' ORDER BY name",
-                        NULL);
-}
-
-static bool has_name(Names names, const char *wanted)
+static bool has_name(StringVector names, const char *wanted)
 {
     VECTOR_EACH (name, names)
         if (g_ascii_strcasecmp(*name, wanted) == 0)
@@ -41,7 +33,7 @@ static bool has_name(Names names, const char *wanted)
 }
 
 /* Makes a list such as "a, b or c". */
-static const char *join(Arena *arena, Names names, const char *quote, const char *last)
+static const char *join(Arena *arena, StringVector names, const char *quote, const char *last)
 {
     const char *list = "";
     for (uint32_t i = 0; i < names.count; i++) {
@@ -60,22 +52,15 @@ static size_t distance_to(const char *typed, const char *name)
 }
 
 /* Returns NULL if no known name is near the typed one. */
-static const char *did_you_mean(Arena *arena, const char *typed, Names known)
+static const char *did_you_mean(Arena *arena, const char *typed, StringVector known)
 {
-    Names near = {0};
+    StringVector near = {0};
     for (size_t distance = 1; distance <= PART_DISTANCE + 1; distance++)
         VECTOR_EACH (name, known)
             if (near.count < MOST_NEAR_NAMES && distance_to(typed, *name) == distance &&
                 !has_name(near, *name))
                 VECTOR_PUSH(arena, near, *name);
     return near.count ? arena_format(arena, "did you mean %s?", join(arena, near, "'", " or ")) : NULL;
-}
-
-static const char *advise_on_view(Arena *arena, sqlite3 *handle, const char *typed)
-{
-    Names views = views_of(arena, handle);
-    const char *advice = did_you_mean(arena, typed, views);
-    return advice ? advice : arena_format(arena, "the views are %s", join(arena, views, "", " and "));
 }
 
 static bool mentions(const char *sql, const char *word)
@@ -86,11 +71,12 @@ static bool mentions(const char *sql, const char *word)
 }
 
 /* Looks for similar columns in the views that the SQL names, and for the exact column in all views. */
-static const char *advise_on_column(Arena *arena, sqlite3 *handle, const char *sql, const char *typed)
+static const char *advise_on_column(Arena *arena, sqlite3 *handle, const char *sql, StringVector views,
+                                    const char *typed)
 {
-    Names views = views_of(arena, handle), owners = {0}, in_scope = {0};
+    StringVector owners = {0}, in_scope = {0};
     VECTOR_EACH (view, views) {
-        Names columns = select_names(arena, handle, "SELECT name FROM pragma_table_info(?)", *view);
+        StringVector columns = select_names(arena, handle, "SELECT name FROM pragma_table_info(?)", *view);
         if (has_name(columns, typed))
             VECTOR_PUSH(arena, owners, *view);
         if (mentions(sql, *view))
@@ -113,7 +99,10 @@ const char *query_error_with_advice(Arena *arena, sqlite3 *handle, const char *s
         return message;
     const char *dot = strrchr(message, '.');
     const char *typed = dot ? dot + 1 : strchr(message, ':') + 2;
-    return arena_format(arena, "%s; %s", message,
-                        is_view ? advise_on_view(arena, handle, typed)
-                                : advise_on_column(arena, handle, sql, typed));
+    StringVector views =
+        select_names(arena, handle, "SELECT name FROM sqlite_schema WHERE type = 'view' ORDER BY name", NULL);
+    const char *advice =
+        is_view ? did_you_mean(arena, typed, views) : advise_on_column(arena, handle, sql, views, typed);
+    return advice ? arena_format(arena, "%s; %s", message, advice)
+                  : arena_format(arena, "%s; the views are %s", message, join(arena, views, "", " and "));
 }

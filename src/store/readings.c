@@ -36,46 +36,32 @@ Reading reading_of_row(Arena *arena, const Rows *row)
                                  row_copy(row, 15, arena), (unsigned)row_integer(row, 16)}};
 }
 
-/* OR FAIL spares SQLite a journal for undoing the rows that the trigger adds. */
-static void insert_placement(Database *database, int64_t file_id, const Placement *placement)
-{
-    DATABASE_RUN(database,
-                 "INSERT OR FAIL INTO placement (file_id, ordinal, source, analysis_id, indexed_at) "
-                 "VALUES (?, ?, ?, ?, ?)",
-                 sql_integer(file_id), sql_integer(placement->ordinal), sql_string(placement->source),
-                 sql_nonzero(placement->analysis), sql_integer(placement->indexed_at));
-}
-
-static int64_t insert_reading(Database *database, const Reading *reading)
+static int64_t insert_empty_reading(Database *database, const Reading *reading)
 {
     const Selection *filters = &reading->filters;
-    int64_t id = DATABASE_INSERT(
+    return DATABASE_INSERT(
         database,
-        "INSERT INTO file (label, path, path_text, stamp, version, selection, units, indexed_at, content, "
-        "shard, kernel, target, source, arches, switches, position) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce("
+        "INSERT INTO file (label, path, path_text, version, selection, content, shard, kernel, target, "
+        "source, arches, switches, units, indexed_at, position) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, coalesce("
         "(SELECT position FROM file WHERE label = ?1 AND path = ?2), (SELECT max(id) + 1 FROM file), 1))",
         sql_string(reading->label), sql_bytes(reading->path), sql_string(reading->path),
-        sql_digest(&reading->stamp), sql_digest(&reading->version), sql_digest(&reading->selection),
-        sql_integer(reading->units), sql_integer(reading->indexed_at), sql_digest(&reading->content),
+        sql_digest(&reading->version), sql_digest(&reading->selection), sql_digest(&reading->content),
         sql_string(reading->shard), sql_string(filters->kernel), sql_string(filters->target),
         sql_string(filters->source), sql_string(filters->arches), sql_integer(filters->switches));
-    VECTOR_EACH (placement, reading->placements)
-        insert_placement(database, id, placement);
-    return id;
 }
 
 static FileChange update_placement(Database *database, int64_t file_id, const Placement *placement,
                                    bool is_merged)
 {
-    g_auto(Rows) old = DATABASE_ROWS(
-        database,
-        "SELECT id, source = ? AND analysis_id IS ?, indexed_at FROM placement WHERE file_id = ? AND "
-        "ordinal = ?",
-        sql_string(placement->source), sql_nonzero(placement->analysis), sql_integer(file_id),
-        sql_integer(placement->ordinal));
+    SqlValue values[] = {sql_integer(file_id), sql_integer(placement->ordinal), sql_string(placement->source),
+                         sql_nonzero(placement->analysis), sql_integer(placement->indexed_at)};
+    g_auto(Rows) old = database_rows(database,
+                                     "SELECT id, source = ?3 AND analysis_id IS ?4, indexed_at >= ?5 "
+                                     "FROM placement WHERE file_id = ?1 AND ordinal = ?2",
+                                     values, G_N_ELEMENTS(values));
     int64_t id = row_next(&old) ? row_integer(&old, 0) : 0;
-    if (id && is_merged && row_integer(&old, 2) >= placement->indexed_at)
+    if (id && is_merged && row_integer(&old, 2))
         return FILE_UNCHANGED;
     if (id && row_integer(&old, 1)) {
         DATABASE_RUN(database, "UPDATE placement SET indexed_at = ? WHERE id = ?",
@@ -84,7 +70,11 @@ static FileChange update_placement(Database *database, int64_t file_id, const Pl
     }
     if (id)
         DATABASE_RUN(database, "DELETE FROM placement WHERE id = ?", sql_integer(id));
-    insert_placement(database, file_id, placement);
+    /* OR FAIL spares SQLite a journal for undoing the rows that the trigger adds. */
+    database_run(database,
+                 "INSERT OR FAIL INTO placement (file_id, ordinal, source, analysis_id, indexed_at) "
+                 "VALUES (?, ?, ?, ?, ?)",
+                 values, G_N_ELEMENTS(values));
     return id ? FILE_REPLACED : FILE_ADDED;
 }
 
@@ -162,20 +152,23 @@ static FileChange visible_change(Store *store, const Reading *reading, KnownFile
     return gained > 0 && digest_equal(old.content, reading->content) ? FILE_ADDED : FILE_REPLACED;
 }
 
-static FileChange add_to_known_file(Store *store, const Reading *reading, KnownFile old, bool is_merged)
+FileChange readings_add(Store *store, Reading *reading, bool is_merged)
 {
     Database *database = &store->database;
+    KnownFile old = readings_find(store, reading->label, reading->path);
+    /* A new reading is the latest even if the clock has been set back. */
+    if (!is_merged)
+        reading->indexed_at = MAX(reading->indexed_at, old.indexed_at + 1);
     int64_t was_read_at;
     int64_t id = find_same_reading(database, reading, &was_read_at);
     bool keeps_rank = id && (was_read_at == old.indexed_at || was_read_at >= reading->indexed_at);
     bool may_hide_rows = old.holds_code && digest_is_set(reading->version) &&
                          (!id || (!keeps_rank && !digest_equal(old.content, reading->content)));
     int64_t old_functions = may_hide_rows ? count_functions(database, reading) : 0;
-    FileChange change = reading->placements.count ? FILE_ADDED : FILE_UNCHANGED;
-    if (id)
-        change = update_reading(database, id, reading, is_merged);
-    else
-        id = insert_reading(database, reading);
+    id = id ? id : insert_empty_reading(database, reading);
+    FileChange change = update_reading(database, id, reading, is_merged);
+    if (!old.readings)
+        return change;
     if (reading->shard && !is_merged)
         drop_earlier_readings_of_shard(database, id, reading);
     drop_outdated_errors(database, reading);
@@ -184,30 +177,6 @@ static FileChange add_to_known_file(Store *store, const Reading *reading, KnownF
     if (!DATABASE_RUN(database, "SELECT 1 FROM file WHERE id = ?", sql_integer(id)))
         return FILE_OUTDATED;
     return may_hide_rows ? visible_change(store, reading, old, old_functions) : change;
-}
-
-static FileChange store_reading(Store *store, const Reading *reading, KnownFile old, bool is_merged)
-{
-    FileChange change = reading->placements.count ? FILE_ADDED : FILE_UNCHANGED;
-    if (old.readings)
-        change = add_to_known_file(store, reading, old, is_merged);
-    else
-        insert_reading(&store->database, reading);
-    store_commit_if_due(store);
-    return change;
-}
-
-FileChange readings_add(Store *store, Reading *reading)
-{
-    KnownFile old = readings_find(store, reading->label, reading->path);
-    /* The clock may have been set back. */
-    reading->indexed_at = MAX(reading->indexed_at, old.indexed_at + 1);
-    return store_reading(store, reading, old, false);
-}
-
-FileChange readings_merge(Store *store, const Reading *reading)
-{
-    return store_reading(store, reading, readings_find(store, reading->label, reading->path), true);
 }
 
 static Digest absent_content(void)
@@ -223,7 +192,7 @@ FileChange readings_add_absence(Store *store, const char *label, const char *pat
                        .filters = *filters,
                        .indexed_at = g_get_real_time()};
     reading.version = reading.selection = selection_digest(filters);
-    return readings_add(store, &reading);
+    return readings_add(store, &reading, false);
 }
 
 void readings_move(Store *store, const char *label, const char *from, const char *to)

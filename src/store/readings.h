@@ -72,10 +72,9 @@ KnownFile readings_find(Store *store, const char *label, const char *path);
 /* Reads a row of `SELECT * FROM file`, without its stamp and placements. */
 Reading reading_of_row(Arena *arena, const Rows *row);
 
-/* Stores a reading that was just made. It becomes the file's latest. */
-FileChange readings_add(Store *store, Reading *reading);
-/* Stores a reading from another database. Later rows win, so the order of merging makes no difference. */
-FileChange readings_merge(Store *store, const Reading *reading);
+/* A reading that was just made becomes the file's latest. One from another database replaces only earlier
+   rows, so the order of merging makes no difference. */
+FileChange readings_add(Store *store, Reading *reading, bool is_merged);
 /* Stores a reading that found no file. That drops the rows that the filters take, and makes the others stale,
    both here and in any database that this one is merged into. */
 FileChange readings_add_absence(Store *store, const char *label, const char *path, const Selection *filters);

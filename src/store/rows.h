@@ -10,14 +10,8 @@
 #define RENEW_SYMBOL_SQL \
     "ON CONFLICT DO UPDATE SET template = excluded.template, demangled = excluded.demangled"
 
-/* The id of the analysis that was ended with this key, or 0. */
-int64_t rows_find_analysis(Store *store, Digest key, const char *analyser);
-
-/* An analysis is begun, given its modules and ended. One that ends with an unset key is never found again. */
-int64_t rows_begin_analysis(Store *store, const char *analyser, BlockShape block,
-                            const char *recorded_options);
+/* Adds a module's diagnostics, PTX and functions to a row of the table `analysis`. */
 void rows_add_module(Store *store, int64_t analysis, const ModuleResult *result);
-void rows_end_analysis(Store *store, int64_t analysis, Digest key);
 
 /* read_rows.c */
 

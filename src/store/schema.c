@@ -94,11 +94,9 @@ bool schema_upgrade(Database *database, EmbeddedFiles migrations)
     database_script(database, add_columns->str);
     describe_metrics(database);
     update_views(database);
-    g_autofree char *stamp = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %u;",
+    g_autofree char *stamp = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %u; COMMIT",
                                              APPLICATION_ID, migrations.count);
-    if (version != migrations.count)
-        database_script(database, stamp);
-    return database_script(database, "COMMIT");
+    return database_script(database, stamp);
 }
 
 bool schema_emulate_upgrade(Database *database, uint32_t version)

@@ -31,18 +31,13 @@ bool selection_is_filtered(const Selection *selection)
            selection->switches & SELECT_MEASURED_ONLY;
 }
 
-static bool is_among_arches(const char *arches, const char *target)
-{
-    g_auto(GStrv) each = g_strsplit(arches, " ", 0);
-    return target && g_strv_contains((const char *const *)each, target);
-}
-
 /* --measured-only skips a module that has lost its cubin, so it cannot tell that any module has gone. */
 bool selection_takes_module(const Selection *selection, const char *source, const char *target)
 {
+    g_auto(GStrv) arches = selection->arches ? g_strsplit(selection->arches, " ", 0) : NULL;
     return !(selection->switches & SELECT_MEASURED_ONLY) && input_source_matches(selection->source, source) &&
            input_target_matches(selection->target, target) &&
-           (!selection->arches || is_among_arches(selection->arches, target));
+           (!arches || (target && g_strv_contains((const char *const *)arches, target)));
 }
 
 bool selection_takes_function(const Selection *selection, const char *name, const char *demangled)

@@ -68,29 +68,20 @@ static int64_t end_list(RowBuffer *buffer, Arena *arena, uint32_t rows)
     return buffer->first_id + buffer->list_starts.items[list] / buffer->columns;
 }
 
-/* Runs the statement on each `width` values from `begin` on, and returns where the remainder starts. A
-   statement keeps its arguments, so only those that change are bound again. */
-static uint32_t insert_values(Database *database, const char *sql, IdVector values, uint32_t begin,
-                              uint32_t width)
-{
-    sqlite3_stmt *statement = values.count - begin >= width ? database_statement(database, sql) : NULL;
-    const uint32_t *bound = NULL;
-    for (; statement && !database->error && values.count - begin >= width; begin += width) {
-        const uint32_t *next = &values.items[begin];
-        for (uint32_t i = 0; i < width; i++)
-            if (!bound || bound[i] != next[i])
-                sqlite3_bind_int64(statement, (int)i + 1, next[i]);
-        bound = next;
-        database_step(database, statement);
-    }
-    return begin;
-}
-
+/* A statement keeps its arguments, so only those that differ from the last batch's are bound again. */
 static void insert_rows(Database *database, const RowBuffer *buffer)
 {
-    uint32_t rest =
-        insert_values(database, buffer->insert_batch, buffer->values, 0, BATCH_ROWS * buffer->columns);
-    insert_values(database, buffer->insert_one, buffer->values, rest, buffer->columns);
+    const uint32_t *values = buffer->values.items, batch = BATCH_ROWS * buffer->columns;
+    for (uint32_t at = 0, width; at < buffer->values.count && !database->error; at += width) {
+        bool is_batch = buffer->values.count - at >= batch;
+        width = is_batch ? batch : buffer->columns;
+        g_auto(Rows) insert =
+            database_rows(database, is_batch ? buffer->insert_batch : buffer->insert_one, NULL, 0);
+        for (uint32_t i = at; insert.statement && i < at + width; i++)
+            if (!is_batch || !at || values[i] != values[i - batch])
+                sqlite3_bind_int64(insert.statement, (int)(i - at) + 1, values[i]);
+        row_next(&insert);
+    }
 }
 
 static int64_t symbol_id(Store *store, Arena *scratch, const FunctionResult *function)
@@ -346,21 +337,6 @@ static int64_t insert_module(Database *database, int64_t analysis, const ModuleR
         sql_integer(module->counts_are_unconfirmed), sql_integer(module->is_outside_usual_section));
 }
 
-/* SQLite gives a new row one more than the largest id in its table. */
-static void find_first_ids(ModuleWriter *module)
-{
-    g_auto(Rows) row =
-        database_rows(module->database,
-                      "SELECT (SELECT max(id) FROM block), (SELECT max(id) FROM mnemonic_count), "
-                      "(SELECT max(id) FROM access)",
-                      NULL, 0);
-    if (!row_next(&row))
-        return;
-    module->blocks.first_id = row_integer(&row, 0) + 1;
-    module->mnemonic_counts.first_id = row_integer(&row, 1) + 1;
-    module->accesses.first_id = row_integer(&row, 2) + 1;
-}
-
 void rows_add_module(Store *store, int64_t analysis, const ModuleResult *result)
 {
     Database *database = &store->database;
@@ -375,7 +351,10 @@ void rows_add_module(Store *store, int64_t analysis, const ModuleResult *result)
                            .blocks = no_blocks,
                            .mnemonic_counts = no_mnemonic_counts,
                            .accesses = no_accesses};
-    find_first_ids(&module);
+    /* SQLite gives a new row one more than the largest id in its table. */
+    module.blocks.first_id = 1 + database_number(database, "SELECT max(id) FROM block");
+    module.mnemonic_counts.first_id = 1 + database_number(database, "SELECT max(id) FROM mnemonic_count");
+    module.accesses.first_id = 1 + database_number(database, "SELECT max(id) FROM access");
     VECTOR_EACH (function, result->functions)
         add_function(&module, function);
     insert_rows(database, &module.blocks);
@@ -383,26 +362,4 @@ void rows_add_module(Store *store, int64_t analysis, const ModuleResult *result)
     insert_rows(database, &module.accesses);
     add_mnemonic_totals(&module, analysis);
     arena_free(&module.arena);
-}
-
-int64_t rows_find_analysis(Store *store, Digest key, const char *analyser)
-{
-    return DATABASE_RUN(&store->database, "SELECT id FROM analysis WHERE key = ? AND analyser = ?",
-                        sql_digest(&key), sql_string(analyser));
-}
-
-int64_t rows_begin_analysis(Store *store, const char *analyser, BlockShape block,
-                            const char *recorded_options)
-{
-    return DATABASE_INSERT(
-        &store->database,
-        "INSERT INTO analysis (analyser, block_x, block_y, block_z, recorded_options) VALUES (?, ?, ?, ?, ?)",
-        sql_string(analyser), sql_nonzero(block.x), sql_nonzero(block.y), sql_nonzero(block.z),
-        sql_string(recorded_options));
-}
-
-void rows_end_analysis(Store *store, int64_t analysis, Digest key)
-{
-    DATABASE_RUN(&store->database, "UPDATE analysis SET key = ? WHERE id = ?", sql_digest(&key),
-                 sql_integer(analysis));
 }

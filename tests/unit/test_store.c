@@ -87,12 +87,12 @@ static void add_module(Store *store, const char *file, uint32_t functions)
                     (Finding){"rule", SEVERITY_WARNING, i + 1, .message = "bad \xff"});
         VECTOR_PUSH(arena, module->functions, function);
     }
-    int64_t analysis = rows_begin_analysis(store, "test", (BlockShape){0}, NULL);
+    int64_t analysis =
+        DATABASE_INSERT(&store->database, "INSERT INTO analysis (analyser) VALUES (?)", sql_string("test"));
     rows_add_module(store, analysis, module);
-    rows_end_analysis(store, analysis, (Digest){0});
     Reading stored = {.label = "", .path = file, .version = digest_of(text_of(file)), .units = 1};
     VECTOR_PUSH(arena, stored.placements, (Placement){0, file, .analysis = analysis});
-    readings_add(store, &stored);
+    readings_add(store, &stored, false);
 }
 
 TEST(rows_stay_with_their_functions_through_any_replacements)
