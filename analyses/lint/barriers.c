@@ -300,8 +300,6 @@ static bool has_own_exit(const BarrierChecker *checker, const BranchSide *side, 
    so that case is not reported. */
 static void check_exits_of_sides(BarrierChecker *checker, const Instruction *jump, IdSpan starts)
 {
-    if (checker->follows_exit[starts.items[0]] && checker->follows_exit[starts.items[1]])
-        return;
     const BranchSide *sides = checker->sides;
     bool exits[] = {has_own_exit(checker, &sides[0], &sides[1], jump->block),
                     has_own_exit(checker, &sides[1], &sides[0], jump->block)};

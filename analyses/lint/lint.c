@@ -43,25 +43,21 @@ static void report_defects(Analysis *analysis)
 static void select_instructions(const Lint *lint, IdVector *selected)
 {
     const Function *function = lint->function;
-    uint32_t id_limit = 0;
+    uint32_t id_limit = 0, any = 0;
     VECTOR_EACH (tally, function->tallies)
         id_limit = MAX(id_limit, tally->operation->id + 1);
     uint32_t *selectors =
         ARENA_ARRAY(lint->arena, uint32_t, id_limit); /* by operation: a bit for each pass */
-    uint32_t left = 0;
     VECTOR_EACH (tally, function->tallies) {
         uint32_t bits = 0;
         for (size_t pass = 0; pass < G_N_ELEMENTS(passes); pass++)
             bits |= (uint32_t)passes[pass]->selects(lint, tally->operation) << pass;
         selectors[tally->operation->id] = bits;
-        left += bits ? tally->count : 0;
+        any |= bits;
     }
-    for (InstructionId id = 0; left; id++) {
+    for (InstructionId id = 0; any && id < function->instructions.count; id++) {
         const Instruction *instruction = &function->instructions.items[id];
         uint32_t bits = selectors[instruction->operation->id];
-        if (!bits)
-            continue;
-        left--;
         for (; bits && is_reachable(function, instruction->block); bits &= bits - 1)
             VECTOR_PUSH(lint->arena, selected[__builtin_ctz(bits)], id);
     }

@@ -68,11 +68,6 @@ static void check_predicted_spills(Arena *arena, FunctionResult *function)
                              spill_fix(metrics[METRIC_REGISTER_CAP])));
 }
 
-static double known_or(double value, double otherwise)
-{
-    return is_known(value) ? value : otherwise;
-}
-
 static const char *register_shortage(Arena *arena, const double *metrics)
 {
     bool is_measured = metrics[METRIC_OCCUPANCY_BASIS] == BASIS_MEASURED;
@@ -87,7 +82,7 @@ static const char *register_shortage(Arena *arena, const double *metrics)
 
 static const char *shared_shortage(Arena *arena, const FunctionResult *function, const char *target)
 {
-    double fixed = known_or(kernel_static_shared(function), 0);
+    double fixed = fmax(kernel_static_shared(function), 0);
     if (static_shared_is_refused(function, target))
         return arena_format(arena,
                             "%.0f bytes of static shared memory%s are more than the %" PRIu64
@@ -100,7 +95,7 @@ static const char *shared_shortage(Arena *arena, const FunctionResult *function,
         arena,
         "%.0f bytes of shared memory are more than a block can have on this target; use smaller "
         "tiles or fewer stages",
-        fixed + known_or(function->metrics[METRIC_DYNAMIC_SHARED_BYTES], 0));
+        fixed + fmax(function->metrics[METRIC_DYNAMIC_SHARED_BYTES], 0));
 }
 
 static const char *launch_problem(Arena *arena, const FunctionResult *function, const char *target)

@@ -4,8 +4,7 @@
 #include "base/vector.h"
 
 typedef struct {
-    uint64_t key; /* the bytes of a short string, the hash of a long one */
-    uint32_t length;
+    uint32_t hash;
     uint32_t id_plus_one;
 } InternerSlot;
 

@@ -82,14 +82,10 @@ static void await(Process *process, pid_t child, double seconds)
     }
 }
 
-Process process_failed(char *failure)
+Process process_failed(const char *what, const char *reason)
 {
+    char *failure = g_strdup_printf("%s (%s)", what, reason);
     return (Process){g_bytes_new_static("", 0), g_bytes_new_static("", 0), .failure = failure};
-}
-
-static Process not_started(const char *reason)
-{
-    return process_failed(g_strdup_printf("could not be started (%s)", reason));
 }
 
 static Process run_with_streams(const Program *program, const int *streams, Child *child)
@@ -100,7 +96,7 @@ static Process run_with_streams(const Program *program, const int *streams, Chil
                                 G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, confine, child, &id,
                                 streams[STDIN_FILENO], streams[STDOUT_FILENO],
                                 streams[program->merges_errors ? STDOUT_FILENO : STDERR_FILENO], &error))
-        return not_started(error->message);
+        return process_failed("could not be started", error->message);
     Process process = {.has_started = true};
     await(&process, id, program->seconds);
     process.output = read_stream(streams[STDOUT_FILENO]);
@@ -112,12 +108,13 @@ Process process_run(const Program *program)
 {
     Child *child = mmap(NULL, sizeof *child, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (child == MAP_FAILED)
-        return not_started(g_strerror(errno));
+        return process_failed("could not be started", g_strerror(errno));
     child->most_memory = program->most_memory;
     leftover_note(&child->leftover);
     int streams[STREAM_COUNT];
-    Process process = open_streams(streams, program->input) ? run_with_streams(program, streams, child)
-                                                            : not_started(g_strerror(errno));
+    Process process = open_streams(streams, program->input)
+                          ? run_with_streams(program, streams, child)
+                          : process_failed("could not be started", g_strerror(errno));
     leftover_forget(&child->leftover);
     munmap(child, sizeof *child);
     for (int i = 0; i < STREAM_COUNT; i++)

@@ -21,8 +21,8 @@ typedef struct {
 /* The deadline and leftovers_remove() also end whatever the program has started. */
 Process process_run(const Program *program);
 
-/* The outcome of a program that could not be started. It takes over the text. */
-Process process_failed(char *failure);
+/* The outcome of a program that did not get as far as running. */
+Process process_failed(const char *what, const char *reason);
 
 void process_clear(Process *process);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Process, process_clear)

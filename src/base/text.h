@@ -47,7 +47,7 @@ static inline char *text_copy(Text text)
 
 static inline bool text_equal(Text a, Text b)
 {
-    return a.length == b.length && memcmp(a.data, b.data, a.length) == 0;
+    return a.length == b.length && (!a.length || memcmp(a.data, b.data, a.length) == 0);
 }
 
 static inline bool text_is(Text text, const char *string)

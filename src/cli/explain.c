@@ -13,7 +13,7 @@ static void explain(Invocation *invocation, ExplainRequest request, const Output
 {
     const Settings *settings = invocation->settings;
     g_autoptr(SourceReader) reader = source_reader_new(source_options(invocation, settings->roots));
-    request.sources = source_reader_finder(reader, request.module->source);
+    request.sources = (SourceFinder){reader, request.module->source};
     request.annotate = settings->annotate;
     request.detail = settings->detail;
     if (invocation->format == OUTPUT_TEXT)

@@ -107,7 +107,7 @@ static LintFiles files_of(Linting *linting, ModuleResult *module)
     return (LintFiles){relative ? relative
                        : holder ? holder
                                 : module->source,
-                       own && file_is_ptx(own), source_reader_finder(linting->sources, module->source)};
+                       own && file_is_ptx(own), (SourceFinder){linting->sources, module->source}};
 }
 
 static bool add_module(ModuleResult *module, void *context)

@@ -86,24 +86,11 @@ void blob_clear(Blob *blob)
     *blob = (Blob){0};
 }
 
-static bool write_all(int file, Text bytes)
-{
-    for (size_t done = 0; done < bytes.length;) {
-        ssize_t count = write(file, bytes.data + done, bytes.length - done);
-        if (count < 0 && errno != EINTR)
-            return false;
-        done += (size_t)MAX(count, 0);
-    }
-    return true;
-}
-
-static bool move_to_file(Spool *spool)
+static FILE *nameless_file(void)
 {
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "ptxstat-XXXXXX", NULL);
-    spool->file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-    spool->has_file = spool->file >= 0;
-    g_autoptr(GString) memory = g_steal_pointer(&spool->memory);
-    return spool->has_file && unlink(path) == 0 && write_all(spool->file, (Text){memory->str, memory->len});
+    int file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    return file >= 0 && unlink(path) == 0 ? fdopen(file, "w") : NULL;
 }
 
 bool spool_append(Spool *spool, Text more)
@@ -113,18 +100,22 @@ bool spool_append(Spool *spool, Text more)
         errno = EFBIG;
         return false;
     }
-    if (spool->has_file)
-        return write_all(spool->file, more);
     if (!spool->memory)
         spool->memory = g_string_new(NULL);
-    g_string_append_len(spool->memory, more.data, (gssize)more.length);
-    return spool->size <= LARGEST_IN_MEMORY || move_to_file(spool);
+    GString *memory = g_string_append_len(spool->memory, more.data, (gssize)more.length);
+    if (spool->size <= LARGEST_IN_MEMORY)
+        return true;
+    spool->file = spool->file ? spool->file : nameless_file();
+    bool is_written = spool->file && fwrite(memory->str, 1, memory->len, spool->file) == memory->len &&
+                      fflush(spool->file) == 0;
+    g_string_truncate(memory, 0);
+    return is_written;
 }
 
 Blob spool_finish(Spool *spool)
 {
-    if (spool->has_file)
-        return map_file(spool->file);
+    if (spool->file)
+        return map_file(fileno(spool->file));
     return blob_take(spool->memory ? g_string_free_to_bytes(g_steal_pointer(&spool->memory))
                                    : g_bytes_new(NULL, 0));
 }
@@ -133,7 +124,7 @@ void spool_clear(Spool *spool)
 {
     if (spool->memory)
         g_string_free(spool->memory, true);
-    if (spool->has_file)
-        close(spool->file);
+    if (spool->file)
+        fclose(spool->file);
     *spool = (Spool){0};
 }

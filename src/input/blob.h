@@ -1,6 +1,8 @@
 /* Reference-counted bytes: all or part of a mapped file or of a buffer. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/text.h"
 
 typedef struct {
@@ -33,8 +35,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Blob, blob_clear)
    empty. */
 typedef struct {
     GString *memory;
-    bool has_file;
-    int file;
+    FILE *file; /* NULL while it is small */
     uint64_t size;
 } Spool;
 

@@ -214,10 +214,8 @@ void content_read(Walk *walk, const Content *content)
         walk_emit(walk, unit);
     else if (is_archive(bytes))
         archive_read_members(walk, content);
-    else if (is_fatbin(bytes))
-        fatbin_read_file(walk, content);
-    else if (is_host_binary(bytes))
-        host_binary_read(walk, content);
+    else if (is_fatbin(bytes) || is_host_binary(bytes))
+        binary_read_fatbins(walk, content);
     else if (content->named ? is_pickle(bytes) : is_pickled_cache(content->source, bytes))
         pickle_read_members(walk, content);
     /* nvcc --keep leaves fatbins with no entries, or with only LTO IR. */

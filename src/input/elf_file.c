@@ -56,18 +56,14 @@ static uint32_t section_of_type(const ElfFile *file, uint32_t type)
     return 0;
 }
 
-static Elf_Data *section_data(const ElfFile *file, uint32_t index)
-{
-    return index ? elf_getdata(elf_getscn(file->elf, index), NULL) : NULL;
-}
-
 void elf_file_read_symbols(ElfFile *file)
 {
     uint32_t table = section_of_type(file, SHT_SYMTAB);
-    Elf_Data *data = section_data(file, table);
+    uint32_t large_table = section_of_type(file, SHT_SYMTAB_SHNDX);
+    Elf_Data *data = table ? elf_getdata(elf_getscn(file->elf, table), NULL) : NULL;
     if (!data)
         return;
-    Elf_Data *large_indices = section_data(file, section_of_type(file, SHT_SYMTAB_SHNDX));
+    Elf_Data *large_indices = large_table ? elf_getdata(elf_getscn(file->elf, large_table), NULL) : NULL;
     size_t count = data->d_size / gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT);
     file->symbols.items = ARENA_ARRAY(&file->arena, ElfSymbol, count);
     GElf_Sym symbol;

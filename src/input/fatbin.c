@@ -348,10 +348,3 @@ void fatbin_finish(const FatbinReader *reader)
                     reader->copies, reader->copies == 1 ? "module" : "modules",
                     reader->copies == 1 ? "it" : "them");
 }
-
-void fatbin_read_file(Walk *walk, const Content *content)
-{
-    FatbinReader reader = {.walk = walk, .content = content};
-    fatbin_read_run(&reader, content->blob->bytes);
-    fatbin_finish(&reader);
-}

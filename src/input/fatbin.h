@@ -36,5 +36,3 @@ void fatbin_search(FatbinReader *reader, Text haystack);
 
 /* Reports what was not read. */
 void fatbin_finish(const FatbinReader *reader);
-
-void fatbin_read_file(Walk *walk, const Content *content);

@@ -56,14 +56,19 @@ static bool cut_last_part(char *path)
     return false;
 }
 
+const char *real_path(Arena *arena, const char *path)
+{
+    g_autofree char *real = realpath(path, NULL);
+    return arena_string(arena, real);
+}
+
 const char *file_of_source(Arena *arena, const char *source)
 {
     char *path = arena_string(arena, g_str_equal(source, "-") ? "/dev/stdin" : source);
     while (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         if (!cut_last_part(path))
             return NULL;
-    g_autofree char *real = realpath(path, NULL);
-    return arena_string(arena, real);
+    return real_path(arena, path);
 }
 
 bool file_is_binary(const char *path)

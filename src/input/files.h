@@ -8,6 +8,9 @@
 void files_read_add(const char *path);
 bool files_read_has(const char *path);
 
+/* The path with its links resolved, or NULL. */
+const char *real_path(Arena *arena, const char *path);
+
 /* The file on disk that holds a module: lib.so for the source lib.so#12, and pkg.whl for pkg.whl!k.ptx. Links
    are resolved. NULL if there is no such file, as for a pipe or a file that was removed. */
 const char *file_of_source(Arena *arena, const char *source);

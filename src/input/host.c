@@ -224,11 +224,13 @@ static void read_sections(FatbinReader *reader, const HostBinary *host)
     }
 }
 
-void host_binary_read(Walk *walk, const Content *content)
+void binary_read_fatbins(Walk *walk, const Content *content)
 {
     HostBinary host = {0};
     Text bytes = content->blob->bytes;
-    if (is_elf(bytes))
+    if (is_fatbin(bytes))
+        add_section(&host, text_of(".nv_fatbin"), true, bytes, false);
+    else if (is_elf(bytes))
         list_elf_sections(&host, bytes);
     else
         list_coff_sections(&host, bytes);

@@ -112,12 +112,10 @@ static void add_triton_launch(InputUnit *unit)
    modification time, cannot be set back. */
 static bool add_status(Digest *stamp, const struct stat *status)
 {
-    digest_add_number(stamp, (uint64_t)status->st_size);
-    digest_add_number(stamp, status->st_ino);
-    digest_add_number(stamp, (uint64_t)status->st_mtim.tv_sec);
-    digest_add_number(stamp, (uint64_t)status->st_mtim.tv_nsec);
-    digest_add_number(stamp, (uint64_t)status->st_ctim.tv_sec);
-    digest_add_number(stamp, (uint64_t)status->st_ctim.tv_nsec);
+    int64_t fields[] = {status->st_size,         (int64_t)status->st_ino, status->st_mtim.tv_sec,
+                        status->st_mtim.tv_nsec, status->st_ctim.tv_sec,  status->st_ctim.tv_nsec};
+    for (size_t at = 0; at < G_N_ELEMENTS(fields); at++)
+        digest_add_number(stamp, (uint64_t)fields[at]);
     return S_ISREG(status->st_mode) && time(NULL) - status->st_ctim.tv_sec > SETTLING_SECONDS;
 }
 

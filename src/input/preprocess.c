@@ -113,13 +113,6 @@ static char *entered_file(Text line)
     return g_str_has_suffix(escaped, "\\") ? NULL : g_strcompress(escaped);
 }
 
-static bool may_include(const SourceFolders *folders, const char *path)
-{
-    g_autofree char *real = realpath(path, NULL);
-    SourceStatus status = real ? source_folders_judge(folders, real) : SOURCE_OUTSIDE;
-    return status == SOURCE_FOUND || (status == SOURCE_OTHER_KIND && !looks_private(real));
-}
-
 /* The input chooses what it includes, and diagnostics and listings show that text. So an included file must
    pass the same test as a source file, with each -I as a root. */
 static bool check_includes(InputUnit *unit, const PreprocessorOptions *options, Text output)
@@ -127,21 +120,23 @@ static bool check_includes(InputUnit *unit, const PreprocessorOptions *options, 
     g_auto(Arena) scratch = {0};
     const char *const inputs[] = {file_of_source(&scratch, unit->source), NULL};
     SourceFolders folders = source_folders_new(&scratch, options->folders, inputs, false);
-    bool is_allowed = true;
-    for (Text rest = output; rest.length && is_allowed;) {
+    for (Text rest = output; rest.length;) {
         g_autofree char *path = entered_file(text_take_line(&rest));
         if (!path || path[0] == '<')
             continue;
         files_read_add(path);
-        is_allowed = may_include(&folders, path);
-        if (!is_allowed)
-            diagnose(&unit->diagnostics, &unit->arena, SEVERITY_ERROR,
-                     "it includes %s, which is private or outside its project; -I DIR allows the files under "
-                     "DIR, other than hidden ones, keys and settings",
-                     path);
+        const char *real = real_path(&scratch, path);
+        SourceStatus status = real ? source_folders_judge(&folders, real) : SOURCE_OUTSIDE;
+        if (status == SOURCE_FOUND || (status == SOURCE_OTHER_KIND && !looks_private(real)))
+            continue;
+        diagnose(
+            &unit->diagnostics, &unit->arena, SEVERITY_ERROR,
+            "it includes %s, which is private or outside its project; -I DIR allows the files under DIR, "
+            "other than hidden ones, keys and settings",
+            path);
+        return false;
     }
-    source_folders_clear(&folders);
-    return is_allowed;
+    return true;
 }
 
 Text input_unit_preprocess(InputUnit *unit, const PreprocessorOptions *options)

@@ -6,9 +6,6 @@
    limit. */
 #define LONGEST_BANNER ((size_t)1 << 20)
 
-/* A text that has LF but no CR this near its start ends its lines in LF, so the rest is not searched. */
-#define LINE_END_PROBE ((size_t)64 << 10)
-
 #define NAME_START G_CSET_a_2_z G_CSET_A_2_Z "_$%"
 
 /* The characters that may follow each directive. They tell it from C's `.version = 1`, Rust's `.entry(key)`
@@ -176,9 +173,6 @@ static bool is_lone_return(Text text, size_t at)
 Blob ptx_text_fix_line_ends(const Blob *blob)
 {
     Text text = blob->bytes;
-    size_t probed = MIN(text.length, LINE_END_PROBE);
-    if (memchr(text.data, '\n', probed) && !memchr(text.data, '\r', probed))
-        return blob_part(blob, text);
     size_t lone = 0;
     for (size_t at = 0; (at = text_find(text, at, '\r')) < text.length; at++)
         lone += is_lone_return(text, at);

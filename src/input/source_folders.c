@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "input/files.h"
+
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 const char *path_under(const char *folder, const char *path)
@@ -59,47 +61,32 @@ static const char *project_of(Arena *arena, const char *start)
     return project;
 }
 
-static const char *real_path(Arena *arena, const char *path)
-{
-    g_autofree char *real = realpath(path, NULL);
-    return arena_string(arena, real);
-}
-
 static void add_projects(SourceFolders *folders, Arena *arena, const char *const *inputs)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    Interner seen = {0};
     for (; inputs && *inputs; inputs++) {
         g_autofree char *real = g_str_equal(*inputs, "-") ? NULL : realpath(*inputs, NULL);
         if (real && g_file_test(real, G_FILE_TEST_IS_REGULAR))
             go_up(real);
-        if (!real || g_hash_table_contains(seen, real))
-            continue;
-        char *folder = arena_string(arena, real);
-        g_hash_table_add(seen, folder);
-        g_hash_table_add(folders->projects, (char *)project_of(arena, folder));
+        uint32_t count = seen.texts.count;
+        if (real && interner_add_copy(&seen, arena, text_of(real)) == count)
+            interner_add_copy(&folders->projects, arena, text_of(project_of(arena, real)));
     }
 }
 
 SourceFolders source_folders_new(Arena *arena, const char *const *roots, const char *const *inputs,
                                  bool takes_only_roots)
 {
-    SourceFolders folders = {.working = real_path(arena, "."),
-                             .projects = g_hash_table_new(g_str_hash, g_str_equal),
-                             .takes_only_roots = takes_only_roots};
+    SourceFolders folders = {.working = real_path(arena, "."), .takes_only_roots = takes_only_roots};
     for (; roots && *roots; roots++) {
         const char *root = real_path(arena, *roots);
         if (root)
             VECTOR_PUSH(arena, folders.roots, root);
     }
     if (folders.working)
-        g_hash_table_add(folders.projects, (char *)folders.working);
+        interner_add(&folders.projects, arena, text_of(folders.working));
     add_projects(&folders, arena, inputs);
     return folders;
-}
-
-void source_folders_clear(SourceFolders *folders)
-{
-    g_clear_pointer(&folders->projects, g_hash_table_unref);
 }
 
 static const char *base_name(const char *path)
@@ -153,15 +140,8 @@ static bool is_toolkit_folder(const char *folder)
 /* In a folder that is too wide, only the files that lie directly in it belong to the project. */
 static bool is_project_of(const SourceFolders *folders, const char *folder, const char *rest)
 {
-    return g_hash_table_contains(folders->projects, folder) && (!strchr(rest, '/') || !is_too_wide(folder));
-}
-
-static bool is_root(const SourceFolders *folders, const char *folder)
-{
-    VECTOR_EACH (root, folders->roots)
-        if (g_str_equal(*root, folder))
-            return true;
-    return false;
+    return interner_find(&folders->projects, text_of(folder)) != NONE &&
+           (!strchr(rest, '/') || !is_too_wide(folder));
 }
 
 SourceStatus source_folders_judge(const SourceFolders *folders, const char *path)
@@ -170,7 +150,9 @@ SourceStatus source_folders_judge(const SourceFolders *folders, const char *path
     g_autofree char *folder = g_strdup(path);
     while (go_up(folder)) {
         const char *rest = path_under(folder, path);
-        bool is_named = is_root(folders, folder);
+        bool is_named = false;
+        VECTOR_EACH (root, folders->roots)
+            is_named |= g_str_equal(*root, folder);
         if (!is_named && (folders->takes_only_roots ||
                           !(is_project_of(folders, folder, rest) || is_toolkit_folder(folder))))
             continue;

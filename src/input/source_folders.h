@@ -3,19 +3,19 @@
    their links resolved. */
 #pragma once
 
+#include "base/interner.h"
 #include "results/source_file.h"
 
 typedef struct {
     StringVector roots;    /* of --source-root */
     const char *working;   /* NULL if it was removed */
-    GHashTable *projects;  /* the working directory, and the project of each input */
+    Interner projects;     /* the working directory, and the project of each input */
     bool takes_only_roots; /* and neither the projects nor a toolkit's headers */
 } SourceFolders;
 
 /* Each list ends in NULL, or is NULL. */
 SourceFolders source_folders_new(Arena *arena, const char *const *roots, const char *const *inputs,
                                  bool takes_only_roots);
-void source_folders_clear(SourceFolders *folders);
 
 /* SOURCE_FOUND if the file may be quoted, or else why not. */
 SourceStatus source_folders_judge(const SourceFolders *folders, const char *path);

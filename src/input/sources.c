@@ -51,19 +51,15 @@ static SourceStatus judge(const Search *search, const char *folder, const char *
                                                  : SOURCE_MISSING;
 }
 
-static bool take(Search *search, const char *real)
-{
-    search->found = arena_string(&search->reader->arena, real);
-    return true;
-}
-
 static bool try_whole(Search *search, const char *folder)
 {
     char real[PATH_MAX];
     SourceStatus status = judge(search, folder, search->name, real);
     if (status != SOURCE_MISSING && search->refusal == SOURCE_MISSING)
         search->refusal = status;
-    return status == SOURCE_FOUND && take(search, real);
+    if (status == SOURCE_FOUND)
+        search->found = arena_string(&search->reader->arena, real);
+    return status == SOURCE_FOUND;
 }
 
 /* A relative name starts from where the compiler ran, which is often above its output. A bare base name could
@@ -102,7 +98,8 @@ static bool try_end(Search *search, const char *folder, const char *end, bool ne
     if (differs && !(is_root && strchr(end, '/') && !is_library_path(search->name)))
         return false;
     search->is_guess = differs || (!is_trusted && !search->location->file_bytes);
-    return take(search, real);
+    search->found = arena_string(&search->reader->arena, real);
+    return true;
 }
 
 /* The tree may have moved since the build, so shorter and shorter ends of the name are tried. With
@@ -261,23 +258,6 @@ const SourceFile *source_reader_find(SourceReader *reader, const char *input, co
     return file;
 }
 
-typedef struct {
-    SourceReader *reader;
-    const char *input;
-} ModuleSources;
-
-static const SourceFile *find_for_module(void *context, const SourceLocation *location)
-{
-    ModuleSources *module = context;
-    return source_reader_find(module->reader, module->input, location);
-}
-
-SourceFinder source_reader_finder(SourceReader *reader, const char *input)
-{
-    ModuleSources module = {reader, arena_string(&reader->arena, input)};
-    return (SourceFinder){find_for_module, arena_copy(&reader->arena, &module, sizeof module)};
-}
-
 SourceReader *source_reader_new(SourceOptions options)
 {
     SourceReader *reader = g_new0(SourceReader, 1);
@@ -293,7 +273,6 @@ void source_reader_free(SourceReader *reader)
 {
     g_hash_table_unref(reader->files);
     g_hash_table_unref(reader->contents);
-    source_folders_clear(&reader->folders);
     arena_free(&reader->arena);
     g_free(reader);
 }

@@ -22,5 +22,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceReader, source_reader_free)
    is never NULL and lasts as long as the reader. Results are cached. */
 const SourceFile *source_reader_find(SourceReader *reader, const char *input, const SourceLocation *location);
 
-/* The same for the renderers. It lasts as long as the reader. */
-SourceFinder source_reader_finder(SourceReader *reader, const char *input);
+/* The source files of one module. */
+typedef struct {
+    SourceReader *reader;
+    const char *input;
+} SourceFinder;
+
+static inline const SourceFile *source_finder_find(const SourceFinder *finder, const SourceLocation *location)
+{
+    return source_reader_find(finder->reader, finder->input, location);
+}

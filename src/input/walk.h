@@ -124,4 +124,6 @@ bool is_mach_o(Text bytes);
 
 /* True for an ELF, PE or COFF file for a CPU. */
 bool is_host_binary(Text bytes);
-void host_binary_read(Walk *walk, const Content *content);
+
+/* Reads a host binary, or a file of bare fatbins as if it were such a binary's one section. */
+void binary_read_fatbins(Walk *walk, const Content *content);

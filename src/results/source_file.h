@@ -23,18 +23,6 @@ typedef struct {
     bool is_guess;      /* only the end of its path says that it is the file that was compiled */
 } SourceFile;
 
-/* Gives the renderers, which do no I/O, the source of one module. `find` never returns NULL. */
-typedef struct {
-    const SourceFile *(*find)(void *context, const SourceLocation *location);
-    void *context;
-} SourceFinder;
-
-/* The location must have a file. */
-static inline const SourceFile *source_finder_find(const SourceFinder *finder, const SourceLocation *location)
-{
-    return finder->find(finder->context, location);
-}
-
 typedef VECTOR(SourceLocation) NamedSources;
 
 /* A location for each file that the function's listing, spills or findings name. */

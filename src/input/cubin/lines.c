@@ -101,10 +101,8 @@ static const char *shared_copy(LineReader *reader, const char *string)
 {
     if (!string)
         return NULL;
-    uint32_t id = interner_find(&reader->strings, text_of(string));
-    if (id == NONE)
-        id = interner_add(&reader->strings, &reader->scratch, text_of(arena_string(reader->arena, string)));
-    return interner_text(&reader->strings, id).data;
+    Text with_nul = {string, strlen(string) + 1};
+    return interner_text(&reader->strings, interner_add_copy(&reader->strings, reader->arena, with_nul)).data;
 }
 
 static SourceLocation *location_of(LineReader *reader, Dwarf_Line *line)

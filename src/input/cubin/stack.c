@@ -33,33 +33,10 @@ typedef struct {
     double bytes; /* that it subtracts, or aligns to */
 } StackMove;
 
-/* The offset of the first stretch of instructions in which one computes R1 from R1, or of the last, short
-   stretch. Nearly all code has no such instruction, and comparing vectors skips it without a branch for each.
- */
-static size_t skip_other_instructions(Text code)
-{
-    enum {
-        STRETCH_BYTES = 16 * INSTRUCTION_BYTES
-    };
-    size_t at = 0;
-    for (; at + STRETCH_BYTES <= code.length; at += STRETCH_BYTES) {
-        __attribute__((vector_size(INSTRUCTION_BYTES))) int16_t halves, matches = {0};
-#pragma GCC unroll 16
-        for (size_t within = 0; within < STRETCH_BYTES; within += INSTRUCTION_BYTES) {
-            memcpy(&halves, code.data + at + within, sizeof halves);
-            matches |= halves == R1_FROM_R1;
-        }
-        if (matches[REGISTERS_OFFSET / sizeof(int16_t)])
-            break;
-    }
-    return at;
-}
-
 /* Takes instructions off the code, up to and including the next one that computes R1 from R1. */
 static StackMove next_move(Text *code)
 {
-    for (size_t at = skip_other_instructions(*code); bytes_hold(*code, at, INSTRUCTION_BYTES);
-         at += INSTRUCTION_BYTES) {
+    for (size_t at = 0; bytes_hold(*code, at, INSTRUCTION_BYTES); at += INSTRUCTION_BYTES) {
         if (bytes_u16(*code, at + REGISTERS_OFFSET) != R1_FROM_R1)
             continue;
         uint16_t opcode = bytes_u16(*code, at) & OPCODE_MASK;

@@ -31,18 +31,14 @@ bool cache_load(const char *folder, const char *key, PtxasOutput *output)
     return true;
 }
 
-static void append_bytes(GString *entry, GBytes *bytes)
-{
-    g_string_append_len(entry, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes));
-}
-
 void cache_store(const char *folder, const char *key, const PtxasOutput *output)
 {
     uint64_t printed = GUINT64_TO_LE(g_bytes_get_size(output->printed));
     g_autoptr(GString) entry = g_string_set_size(g_string_new(NULL), CHECKSUM_LENGTH);
     g_string_append_len(entry, (const char *)&printed, sizeof printed);
-    append_bytes(entry, output->printed);
-    append_bytes(entry, output->cubin);
+    Text parts[] = {text_of_bytes(output->printed), text_of_bytes(output->cubin)};
+    for (size_t at = 0; at < G_N_ELEMENTS(parts); at++)
+        g_string_append_len(entry, parts[at].data, (gssize)parts[at].length);
     g_autofree char *checksum = checksum_of(key, entry->str, entry->len);
     g_string_overwrite(entry, 0, checksum);
     g_autofree char *path = g_build_filename(folder, key, NULL);

@@ -1,6 +1,8 @@
 /* Finds everything that could change what ptxas makes, so that the cache is never used after such a change.
  */
+#include "base/interner.h"
 #include "input/blob.h"
+#include "input/files.h"
 #include "input/ptxas/steps.h"
 
 enum {
@@ -11,20 +13,17 @@ enum {
 #define PATH_SEPARATORS " \t\r\n\"'`$(){}[];|&<>=:,!"
 
 typedef struct {
+    Arena arena;
     Digest digest;
-    GHashTable *seen;
-    GQueue paths; /* yet to be read */
+    Interner paths; /* each ends in NUL */
 } Dependencies;
 
 static void add_path(Dependencies *found, const char *path)
 {
-    char *real = path && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? realpath(path, NULL) : NULL;
-    if (real && !g_hash_table_contains(found->seen, real)) {
-        g_hash_table_add(found->seen, real);
-        g_queue_push_tail(&found->paths, real);
-    } else {
-        free(real);
-    }
+    const char *real =
+        path && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? real_path(&found->arena, path) : NULL;
+    if (real)
+        interner_add(&found->paths, &found->arena, text_of(real));
 }
 
 /* A script may join a word such as "/bin/ptxas" to its own folder. */
@@ -73,7 +72,8 @@ static void read_script(Dependencies *found, const char *path, Text text)
 /* A program need not be readable. Such a file counts by its name. */
 static void read_paths(Dependencies *found)
 {
-    for (const char *path; (path = g_queue_pop_head(&found->paths));) {
+    for (uint32_t id = 0; id < found->paths.texts.count; id++) {
+        const char *path = interner_text(&found->paths, id).data;
         bool is_program = g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) || g_str_has_suffix(path, ".sh");
         g_auto(Blob) file = is_program ? blob_open(path) : blob_peek(path);
         digest_add(&found->digest, file.owner ? file.bytes : text_of(path));
@@ -83,31 +83,28 @@ static void read_paths(Dependencies *found)
     }
 }
 
-static int compare_strings(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
+/* The variables' digests are summed, so that their order does not matter. */
 static void add_environment(Digest *digest)
 {
+    uint64_t sum = 0;
     g_auto(GStrv) names = g_listenv();
-    qsort(names, g_strv_length(names), sizeof *names, compare_strings);
     for (char **name = names; *name; name++) {
-        if (!strstr(*name, "PTXAS") && !strstr(*name, "KNOB") && !g_str_equal(*name, "LD_PRELOAD"))
-            continue;
-        digest_add_string(digest, *name);
-        digest_add_string(digest, g_getenv(*name));
+        Digest variable = digest_of(text_of(*name));
+        digest_add_string(&variable, g_getenv(*name));
+        if (strstr(*name, "PTXAS") || strstr(*name, "KNOB") || g_str_equal(*name, "LD_PRELOAD"))
+            sum += digest_number(variable);
     }
+    digest_add_number(digest, sum);
 }
 
 Digest ptxas_identity(const char *program, Text banner, const char *const *options)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    Dependencies found = {digest_of(banner), seen, G_QUEUE_INIT};
+    Dependencies found = {.digest = digest_of(banner)};
     add_path(&found, program);
     for (; options && *options; options++)
         add_path(&found, strchr(*options, '=') ? strchr(*options, '=') + 1 : *options);
     read_paths(&found);
     add_environment(&found.digest);
+    arena_free(&found.arena);
     return found.digest;
 }

@@ -107,18 +107,13 @@ static GBytes *contents_or_empty(const char *path)
                                                                : g_bytes_new_static("", 0);
 }
 
-static Process not_started(const GError *error)
-{
-    return process_failed(g_strdup_printf("could not be given its input (%s)", error->message));
-}
-
 static Process run_in_folder(const Ptxas *ptxas, StringVector arguments, const GString *text, GBytes **cubin,
                              Arena *arena)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *folder = g_dir_make_tmp("ptxstat-XXXXXX", &error);
     if (!folder)
-        return not_started(error);
+        return process_failed("could not be given its input", error->message);
     const char *input = arena_format(arena, "%s/" PTXAS_INPUT_NAME, folder);
     const char *output = arena_format(arena, "%s/module.cubin", folder);
     Leftover files[] = {{.path = folder}, {.path = input}, {.path = output}};
@@ -129,7 +124,8 @@ static Process run_in_folder(const Ptxas *ptxas, StringVector arguments, const G
         VECTOR_PUSH(arena, arguments, rest[at]);
     bool written =
         g_file_set_contents_full(input, text->str, (gssize)text->len, G_FILE_SET_CONTENTS_NONE, 0600, &error);
-    Process process = written ? run(ptxas, arguments.items) : not_started(error);
+    Process process = written ? run(ptxas, arguments.items)
+                              : process_failed("could not be given its input", error->message);
     if (!process.failure)
         *cubin = contents_or_empty(output);
     for (size_t at = G_N_ELEMENTS(files); at-- > 0;) {
@@ -139,19 +135,14 @@ static Process run_in_folder(const Ptxas *ptxas, StringVector arguments, const G
     return process;
 }
 
-static const char *join_options(Arena *arena, StringVector arguments)
-{
-    g_autoptr(GString) options = g_string_new(NULL);
-    for (uint32_t at = 1; at < arguments.count; at++)
-        g_string_append_printf(options, "%s%s", at > 1 ? " " : "", arguments.items[at]);
-    return arena_string(arena, options->str);
-}
-
 /* The process's output is what ptxas printed, now or when the cache's entry was made. */
 static Process run_or_load(const Ptxas *ptxas, StringVector arguments, const GString *text,
                            PtxasOutput *output, Arena *arena)
 {
-    output->options = join_options(arena, arguments);
+    output->options = "";
+    for (uint32_t at = 1; at < arguments.count; at++)
+        output->options =
+            arena_format(arena, "%s%s%s", output->options, at > 1 ? " " : "", arguments.items[at]);
     g_autofree char *key = ptxas->cache ? key_of(ptxas, arguments, text) : NULL;
     if (key && cache_load(ptxas->cache, key, output))
         return (Process){.output = g_bytes_ref(output->printed)};

@@ -1,8 +1,8 @@
 /* Explains one function, as text or JSON. The function needs PART_EXPLANATION and PART_FINDINGS. */
 #pragma once
 
+#include "input/sources.h"
 #include "render/terminal.h"
-#include "results/source_file.h"
 
 /* One of several compilations of the function, for another target or in another input. */
 typedef struct {

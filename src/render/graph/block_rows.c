@@ -127,7 +127,7 @@ static bool is_same_line(const SourceLocation *a, const SourceLocation *b)
 static const char *take_quote(BlockRows *rows, const SourceLocation *source)
 {
     const SourceFinder *finder = &rows->view->sources;
-    if (!source->file || !finder->find || rows->quoted.count == MOST_QUOTES)
+    if (!source->file || !finder->reader || rows->quoted.count == MOST_QUOTES)
         return NULL;
     VECTOR_EACH (quoted, rows->quoted)
         if (is_same_line(*quoted, source))
@@ -145,7 +145,7 @@ SourceFiles cfg_source_files(Arena *arena, const CfgView *view)
     SourceFiles files = {0};
     VECTOR_EACH (instruction, view->function->listing->instructions) {
         const SourceLocation *source = location_outermost(instruction->source);
-        if (view->sources.find && source && source->file && g_hash_table_add(names, (void *)source->file))
+        if (view->sources.reader && source && source->file && g_hash_table_add(names, (void *)source->file))
             VECTOR_PUSH(arena, files, source_finder_find(&view->sources, source));
     }
     return files;

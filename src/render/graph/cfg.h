@@ -1,8 +1,8 @@
 /* Draws one function's control-flow graph. Each block or folded region is one node, and nothing else is. */
 #pragma once
 
+#include "input/sources.h"
 #include "render/graph/shading.h"
-#include "results/source_file.h"
 
 typedef struct {
     uint32_t before; /* the new instruction that now follows the place where it was */

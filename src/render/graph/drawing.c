@@ -61,7 +61,7 @@ char *draw_function(Drawing *drawing, const ModuleResult *module, const Function
                     .color_by = options->color_by,
                     .all_instructions = options->all_instructions,
                     .changes = changes,
-                    .sources = source_reader_finder(drawing->sources, module->source)};
+                    .sources = (SourceFinder){drawing->sources, module->source}};
     if (!find_focus(drawing, &arena, &view) || !check_regions(drawing, &view.tree))
         return NULL;
     view.open = choose_open_regions(&arena, &view, options->no_fold ? UINT32_MAX : options->most_nodes,

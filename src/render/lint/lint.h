@@ -1,9 +1,9 @@
 /* Findings as text, JSON or SARIF, written as they arrive. */
 #pragma once
 
+#include "input/sources.h"
 #include "render/document.h"
 #include "render/json.h"
-#include "results/source_file.h"
 #include "results/unchecked.h"
 
 typedef struct LintFormat LintFormat;
