@@ -38,8 +38,7 @@ static const LoopId *find_changing_loops(Arena *arena, const Function *function)
     return changes_in;
 }
 
-/* Each loop that an input leaves costs a step. Past the budget the lists are of no use, and are left empty.
- */
+/* Each loop that an input leaves costs a step. Past the budget the lists are left empty. */
 static IdLists find_escapes(Solver *solver)
 {
     const Function *function = solver->function;

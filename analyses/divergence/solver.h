@@ -41,8 +41,7 @@ typedef struct {
 /* divergence.c; `earlier` is the result of the last round, or NULL */
 const Divergence *spread_divergence(Analysis *analysis, Bitset proven, const Divergence *earlier);
 
-/* arguments.c and cancellation.c add to the values that are proven uniform. The second says if it added any.
- */
+/* arguments.c and cancellation.c; they add to `proven`, and the second says whether it added any */
 void prove_by_callers(const Analysis *analysis, Bitset proven);
 bool prove_by_cancellation(const Function *function, const Divergence *divergence, Bitset proven);
 

@@ -92,8 +92,7 @@ Assembler *assembler_new(Analysis *analysis)
 typedef struct {
     const Operand *operand;
     uint32_t factor;
-    bool is_outer; /* only constants are added to it, so ptxas can move its own constant into the instruction
-                    */
+    bool is_outer; /* only constants are added to it, so ptxas can fold its constant into the access */
 } ScaledOperand;
 
 /* An address as a sum. Each addend that is taken apart stays in the list, and its parts follow. */

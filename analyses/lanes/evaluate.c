@@ -53,12 +53,13 @@ static LaneValue variable_lanes(const Warp *warp, const Operand *operand, unsign
     return lanes_uniform(and_above(MAX(1, variable_alignment(variable))), bits);
 }
 
-LaneValue operand_lanes(Warp *warp, const Operand *operand, unsigned bits)
+inline LaneValue operand_lanes(Warp *warp, const Operand *operand, unsigned bits)
 {
+    if (operand->kind == OPERAND_REGISTER && operand->registers == 1 && !operand->flags && !operand->selector)
+        return input_lanes(warp, operand->id);
     operand += operand->kind == OPERAND_VECTOR && operand->nested == 1;
     LaneValue value = lanes_unknown();
-    if (operand->kind == OPERAND_REGISTER && operand->registers == 1 && !(operand->flags & OPERAND_WRITTEN) &&
-        operand->selector != SELECTOR_OTHER)
+    if (operand_value(warp->function, operand) != NONE && operand->selector != SELECTOR_OTHER)
         value = input_lanes(warp, operand->id);
     else if (operand->kind == OPERAND_INTEGER)
         return lanes_constant(bits == 1 ? operand->value != 0 : (uint64_t)operand->value, bits);

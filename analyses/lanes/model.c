@@ -149,8 +149,7 @@ LaneMask active_lanes(Analysis *analysis, const Instruction *instruction)
     return active ? active : ALL_LANES;
 }
 
-/* With a modulus other than 0, it compares remainders. The unknown part does not change whether those differ.
- */
+/* A modulus other than 0 compares remainders. Whether those differ does not depend on the unknown part. */
 static bool differs_among(LaneValue value, LaneMask lanes, uint64_t modulus)
 {
     for (LaneMask rest = lanes; lanes_are_known(value) && rest; rest &= rest - 1) {

@@ -4,8 +4,7 @@ Dataflow dataflow_new(Arena *arena, const Function *function, DataflowVisitor *v
                       DataflowVisitor *visit_phi, void *context)
 {
     uint32_t node_count = function->instructions.count + function->values.count;
-    /* Everything starts as waiting, for the first pass; code that it never reaches so stays out of the ring.
-     */
+    /* Everything waits for the first pass, so code that it never reaches stays out of the ring. */
     return (Dataflow){.function = function,
                       .visit_instruction = visit_instruction,
                       .visit_phi = visit_phi,

@@ -1,5 +1,4 @@
-/* Sums, products and choices of lane values. Offsets are shared, so adding something uniform copies nothing.
- */
+/* Sums, products and choices of lane values. Adding something uniform shares the offsets. */
 #include "values/lanes.h"
 
 static LaneValue with_offsets(Arena *arena, LaneValue value, const uint64_t offsets[WARP_SIZE])

@@ -117,8 +117,7 @@ LaneValue lanes_subtract(Arena *arena, LaneValue a, LaneValue b);
 LaneValue lanes_multiply(Arena *arena, LaneValue a, LaneValue b);
 LaneValue lanes_scale(Arena *arena, LaneValue value, uint64_t factor);
 LaneValue lanes_truncate(Arena *arena, LaneValue value, unsigned bits);
-/* One of the two, and the same one for the whole warp. Its base is the first's, or else the bits in common.
- */
+/* One of the two, the same for the whole warp. Its base is the first's, or else the bits in common. */
 LaneValue lanes_either(Arena *arena, LaneValue a, LaneValue b, bool keeps_first_base);
 /* `a` in the lanes where the predicate holds, and `b` in the others. */
 LaneValue lanes_select(Arena *arena, LaneValue predicate, LaneValue a, LaneValue b);

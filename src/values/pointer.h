@@ -22,8 +22,7 @@ typedef enum {
 
 /* A zeroed one stands for no value at all, as in a register that nothing has written. */
 typedef struct {
-    /* The parameter or variable, if there is only one that it may be based on. On some paths it may have
-     * none. */
+    /* NULL if there are several that it may be based on. On some paths it may have no base. */
     const FunctionVariable *base;
     int64_t offset; /* only if `has_offset` */
     uint16_t kinds;
