@@ -24,6 +24,9 @@ class Case:
 CASES = [
     *(Case(shape, 28_000, least_blocks=1, most_growth=15) for shape in shapes.CONTROL_FLOW),
     Case(shapes.growing_live_set, 20_000, least_blocks=2),
+    Case(shapes.diamonds, 10_000, least_blocks=3),
+    Case(shapes.while_loops, 10_000, least_blocks=2),
+    Case(shapes.shared_cleanup, 10_000, least_blocks=1),
     Case(shapes.nested_counters, 12_000, least_blocks=1),
     # Its edges grow with the square of its size, and ptxstat refuses more than a million.
     Case(shapes.threaded_code, 990, least_blocks=2, size_ratio=10**0.5),

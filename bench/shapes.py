@@ -86,6 +86,30 @@ def growing_live_set(count: int) -> Iterator[str]:
     return kernel(count, body + [f"add.u32 %sum, %sum, %r{i};" for i in range(count)])
 
 
+def live_across(count: int, body: Iterable[str]) -> Iterator[str]:
+    """That many values are loaded before the body and stored after it."""
+    loads = [f"ld.global.u32 %r{i}, [%at+{4 * i}];" for i in range(count)]
+    return kernel(count, [*loads, *body, *(f"st.global.u32 [%at+{4 * i}], %r{i};" for i in range(count))])
+
+
+def diamonds(count: int) -> Iterator[str]:
+    diamond = """setp.eq.u32 %p, %t, {0}; @%p bra else{0}; add.u32 %sum, %sum, 1; bra join{0};
+else{0}: add.u32 %sum, %sum, 2; join{0}:"""
+    return live_across(count, map(diamond.format, range(count)))
+
+
+def while_loops(count: int) -> Iterator[str]:
+    loop = (
+        "test{0}: setp.gt.u32 %p, %sum, %t; @%p bra after{0}; add.u32 %sum, %sum, 1; bra test{0}; after{0}:"
+    )
+    return live_across(count, map(loop.format, range(count)))
+
+
+def shared_cleanup(count: int) -> Iterator[str]:
+    tests = [f"setp.eq.u32 %p, %t, {i}; @%p bra cleanup;" for i in range(count)]
+    return live_across(count, [*tests, "ret; cleanup:"])
+
+
 def nested_counters(depth: int) -> Iterator[str]:
     """Each loop has its own counter, which is live in all the loops within it."""
     heads = [f"mov.u32 %r{i}, 0;\nloop{i}:" for i in range(depth)]
