@@ -73,8 +73,8 @@ void database_close(Database *database);
 bool database_fail(Database *database, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool database_fail_as_locked(Database *database);
 
-/* Sleeps briefly before another attempt to take a lock. Returns false once `wait_seconds` have passed. */
-int database_wait(void *database, int attempts);
+/* A busy handler whose context is the Database. It sleeps briefly, or returns false once the wait is over. */
+int database_wait(void *context, int attempts);
 
 /* Runs any number of statements that take no arguments. */
 bool database_script(Database *database, const char *sql);
