@@ -10,40 +10,27 @@ Liveness *liveness_of(Analysis *analysis)
     return analysis->liveness;
 }
 
-/* Where in a LiveCounts the register is counted. The carry flag gets `units`, which sum_counts() discards. */
-static size_t count_offset(const Register *reg)
+/* The count that the register belongs to. The carry flag gets `units`, which sum_counts() discards. */
+static uint32_t *count_for(LiveCounts *counts, const Register *reg)
 {
-    static const size_t offsets[][2] = {
-        {offsetof(LiveCounts, units), offsetof(LiveCounts, predicates)},
-        {offsetof(LiveCounts, words), offsetof(LiveCounts, narrow)},
-        {offsetof(LiveCounts, pairs), offsetof(LiveCounts, pairs)},
-        {offsetof(LiveCounts, quads), offsetof(LiveCounts, quads)},
-    };
-    bool is_short = (reg->type == TYPE_PRED) | ((reg->width == 1) & (type_bits(reg->type) < 32));
-    return offsets[MIN(reg->width, 3)][is_short];
-}
-
-static inline void add_interval(LiveCounts *changes, size_t offset, Interval interval)
-{
-    G_STRUCT_MEMBER(uint32_t, &changes[interval.first], offset)++;
-    G_STRUCT_MEMBER(uint32_t, &changes[interval.last + 1], offset)--;
+    if (reg->width == 0)
+        return reg->type == TYPE_PRED ? &counts->predicates : &counts->units;
+    if (reg->width == 1)
+        return type_bits(reg->type) < 32 ? &counts->narrow : &counts->words;
+    return reg->width == 2 ? &counts->pairs : &counts->quads;
 }
 
 /* Gives each point the change from the point before, which wraps if it is a fall. */
 static void record_changes(Liveness *liveness, LiveCounts *changes)
 {
     const Function *function = liveness->layout.function;
-    Reads reads = liveness->reads;
-    for (ValueId id = UNDEFINED_VALUE + 1, end = function->values.count; id < end; id++) {
-        size_t offset = count_offset(value_register(function, id));
-        if (reads.of[id].latest != NONE && is_local(liveness, reads, id)) {
-            add_interval(changes, offset,
-                         (Interval){point_of_value(&liveness->layout, id), reads.of[id].extent.last});
-            continue;
+    for (ValueId id = UNDEFINED_VALUE + 1; id < function->values.count; id++) {
+        const Register reg = *value_register(function, id);
+        Intervals range = live_range(liveness, liveness->reads, id);
+        VECTOR_EACH (interval, range) {
+            ++*count_for(&changes[interval->first], &reg);
+            --*count_for(&changes[interval->last + 1], &reg);
         }
-        Intervals range = live_range(liveness, reads, id);
-        VECTOR_EACH (interval, range)
-            add_interval(changes, offset, *interval);
     }
 }
 

@@ -10,7 +10,7 @@
        dump_features --estimates   reads a base and Corrections after each, and gives an Estimate */
 #include <stdio.h>
 
-#include "analyses/estimate/model.h"
+#include "analyses/estimate/estimate.h"
 #include "pipeline/pipeline.h"
 
 static void print_heading(void)

@@ -2,7 +2,6 @@
    callee's registers lie above those that its caller keeps. */
 #include "analyses/calls/graph.h"
 #include "analyses/estimate/estimate.h"
-#include "analyses/estimate/model.h"
 
 enum {
     RETURN_ADDRESS = 2,

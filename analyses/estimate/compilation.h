@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyses/divergence/divergence.h"
-#include "analyses/estimate/model.h"
+#include "analyses/estimate/estimate.h"
 #include "ir/liveness.h"
 
 /* How much of a value matters to what the function does. */
@@ -12,42 +12,6 @@ typedef enum {
     DEMAND_LOW_WORD,
     DEMAND_ALL,
 } Demand;
-
-/* When the users of an instruction that has one input can read that input instead. */
-typedef enum {
-    FOLDS_NEVER,
-    FOLDS_ALWAYS,
-    FOLDS_IF_ONE_RESULT,
-    FOLDS_INTO_INSTRUCTION, /* if its first use is not a phi */
-    FOLDS_INTO_SHARED_ACCESS,
-} Folding;
-
-/* What an instruction is counted as. */
-typedef enum {
-    WORK_NONE, /* no code is left of it */
-    WORK_OTHER,
-    WORK_FLOAT,
-    WORK_DOUBLE,
-    WORK_LONG,
-    WORK_LONG_PRODUCT,
-    WORK_SHUFFLE,
-    /* These are measured as well as counted. */
-    WORK_ACCESS,
-    WORK_EXPANSION, /* ptxas puts a sequence or a subroutine in its place */
-    WORK_CALL,
-    WORK_COUNT
-} Work;
-
-/* What ptxas makes of an operation, whatever its operands. */
-typedef struct {
-    uint8_t input_demand[DEMAND_ALL + 1]; /* by the Demand on its results */
-    uint8_t folding;                      /* Folding */
-    uint8_t work;                         /* Work */
-    bool is_integer_work;
-    bool is_fence;    /* no load can pass it */
-    bool has_latency; /* ptxas issues it well before its result is used */
-    bool is_ordered;  /* it is either of those, or moves data or control */
-} OperationClass;
 
 /* From the easiest to keep out of a thread's registers to the hardest. */
 typedef enum {
@@ -64,7 +28,7 @@ typedef struct {
     ValueId root;   /* the value whose register serves for it: itself, unless it is a copy or is folded */
     uint8_t demand; /* Demand */
     uint8_t kind;   /* ValueKind */
-    uint8_t halves; /* of the registers that it takes; 0 unless it is `held` or `loaded` */
+    uint8_t halves; /* of the registers that it takes; for a constant, if it is read into them */
     bool can_wait;  /* making it later would free a register, because its inputs cost less than it does */
 } Placement;
 
@@ -102,13 +66,9 @@ typedef struct {
     const Divergence *divergence;
     Liveness *liveness;
 
-    OperationClass *classes; /* by the operation's id */
     Placement *values;
-    uint8_t *work;                   /* by instruction: its Work */
-    IdVector held;                   /* the values that take registers */
-    IdVector loaded;                 /* the constants that would take registers if they were read into them */
-    IdLists code;                    /* by block: the instructions that are left */
-    Point *moved;                    /* by the point before one of those: where the schedule moves it */
+    uint8_t *demands; /* by instruction: the Demand on its results; DEMAND_NONE if no code is left of it */
+    Point *moved;     /* by the point before an instruction that is left: where the schedule moves it */
     uint32_t (*early)[EARLY_COUNT];  /* by text_point() */
     Reads reads;                     /* of each root, by the instructions that are left */
     uint32_t (*levels)[LEVEL_COUNT]; /* by Point */
@@ -117,20 +77,11 @@ typedef struct {
 } Compilation;
 
 /* The steps, in order. */
-void classify_operations(Compilation *compilation);
 void find_demands(Compilation *compilation);
 void place_values(Compilation *compilation);
 void schedule_blocks(Compilation *compilation);
 void find_levels(Compilation *compilation);
 void count_constants(Compilation *compilation);
-
-/* The registers that the sequence for a division or a root needs; 0 if it is one instruction. */
-uint32_t temporaries_of(const Operation *operation);
-
-static inline const OperationClass *class_of(const Compilation *compilation, const Instruction *instruction)
-{
-    return &compilation->classes[instruction->operation->id];
-}
 
 /* Numbers the point before an instruction, or at the end of a block, in the order of the text. */
 static inline uint32_t text_point(BlockId block, InstructionId next)

@@ -47,7 +47,7 @@ static void count_constant(const Compilation *compilation, ValueId id)
     const Placement *values = compilation->values;
     BlockId last = ENTRY_BLOCK;
     BlockId last_held = ENTRY_BLOCK;
-    for (InputId input = compilation->reads.of[id].latest; input != NONE;
+    for (InputId input = compilation->reads.latest[id]; input != NONE;
          input = compilation->reads.earlier[input]) {
         if (input >= function->first_phi_input)
             continue;
@@ -72,6 +72,7 @@ void count_constants(Compilation *compilation)
 {
     compilation->constants = no_constants(compilation->arena, compilation->function);
     compilation->held_constants = no_constants(compilation->arena, compilation->function);
-    VECTOR_EACH (id, compilation->loaded)
-        count_constant(compilation, *id);
+    for (ValueId id = UNDEFINED_VALUE + 1; id < compilation->function->values.count; id++)
+        if ((compilation->values[id].kind == KIND_CONSTANT) & (compilation->values[id].halves > 0))
+            count_constant(compilation, id);
 }

@@ -1,12 +1,12 @@
 /* Finds dead code, and 64-bit arithmetic of which only the low word is used. Demand spreads backwards from
-   the instructions that have an effect, in one pass up the text, with a work list for phis. */
+   the instructions that have an effect. */
 #include "analyses/estimate/compilation.h"
 
 typedef struct {
-    const Compilation *compilation;
-    uint8_t *demands; /* by instruction: the Demand on its results */
-    ValueId passed;   /* the pass has gone by the writers of values from this one on; phis come last */
-    ValueId *pending; /* such a value comes here each time that its demand rises */
+    const Function *function;
+    Placement *values;
+    uint8_t *demands;
+    ValueId *pending; /* a value comes here each time that its demand rises */
     uint32_t pending_count;
 } Propagation;
 
@@ -18,12 +18,45 @@ static bool has_effect(const Instruction *instruction)
     return !instruction->value_count || operation->variance != VARIES_WITH_INPUTS;
 }
 
-static inline void demand_value(Propagation *propagation, Placement *values, ValueId id, Demand demand)
+/* True if the low word of its result depends on only the low words of its inputs. */
+static bool carries_upwards(const Instruction *instruction)
 {
-    Demand old = values[id].demand;
-    propagation->pending[propagation->pending_count] = id;
-    propagation->pending_count += (old < demand) & (id >= propagation->passed);
-    values[id].demand = MAX(old, demand);
+    switch (instruction->operation->opcode) {
+    case OP_MOV:
+        return instruction->value_count == 1;
+    case OP_ADD:
+    case OP_SUB:
+    case OP_MUL:
+    case OP_MAD:
+    case OP_NEG:
+    case OP_SHL:
+    case OP_AND:
+    case OP_OR:
+    case OP_XOR:
+    case OP_NOT:
+    case OP_SELP:
+        return type_is_integer(instruction->operation->types[0]) &&
+               !has_modifier(instruction->operation, MOD_HI);
+    default:
+        return false;
+    }
+}
+
+static Demand demand_on_inputs(const Instruction *instruction, Demand on_results)
+{
+    const Operation *operation = instruction->operation;
+    if (operation->opcode == OP_CVT && type_is_integer(operation->types[0]) &&
+        type_is_integer(operation->types[1]))
+        return type_bits(operation->types[0]) < 64 ? DEMAND_LOW_WORD : on_results;
+    return on_results == DEMAND_LOW_WORD && carries_upwards(instruction) ? DEMAND_LOW_WORD : DEMAND_ALL;
+}
+
+static inline void demand_value(Propagation *propagation, ValueId value, Demand demand)
+{
+    if (propagation->values[value].demand < demand) {
+        propagation->values[value].demand = demand;
+        propagation->pending[propagation->pending_count++] = value;
+    }
 }
 
 /* The input that holds an address in a space of at most 4 GB, or NONE. */
@@ -37,57 +70,45 @@ static InputId short_address(const Instruction *instruction)
 
 static inline void demand_instruction(Propagation *propagation, InstructionId id, Demand demand)
 {
-    const Compilation *compilation = propagation->compilation;
     if (propagation->demands[id] >= demand)
         return;
-    const Instruction *instruction = &compilation->function->instructions.items[id];
-    bool unpacks = instruction->value_count > 1 && instruction->operation->opcode == OP_MOV;
-    const OperationClass *class = class_of(compilation, instruction);
-    Demand on_inputs = unpacks ? DEMAND_ALL : class->input_demand[demand];
-    InputId address = short_address(instruction);
-    const ValueId *inputs = compilation->function->inputs.items;
-    Placement *values = compilation->values;
-    for (InputId input = instruction->first_input, end = input + instruction->input_count; input < end;
-         input++)
-        demand_value(propagation, values, inputs[input], input == address ? DEMAND_LOW_WORD : on_inputs);
     propagation->demands[id] = demand;
-    compilation->work[id] = class->work;
+    const Instruction *instruction = &propagation->function->instructions.items[id];
+    Demand passed = demand_on_inputs(instruction, demand);
+    InputId address = short_address(instruction);
+    InputId end = instruction->first_input + instruction->input_count;
+    for (InputId input = instruction->first_input; input < end; input++)
+        demand_value(propagation, propagation->function->inputs.items[input],
+                     input == address ? DEMAND_LOW_WORD : passed);
 }
 
-/* The demand that the instruction is known to have when the pass comes to it. */
-static inline Demand demand_on(const Compilation *compilation, const Instruction *instruction)
+static inline void pass_on(Propagation *propagation, ValueId id)
 {
-    if (has_effect(instruction))
-        return is_reachable(compilation->function, instruction->block) ? DEMAND_ALL : DEMAND_NONE;
-    Demand demand = DEMAND_NONE;
-    for (uint32_t at = 0; at < instruction->value_count; at++)
-        demand = MAX(demand, compilation->values[instruction->first_value + at].demand);
-    return demand;
+    const Value *value = &propagation->function->values.items[id];
+    Demand demand = propagation->values[id].demand;
+    if (value->instruction != NONE) {
+        demand_instruction(propagation, value->instruction, demand);
+    } else if (value->first_input != NONE) {
+        IdSpan merged = phi_inputs(propagation->function, id);
+        VECTOR_EACH (input, merged)
+            demand_value(propagation, *input, demand);
+    }
 }
 
 void find_demands(Compilation *compilation)
 {
     const Function *function = compilation->function;
-    Placement *values = ARENA_ZEROED(compilation->arena, Placement, function->values.count);
-    compilation->values = values;
-    compilation->work = ARENA_ZEROED(compilation->arena, uint8_t, function->instructions.count);
-    values[UNDEFINED_VALUE].demand = DEMAND_ALL;
+    compilation->values = ARENA_ZEROED(compilation->arena, Placement, function->values.count);
+    compilation->demands = ARENA_ZEROED(compilation->arena, uint8_t, function->instructions.count);
+    compilation->values[UNDEFINED_VALUE].demand = DEMAND_ALL;
     Propagation propagation = {
-        compilation, ARENA_ZEROED(compilation->arena, uint8_t, function->instructions.count),
+        function, compilation->values, compilation->demands,
         .pending = ARENA_ARRAY(compilation->arena, ValueId, (size_t)2 * function->values.count)};
-    for (InstructionId next = function->instructions.count; next > 0 || propagation.pending_count;) {
-        if (!propagation.pending_count) {
-            const Instruction *instruction = &function->instructions.items[--next];
-            propagation.passed = instruction->first_value;
-            demand_instruction(&propagation, next, demand_on(compilation, instruction));
-            continue;
-        }
-        ValueId id = propagation.pending[--propagation.pending_count];
-        const Value *value = &function->values.items[id];
-        if (value->instruction != NONE)
-            demand_instruction(&propagation, value->instruction, values[id].demand);
-        else
-            VECTOR_EACH (input, phi_inputs(function, id))
-                demand_value(&propagation, values, *input, values[id].demand);
+    for (InstructionId id = 0; id < function->instructions.count; id++) {
+        const Instruction *instruction = &function->instructions.items[id];
+        if (has_effect(instruction) && is_reachable(function, instruction->block))
+            demand_instruction(&propagation, id, DEMAND_ALL);
     }
+    while (propagation.pending_count)
+        pass_on(&propagation, propagation.pending[--propagation.pending_count]);
 }

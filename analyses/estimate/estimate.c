@@ -4,12 +4,9 @@
 
 #include <math.h>
 
-#include "analyses/estimate/model.h"
-
 enum {
     FEWEST_REGISTERS = 4,
     STEPS_PER_DOUBLING = 1024,
-    TREES_AT_ONCE = 64,
     STRONGEST_PULL = 48,
 };
 
@@ -18,33 +15,15 @@ enum {
    and 8 for its input. A leaf has its value in the first 16, and then zeros. */
 #include "analyses/estimate/parameters.inc"
 
-/* Takes the trees down together, a level at a time. It does not branch on the data, since a processor cannot
-   predict such branches. */
-static int32_t sum_trees(const int32_t *words, size_t count, size_t tree_size, const ModelInputs *inputs)
-{
-    const int32_t *nodes[TREES_AT_ONCE];
-    for (size_t at = 0; at < count; at++)
-        nodes[at] = words + at * tree_size;
-    int32_t sum = 0;
-    while (count) {
-        size_t unfinished = 0;
-        for (size_t at = 0; at < count; at++) {
-            int32_t word = *nodes[at];
-            int32_t left_size = word >> 8 & 0xFF, goes_right = inputs->of[word & 0xFF] > word >> 16;
-            nodes[unfinished] = nodes[at] + 1 + left_size * goes_right;
-            unfinished += left_size != 0;
-            sum += (word >> 16) * (left_size == 0);
-        }
-        count = unfinished;
-    }
-    return sum;
-}
-
 static int32_t sum_forest(const int32_t *words, size_t length, size_t tree_size, const ModelInputs *inputs)
 {
     int32_t sum = 0;
-    for (size_t at = 0; at < length; at += TREES_AT_ONCE * tree_size)
-        sum += sum_trees(words + at, MIN(TREES_AT_ONCE, (length - at) / tree_size), tree_size, inputs);
+    for (const int32_t *tree = words; tree < words + length; tree += tree_size) {
+        const int32_t *node = tree;
+        for (int32_t left_size; (left_size = *node >> 8 & 0xFF);)
+            node += 1 + left_size * (inputs->of[*node & 0xFF] > *node >> 16);
+        sum += *node >> 16;
+    }
     return sum;
 }
 

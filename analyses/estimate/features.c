@@ -22,14 +22,27 @@ typedef struct {
     LoopId contenders_loops[CONTENDER_COUNT];
 } FeatureBuilder;
 
-static Feature expansion_peak(Type type)
+/* ptxas puts a sequence or a subroutine in the place of a division or a root, and that needs registers. */
+static void count_expansion(uint32_t *features, uint32_t *block, const Operation *operation, uint32_t level)
 {
-    if (type_is_integer(type))
-        return type_bits(type) == 64 ? FEATURE_LONG_DIVISION_PEAK : FEATURE_DIVISION_PEAK;
-    return type == TYPE_F64 ? FEATURE_SLOW_DOUBLE_PEAK : FEATURE_SLOW_FLOAT_PEAK;
+    Type type = operation->types[0];
+    Feature peak = FEATURE_SLOW_FLOAT_PEAK;
+    uint32_t temporaries = operation->opcode == OP_DIV ? 7 : 4;
+    if (type_is_integer(type)) {
+        peak = type_bits(type) == 64 ? FEATURE_LONG_DIVISION_PEAK : FEATURE_DIVISION_PEAK;
+        temporaries = type_bits(type) == 64 ? 12 : 3;
+    } else if (type == TYPE_F64) {
+        peak = FEATURE_SLOW_DOUBLE_PEAK;
+        temporaries *= 2;
+    } else if (has_modifier(operation, MOD_APPROX) || has_modifier(operation, MOD_FULL)) {
+        return;
+    }
+    features[FEATURE_EXPANSIONS]++;
+    raise_to(&features[peak], level + 2);
+    raise_to(&block[MEASURE_EXPANDED], level + 2 * temporaries);
 }
 
-static void measure_access(uint32_t *features, uint32_t *block, const Instruction *access)
+static void count_access(uint32_t *features, uint32_t *block, const Instruction *access)
 {
     const Operation *operation = access->operation;
     bool is_store = !access->value_count;
@@ -45,30 +58,49 @@ static void measure_access(uint32_t *features, uint32_t *block, const Instructio
     features[FEATURE_GENERIC_ACCESSES] += operation->space == SPACE_GENERIC;
 }
 
-static void measure_work(uint32_t *features, uint32_t *block, const Instruction *instruction, Work work,
-                         uint32_t level)
+static inline void count_arithmetic(uint32_t *features, uint32_t *block, const Operation *operation)
 {
-    if (work == WORK_ACCESS) {
-        measure_access(features, block, instruction);
-    } else if (work == WORK_CALL) {
-        raise_to(&features[FEATURE_CALL_PEAK], level + 2);
-    } else {
-        raise_to(&features[expansion_peak(instruction->operation->types[0])], level + 2);
-        raise_to(&block[MEASURE_EXPANDED], level + 2 * temporaries_of(instruction->operation));
+    Type type = operation->types[0];
+    if (type_table[type].class == CLASS_FLOAT) {
+        features[FEATURE_FLOAT_OPERATIONS]++;
+        block[MEASURE_DOUBLE_OPERATIONS] += type == TYPE_F64;
+    } else if (type_bits(type) == 64) {
+        block[MEASURE_LONG_OPERATIONS]++;
+        features[FEATURE_LONG_PRODUCTS] += operation->opcode == OP_MUL || operation->opcode == OP_MAD;
     }
 }
 
-static void count_work(uint32_t *features, uint32_t *block, const uint32_t *counts)
+static inline void count_operation(uint32_t *features, uint32_t *block, const Instruction *instruction,
+                                   uint32_t level)
 {
-    block[MEASURE_LONG_OPERATIONS] = counts[WORK_LONG] + counts[WORK_LONG_PRODUCT];
-    block[MEASURE_DOUBLE_OPERATIONS] = counts[WORK_DOUBLE];
-    features[FEATURE_OPERATIONS] += block[MEASURE_OPERATIONS];
-    features[FEATURE_FLOAT_OPERATIONS] += counts[WORK_FLOAT] + counts[WORK_DOUBLE];
-    features[FEATURE_LONG_OPERATIONS] += block[MEASURE_LONG_OPERATIONS];
-    features[FEATURE_LONG_PRODUCTS] += counts[WORK_LONG_PRODUCT];
-    features[FEATURE_SHUFFLES] += counts[WORK_SHUFFLE];
-    features[FEATURE_EXPANSIONS] += counts[WORK_EXPANSION];
-    features[FEATURE_CALLS] += counts[WORK_CALL];
+    const Operation *operation = instruction->operation;
+    switch (operation->opcode) {
+    case OP_DIV:
+    case OP_REM:
+    case OP_RCP:
+    case OP_SQRT:
+    case OP_RSQRT:
+        count_expansion(features, block, operation, level);
+        break;
+    case OP_LD:
+    case OP_LDU:
+    case OP_LDMATRIX:
+    case OP_WMMA_LOAD:
+    case OP_TEX:
+    case OP_ST:
+        count_access(features, block, instruction);
+        break;
+    case OP_CALL:
+        raise_to(&features[FEATURE_CALL_PEAK], level + 2);
+        features[FEATURE_CALLS]++;
+        break;
+    case OP_SHFL:
+        features[FEATURE_SHUFFLES]++;
+        break;
+    default:
+        if (!moves_data_or_control(operation))
+            count_arithmetic(features, block, operation);
+    }
 }
 
 /* Takes one point into the block's peaks. Returns its level: what a thread's own registers hold there. */
@@ -88,7 +120,7 @@ static inline uint32_t raise_peaks(uint32_t *restrict block, const uint32_t *liv
 }
 
 /* Looks at the block's two ends, and at the point before each instruction that is left. */
-static void measure_points(FeatureBuilder *builder, BlockId id, uint32_t *block, uint32_t *counts)
+static void measure_points(FeatureBuilder *builder, BlockId id, uint32_t *block)
 {
     const Compilation *compilation = builder->compilation;
     const Function *function = compilation->function;
@@ -96,17 +128,14 @@ static void measure_points(FeatureBuilder *builder, BlockId id, uint32_t *block,
     InstructionId begin = function->blocks.items[id].begin;
     uint32_t(*levels)[LEVEL_COUNT] = compilation->levels + points.first;
     uint32_t(*early)[EARLY_COUNT] = compilation->early + text_point(id, begin);
-    IdSpan code = lists_at(compilation->code, id);
-    block[MEASURE_OPERATIONS] = code.count;
     block[MEASURE_EDGE] = raise_peaks(block, levels[0], early[0]);
-    for (uint32_t at = 0; at < code.count; at++) {
-        uint32_t level = raise_peaks(block, levels[code.items[at] - begin], early[code.items[at] - begin]);
-        Work work = compilation->work[code.items[at]];
+    for (InstructionId at = begin; at < function->blocks.items[id].end; at++) {
+        if (!compilation->demands[at])
+            continue;
+        uint32_t level = raise_peaks(block, levels[at - begin], early[at - begin]);
+        block[MEASURE_OPERATIONS]++;
         builder->level_sum += level;
-        counts[work]++;
-        if (work >= WORK_ACCESS)
-            measure_work(builder->features->of, block, &function->instructions.items[code.items[at]], work,
-                         level);
+        count_operation(builder->features->of, block, &function->instructions.items[at], level);
     }
     raise_peaks(block, levels[points.last - points.first], early[points.last - points.first]);
     raise_to(&block[MEASURE_EXPANDED], block[MEASURE_PEAK]);
@@ -160,14 +189,15 @@ static void add_block(FeatureBuilder *builder, BlockId id)
     RegisterFeatures *features = builder->features;
     LoopId loop = compilation->function->loops.innermost[id];
     uint32_t block[MEASURE_COUNT] = {0};
-    uint32_t counts[WORK_COUNT] = {0};
-    measure_points(builder, id, block, counts);
-    count_work(features->of, block, counts);
+    uint32_t calls = features->of[FEATURE_CALLS];
+    measure_points(builder, id, block);
+    features->of[FEATURE_OPERATIONS] += block[MEASURE_OPERATIONS];
+    features->of[FEATURE_LONG_OPERATIONS] += block[MEASURE_LONG_OPERATIONS];
     block[MEASURE_CONSTANTS] = compilation->constants.of_block[id];
     block[MEASURE_HELD_CONSTANTS] = compilation->held_constants.of_block[id];
     block[MEASURE_IS_DIVERGENT] = bitset_has(compilation->divergence->blocks, id);
     if (loop != NO_LOOP)
-        add_to_loop(builder, block, loop, counts[WORK_CALL]);
+        add_to_loop(builder, block, loop, features->of[FEATURE_CALLS] > calls);
     /* The last measure is only for contenders; see measure_unrolling(). */
     for (Measure at = 0; at < MEASURE_UNROLLED_WORDS; at++)
         raise_to(&features->most[at], block[at]);
@@ -235,7 +265,6 @@ void report_register_features(Analysis *analysis)
     const Function *function = analysis->function;
     Compilation compilation = {analysis->scratch, function, divergence_of(analysis),
                                .liveness = liveness_of(analysis)};
-    classify_operations(&compilation);
     find_demands(&compilation);
     place_values(&compilation);
     schedule_blocks(&compilation);

@@ -1,6 +1,6 @@
 /* Models the count as the most that any block needs, which is a weighted sum of that block's measures. A tree
    cannot divide, so the trees' inputs give the other figures in proportion to that count. */
-#include "analyses/estimate/model.h"
+#include "analyses/estimate/estimate.h"
 
 enum {
     RESERVED = 4, /* the stack pointer, two that the hardware takes, and one lost to alignment */

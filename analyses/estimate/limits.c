@@ -1,7 +1,6 @@
 /* Adds what depends on the target and the launch bounds to a kernel's own features. */
 #include "analyses/estimate/estimate.h"
 
-#include "analyses/estimate/model.h"
 #include "analyses/occupancy/multiprocessor.h"
 #include "base/target.h"
 

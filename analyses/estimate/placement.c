@@ -14,6 +14,15 @@ static ValueKind kind_of_symbols(const Instruction *instruction)
     return KIND_CONSTANT;
 }
 
+static bool is_integer_work(const Operation *operation)
+{
+    if (operation->variance != VARIES_WITH_INPUTS || operation->opcode == OP_DIV ||
+        operation->opcode == OP_REM)
+        return false;
+    return operation->traits & TRAIT_MOVES || (type_table[operation->types[0]].class != CLASS_FLOAT &&
+                                               type_table[operation->types[1]].class != CLASS_FLOAT);
+}
+
 static bool reads_constant_bank(const Function *function, const Instruction *instruction)
 {
     if (instruction->operation->effect != EFFECT_LOAD)
@@ -42,12 +51,12 @@ static inline ValueKind kind_of_inputs(const Compilation *compilation, const Ins
 
 static inline ValueKind kind_of_results(const Compilation *compilation, const Instruction *instruction)
 {
-    bool is_integer_work = class_of(compilation, instruction)->is_integer_work;
-    if (!is_integer_work && !reads_constant_bank(compilation->function, instruction))
+    bool is_integer = is_integer_work(instruction->operation);
+    if (!is_integer && !reads_constant_bank(compilation->function, instruction))
         return KIND_DATA;
     uint32_t variables = 0;
     ValueKind read = kind_of_inputs(compilation, instruction, &variables);
-    if (!is_integer_work)
+    if (!is_integer)
         return read <= KIND_SPLIT ? read : KIND_DATA;
     if (read >= KIND_CHEAP)
         return variables == 1 && !instruction->guard ? KIND_CHEAP : KIND_DATA;
@@ -56,21 +65,39 @@ static inline ValueKind kind_of_results(const Compilation *compilation, const In
     return MAX(read, computes ? KIND_UNIFORM : KIND_CONSTANT);
 }
 
-/* True if the instruction's users can read its one input instead. */
+/* True if the instruction's users can read its one input instead: it is a copy, a 16-bit half of the input,
+   or a step of an address that fits into a wide multiply-add or an offset. */
 static inline bool is_folded(const Compilation *compilation, const Instruction *instruction)
 {
     const Function *function = compilation->function;
-    Folding folding = class_of(compilation, instruction)->folding;
-    if ((folding == FOLDS_NEVER) | (instruction->input_count != 1) || instruction->guard ||
+    if (instruction->input_count != 1 || instruction->guard ||
         compilation->values[function->inputs.items[instruction->first_input]].kind == KIND_CONSTANT)
         return false;
-    if (folding <= FOLDS_IF_ONE_RESULT)
-        return folding == FOLDS_ALWAYS || instruction->value_count == 1;
-    IdSpan uses = lists_at(function->uses, instruction->first_value);
-    if (!uses.count || uses.items[0] >= function->first_phi_input)
+    const Operation *operation = instruction->operation;
+    switch (operation->opcode) {
+    case OP_MOV:
+        return instruction->value_count == 1 || type_bits(operation->types[0]) == 32;
+    case OP_CVTA:
+        return true;
+    case OP_CVT:
+        return type_is_integer(operation->types[0]) && type_is_integer(operation->types[1]) &&
+               type_bits(operation->types[0]) >= type_bits(operation->types[1]);
+    case OP_MUL:
+        return has_modifier(operation, MOD_WIDE) ||
+               (has_modifier(operation, MOD_LO) && type_bits(operation->types[0]) == 64);
+    case OP_SHL:
+        return type_bits(operation->types[0]) == 64;
+    case OP_ADD: {
+        IdSpan uses = lists_at(function->uses, instruction->first_value);
+        if (!type_is_integer(operation->types[0]) || !uses.count ||
+            uses.items[0] >= function->first_phi_input)
+            return false;
+        const Instruction *user = &function->instructions.items[function->input_owners.items[uses.items[0]]];
+        return type_bits(operation->types[0]) == 64 || user->operation->space == SPACE_SHARED;
+    }
+    default:
         return false;
-    const Instruction *user = &function->instructions.items[function->input_owners.items[uses.items[0]]];
-    return folding == FOLDS_INTO_INSTRUCTION || user->operation->space == SPACE_SHARED;
+    }
 }
 
 static void fold(const Compilation *compilation, const Instruction *instruction)
@@ -83,7 +110,8 @@ static void fold(const Compilation *compilation, const Instruction *instruction)
 }
 
 /* Narrow results of one instruction are packed two to a register. */
-static inline void place(Compilation *compilation, ValueId id, ValueKind kind, bool is_packed, bool can_wait)
+static inline void place(const Compilation *compilation, ValueId id, ValueKind kind, bool is_packed,
+                         bool can_wait)
 {
     const Register *reg = value_register(compilation->function, id);
     Demand demand = compilation->values[id].demand;
@@ -94,27 +122,23 @@ static inline void place(Compilation *compilation, ValueId id, ValueKind kind, b
         bitset_has(compilation->divergence->blocks, compilation->function->values.items[id].block))
         kind = KIND_SPLIT;
     compilation->values[id] = (Placement){id, demand, kind, halves, can_wait};
-    compilation->held.items[compilation->held.count] = id;
-    compilation->held.count += halves > 0;
 }
 
 /* A copy of a constant is the same constant, and a small literal fits into the instruction that reads it. */
-static void place_constant(Compilation *compilation, const Instruction *instruction, ValueId id)
+static void place_constant(const Compilation *compilation, const Instruction *instruction, ValueId id)
 {
     const Function *function = compilation->function;
     Placement *values = compilation->values;
     bool is_load = instruction->operation->effect == EFFECT_LOAD;
     uint8_t width = value_register(function, id)->width;
     values[id].root = id;
-    if (!is_load && instruction->input_count) {
+    if (!is_load && instruction->input_count)
         values[id].root = values[function->inputs.items[instruction->first_input]].root;
-    } else if (is_load || width > 1 || instruction->has_symbols) {
+    else if (is_load || width > 1 || instruction->has_symbols)
         values[id].halves = values[id].demand == DEMAND_LOW_WORD ? 2 : 2 * width;
-        VECTOR_PUSH(compilation->arena, compilation->loaded, id);
-    }
 }
 
-static inline void place_results(Compilation *compilation, const Instruction *instruction)
+static inline void place_results(const Compilation *compilation, const Instruction *instruction)
 {
     ValueKind kind = kind_of_results(compilation, instruction);
     bool can_wait =
@@ -136,14 +160,13 @@ static ValueKind kind_of_phi(const Compilation *compilation, ValueId phi)
     VECTOR_EACH (input, phi_inputs(function, phi)) {
         const Instruction *writer = value_writer(function, *input);
         if (compilation->values[*input].kind > KIND_SPLIT ||
-            (writer && !class_of(compilation, writer)->is_integer_work &&
-             !reads_constant_bank(function, writer)))
+            (writer && !is_integer_work(writer->operation) && !reads_constant_bank(function, writer)))
             return KIND_DATA;
     }
     return KIND_UNIFORM;
 }
 
-static void place_block(Compilation *compilation, BlockId id)
+static void place_block(const Compilation *compilation, BlockId id)
 {
     const Function *function = compilation->function;
     VECTOR_EACH (phi, lists_at(function->phis, id))
@@ -152,42 +175,24 @@ static void place_block(Compilation *compilation, BlockId id)
     Block block = function->blocks.items[id];
     for (InstructionId at = block.begin; at < block.end; at++) {
         const Instruction *instruction = &function->instructions.items[at];
-        if (!compilation->work[at] || !instruction->value_count)
+        if (!compilation->demands[at] || !instruction->value_count)
             continue;
         if (is_folded(compilation, instruction)) {
             fold(compilation, instruction);
-            compilation->work[at] = WORK_NONE;
+            compilation->demands[at] = DEMAND_NONE;
         } else {
             place_results(compilation, instruction);
         }
     }
 }
 
-static IdLists list_code(Arena *arena, const Function *function, const uint8_t *work)
-{
-    IdLists code = {ARENA_ARRAY(arena, uint32_t, function->blocks.count + 1),
-                    ARENA_ARRAY(arena, InstructionId, function->instructions.count)};
-    uint32_t count = code.starts[0] = 0;
-    for (BlockId id = 0; id < function->blocks.count; id++) {
-        Block block = function->blocks.items[id];
-        for (InstructionId at = block.begin; at < block.end; at++) {
-            code.ids[count] = at;
-            count += work[at] != WORK_NONE;
-        }
-        code.starts[id + 1] = count;
-    }
-    return code;
-}
-
 void place_values(Compilation *compilation)
 {
     const Function *function = compilation->function;
-    VECTOR_RESERVE(compilation->arena, compilation->held, function->values.count);
     if (!function->header->is_entry)
         for (ValueId id = UNDEFINED_VALUE + 1; id < function->values.count; id++)
             if (function->values.items[id].block == ENTRY_BLOCK)
                 place(compilation, id, KIND_DATA, false, false);
     for (uint32_t rank = 0; rank < function->search.reached; rank++)
         place_block(compilation, function->search.in_rank_order[rank]);
-    compilation->code = list_code(compilation->arena, function, compilation->work);
 }

@@ -35,6 +35,14 @@ typedef struct {
     uint32_t region_point, fence_point, store_points[2];
 } Scheduler;
 
+/* True if ptxas issues it well before its result is used. */
+static inline bool has_latency(const Operation *operation)
+{
+    if (operation->effect == EFFECT_LOAD)
+        return operation->space != SPACE_PARAM && operation->space != SPACE_CONST;
+    return operation->opcode == OP_TEX || operation->opcode == OP_TLD4;
+}
+
 static void add_early(const Compilation *compilation, Early early, uint32_t from, uint32_t to,
                       uint32_t halves)
 {
@@ -64,23 +72,23 @@ static Readiness order_access(Scheduler *scheduler, InstructionId id, Readiness 
 {
     const Instruction *instruction = &scheduler->compilation->function->instructions.items[id];
     const Operation *operation = instruction->operation;
-    const OperationClass *class = class_of(scheduler->compilation, instruction);
     bool is_shared = operation->space == SPACE_SHARED;
     bool is_read_only = has_modifier(operation, MOD_NC) || operation->effect != EFFECT_LOAD;
     uint32_t *loads = &scheduler->load_times[is_shared], *stores = &scheduler->store_times[is_shared];
     uint32_t after = text_point(instruction->block, id + 1);
-    if (class->is_fence) {
+    if (operation->effect == EFFECT_BARRIER || operation->effect == EFFECT_CALL ||
+        has_modifier(operation, MOD_VOLATILE)) {
         scheduler->fence_point = after;
         if (moves_data_or_control(operation))
             ready.time = scheduler->floor = MAX(ready.time, scheduler->latest);
     } else if (operation->effect == EFFECT_STORE || operation->effect == EFFECT_ATOMIC) {
         scheduler->store_points[is_shared] = after;
         ready.time = *stores = MAX(ready.time, MAX(*loads, *stores));
-    } else if (class->has_latency && !is_read_only) {
+    } else if (has_latency(operation) && !is_read_only) {
         raise_to(&ready.time, *stores);
         raise_to(loads, ready.time);
     }
-    if (class->has_latency) {
+    if (has_latency(operation)) {
         uint32_t store = is_shared || !is_read_only ? scheduler->store_points[is_shared] : 0;
         hoist(scheduler, instruction, MAX(ready.point, store), after);
         ready.point = after;
@@ -93,7 +101,7 @@ static inline uint32_t issue(Scheduler *scheduler, InstructionId id)
 {
     const Compilation *compilation = scheduler->compilation;
     const Instruction *instruction = &compilation->function->instructions.items[id];
-    const OperationClass *class = class_of(compilation, instruction);
+    const Operation *operation = instruction->operation;
     uint32_t *slot = &scheduler->retired[scheduler->issued % WINDOW];
     Readiness ready = {MAX(scheduler->floor, *slot + 1), 0};
     IdSpan inputs = instruction_inputs(compilation->function, instruction);
@@ -102,9 +110,9 @@ static inline uint32_t issue(Scheduler *scheduler, InstructionId id)
         ready = (Readiness){MAX(ready.time, input.time), MAX(ready.point, input.point)};
     }
     uint32_t steps = 1;
-    if (class->is_ordered) {
+    if (moves_data_or_control(operation) || has_latency(operation) || has_modifier(operation, MOD_VOLATILE)) {
         ready = order_access(scheduler, id, ready);
-        steps = class->has_latency && instruction->operation->effect == EFFECT_LOAD ? LOAD_STEPS : 1;
+        steps = has_latency(operation) && operation->effect == EFFECT_LOAD ? LOAD_STEPS : 1;
     }
     raise_to(&scheduler->latest, ready.time);
     if (instruction->value_count && compilation->values[instruction->first_value].kind <= KIND_SPLIT) {
@@ -147,18 +155,16 @@ static void enter_block(Scheduler *scheduler, BlockId block)
 static void schedule_block(Scheduler *scheduler, BlockId block)
 {
     const Layout *layout = &scheduler->compilation->liveness->layout;
-    IdSpan code = lists_at(scheduler->compilation->code, block);
+    Block code = layout->function->blocks.items[block];
     Point *moved = scheduler->compilation->moved;
     uint32_t start = scheduler->floor;
-    for (uint32_t at = 0; at < code.count; at++)
-        moved[layout->before[code.items[at]]] = issue(scheduler, code.items[at]) - start;
+    for (InstructionId id = code.begin; id < code.end; id++)
+        moved[layout->before[id]] = scheduler->compilation->demands[id] ? issue(scheduler, id) - start : 0;
     Interval points = layout->blocks[block];
     uint64_t size = points.last - points.first, duration = scheduler->latest + 1 - start;
     uint64_t pace = duration > size ? (size << FRACTION_BITS) / duration : 1 << FRACTION_BITS;
-    for (uint32_t at = 0; at < code.count; at++) {
-        Point *point = &moved[layout->before[code.items[at]]];
-        *point = points.first + (Point)(*point * pace >> FRACTION_BITS);
-    }
+    for (Point point = points.first; point < points.last; point++)
+        moved[point] = points.first + (Point)(moved[point] * pace >> FRACTION_BITS);
 }
 
 void schedule_blocks(Compilation *compilation)

@@ -32,23 +32,12 @@ static Point *find_input_points(Arena *arena, const Layout *layout)
 
 Reads reads_new(Arena *arena, const Function *function)
 {
-    Reads reads = {ARENA_ARRAY(arena, ValueReads, function->values.count),
+    return (Reads){ARENA_NONES(arena, function->values.count),
                    ARENA_ARRAY(arena, InputId, function->inputs.count)};
-    for (ValueId id = 0, end = function->values.count; id < end; id++)
-        reads.of[id] = (ValueReads){{NONE, 0}, NONE};
-    return reads;
-}
-
-static void add_reads(const Liveness *liveness, Reads reads, InputId begin, InputId end)
-{
-    const ValueId *values = liveness->layout.function->inputs.items;
-    const Point *points = liveness->input_points;
-    for (InputId input = begin; input < end; input++)
-        reads_add(reads, values[input], input, points[input]);
 }
 
 /* The inputs through which older values of its register live on in a phi or a guarded write. */
-static IdSpan merged_values(const Function *function, ValueId id)
+static inline IdSpan merged_values(const Function *function, ValueId id)
 {
     if (function->values.items[id].first_input != NONE)
         return phi_inputs(function, id);
@@ -59,17 +48,20 @@ static IdSpan merged_values(const Function *function, ValueId id)
     return (IdSpan){reads.items + reads.count + (id - writer->first_value), 1};
 }
 
-/* A value keeps alive those that it merges, but only if it is read itself. Each of `pending` is read. */
-static void add_merged_reads(const Liveness *liveness, Reads reads, IdVector pending)
+/* A value keeps alive those that it merges, but only if it is read itself. */
+static void add_merged_reads(const Liveness *liveness, Reads reads)
 {
     const Function *function = liveness->layout.function;
+    IdVector pending = {0};
+    for (ValueId id = UNDEFINED_VALUE + 1; id < function->values.count; id++)
+        if (merged_values(function, id).count && reads.latest[id] != NONE)
+            VECTOR_PUSH(liveness->arena, pending, id);
     while (pending.count) {
         IdSpan merged = merged_values(function, VECTOR_POP(pending));
         VECTOR_EACH (value, merged) {
-            InputId input = (InputId)(value - function->inputs.items);
-            if (reads.of[*value].latest == NONE)
+            if (reads.latest[*value] == NONE)
                 VECTOR_PUSH(liveness->arena, pending, *value);
-            reads_add(reads, *value, input, liveness->input_points[input]);
+            reads_add(reads, *value, (InputId)(value - function->inputs.items));
         }
     }
 }
@@ -91,37 +83,21 @@ static void drop_unwritten_phis(Arena *arena, const Function *function, Reads re
     }
     for (ValueId value = 0; value < function->values.count; value++)
         if (!bitset_has(written, value))
-            reads.of[value] = (ValueReads){{NONE, 0}, NONE};
+            reads.latest[value] = NONE;
 }
 
-/* Few instructions have inputs that they do not read, so the rest are added in long stretches. */
 static Reads find_reads(const Liveness *liveness, bool skips_ignored)
 {
-    Arena *arena = liveness->arena;
     const Function *function = liveness->layout.function;
-    Reads reads = reads_new(arena, function);
-    IdVector merges = {0};
-    InputId next = 0;
+    Reads reads = reads_new(liveness->arena, function);
     VECTOR_EACH (instruction, function->instructions) {
-        uint32_t ignored = skips_ignored ? ignored_inputs(function, instruction) : 0;
-        if (!ignored && !(instruction->guard && instruction->value_count))
-            continue;
-        add_reads(liveness, reads, next,
-                  instruction->first_input + (ignored ? 0 : instruction_read_count(instruction)));
-        next = instruction->first_input + (ignored ? ignored : instruction->input_count);
-        for (uint32_t at = 0; !ignored && at < instruction->value_count; at++)
-            VECTOR_PUSH(arena, merges, instruction->first_value + at);
+        InputId input = instruction->first_input, end = input + instruction_read_count(instruction);
+        for (input += skips_ignored ? ignored_inputs(function, instruction) : 0; input < end; input++)
+            reads_add(reads, function->inputs.items[input], input);
     }
-    add_reads(liveness, reads, next, function->first_phi_input);
-    for (uint32_t at = 0; at < function->phis.starts[function->blocks.count]; at++)
-        VECTOR_PUSH(arena, merges, function->phis.ids[at]);
-    IdVector pending = {0};
-    VECTOR_EACH (merge, merges)
-        if (reads.of[*merge].latest != NONE)
-            VECTOR_PUSH(arena, pending, *merge);
-    add_merged_reads(liveness, reads, pending);
+    add_merged_reads(liveness, reads);
     if (function->loops.any_irreducible)
-        drop_unwritten_phis(arena, function, reads);
+        drop_unwritten_phis(liveness->arena, function, reads);
     return reads;
 }
 

@@ -68,15 +68,10 @@ static inline InstructionId instruction_after(const Layout *layout, Point point)
     return layout->function->blocks.items[block].begin + point - layout->blocks[block].first;
 }
 
+/* The inputs that keep each value alive, as linked lists that end in NONE. */
 typedef struct {
-    Interval extent; /* holds the points of all its reads; {NONE, 0} if there are none */
-    InputId latest;  /* starts a list through `earlier`; NONE ends it */
-} ValueReads;
-
-/* The inputs that keep each value alive. */
-typedef struct {
-    ValueReads *of; /* by value */
-    InputId *earlier;
+    InputId *latest;  /* by value */
+    InputId *earlier; /* by input */
 } Reads;
 
 typedef struct Liveness {
@@ -98,18 +93,10 @@ struct RangeFinder *range_finder_new(Arena *arena, const Layout *layout);
 /* For a client with its own idea of what reads a value. The value must dominate each of its reads. */
 Reads reads_new(Arena *arena, const Function *function);
 
-static inline void reads_add(Reads reads, ValueId value, InputId input, Point point)
+static inline void reads_add(Reads reads, ValueId value, InputId input)
 {
-    ValueReads old = reads.of[value];
-    reads.of[value] = (ValueReads){{MIN(old.extent.first, point), MAX(old.extent.last, point)}, input};
-    reads.earlier[input] = old.latest;
-}
-
-/* True if no block but its own reads the value, as holds for most. */
-static inline bool is_local(const Liveness *liveness, Reads reads, ValueId id)
-{
-    Interval own = liveness->layout.blocks[liveness->layout.function->values.items[id].block];
-    return (reads.of[id].extent.first >= own.first) & (reads.of[id].extent.last <= own.last);
+    reads.earlier[input] = reads.latest[value];
+    reads.latest[value] = input;
 }
 
 /* The points at which these reads make the value live. The intervals are in order, and last until the next

@@ -165,15 +165,20 @@ RangeFinder *range_finder_new(Arena *arena, const Layout *layout)
 Intervals live_range(Liveness *liveness, Reads reads, ValueId id)
 {
     RangeFinder *finder = liveness->finder;
-    begin_walk(finder, liveness->layout.function->values.items[id].block,
-               point_of_value(&liveness->layout, id));
-    if (is_local(liveness, reads, id)) {
-        finder->range.count = reads.of[id].latest != NONE;
-        finder->range.items[0].last = reads.of[id].extent.last;
-        return finder->range;
+    Point last = point_of_value(&liveness->layout, id);
+    begin_walk(finder, liveness->layout.function->values.items[id].block, last);
+    Interval own = finder->range.items[0];
+    for (InputId input = reads.latest[id]; input != NONE; input = reads.earlier[input]) {
+        Point point = liveness->input_points[input];
+        last = MAX(last, interval_has(own, point) ? point : NONE);
+        reach(finder, point);
     }
-    for (InputId input = reads.of[id].latest; input != NONE; input = reads.earlier[input])
-        reach(finder, liveness->input_points[input]);
-    finish_walk(finder, SIZE_MAX);
+    /* Most values are read only in their own block. */
+    if (last == NONE) {
+        finish_walk(finder, SIZE_MAX);
+    } else {
+        finder->range.count = reads.latest[id] != NONE;
+        finder->range.items[0].last = last;
+    }
     return finder->range;
 }
