@@ -118,24 +118,21 @@ void table_print(const Table *table, const Terminal *terminal)
         print_row(table, columns, &table->cells.items[first], terminal);
 }
 
-static void print_markdown_cell(const char *text, bool is_last, FILE *stream)
-{
-    g_auto(Arena) scratch = {0};
-    fprintf(stream, "| %s %s", markdown_escape(&scratch, text), is_last ? "|\n" : "");
-}
-
 void table_print_markdown(const Table *table, FILE *stream)
 {
+    g_auto(Arena) scratch = {0};
     uint32_t count = table->columns.count;
     if (!count)
         return;
     for (uint32_t i = 0; i < count; i++)
-        print_markdown_cell(table->columns.items[i].title, i + 1 == count, stream);
+        fprintf(stream, "| %s ", markdown_escape(&scratch, table->columns.items[i].title));
+    fputs("|\n", stream);
     VECTOR_EACH (column, table->columns)
         fputs(column->alignment == ALIGN_RIGHT ? "|--:" : "|---", stream);
     fputs("|\n", stream);
     for (uint32_t i = 0; i < table->cells.count; i++)
-        print_markdown_cell(table->cells.items[i].text, (i + 1) % count == 0, stream);
+        fprintf(stream, (i + 1) % count ? "| %s " : "| %s |\n",
+                markdown_escape(&scratch, table->cells.items[i].text));
 }
 
 void table_free(Table *table)

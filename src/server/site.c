@@ -24,18 +24,13 @@ static const struct {
 
 void site_init(Site *site, SiteOptions options)
 {
-    *site = (Site){.options = options};
-    pthread_mutex_init(&site->opening, NULL);
-    pthread_mutex_init(&site->analysis, NULL);
-    pthread_mutex_init(&site->ordering, NULL);
+    *site = (Site){options, .opening = PTHREAD_MUTEX_INITIALIZER, .analysis = PTHREAD_MUTEX_INITIALIZER,
+                   .ordering = PTHREAD_MUTEX_INITIALIZER};
     sqlite3_hard_heap_limit64(SQLITE_HEAP_BYTES);
 }
 
 void site_clear(Site *site)
 {
-    pthread_mutex_destroy(&site->opening);
-    pthread_mutex_destroy(&site->analysis);
-    pthread_mutex_destroy(&site->ordering);
     g_free(site->order_sql);
     g_clear_pointer(&site->order, g_array_unref);
 }

@@ -12,56 +12,44 @@ enum {
 #define THROUGH_POINTER "(through a pointer)"
 
 typedef struct {
-    const char *name;
-    const FunctionResult *function; /* NULL if the module has no body for it */
-    uint32_t place;                 /* among those reached; NONE until it is */
-} Callee;
-
-typedef struct {
     Arena arena;
-    Interner names;
-    VECTOR(Callee) callees; /* by name */
-    IdVector reached;
+    GHashTable *bodies; /* FunctionResults by name */
+    Interner reached;   /* the names of the roots and of all that they call */
     Agraph_t *graph;
     SPAN(Agnode_t *) nodes; /* for the first of those reached */
 } CallPicture;
 
-static uint32_t callee_named(CallPicture *picture, const char *name, const FunctionResult *function)
+/* Returns the function's place among those reached, and adds it if it is new. NULL is a call through a
+   pointer. */
+static uint32_t reach(CallPicture *picture, const char *name)
 {
-    name = name ? name : THROUGH_POINTER;
-    uint32_t id = interner_add(&picture->names, &picture->arena, text_of(name));
-    if (id == picture->callees.count)
-        VECTOR_PUSH(&picture->arena, picture->callees, (Callee){name, function, NONE});
-    return id;
+    return interner_add(&picture->reached, &picture->arena, text_of(name ? name : THROUGH_POINTER));
 }
 
-static void reach(CallPicture *picture, const char *name)
+static const char *name_at(const CallPicture *picture, uint32_t place)
 {
-    uint32_t id = callee_named(picture, name, NULL);
-    if (picture->callees.items[id].place != NONE)
-        return;
-    picture->callees.items[id].place = picture->reached.count;
-    VECTOR_PUSH(&picture->arena, picture->reached, id);
+    return interner_text(&picture->reached, place).data;
 }
 
-static const Callee *callee_at(const CallPicture *picture, uint32_t place)
+/* Returns NULL if the module has no body for the function. */
+static const FunctionResult *body_at(const CallPicture *picture, uint32_t place)
 {
-    return &picture->callees.items[picture->reached.items[place]];
+    return g_hash_table_lookup(picture->bodies, name_at(picture, place));
 }
 
 /* Finishes one root before the next, so that the budget cuts off whole kernels and not every kernel's
    callees. */
-static void reach_all(CallPicture *picture, const CallView *view)
+static void reach_all(CallPicture *picture, const ModuleResult *module, IdSpan roots)
 {
-    VECTOR_EACH (function, view->module->functions)
-        if (function->line)
-            callee_named(picture, function->name, function);
+    VECTOR_EACH (function, module->functions)
+        if (function->line && !g_hash_table_contains(picture->bodies, function->name))
+            g_hash_table_insert(picture->bodies, (char *)function->name, function);
     uint32_t done = 0;
-    VECTOR_EACH (root, view->roots) {
-        reach(picture, view->module->functions.items[*root].name);
-        for (; done < picture->reached.count; done++)
-            if (callee_at(picture, done)->function)
-                VECTOR_EACH (call, callee_at(picture, done)->function->calls)
+    VECTOR_EACH (root, roots) {
+        reach(picture, module->functions.items[*root].name);
+        for (; done < picture->reached.texts.count; done++)
+            if (body_at(picture, done))
+                VECTOR_EACH (call, body_at(picture, done)->calls)
                     reach(picture, call->callee);
     }
 }
@@ -103,32 +91,30 @@ static void add_figures(Arena *arena, GString *table, const FunctionResult *func
 static void add_node(CallPicture *picture, uint32_t place, const char *short_name, const char *demangled)
 {
     Arena *arena = &picture->arena;
-    const Callee *callee = callee_at(picture, place);
+    const char *name = name_at(picture, place);
+    const FunctionResult *function = body_at(picture, place);
     Agnode_t *node = picture->nodes.items[place] =
         agnode(picture->graph, arena_format(arena, "f%u", place), true);
     g_autoptr(GString) table = g_string_new(BARE_TABLE " cellpadding=\"2\">\n");
     markup_add_line(table, arena_format(arena, "<b>%s</b>", markup_text(arena, short_name)));
-    if (callee->function)
-        add_figures(arena, table, callee->function);
-    else if (!g_str_equal(callee->name, THROUGH_POINTER))
+    if (function)
+        add_figures(arena, table, function);
+    else if (!g_str_equal(name, THROUGH_POINTER))
         markup_add_line(table, markup_colored(arena, FAINT_INK, "no body in this module"));
     uint32_t hidden = 0;
-    for (uint32_t at = 0; callee->function && at < callee->function->calls.count; at++) {
-        uint32_t id = callee_named(picture, callee->function->calls.items[at].callee, NULL);
-        hidden += picture->callees.items[id].place >= picture->nodes.count;
-    }
+    for (uint32_t at = 0; function && at < function->calls.count; at++)
+        hidden += reach(picture, function->calls.items[at].callee) >= picture->nodes.count;
     if (hidden)
         markup_add_band(table, 1, QUOTE_FILL,
                         arena_format(arena, "%s not drawn", format_count(arena, hidden, "callee")));
-    bool is_kernel = callee->function && callee->function->is_entry;
+    bool is_kernel = function && function->is_entry;
     set_label(node, arena_format(arena, "%s</table>", table->str));
-    set_tooltip(node, g_str_equal(demangled, callee->name)
-                          ? demangled
-                          : arena_format(arena, "%s\n%s", demangled, callee->name));
+    set_tooltip(node,
+                g_str_equal(demangled, name) ? demangled : arena_format(arena, "%s\n%s", demangled, name));
     set_attribute(node, "style",
-                  is_kernel          ? "filled"
-                  : callee->function ? "filled,rounded"
-                                     : "filled,rounded,dashed");
+                  is_kernel  ? "filled"
+                  : function ? "filled,rounded"
+                             : "filled,rounded,dashed");
     set_attribute(node, "fillcolor", is_kernel ? "#e0edf7" : "white");
     set_attribute(node, "penwidth", is_kernel ? "2" : "1");
 }
@@ -138,7 +124,7 @@ static void add_nodes(CallPicture *picture)
     uint32_t count = picture->nodes.count;
     const char **demangled = ARENA_ARRAY(&picture->arena, const char *, count);
     for (uint32_t place = 0; place < count; place++)
-        demangled[place] = name_demangle(&picture->arena, callee_at(picture, place)->name);
+        demangled[place] = name_demangle(&picture->arena, name_at(picture, place));
     const char **short_names = arena_copy(&picture->arena, demangled, sizeof *demangled * count);
     shorten_names(&picture->arena, short_names, count, WIDEST_NAME);
     /* In a graph that is drawn from left to right, the node that is made last comes out on top. */
@@ -149,7 +135,7 @@ static void add_nodes(CallPicture *picture)
 static void add_call(CallPicture *picture, uint32_t from, const CallSite *call)
 {
     Arena *arena = &picture->arena;
-    uint32_t to = picture->callees.items[callee_named(picture, call->callee, NULL)].place;
+    uint32_t to = reach(picture, call->callee);
     if (to >= picture->nodes.count)
         return;
     Agedge_t *edge = agedge(picture->graph, picture->nodes.items[from], picture->nodes.items[to], NULL, true);
@@ -160,36 +146,37 @@ static void add_call(CallPicture *picture, uint32_t from, const CallSite *call)
     style_edge(edge, !call->callee, call->is_recursive);
 }
 
-static const char *caption_of(CallPicture *picture, const CallView *view)
+static const char *caption_of(CallPicture *picture, const ModuleResult *module)
 {
     Arena *arena = &picture->arena;
-    GString *caption = caption_begin(arena, "Call graph", view->module, 0);
-    if (picture->nodes.count < picture->reached.count)
+    GString *caption = caption_begin(arena, "Call graph", module, 0);
+    if (picture->nodes.count < picture->reached.texts.count)
         markup_add_line(caption, arena_format(arena, "Only %u of %u functions are drawn",
-                                              picture->nodes.count, picture->reached.count));
+                                              picture->nodes.count, picture->reached.texts.count));
     markup_add_line(caption, KEY(INK, "──▶", "calls") KEY(INK, "×2", "from two places")
                                  KEY(INK, "╌╌▷", "through a pointer") KEY(LOOP_INK, "━▶▶", "recursion")
                                      KEY(INK, "~", "estimate"));
     return caption_end(arena, caption);
 }
 
-char *calls_dot(const CallView *view, uint32_t *left_out)
+char *calls_dot(const ModuleResult *module, IdSpan roots, uint32_t budget, uint32_t *left_out)
 {
-    CallPicture picture = {.graph = canvas_new("calls")};
+    g_autoptr(GHashTable) bodies = g_hash_table_new(g_str_hash, g_str_equal);
+    CallPicture picture = {.bodies = bodies, .graph = canvas_new("calls")};
     set_attribute(picture.graph, "rankdir", "LR");
     set_attribute(picture.graph, "nodesep", "0.2");
     agattr(picture.graph, AGNODE, "fontname", PROSE_FONT);
     agattr(picture.graph, AGNODE, "margin", "0.08,0.04");
-    reach_all(&picture, view);
-    picture.nodes.count = MIN(picture.reached.count, view->budget);
+    reach_all(&picture, module, roots);
+    picture.nodes.count = MIN(picture.reached.texts.count, budget);
     picture.nodes.items = ARENA_ARRAY(&picture.arena, Agnode_t *, picture.nodes.count);
     add_nodes(&picture);
     for (uint32_t place = 0; place < picture.nodes.count; place++)
-        if (callee_at(&picture, place)->function)
-            VECTOR_EACH (call, callee_at(&picture, place)->function->calls)
+        if (body_at(&picture, place))
+            VECTOR_EACH (call, body_at(&picture, place)->calls)
                 add_call(&picture, place, call);
-    set_label(picture.graph, caption_of(&picture, view));
-    *left_out = picture.reached.count - picture.nodes.count;
+    set_label(picture.graph, caption_of(&picture, module));
+    *left_out = picture.reached.texts.count - picture.nodes.count;
     arena_free(&picture.arena);
     return canvas_finish(picture.graph);
 }

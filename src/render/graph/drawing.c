@@ -79,7 +79,7 @@ char *draw_calls(Drawing *drawing, const ModuleResult *module, IdSpan roots)
     const DrawingOptions *options = drawing->options;
     uint32_t budget = options->most_nodes ? options->most_nodes : DEFAULT_CALL_NODES;
     uint32_t left_out = 0;
-    char *dot = calls_dot(&(CallView){module, roots, options->no_fold ? UINT32_MAX : budget}, &left_out);
+    char *dot = calls_dot(module, roots, options->no_fold ? UINT32_MAX : budget, &left_out);
     if (left_out)
         diagnose(&drawing->messages, drawing->arena, SEVERITY_NOTE,
                  "left out %s; see more with --kernel, --max-nodes N or --no-fold",
