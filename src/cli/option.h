@@ -23,10 +23,10 @@ struct Option {
     size_t field; /* the offset in the command's settings or, for a shared option, in the Invocation */
     const char *help;
     char letter;
-    bool is_single;      /* its field is a string, and a second value would drop the first in silence */
-    const char *implied; /* makes the value optional, as in --ptxas[=PATH], and stands in for it */
+    bool is_single;      /* its field is a string, and a second, different value is an error */
+    bool is_shared;      /* its field is in the Invocation; command_options() sets this */
+    const char *implied; /* if set, the value is optional, as in --ptxas[=PATH], and this is its default */
     const char *const *choices; /* for option_choice; NULL ends the list */
-    bool is_shared;             /* its field is in the Invocation; command_options() sets this */
 };
 
 typedef VECTOR(Option) Options;
