@@ -11,20 +11,6 @@ struct Locations {
     IdVector pending;
 };
 
-static uint32_t *find_callers(Arena *arena, const Function *function)
-{
-    uint32_t *callers = ARENA_NONES(arena, function->locs.count);
-    uint32_t *latest = ARENA_ARRAY(arena, uint32_t, function->locs.count);
-    Interner points = {0};
-    for (uint32_t at = 0; at < function->locs.count; at++) {
-        const Loc *loc = &function->locs.items[at];
-        uint32_t site = loc->is_inlined ? interner_find(&points, BYTES_OF(loc->inlined_at)) : NONE;
-        callers[at] = site == NONE ? NONE : latest[site];
-        latest[interner_add(&points, arena, BYTES_OF(loc->at))] = at;
-    }
-    return callers;
-}
-
 static const char *keep_string(Analysis *analysis, Text text)
 {
     Locations *locations = analysis->locations;
@@ -63,13 +49,19 @@ static void make_location(Analysis *analysis, uint32_t index)
     locations->made[index] = loc->at.line ? location : location->inlined_at;
 }
 
-static Locations *start_locations(Analysis *analysis)
+static Locations *start_locations(Arena *arena, const Function *function)
 {
-    const Function *function = analysis->function;
-    Locations *locations = ARENA_ARRAY(analysis->scratch, Locations, 1);
-    *locations =
-        (Locations){.callers = find_callers(analysis->scratch, function),
-                    .made = ARENA_ZEROED(analysis->scratch, const SourceLocation *, function->locs.count)};
+    Locations *locations = ARENA_ZEROED(arena, Locations, 1);
+    locations->callers = ARENA_ARRAY(arena, uint32_t, function->locs.count);
+    locations->made = ARENA_ZEROED(arena, const SourceLocation *, function->locs.count);
+    uint32_t *latest = ARENA_ARRAY(arena, uint32_t, function->locs.count);
+    Interner points = {0};
+    for (uint32_t at = 0; at < function->locs.count; at++) {
+        const Loc *loc = &function->locs.items[at];
+        uint32_t site = loc->is_inlined ? interner_find(&points, BYTES_OF(loc->inlined_at)) : NONE;
+        locations->callers[at] = site == NONE ? NONE : latest[site];
+        latest[interner_add(&points, arena, BYTES_OF(loc->at))] = at;
+    }
     return locations;
 }
 
@@ -79,7 +71,7 @@ const SourceLocation *source_of(Analysis *analysis, InstructionId instruction)
     if (index == NONE)
         return NULL;
     if (!analysis->locations)
-        analysis->locations = start_locations(analysis);
+        analysis->locations = start_locations(analysis->scratch, analysis->function);
     Locations *locations = analysis->locations;
     for (uint32_t at = index; at != NONE && !locations->made[at]; at = locations->callers[at])
         VECTOR_PUSH(analysis->scratch, locations->pending, at);

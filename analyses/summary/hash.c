@@ -64,22 +64,6 @@ static char *put_operand(char *at, const Function *function, const Operand *oper
     }
 }
 
-/* Most operands are plain registers with small numbers. This writes the same bytes for one as put_operand()
-   does, with no branch. */
-static char *put_plain_register(char *at, uint32_t reg)
-{
-    uint64_t is_long = reg >= 0x80;
-    uint64_t bytes = GUINT64_TO_LE('r' << 24 | ((reg & 0x7F) | is_long << 7 | reg >> 7 << 8) << 32);
-    memcpy(at, &bytes, sizeof bytes);
-    return at + 5 + is_long;
-}
-
-static bool is_plain_register(const Operand *operand)
-{
-    return operand->kind == OPERAND_REGISTER &&
-           !(operand->selector | (operand->flags & OPERAND_NEGATED) | operand->value | operand->reg >> 14);
-}
-
 static char *make_room(Encoder *encoder, size_t size)
 {
     VECTOR_RESERVE(encoder->arena, encoder->bytes, encoder->bytes.count + size);
@@ -121,10 +105,7 @@ static void encode_instruction(Encoder *encoder, const Instruction *instruction)
     if (instruction->guard)
         *at++ = '@';
     for (; operand < end; operand++) {
-        if (is_plain_register(operand)) {
-            at = put_plain_register(at, operand->reg);
-            continue;
-        }
+
         at = put_operand(at, function, operand);
         if (operand->kind == OPERAND_SPECIAL || operand->kind == OPERAND_FUNCTION ||
             operand->kind == OPERAND_NAME) {

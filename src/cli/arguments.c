@@ -105,7 +105,8 @@ static bool apply_option(Invocation *invocation, Options options, int code, cons
         return false;
     }
     OptionValue value = {option, optarg ? optarg : option->implied, &invocation->arena};
-    void *field = (option->is_shared ? (char *)invocation : (char *)invocation->settings) + option->field;
+    void *field =
+        (option->is_in_invocation ? (char *)invocation : (char *)invocation->settings) + option->field;
     const char *earlier = option->is_single ? *(const char **)field : NULL;
     if (earlier && g_strcmp0(earlier, value.text) != 0) {
         print_error("--%s takes one value, and was given both '%s' and '%s'", option->name, earlier,

@@ -4,19 +4,15 @@
 #include "cli/messages.h"
 #include "cli/snapshots.h"
 
-typedef struct {
-    const char *config;
-} Settings;
-
 static Status run(Invocation *invocation)
 {
-    const Settings *settings = invocation->settings;
+
     Policy policy = {0};
     g_auto(Output) output = {0};
     g_auto(Snapshot) snapshot = {0};
     if (!invocation->output)
         return usage_error(invocation, "baseline needs -o FILE; '-o -' is standard output");
-    if (!load_config(invocation, settings->config, &policy) || !output_open(&output, invocation))
+    if (!load_config(invocation, &policy) || !output_open(&output, invocation))
         return STATUS_ERROR;
     invocation->pipeline.parts = PART_FINDINGS;
     if (take_snapshot(invocation, &policy, &snapshot) == STATUS_ERROR) {
@@ -28,11 +24,6 @@ static Status run(Invocation *invocation)
     baseline_write(&snapshot, output.stream);
     return output_commit(&output) ? STATUS_DONE : STATUS_ERROR;
 }
-
-static const Option options[] = {
-    {"config", "FILE", option_string, offsetof(Settings, config), .is_single = true, .help = CONFIG_HELP},
-    {0},
-};
 
 const Command baseline_command = {
     .name = "baseline",
@@ -47,7 +38,6 @@ const Command baseline_command = {
     .least_operands = 1,
     .most_operands = ANY_NUMBER,
     .shared = GATE_OPTIONS,
-    .options = options,
-    .settings_size = sizeof(Settings),
+    .options = (const Option[]){CONFIG_OPTION, {0}},
     .run = run,
 };

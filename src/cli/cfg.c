@@ -15,7 +15,6 @@ typedef struct {
     unsigned pick;
     bool calls, all;
     const char *older;
-    const char **roots;
 } Settings;
 
 static bool option_regions(const OptionValue *value, void *field)
@@ -129,11 +128,10 @@ static Status draw_all(Invocation *invocation, Drawing *drawing)
     g_autoptr(Gallery) gallery = gallery_new(drawing, invocation->output, invocation->pipeline.kernel);
     invocation->takes_every_match = true;
     Status status = gallery ? read_inputs(invocation, gallery_take, gallery) : STATUS_ERROR;
-    bool is_written = gallery && gallery_write(gallery, invocation->pipeline.jobs, stdout);
+    bool is_written =
+        gallery && gallery_write(gallery, invocation->pipeline.jobs, status == STATUS_DONE, stdout);
     print_messages(&drawing->messages);
-    if (is_written && gallery_is_empty(gallery) && status == STATUS_DONE)
-        print_error("the input has no function with PTX");
-    return is_written && !gallery_is_empty(gallery) ? status : STATUS_ERROR;
+    return is_written ? status : STATUS_ERROR;
 }
 
 static Status run(Invocation *invocation)
@@ -148,7 +146,7 @@ static Status run(Invocation *invocation)
         settings->drawing.timeout = DEFAULT_TIMEOUT_SECONDS;
     invocation->pipeline.parts =
         PART_ESTIMATE | (settings->calls ? PART_TOTALS : PART_LISTING | PART_FINDINGS);
-    g_autoptr(SourceReader) sources = source_reader_new(source_options(invocation, settings->roots));
+    g_autoptr(SourceReader) sources = source_reader_new(source_options(invocation));
     Drawing drawing = {&settings->drawing, sources, &invocation->arena, .notes_folds = !settings->all};
     return settings->all ? draw_all(invocation, &drawing) : draw_one(invocation, &drawing);
 }
@@ -174,7 +172,7 @@ static const Option options[] = {
      .help = "Draw the module's call graph, from --kernel if that is given"},
     {"all", NULL, option_flag, offsetof(Settings, all),
      .help = "Write every function that matches into the folder -o"},
-    SOURCE_ROOT_OPTION(offsetof(Settings, roots)),
+    SOURCE_ROOT_OPTION,
     {"pick", "N", option_positive, offsetof(Settings, pick),
      .help = "Draw the Nth of the functions that match or, with --calls, of the modules"},
     {"timeout", "SECONDS", option_seconds, offsetof(Settings, drawing.timeout),

@@ -6,19 +6,11 @@
 #include "render/comparison/comparison.h"
 
 typedef struct {
-    const char *baseline, *config;
+    const char *baseline;
     Criteria criteria;
     bool update, ratchet;
     const char *accept_command;
-    const char **source_roots;
 } Settings;
-
-typedef struct {
-    Invocation *invocation;
-    const Settings *settings;
-    Policy policy;
-    Snapshot old, new;
-} Check;
 
 static bool option_bound(const OptionValue *value, Bound *bounds,
                          const char *(*parse)(Metric, const char *, Bound *))
@@ -73,9 +65,8 @@ static bool needs_no_baseline(const Criteria *criteria)
     return has_bound(criteria->limits) || criteria_require_tensor(criteria) || criteria->denied;
 }
 
-static const char *find_misuse(const Check *check)
+static const char *find_misuse(const Settings *settings, const Policy *policy)
 {
-    const Settings *settings = check->settings;
     if (settings->update && settings->ratchet)
         return "--update and --ratchet exclude each other";
     if (settings->baseline)
@@ -84,44 +75,40 @@ static const char *find_misuse(const Check *check)
                    : NULL;
     if (settings->update || settings->ratchet || has_bound(settings->criteria.tolerances))
         return "--update, --ratchet and --tolerance need --baseline";
-    return policy_any_criteria(&check->policy, needs_no_baseline) ? NULL
-                                                                  : "check needs --baseline or --limit";
+    return policy_any_criteria(policy, needs_no_baseline) ? NULL : "check needs --baseline or --limit";
 }
 
-static bool start_check(Check *check)
+static bool use_baseline(Invocation *invocation, Policy *policy, Snapshot *old)
 {
-    const Settings *settings = check->settings;
-    PipelineOptions *pipeline = &check->invocation->pipeline;
-    pipeline->parts = PART_FINDINGS;
-    if (!settings->baseline)
-        return true;
-    if (!load_baseline(settings->baseline, settings->accept_command, &check->old))
+    const Settings *settings = invocation->settings;
+    PipelineOptions *pipeline = &invocation->pipeline;
+
+    if (!load_baseline(settings->baseline, settings->accept_command, old))
         return false;
-    snapshot_select(&check->old, pipeline->kernel, pipeline->target);
-    policy_excuse_sections(&check->policy, pipeline->source ? check->old.records : check->old.left_out);
+    snapshot_select(old, pipeline->kernel, pipeline->target);
+    policy_excuse_sections(policy, pipeline->source ? old->records : old->left_out);
     /* --update needs all the PTX, and --kernel needs it to find what each kernel calls. */
     if (!settings->update && !pipeline->kernel)
-        pipeline->ptx_skipper = skip_unchanged_code(&check->invocation->arena, &check->old, &check->policy,
-                                                    pipeline->launch.block);
+        pipeline->ptx_skipper = skip_unchanged_code(&invocation->arena, old, policy, pipeline->launch.block);
     return true;
 }
 
-static bool rewrite_baseline(const Check *check, const Comparison *comparison)
+static bool rewrite_baseline(const Settings *settings, const Comparison *comparison, const Snapshot *new)
 {
     g_auto(Output) output = {0};
-    if (!output_open_path(&output, check->settings->baseline))
+    if (!output_open_path(&output, settings->baseline))
         return false;
-    if (check->settings->ratchet)
+    if (settings->ratchet)
         baseline_write_ratcheted(comparison, output.stream);
     else
-        baseline_write_updated(comparison, &check->new, output.stream);
+        baseline_write_updated(comparison, new, output.stream);
     return output_commit(&output);
 }
 
-static const char *advise(const Check *check, const Comparison *comparison, bool is_rewritten)
+static const char *advise(Invocation *invocation, const Comparison *comparison, bool is_rewritten)
 {
-    const Settings *settings = check->settings;
-    Arena *arena = &check->invocation->arena;
+    const Settings *settings = invocation->settings;
+    Arena *arena = &invocation->arena;
     const char *accept = settings->accept_command ? arena_format(arena, "run '%s'", settings->accept_command)
                                                   : "run this check with --update";
     if (!settings->baseline)
@@ -142,19 +129,18 @@ static const char *advise(const Check *check, const Comparison *comparison, bool
     return NULL;
 }
 
-static Status conclude(Check *check, Comparison *comparison, Output *output)
+static Status conclude(Invocation *invocation, Comparison *comparison, const Snapshot *new, Output *output)
 {
-    const Settings *settings = check->settings;
+    const Settings *settings = invocation->settings;
     bool rewrites =
         !comparison->errors.count && (settings->update || (settings->ratchet && comparison->has_gain));
-    if (rewrites && !rewrite_baseline(check, comparison))
+    if (rewrites && !rewrite_baseline(settings, comparison, new))
         comparison_say(comparison, SEVERITY_ERROR, "the baseline could not be written");
-    ComparisonOptions options = {.format = check->invocation->format,
-                                 .advice = advise(check, comparison, rewrites),
+    ComparisonOptions options = {.format = invocation->format,
+                                 .advice = advise(invocation, comparison, rewrites),
                                  .is_accepted = settings->update && !comparison->errors.count &&
                                                 !comparison->breaks_requirement};
-    g_autoptr(SourceReader) sources =
-        source_reader_new(source_options(check->invocation, settings->source_roots));
+    g_autoptr(SourceReader) sources = source_reader_new(source_options(invocation));
     comparison_explain(comparison, sources);
     render_check(comparison, &options, &output->terminal);
     bool is_written = output_commit(output);
@@ -167,30 +153,26 @@ static Status conclude(Check *check, Comparison *comparison, Output *output)
 
 /* The baseline is read and the report is opened before the inputs are analysed, so that mistakes show
    early. */
-static Status run_check(Check *check)
-{
-    g_auto(Output) output = {0};
-    if (!start_check(check) || !output_open(&output, check->invocation))
-        return STATUS_ERROR;
-    Status status = take_snapshot(check->invocation, &check->policy, &check->new);
-    g_auto(Comparison) comparison =
-        comparison_new(check->settings->baseline ? &check->old : NULL, &check->new, &check->policy);
-    if (status == STATUS_ERROR)
-        mark_incomplete(&comparison);
-    return conclude(check, &comparison, &output);
-}
-
 static Status run(Invocation *invocation)
 {
-    Check check = {invocation, .settings = invocation->settings};
-    if (!load_config(invocation, check.settings->config, &check.policy))
+    const Settings *settings = invocation->settings;
+    Policy policy = {0};
+    g_auto(Snapshot) old = {0};
+    g_auto(Snapshot) new = {0};
+    g_auto(Output) output = {0};
+    if (!load_config(invocation, &policy))
         return STATUS_ERROR;
-    criteria_override(&check.policy.general, &check.settings->criteria);
-    const char *misuse = find_misuse(&check);
-    Status status = misuse ? usage_error(invocation, "%s", misuse) : run_check(&check);
-    snapshot_free(&check.old);
-    snapshot_free(&check.new);
-    return status;
+    criteria_override(&policy.general, &settings->criteria);
+    if (find_misuse(settings, &policy))
+        return usage_error(invocation, "%s", find_misuse(settings, &policy));
+    if ((settings->baseline && !use_baseline(invocation, &policy, &old)) || !output_open(&output, invocation))
+        return STATUS_ERROR;
+    invocation->pipeline.parts = PART_FINDINGS;
+    Status status = take_snapshot(invocation, &policy, &new);
+    g_auto(Comparison) comparison = comparison_new(settings->baseline ? &old : NULL, &new, &policy);
+    if (status == STATUS_ERROR)
+        mark_incomplete(&comparison);
+    return conclude(invocation, &comparison, &new, &output);
 }
 
 static const Option options[] = {
@@ -204,14 +186,14 @@ static const Option options[] = {
          "Do not fail on new warnings of this lint rule, nor on the waste that it finds. May be repeated"},
     {"limit", "METRIC=N", option_limit, offsetof(Settings, criteria.limits),
      .help = "Fail if this metric is worse than N, whatever the baseline says. May be repeated"},
-    {"config", "FILE", option_string, offsetof(Settings, config), .is_single = true, .help = CONFIG_HELP},
+    CONFIG_OPTION,
     {"update", NULL, option_flag, offsetof(Settings, update),
      .help = "Accept the changes: rewrite the baseline"},
     {"ratchet", NULL, option_flag, offsetof(Settings, ratchet),
      .help = "Record only the improvements in the baseline"},
     {"accept-command", "TEXT", option_string, offsetof(Settings, accept_command),
      .help = "What the report tells its reader to run to accept a change, such as 'make baseline'"},
-    SOURCE_ROOT_OPTION(offsetof(Settings, source_roots)),
+    SOURCE_ROOT_OPTION,
     {0},
 };
 

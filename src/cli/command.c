@@ -2,7 +2,6 @@
 #include "cli/command.h"
 
 #include <sched.h>
-#include <stdarg.h>
 
 #include "cli/help.h"
 #include "cli/inputs.h"
@@ -29,10 +28,8 @@ const Command *command_find(const char *name)
 
 Status usage_error(const Invocation *invocation, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    g_autofree char *message = g_strdup_vprintf(format, values);
-    va_end(values);
+    g_autofree char *message = NULL;
+    FORMAT_ARGUMENTS(message, format);
     const Command *command = invocation->command;
     print_error("%s", message);
     fprintf(stderr, "Usage: ptxstat %s %s\nSee 'ptxstat %s --help'.\n", command->name, command->usage,

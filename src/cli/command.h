@@ -2,6 +2,7 @@
    commands.def. */
 #pragma once
 
+#include <signal.h>
 #include <stddef.h>
 
 #include "cli/option.h"
@@ -42,9 +43,11 @@ typedef struct {
     Ptxas ptxas;
     const char **log_paths; /* of --ptxas-log, or NULL */
     PtxasLog log;
-    const char *database; /* --db, where it names an input; or NULL */
-    const char *label;    /* --label, or NULL */
-    const char *output;   /* -o, or NULL */
+    const char *database;      /* --db, where it names an input; or NULL */
+    const char *label;         /* --label, or NULL */
+    const char *output;        /* -o, or NULL */
+    const char *config;        /* --config, or NULL */
+    const char **source_roots; /* of --source-root, or NULL */
     unsigned format; /* an OutputFormat; while options are parsed, an index among the command's formats */
     unsigned color;  /* a ColorMode */
     bool wants_help;
@@ -95,3 +98,10 @@ Status usage_error(const Invocation *invocation, const char *format, ...) G_GNUC
 
 /* For `html` and `serve`. Returns false, and prints why, if this build has no page. */
 bool can_make_page(const Invocation *invocation);
+
+/* Lets a command that writes a database save its work. From now on, SIGINT and SIGTERM only set the flag that
+   is returned. A second one, or a few seconds with no interruption_end(), ends the program at once. */
+const volatile sig_atomic_t *interruption_begin(void);
+
+/* Dies by the signal, if there was one, as a shell expects. */
+void interruption_end(void);

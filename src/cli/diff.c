@@ -8,29 +8,17 @@ enum {
     DEFAULT_TOP = 10
 };
 
-typedef struct {
-    unsigned top;
-    const char **source_roots;
-} Settings;
-
-static Status read_operand(Invocation *invocation, const char *operand, Snapshot *snapshot)
-{
-    return invocation->database
-               ? read_database_side(invocation, (DatabaseInput){invocation->database, operand}, snapshot)
-               : read_side(invocation, operand, snapshot);
-}
-
 static Status run(Invocation *invocation)
 {
-    const Settings *settings = invocation->settings;
+    const unsigned *top = invocation->settings;
     const PipelineOptions *options = &invocation->pipeline;
     g_auto(Output) output = {0};
     g_auto(Snapshot) old = {0};
     g_auto(Snapshot) new = {0};
     if (!output_open(&output, invocation))
         return STATUS_ERROR;
-    Status old_status = read_operand(invocation, invocation->operands[0], &old);
-    Status new_status = read_operand(invocation, invocation->operands[1], &new);
+    Status old_status = read_side(invocation, invocation->operands[0], invocation->database, &old);
+    Status new_status = read_side(invocation, invocation->operands[1], invocation->database, &new);
     if ((old_status == STATUS_ERROR && !old.records.count) ||
         (new_status == STATUS_ERROR && !new.records.count))
         return STATUS_ERROR;
@@ -42,18 +30,17 @@ static Status run(Invocation *invocation)
     g_auto(Comparison) comparison = comparison_of_diff(&old, &new);
     if (status == STATUS_ERROR)
         mark_incomplete(&comparison);
-    g_autoptr(SourceReader) sources = source_reader_new(source_options(invocation, settings->source_roots));
+    g_autoptr(SourceReader) sources = source_reader_new(source_options(invocation));
     comparison_explain(&comparison, sources);
-    render_diff(&comparison,
-                &(ComparisonOptions){invocation->format, .top = settings->top ? settings->top : DEFAULT_TOP},
+    render_diff(&comparison, &(ComparisonOptions){invocation->format, .top = *top ? *top : DEFAULT_TOP},
                 &output.terminal);
     return output_commit(&output) ? status : STATUS_ERROR;
 }
 
 static const Option options[] = {
-    {"top", "N", option_positive, offsetof(Settings, top),
+    {"top", "N", option_positive, 0,
      .help = "Show the N largest changes of each list (default: 10); JSON has all"},
-    SOURCE_ROOT_OPTION(offsetof(Settings, source_roots)),
+    SOURCE_ROOT_OPTION,
     {0},
 };
 
@@ -72,6 +59,6 @@ const Command diff_command = {
     .formats = STRINGS("text", "json", "markdown"),
     .shared = GATE_OPTIONS,
     .options = options,
-    .settings_size = sizeof(Settings),
+    .settings_size = sizeof(unsigned),
     .run = run,
 };

@@ -5,22 +5,8 @@
 
 typedef struct {
     unsigned annotate, pick;
-    const char **roots;
     bool detail;
 } Settings;
-
-static void explain(Invocation *invocation, ExplainRequest request, const Output *output)
-{
-    const Settings *settings = invocation->settings;
-    g_autoptr(SourceReader) reader = source_reader_new(source_options(invocation, settings->roots));
-    request.sources = (SourceFinder){reader, request.module->source};
-    request.annotate = settings->annotate;
-    request.detail = settings->detail;
-    if (invocation->format == OUTPUT_TEXT)
-        explain_text(&request, &output->terminal);
-    else
-        explain_json(&request, output->stream);
-}
 
 static Status run(Invocation *invocation)
 {
@@ -35,7 +21,17 @@ static Status run(Invocation *invocation)
     if (!module)
         return STATUS_ERROR;
     builds_keep_named(&picker.matches, picker.picked.function->name);
-    explain(invocation, (ExplainRequest){module, picker.picked.function, .builds = picker.matches}, &output);
+    g_autoptr(SourceReader) reader = source_reader_new(source_options(invocation));
+    ExplainRequest request = {module,
+                              picker.picked.function,
+                              .builds = picker.matches,
+                              .sources = {reader, module->source},
+                              .annotate = settings->annotate,
+                              .detail = settings->detail};
+    if (invocation->format == OUTPUT_TEXT)
+        explain_text(&request, &output.terminal);
+    else
+        explain_json(&request, output.stream);
     return output_commit(&output) ? status : STATUS_ERROR;
 }
 
@@ -43,7 +39,7 @@ static const Option options[] = {
     {"annotate", "WHAT", option_optional_choice, offsetof(Settings, annotate), .implied = "source",
      .choices = STRINGS("source", "ptx"),
      .help = "Print the source, or the PTX if there is none, with pressure and marks in the margin"},
-    SOURCE_ROOT_OPTION(offsetof(Settings, roots)),
+    SOURCE_ROOT_OPTION,
     {"detail", NULL, option_flag, offsetof(Settings, detail), .help = "List every value, loop and finding"},
     {"pick", "N", option_positive, offsetof(Settings, pick),
      .help = "Explain the Nth of the functions that match"},

@@ -103,11 +103,6 @@ static void write_rules(Document *document)
                                     severity_name(rule->severity), rule->advice));
 }
 
-static bool is_new_parameter(GHashTable *described, Arena *arena, const QueryParameter *parameter)
-{
-    return g_hash_table_add(described, arena_format(arena, "%s %s", parameter->name, parameter->help));
-}
-
 /* Most queries take the same parameters, so each of those is described once. */
 static void write_parameters(Document *document)
 {
@@ -116,7 +111,8 @@ static void write_parameters(Document *document)
     for (unsigned i = 0; i < named_query_count(); i++) {
         QueryParameters parameters = query_parameters(&document->arena, named_query_at(i).sql);
         VECTOR_EACH (parameter, parameters)
-            if (is_new_parameter(described, &document->arena, parameter))
+            if (g_hash_table_add(described,
+                                 arena_format(&document->arena, "%s %s", parameter->name, parameter->help)))
                 document_entry(document, OPTION_INDENT,
                                arena_format(&document->arena, ":%s", parameter->name), parameter->help);
     }
@@ -135,12 +131,6 @@ static void write_queries(Document *document)
     write_parameters(document);
 }
 
-/* --format is parsed like a shared option, but each command has choices of its own. */
-static bool is_described_once(const Option *option)
-{
-    return option->is_shared && !g_str_equal(option->name, "format");
-}
-
 static void write_command_section(Document *document, const Command *command)
 {
     document_chapter(document, 2, command->name);
@@ -149,7 +139,8 @@ static void write_command_section(Document *document, const Command *command)
     Options options = command_options(&document->arena, command);
     g_autoptr(GString) shared = g_string_new(NULL);
     VECTOR_EACH (option, options) {
-        if (is_described_once(option))
+        /* --format is parsed like a shared option, but each command has choices of its own. */
+        if (option->is_shared && !g_str_equal(option->name, "format"))
             g_string_append_printf(shared, "%s --%s", shared->len ? "," : "Shared options:", option->name);
         else
             write_option(document, option);

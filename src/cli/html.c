@@ -15,7 +15,6 @@ enum {
 };
 
 typedef struct {
-    const char **source_roots;
     const char *old;
     unsigned most_kernels;
 } Settings;
@@ -46,14 +45,14 @@ static const char *title_of(Invocation *invocation)
     return others ? arena_format(&invocation->arena, "%s and %u more", first, others) : first;
 }
 
-static void note_what_is_left_out(Arena *arena, const Settings *settings, StandaloneCounts counts)
+static void note_what_is_left_out(Invocation *invocation, StandaloneCounts counts)
 {
     if (counts.detailed < counts.functions)
         print_note("all %u functions are listed, and the %u with the most registers carry their full detail; "
                    "--max-kernels or --kernel changes that, and 'ptxstat serve' has no such limit",
                    counts.functions, counts.detailed);
     const SourceFile *file = counts.left_out;
-    if (file && !settings->source_roots)
+    if (file && !invocation->source_roots)
         print_note("the PTX names source files; --source-root DIR puts them in the page");
     else if (file && !counts.found_sources &&
              (file->status == SOURCE_MISSING || file->status == SOURCE_OUTSIDE))
@@ -61,7 +60,7 @@ static void note_what_is_left_out(Arena *arena, const Settings *settings, Standa
     else if (file && file->status == SOURCE_FOUND)
         print_note("%s is too large for the page", file->path);
     else if (file && !is_library_path(file->name))
-        print_note("%s", source_file_caveat(arena, file));
+        print_note("%s", source_file_caveat(&invocation->arena, file));
 }
 
 /* `old` is NULL if there is nothing to compare with. */
@@ -69,8 +68,7 @@ static Status write_page(Invocation *invocation, const Snapshot *old, Output *ou
 {
     const Settings *settings = invocation->settings;
     const char *title = title_of(invocation);
-    g_autoptr(SourceReader) sources =
-        page_source_reader_new(source_options(invocation, settings->source_roots));
+    g_autoptr(SourceReader) sources = page_source_reader_new(source_options(invocation));
     g_autoptr(Standalone) page = standalone_new((StandaloneOptions){
         .title = title,
         .sources = sources,
@@ -86,7 +84,7 @@ static Status write_page(Invocation *invocation, const Snapshot *old, Output *ou
     snapshot_finish(&new);
     if (old)
         standalone_compare(page, settings->old, old, &new);
-    note_what_is_left_out(&invocation->arena, settings, standalone_write(page, output->stream));
+    note_what_is_left_out(invocation, standalone_write(page, output->stream));
     return output_commit(output) ? status : STATUS_ERROR;
 }
 
@@ -111,7 +109,7 @@ static Status run(Invocation *invocation)
     if (!output_open(&output, invocation))
         return STATUS_ERROR;
     g_auto(Snapshot) old = {0};
-    Status old_status = settings->old ? read_side(invocation, settings->old, &old) : STATUS_DONE;
+    Status old_status = settings->old ? read_side(invocation, settings->old, false, &old) : STATUS_DONE;
     if (old_status == STATUS_ERROR && !old.records.count)
         return STATUS_ERROR;
     Status status = write_page(invocation, settings->old ? &old : NULL, &output);
@@ -132,7 +130,7 @@ const Command html_command = {
     .shared = OPTIONS_PIPELINE | OPTIONS_OUTPUT,
     .options =
         (const Option[]){
-            PAGE_SOURCE_ROOT_OPTION(offsetof(Settings, source_roots)),
+            PAGE_SOURCE_ROOT_OPTION,
             {"diff", "OLD", option_string, offsetof(Settings, old),
              .help = "Add a comparison with an earlier build: an input, a baseline or a database"},
             {"max-kernels", "N", option_positive, offsetof(Settings, most_kernels),

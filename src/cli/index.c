@@ -2,7 +2,6 @@
 #include <errno.h>
 
 #include "cli/inputs.h"
-#include "cli/interruption.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "input/ptx_text.h"

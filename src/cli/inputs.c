@@ -189,10 +189,10 @@ Status read_inputs(Invocation *invocation, ModuleSink *sink, void *context)
     return matched && !reading.has_error ? STATUS_DONE : STATUS_ERROR;
 }
 
-SourceOptions source_options(Invocation *invocation, const char *const *roots)
+SourceOptions source_options(Invocation *invocation)
 {
     const char **inputs = ARENA_ZEROED(&invocation->arena, const char *, invocation->operand_count + 1);
-    SourceOptions options = {roots, .inputs = inputs};
+    SourceOptions options = {invocation->source_roots, .inputs = inputs};
     for (unsigned i = 0; i < invocation->operand_count; i++) {
         const char *database = database_input(invocation, invocation->operands[i]).path;
         inputs[i] = database ? database : invocation->operands[i];

@@ -8,19 +8,16 @@
 
 #define WAIT_HELP "How long to wait while another process has the database locked (default: 30)"
 
-/* The row of --source-root, for a `const char **` at this offset in a command's settings. */
-#define SOURCE_ROOT_OPTION(offset)                                                             \
-    {                                                                                          \
-        "source-root", "DIR", option_folders, offset,                                          \
-            .help = "Also quote source files under DIR, and look there first; may be repeated" \
+/* The rows of --source-root. The page shows only the files under those folders. */
+#define SOURCE_ROOT_ROW(text)                                                           \
+    {                                                                                   \
+        "source-root", "DIR", option_folders, offsetof(Invocation, source_roots), text, \
+            .is_in_invocation = true                                                    \
     }
-
-/* The same for the page, which shows only the files under those folders. */
-#define PAGE_SOURCE_ROOT_OPTION(offset)                                                        \
-    {                                                                                          \
-        "source-root", "DIR", option_folders, offset,                                          \
-            .help = "Show the source files that are under DIR, and no others; may be repeated" \
-    }
+#define SOURCE_ROOT_OPTION \
+    SOURCE_ROOT_ROW("Also quote source files under DIR, and look there first; may be repeated")
+#define PAGE_SOURCE_ROOT_OPTION \
+    SOURCE_ROOT_ROW("Show the source files that are under DIR, and no others; may be repeated")
 
 /* An operand that names a database, as FILE or as FILE@LABEL. */
 typedef struct {
@@ -33,8 +30,8 @@ DatabaseInput database_input(Invocation *invocation, const char *operand);
 
 void warn_if_incomplete(Database *database, const char *path);
 
-/* The options for finding the source files of the operands. `roots` are those of --source-root. */
-SourceOptions source_options(Invocation *invocation, const char *const *roots);
+/* The options for finding the source files of the operands.  */
+SourceOptions source_options(Invocation *invocation);
 
 /* Runs the pipeline on the operands, any of which may be a database, and prints each module's diagnostics.
    The sink owns each module, and also gets those that carry only diagnostics. Under --kernel, an exact

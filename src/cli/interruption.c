@@ -1,7 +1,7 @@
-#include "cli/interruption.h"
-
-#include <stddef.h>
+/* Turns Ctrl-C and SIGTERM into a request to stop. */
 #include <unistd.h>
+
+#include "cli/command.h"
 
 enum {
     GRACE_SECONDS = 5

@@ -16,7 +16,6 @@ typedef struct {
 
 typedef struct {
     RuleChoice denied, allowed;
-    const char **source_roots;
     bool list_rules;
 } Settings;
 
@@ -144,7 +143,7 @@ static Status lint_inputs(Invocation *invocation, Output *output)
     const Settings *settings = invocation->settings;
     const LintFormat *format = formats[invocation->format];
     g_autoptr(SourceReader) sources =
-        format == &lint_sarif ? source_reader_new(source_options(invocation, settings->source_roots)) : NULL;
+        format == &lint_sarif ? source_reader_new(source_options(invocation)) : NULL;
     Linting linting = {invocation, settings, format, output, .sources = sources};
     invocation->pipeline.parts = PART_FINDINGS;
     invocation->pipeline.shows_findings = true;
@@ -182,7 +181,7 @@ static const Option options[] = {
      .help = "Make this rule's findings errors; may be repeated"},
     {"allow", "RULE|all", option_rule, offsetof(Settings, allowed),
      .help = "Leave out this rule's findings; may be repeated"},
-    SOURCE_ROOT_OPTION(offsetof(Settings, source_roots)),
+    SOURCE_ROOT_OPTION,
     {"list-rules", NULL, option_flag, offsetof(Settings, list_rules),
      .help = "List the rules, and do no more"},
     {0},

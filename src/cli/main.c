@@ -22,12 +22,6 @@ static const char *nearest_command(const char *word)
     return suggestion.best ? suggestion.best : suggest(suggestion.typed, STRINGS("--version"));
 }
 
-static Status unknown_command(const char *word)
-{
-    print_mistyped(nearest_command(word), "unknown command '%s'", word);
-    return STATUS_ERROR;
-}
-
 static Status version(void)
 {
     puts("ptxstat " PTXSTAT_VERSION);
@@ -35,11 +29,6 @@ static Status version(void)
     printf("database format %u\n", schema_migrations.count);
     printf("baseline format %d\n", BASELINE_FORMAT_VERSION);
     return STATUS_DONE;
-}
-
-static bool is_mistyped_command(const char *word)
-{
-    return !strpbrk(word, "./-") && !g_file_test(word, G_FILE_TEST_EXISTS) && nearest_command(word);
 }
 
 static Status dispatch(int count, char **arguments)
@@ -61,8 +50,10 @@ static Status dispatch(int count, char **arguments)
     const Command *command = command_find(first);
     if (command)
         return command_run(command, count - 1, arguments + 1);
-    if (is_mistyped_command(first))
-        return unknown_command(first);
+    if (!strpbrk(first, "./-") && !g_file_test(first, G_FILE_TEST_EXISTS) && nearest_command(first)) {
+        print_mistyped(nearest_command(first), "unknown command '%s'", first);
+        return STATUS_ERROR;
+    }
     return command_run(&report_command, count, arguments);
 }
 

@@ -19,24 +19,20 @@ static bool open_ptxas(Invocation *invocation)
     return !problem;
 }
 
-static bool read_log(Invocation *invocation, const char *path)
-{
-    g_auto(Blob) text = text_file_open(path);
-    if (!text.owner)
-        print_error("cannot read the log %s: %s", path, g_strerror(errno));
-    else if (!ptxas_log_read(&invocation->log, text.bytes))
-        print_error("%s holds no counts from ptxas; build with -Xptxas -v, and save the standard error too",
-                    path);
-    else
-        return true;
-    return false;
-}
-
 static bool read_logs(Invocation *invocation)
 {
     for (const char **path = invocation->log_paths; *path; path++) {
-        if (!read_log(invocation, *path))
+        g_auto(Blob) text = text_file_open(*path);
+        if (!text.owner) {
+            print_error("cannot read the log %s: %s", *path, g_strerror(errno));
             return false;
+        }
+        if (!ptxas_log_read(&invocation->log, text.bytes)) {
+            print_error(
+                "%s holds no counts from ptxas; build with -Xptxas -v, and save the standard error too",
+                *path);
+            return false;
+        }
         invocation->log.written_at = MAX(invocation->log.written_at, file_written_at(*path));
     }
     g_autofree char *source = g_strjoinv("+", (char **)invocation->log_paths);

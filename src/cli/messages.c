@@ -1,6 +1,5 @@
 #include "cli/messages.h"
 
-#include <stdarg.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -39,40 +38,12 @@ static void print_line(const char *place, Severity severity, const char *message
     fprintf(stderr, "%s\n", printable(&arena, message));
 }
 
-G_GNUC_PRINTF(3, 0)
-static void print_message(Severity severity, const char *meant, const char *format, va_list values)
+void print_message(Severity severity, const char *meant, const char *format, ...)
 {
-    g_autoptr(GString) message = g_string_new(NULL);
-    g_string_vprintf(message, format, values);
-    if (meant)
-        g_string_append_printf(message, "; did you mean '%s'?", meant);
-    print_line("ptxstat", severity, message->str);
-}
-
-#define PRINT_ARGUMENTS(severity, meant, format)    \
-    va_list values;                                 \
-    va_start(values, format);                       \
-    print_message(severity, meant, format, values); \
-    va_end(values)
-
-void print_error(const char *format, ...)
-{
-    PRINT_ARGUMENTS(SEVERITY_ERROR, NULL, format);
-}
-
-void print_warning(const char *format, ...)
-{
-    PRINT_ARGUMENTS(SEVERITY_WARNING, NULL, format);
-}
-
-void print_note(const char *format, ...)
-{
-    PRINT_ARGUMENTS(SEVERITY_NOTE, NULL, format);
-}
-
-void print_mistyped(const char *meant, const char *format, ...)
-{
-    PRINT_ARGUMENTS(SEVERITY_ERROR, meant, format);
+    g_autofree char *message = NULL;
+    FORMAT_ARGUMENTS(message, format);
+    g_autofree char *whole = meant ? g_strdup_printf("%s; did you mean '%s'?", message, meant) : NULL;
+    print_line("ptxstat", severity, whole ? whole : message);
 }
 
 void print_unknown_metric(Text name)

@@ -15,13 +15,13 @@ Terminal terminal_of(FILE *stream, ColorMode mode);
 
 void messages_set_color(ColorMode mode);
 
-/* "ptxstat: error: ...", and so on. */
-void print_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
-void print_warning(const char *format, ...) G_GNUC_PRINTF(1, 2);
-void print_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Prints "ptxstat: error: ...", and so on. It ends in "did you mean" unless `meant` is NULL. */
+void print_message(Severity severity, const char *meant, const char *format, ...) G_GNUC_PRINTF(3, 4);
+#define print_error(...) print_message(SEVERITY_ERROR, NULL, __VA_ARGS__)
+#define print_warning(...) print_message(SEVERITY_WARNING, NULL, __VA_ARGS__)
+#define print_note(...) print_message(SEVERITY_NOTE, NULL, __VA_ARGS__)
+#define print_mistyped(meant, ...) print_message(SEVERITY_ERROR, meant, __VA_ARGS__)
 
-/* An error that ends in "did you mean", unless `meant` is NULL. */
-void print_mistyped(const char *meant, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void print_unknown_metric(Text name);
 
 /* "source:line:column: error: ...", the line, and a caret. */

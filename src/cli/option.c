@@ -43,11 +43,6 @@ bool parse_number(const char *text, unsigned least, unsigned most, unsigned *res
     return valid;
 }
 
-bool option_unsigned(const OptionValue *value, void *field)
-{
-    return parse_number(value->text, 0, UINT_MAX, field) || option_refuse(value, "a whole number");
-}
-
 bool option_positive(const OptionValue *value, void *field)
 {
     return parse_number(value->text, 1, UINT_MAX, field) || option_refuse(value, "a whole number from 1");

@@ -20,12 +20,13 @@ struct Option {
     const char *name;        /* with no dashes */
     const char *placeholder; /* what the help calls its value; NULL for a flag */
     OptionParser *parse;
-    size_t field; /* the offset in the command's settings or, for a shared option, in the Invocation */
+    size_t field; /* the offset in the command's settings, or in the Invocation */
     const char *help;
     char letter;
-    bool is_single;      /* its field is a string, and a second, different value is an error */
-    bool is_shared;      /* its field is in the Invocation; command_options() sets this */
-    const char *implied; /* if set, the value is optional, as in --ptxas[=PATH], and this is its default */
+    bool is_single;        /* its field is a string, and a second, different value is an error */
+    bool is_shared;        /* it is one of the shared options; command_options() sets this */
+    bool is_in_invocation; /* its field is in the Invocation, as that of every shared option is */
+    const char *implied;   /* if set, the value is optional, as in --ptxas[=PATH], and this is its default */
     const char *const *choices; /* for option_choice; NULL ends the list */
 };
 
@@ -36,7 +37,6 @@ OptionParser option_flag;     /* bool */
 OptionParser option_string;   /* const char * */
 OptionParser option_append;   /* const char **, which ends in NULL, or is NULL if the option is not given */
 OptionParser option_folders;  /* the same, of directories that exist */
-OptionParser option_unsigned; /* unsigned */
 OptionParser option_positive; /* unsigned, from 1 */
 OptionParser option_dynamic_shared; /* Launch */
 OptionParser option_seconds;        /* double, above 0 */

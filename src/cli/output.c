@@ -13,13 +13,6 @@
 /* The temporary file that an interrupt must not leave behind. */
 static Leftover unfinished;
 
-static void remove_if_interrupted(const char *path)
-{
-    leftover_forget(&unfinished);
-    unfinished.path = path;
-    leftover_note(&unfinished);
-}
-
 static bool cannot_write(const char *path)
 {
     print_error("cannot write %s: %s", path, g_strerror(errno ? errno : EIO));
@@ -60,7 +53,9 @@ static FILE *open_beside(Output *output, const struct stat *existing)
     if (descriptor < 0)
         return NULL;
     output->temporary = g_steal_pointer(&temporary);
-    remove_if_interrupted(output->temporary);
+    leftover_forget(&unfinished);
+    unfinished.path = output->temporary;
+    leftover_note(&unfinished);
     if (existing)
         fchmod(descriptor, existing->st_mode & ACCESSPERMS);
     return fdopen(descriptor, "w");

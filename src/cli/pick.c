@@ -14,7 +14,7 @@ static void print_ambiguous_functions(const Picker *picker, const Invocation *in
     Terminal terminal = terminal_of(stderr, invocation->color);
     picker_list_matches(picker, &terminal);
     print_note("narrow it with %s--target or --source, or take one with --pick N",
-               picker_has_exact_name(picker) ? "" : "a fuller --kernel (a whole mangled name wins), ");
+               picker->rank == RANK_EXACT ? "" : "a fuller --kernel (a whole mangled name wins), ");
 }
 
 static void print_ambiguous_modules(const Picker *picker)
@@ -23,16 +23,6 @@ static void print_ambiguous_modules(const Picker *picker)
                 picker->count);
     VECTOR_EACH (match, picker->matches.all)
         print_note("--pick %u takes %s (%s)", match->position, match->source, or_unknown(match->target));
-}
-
-static void print_no_match(const Picker *picker)
-{
-    if (picker->goal != PICK_MODULE)
-        print_error("the input has no function");
-    else if (picker->pattern)
-        print_error("no function with PTX matches --kernel '%s'", picker->pattern);
-    else
-        print_error("the input has no function with PTX");
 }
 
 /* If reading failed, that error is enough to explain why nothing was found. */
@@ -51,8 +41,10 @@ static bool check_pick(const Picker *picker, const Invocation *invocation, Statu
         print_error("--pick %u is past the last match, which is %u", picker->position, picker->count);
     else if (picker->without_ptx)
         print_error("the functions that match have machine code only, and no PTX to show");
+    else if (status != STATUS_ERROR && picker->goal == PICK_MODULE && picker->pattern)
+        print_error("no function with PTX matches --kernel '%s'", picker->pattern);
     else if (status != STATUS_ERROR)
-        print_no_match(picker);
+        print_error("the input has no function%s", picker->goal == PICK_MODULE ? " with PTX" : "");
     return false;
 }
 

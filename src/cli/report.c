@@ -23,14 +23,6 @@ static bool add_module(ModuleResult *module, void *context)
     return !ferror(reporting->output->stream);
 }
 
-/* A script that reads our JSON or CSV gets a whole document even when there is nothing in it. */
-static bool wants_empty_report(const Reporting *reporting, Status status)
-{
-    OutputFormat format = reporting->options->format;
-    return status == STATUS_DONE ||
-           (!reporting->output->temporary && (format == OUTPUT_JSON || format == OUTPUT_CSV));
-}
-
 static Status run(Invocation *invocation)
 {
     ReportOptions *options = invocation->settings;
@@ -43,7 +35,10 @@ static Status run(Invocation *invocation)
         return STATUS_ERROR;
     Reporting reporting = {options, &output, NULL};
     Status status = read_inputs(invocation, add_module, &reporting);
-    if (!reporting.report && !wants_empty_report(&reporting, status))
+    /* A script that reads our JSON or CSV gets a whole document even when there is nothing in it. */
+    bool is_for_script =
+        !output.temporary && (options->format == OUTPUT_JSON || options->format == OUTPUT_CSV);
+    if (!reporting.report && status != STATUS_DONE && !is_for_script)
         return status;
     report_end(reporting.report ? reporting.report : report_begin(options, &output.terminal));
     return output_commit(&output) ? status : STATUS_ERROR;

@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     const char *database, *address;
     Port port;
-    const char **source_roots, **allowed_hosts;
+    const char **allowed_hosts;
     double timeout;
 } Settings;
 
@@ -111,7 +111,7 @@ static Status run(Invocation *invocation)
     if (!is_readable(settings->database))
         return STATUS_ERROR;
     Site site;
-    site_init(&site, (SiteOptions){settings->database, settings->source_roots,
+    site_init(&site, (SiteOptions){settings->database, invocation->source_roots,
                                    settings->timeout ? settings->timeout : DEFAULT_QUERY_SECONDS});
     Status status = serve(settings, &site);
     site_clear(&site);
@@ -133,7 +133,7 @@ const Command serve_command = {
             {"db", "FILE", option_string, offsetof(Settings, database), .help = "The database to show"},
             {"port", "N", option_port, offsetof(Settings, port),
              .help = "The port; 0 takes any that is free (default: 8742, or any if that is taken)"},
-            PAGE_SOURCE_ROOT_OPTION(offsetof(Settings, source_roots)),
+            PAGE_SOURCE_ROOT_OPTION,
             {"timeout", "SECONDS", option_seconds, offsetof(Settings, timeout),
              .help = "Stop a query of the SQL console after this long (default: 10)"},
             {"host", "ADDRESS", option_string, offsetof(Settings, address),

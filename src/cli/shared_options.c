@@ -80,7 +80,7 @@ static void add_shared(Arena *arena, Options *options, Option option)
     VECTOR_EACH (earlier, *options)
         if (strcmp(earlier->name, option.name) == 0)
             return;
-    option.is_shared = true;
+    option.is_shared = option.is_in_invocation = true;
     VECTOR_PUSH(arena, *options, option);
 }
 

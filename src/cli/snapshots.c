@@ -9,8 +9,9 @@
 #include "store/load.h"
 #include "store/schema.h"
 
-bool load_config(Invocation *invocation, const char *path, Policy *policy)
+bool load_config(Invocation *invocation, Policy *policy)
 {
+    const char *path = invocation->config;
     if (!path)
         return true;
     g_auto(Blob) file = text_file_open(path);
@@ -29,9 +30,11 @@ bool load_config(Invocation *invocation, const char *path, Policy *policy)
 static bool parse_baseline(const char *path, Text text, Snapshot *snapshot)
 {
     Diagnostics diagnostics = {0};
-    bool is_read = baseline_read(text, snapshot, &diagnostics);
+    if (baseline_read(text, snapshot, &diagnostics))
+        return true;
     print_diagnostics(path, &diagnostics);
-    return is_read;
+    snapshot->records.count = 0;
+    return false;
 }
 
 bool load_baseline(const char *path, const char *remedy, Snapshot *snapshot)
@@ -69,39 +72,26 @@ void mark_incomplete(Comparison *comparison)
     comparison_say(comparison, SEVERITY_ERROR, "an input was not read whole, or a filter matched nothing");
 }
 
-static bool refuses_source(const Invocation *invocation, const char *path)
+static bool take_stored_module(ModuleResult *module, void *snapshot)
 {
-    if (invocation->pipeline.source)
-        print_error("--source applies only to inputs, and %s is not one", path);
-    return invocation->pipeline.source;
-}
-
-static bool add_stored_module(ModuleResult *taken, void *snapshot)
-{
-    g_autoptr(ModuleResult) module = taken;
-    snapshot_add_module(snapshot, module);
+    bool is_whole = !diagnostics_have_error(&module->diagnostics);
     print_diagnostics(module->source, &module->diagnostics);
-    return !diagnostics_have_error(&module->diagnostics);
+    return take_module(module, snapshot) && is_whole;
 }
 
-Status read_database_side(const Invocation *invocation, DatabaseInput input, Snapshot *snapshot)
+/* Reads the text of a baseline or, if that has no data, a database. */
+static Status read_saved(const Invocation *invocation, DatabaseInput file, Text baseline, Snapshot *snapshot)
 {
-    if (refuses_source(invocation, input.path))
-        return STATUS_ERROR;
-    bool is_whole = load_database(input.path, input.label, NULL, add_stored_module, snapshot);
-    snapshot_finish(snapshot);
-    snapshot_select(snapshot, invocation->pipeline.kernel, invocation->pipeline.target);
-    return is_whole ? STATUS_DONE : STATUS_ERROR;
-}
-
-static Status read_baseline(const Invocation *invocation, const char *path, Text text, Snapshot *snapshot)
-{
-    if (refuses_source(invocation, path) || !parse_baseline(path, text, snapshot)) {
-        snapshot->records.count = 0;
+    if (invocation->pipeline.source) {
+        print_error("--source applies only to inputs, and %s is not one", file.path);
         return STATUS_ERROR;
     }
+    bool is_whole = baseline.data ? parse_baseline(file.path, baseline, snapshot)
+                                  : load_database(file.path, file.label, NULL, take_stored_module, snapshot);
+    if (!baseline.data)
+        snapshot_finish(snapshot);
     snapshot_select(snapshot, invocation->pipeline.kernel, invocation->pipeline.target);
-    return STATUS_DONE;
+    return is_whole ? STATUS_DONE : STATUS_ERROR;
 }
 
 /* `piped` is the content of a pipe, which cannot be read a second time, or else NULL. */
@@ -118,15 +108,16 @@ static Status read_input(Invocation *invocation, const char *path, GBytes *piped
 }
 
 /* A path that cannot be opened is left to the pipeline, which searches directories and reports errors. */
-Status read_side(Invocation *invocation, const char *path, Snapshot *snapshot)
+Status read_side(Invocation *invocation, const char *path, bool is_label, Snapshot *snapshot)
 {
-    DatabaseInput database = database_input(invocation, path);
+    DatabaseInput database =
+        is_label ? (DatabaseInput){invocation->database, path} : database_input(invocation, path);
     if (database.path)
-        return read_database_side(invocation, database, snapshot);
+        return read_saved(invocation, database, (Text){0}, snapshot);
     g_auto(Blob) file = g_file_test(path, G_FILE_TEST_IS_DIR) ? (Blob){0} : blob_open(path);
     g_auto(Blob) text = file.owner ? ptx_text_decode(&file) : (Blob){0};
     if (text.owner && is_baseline(text.bytes))
-        return read_baseline(invocation, path, text.bytes, snapshot);
+        return read_saved(invocation, (DatabaseInput){.path = path}, text.bytes, snapshot);
     bool is_piped = file.owner && (g_str_equal(path, "-") || !g_file_test(path, G_FILE_TEST_IS_REGULAR));
     if (is_piped && is_sqlite(file.bytes)) {
         print_error("%s: a database cannot be read from a pipe", path);

@@ -16,6 +16,8 @@ static void pair_functions(Comparison *comparison)
     Arena *arena = &comparison->arena;
     Records old = comparison->old ? comparison->old->records : (Records){0};
     Records new = comparison->new->records;
+    index_namesakes(comparison, old);
+    index_namesakes(comparison, new);
     Pairing pairing = pair_records(arena, old, new);
     comparison->verdicts.items = ARENA_ARRAY(arena, Verdict, new.count);
     comparison->verdicts.count = new.count;
@@ -42,10 +44,11 @@ static int compare_severities(const void *left, const void *right)
 
 static Comparison start_comparison(const Snapshot *old, const Snapshot *new)
 {
-    Comparison comparison = {.old = old};
+    Comparison comparison = {.old = old,
+                             .namesakes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     comparison.new = old ? merge_as_format_1(&comparison.arena, old, new) : new;
     pair_functions(&comparison);
-    index_namesakes(&comparison);
+
     if (old)
         find_same_code(&comparison);
     return comparison;
@@ -83,32 +86,24 @@ Comparison comparison_new(const Snapshot *old, const Snapshot *new, const Policy
     return comparison;
 }
 
-static uint32_t count_one_sided(const Comparison *comparison, Metric metric)
+static void note_one_sided(Comparison *comparison, Metric metric)
 {
     uint32_t count = 0;
     VECTOR_EACH (verdict, comparison->verdicts)
         count += verdict->old && !are_comparable(verdict->old, verdict->new, metric) &&
                  (is_known(verdict->old->metrics[metric]) || is_known(verdict->new->metrics[metric]));
-    return count;
-}
-
-static void note_one_sided(Comparison *comparison)
-{
-    static const Metric main_figures[] = {METRIC_REGISTERS, METRIC_LIVE_PEAK};
-    for (size_t at = 0; at < G_N_ELEMENTS(main_figures); at++) {
-        uint32_t count = count_one_sided(comparison, main_figures[at]);
-        if (count)
-            comparison_say(comparison, SEVERITY_NOTE,
-                           "%s is known or final on only one side for %u of them, and is left out there",
-                           metric_table[main_figures[at]].name, count);
-    }
+    if (count)
+        comparison_say(comparison, SEVERITY_NOTE,
+                       "%s is known or final on only one side for %u of them, and is left out there",
+                       metric_table[metric].name, count);
 }
 
 Comparison comparison_of_diff(const Snapshot *old, const Snapshot *new)
 {
     Comparison comparison = start_comparison(old, new);
     judge_all(&comparison, &(Policy){0}, NULL);
-    note_one_sided(&comparison);
+    note_one_sided(&comparison, METRIC_REGISTERS);
+    note_one_sided(&comparison, METRIC_LIVE_PEAK);
     return comparison;
 }
 

@@ -43,6 +43,8 @@ typedef struct {
     bool has_same_code; /* its machine code is unchanged, or else its PTX and that of all its callees is */
     VECTOR(Change) changes;
     bool is_regression;
+    bool has_worsened; /* a breached metric is worse than it was */
+    bool is_over_limit;
     bool has_gain;       /* a gated figure is better, and nothing is breached */
     bool is_improvement; /* it has a gain, and no gated figure is worse, even within its tolerance */
     double severity;     /* orders regressions */

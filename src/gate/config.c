@@ -4,11 +4,10 @@
 
 #define TARGET_WORD " on sm_"
 
-static const char *unknown(Arena *arena, const char *what, const Suggestion *suggestion)
+static const char *unknown(Arena *arena, const char *what, const char *name, const char *nearest)
 {
-    const char *problem = arena_format(arena, "there is no %s '%.*s'", what, TEXT_ARGS(suggestion->typed));
-    return suggestion->best ? arena_format(arena, "%s; did you mean '%s'?", problem, suggestion->best)
-                            : problem;
+    const char *problem = arena_format(arena, "there is no %s '%s'", what, name);
+    return nearest ? arena_format(arena, "%s; did you mean '%s'?", problem, nearest) : problem;
 }
 
 static const char *read_bound(Arena *arena, Criteria *criteria, const char *key, const char *value)
@@ -21,22 +20,7 @@ static const char *read_bound(Arena *arena, Criteria *criteria, const char *key,
                    : bound_parse_tolerance(metric, value, &criteria->tolerances[metric]);
     for (metric = 0; metric < METRIC_COUNT; metric++)
         suggestion_offer(&meant, metric_table[metric].name);
-    return unknown(arena, "metric", &meant);
-}
-
-/* Each of these returns NULL, or what is wrong with the value. */
-typedef const char *KeyReader(Arena *arena, Criteria *criteria, const char *value);
-
-static const char *read_block(G_GNUC_UNUSED Arena *arena, Criteria *criteria, const char *value)
-{
-    return block_shape_parse(value, &criteria->block) ? NULL : "the value must be " BLOCK_SHAPE_FORM;
-}
-
-static const char *read_dynamic_shared(G_GNUC_UNUSED Arena *arena, Criteria *criteria, const char *value)
-{
-    criteria->dynamic_shared.kind = BOUND_ABSOLUTE;
-    return shared_size_parse(value, &criteria->dynamic_shared.amount) ? NULL
-                                                                      : "the value must be " SHARED_SIZE_FORM;
+    return unknown(arena, "metric", meant.typed.data, meant.best);
 }
 
 static const char *read_required_tensor(Arena *arena, Criteria *criteria, const char *value)
@@ -66,54 +50,46 @@ static const char *read_rules(Arena *arena, const char *value, RuleSet *rules)
 {
     g_auto(GStrv) names = g_strsplit_set(value, ",; \t", 0);
     for (char **name = names; *name; name++) {
-        Suggestion meant = {.typed = text_of(*name)};
-        RuleSet named = rules_named(*name, &meant.best);
+        const char *nearest = NULL;
+        RuleSet named = rules_named(*name, &nearest);
         if (!named && **name && strcmp(*name, "off") != 0)
-            return unknown(arena, "rule", &meant);
+            return unknown(arena, "rule", *name, nearest);
         *rules |= named;
     }
     return *value ? NULL : "the value must be lint rules, all, or off";
 }
 
-static const char *read_denied_findings(Arena *arena, Criteria *criteria, const char *value)
-{
-    criteria->sets_denied = true;
-    return read_rules(arena, value, &criteria->denied);
-}
-
-static const char *read_allowed_findings(Arena *arena, Criteria *criteria, const char *value)
-{
-    criteria->sets_allowed = true;
-    return read_rules(arena, value, &criteria->allowed);
-}
-
-static const char *read_ignored(G_GNUC_UNUSED Arena *arena, Criteria *criteria, const char *value)
-{
-    criteria->sets_ignored = true;
-    criteria->is_ignored = strcmp(value, "true") == 0;
-    return criteria->is_ignored || strcmp(value, "false") == 0 ? NULL : "the value must be true or false";
-}
-
+/* Returns NULL, or what is wrong with the key or its value. */
 static const char *read_key(Arena *arena, Criteria *criteria, const char *key, const char *value)
 {
-    static const struct {
-        const char *key;
-        KeyReader *read;
-    } readers[] = {{"block", read_block},
-                   {"dynamic_shared", read_dynamic_shared},
-                   {"require_tensor", read_required_tensor},
-                   {"deny_new_findings", read_denied_findings},
-                   {"allow_new_findings", read_allowed_findings},
-                   {"ignore", read_ignored}};
+    static const char *const keys[] = {
+        "block", "dynamic_shared", "require_tensor", "deny_new_findings", "allow_new_findings", "ignore",
+        NULL};
     if (g_str_has_prefix(key, "limit.") || g_str_has_prefix(key, "tolerance."))
         return read_bound(arena, criteria, key, value);
-    Suggestion meant = {.typed = text_of(key)};
-    for (size_t at = 0; at < G_N_ELEMENTS(readers); at++) {
-        if (strcmp(key, readers[at].key) == 0)
-            return readers[at].read(arena, criteria, value);
-        suggestion_offer(&meant, readers[at].key);
+    if (g_str_equal(key, "block"))
+        return block_shape_parse(value, &criteria->block) ? NULL : "the value must be " BLOCK_SHAPE_FORM;
+    if (g_str_equal(key, "require_tensor"))
+        return read_required_tensor(arena, criteria, value);
+    if (g_str_equal(key, "dynamic_shared")) {
+        criteria->dynamic_shared.kind = BOUND_ABSOLUTE;
+        return shared_size_parse(value, &criteria->dynamic_shared.amount)
+                   ? NULL
+                   : "the value must be " SHARED_SIZE_FORM;
     }
-    return unknown(arena, "key", &meant);
+    if (g_str_equal(key, "deny_new_findings")) {
+        criteria->sets_denied = true;
+        return read_rules(arena, value, &criteria->denied);
+    }
+    if (g_str_equal(key, "allow_new_findings")) {
+        criteria->sets_allowed = true;
+        return read_rules(arena, value, &criteria->allowed);
+    }
+    if (!g_str_equal(key, "ignore"))
+        return unknown(arena, "key", key, suggest(text_of(key), keys));
+    criteria->sets_ignored = true;
+    criteria->is_ignored = g_str_equal(value, "true");
+    return criteria->is_ignored || g_str_equal(value, "false") ? NULL : "the value must be true or false";
 }
 
 /* NULL if the title is neither "all" nor "kernel PATTERN [on TARGET]". */

@@ -47,40 +47,28 @@ const char *bound_parse_limit(Metric metric, const char *value, Bound *bound)
     return is_ratio && bound->amount > 1 ? "the limit of a ratio is 0 to 1, or a percentage" : NULL;
 }
 
-static void override_bound(Bound *bound, Bound later)
-{
-    if (later.kind != BOUND_UNSET)
-        *bound = later;
-}
-
 void criteria_override(Criteria *criteria, const Criteria *later)
 {
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
-        override_bound(&criteria->tolerances[metric], later->tolerances[metric]);
-        override_bound(&criteria->limits[metric], later->limits[metric]);
+        if (later->tolerances[metric].kind != BOUND_UNSET)
+            criteria->tolerances[metric] = later->tolerances[metric];
+        if (later->limits[metric].kind != BOUND_UNSET)
+            criteria->limits[metric] = later->limits[metric];
     }
-    override_bound(&criteria->dynamic_shared, later->dynamic_shared);
+    if (later->dynamic_shared.kind != BOUND_UNSET)
+        criteria->dynamic_shared = later->dynamic_shared;
     if (later->block.x)
         criteria->block = later->block;
     if (later->required_tensor)
         criteria->required_tensor = later->required_tensor;
-    if (later->sets_denied) {
+    if (later->sets_denied)
         criteria->denied = later->denied;
-    } else if (later->sets_allowed) {
+    else if (later->sets_allowed)
         criteria->denied &= ~later->allowed;
-    }
     if (later->sets_allowed)
         criteria->allowed = later->allowed;
     if (later->sets_ignored)
         criteria->is_ignored = later->is_ignored;
-}
-
-static bool matches_any(const char *pattern, const char *const *names, size_t count)
-{
-    for (size_t at = 0; at < count; at++)
-        if (strcmp(pattern, names[at]) == 0 || fnmatch(pattern, names[at], 0) == 0)
-            return true;
-    return false;
 }
 
 /* A pattern must match a whole name, so that a section for "scan" never loosens "scan_large". */
@@ -97,8 +85,11 @@ Criteria policy_criteria(const Policy *policy, const char *symbol, const char *t
     const char *names[] = {
         symbol, stable, demangled, name_without_signature(&arena, demangled), bare, scope ? scope + 1 : bare};
     VECTOR_EACH (section, policy->sections) {
-        if ((section->target && g_strcmp0(section->target, target) != 0) ||
-            !matches_any(section->pattern, names, G_N_ELEMENTS(names)))
+        bool matches = false;
+        for (size_t at = 0; at < G_N_ELEMENTS(names) && !matches; at++)
+            matches =
+                strcmp(section->pattern, names[at]) == 0 || fnmatch(section->pattern, names[at], 0) == 0;
+        if (!matches || (section->target && g_strcmp0(section->target, target) != 0))
             continue;
         criteria_override(&criteria, &section->criteria);
         if (used)

@@ -6,8 +6,6 @@
 #include "results/names.h"
 
 enum {
-    RANK_LOOSE = 1,
-    RANK_EXACT = 2,
     WIDEST_NAME = 60,
 };
 
@@ -122,11 +120,6 @@ bool picker_has_stopped(const Picker *picker)
 {
     return !picker->pattern && picker->count > MOST_LISTED_MATCHES && picker_is_ambiguous(picker) &&
            (picker->goal == PICK_FUNCTION || (picker->goal == PICK_BUILD && picker->kernels_differ));
-}
-
-bool picker_has_exact_name(const Picker *picker)
-{
-    return picker->rank == RANK_EXACT;
 }
 
 IdSpan picker_matches_in_module(const Picker *picker)

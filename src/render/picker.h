@@ -4,7 +4,9 @@
 #include "render/explain/explain.h"
 
 enum {
-    MOST_LISTED_MATCHES = 20
+    MOST_LISTED_MATCHES = 20,
+    RANK_LOOSE = 1,
+    RANK_EXACT = 2,
 };
 
 typedef enum {
@@ -40,7 +42,6 @@ bool picker_take(ModuleResult *module, void *context);
 
 bool picker_is_ambiguous(const Picker *picker);
 bool picker_has_stopped(const Picker *picker);
-bool picker_has_exact_name(const Picker *picker);
 
 /* The functions of the picked module that match, by index. Those that call come first, and kernels come
    before device functions. */

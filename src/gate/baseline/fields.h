@@ -8,6 +8,13 @@
 #define ABSENT "-"
 #define SUM_FIELD " sum="
 
+static const char *const tally_keys[TALLY_COUNT] = {"held",   "copies", "local",   "indexed",    "f64",
+                                                    "tensor", "calls",  "sectors", "wavefronts", "narrow"};
+static const char *const memory_keys[MEMORY_COUNT] = {"global", "shared"};
+static const char *const pattern_keys[PATTERN_COUNT] = {"places",  "kinds",  "worst",
+                                                        "vectors", "narrow", "unknown"};
+static const char *const findings_keys[SEVERITY_COUNT] = {"findings", "warnings", "errors"};
+
 /* The value of a metric that the line of a function with PTX leaves out. If no default is set, the metric is
    unknown. */
 typedef struct {
@@ -20,31 +27,6 @@ static inline double default_value(MetricDefault fallback, const Record *record)
     if (!fallback.is_set || !has_ptx(record))
         return UNKNOWN;
     return fallback.same_as == METRIC_COUNT ? 0 : record->metrics[fallback.same_as];
-}
-
-static inline const char *tally_key(TallyKind kind)
-{
-    static const char *const keys[TALLY_COUNT] = {"held",   "copies", "local",   "indexed",    "f64",
-                                                  "tensor", "calls",  "sectors", "wavefronts", "narrow"};
-    return keys[kind];
-}
-
-static inline const char *memory_key(Memory memory)
-{
-    return memory == MEMORY_GLOBAL ? "global" : "shared";
-}
-
-static inline const char *pattern_key(PatternFigure figure)
-{
-    static const char *const keys[PATTERN_COUNT] = {"places",  "kinds",  "worst",
-                                                    "vectors", "narrow", "unknown"};
-    return keys[figure];
-}
-
-static inline const char *findings_key(Severity least)
-{
-    static const char *const keys[SEVERITY_COUNT] = {"findings", "warnings", "errors"};
-    return keys[least];
 }
 
 /* Each line holds this hash of the function before it, so that a missing line is detected. Unlike a count of

@@ -7,6 +7,8 @@
 #include "gate/baseline/baseline.h"
 #include "gate/baseline/fields.h"
 
+#define MERGE_CONFLICT "the baseline has a merge conflict that was not resolved"
+
 typedef struct {
     Snapshot *snapshot;
     Arena *arena;
@@ -38,8 +40,7 @@ G_GNUC_PRINTF(2, 3) static bool refuse(Reader *reader, const char *format, ...)
 static Text next_line(Text *rest, uint32_t *number)
 {
     while (rest->length) {
-        Text line = text_slice(*rest, 0, text_find(*rest, 0, '\n'));
-        *rest = text_slice(*rest, MIN(line.length + 1, rest->length), rest->length);
+        Text line = text_take_until(rest, '\n');
         if (++*number == 1)
             line = text_without_mark(line);
         while (line.length && g_ascii_isspace(line.data[line.length - 1]))
@@ -106,10 +107,10 @@ static bool read_figure(Reader *reader, char *item, const char **name, double *f
     return read_text(reader, item, name) && read_number(colon + 1, figure);
 }
 
-static bool read_item(Reader *reader, char *item, NamedCount *counted)
+static bool read_item(Reader *reader, char **items, NamedCount *counted)
 {
     double count = 0;
-    bool is_valid = read_figure(reader, item, &counted->name, &count) && count <= UINT32_MAX;
+    bool is_valid = read_figure(reader, strsep(items, ","), &counted->name, &count) && count <= UINT32_MAX;
     counted->count = is_valid ? (uint32_t)count : 0;
     return is_valid;
 }
@@ -122,67 +123,57 @@ static bool read_pattern(Reader *reader, char *items, double *pattern)
         if (!read_figure(reader, item, &name, &value))
             return false;
         for (PatternFigure figure = 0; figure < PATTERN_COUNT; figure++)
-            if (strcmp(name, pattern_key(figure)) == 0)
+            if (strcmp(name, pattern_keys[figure]) == 0)
                 pattern[figure] = value;
     }
     return true;
 }
 
-/* Reads a list of NAME:COUNT, and keeps its order. */
-static bool read_items(Reader *reader, char *items, NamedCounts *list)
+static bool read_list(Reader *reader, char *items, NamedCounts *list)
 {
-    for (char *item; (item = strsep(&items, ","));) {
-        VECTOR_PUSH(reader->arena, *list, (NamedCount){0});
-        if (!read_item(reader, item, &VECTOR_LAST(*list)))
+    for (NamedCount item; items;) {
+        if (!read_item(reader, &items, &item))
             return false;
+        VECTOR_PUSH(reader->arena, *list, item);
     }
+    named_counts_tidy(list);
     return true;
 }
 
 static bool read_findings(Reader *reader, char *items, uint32_t *findings)
 {
-    NamedCounts rules = {0};
-    if (!read_items(reader, items, &rules))
-        return false;
-    VECTOR_EACH (each, rules) {
-        Rule rule = rule_find(each->name);
-        if (rule != RULE_COUNT)
-            findings[rule] = each->count;
+    for (NamedCount item; items;) {
+        if (!read_item(reader, &items, &item))
+            return false;
+        if (rule_find(item.name) != RULE_COUNT)
+            findings[rule_find(item.name)] = item.count;
     }
     return true;
 }
 
 static bool read_files(Reader *reader, char *items, Record *record)
 {
-    NamedCounts files = {0};
-    if (!read_items(reader, items, &files))
-        return false;
-    VECTOR_EACH (file, files)
-        VECTOR_PUSH(reader->arena, record->copies, (Copy){.file = file->name, .count = file->count});
-    return true;
-}
-
-static bool read_list(Reader *reader, char *items, NamedCounts *list)
-{
-    if (!read_items(reader, items, list))
-        return false;
-    named_counts_tidy(list);
+    for (NamedCount item; items;) {
+        if (!read_item(reader, &items, &item))
+            return false;
+        VECTOR_PUSH(reader->arena, record->copies, (Copy){.file = item.name, .count = item.count});
+    }
     return true;
 }
 
 static bool read_line_costs(Reader *reader, char *items, BodySummary *summary)
 {
     NamedCount item;
-    if (!read_item(reader, strsep(&items, ","), &item))
+    if (!read_item(reader, &items, &item))
         return false;
     LineCosts line = {.name = item.name, .line = item.count};
     while (items) {
-        if (!read_item(reader, strsep(&items, ","), &item))
+        if (!read_item(reader, &items, &item))
             return false;
         if (strcmp(item.name, "mark") == 0)
             line.mark = item.count;
         for (TallyKind kind = 0; kind < TALLY_COUNT; kind++)
-            if (strcmp(item.name, tally_key(kind)) == 0)
+            if (strcmp(item.name, tally_keys[kind]) == 0)
                 line.tallies[kind] = item.count;
     }
     VECTOR_PUSH(reader->arena, summary->lines, line);
@@ -204,8 +195,11 @@ static bool read_metric(Record *record, Metric metric, const char *text)
     return read_number(text, value);
 }
 
-static bool read_build_field(Reader *reader, BuildTools *build, const char *key, char *value)
+/* The header gives the usual tools, and each record may give its own. */
+static bool read_tool_field(Reader *reader, const char *key, char *value)
 {
+    Records records = reader->snapshot->records;
+    BuildTools *build = records.count ? &VECTOR_LAST(records)->build : &reader->usual;
     const char **field = strcmp(key, "ptxas") == 0     ? &build->ptxas
                          : strcmp(key, "options") == 0 ? &build->options
                          : strcmp(key, "isa") == 0     ? &build->isa
@@ -225,7 +219,7 @@ static bool read_body_field(Reader *reader, Record *record, const char *key, cha
         return read_count(value, 10, &record->summary.first_line);
     record->uses_setmaxnreg |= strcmp(key, "setmaxnreg") == 0;
     for (Memory memory = 0; memory < MEMORY_COUNT; memory++)
-        if (strcmp(key, memory_key(memory)) == 0)
+        if (strcmp(key, memory_keys[memory]) == 0)
             return read_pattern(reader, value, record->summary.patterns[memory]);
     NamedCounts *list = strcmp(key, "tensor") == 0    ? &record->tensor
                         : strcmp(key, "callees") == 0 ? &record->callees
@@ -260,13 +254,13 @@ static bool read_record_field(Reader *reader, const char *key, char *value)
         return read_count(value, 10, &VECTOR_LAST(record->copies).count);
     }
     for (Severity severity = 0; severity < SEVERITY_COUNT; severity++)
-        if (strcmp(key, findings_key(severity)) == 0)
+        if (strcmp(key, findings_keys[severity]) == 0)
             return read_findings(reader, value, record->findings[severity]);
     record->is_format_1 |= strcmp(key, "format") == 0 && strcmp(value, "1") == 0;
     if (strcmp(key, "linked") == 0 && strcmp(value, "no") == 0)
         record->linkage = LINKAGE_PENDING;
     record->is_folded |= strcmp(key, "folded") == 0;
-    return read_link_field(reader, key, value) && read_build_field(reader, &record->build, key, value) &&
+    return read_link_field(reader, key, value) && read_tool_field(reader, key, value) &&
            read_body_field(reader, record, key, value);
 }
 
@@ -325,11 +319,6 @@ static bool read_analyser_field(Reader *reader, const char *key, char *value)
     return strcmp(key, "flags") != 0 || read_text(reader, value, &reader->snapshot->flags);
 }
 
-static bool read_toolchain_field(Reader *reader, const char *key, char *value)
-{
-    return read_build_field(reader, &reader->usual, key, value);
-}
-
 static bool read_default_field(Reader *reader, const char *key, char *value)
 {
     uint32_t metric = interner_find(&reader->metrics, text_of(key));
@@ -352,15 +341,9 @@ static const struct {
     const char *kind;
     FieldReader *read_field;
 } headers[] = {{"analyser", read_analyser_field},
-               {"toolchain", read_toolchain_field},
+               {"toolchain", read_tool_field},
                {"if-absent", read_default_field},
                {"lint-rules", read_rule_field}};
-
-static bool read_end(Reader *reader, char *fields)
-{
-    reader->has_ended = true;
-    return read_fields(reader, fields, read_link_field) && check_link(reader, NULL);
-}
 
 static bool read_checked_line(Reader *reader, char *fields)
 {
@@ -374,18 +357,15 @@ static bool read_checked_line(Reader *reader, char *fields)
         return true;
     if (due)
         return refuse(reader, "the baseline is damaged: its '%s' line is missing", due);
-    return is_end ? read_end(reader, fields) : read_record(reader, fields, is_entry);
-}
-
-static bool refuse_conflict(Reader *reader)
-{
-    return refuse(reader, "the baseline has a merge conflict that was not resolved");
+    reader->has_ended = is_end;
+    return is_end ? read_fields(reader, fields, read_link_field) && check_link(reader, NULL)
+                  : read_record(reader, fields, is_entry);
 }
 
 static bool read_line(Reader *reader, Text line, bool is_last)
 {
     if (is_conflict_marker(line))
-        return refuse_conflict(reader);
+        return refuse(reader, MERGE_CONFLICT);
     if (reader->has_ended)
         return refuse(reader, "the baseline is damaged: there is more after its 'end' line");
     char *copy = arena_text(reader->arena, line);
@@ -409,7 +389,7 @@ static bool read_version(Reader *reader, Text line)
 {
     uint32_t version = 0;
     if (is_conflict_marker(line))
-        return refuse_conflict(reader);
+        return refuse(reader, MERGE_CONFLICT);
     if (!text_starts_with(line, BASELINE_MAGIC " ") ||
         !read_count(arena_text(reader->arena, line) + strlen(BASELINE_MAGIC " "), 10, &version) || !version)
         return refuse(reader, "this is not a baseline: %s",
@@ -420,12 +400,6 @@ static bool read_version(Reader *reader, Text line)
                   version, BASELINE_FORMAT_VERSION);
 }
 
-/* Namesakes are allowed only if both name their files. */
-static bool is_repeated(const Record *a, const Record *b)
-{
-    return !(file_of(a) && file_of(b)) && compare_identities(a, b) == 0;
-}
-
 static bool finish(Reader *reader)
 {
     if (!reader->has_ended)
@@ -433,8 +407,10 @@ static bool finish(Reader *reader)
     Records records = reader->snapshot->records;
     snapshot_sort(reader->snapshot);
     reader->line = 0;
+    /* Namesakes are allowed only if both name their files. */
     for (uint32_t at = 1; at < records.count; at++)
-        if (is_repeated(records.items[at - 1], records.items[at]))
+        if (!(file_of(records.items[at - 1]) && file_of(records.items[at])) &&
+            compare_identities(records.items[at - 1], records.items[at]) == 0)
             return refuse(reader,
                           "the baseline is damaged: a function stands in it twice, as after a bad merge");
     return true;

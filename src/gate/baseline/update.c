@@ -8,11 +8,6 @@ static void add_records(Snapshot *snapshot, Records records)
         *snapshot_add(snapshot, NULL) = **record;
 }
 
-static Snapshot empty_snapshot_like(const Snapshot *other)
-{
-    return (Snapshot){.analyser = other->analyser, .flags = other->flags, .rules = other->rules};
-}
-
 /* The set of all the names that a baseline could have for the files of a record from the inputs. */
 static GHashTable *file_names_of(const Record *record)
 {
@@ -101,7 +96,8 @@ void baseline_write_updated(const Comparison *comparison, const Snapshot *build,
 {
     g_auto(Arena) arena = {0};
     Records kept = records_to_keep(comparison, &arena);
-    g_auto(Snapshot) updated = empty_snapshot_like(kept.count ? comparison->old : build);
+    const Snapshot *header = kept.count ? comparison->old : build;
+    g_auto(Snapshot) updated = {.analyser = header->analyser, .flags = header->flags, .rules = header->rules};
     add_records(&updated, build->records);
     VECTOR_EACH (record, kept) {
         Records namesakes = snapshot_find(build, (*record)->name, (*record)->target, (*record)->variant);
@@ -175,7 +171,8 @@ void baseline_write_ratcheted(const Comparison *comparison, FILE *stream)
                         stands_for_whole_record(comparison, verdict);
         g_hash_table_insert(gains, (Record *)verdict->old, is_taken ? verdict : NULL);
     }
-    g_auto(Snapshot) updated = empty_snapshot_like(comparison->old);
+    const Snapshot *old = comparison->old;
+    g_auto(Snapshot) updated = {.analyser = old->analyser, .flags = old->flags, .rules = old->rules};
     VECTOR_EACH (record, comparison->old->records) {
         const Verdict *gain = g_hash_table_lookup(gains, *record);
         *snapshot_add(&updated, NULL) = gain ? ratcheted(gain) : **record;

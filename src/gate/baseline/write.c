@@ -123,7 +123,7 @@ static void add_line_costs(GString *line, const LineCosts *source)
     g_string_append_printf(line, ":%u,mark:%u", source->line, source->mark);
     for (TallyKind kind = 0; kind < TALLY_COUNT; kind++)
         if (source->tallies[kind])
-            g_string_append_printf(line, ",%s:%u", tally_key(kind), source->tallies[kind]);
+            g_string_append_printf(line, ",%s:%u", tally_keys[kind], source->tallies[kind]);
 }
 
 static void add_body(GString *line, const Record *record)
@@ -132,9 +132,9 @@ static void add_body(GString *line, const Record *record)
     add_list(line, "tensor", record->tensor);
     add_list(line, "callees", record->callees);
     for (Memory memory = 0; memory < MEMORY_COUNT; memory++) {
-        const char *key = memory_key(memory);
+        const char *key = memory_keys[memory];
         for (PatternFigure figure = 0; figure < PATTERN_COUNT; figure++)
-            add_item(line, &key, pattern_key(figure), record->summary.patterns[memory][figure]);
+            add_item(line, &key, pattern_keys[figure], record->summary.patterns[memory][figure]);
     }
     if (record->summary.hash)
         g_string_append_printf(line, " ptx=%08x", record->summary.hash);
@@ -147,7 +147,7 @@ static void add_body(GString *line, const Record *record)
 static void add_findings(GString *line, const Record *record)
 {
     for (Severity severity = 0; severity < SEVERITY_COUNT; severity++) {
-        const char *key = findings_key(severity);
+        const char *key = findings_keys[severity];
         for (Rule rule = 0; rule < RULE_COUNT; rule++)
             add_item(line, &key, rule_table[rule].name, record->findings[severity][rule]);
     }
@@ -164,13 +164,6 @@ static void add_copies(GString *line, const Record *record)
             unnamed += copy->count;
     }
     add_nonzero(line, "copies", unnamed > 1 ? unnamed : 0);
-}
-
-static void end_linked_line(Writer *writer, const Record *record)
-{
-    g_string_append_printf(writer->line, " after=%04x", link_to(writer->previous));
-    writer->previous = record;
-    end_line(writer);
 }
 
 /* The measured counts come first, since they are what a reviewer of the file looks for. */
@@ -200,7 +193,9 @@ static void write_record(Writer *writer, const Record *record)
     if (record->code)
         g_string_append_printf(line, " code=%016" PRIx64, record->code);
     add_body(line, record);
-    end_linked_line(writer, record);
+    g_string_append_printf(line, " after=%04x", link_to(writer->previous));
+    writer->previous = record;
+    end_line(writer);
 }
 
 static void write_defaults(Writer *writer)
@@ -242,6 +237,6 @@ void baseline_write(const Snapshot *snapshot, FILE *stream)
     write_header(&writer, snapshot);
     VECTOR_EACH (record, snapshot->records)
         write_record(&writer, *record);
-    g_string_append(line, "end");
-    end_linked_line(&writer, NULL);
+    g_string_append_printf(line, "end after=%04x", link_to(writer.previous));
+    end_line(&writer);
 }

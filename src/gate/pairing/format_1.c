@@ -14,17 +14,12 @@ static const Record *find_merged(Arena *arena, const Snapshot *old, const Record
     return NULL;
 }
 
-static bool has_format_1(const Snapshot *snapshot)
-{
-    VECTOR_EACH (record, snapshot->records)
-        if ((*record)->is_format_1)
-            return true;
-    return false;
-}
-
 const Snapshot *merge_as_format_1(Arena *arena, const Snapshot *old, const Snapshot *new)
 {
-    if (!has_format_1(old))
+    bool has_format_1 = false;
+    VECTOR_EACH (record, old->records)
+        has_format_1 |= (*record)->is_format_1;
+    if (!has_format_1)
         return new;
     g_autoptr(GHashTable) merged_for = g_hash_table_new(NULL, NULL);
     bool read_all_sections = old->flags && strstr(old->flags, "--all-sections");

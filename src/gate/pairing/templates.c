@@ -18,12 +18,6 @@ typedef struct {
 
 typedef VECTOR(Instance) Instances;
 
-/* How well a longer list of arguments extends a shorter one. The fields are in order of importance. */
-typedef struct {
-    bool has_same_body, only_appends;
-    uint32_t added;
-} Fit;
-
 static IdVector words_of(Arena *arena, Interner *numbers, Candidate *candidate)
 {
     static const char separators[] = "<>, ";
@@ -57,26 +51,18 @@ static Instances list_instances(Arena *arena, Interner *numbers, Candidates side
     return instances;
 }
 
-/* False unless `longer` has more words than `shorter`, and all of those in order. */
-static bool find_fit(IdVector shorter, IdVector longer, Fit *fit)
+/* Says how well `longer` extends `shorter`: best if it only appends words, and then the fewer that it adds.
+   Returns 0 unless it has more words, and all those of `shorter` in order. */
+static uint64_t fit_of(IdVector shorter, IdVector longer)
 {
+    if (longer.count <= shorter.count)
+        return 0;
+    uint32_t added = longer.count - shorter.count;
     uint32_t matched = 0;
     uint32_t at = 0;
-    if (longer.count <= shorter.count)
-        return false;
-    *fit = (Fit){.added = longer.count - shorter.count};
-    for (; matched < shorter.count && at - matched <= fit->added; at++)
+    for (; matched < shorter.count && at - matched <= added; at++)
         matched += longer.items[at] == shorter.items[matched];
-    fit->only_appends = at == matched;
-    return matched == shorter.count;
-}
-
-/* Positive if `a` is the better. */
-static int compare_fits(Fit a, Fit b)
-{
-    return a.has_same_body != b.has_same_body ? COMPARE(a.has_same_body, b.has_same_body)
-           : a.only_appends != b.only_appends ? COMPARE(a.only_appends, b.only_appends)
-                                              : COMPARE(b.added, a.added);
+    return matched == shorter.count ? (uint64_t)(at == matched) << 32 | (UINT32_MAX - added) : 0;
 }
 
 /* Among equally good fits this takes the strictest pair: the costliest new instance, or the cheapest old
@@ -85,14 +71,16 @@ static uint32_t find_extension(const Record *record, IdVector words, Candidates 
                                bool are_new)
 {
     uint32_t best = NONE;
-    Fit best_fit = {0};
+    uint64_t best_fit = 0;
     VECTOR_EACH (other, others) {
         const Candidate *candidate = &side.items[other->candidate];
-        Fit fit;
-        if (candidate->partner != NONE || !find_fit(words, other->words, &fit))
+        uint64_t fit = candidate->partner == NONE ? fit_of(words, other->words) : 0;
+        if (!fit)
             continue;
-        fit.has_same_body = has_summary(record) && record->summary.hash == candidate->record->summary.hash;
-        int order = best == NONE ? 1 : compare_fits(fit, best_fit);
+        /* The same body counts for more than any fit of the names. */
+        if (has_summary(record) && record->summary.hash == candidate->record->summary.hash)
+            fit |= UINT64_C(1) << 33;
+        int order = COMPARE(fit, best_fit);
         if (order > 0 || (order == 0 &&
                           (compare_worst_first(candidate->record, side.items[best].record) < 0) == are_new)) {
             best = other->candidate;

@@ -177,8 +177,17 @@ static BlamedLine judge_line(Arena *arena, const Record *old, const Record *new,
     return blamed;
 }
 
+/* The text names the function if that is a callee. */
+static void add_blamed(ReasonFinder *finder, const Record *function, BlamedLine blamed)
+{
+    if (function != finder->new)
+        blamed.text =
+            arena_format(finder->arena, "(in %s) %s", label_of(finder->arena, function), blamed.text);
+    VECTOR_PUSH(finder->arena, finder->blamed, blamed);
+}
+
 /* Blames the lines that had the multiplies, under their new numbers if they still exist. */
-static void blame_lost_multiplies(const Alignment *alignment, ReasonFinder *finder)
+static void blame_lost_multiplies(ReasonFinder *finder, const Record *new, const Alignment *alignment)
 {
     Arena *arena = finder->arena;
     VECTOR_EACH (old, alignment->old->lines) {
@@ -191,7 +200,7 @@ static void blame_lost_multiplies(const Alignment *alignment, ReasonFinder *find
         blamed.text =
             arena_format(arena, "%shad %s, and now has none", blamed.line == old ? "(in the baseline) " : "",
                          format_count(arena, old->tallies[TALLY_TENSOR], "tensor instruction"));
-        VECTOR_PUSH(arena, finder->blamed, blamed);
+        add_blamed(finder, new, blamed);
     }
 }
 
@@ -205,10 +214,10 @@ void blame_lines(ReasonFinder *finder, const Record *old, const Record *new)
         BlamedLine blamed =
             judge_line(finder->arena, old, new, &alignment.new->lines.items[at], alignment.partners[at]);
         if (blamed.text)
-            VECTOR_PUSH(finder->arena, finder->blamed, blamed);
+            add_blamed(finder, new, blamed);
     }
     if (new->metrics[METRIC_TENSOR_OPS] == 0)
-        blame_lost_multiplies(&alignment, finder);
+        blame_lost_multiplies(finder, new, &alignment);
 }
 
 /* A caveat about a source file is given once, as a note. */

@@ -166,17 +166,6 @@ static Verdicts list_callees(const ReasonFinder *finder)
     return callees;
 }
 
-static void blame_callee(ReasonFinder *finder, const Verdict *callee)
-{
-    uint32_t first = finder->blamed.count;
-    blame_lines(finder, callee->old, callee->new);
-    for (uint32_t at = first; at < finder->blamed.count; at++) {
-        BlamedLine *blamed = &finder->blamed.items[at];
-        blamed->text =
-            arena_format(finder->arena, "(in %s) %s", label_of(finder->arena, callee->new), blamed->text);
-    }
-}
-
 /* A caller gets as many registers as the neediest function that it reaches, so a callee may be the cause.
    Returns true if one grew. */
 static bool explain_callees(ReasonFinder *finder)
@@ -187,7 +176,7 @@ static bool explain_callees(ReasonFinder *finder)
         const Verdict *callee = *each;
         Metric metric = grown_metric(callee);
         if (metric != METRIC_COUNT || !callee->old)
-            blame_callee(finder, callee);
+            blame_lines(finder, callee->old, callee->new);
         if (metric != METRIC_COUNT && grown++ < MOST_NAMED)
             add_reason(finder, "callee", "Its callee %s grew: %s %s.", label_of(finder->arena, callee->new),
                        metric_table[metric].name, step_of(finder->arena, callee->old, callee->new, metric));
@@ -359,30 +348,13 @@ static void explain_occupancy(ReasonFinder *finder)
                    format_metric(arena, METRIC_OCCUPANCY_LIMITER, now[METRIC_OCCUPANCY_LIMITER]));
 }
 
-static bool has_worsened(const Verdict *verdict)
-{
-    VECTOR_EACH (change, verdict->changes)
-        if (verdict->old && change->breach && change->metric != METRIC_COUNT &&
-            (change->breach > BREACH_TENSOR || worsening(change->metric, change->old, change->new) > 0))
-            return true;
-    return false;
-}
-
-static bool is_over_limit(const Verdict *verdict)
-{
-    VECTOR_EACH (change, verdict->changes)
-        if (change->breach == BREACH_LIMIT)
-            return true;
-    return false;
-}
-
 static void explain_verdict(ReasonFinder *finder)
 {
     const Verdict *verdict = finder->verdict;
-    if (has_worsened(verdict)) {
+    if (verdict->has_worsened) {
         borrow_ptx(finder);
         explain_change(finder);
-    } else if (is_over_limit(verdict) || (!verdict->old && verdict->before)) {
+    } else if (verdict->is_over_limit || (!verdict->old && verdict->before)) {
         explain_cost(finder);
     }
     if (!verdict->old && verdict->before)
@@ -395,7 +367,7 @@ static void explain_verdict(ReasonFinder *finder)
     if (verdict->new->spill_site.name)
         add_reason(finder, "spills", "It spills most at %s: %s.", verdict->new->spill_site.name,
                    format_count(finder->arena, verdict->new->spill_site.count, "instruction"));
-    if (has_worsened(verdict))
+    if (verdict->has_worsened)
         explain_occupancy(finder);
     if (verdict->old && compare_identities(verdict->old, verdict->new) != 0)
         add_reason(finder, "renamed", "In the baseline it is %s.",

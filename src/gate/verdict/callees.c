@@ -15,7 +15,7 @@ static char *namesake_key(Records group, const Record *in_module)
     return g_strdup_printf("%p %s", (void *)group.items, module ? module : "");
 }
 
-static void index_snapshot(Comparison *comparison, Records records)
+void index_namesakes(Comparison *comparison, Records records)
 {
     for (uint32_t at = 0; at < records.count;) {
         Records group = namesakes_at(records, at);
@@ -24,14 +24,6 @@ static void index_snapshot(Comparison *comparison, Records records)
             g_hash_table_insert(comparison->namesakes, namesake_key(group, group.items[each]),
                                 &group.items[each]);
     }
-}
-
-void index_namesakes(Comparison *comparison)
-{
-    comparison->namesakes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    index_snapshot(comparison, comparison->new->records);
-    if (comparison->old)
-        index_snapshot(comparison, comparison->old->records);
 }
 
 /* Of several namesakes, this takes the one in the caller's own module, or else the worst. */
@@ -153,16 +145,10 @@ static void add_other_costs(Record *sum, const Record *callee)
 
 static void add_examples(Arena *arena, Record *sum, const Record *callee)
 {
+    /* The list may still be the function's own, so this makes the first addition copy it. */
+    sum->examples.capacity = sum->examples.count;
     for (uint32_t at = 0; at < callee->examples.count && sum->examples.count < MOST_EXAMPLES; at++)
         VECTOR_PUSH(arena, sum->examples, callee->examples.items[at]);
-}
-
-/* The sum starts with the function's own list of examples, so the first addition must copy that list. */
-static Record *start_sum(Arena *arena, const Record *function)
-{
-    Record *sum = arena_copy(arena, function, sizeof *function);
-    sum->examples.capacity = sum->examples.count;
-    return sum;
 }
 
 /* Reports the error the first time that it returns false. */
@@ -187,7 +173,7 @@ const Record *with_callees(Comparison *comparison, const Snapshot *snapshot, con
     g_auto(Arena) scratch = {0};
     g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
     ReachedList reached = list_reached(comparison, &scratch, snapshot, function, positions);
-    Record *sum = start_sum(arena, function);
+    Record *sum = arena_copy(arena, function, sizeof(Record));
     for (uint32_t at = 1; at < reached.count; at++) {
         add_memory(sum, *reached.items[at].slot, reached.items[at].weight);
         add_other_costs(sum, *reached.items[at].slot);
@@ -206,8 +192,8 @@ static void add_callees_to_both(Comparison *comparison, Verdict *verdict)
     g_autoptr(GHashTable) in_new = g_hash_table_new(NULL, NULL);
     ReachedList old = list_reached(comparison, &scratch, comparison->old, verdict->old, only_old);
     ReachedList new = list_reached(comparison, &scratch, comparison->new, verdict->new, in_new);
-    Record *before = start_sum(arena, verdict->old);
-    Record *after = start_sum(arena, verdict->new);
+    Record *before = arena_copy(arena, verdict->old, sizeof(Record));
+    Record *after = arena_copy(arena, verdict->new, sizeof(Record));
     for (uint32_t at = 1; at < new.count; at++) {
         const Verdict *callee =
             &comparison->verdicts.items[new.items[at].slot - comparison->new->records.items];

@@ -164,20 +164,11 @@ void coverage_add(Coverage *coverage, const Verdict *verdict, const Criteria *cr
 
 static const char *describe(Arena *arena, Unjudged functions)
 {
+    if (!functions.count)
+        return "no functions";
     const char *first = label_with_target(arena, functions.first);
     return functions.count == 1 ? first
                                 : arena_format(arena, "%u functions, such as %s", functions.count, first);
-}
-
-static const char *advise_newer_toolkit(Arena *arena, const Record *record, Metric metric)
-{
-    const char *name = metric_table[metric].name;
-    return arena_format(
-        arena,
-        "the toolkit%s%s is too old to record it for this target; build with CUDA 13 or later, or "
-        "pass --tolerance %s=off, or write the baseline afresh with this toolkit",
-        record->build.ptxas ? ", with ptxas " : "",
-        record->build.ptxas ? arena_format(arena, "%s,", record->build.ptxas) : "", name);
 }
 
 static const char *how_to_know(Arena *arena, const Record *record, Metric metric)
@@ -190,7 +181,11 @@ static const char *how_to_know(Arena *arena, const Record *record, Metric metric
     if (record->linkage == LINKAGE_UNKNOWN)
         return "it takes a cubin, or --ptxas";
     if (metric == METRIC_SPILL_INSTRUCTIONS && is_known(record->metrics[METRIC_CODE_BYTES]))
-        return advise_newer_toolkit(arena, record, metric);
+        return arena_format(
+            arena,
+            "the toolkit%s is too old to record it for this target; build with CUDA 13 or later, or pass "
+            "--tolerance spill_instructions=off, or write the baseline afresh with this toolkit",
+            record->build.ptxas ? arena_format(arena, ", with ptxas %s,", record->build.ptxas) : "");
     if (record->linkage == LINKAGE_PENDING)
         return "the code is not linked, so its callees are not counted";
     if (metric == METRIC_STACK_BYTES)
@@ -270,34 +265,28 @@ static void report_criteria(const Coverage *coverage, const Policy *policy, cons
                            section->title);
 }
 
-static const Record *first_kernel(const Snapshot *snapshot)
+/* Names a kernel of the snapshot if it has one, and otherwise its first function. */
+static Unjudged all_of(const Snapshot *snapshot)
 {
     VECTOR_EACH (record, snapshot->records)
         if ((*record)->is_entry)
-            return *record;
-    return NULL;
-}
-
-static const char *describe_side(Arena *arena, const Snapshot *snapshot)
-{
-    const Record *first = first_kernel(snapshot);
-    if (!snapshot->records.count)
-        return "no functions";
-    return describe(arena,
-                    (Unjudged){snapshot->records.count, .first = first ? first : snapshot->records.items[0]});
+            return (Unjudged){snapshot->records.count, .first = *record};
+    return (Unjudged){snapshot->records.count,
+                      .first = snapshot->records.count ? snapshot->records.items[0] : NULL};
 }
 
 static void report_nothing_compared(const Coverage *coverage)
 {
     Comparison *comparison = coverage->comparison;
     Arena *arena = &comparison->arena;
+    Unjudged old = comparison->old ? all_of(comparison->old) : (Unjudged){0};
     if (!comparison->old) {
         if (!comparison->new->records.count)
             comparison_say(comparison, SEVERITY_ERROR, "the inputs hold no function to check");
-    } else if (!(first_kernel(comparison->old) ? coverage->paired_kernels : comparison->paired)) {
+    } else if (!(old.count && old.first->is_entry ? coverage->paired_kernels : comparison->paired)) {
         comparison_say(comparison, SEVERITY_ERROR,
                        "no kernel matches the baseline: it has %s, and the inputs have %s",
-                       describe_side(arena, comparison->old), describe_side(arena, comparison->new));
+                       describe(arena, old), describe(arena, all_of(comparison->new)));
     } else if (!coverage->ungated.judged && !comparison->errors.count) {
         comparison_say(
             comparison, SEVERITY_ERROR,

@@ -7,11 +7,10 @@ const MemoryInfo memory_table[MEMORY_COUNT] = {
 
 Memory memory_of_metric(Metric metric)
 {
-    Memory memory = 0;
-    while (memory < MEMORY_COUNT && metric != memory_table[memory].waste &&
-           metric != memory_table[memory].requests)
-        memory++;
-    return memory;
+    for (Memory memory = 0; memory < MEMORY_COUNT; memory++)
+        if (metric == memory_table[memory].waste || metric == memory_table[memory].requests)
+            return memory;
+    return MEMORY_COUNT;
 }
 
 Memory memory_of_rule(Rule rule)

@@ -149,6 +149,10 @@ static void conclude(Comparison *comparison, Verdict *verdict)
         verdict->old && !verdict->has_same_code && has_more_unknown_accesses(verdict->before, verdict->after);
     VECTOR_EACH (change, verdict->changes) {
         verdict->is_regression |= change->breach != BREACH_NONE;
+        verdict->is_over_limit |= change->breach == BREACH_LIMIT;
+        verdict->has_worsened |=
+            verdict->old && change->breach && change->metric != METRIC_COUNT &&
+            (change->breach > BREACH_TENSOR || worsening(change->metric, change->old, change->new) > 0);
         verdict->has_gain |= change->is_gated && is_better(change);
         has_loss |= change->is_gated && is_worse(change);
         comparison->breaks_requirement |= change->breach == BREACH_LIMIT || change->breach == BREACH_TENSOR;

@@ -5,8 +5,8 @@
 
 /* callees.c */
 
-/* Prepares find_callee() and the functions below it. */
-void index_namesakes(Comparison *comparison);
+/* Prepares find_callee(), and the functions below it, for one side's records. */
+void index_namesakes(Comparison *comparison, Records records);
 
 /* The verdict on the function that `caller`, of the new side, calls by this name. NULL if that has no
    body. */

@@ -52,6 +52,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gallery, gallery_free)
 bool gallery_take(ModuleResult *module, void *context);
 
 /* Writes the files with up to `jobs` layouts at once, and lists them on the stream. Returns false after an
-   error. */
-bool gallery_write(Gallery *gallery, unsigned jobs, FILE *listing);
-bool gallery_is_empty(const Gallery *gallery);
+   error, or if there is no file, which it reports only if the inputs were read whole. */
+bool gallery_write(Gallery *gallery, unsigned jobs, bool is_read_whole, FILE *listing);

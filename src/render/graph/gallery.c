@@ -119,11 +119,6 @@ bool gallery_take(ModuleResult *module, void *context)
     return !ferror(gallery->spool);
 }
 
-bool gallery_is_empty(const Gallery *gallery)
-{
-    return !gallery->files.count;
-}
-
 static void write_file(void *argument, G_GNUC_UNUSED unsigned worker)
 {
     GraphFile *file = argument;
@@ -162,13 +157,16 @@ static void note_left_out(Drawing *drawing, size_t count, const char *which)
                  format_count(drawing->arena, count, "function"), which);
 }
 
-bool gallery_write(Gallery *gallery, unsigned jobs, FILE *listing)
+bool gallery_write(Gallery *gallery, unsigned jobs, bool is_read_whole, FILE *listing)
 {
     if (fflush(gallery->spool) != 0 || ferror(gallery->spool))
         return cannot_write(gallery->drawing, gallery->folder.path);
     note_left_out(gallery->drawing, gallery->without_ptx, "with machine code only");
     note_left_out(gallery->drawing, gallery->damaged, "whose PTX has an error");
-    bool are_all_written = true;
+    if (!gallery->files.count && is_read_whole)
+        diagnose(&gallery->drawing->messages, gallery->drawing->arena, SEVERITY_ERROR,
+                 "the input has no function with PTX");
+    bool are_all_written = gallery->files.count;
     Pool *pool = pool_new(MAX(1, jobs));
     VECTOR_EACH (file, gallery->files)
         pool_submit(pool, write_file, file, false);
