@@ -43,18 +43,8 @@ static void add_callees(ChainNeed *needs, uint32_t id, const Component *componen
     }
 }
 
-static bool has_calls(const ModuleResult *module)
-{
-    VECTOR_EACH (function, module->functions)
-        if (function->calls.count)
-            return true;
-    return false;
-}
-
 void estimate_add_callees(ModuleResult *module)
 {
-    if (!has_calls(module))
-        return;
     g_auto(Arena) scratch = {0};
     FunctionResult *functions = module->functions.items;
     CallGraph graph = call_graph_build(&scratch, functions, module->functions.count);

@@ -175,10 +175,11 @@ const InstructionId *find_next_uses(Liveness *liveness, IdVector values, Point p
                         .anywhere.start = NONE,
                         .stamps = ARENA_ZEROED(&brief, uint32_t, function->blocks.count),
                         .queue = ARENA_ARRAY(&brief, BlockId, function->blocks.count)};
+    BlockId block = layout->block_at[point];
+    InstructionId from = function->blocks.items[block].begin + point - layout->blocks[block].first;
     InstructionId *uses = ARENA_ARRAY(liveness->arena, InstructionId, values.count);
     for (uint32_t at = 0; at < values.count; at++)
-        uses[at] = nearest_read(&search, function->values.items[values.items[at]].reg,
-                                instruction_after(layout, point), layout->block_at[point], loop);
+        uses[at] = nearest_read(&search, function->values.items[values.items[at]].reg, from, block, loop);
     for (unsigned moves = 0; moves < MOST_MOVES_FOLLOWED; moves++)
         for (uint32_t at = 0; at < values.count; at++)
             uses[at] = follow_move(&search, uses[at], loop);

@@ -61,13 +61,6 @@ static inline Point point_of_value(const Layout *layout, ValueId id)
                                       : layout->before[value->instruction] + 1;
 }
 
-/* At the last point of a block this is the block's `end`. */
-static inline InstructionId instruction_after(const Layout *layout, Point point)
-{
-    BlockId block = layout->block_at[point];
-    return layout->function->blocks.items[block].begin + point - layout->blocks[block].first;
-}
-
 /* The inputs that keep each value alive, as linked lists that end in NONE. */
 typedef struct {
     InputId *latest;  /* by value */
