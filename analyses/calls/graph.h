@@ -25,10 +25,6 @@ typedef struct {
 /* Of several functions with one name, the first is the one called. */
 CallGraph call_graph_build(Arena *arena, const FunctionResult *functions, uint32_t count);
 
-/* By component: the bytes of the .shared variables at module scope that it or anything below it names. Each
-   variable counts once. */
-const double *reached_variable_bytes(Arena *scratch, const CallGraph *graph, const FunctionResult *functions);
-
 /* Sets the metrics of PART_TOTALS for the module's analysed functions, fills in their call sites, and marks
    the kernels that reach recursion or alloca. With PART_SITES it also lists each kernel's callees. */
 void calls_total(ModuleResult *module, ResultParts parts);

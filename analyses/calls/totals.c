@@ -1,9 +1,10 @@
-/* Sums figures over each function and its callees.
+/* Sums figures over each function and its callees, counting each reachable function and variable once.
 
-   Each reachable function counts once. A component with one caller is folded into that caller, so chains and
-   trees take linear time. Only those with several callers need reachability, which is found for 64 at once.
- */
+   A component with one caller is folded into that caller, so chains and trees take linear time. Only
+   components with several callers, and shared variables, need reachability, which is found for 64 of them at
+   once. */
 #include "analyses/calls/graph.h"
+#include "base/interner.h"
 
 /* These totals are plain sums. Shared memory is not, since callees may name the same variable. */
 static const Metric totalled[] = {METRIC_TOTAL_INSTRUCTIONS, METRIC_TOTAL_DIVERGENT_BRANCHES,
@@ -16,7 +17,7 @@ enum {
     SUM_FUNCTIONS = G_N_ELEMENTS(totalled),
     SUM_INDIRECT,
     SUM_UNRESOLVED,
-    SUM_DECLARED_SHARED, /* shared_bytes, without the variables at module scope */
+    SUM_SHARED,
     SUM_COUNT,
     GROUP = 64,
 };
@@ -51,9 +52,10 @@ static void add_own(Reach *reach, const FunctionResult *function, const IdVector
         reach->sums.of[at] += function->metrics[metric_table[totalled[at]].own];
     for (size_t at = SUM_FUNCTIONS; at < SUM_COUNT; at++)
         reach->sums.of[at] += is_analysed(function) ? at == SUM_FUNCTIONS : UNKNOWN;
-    reach->sums.of[SUM_DECLARED_SHARED] += function->metrics[METRIC_SHARED_BYTES];
+    reach->sums.of[SUM_SHARED] += function->metrics[METRIC_SHARED_BYTES];
+    /* The variables at module scope are added later, since other functions may name them too. */
     VECTOR_EACH (variable, function->module_shared)
-        reach->sums.of[SUM_DECLARED_SHARED] -= variable->bytes;
+        reach->sums.of[SUM_SHARED] -= variable->bytes;
     reach->tensor_columns += function->metrics[METRIC_TENSOR_MEMORY_COLUMNS];
     for (uint32_t at = 0; at < callees->count; at++) {
         const CallSite *call = &function->calls.items[at];
@@ -87,58 +89,86 @@ static void fold_callees(const CallGraph *graph, Reach *reaches, uint32_t compon
     reach->tensor_columns += columns_below;
 }
 
-/* Up to 64 of the components that have several callers, in order, and their sums just after folding. */
+/* A callee or a variable that several paths of calls may lead to. */
 typedef struct {
-    const uint32_t *components;
-    const Sums *sums;
-    uint32_t count;
-} Group;
+    Sums sums;
+    IdVector users; /* the components that call it or name it */
+} Common;
 
-static Sums sum_of_members(Group group, uint64_t members)
+typedef VECTOR(Common) Commons;
+
+/* The callees' sums must have been folded. */
+static Commons list_commons(Arena *scratch, const CallGraph *graph, const Reach *reaches,
+                            const FunctionResult *functions)
 {
-    Sums sums = {0};
-    for (; members; members &= members - 1)
-        add_sums(&sums, &group.sums[__builtin_ctzll(members)]);
-    return sums;
+    Commons commons = {0};
+    Interner names = {0};
+    for (uint32_t at = 0; at < graph->count; at++) {
+        VECTOR_EACH (variable, functions[at].module_shared) {
+            uint32_t id = interner_add(&names, scratch, text_of(variable->name));
+            if (id == commons.count)
+                VECTOR_PUSH(scratch, commons, (Common){.sums.of[SUM_SHARED] = variable->bytes});
+            VECTOR_PUSH(scratch, commons.items[id].users, graph->component_of[at]);
+        }
+    }
+    uint32_t *common_of = ARENA_NONES(scratch, graph->components.count);
+    for (uint32_t at = 0; at < graph->components.count; at++) {
+        VECTOR_EACH (callee, graph->components.items[at].callees)
+            if (common_of[*callee] != NONE)
+                VECTOR_PUSH(scratch, commons.items[common_of[*callee]].users, at);
+        if (graph->components.items[at].caller_count > 1) {
+            common_of[at] = commons.count;
+            VECTOR_PUSH(scratch, commons, (Common){.sums = reaches[at].sums});
+        }
+    }
+    return commons;
 }
 
-/* `masks` holds, by component, the members that it is or reaches. No component before the first member
- * reaches one. */
-static void add_group(const CallGraph *graph, Reach *reaches, Group group, uint64_t *masks)
+static bool is_used_by_callee(const CallGraph *graph, const Common *common)
 {
-    uint32_t first = group.components[0];
-    uint32_t member = 0;
+    VECTOR_EACH (user, common->users)
+        if (graph->components.items[*user].caller_count || graph->components.items[*user].is_cycle)
+            return true;
+    return false;
+}
+
+/* `masks` is room for the members of the group that each component reaches. */
+static void add_group(const CallGraph *graph, Reach *reaches, const Common *group, uint32_t count,
+                      uint64_t *masks)
+{
+    memset(masks, 0, graph->components.count * sizeof *masks);
+    for (uint32_t member = 0; member < count; member++)
+        VECTOR_EACH (user, group[member].users)
+            masks[*user] |= UINT64_C(1) << member;
     uint64_t summed = 0;
     Sums sums = {0};
-    for (uint32_t at = first; at < graph->components.count; at++) {
-        uint64_t below = 0;
+    for (uint32_t at = 0; at < graph->components.count; at++) {
         VECTOR_EACH (callee, graph->components.items[at].callees)
-            below |= *callee >= first ? masks[*callee] : 0;
-        masks[at] = below;
-        if (member < group.count && group.components[member] == at)
-            masks[at] |= UINT64_C(1) << member++;
-        if (!below)
+            masks[at] |= masks[*callee];
+        if (!masks[at])
             continue;
-        if (below != summed)
-            sums = sum_of_members(group, summed = below);
+        if (masks[at] != summed) {
+            sums = (Sums){0};
+            for (uint64_t rest = summed = masks[at]; rest; rest &= rest - 1)
+                add_sums(&sums, &group[__builtin_ctzll(rest)].sums);
+        }
         add_sums(&reaches[at].sums, &sums);
     }
 }
 
-static void add_shared_callees(Arena *scratch, const CallGraph *graph, Reach *reaches)
+static void add_commons(Arena *scratch, const CallGraph *graph, Reach *reaches, Commons commons)
 {
-    IdVector shared = {0};
-    VECTOR(Sums) sums = {0};
-    for (uint32_t at = 0; at < graph->components.count; at++) {
-        if (graph->components.items[at].caller_count > 1) {
-            VECTOR_PUSH(scratch, shared, at);
-            VECTOR_PUSH(scratch, sums, reaches[at].sums);
-        }
+    Commons deep = {0};
+    VECTOR_EACH (common, commons) {
+        if (is_used_by_callee(graph, common))
+            VECTOR_PUSH(scratch, deep, *common);
+        else
+            VECTOR_EACH (user, common->users)
+                add_sums(&reaches[*user].sums, &common->sums);
     }
     uint64_t *masks = ARENA_ARRAY(scratch, uint64_t, graph->components.count);
-    for (uint32_t at = 0; at < shared.count; at += GROUP)
-        add_group(graph, reaches, (Group){shared.items + at, sums.items + at, MIN(GROUP, shared.count - at)},
-                  masks);
+    for (uint32_t at = 0; at < deep.count; at += GROUP)
+        add_group(graph, reaches, deep.items + at, MIN(GROUP, deep.count - at), masks);
 }
 
 static void report_reach(FunctionResult *function, const Reach *reach)
@@ -193,7 +223,7 @@ static Reach *find_reaches(Arena *scratch, const CallGraph *graph, const Functio
         add_own(&reaches[graph->component_of[at]], &functions[at], &graph->callees[at]);
     for (uint32_t at = 0; at < graph->components.count; at++)
         fold_callees(graph, reaches, at);
-    add_shared_callees(scratch, graph, reaches);
+    add_commons(scratch, graph, reaches, list_commons(scratch, graph, reaches, functions));
     return reaches;
 }
 
@@ -225,15 +255,12 @@ static void total_allocations(Arena *scratch, FunctionResult *functions, CallGra
         graph = call_graph_build(scratch, widened, count + 1);
         reaches = find_reaches(scratch, &graph, widened);
     }
-    const double *variable_bytes = reached_variable_bytes(scratch, &graph, widened ? widened : functions);
     for (uint32_t at = 0; at < count; at++) {
         if (!is_analysed(&functions[at]))
             continue;
-        uint32_t component = graph.component_of[at];
-        double *metrics = functions[at].metrics;
-        metrics[METRIC_TOTAL_SHARED_BYTES] =
-            reaches[component].sums.of[SUM_DECLARED_SHARED] + variable_bytes[component];
-        metrics[METRIC_TENSOR_MEMORY_COLUMNS] = reaches[component].tensor_columns;
+        const Reach *reach = &reaches[graph.component_of[at]];
+        functions[at].metrics[METRIC_TOTAL_SHARED_BYTES] = reach->sums.of[SUM_SHARED];
+        functions[at].metrics[METRIC_TENSOR_MEMORY_COLUMNS] = reach->tensor_columns;
     }
 }
 

@@ -182,8 +182,10 @@ static void run_ptxas(void *argument, unsigned worker)
 static void pack_ptx(void *argument, unsigned worker)
 {
     Job *job = argument;
-    job->packed_arena = shared_arena_new();
-    job->packed = packed_ptx_of(job->packed_arena, job->text);
+    g_auto(Arena) scratch = {0};
+    job->packed = packed_ptx_of(&scratch, job->text);
+    job->packed_owner = g_bytes_new(job->packed.frame.data, job->packed.frame.length);
+    job->packed.frame = text_of_bytes(job->packed_owner);
     end_task(job, worker);
 }
 

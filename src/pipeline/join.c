@@ -270,9 +270,9 @@ static void copy_from_unit(ModuleResult *module, const Job *job)
     module->is_outside_usual_section = job->unit->is_outside_usual_section;
     module->is_linked_copy = job->unit->is_linked_copy;
     module->input_position = job->unit->position;
-    if (module->ptx_bytes && job->packed_arena) {
+    if (module->ptx_bytes && job->packed.frame.length) {
         module->ptx = job->packed;
-        module->shared_arena = g_atomic_rc_box_acquire(job->packed_arena);
+        module->ptx_owner = g_bytes_ref(job->packed_owner);
     }
 }
 
@@ -288,5 +288,5 @@ void join_unit(Job *job, Workspace *workspace)
         drop_repeated_diagnostics(job);
     VECTOR_EACH (plan, job->plans)
         copy_from_unit((*plan)->result, job);
-    shared_arena_release(job->packed_arena);
+    g_bytes_unref(job->packed_owner);
 }

@@ -100,7 +100,7 @@ struct Job {
     const char *recorded_options; /* that ptxas was given for it in the build; or NULL */
     VECTOR(ModulePlan *) plans;
     PackedPtx packed;
-    Arena *packed_arena; /* see ModuleResult */
+    GBytes *packed_owner;
 
     atomic_uint unfinished_tasks;
     Task *next_step; /* the last task to end runs it */

@@ -1,23 +1,9 @@
 #include "results/metrics.h"
 
-/* The table's rows give the traits by these shorter names. */
-enum {
-    INCIDENTAL = METRIC_INCIDENTAL,
-    OFTEN_ZERO = METRIC_OFTEN_ZERO,
-    GATED = METRIC_GATED,
-    RAISED_BY_LINKER = METRIC_RAISED_BY_LINKER,
-};
-
 const MetricInfo metric_table[METRIC_COUNT] = {
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define METRIC(id, name, producer, group, type, worse, traits, ...) \
-    {name,                                                          \
-     PART_##producer,                                               \
-     GROUP_##group,                                                 \
-     METRIC_TYPE_##type,                                            \
-     WORSE_IF_##worse,                                              \
-     (MetricTraits)(traits),                                        \
-     .help = __VA_ARGS__},
+    {name, PART_##producer, GROUP_##group, METRIC_TYPE_##type, WORSE_IF_##worse, traits, .help = __VA_ARGS__},
 #include "results/metrics.def"
 #undef METRIC
 };

@@ -13,22 +13,6 @@ const char *access_kind_name(AccessKind kind)
     return names[kind];
 }
 
-Arena *shared_arena_new(void)
-{
-    return g_atomic_rc_box_new0(Arena);
-}
-
-static void clear_arena(void *arena)
-{
-    arena_free(arena);
-}
-
-void shared_arena_release(Arena *arena)
-{
-    if (arena)
-        g_atomic_rc_box_release_full(arena, clear_arena);
-}
-
 ModuleResult *module_result_new(const char *source)
 {
     ModuleResult *module = g_new0(ModuleResult, 1);
@@ -40,7 +24,7 @@ void module_result_free(ModuleResult *module)
 {
     if (!module)
         return;
-    shared_arena_release(module->shared_arena);
+    g_bytes_unref(module->ptx_owner);
     arena_free(&module->arena);
     g_free(module);
 }

@@ -87,7 +87,7 @@ typedef struct {
     const char *label;   /* that a database holds it under, or NULL */
     Toolchain toolchain;
     PackedPtx ptx;           /* PART_PACKED_PTX */
-    Arena *shared_arena;     /* holds that, for all the modules of one text; or NULL */
+    GBytes *ptx_owner;       /* holds its frame, for all the modules of one text; or NULL */
     uint64_t unit_number;    /* which of the run's analysed units it is from */
     uint64_t input_position; /* about how many bytes of the input files lie before it */
     bool is_module;          /* false if this only carries diagnostics about an input */
@@ -99,11 +99,6 @@ typedef struct {
     VECTOR(FunctionResult) functions;
     Diagnostics diagnostics;
 } ModuleResult;
-
-/* An arena with a count of references, for g_atomic_rc_box_acquire(). The last release frees it. */
-Arena *shared_arena_new(void);
-/* Accepts NULL. */
-void shared_arena_release(Arena *arena);
 
 ModuleResult *module_result_new(const char *source);
 void module_result_free(ModuleResult *module);
