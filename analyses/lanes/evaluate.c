@@ -31,7 +31,7 @@ static LaneValue special_lanes(Warp *warp, const Operand *special, unsigned bits
     const uint32_t sizes[] = {warp->shape.x, warp->shape.y, warp->shape.z};
     if (info->vector && (special->selector < SELECTOR_X || special->selector > SELECTOR_Z))
         return lanes_unknown();
-    if (special->id == SPECIAL_NTID && warp->shape.x)
+    if (info->vector && special->id == SPECIAL_NTID && warp->shape.x)
         return lanes_constant(sizes[special->selector - SELECTOR_X], bits);
     if (info->variance == VARIES_WITH_INPUTS)
         return lanes_uniform(UINT64_MAX, bits);

@@ -133,6 +133,7 @@ static bool are_disjoint(const Bits *a, const Bits *b)
 
 LaneValue lanes_look_up(Arena *arena, unsigned table, const LaneValue values[], unsigned count)
 {
+    g_assert(count == 2 || count == 3);
     bool by_lane = false;
     unsigned inexact = 0;
     for (unsigned at = 0; at < count; at++) {

@@ -349,8 +349,8 @@ static uint64_t reverse(Numbers *in)
 /* The table */
 
 typedef struct {
-    char sources[MOST_SOURCES + 1];
     PointerRule pointer;
+    char sources[MOST_SOURCES + 1];
     struct {
         uint8_t scaled, multiplier, added; /* 0 if there is none */
         bool is_shift, is_negated, converts;
@@ -369,7 +369,7 @@ typedef struct {
 #define MINUS_ONE UINT8_MAX
 
 static const Meaning meanings[OPCODE_COUNT] = {
-#define MEANING(id, letters, exact, lanes, rule, form) [OP_##id] = {letters, POINTER_##rule, form},
+#define MEANING(id, letters, exact, lanes, rule, form) [OP_##id] = {POINTER_##rule, letters, form},
 #include "values/meanings.def"
 #undef MEANING
 };
