@@ -92,6 +92,10 @@ static void append_operand(GString *line, GRand *random)
                                        "%v1",
                                        "%v1.y",
                                        "%tid.x",
+                                       "%tid.xy",
+                                       "%tid.w",
+                                       "[%v1.x+4]",
+                                       "%r1.z",
                                        "%laneid",
                                        "%",
                                        "x",
@@ -154,7 +158,7 @@ static void append_operand(GString *line, GRand *random)
 
 static void append_statement(GString *body, GRand *random)
 {
-    static const char *const guards[] = {"", "", "", "", "", "@%p1 ", "@!%p2\t", "@ %p1 ", "@x "};
+    static const char *const guards[] = {"", "", "", "", "", "@%p1 ", "@!%p2\t", "@ %p1 ", "@x ", "@x.y "};
     static const char *const mnemonics[] = {"mov.b32 ",
                                             "st.global.u32\t",
                                             "add.cc.u32  ",

@@ -146,7 +146,8 @@ INLINE const char *read_family_register(Scopes *scopes, const char *at, Register
     return end;
 }
 
-/* Any other name. Looking it up again, if the grammar takes over, changes nothing. */
+/* Any other name, or one with a selector, as in %tid.x. Looking it up again, if the grammar takes over,
+ * changes nothing. */
 static const char *read_symbol(Lowering *lowering, Instruction *instruction, const char *at, Operand *operand,
                                unsigned role)
 {
@@ -154,6 +155,10 @@ static const char *read_symbol(Lowering *lowering, Instruction *instruction, con
     while (continues_name(*end))
         end++;
     Text name = {at, (size_t)(end - at)};
+    if (end[0] == '.' && end[1] >= 'x' && end[1] <= 'z') {
+        operand->selector = SELECTOR_X + (end[1] - 'x');
+        end += 2;
+    }
     if (!name.length || is_digit(*at) || text_is(name, "%") || text_is(name, "_") ||
         text_is(name, "WARP_SZ") || !ends_name(*end))
         return NULL;
@@ -241,7 +246,7 @@ INLINE const char *read_guard(Reader *reader, const char *at)
 {
     Operand *guard = reader->next;
     bool is_negated = at[1] == '!';
-    if (!(at = read_name(reader, at + 1 + is_negated, ROLE_READ)))
+    if (!(at = read_name(reader, at + 1 + is_negated, ROLE_READ)) || guard->selector)
         return NULL;
     guard->flags = is_negated ? OPERAND_NEGATED : 0;
     reader->instruction->guard = guard;
