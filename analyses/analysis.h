@@ -8,7 +8,7 @@ typedef struct Divergence Divergence;
 typedef struct Liveness Liveness;
 typedef struct LaneModel LaneModel;
 typedef struct Locations Locations;
-typedef struct Pointers Pointers;
+typedef struct Pointer Pointer;
 typedef struct Pressure Pressure;
 typedef struct Reasons Reasons;
 
@@ -35,7 +35,7 @@ typedef struct {
     const Divergence *divergence;
     Liveness *liveness;
     const Pressure *pressure;
-    const Pointers *pointers;
+    const Pointer *pointers, *generic_pointers; /* by value */
     const double *loop_weights;
     Locations *locations;
     const Reasons *reasons;

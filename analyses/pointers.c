@@ -2,14 +2,15 @@
    joined with what its writer gives until nothing changes. */
 #include "analyses/pointers.h"
 
+#include "analyses/lanes/model.h"
 #include "analyses/memory.h"
 #include "ir/dataflow.h"
 
-struct Pointers {
+typedef struct {
     Pointer *of_value;
-    Bitset needed;        /* by value */
-    bool has_every_space; /* else it has only the addresses of the accesses that is_traced() */
-};
+    Bitset needed; /* by value */
+    Warp *warp;    /* it knows more constants; NULL if only the spaces of generic addresses are wanted */
+} PointerSolver;
 
 static const FunctionVariable *named_variable(const Function *function, const Operand *operand)
 {
@@ -32,9 +33,9 @@ static Pointer scalar_pointer(const Function *function, const Pointer *pointers,
     if (!variable)
         return (Pointer){.kinds = operand->kind == OPERAND_SPECIAL ? MAY_BE_NUMBER : MAY_BE_ANYTHING};
     /* Only a global variable's own address is also a generic one. */
-    bool is_global = variable->declaration->space == SPACE_GLOBAL;
-    return (Pointer){variable, operand->value, is_global ? pointer_into(SPACE_GLOBAL) : MAY_BE_NUMBER,
-                     BASE_VARIABLE, true};
+    Space space = variable->declaration->space;
+    return (Pointer){variable, operand->value, space == SPACE_GLOBAL ? pointer_into(space) : MAY_BE_NUMBER,
+                     space == SPACE_LOCAL || space == SPACE_PARAM ? BASE_PRIVATE : BASE_VARIABLE, true};
 }
 
 static Pointer operand_pointer(const Function *function, const Pointer *pointers, const Operand *operand)
@@ -95,18 +96,21 @@ static Pointer written_pointer(const Function *function, const Pointer *pointers
 
 static void visit_instruction(Dataflow *flow, InstructionId id)
 {
-    const Pointers *solved = flow->context;
-    Pointer *pointers = solved->of_value;
+    const PointerSolver *solver = flow->context;
+    Pointer *pointers = solver->of_value;
     const Function *function = flow->function;
     const Instruction *instruction = &function->instructions.items[id];
     InputId first_old = instruction->first_input + instruction_read_count(instruction);
     for (uint32_t at = 0; at < instruction->value_count; at++) {
         ValueId value = instruction->first_value + at;
-        if (!bitset_has(solved->needed, value))
+        if (!bitset_has(solver->needed, value))
             continue;
         Pointer written = written_pointer(function, pointers, instruction, value);
         if (instruction->guard)
             pointer_join(&written, &pointers[function->inputs.items[first_old + at]]);
+        if (solver->warp && !written.base_kind && lanes_are_constant(warp_value(solver->warp, value)))
+            written =
+                number(sign_extended(warp_value(solver->warp, value).base, value_bits(function, value)));
         if (pointer_join(&pointers[value], &written))
             dataflow_changed(flow, value);
     }
@@ -114,25 +118,19 @@ static void visit_instruction(Dataflow *flow, InstructionId id)
 
 static void visit_phi(Dataflow *flow, ValueId phi)
 {
-    const Pointers *solved = flow->context;
-    if (bitset_has(solved->needed, phi))
+    const PointerSolver *solver = flow->context;
+    if (bitset_has(solver->needed, phi))
         VECTOR_EACH (input, phi_inputs(flow->function, phi))
-            if (pointer_join(&solved->of_value[phi], &solved->of_value[*input]))
+            if (pointer_join(&solver->of_value[phi], &solver->of_value[*input]))
                 dataflow_changed(flow, phi);
-}
-
-/* Most accesses name one of the other spaces, and nothing then asks where they point. */
-static bool is_traced(const Instruction *access)
-{
-    Space space = access->operation->space;
-    return space == SPACE_GENERIC || space == SPACE_LOCAL || space == SPACE_PARAM;
 }
 
 static Bitset find_needed(Arena *arena, const Function *function, bool has_every_space)
 {
     IdVector work = {0};
     VECTOR_EACH (instruction, function->instructions) {
-        bool may_be_asked = is_access(instruction) && (has_every_space || is_traced(instruction));
+        bool may_be_asked =
+            is_access(instruction) && (has_every_space || instruction->operation->space == SPACE_GENERIC);
         const Operand *address = may_be_asked ? instruction_address(instruction) : NULL;
         for (uint32_t at = 1; address && at <= address->nested; at++)
             VECTOR_PUSH(arena, work, operand_value(function, address + at));
@@ -154,25 +152,24 @@ static Bitset find_needed(Arena *arena, const Function *function, bool has_every
     return needed;
 }
 
-static const Pointers *solve(Arena *arena, const Function *function, bool has_every_space)
+static const Pointer *solve(Arena *arena, const Function *function, Warp *warp)
 {
-    Pointers *solved = ARENA_ARRAY(arena, Pointers, 1);
-    *solved = (Pointers){ARENA_ZEROED(arena, Pointer, function->values.count),
-                         find_needed(arena, function, has_every_space), has_every_space};
+    PointerSolver solver = {ARENA_ZEROED(arena, Pointer, function->values.count),
+                            find_needed(arena, function, warp != NULL), warp};
     for (ValueId id = UNDEFINED_VALUE;
-         (id = bitset_next(solved->needed, id + 1, function->values.count)) < function->values.count;)
+         (id = bitset_next(solver.needed, id + 1, function->values.count)) < function->values.count;)
         if (function->values.items[id].block == ENTRY_BLOCK || value_register(function, id)->at_module_scope)
-            solved->of_value[id].kinds = can_be_generic(function, id) ? MAY_BE_ANYTHING : MAY_BE_NUMBER;
-    Dataflow flow = dataflow_new(arena, function, visit_instruction, visit_phi, solved);
+            solver.of_value[id].kinds = can_be_generic(function, id) ? MAY_BE_ANYTHING : MAY_BE_NUMBER;
+    Dataflow flow = dataflow_new(arena, function, visit_instruction, visit_phi, &solver);
     dataflow_solve(&flow);
-    return solved;
+    return solver.of_value;
 }
 
 Pointer address_of(Analysis *analysis, const Instruction *access)
 {
-    if (!analysis->pointers || (!analysis->pointers->has_every_space && !is_traced(access)))
-        analysis->pointers = solve(analysis->scratch, analysis->function, !is_traced(access));
-    return operand_pointer(analysis->function, analysis->pointers->of_value, instruction_address(access));
+    if (!analysis->pointers)
+        analysis->pointers = solve(analysis->scratch, analysis->function, model_warp(analysis));
+    return operand_pointer(analysis->function, analysis->pointers, instruction_address(access));
 }
 
 Space resolved_space(Analysis *analysis, const Instruction *access)
@@ -183,6 +180,9 @@ Space resolved_space(Analysis *analysis, const Instruction *access)
     if (!address || !address->nested)
         return SPACE_GENERIC;
     const FunctionVariable *variable = named_variable(analysis->function, address + 1);
-    return pointer_space(variable ? (Pointer){.kinds = pointer_into(variable->declaration->space)}
-                                  : address_of(analysis, access));
+    if (variable)
+        return pointer_space((Pointer){.kinds = pointer_into(variable->declaration->space)});
+    if (!analysis->generic_pointers)
+        analysis->generic_pointers = solve(analysis->scratch, analysis->function, NULL);
+    return pointer_space(operand_pointer(analysis->function, analysis->generic_pointers, address));
 }

@@ -4,13 +4,13 @@
 #include "analyses/analysis.h"
 #include "values/pointer.h"
 
-/* The address of an instruction of which is_access() holds. */
+/* The address of an instruction of which is_access() holds, with the constants of model_warp(). */
 Pointer address_of(Analysis *analysis, const Instruction *access);
 
-/* The variable into which it may point; NULL if there is none, or more than one. */
-static inline const FunctionVariable *variable_of(Pointer address)
+/* A local variable or a parameter into which it may point, or NULL. */
+static inline const FunctionVariable *private_variable_of(Pointer address)
 {
-    return address.base_kind == BASE_VARIABLE ? address.base : NULL;
+    return address.base_kind == BASE_PRIVATE ? address.base : NULL;
 }
 
 /* The space that a memory instruction names or, if it names none, the one that its pointer must point into;

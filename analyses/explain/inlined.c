@@ -97,8 +97,8 @@ void explain_inlined(const Explainer *explainer)
                (InlinedCost){.instructions = 1, .live_peak = instruction->live.units});
     VECTOR_EACH (group, explainer->explanation->peak.groups)
         VECTOR_EACH (value, group->values)
-            if (value->maker != NONE && role_is_kept(group->role))
-                charge(&sums, listing->instructions.items[value->maker].source,
+            if (value->definition != NONE && role_is_kept(group->role))
+                charge(&sums, listing->instructions.items[value->definition].source,
                        (InlinedCost){.held = value->registers});
     VECTOR_SORT(explainer->explanation->inlined, compare_costs);
 }

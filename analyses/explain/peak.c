@@ -25,7 +25,7 @@ static HeldValue describe(const Explainer *explainer, ValueId id, InstructionId 
                        .type = type_table[reg->type].name,
                        .bits = type_bits(reg->type),
                        .registers = reg->width,
-                       .maker = explainer->definitions[id],
+                       .definition = explainer->definitions[id],
                        .next_use = next_use,
                        .is_uniform = !bitset_has(divergence_of(explainer->analysis)->values, id)};
 }
@@ -49,9 +49,9 @@ static void add_value(const Explainer *explainer, Peak *peak, Interner *keys, He
 {
     Analysis *analysis = explainer->analysis;
     HeldGroup fresh = {.role = value.next_use == NONE ? ROLE_OVERWRITTEN : role};
-    if (value.maker != NONE && fresh.role != ROLE_FIXED)
-        fresh.source = explainer->explanation->places[value.maker];
-    uint32_t at = interner_add(keys, analysis->scratch, group_key(explainer, &fresh, value.maker));
+    if (value.definition != NONE && fresh.role != ROLE_FIXED)
+        fresh.source = explainer->explanation->places[value.definition];
+    uint32_t at = interner_add(keys, analysis->scratch, group_key(explainer, &fresh, value.definition));
     if (at == peak->groups.count)
         VECTOR_PUSH(analysis->kept, peak->groups, fresh);
     HeldGroup *group = &peak->groups.items[at];
@@ -63,7 +63,8 @@ static int compare_values(const void *left, const void *right)
 {
     const HeldValue *a = left;
     const HeldValue *b = right;
-    return a->maker != b->maker ? COMPARE(a->maker, b->maker) : strverscmp(a->name, b->name);
+    return a->definition != b->definition ? COMPARE(a->definition, b->definition)
+                                          : strverscmp(a->name, b->name);
 }
 
 static int compare_groups(const void *left, const void *right)
@@ -78,7 +79,7 @@ static int compare_groups(const void *left, const void *right)
 static void finish_group(const Explainer *explainer, HeldGroup *group)
 {
     VECTOR_SORT(group->values, compare_values);
-    InstructionId definition = group->values.items[0].maker;
+    InstructionId definition = group->values.items[0].definition;
     if (definition != NONE && group->role != ROLE_FIXED)
         group->mnemonic = arena_text(explainer->analysis->kept,
                                      explainer->function->instructions.items[definition].operation->mnemonic);

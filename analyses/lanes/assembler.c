@@ -56,7 +56,7 @@ static LaneValue address_at(const Function *function, const Variable *variable, 
                : lanes_constant(offset, 64);
 }
 
-static const LaneValue *lay_out(Arena *arena, const Function *function)
+static const LaneValue *place_variables(Arena *arena, const Function *function)
 {
     LaneValue *addresses = ARENA_ARRAY(arena, LaneValue, function->variables.count + 1);
     Bitset named = named_variables(arena, function);
@@ -84,7 +84,7 @@ Assembler *assembler_new(Analysis *analysis)
     Arena *arena = analysis->scratch;
     Assembler *assembler = ARENA_ZEROED(arena, Assembler, 1);
     assembler->warp = warp_new(analysis, divergence_new(arena, analysis->function), WARP_AS_ASSEMBLER);
-    assembler->warp->variables = lay_out(arena, analysis->function);
+    assembler->warp->variables = place_variables(arena, analysis->function);
     assembler->web_bits = ARENA_ZEROED(arena, uint8_t, analysis->function->values.count);
     return assembler;
 }

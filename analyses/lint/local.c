@@ -52,7 +52,7 @@ static const FunctionVariable *parameter_behind(Lint *lint, const Operand *opera
     }
     if (!writer || writer->operation->effect != EFFECT_LOAD)
         return NULL;
-    const FunctionVariable *variable = variable_of(address_of(lint->analysis, writer));
+    const FunctionVariable *variable = private_variable_of(address_of(lint->analysis, writer));
     return variable && variable->where == DECLARED_AS_PARAMETER && variable->declaration->is_array ? variable
                                                                                                    : NULL;
 }
@@ -118,7 +118,7 @@ static void check_local_memory(Lint *lint, IdSpan accesses)
     VECTOR_EACH (id, accesses) {
         const Instruction *instruction = lint_instruction(lint, *id);
         Pointer address = address_of(lint->analysis, instruction);
-        if (!variable_of(address) || address.base->declaration->space != SPACE_LOCAL)
+        if (!private_variable_of(address) || address.base->declaration->space != SPACE_LOCAL)
             continue;
         if (!address.has_offset)
             report_index(lint, instruction, address.base->declaration);

@@ -133,7 +133,7 @@ static void tally_instruction(LineCounter *counter, InstructionId id)
     if (is_access(instruction) && resolved_space(counter->analysis, instruction) == SPACE_LOCAL) {
         Pointer address = address_of(counter->analysis, instruction);
         tallies[TALLY_LOCAL]++;
-        tallies[TALLY_INDEXED] += variable_of(address) && !address.has_offset;
+        tallies[TALLY_INDEXED] += private_variable_of(address) && !address.has_offset;
     }
     tallies[TALLY_F64] += is_f64_op(operation);
     tallies[TALLY_TENSOR] += operation->effect == EFFECT_MULTIPLY;

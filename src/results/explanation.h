@@ -26,9 +26,8 @@ typedef struct {
     const char *type;
     uint32_t bits;
     uint32_t registers;
-    uint32_t
-        maker; /* the instruction that made it, seen through phis and copies; NONE for a .reg parameter */
-    uint32_t next_use; /* likewise */
+    uint32_t definition; /* an instruction, seen through phis and copies; NONE for a .reg parameter */
+    uint32_t next_use;   /* likewise */
     bool is_uniform;
 } HeldValue;
 

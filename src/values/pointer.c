@@ -55,6 +55,8 @@ bool pointer_join(Pointer *known, const Pointer *more)
     }
     Pointer old = *known;
     *known = based_on(old, *more, old.kinds | more->kinds);
+    if (old.base_kind == more->base_kind)
+        known->base = old.base ? old.base : more->base;
     known->offset = old.offset;
     known->has_offset = old.has_offset && more->has_offset && old.offset == more->offset &&
                         old.base_kind == more->base_kind && old.base == more->base;
@@ -101,6 +103,7 @@ static Pointer apply_rule(const Operation *operation, const Pointer sources[])
         return result;
     case POINTER_CHOSEN:
         pointer_join(&result, &sources[1]);
+        result.base = sources[0].base == sources[1].base ? result.base : NULL;
         return result;
     case POINTER_ADDED:
     case POINTER_BITS_ADDED:
@@ -123,7 +126,7 @@ static bool spares_base(const Operation *operation, const Pointer sources[], Poi
     if (!result.base_kind || (rule != POINTER_MASKED && rule != POINTER_BITS_ADDED))
         return true;
     uint64_t number = (uint64_t)sources[sources[0].base_kind != BASE_NONE].offset;
-    return result.base && result.base_kind == BASE_VARIABLE &&
+    return result.base && result.base_kind >= BASE_VARIABLE &&
            (rule == POINTER_MASKED ? ~number : number) < variable_alignment(result.base->declaration);
 }
 

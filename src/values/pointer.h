@@ -17,12 +17,13 @@ enum {
 typedef enum {
     BASE_NONE,
     BASE_ARGUMENT, /* the pointer that a kernel's parameter holds */
-    BASE_VARIABLE, /* the address of a variable */
+    BASE_VARIABLE, /* the address of a variable that threads share */
+    BASE_PRIVATE,  /* the address of a local variable or of a parameter */
 } BaseKind;
 
 /* A zeroed one stands for no value at all, as in a register that nothing has written. */
-typedef struct {
-    /* NULL if there are several that it may be based on. On some paths it may have no base. */
+typedef struct Pointer {
+    /* NULL if an operation had two to choose from. Other paths may bring another base, or none. */
     const FunctionVariable *base;
     int64_t offset; /* only if `has_offset` */
     uint16_t kinds;

@@ -44,7 +44,7 @@ static void declare_prototype(Lowering *lowering, const Statement *statement)
 {
     Text name = lowering->body->tree.functions.items[statement->first].name;
     scopes_declare(&lowering->scopes, interner_add(lowering->scopes.names, lowering->arena, name),
-                   (Meaning){OPERAND_FUNCTION, module_find(&lowering->module->ir, name).function});
+                   (Referent){OPERAND_FUNCTION, module_find(&lowering->module->ir, name).function});
 }
 
 static Text inlined_function(const DebugStrings *strings, const LocSyntax *loc)

@@ -15,17 +15,17 @@ void reserve_operands(Lowering *lowering, uint32_t count)
 
 void resolve_name(Lowering *lowering, Operand *operand)
 {
-    Meaning meaning = scopes_resolve(&lowering->scopes, operand->name);
-    if (meaning.kind != OPERAND_NAME)
+    Referent referent = scopes_resolve(&lowering->scopes, operand->name);
+    if (referent.kind != OPERAND_NAME)
         scopes_state(&lowering->scopes, operand->name)->last_resolved = operand->offset;
-    operand->kind = meaning.kind;
-    operand->id = meaning.id;
-    if (meaning.kind != OPERAND_REGISTER)
+    operand->kind = referent.kind;
+    operand->id = referent.id;
+    if (referent.kind != OPERAND_REGISTER)
         return;
-    uint32_t elements = lowering->function->registers.items[meaning.id].declaration->vector;
+    uint32_t elements = lowering->function->registers.items[referent.id].declaration->vector;
     bool is_element =
         elements > 1 && operand->selector >= SELECTOR_X && operand->selector <= MIN(elements, SELECTOR_W);
-    operand->reg = meaning.id + (is_element ? operand->selector - SELECTOR_X : 0);
+    operand->reg = referent.id + (is_element ? operand->selector - SELECTOR_X : 0);
     operand->registers = is_element ? 1 : elements;
 }
 

@@ -26,7 +26,7 @@ void open_label_scope(Lowering *lowering, uint32_t offset)
     VECTOR_EACH (label, lists_at(labels->known_by_scope, scope))
         scopes_declare(&lowering->scopes,
                        interner_add(lowering->scopes.names, lowering->arena, labels->known[*label].name),
-                       (Meaning){OPERAND_LABEL, *label});
+                       (Referent){OPERAND_LABEL, *label});
 }
 
 static void resolve_early_uses(LabelScopes *labels, NameState *state, uint32_t label, uint32_t scope_start)
@@ -59,7 +59,7 @@ void declare_label(Lowering *lowering, uint32_t name)
     /* The uses of a family's registers are not noted. */
     labels->are_misread |= state->last_resolved > scope.id || text.data[0] == '%';
     resolve_early_uses(labels, state, label, scope.id);
-    scopes_declare(&lowering->scopes, name, (Meaning){OPERAND_LABEL, label});
+    scopes_declare(&lowering->scopes, name, (Referent){OPERAND_LABEL, label});
 }
 
 /* A range name<N> stands for name0 to name<N-1>. It cannot name more labels than the body has room for. */

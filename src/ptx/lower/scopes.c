@@ -108,15 +108,15 @@ static void bind(Scopes *scopes, Binding binding)
     put_in_force(scopes, &binding, id);
 }
 
-void scopes_declare(Scopes *scopes, uint32_t name, Meaning meaning)
+void scopes_declare(Scopes *scopes, uint32_t name, Referent referent)
 {
-    bind(scopes, (Binding){.name = name, .meaning = meaning, .size = NONE});
+    bind(scopes, (Binding){.name = name, .referent = referent, .size = NONE});
 }
 
-static Meaning add_variable(Scopes *scopes, const Variable *variable, DeclaredWhere where)
+static Referent add_variable(Scopes *scopes, const Variable *variable, DeclaredWhere where)
 {
     VECTOR_PUSH(scopes->arena, scopes->function->variables, (FunctionVariable){variable, where});
-    return (Meaning){OPERAND_VARIABLE, scopes->function->variables.count - 1};
+    return (Referent){OPERAND_VARIABLE, scopes->function->variables.count - 1};
 }
 
 static Register register_like(const Variable *variable)
@@ -137,11 +137,11 @@ static RegisterId add_register(Scopes *scopes, const Binding *binding, Text name
 uint32_t scopes_declare_variable(Scopes *scopes, const Variable *variable, DeclaredWhere where)
 {
     Binding binding = {.name = interner_add(scopes->names, scopes->arena, variable->name),
-                       .meaning = {OPERAND_REGISTER, NONE},
+                       .referent = {OPERAND_REGISTER, NONE},
                        .reg = register_like(variable),
                        .size = variable->range};
     if (variable->space != SPACE_REGISTER) {
-        binding.meaning = add_variable(scopes, variable, where);
+        binding.referent = add_variable(scopes, variable, where);
     } else if (variable->range <= scopes->array_room) {
         scopes->array_room -= variable->range;
         binding.members = ARENA_NONES(scopes->arena, variable->range);
@@ -171,22 +171,22 @@ static const Variable *find_module_range(const Module *module, Text name)
                                                                           : NULL;
 }
 
-static Meaning resolve_outside(Scopes *scopes, Text name)
+static Referent resolve_outside(Scopes *scopes, Text name)
 {
     const Module *module = scopes->function->module;
     Special special = special_find(name);
     if (special != SPECIAL_COUNT)
-        return (Meaning){OPERAND_SPECIAL, special};
+        return (Referent){OPERAND_SPECIAL, special};
     Symbol symbol = module_find(module, name);
     const Variable *variable =
         symbol.variable == NONE ? find_module_range(module, name) : &module->variables.items[symbol.variable];
     if (!variable)
-        return (Meaning){symbol.function == NONE ? OPERAND_NAME : OPERAND_FUNCTION, symbol.function};
+        return (Referent){symbol.function == NONE ? OPERAND_NAME : OPERAND_FUNCTION, symbol.function};
     if (variable->space != SPACE_REGISTER)
         return add_variable(scopes, variable, DECLARED_IN_MODULE);
     Binding binding = {.reg = register_like(variable)};
     binding.reg.at_module_scope = true;
-    return (Meaning){OPERAND_REGISTER, add_register(scopes, &binding, name)};
+    return (Referent){OPERAND_REGISTER, add_register(scopes, &binding, name)};
 }
 
 /* The innermost range that holds the name, or 0. */
@@ -199,7 +199,7 @@ static uint32_t find_range(Scopes *scopes, Text name, uint32_t *number)
     return id == NONE ? 0 : range_holding(scopes, scopes_state(scopes, id)->range, *number);
 }
 
-Meaning scopes_resolve(Scopes *scopes, uint32_t name)
+Referent scopes_resolve(Scopes *scopes, uint32_t name)
 {
     Text text = interner_text(scopes->names, name);
     uint32_t number = 0;
@@ -211,10 +211,10 @@ Meaning scopes_resolve(Scopes *scopes, uint32_t name)
         return state->outside;
     }
     Binding *binding = &scopes->bindings.items[MAX(range, state->binding)];
-    if (binding->meaning.kind != OPERAND_REGISTER)
-        return binding->meaning;
-    RegisterId *reg = range > state->binding ? member_of(scopes, range, number) : &binding->meaning.id;
+    if (binding->referent.kind != OPERAND_REGISTER)
+        return binding->referent;
+    RegisterId *reg = range > state->binding ? member_of(scopes, range, number) : &binding->referent.id;
     if (*reg == NONE)
         *reg = add_register(scopes, binding, text);
-    return (Meaning){OPERAND_REGISTER, *reg};
+    return (Referent){OPERAND_REGISTER, *reg};
 }

@@ -4,17 +4,17 @@
 
 #include "ir/function.h"
 
-/* An OperandKind with its id; for a register, that of its first element. */
+/* What a name refers to: an OperandKind with its id; for a register, that of its first element. */
 typedef struct {
     OperandKind kind;
     uint32_t id;
-} Meaning;
+} Referent;
 
 /* One declaration of a name, or of a range such as %r<100>. Indices of bindings start at 1, and 0 is none. */
 typedef struct {
     uint32_t name;
     uint32_t shadowed; /* the binding of the same name and sort that this one hides */
-    Meaning meaning;   /* a register's id is NONE until it is first used */
+    Referent referent; /* a register's id is NONE until it is first used */
     Register reg;      /* what its registers have in common; for other variables, only the declaration */
 
     /* Of a range. */
@@ -27,10 +27,10 @@ typedef struct {
 typedef struct {
     uint32_t binding;       /* the innermost that declares this name */
     uint32_t range;         /* the innermost that declares this name with a range */
-    Meaning outside;        /* in the module; of kind OPERAND_INTEGER until it is looked up */
+    Referent outside;       /* in the module; of kind OPERAND_INTEGER until it is looked up */
     bool has_single_member; /* it is the stem of a name such as %r1 that was declared on its own */
     uint32_t last_early;    /* among the uses that wait for a label, from 1; 0 if there is none */
-    uint32_t last_resolved; /* the offset of the last use that has a meaning */
+    uint32_t last_resolved; /* the offset of the last use that was resolved */
 } NameState;
 
 /* A family is a range of scalar registers whose stem is % and one or two small letters. */
@@ -67,10 +67,10 @@ void scopes_close(Scopes *scopes);
 
 /* Returns the variable's name. */
 uint32_t scopes_declare_variable(Scopes *scopes, const Variable *variable, DeclaredWhere where);
-void scopes_declare(Scopes *scopes, uint32_t name, Meaning meaning);
+void scopes_declare(Scopes *scopes, uint32_t name, Referent referent);
 
 /* Of kind OPERAND_NAME if nothing declares it. */
-Meaning scopes_resolve(Scopes *scopes, uint32_t name);
+Referent scopes_resolve(Scopes *scopes, uint32_t name);
 
 /* Adds one of the binding's registers, or one element of it. */
 static inline RegisterId scopes_add_scalar(Scopes *scopes, const Binding *binding, Text name)

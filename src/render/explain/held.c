@@ -51,7 +51,7 @@ static const char *code_of(ExplainView *view, const HeldGroup *group)
     const char *line = quote_line(view, group->source);
     if (line || !group->mnemonic)
         return line ? line : ".reg parameters";
-    const char *text = view->listing->instructions.items[group->values.items[0].maker].text;
+    const char *text = view->listing->instructions.items[group->values.items[0].definition].text;
     return fit_text(view->arena, text, WIDEST_PTX, ELIDE_END);
 }
 
@@ -59,16 +59,19 @@ static void add_values(ExplainView *view, Table *table, const HeldGroup *group, 
 {
     VECTOR_EACH (value, group->values) {
         const ListedInstruction *instructions = view->listing->instructions.items;
-        const ListedInstruction *maker = value->maker == NONE ? NULL : &instructions[value->maker];
+        const ListedInstruction *definition =
+            value->definition == NONE ? NULL : &instructions[value->definition];
         table_add(table, STYLE_PLAIN, "");
         table_add_format(table, STYLE_DIM, "  %s .%s", value->name, value->type);
         table_add(table, STYLE_DIM,
-                  maker ? arena_format(view->arena, "  %s", code_place(view, value->maker, value->maker))
-                        : "");
+                  definition ? arena_format(view->arena, "  %s",
+                                            code_place(view, value->definition, value->definition))
+                             : "");
         if (has_loop)
             table_add(table, STYLE_DIM, "");
         table_add(table, STYLE_DIM, place_of(view, value->next_use));
-        table_add(table, STYLE_DIM, fit_text(view->arena, maker ? maker->text : "", WIDEST_PTX, ELIDE_END));
+        table_add(table, STYLE_DIM,
+                  fit_text(view->arena, definition ? definition->text : "", WIDEST_PTX, ELIDE_END));
     }
 }
 

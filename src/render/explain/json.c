@@ -27,7 +27,7 @@ static void add_group(JsonWriter *json, const ExplainRequest *request, const Hel
         JSON_ADD(json, json_text("name", value->name), json_text("type", value->type),
                  json_number("bits", value->bits), json_number("registers", value->registers),
                  json_flag("uniform", value->is_uniform));
-        add_place(json, "made_at", request, value->maker);
+        add_place(json, "made_at", request, value->definition);
         add_place(json, "next_use", request, value->next_use);
     }
 }

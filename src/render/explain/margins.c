@@ -62,8 +62,8 @@ static void mark_explanation(const Explanation *explanation, AnnotatedLine *line
     }
     VECTOR_EACH (group, peak->groups)
         VECTOR_EACH (value, group->values)
-            if (value->maker != NONE && role_is_kept(group->role))
-                lines[value->maker].held += value->registers;
+            if (value->definition != NONE && role_is_kept(group->role))
+                lines[value->definition].held += value->registers;
     VECTOR_EACH (region, explanation->regions)
         if (region->start != NONE)
             lines[region->start].marks |= 1U << MARK_BUDGET;

@@ -41,7 +41,7 @@ const char *place_of_group(ExplainView *view, const HeldGroup *group)
     if (!group->mnemonic)
         return "the caller";
     if (!group->source)
-        return code_place(view, group->values.items[0].maker, VECTOR_LAST(group->values).maker);
+        return code_place(view, group->values.items[0].definition, VECTOR_LAST(group->values).definition);
     const char *place = short_place(view->arena, group->source);
     const SourceLocation *call = location_outermost(group->source);
     if (call == group->source || !call->file || is_library_path(call->file))
