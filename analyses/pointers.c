@@ -40,7 +40,7 @@ static Pointer scalar_pointer(const Function *function, const Pointer *pointers,
 
 static Pointer operand_pointer(const Function *function, const Pointer *pointers, const Operand *operand)
 {
-    if (!operand || (operand->kind == OPERAND_ADDRESS && !operand->nested))
+    if (!operand)
         return (Pointer){.kinds = MAY_BE_ANYTHING};
     if (operand->kind != OPERAND_ADDRESS && operand->kind != OPERAND_ELEMENT)
         return scalar_pointer(function, pointers, operand);
@@ -177,7 +177,7 @@ Space resolved_space(Analysis *analysis, const Instruction *access)
     if (access->operation->space != SPACE_GENERIC)
         return access->operation->space;
     const Operand *address = instruction_address(access);
-    if (!address || !address->nested)
+    if (!address)
         return SPACE_GENERIC;
     const FunctionVariable *variable = named_variable(analysis->function, address + 1);
     if (variable)

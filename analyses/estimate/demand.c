@@ -65,7 +65,7 @@ static InputId short_address(const Instruction *instruction)
     Space space = instruction->operation->space;
     const Operand *address =
         space > SPACE_GLOBAL && instruction->input_count ? instruction_address(instruction) : NULL;
-    return address && address->nested && address[1].kind == OPERAND_REGISTER ? address[1].id : NONE;
+    return address && address[1].kind == OPERAND_REGISTER ? address[1].id : NONE;
 }
 
 static inline void demand_instruction(Propagation *propagation, InstructionId id, Demand demand)

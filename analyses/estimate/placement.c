@@ -25,14 +25,8 @@ static bool is_integer_work(const Operation *operation)
 
 static bool reads_constant_bank(const Function *function, const Instruction *instruction)
 {
-    if (instruction->operation->effect != EFFECT_LOAD)
-        return false;
-    if (instruction->operation->space != SPACE_PARAM)
-        return instruction->operation->space == SPACE_CONST;
-    const Operand *address = instruction_address(instruction);
-    bool is_result_of_call = address && address->nested && address[1].kind == OPERAND_VARIABLE &&
-                             function->variables.items[address[1].id].where == DECLARED_IN_BODY;
-    return function->header->is_entry && !is_result_of_call;
+    return instruction->operation->effect == EFFECT_LOAD &&
+           (instruction->operation->space == SPACE_CONST || loads_kernel_parameter(function, instruction));
 }
 
 /* The hardest kind among what the instruction reads. Also counts its inputs that are not constant. */

@@ -46,6 +46,7 @@ static void verify_operand(Verifier *verifier, InstructionId id, const Operand *
                                   [OPERAND_FUNCTION] = function->module->functions.count};
     CHECK(id, operand->kind <= OPERAND_LIST);
     CHECK(id, operand->kind >= OPERAND_VECTOR || !operand->nested);
+    CHECK(id, operand->kind != OPERAND_ADDRESS || operand->nested);
     CHECK(id, operand + operand->nested < instruction->operands.end);
     CHECK(id, operand->offset >= instruction->place.offset && operand->offset < instruction->end);
     if (operand->kind == OPERAND_REGISTER) {

@@ -22,11 +22,6 @@ static uint32_t find_device_function(const Module *module, Text name)
     return function != NONE && !module->functions.items[function].is_entry ? function : NONE;
 }
 
-static bool is_name_byte(char byte)
-{
-    return g_ascii_isalnum(byte) || byte == '_' || byte == '$';
-}
-
 /* The next device function that the text may name, or NONE. Leaves `rest` after the name. */
 static uint32_t next_mention(const Module *module, Text *rest)
 {

@@ -48,5 +48,10 @@ Space space_find(Text word);
 /* SPECIAL_COUNT if the name, given with its % and with no selector, is not one. */
 Special special_find(Text name);
 
+static inline bool is_name_byte(char byte)
+{
+    return g_ascii_isalnum(byte) || byte == '_' || byte == '$';
+}
+
 /* Splits %r12 into %r and 12. False if the name does not end in a number. */
 bool name_split_number(Text name, Text *stem, uint32_t *number);

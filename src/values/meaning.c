@@ -358,18 +358,12 @@ typedef struct {
 } Meaning;
 
 #define GIVE_UP lanes_unknown()
-#define LINEAR(...) \
-    {               \
-        __VA_ARGS__ \
-    }
-#define NOT_LINEAR \
-    {              \
-        0          \
-    }
+#define LINEAR(...) __VA_ARGS__
+#define NOT_LINEAR 0
 #define MINUS_ONE UINT8_MAX
 
 static const Meaning meanings[OPCODE_COUNT] = {
-#define MEANING(id, letters, exact, lanes, rule, form) [OP_##id] = {POINTER_##rule, letters, form},
+#define MEANING(id, letters, exact, lanes, rule, form) [OP_##id] = {POINTER_##rule, letters, {form}},
 #include "values/meanings.def"
 #undef MEANING
 };

@@ -125,11 +125,6 @@ void write_comments(Writer *writer, bool between_statements)
     }
 }
 
-static bool is_name_character(char byte)
-{
-    return g_ascii_isalnum(byte) || byte == '_' || byte == '$';
-}
-
 static bool make_operator(char first, char second)
 {
     if (second == '=')
@@ -143,9 +138,9 @@ static bool would_merge(const Writer *writer)
     Text before = spelling(writer, writer->last);
     char last = before.data[before.length - 1];
     char first = spelling(writer, writer->next).data[0];
-    bool is_word = is_name_character(last) || last == '.' || writer->last.kind == TOKEN_DOTTED_NAME;
+    bool is_word = is_name_byte(last) || last == '.' || writer->last.kind == TOKEN_DOTTED_NAME;
     bool is_directive = before.data[0] == '.' && writer->last.kind != TOKEN_FLOAT;
-    if (is_name_character(first))
+    if (is_name_byte(first))
         return is_word || last == '%';
     if (first == '.')
         return (is_word && !is_directive) || last == ']';
