@@ -410,7 +410,7 @@ addend
 
 initializers
     : initializer
-    | initializers ',' initializer
+    | initializers ',' initializer      { if (yychar == ',' && skip_plain_numbers(builder)) yyclearin; }
     ;
 
 /* Instructions */

@@ -30,6 +30,11 @@ void scanner_free(Scanner *scanner);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scanner, scanner_free)
 
+static inline uint32_t scanner_end(const Scanner *scanner)
+{
+    return scanner->base + (uint32_t)(scanner->end - scanner->copy);
+}
+
 static inline Text token_text(Text text, Token token)
 {
     return (Text){text.data + token.offset, token.length};

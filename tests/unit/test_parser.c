@@ -76,6 +76,17 @@ TEST(declarations_share_their_type)
     assert_int_equal(variables[1].align, 8);
 }
 
+TEST(a_table_of_numbers_hides_no_name_and_no_error)
+{
+    g_auto(Parsed) parsed = {0};
+    parse(&parsed, ".global .u64 t[] = {1, 2, 30,4, 0, f, 5, 6, g, 8,\n9, 10};");
+    assert_int_equal(parsed.body.diagnostics.count, 0);
+    assert_int_equal(parsed.body.initializer_names.count, 2);
+    parse(&parsed, ".global .u8 t[] = {1, 2, 3, 4,\n5, 6, 09, 7, 8};");
+    assert_int_equal(parsed.body.diagnostics.items[0].line, 2);
+    assert_int_equal(parsed.body.diagnostics.items[0].column, 7);
+}
+
 TEST(what_ptxas_refuses_to_fold_is_an_error)
 {
     static const char *const refused[] = {"1+1.0",   "!1.0",  "(.u32)1", "(.s64)1.0", "1.0&&1.0",
@@ -210,6 +221,7 @@ int main(void)
         cmocka_unit_test(only_the_first_word_is_a_mnemonic),
         cmocka_unit_test(all_after_the_sign_is_the_offset),
         cmocka_unit_test(declarations_share_their_type),
+        cmocka_unit_test(a_table_of_numbers_hides_no_name_and_no_error),
         cmocka_unit_test(what_ptxas_refuses_to_fold_is_an_error),
         cmocka_unit_test(constant_expressions_agree_with_ptxas),
         cmocka_unit_test(highlights_follow_the_statement),

@@ -10,7 +10,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 static void add_function(ModuleResult *module, const char *name, double registers, double live_peak)
 {
     const char *kept = arena_string(&module->arena, name);
-    FunctionResult function = function_result_of(kept, kept, true);
+    const char *demangled = g_str_equal(name, "_Z5heavyPf") ? "heavy(float*)" : kept;
+    FunctionResult function = function_result_of(kept, demangled, true);
     function.metrics[METRIC_REGISTERS] = registers;
     function.metrics[METRIC_LIVE_PEAK] = live_peak;
     function.metrics[METRIC_OCCUPANCY] = 16 / registers;

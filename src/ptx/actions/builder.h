@@ -174,6 +174,8 @@ void add_variable(Builder *builder, Token name);
 void set_range(Builder *builder, Token count);
 void add_dimension(Builder *builder, uint32_t operand);
 void take_initializer(Builder *builder, uint32_t operand);
+/* The last token is a ',' in an initialiser. True if the scanner has moved on to a later one. */
+bool skip_plain_numbers(Builder *builder);
 void drop_variables(Builder *builder);
 void build_declaration(Builder *builder, Token semicolon);
 

@@ -109,6 +109,24 @@ void take_initializer(Builder *builder, uint32_t operand)
     drop_operands(builder, operand);
 }
 
+/* A number with a leading zero may be invalid, so it is left to the scanner. */
+bool skip_plain_numbers(Builder *builder)
+{
+    Text text = text_slice(builder->tree->text, 0, scanner_end(builder->scanner));
+    uint32_t comma = builder->token.offset;
+    for (uint32_t at = comma + 1; at + 1 < text.length; comma = at++) {
+        at += text.data[at] == ' ';
+        uint32_t first = at;
+        while (at + 1 < text.length && g_ascii_isdigit(text.data[at]))
+            at++;
+        if (at == first || text.data[at] != ',' || (text.data[first] == '0' && at > first + 1))
+            break;
+    }
+    if (comma != builder->token.offset)
+        scanner_skip_to(builder->scanner, (Place){comma, builder->token.line});
+    return comma != builder->token.offset;
+}
+
 /* Forgets those of the statement being read. */
 void drop_variables(Builder *builder)
 {
