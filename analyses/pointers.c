@@ -25,8 +25,12 @@ static Pointer number(int64_t value)
 static Pointer scalar_pointer(const Function *function, const Pointer *pointers, const Operand *operand)
 {
     ValueId value = operand_value(function, operand);
-    if (value != NONE)
-        return operand->value ? pointer_add(pointers[value], number(operand->value)) : pointers[value];
+    if (value != NONE) {
+        /* A displacement leaves the kinds alone: a null pointer to a field is not followed either. */
+        Pointer pointer = pointers[value];
+        pointer.offset = (int64_t)((uint64_t)pointer.offset + (uint64_t)operand->value);
+        return pointer;
+    }
     if (operand->kind == OPERAND_INTEGER)
         return number(operand->value);
     const FunctionVariable *variable = named_variable(function, operand);
