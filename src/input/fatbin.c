@@ -81,11 +81,6 @@ static const char *suffix_of(const Entry *entry)
     return entry->flags & FLAG_ACCELERATED ? "a" : entry->flags & FLAG_FAMILY ? "f" : "";
 }
 
-static const char *target_of(const Entry *entry, Arena *arena)
-{
-    return entry ? arena_format(arena, "sm_%u%s", entry->sm, suffix_of(entry)) : NULL;
-}
-
 static Packing packing_of(const Entry *entry)
 {
     if (entry->flags & FLAG_ZSTD)
@@ -143,7 +138,8 @@ static bool is_copy(const FatbinReader *reader, const Entry *entry)
 static void emit_module(FatbinReader *reader, const Entry *ptx, const Entry *cubin)
 {
     reader->modules++;
-    bool is_linked_copy = is_copy(reader, cubin ? cubin : ptx);
+    const Entry *entry = cubin ? cubin : ptx;
+    bool is_linked_copy = is_copy(reader, entry);
     if (is_linked_copy && !(ptx && reader->walk->options->wants_linked_copies)) {
         reader->copies++;
         return;
@@ -156,8 +152,7 @@ static void emit_module(FatbinReader *reader, const Entry *ptx, const Entry *cub
     unit->is_linked_copy = is_linked_copy;
     unit->ptx = payload_of(reader, ptx);
     unit->cubin = payload_of(reader, cubin);
-    unit->target = target_of(cubin ? cubin : ptx, &unit->arena);
-    unit->ptx_target = target_of(ptx, &unit->arena);
+    unit->target = arena_format(&unit->arena, "sm_%u%s", entry->sm, suffix_of(entry));
     if (ptx) {
         unit->ptx_version = arena_format(&unit->arena, "%u.%u", bytes_u16(ptx->header, ENTRY_MAJOR),
                                          bytes_u16(ptx->header, ENTRY_MINOR));

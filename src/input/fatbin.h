@@ -14,8 +14,7 @@ typedef struct {
     /* The caller sets these two for each section. */
     bool is_outside_usual_section;
     bool leaves_out_copies; /* of relocatable code that the usual section also holds, linked */
-    /* For each fatbin of relocatable code: did the device linker take it? Any beyond the end count as taken.
-     */
+    /* Whether the device linker took each fatbin of relocatable code. Any beyond the end count as taken. */
     VECTOR(bool) is_linked;
     size_t object; /* the index there of the current fatbin */
 

@@ -37,9 +37,8 @@ typedef struct {
     Payload ptx; /* a file may hold several modules, as a cuobjdump dump does */
     Payload cubin;
     const char *cubin_source; /* the cubin's own file, if it lies beside the PTX; else NULL */
-    /* These four are known without loading anything, or else are NULL. */
+    /* These three are known without loading anything, or else are NULL. */
     const char *target; /* the cubin's if there is one */
-    const char *ptx_target;
     const char *ptx_version;
     const char *ptxas_options; /* that nvcc recorded beside the PTX */
     TritonLaunch triton;

@@ -193,8 +193,7 @@ static const SourceFile *contents_of(SourceReader *reader, const char *real)
     return file;
 }
 
-/* A checkout or a copy creates a build and its source within a second, in either order. That is not an edit.
- */
+/* Allows for a checkout or a copy, which creates a build and its source within a second, in any order. */
 static bool is_newer_than(const char *real, int64_t built)
 {
     int64_t modified = file_written_at(real);

@@ -26,7 +26,6 @@ bool input_unit_join(InputUnit *ptx, InputUnit *cubin)
     const char *target = arena_text(&ptx->arena, ptx_text_target(ptx->ptx.stored.bytes));
     if (target_number(target) != target_number(cubin->target))
         return false;
-    ptx->ptx_target = target;
     ptx->target = arena_string(&ptx->arena, cubin->target);
     ptx->cubin_source = arena_string(&ptx->arena, cubin->source);
     ptx->cubin = cubin->cubin;

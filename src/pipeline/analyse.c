@@ -85,7 +85,7 @@ static void analyse_definition(Batch *batch, uint32_t index, ResultParts parts, 
         result->launch = launch_of_body(batch->part, result);
 }
 
-/* Its diagnostics are dropped, like those of all that --kernel leaves out. */
+/* The callee's diagnostics are dropped, like those of every function that --kernel leaves out. */
 FunctionResult analyse_callee(PtxPart *part, uint32_t function, Workspace *workspace)
 {
     ModulePlan *plan = part->plan;

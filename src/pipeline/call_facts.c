@@ -10,8 +10,7 @@
 #include "pipeline/steps.h"
 
 enum {
-    /* A function that has been visited this often loses all its uniform parameters, which keeps time linear.
-     */
+    /* After this many visits a function loses all its uniform parameters, which keeps time linear. */
     MOST_VISITS = 4
 };
 
@@ -293,8 +292,7 @@ static void find_uniform_parameters(PtxPart *part, Workspace *workspace, Arena *
     visit_queued(&search);
 }
 
-/* Functions that were not analysed count too. A kernel is lowered only if its text names a device function.
- */
+/* Summarises the functions that were not analysed, except kernels that name no device function. */
 static void complete_summaries(PtxPart *part, Workspace *workspace)
 {
     const Module *module = &part->module.ir;

@@ -48,8 +48,8 @@ static void copy_notes(const LogJoin *join, FunctionResult *function, const Logg
                                     note->line && join->first_line ? note->line + join->first_line - 1 : 0});
 }
 
-/* The tools print a figure even where the stack has no bound. If the PTX has every callee, it decides that
- * instead. */
+/* The tools print a figure even for a stack that has no bound. The log decides whether it has one only if the
+   PTX lacks some callee. */
 static void judge_stack(FunctionResult *kernel, const LoggedFunction *assembled, const LoggedFunction *linked)
 {
     double *metrics = kernel->metrics;

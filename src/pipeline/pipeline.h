@@ -54,8 +54,7 @@ typedef struct {
 
     Launch launch; /* from the command line */
     KernelLaunches launches;
-    /* Each target makes a module of every PTX. The list ends in NULL; without one, the PTX's own target
-     * holds. */
+    /* Every PTX makes one module for each of these targets. NULL ends the list, or keeps the PTX's own. */
     const char **arches;
 
     /* Further sources of measured counts. Each may be NULL. */

@@ -7,8 +7,7 @@ typedef struct {
     const PipelineOptions *options;
     InputUnit *unit;
     Parser *parser;
-    /* The unit's cubin. Its module is NULL if there is none, or if it proved not to be of the PTX beside it.
-     */
+    /* NULL if the unit has no cubin, or if that proved not to be built from the PTX beside it. */
     ModuleResult *cubin_module;
     Cubin *cubin; /* in that module's arena */
     const char *unconfirmed_file;
@@ -330,8 +329,7 @@ void read_unit(Job *job, Workspace *workspace)
         decide_on_estimate(*plan);
 }
 
-/* What the linker says of a kernel, and notes with no target, join the kernel's other record if it has one.
- */
+/* A record from the linker, or with no target, joins the kernel's other record if there is one. */
 static bool needs_own_row(const PtxasLog *log, const LoggedFunction *record)
 {
     if (record->target)

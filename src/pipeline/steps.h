@@ -35,10 +35,9 @@ typedef struct PtxPart PtxPart;
 /* A place where a body names a device function. */
 typedef struct {
     uint32_t function;
-    bool
-        is_direct_call; /* whose arguments were examined; any other use may lead to calls that are not seen */
-    bool takes_address; /* in a mov or an initialiser */
-    bool is_apart;      /* other threads of the warp may be elsewhere in the caller meanwhile */
+    bool is_direct_call; /* any other use may lead to calls whose arguments are not seen */
+    bool takes_address;  /* in a mov or an initialiser */
+    bool is_apart;       /* other threads of the warp may be elsewhere in the caller meanwhile */
     ParameterSet uniform_arguments;
 } Reference;
 

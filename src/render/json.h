@@ -16,9 +16,8 @@ enum {
 /* A writer is ready once it has a stream. */
 typedef struct {
     FILE *stream;
-    unsigned
-        line_depth;  /* an item inside at most this many brackets starts a line, indented by their number */
-    bool is_compact; /* it writes no spaces, and rounds no number */
+    unsigned line_depth; /* items nested at most this deeply each start an indented line */
+    bool is_compact;     /* it writes no spaces, and rounds no number */
     bool needs_comma, starts_line;
     unsigned indent, depth;
     char closers[DEEPEST_JSON];

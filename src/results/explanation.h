@@ -27,7 +27,7 @@ typedef struct {
     uint32_t bits;
     uint32_t registers;
     uint32_t definition; /* an instruction, seen through phis and copies; NONE for a .reg parameter */
-    uint32_t next_use;   /* likewise */
+    uint32_t next_use;   /* an instruction, or NONE */
     bool is_uniform;
 } HeldValue;
 
@@ -38,7 +38,7 @@ typedef struct {
     const char *mnemonic; /* of the instruction that made the first value, or NULL */
     HeldRole role;
     uint32_t registers;
-    VECTOR(HeldValue) values; /* in the order of their makers */
+    VECTOR(HeldValue) values; /* in the order of their definitions */
 } HeldGroup;
 
 typedef struct {

@@ -123,8 +123,7 @@ static inline bool is_lower_bound(const FunctionResult *function, Metric metric)
     return may_rise && is_known(function->metrics[metric]);
 }
 
-/* True if no launch can have a higher occupancy. If the block size was only assumed, another size may have.
- */
+/* True if no launch can have a higher occupancy, even with another block size where that was assumed. */
 static inline bool occupancy_bounds_every_launch(const FunctionResult *function)
 {
     const double *metrics = function->metrics;

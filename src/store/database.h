@@ -96,7 +96,7 @@ typedef struct {
 } Rows;
 
 /* Arguments that are not given keep their last values. Text and bytes among the arguments must last until the
- * rows are ended. */
+   rows are ended. */
 Rows database_rows(Database *database, const char *sql, const SqlValue *arguments, size_t count);
 
 #define DATABASE_ROWS(database, sql, ...)                   \

@@ -91,7 +91,7 @@ static void widen_move(char *from, char *to)
 }
 
 /* A folder has moved if it is gone, and either its identity or the database that it held is elsewhere now. */
-static void follow_moves(Store *store, const char *home)
+static void follow_moves(Store *store, const char *database_folder)
 {
     g_auto(Arena) arena = {0};
     VECTOR(char *) from = {0}, to = {0};
@@ -99,7 +99,7 @@ static void follow_moves(Store *store, const char *home)
         DATABASE_ROWS(&store->database,
                       "SELECT a.path, b.path FROM folder a JOIN folder b USING (identity) WHERE "
                       "a.path != b.path UNION ALL SELECT path, ? FROM folder WHERE held_database",
-                      sql_bytes(home));
+                      sql_bytes(database_folder));
     while (row_next(&row))
         if (path_is_gone(row_string(&row, 0)) && !path_is_gone(row_string(&row, 1))) {
             VECTOR_PUSH(&arena, from, arena_string(&arena, row_string(&row, 0)));
@@ -117,13 +117,14 @@ void follow_moved_folders(Store *store, const char *const *inputs)
     g_autoptr(GHashTable) recorded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *folder = g_path_get_dirname(store->path);
     g_autofree char *absolute = path_absolute(store, folder);
-    g_autofree char *home = g_build_filename(absolute, "/", NULL);
+    g_autofree char *database_folder = g_build_filename(absolute, "/", NULL);
     record_folder(store, recorded, ".");
     record_folder(store, recorded, folder);
     for (; *inputs; inputs++)
         record_folder(store, recorded, *inputs);
-    DATABASE_RUN(&store->database, "UPDATE folder SET held_database = true WHERE path = ?", sql_bytes(home));
-    follow_moves(store, home);
+    DATABASE_RUN(&store->database, "UPDATE folder SET held_database = true WHERE path = ?",
+                 sql_bytes(database_folder));
+    follow_moves(store, database_folder);
 }
 
 /* Returns NULL if the path leads to no regular file. */

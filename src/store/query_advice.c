@@ -5,8 +5,8 @@
 
 enum {
     MOST_NEAR_NAMES = 4,
-    SHORTEST_PART = 3,
-    PART_DISTANCE = 3, /* a name that contains the typed word counts as this many typos */
+    SHORTEST_SUBSTRING = 3,
+    SUBSTRING_DISTANCE = 3, /* a name that contains the typed word counts as this many typos */
 };
 
 /* The first column of all rows. A failure gives no names, and does not fail the database. */
@@ -47,15 +47,16 @@ static size_t distance_to(const char *typed, const char *name)
 {
     Suggestion suggestion = {.typed = text_of(typed)};
     suggestion_offer(&suggestion, name);
-    size_t as_part = strlen(typed) >= SHORTEST_PART && strcasestr(name, typed) ? PART_DISTANCE : SIZE_MAX;
-    return suggestion.best ? MIN(suggestion.distance, as_part) : as_part;
+    size_t as_substring =
+        strlen(typed) >= SHORTEST_SUBSTRING && strcasestr(name, typed) ? SUBSTRING_DISTANCE : SIZE_MAX;
+    return suggestion.best ? MIN(suggestion.distance, as_substring) : as_substring;
 }
 
 /* Returns NULL if no known name is near the typed one. */
 static const char *did_you_mean(Arena *arena, const char *typed, StringVector known)
 {
     StringVector near = {0};
-    for (size_t distance = 1; distance <= PART_DISTANCE + 1; distance++)
+    for (size_t distance = 1; distance <= SUBSTRING_DISTANCE + 1; distance++)
         VECTOR_EACH (name, known)
             if (near.count < MOST_NEAR_NAMES && distance_to(typed, *name) == distance &&
                 !has_name(near, *name))

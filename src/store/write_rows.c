@@ -21,7 +21,7 @@ typedef struct {
 
 #define FOUR_TIMES(row) row "," row "," row "," row
 /* Makes the statements for one row and for BATCH_ROWS of them. OR FAIL spares SQLite a journal for undoing
- * half a statement. A failure undoes the whole transaction. */
+   half a statement. A failure undoes the whole transaction. */
 #define INSERTS(table, row)                                    \
     .insert_one = "INSERT OR FAIL INTO " table " VALUES " row, \
     .insert_batch = "INSERT OR FAIL INTO " table " VALUES " FOUR_TIMES(FOUR_TIMES(row "," row))

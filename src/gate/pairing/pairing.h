@@ -5,9 +5,8 @@
 #include "gate/snapshot.h"
 
 typedef struct {
-    uint32_t
-        *partners;    /* by new record: the index of an old one, or NONE. Several may have the same partner */
-    Bitset survivors; /* the old records that have a successor */
+    uint32_t *partners; /* by new record: the index of an old one, which several may share, or NONE */
+    Bitset survivors;   /* the old records that have a successor */
 } Pairing;
 
 /* Both lists are sorted. */

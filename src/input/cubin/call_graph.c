@@ -3,10 +3,10 @@
 #include "input/bytes.h"
 #include "input/cubin/reader.h"
 
-/* .nv.callgraph is a list of pairs of symbols, in parts that each open with the pair (0, marker). */
-#define PART_CALLS UINT32_C(0xFFFFFFFF)
-#define PART_INDIRECT_CALLS UINT32_C(0xFFFFFFFD)
-#define PART_POSSIBLE_CALLS UINT32_C(0xFFFFFFFC) /* through pointers */
+/* .nv.callgraph holds lists of pairs of symbols. Each list opens with the pair (0, marker). */
+#define LIST_OF_CALLS UINT32_C(0xFFFFFFFF)
+#define LIST_OF_INDIRECT_CALLS UINT32_C(0xFFFFFFFD)
+#define LIST_OF_POSSIBLE_CALLS UINT32_C(0xFFFFFFFC) /* through pointers */
 
 typedef struct {
     CubinFunction *function; /* NULL if the symbol has no code here */
@@ -29,21 +29,21 @@ bool is_system_call(const char *name)
 static void read_calls(const ElfFile *file, CallNode *nodes, Arena *arena)
 {
     Text graph = elf_file_bytes(file, ".nv.callgraph");
-    uint32_t part = 0;
+    uint32_t list = 0;
     for (size_t at = 0; bytes_hold(graph, at, 8); at += 8) {
         uint32_t caller = bytes_u32(graph, at);
         uint32_t callee = bytes_u32(graph, at + 4);
         if (caller == 0) {
-            part = callee;
-        } else if (caller < file->symbols.count && part == PART_INDIRECT_CALLS) {
+            list = callee;
+        } else if (caller < file->symbols.count && list == LIST_OF_INDIRECT_CALLS) {
             nodes[caller].unresolved = true;
-        } else if (MAX(caller, callee) < file->symbols.count && part == PART_CALLS) {
+        } else if (MAX(caller, callee) < file->symbols.count && list == LIST_OF_CALLS) {
             const ElfSymbol *symbol = &file->symbols.items[callee];
             nodes[caller].unresolved |= !symbol->section && !is_system_call(symbol->name);
             nodes[caller].waiting++;
             VECTOR_PUSH(arena, nodes[callee].callers, caller);
             VECTOR_PUSH(arena, nodes[caller].callees, callee);
-        } else if (MAX(caller, callee) < file->symbols.count && part == PART_POSSIBLE_CALLS) {
+        } else if (MAX(caller, callee) < file->symbols.count && list == LIST_OF_POSSIBLE_CALLS) {
             VECTOR_PUSH(arena, nodes[caller].callees, callee);
         }
     }

@@ -15,8 +15,7 @@ typedef struct {
 /* It is sorted by section and offset. */
 typedef VECTOR(LineRow) LineTable;
 
-/* Reads the named section, after the file's symbols. The table is empty if the section is missing or corrupt.
- */
+/* The file's symbols must have been read. The table is empty if the section is missing or corrupt. */
 LineTable line_table_read(const ElfFile *file, const char *name, Arena *arena);
 
 /* NULL if the table does not cover the address. */

@@ -76,8 +76,7 @@ static bool code_has_alloca(Text code, double recorded_bytes)
     return false;
 }
 
-/* ptxas's kernels start by writing R1. Those of other assemblers may keep anything in it, so they are
- * skipped. */
+/* ptxas's kernels start by writing R1. Other assemblers' may keep anything in it, and are skipped. */
 void find_allocas(const CubinReader *reader)
 {
     if (cubin_sm_number(&reader->file) < FIRST_SM_OF_WIDE_INSTRUCTIONS)

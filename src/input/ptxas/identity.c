@@ -1,5 +1,4 @@
-/* Finds everything that could change what ptxas makes, so that the cache is never used after such a change.
- */
+/* Finds everything that could change what ptxas makes, so that no stale result is taken from the cache. */
 #include "base/interner.h"
 #include "input/blob.h"
 #include "input/files.h"

@@ -59,19 +59,16 @@ static void add_values(ExplainView *view, Table *table, const HeldGroup *group, 
 {
     VECTOR_EACH (value, group->values) {
         const ListedInstruction *instructions = view->listing->instructions.items;
-        const ListedInstruction *definition =
-            value->definition == NONE ? NULL : &instructions[value->definition];
+        uint32_t at = value->definition;
         table_add(table, STYLE_PLAIN, "");
         table_add_format(table, STYLE_DIM, "  %s .%s", value->name, value->type);
         table_add(table, STYLE_DIM,
-                  definition ? arena_format(view->arena, "  %s",
-                                            code_place(view, value->definition, value->definition))
-                             : "");
+                  at == NONE ? "" : arena_format(view->arena, "  %s", code_place(view, at, at)));
         if (has_loop)
             table_add(table, STYLE_DIM, "");
         table_add(table, STYLE_DIM, place_of(view, value->next_use));
         table_add(table, STYLE_DIM,
-                  fit_text(view->arena, definition ? definition->text : "", WIDEST_PTX, ELIDE_END));
+                  fit_text(view->arena, at == NONE ? "" : instructions[at].text, WIDEST_PTX, ELIDE_END));
     }
 }
 
