@@ -61,7 +61,7 @@ static void analyse_body(Batch *batch, uint32_t index, ResultParts parts, Worksp
     }
     if (part->summaries && !part->call_facts)
         part->summaries[index] =
-            summarise_calls(part, index, &body, result->damaged ? NULL : &analysis, &batch->arena);
+            summarise_calls(part, index, &body, result->damaged ? NULL : &analysis, workspace, &batch->arena);
     arena_reset(scratch);
 }
 
@@ -113,8 +113,8 @@ CallSummary summarise_alone(PtxPart *part, uint32_t function, Workspace *workspa
                          .result = &result,
                          .scratch = scratch,
                          .kept = scratch};
-    CallSummary summary =
-        summarise_calls(part, function, &body, is_connected ? &analysis : NULL, &part->plan->job->arena);
+    CallSummary summary = summarise_calls(part, function, &body, is_connected ? &analysis : NULL, workspace,
+                                          &part->plan->job->arena);
     arena_reset(scratch);
     return summary;
 }

@@ -79,32 +79,57 @@ static bool summarise_operands(CallSummary *summary, Arena *arena, const Functio
            module->functions.items[callee->id].is_defined;
 }
 
-/* Without the IR, every word that spells a function's name counts as an unknown use of it. */
-static void summarise_text(CallSummary *summary, Arena *arena, const Module *module, Text text)
+static const Operation *operation_of(Parser *parser, Text text, const Statement *statement)
 {
-    summary->reads_tid_y_z |= text_contains(text, "%tid.y") || text_contains(text, "%tid.z");
+    Token token = {0};
+    scanner_start(&parser->scanner, text, (Extent){statement->offset, statement->end, statement->line});
+    for (int words = 1 + statement->guarded; words && scanner_next(&token, parser->scanner.flex);)
+        words -= text.data[token.offset] != '@' && text.data[token.offset] != '!';
+    return &mnemonic_decode(&parser->mnemonics, token_text(text, token))->operation;
+}
+
+/* A body with an error has no IR. The instructions that do parse still take addresses and synchronise, and
+   every word that spells a function's name counts as an unknown use of it. */
+static CallSummary summarise_damaged(CallSummary summary, Arena *arena, const Module *module,
+                                     const FunctionHeader *header, Workspace *workspace)
+{
+    SyntaxTree tree = parse_body(&workspace->parser, &workspace->scratch, module->text, header);
+    VECTOR_EACH (statement, tree.statements) {
+        if (statement->kind != STATEMENT_INSTRUCTION)
+            continue;
+        Text rest = text_slice(module->text, statement->offset, statement->end);
+        const Operation *operation = operation_of(&workspace->parser, module->text, statement);
+        Instruction instruction = {.operation = operation, .operands = statement_operands(&tree, statement)};
+        instruction.operands.begin += statement->guarded;
+        summary.sync_needs |= own_sync_needs(&instruction);
+        for (uint32_t function;
+             operation->opcode == OP_MOV && (function = next_mention(module, &rest)) != NONE;)
+            add_reference(&summary, arena, function, true);
+    }
+    Text text = body_text(module->text, header);
+    summary.reads_tid_y_z |= text_contains(text, "%tid.y") || text_contains(text, "%tid.z");
     for (uint32_t function; (function = next_mention(module, &text)) != NONE;)
-        add_reference(summary, arena, function, false);
+        add_reference(&summary, arena, function, false);
+    return summary;
 }
 
 CallSummary summarise_calls(const PtxPart *part, uint32_t function, const LoweredBody *body,
-                            Analysis *analysis, Arena *arena)
+                            Analysis *analysis, Workspace *workspace, Arena *arena)
 {
     const Module *module = &part->module.ir;
     const FunctionHeader *header = &module->functions.items[function];
     CallSummary summary = {.is_made = true};
     summarise_directives(&summary, arena, module, &body->tree);
+    if (!analysis)
+        return summarise_damaged(summary, arena, module, header, workspace);
     bool wants_needs = !header->is_entry && part->plan->parts & PART_FINDINGS;
     bool has_calls = false;
-    for (uint32_t at = 0; body->function && at < body->function->instructions.count; at++) {
-        const Instruction *instruction = &body->function->instructions.items[at];
+    VECTOR_EACH (instruction, body->function->instructions) {
         summary.sync_needs |= wants_needs ? own_sync_needs(instruction) : 0;
         has_calls |=
             instruction->has_symbols && summarise_operands(&summary, arena, body->function, instruction);
     }
-    if (!analysis)
-        summarise_text(&summary, arena, module, body_text(module->text, header));
-    Calls calls = analysis && has_calls ? describe_calls(analysis) : (Calls){0};
+    Calls calls = has_calls ? describe_calls(analysis) : (Calls){0};
     VECTOR_EACH (call, calls)
         if (call->callee->id != NONE && !module->functions.items[call->callee->id].is_entry)
             VECTOR_PUSH(arena, summary.references,

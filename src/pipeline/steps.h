@@ -170,7 +170,7 @@ void assemble_module(ModulePlan *plan);
 
 /* call_facts.c. `analysis` is NULL if the body has an error. */
 CallSummary summarise_calls(const PtxPart *part, uint32_t function, const LoweredBody *body,
-                            Analysis *analysis, Arena *arena);
+                            Analysis *analysis, Workspace *workspace, Arena *arena);
 /* Sets the part's `call_facts`, and returns the analysed functions whose results they change. */
 IdVector find_call_facts(PtxPart *part, Workspace *workspace);
 

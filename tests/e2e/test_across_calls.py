@@ -91,3 +91,23 @@ def test_a_pointer_reaches_the_shared_memory_that_ptxas_counts(ptxstat, build, t
         [measured] = ptxstat.functions(path.with_suffix(".cubin"), "--kernel", name)
         assert alone["total_shared_bytes"] == among_all["total_shared_bytes"] == int(size)
         assert alone["occupancy"] == measured["occupancy"]
+
+
+def test_a_callee_with_a_syntax_error_keeps_its_barrier(ptxstat, ptx_file):
+    path = ptx_file("""
+.func meet() { .reg .b32 %r; add.s32 %r, , ; bar.sync 0; ret; }
+.entry k() { .reg .b32 %r; .reg .pred %p; .shared .b32 word; mov.u32 %r, %tid.x; setp.lt.u32 %p, %r, 9;
+@%p bra done; call meet; done: st.shared.u32 [word], %r; ret; }
+""")
+    assert "[divergent-barrier]" in ptxstat("lint", path, status=2).stdout
+
+
+def test_a_pointer_reaches_what_a_body_with_a_syntax_error_points_to(ptxstat, ptx_file):
+    path = ptx_file("""
+.func tiled() { .reg .b32 %r; .shared .b32 tile[64]; st.shared.u32 [tile], %r; ret; }
+.func broken() { .reg .b64 %a; .reg .pred %p; add.s64 %a, , ; @%p mov.u64 %a, tiled; ret; }
+.entry k(.param .u64 to) { .reg .b64 %a; ld.param.u64 %a, [to];
+shape: .callprototype _ (); call %a, shape; ret; }
+""")
+    (module,) = ptxstat.json("report", path, status=2)["modules"]
+    assert module["functions"][-1]["total_shared_bytes"] == 256
