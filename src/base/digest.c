@@ -42,8 +42,3 @@ uint64_t digest_number(Digest digest)
     memcpy(&number, digest.bytes, sizeof number);
     return GUINT64_FROM_LE(number);
 }
-
-uint32_t digest_bucket(Digest digest, uint32_t count)
-{
-    return (uint32_t)(digest_number(digest) % count);
-}

@@ -22,9 +22,6 @@ void digest_add_number(Digest *digest, uint64_t number);
 /* 64 of its bits. */
 uint64_t digest_number(Digest digest);
 
-/* An evenly spread number below `count`. */
-uint32_t digest_bucket(Digest digest, uint32_t count);
-
 static inline Text digest_text(const Digest *digest)
 {
     return (Text){digest->bytes, sizeof digest->bytes};

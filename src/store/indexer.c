@@ -224,7 +224,7 @@ static bool has_code(const InputUnit *unit)
    since an error may occur on just one host. */
 static bool is_in_shard(Shard shard, const InputUnit *unit, Digest sample)
 {
-    return !shard.count || !has_code(unit) || digest_bucket(sample, shard.count) == shard.index;
+    return !shard.count || !has_code(unit) || digest_number(sample) % shard.count == shard.index;
 }
 
 static bool is_being_analysed(const Indexer *indexer, Digest key)
