@@ -27,6 +27,7 @@ CASES = [
     Case(shapes.diamonds, 10_000, least_blocks=3),
     Case(shapes.while_loops, 10_000, least_blocks=2),
     Case(shapes.shared_cleanup, 10_000, least_blocks=1),
+    Case(shapes.bare_labels, 200_000, least_blocks=0),
     Case(shapes.nested_counters, 12_000, least_blocks=1),
     # Its edges grow with the square of its size, and ptxstat refuses more than a million.
     Case(shapes.threaded_code, 990, least_blocks=2, size_ratio=10**0.5),

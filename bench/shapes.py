@@ -117,6 +117,11 @@ def nested_counters(depth: int) -> Iterator[str]:
     return kernel(depth, heads + tails[::-1])
 
 
+def bare_labels(count: int) -> Iterator[str]:
+    """Labels that look like the start of a mnemonic, with no white space between them."""
+    return kernel(1, ["".join(f"label{i}:" for i in range(count))])
+
+
 def threaded_code(count: int) -> Iterator[str]:
     """Every handler ends in a brx.idx that can go to any handler, as in a threaded interpreter."""
     body = [f"handlers: .branchtargets {', '.join(f'handler{i}' for i in range(count))};"]

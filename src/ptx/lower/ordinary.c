@@ -281,7 +281,13 @@ INLINE MnemonicKey read_key(const char *at)
 /* Only a spelling that the grammar has met before is ordinary, so its bytes need no checking. */
 static Mnemonic *find_mnemonic(const MnemonicTable *table, const char *at)
 {
-    uint32_t id = interner_find(&table->spellings, (Text){at, strcspn(at, " \t;")});
+    enum {
+        LONGEST = 256 /* or each of many labels on one line would cost the rest of that line */
+    };
+    size_t length = 0;
+    while (length < LONGEST && at[length] > ' ' && at[length] != ';')
+        length++;
+    uint32_t id = length < LONGEST ? interner_find(&table->spellings, (Text){at, length}) : NONE;
     return id != NONE && table->mnemonics.items[id]->is_ordinary ? table->mnemonics.items[id] : NULL;
 }
 
