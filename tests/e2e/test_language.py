@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import pytest
 from conftest import ROOT
@@ -125,3 +126,33 @@ def test_a_file_saved_again_gives_the_same_result(ptxstat, tmp_path, save):
     copy = tmp_path / "Kopie (2) é.TXT"
     copy.write_bytes(save(original.read_bytes()))
     assert ptxstat.functions(copy) == ptxstat.functions(original)
+
+
+def threaded_body(handlers):
+    table = ", ".join(f"h{at}" for at in range(handlers))
+    return f"table: .branchtargets {table};\n" + "".join(
+        f"h{at}: brx.idx %r0, table;\n" for at in range(handlers)
+    )
+
+
+def early_exits_body(count):
+    """Each register has a phi at the exit, and that has an input for each jump."""
+    steps = "".join(f"@%p bra done;\nmov.u32 %r{at}, 1;\n" for at in range(count))
+    return steps + "done:\n" + "".join(f"st.global.u32 [0], %r{at};\n" for at in range(count))
+
+
+@pytest.mark.parametrize(
+    ("body", "limit"),
+    [(threaded_body(1001), 1_000_000), (early_exits_body(4500), 20_000_000)],
+    ids=["targets", "phis"],
+)
+def test_a_function_past_a_limit_is_refused_and_the_next_is_reported(ptxstat, tmp_path, body, limit):
+    path = tmp_path / "large.ptx"
+    path.write_text(
+        ".version 8.0\n.target sm_80\n"
+        f".entry large() {{\n.reg .b32 %r<4500>; .reg .pred %p;\n{body}ret;\n}}\n.entry small() {{ ret; }}\n"
+    )
+    done = ptxstat("report", path, "--format", "json", status=2)
+    assert re.search(rf"large\.ptx:3:\d+: error: .*the limit is {limit}\b", done.stderr)
+    functions = json.loads(done.stdout)["modules"][0]["functions"]
+    assert [function["instructions"] for function in functions] == [None, 1]

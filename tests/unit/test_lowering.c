@@ -237,6 +237,17 @@ TEST(the_shortcut_interns_no_register_of_a_family)
     assert_text_equal(operand_name(function, function->instructions.items[2].operands.begin), "%r3");
 }
 
+TEST(synchronisation_has_its_effect)
+{
+    g_auto(Lowerer) lowerer = {0};
+    const Function *function =
+        lowered(&lowerer, "cp.async.commit_group; cp.async.bulk.wait_group.read 0; fence.proxy.async;"
+                          "mbarrier.arrive.expect_tx.shared.b64 _, [%r1], 4; tcgen05.wait::ld.sync.aligned;");
+    static const Effect effects[] = {EFFECT_COMMIT, EFFECT_WAIT, EFFECT_FENCE, EFFECT_ARRIVE, EFFECT_WAIT};
+    for (size_t at = 0; at < G_N_ELEMENTS(effects); at++)
+        assert_int_equal(function->instructions.items[at].operation->effect, effects[at]);
+}
+
 /* The instruction that the first one jumps to, or NONE. */
 static InstructionId first_target(const char *body)
 {
@@ -321,6 +332,7 @@ int main(void)
         cmocka_unit_test(nearly_ordinary_statements_lower_alike),
         cmocka_unit_test(a_text_cut_anywhere_lowers_alike),
         cmocka_unit_test(the_shortcut_interns_no_register_of_a_family),
+        cmocka_unit_test(synchronisation_has_its_effect),
         cmocka_unit_test(a_label_holds_throughout_its_scope),
         cmocka_unit_test(a_later_label_hides_an_outer_name),
         cmocka_unit_test(a_huge_range_costs_only_what_is_used),
