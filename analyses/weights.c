@@ -27,8 +27,8 @@ static Counter as_counter(const Function *function, ValueId value)
     return counter;
 }
 
-/* The trips that the counter takes to reach the bound; under 1 or UNKNOWN if that is not known. It must have a
-   constant step, and start at a literal or at the thread's index, which is taken as 0. */
+/* The trips that the counter takes to reach the bound; under 1 or UNKNOWN if that is not known. It must have
+   a constant step, and start at a literal or at the thread's index, which is taken as 0. */
 static double trips_to(const Function *function, LoopId loop, Counter counter, double bound)
 {
     BlockId header = function->loops.all.items[loop].header;

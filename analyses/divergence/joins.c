@@ -85,8 +85,8 @@ static void find_frontiers(Solver *solver)
 static void come_round(Labelling *labelling, BlockId header, uint32_t label)
 {
     /* Some threads start the next iteration while others wait within this one. */
-    labelling->failed |= labelling->meeting != header &&
-                      loop_contains(&labelling->solver->function->loops, labelling->loop, labelling->meeting);
+    labelling->failed |= labelling->meeting != header && loop_contains(&labelling->solver->function->loops,
+                                                                       labelling->loop, labelling->meeting);
     if (labelling->back_label != NONE && labelling->back_label != label)
         mark_join(labelling->solver, header, JOIN_BACK);
     labelling->back_label = label;
@@ -118,7 +118,8 @@ static bool spread_labels(Solver *solver, IdSpan targets, LoopId loop, BlockId m
 {
     const Search *search = &solver->function->search;
     JoinTables *tables = solver->tables;
-    Labelling labelling = {.solver = solver, .loop = loop, .meeting = meeting, .lowest = NONE, .back_label = NONE};
+    Labelling labelling = {
+        .solver = solver, .loop = loop, .meeting = meeting, .lowest = NONE, .back_label = NONE};
     VECTOR_EACH (target, targets)
         arrive(&labelling, *target, labelling.label_count++);
     while (labelling.pending_count) {

@@ -73,7 +73,8 @@ static unsigned list_addresses(const Request *request, LaneMask lanes, uint64_t 
     unsigned count = 0;
     for (lanes &= request->lanes & request->counted; lanes; lanes &= lanes - 1) {
         uint64_t offset = request->offsets ? request->offsets[__builtin_ctz(lanes)] : 0;
-        addresses[count++] = (UINT64_C(1) << 62) + request->start + (uint64_t)sign_extended(offset, request->bits);
+        addresses[count++] =
+            (UINT64_C(1) << 62) + request->start + (uint64_t)sign_extended(offset, request->bits);
     }
     return sort_distinct(addresses, count);
 }
@@ -130,7 +131,8 @@ static bool pairs_with(const Request *request, unsigned partner_bit)
 static unsigned phase_lanes(const Request *request)
 {
     unsigned lanes = BANK_COUNT * WORD_BYTES / MAX(request->bytes, WORD_BYTES);
-    bool is_paired = lanes < WARP_SIZE && request->is_load && (pairs_with(request, 1) || pairs_with(request, 2));
+    bool is_paired =
+        lanes < WARP_SIZE && request->is_load && (pairs_with(request, 1) || pairs_with(request, 2));
     return is_paired ? 2 * lanes : lanes;
 }
 
@@ -211,7 +213,8 @@ static AccessCost shared_cost_at(const Access *access, LaneValue address)
     if (all.ways == 1)
         return (AccessCost){.conflict_ways = 1, .active_ways = 1};
     LaneMask active = active_lanes(analysis, access->instruction);
-    Figures some = access->lanes & ~active && access->lanes & active ? figures_of(analysis, request, active) : all;
+    Figures some =
+        access->lanes & ~active && access->lanes & active ? figures_of(analysis, request, active) : all;
     return (AccessCost){.conflict_ways = all.ways,
                         .active_ways = some.ways,
                         .is_conflicting = some.ways > 1,
@@ -281,7 +284,8 @@ static LaneValue address_lanes(Warp *warp, const Operand *address)
 {
     if (address && address->kind == OPERAND_ADDRESS && address->nested == 1)
         return warp_operand(warp, address + 1, 64);
-    if (!address || address->kind != OPERAND_ELEMENT || address->nested != 2 || address[1].kind != OPERAND_VARIABLE)
+    if (!address || address->kind != OPERAND_ELEMENT || address->nested != 2 ||
+        address[1].kind != OPERAND_VARIABLE)
         return lanes_unknown();
     const Variable *array = warp->function->variables.items[address[1].id].declaration;
     LaneValue index =
@@ -302,7 +306,8 @@ static unsigned lane_bytes(const Function *function, const Instruction *instruct
     const Operation *operation = instruction->operation;
     if (operation->traits & TRAIT_ROW_ADDRESSES)
         return MATRIX_ROW_BYTES;
-    if (operation->opcode != OP_CP_ASYNC && operation->traits & (TRAIT_SIZED | TRAIT_MATRIX_LOAD | TRAIT_MATRIX_STORE))
+    if (operation->opcode != OP_CP_ASYNC &&
+        operation->traits & (TRAIT_SIZED | TRAIT_MATRIX_LOAD | TRAIT_MATRIX_STORE))
         return 0;
     unsigned bytes = access_bytes(function, instruction);
     return bytes > MOST_BYTES || bytes & (bytes - 1) ? 0 : bytes;
@@ -313,21 +318,29 @@ static bool describe_access(Analysis *analysis, const Instruction *instruction, 
 {
     const Operation *operation = instruction->operation;
     Space space = resolved_space(analysis, instruction);
-    unsigned bytes = space == SPACE_GLOBAL || space == SPACE_SHARED ? lane_bytes(analysis->function, instruction) : 0;
+    unsigned bytes =
+        space == SPACE_GLOBAL || space == SPACE_SHARED ? lane_bytes(analysis->function, instruction) : 0;
     if (!bytes || !is_reachable(analysis->function, instruction->block))
         return false;
     Warp *warp = model_warp(analysis);
     Merge merge = space == SPACE_SHARED ? merge_of(analysis, instruction) : (Merge){0};
     const Operand *address = instruction_address(instruction);
     bool is_copy = operation->opcode == OP_CP_ASYNC;
-    *access = (Access){analysis, instruction, space == SPACE_GLOBAL || is_copy, space == SPACE_SHARED,
-                       MAX(bytes, merge.bytes), (LaneMask)low_bits(warp->lane_count), merge, lanes_unknown(),
-                       lanes_unknown(), {0}};
+    *access = (Access){analysis,
+                       instruction,
+                       space == SPACE_GLOBAL || is_copy,
+                       space == SPACE_SHARED,
+                       MAX(bytes, merge.bytes),
+                       (LaneMask)low_bits(warp->lane_count),
+                       merge,
+                       lanes_unknown(),
+                       lanes_unknown(),
+                       {0}};
     access->lanes &= operation->traits & TRAIT_ROW_ADDRESSES ? row_lanes(operation) : ALL_LANES;
     if (access->is_shared)
         access->shared = address_lanes(warp, address);
-    if (access->is_shared && !lanes_are_known(access->shared) && address && address->kind == OPERAND_ADDRESS &&
-        address->nested == 1)
+    if (access->is_shared && !lanes_are_known(access->shared) && address &&
+        address->kind == OPERAND_ADDRESS && address->nested == 1)
         access->swizzles = swizzled_addresses(warp, address + 1);
     if (access->is_global)
         access->global = address_lanes(warp, is_copy ? operands_at(instruction->operands, 1) : address);
@@ -362,7 +375,8 @@ static LanePattern pattern_of(const Access *access, LaneValue address, bool is_s
                            .is_merged = access->merge.bytes != 0};
     EACH_LANE (lane) {
         uint64_t offset = address.offsets ? (uint64_t)sign_extended(address.offsets[lane], address.bits) : 0;
-        pattern.offsets[lane] = (int64_t)(first_address(access, address) % (BANK_COUNT * WORD_BYTES) + offset);
+        pattern.offsets[lane] =
+            (int64_t)(first_address(access, address) % (BANK_COUNT * WORD_BYTES) + offset);
         pattern.rows[lane] = address.rows ? address.rows[lane] : 0;
     }
     return pattern;
@@ -375,7 +389,8 @@ AccessLanes access_lanes(Analysis *analysis, const Instruction *instruction)
     if (!describe_access(analysis, instruction, &access))
         return lanes;
     if (shared_cost(&access).conflict_ways)
-        lanes.shared = pattern_of(&access, access.swizzles.count ? access.swizzles.items[0] : access.shared, true);
+        lanes.shared =
+            pattern_of(&access, access.swizzles.count ? access.swizzles.items[0] : access.shared, true);
     if (lanes_are_known(access.global))
         lanes.global = pattern_of(&access, access.global, false);
     return lanes;

@@ -28,7 +28,7 @@ typedef struct {
     uint8_t global_request_bytes, shared_request_bytes;
     uint8_t merged_bytes;        /* of the vector that ptxas makes it part of, whose figures it has; else 0 */
     bool rests_on_guessed_shape; /* the block's shape is not known, and the function reads %tid.y or %tid.z */
-    bool may_be_split_vector; /* it is in a -G build, and an optimiser would end the waste with a vector */
+    bool may_be_split_vector;    /* it is in a -G build, and an optimiser would end the waste with a vector */
 } AccessCost;
 
 /* For any instruction of which is_access() holds. A cp.async has the sectors of its source, and the conflicts

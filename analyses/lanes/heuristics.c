@@ -1,5 +1,5 @@
-/* Follows rows of lanes through the idioms of index arithmetic, where the meaning of the instructions gives up.
-   The guesses suit the way in which kernels are written, and prove nothing. */
+/* Follows rows of lanes through the idioms of index arithmetic, where the meaning of the instructions gives
+   up. The guesses suit the way in which kernels are written, and prove nothing. */
 #include <math.h>
 
 #include "analyses/lanes/private.h"
@@ -15,7 +15,8 @@ bool may_be_remainder(const Warp *warp, const Computation *computation, const La
         return false;
     const Instruction *writer = sole_writer(warp->function, computation->sources[1]);
     Opcode opcode = writer ? writer->operation->opcode : OP_UNKNOWN;
-    return opcode == OP_AND || opcode == OP_SHL || (opcode == OP_MUL && !has_modifier(writer->operation, MOD_HI));
+    return opcode == OP_AND || opcode == OP_SHL ||
+           (opcode == OP_MUL && !has_modifier(writer->operation, MOD_HI));
 }
 
 /* What the operation multiplies its first source by, given the constant in its second; 0 if it is none of the
@@ -30,7 +31,9 @@ static double scale_of(const Operation *operation, const LaneValue sources[])
     case OP_SHR:
         return ldexp(1, -(int)MIN(number, 64));
     case OP_BFE:
-        return lanes_are_constant(sources[2]) && sources[2].base >= FEWEST_INDEX_BITS ? ldexp(1, -(int)MIN(number, 64)) : 0;
+        return lanes_are_constant(sources[2]) && sources[2].base >= FEWEST_INDEX_BITS
+                   ? ldexp(1, -(int)MIN(number, 64))
+                   : 0;
     case OP_DIV:
         return number ? 1 / factor : 0;
     case OP_MUL:
@@ -74,7 +77,8 @@ static bool is_selected_by_own_test(const Function *function, const Computation 
 }
 
 /* True if the operation leaves one source as it is until that passes a limit, which may be far off. */
-static bool only_limits(const Function *function, const Computation *computation, unsigned side, LaneValue limit)
+static bool only_limits(const Function *function, const Computation *computation, unsigned side,
+                        LaneValue limit)
 {
     switch (lanes_are_uniform(limit) ? computation->operation->opcode : OP_UNKNOWN) {
     case OP_MIN:

@@ -1,7 +1,7 @@
-/* Shared addresses with an xor by a uniform run-time value, such as a loop's counter in tile[row][column ^ row].
-   That moves the lanes about, so they do not have one set of offsets, but they have only a few. This walks back
-   from the address, through sums and products by constants, to the one xor that is not known. It then tries each
-   setting of the run-time bits that overlap those in which the lanes differ. */
+/* Shared addresses with an xor by a uniform run-time value, such as a loop's counter in tile[row][column ^
+   row]. That moves the lanes about, so they do not have one set of offsets, but they have only a few. This
+   walks back from the address, through sums and products by constants, to the one xor that is not known. It
+   then tries each setting of the run-time bits that overlap those in which the lanes differ. */
 #include "analyses/lanes/private.h"
 
 enum {
@@ -45,7 +45,8 @@ static bool step_back(PartialAddress *address, const Instruction *writer)
         return false;
     LaneValue multiplier = form.multiplier ? source(warp, form.multiplier) : lanes_constant(1, ADDRESS_BITS);
     if (form.added && lanes_are_known(source(warp, form.scaled))) {
-        address->rest = address_with(address, lanes_multiply(warp->arena, source(warp, form.scaled), multiplier));
+        address->rest =
+            address_with(address, lanes_multiply(warp->arena, source(warp, form.scaled), multiplier));
         address->operand = form.added;
         return true;
     }
@@ -74,7 +75,8 @@ static LaneValues try_settings(const PartialAddress *address, LaneValue open, La
         set.base = (open.base + setting) & low_bits(open.bits);
         set.open &= ~tried;
         set.symbol = 0;
-        LaneValue one = address_with(address, narrowed(address->warp, lanes_logic(arena, TABLE_XOR, set, other)));
+        LaneValue one =
+            address_with(address, narrowed(address->warp, lanes_logic(arena, TABLE_XOR, set, other)));
         if (!lanes_are_known(one) || one.rows)
             return (LaneValues){0};
         VECTOR_PUSH(arena, addresses, one);
@@ -88,7 +90,8 @@ LaneValues swizzled_addresses(Warp *warp, const Operand *inside)
     PartialAddress address = {warp, inside, 1, lanes_constant(0, ADDRESS_BITS)};
     for (unsigned steps = 0; steps < MOST_STEPS && lanes_are_known(address.rest); steps++) {
         const Instruction *writer = sole_writer(warp->function, address.operand);
-        if (!writer || !has_meaning(writer->operation) || bitset_has(warp->divergence->late_inputs, address.operand->id))
+        if (!writer || !has_meaning(writer->operation) ||
+            bitset_has(warp->divergence->late_inputs, address.operand->id))
             break;
         address.rest = address_with(&address, lanes_constant((uint64_t)address.operand->value, ADDRESS_BITS));
         if (writer->operation->opcode == OP_XOR) {
