@@ -38,9 +38,8 @@ static void list_module_shared(Analysis *analysis)
     Interner listed = {0};
     VECTOR_EACH (named, analysis->function->variables) {
         const Variable *variable = named->declaration;
-        uint32_t count = listed.texts.count;
         if (named->where != DECLARED_IN_MODULE || variable->space != SPACE_SHARED || !variable->elements ||
-            interner_add(&listed, analysis->scratch, variable->name) != count)
+            !interner_insert(&listed, analysis->scratch, variable->name))
             continue;
         double copies = variable->range == NONE ? 1 : MAX(1, variable->range);
         VECTOR_PUSH(analysis->kept, analysis->result->module_shared,

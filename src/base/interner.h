@@ -23,6 +23,13 @@ uint32_t interner_find(const Interner *interner, Text text);
 /* Makes room for `count` strings at once. */
 void interner_reserve(Interner *interner, Arena *arena, uint32_t count);
 
+/* Adds the string as interner_add() does, and returns true if it was not there before. */
+static inline bool interner_insert(Interner *interner, Arena *arena, Text text)
+{
+    uint32_t count = interner->texts.count;
+    return interner_add(interner, arena, text) == count;
+}
+
 static inline Text interner_text(const Interner *interner, uint32_t id)
 {
     return interner->texts.items[id];

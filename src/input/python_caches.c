@@ -206,8 +206,7 @@ static void add_unnamed_code(CacheReader *reader, Text bytes)
     unsigned number = (unsigned)target_number(target);
     const char *extension = is_cubin(bytes) ? "cubin" : "ptx";
     const char *name = arena_format(&reader->arena, "sm_%u.%s", number, extension);
-    uint32_t named = reader->names.texts.count;
-    if (interner_add(&reader->names, &reader->arena, text_of(name)) < named)
+    if (!interner_insert(&reader->names, &reader->arena, text_of(name)))
         name = arena_format(&reader->arena, "sm_%u-%u.%s", number, count + 1, extension);
     add_member(reader, name, bytes);
 }

@@ -22,9 +22,8 @@ static void tidy_diagnostics(Diagnostics *diagnostics)
     uint32_t kept = 0;
     VECTOR_SORT(*diagnostics, compare_diagnostics);
     VECTOR_EACH (diagnostic, *diagnostics) {
-        uint32_t seen = warnings.texts.count;
         if (diagnostic->severity != SEVERITY_WARNING ||
-            interner_add(&warnings, &scratch, text_of(diagnostic->message)) == seen)
+            interner_insert(&warnings, &scratch, text_of(diagnostic->message)))
             diagnostics->items[kept++] = *diagnostic;
     }
     diagnostics->count = kept;
@@ -102,8 +101,7 @@ static void add_addresses(CalleeSearch *search, const PtxPart *part, const CallS
 static void seek_callee(CalleeSearch *search, Text name)
 {
     ModuleResult *module = search->plan->result;
-    uint32_t count = search->sought.texts.count;
-    if (!search->plan->job->options->kernel || interner_add(&search->sought, search->arena, name) != count)
+    if (!search->plan->job->options->kernel || !interner_insert(&search->sought, search->arena, name))
         return;
     VECTOR_EACH (part, search->plan->ptx) {
         uint32_t at = module_find(&(*part)->module.ir, name).function;

@@ -83,7 +83,7 @@ commented   ([^*]|\*+[^*/])*
 ".nv_intermediate_source_section" {
                                     /* All the text is in one buffer, so yyless() can also take more. */
                                     yytext[yyleng] = yyg->yy_hold_char;
-                                    Text rest = {yytext, (size_t)(yyextra->end - yytext)};
+                                    Text rest = {yytext, yyextra->end - yyextra->base - (size_t)(yytext - yyextra->copy)};
                                     int length = (int)source_section_length(rest);
                                     if (!length)
                                         EMIT(TOKEN_OPEN_SOURCE);
@@ -155,7 +155,7 @@ void scanner_start(Scanner *scanner, Text text, Extent extent)
     }
     char *end = mempcpy(scanner->copy, text.data + extent.begin, length);
     end[0] = end[1] = '\0';
-    scanner->end = end;
+    scanner->end = extent.end;
     for (char *nul = scanner->copy; (nul += strlen(nul)) < end;)
         *nul = ' ';
 

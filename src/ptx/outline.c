@@ -27,11 +27,6 @@ static uint32_t line_at(Outliner *outliner, size_t offset)
     return counted->line;
 }
 
-static Text rest_from(const Outliner *outliner, size_t at)
-{
-    return text_from(outliner->text, at);
-}
-
 static bool starts_function(Text rest)
 {
     return starts_with_word(rest, ".entry") || starts_with_word(rest, ".func");
@@ -54,7 +49,7 @@ static bool is_doubtful_comment(const Outliner *outliner, size_t at, size_t end)
 static size_t skip_opaque(Outliner *outliner, size_t at)
 {
     Text text = outliner->text;
-    Text rest = rest_from(outliner, at);
+    Text rest = text_from(outliner->text, at);
     if (text_starts_with(rest, "\"")) {
         for (size_t end = at + 1; end < text.length && text.data[end] != '\n'; end++)
             if (text.data[end] == '"')
@@ -98,7 +93,7 @@ static void track_header(const Outliner *outliner, size_t begin, size_t end, siz
     }
     for (size_t at = begin; !*header && (at = text_find(code, at, '.')) + 2 < end; at++) {
         if ((code.data[at + 2] == 'n' || code.data[at + 2] == 'u') &&
-            starts_function(rest_from(outliner, at)))
+            starts_function(text_from(outliner->text, at)))
             *header = begin + text_line_start(text_slice(code, begin, end), at - begin);
     }
 }
@@ -106,7 +101,7 @@ static void track_header(const Outliner *outliner, size_t begin, size_t end, siz
 /* A comment in a body that runs into a later function has lost its end, and so is not stepped over. */
 static size_t skip_opaque_in_braces(Outliner *outliner, size_t at)
 {
-    if (at < outliner->doubted && text_starts_with(rest_from(outliner, at), "/*"))
+    if (at < outliner->doubted && text_starts_with(text_from(outliner->text, at), "/*"))
         return at + 1;
     size_t end = skip_opaque(outliner, at);
     if (end < at + 4 || outliner->text.data[at] != '/' || !is_doubtful_comment(outliner, at, end))
@@ -187,7 +182,7 @@ static void read_parenthesis(Outliner *outliner)
     size_t next = outliner->at;
     while (next < text.length && g_ascii_isspace(text.data[next]))
         next++;
-    Text rest = rest_from(outliner, next);
+    Text rest = text_from(outliner->text, next);
     if (!starts_with_word(rest, ".param") && !starts_with_word(rest, ".reg") && !text_starts_with(rest, ")"))
         return;
     Text item = text_slice(text, outliner->item_start, at);
@@ -230,7 +225,7 @@ static void read_stray_brace(Outliner *outliner)
 /* False if the directive starts the next module. */
 static bool read_directive(Outliner *outliner)
 {
-    Text rest = rest_from(outliner, outliner->at);
+    Text rest = text_from(outliner->text, outliner->at);
     if (starts_with_word(rest, ".version")) {
         if (outliner->has_version || outliner->module.functions.count)
             return false;
@@ -295,7 +290,7 @@ static bool read_next(Outliner *outliner)
         read_stray_brace(outliner);
         return true;
     case '\n':
-        return !starts_dump_banner(rest_from(outliner, ++outliner->at));
+        return !starts_dump_banner(text_from(outliner->text, ++outliner->at));
     case '=':
         outliner->in_data = !outliner->in_header;
         outliner->in_header = false;
@@ -329,8 +324,7 @@ Outline outline_text(Arena *arena, Text text)
     Outline outline = {0};
     Outliner outliner = {
         .arena = arena, .text = text, .counted = {0, 1}, .last_close = find_last_close(text)};
-    while ((outliner.at += banner_length(rest_from(&outliner, outliner.at), outliner.last_close)) <
-           text.length) {
+    while ((outliner.at += banner_length(text_from(text, outliner.at), outliner.last_close)) < text.length) {
         outliner.module =
             (ModuleOutline){.extent = {(uint32_t)outliner.at, 0, line_at(&outliner, outliner.at)}};
         outliner.has_version = outliner.in_header = false;

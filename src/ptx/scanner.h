@@ -12,10 +12,10 @@ typedef struct {
 typedef struct {
     void *flex;
     void *buffer;
-    char *copy;      /* flex writes into what it scans, and threads share the input */
-    const char *end; /* of the text in `copy` */
+    char *copy; /* flex writes into what it scans, and threads share the input */
     size_t capacity;
     uint32_t base; /* the offset of `copy` in the input */
+    uint32_t end;  /* of what is scanned, in the input */
     uint32_t line;
     bool keep_comments;
 } Scanner;
@@ -29,11 +29,6 @@ void scanner_skip_to(Scanner *scanner, Place place);
 void scanner_free(Scanner *scanner);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scanner, scanner_free)
-
-static inline uint32_t scanner_end(const Scanner *scanner)
-{
-    return scanner->base + (uint32_t)(scanner->end - scanner->copy);
-}
 
 static inline Text token_text(Text text, Token token)
 {

@@ -112,7 +112,7 @@ void take_initializer(Builder *builder, uint32_t operand)
 /* A number with a leading zero may be invalid, so it is left to the scanner. */
 bool skip_plain_numbers(Builder *builder)
 {
-    Text text = text_slice(builder->tree->text, 0, scanner_end(builder->scanner));
+    Text text = text_slice(builder->tree->text, 0, builder->scanner->end);
     uint32_t comma = builder->token.offset;
     for (uint32_t at = comma + 1; at + 1 < text.length; comma = at++) {
         at += text.data[at] == ' ';

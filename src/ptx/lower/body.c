@@ -124,8 +124,7 @@ static void warn_once(Lowering *lowering, Interner *warned, const Instruction *i
 {
     Text text = lowering->module->ir.text;
     Text subject = operand ? operand_name(lowering->function, operand) : instruction->operation->mnemonic;
-    uint32_t given = warned->texts.count;
-    if (given == MOST_WARNINGS || interner_add(warned, lowering->arena, subject) < given)
+    if (warned->texts.count == MOST_WARNINGS || !interner_insert(warned, lowering->arena, subject))
         return;
     Place place = instruction->place;
     if (operand)

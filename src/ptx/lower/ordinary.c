@@ -35,16 +35,6 @@ INLINE unsigned first_marked(uint64_t marks)
     return (unsigned)__builtin_ctzll(marks) / 8;
 }
 
-INLINE bool is_small_letter(char byte)
-{
-    return (unsigned char)(byte - 'a') < 26;
-}
-
-INLINE bool is_digit(char byte)
-{
-    return (unsigned char)(byte - '0') < 10;
-}
-
 /* These may follow a name. Anything else either continues it, or is not ordinary. */
 INLINE bool ends_name(char byte)
 {
@@ -83,17 +73,17 @@ INLINE const char *read_short_number(const char *at, uint32_t *number)
 /* A number with a leading zero is not decimal. Like ptxas, this wraps past 64 bits. */
 INLINE const char *read_decimal(const char *at, uint64_t *value)
 {
-    if (!is_digit(*at))
+    if (!g_ascii_isdigit(*at))
         return NULL;
     *value = (uint64_t)(*at++ - '0');
-    while (*value && is_digit(*at))
+    while (*value && g_ascii_isdigit(*at))
         *value = 10 * *value + (uint64_t)(*at++ - '0');
     return at;
 }
 
 INLINE const char *read_hexadecimal(const char *at, uint64_t *value)
 {
-    for (*value = 0; is_digit(*at) || (unsigned char)((*at | 0x20) - 'a') < 6; at++)
+    for (*value = 0; g_ascii_isxdigit(*at); at++)
         *value = *value << 4 | (uint64_t)((*at & 15) + 9 * (*at >> 6));
     return at;
 }
@@ -130,9 +120,9 @@ INLINE const char *read_number(const char *at, Operand *operand)
 
 INLINE const char *read_family_register(Scopes *scopes, const char *at, RegisterId *reg)
 {
-    if (at[0] != '%' || !is_small_letter(at[1]))
+    if (at[0] != '%' || !g_ascii_islower(at[1]))
         return NULL;
-    unsigned has_two_letters = is_small_letter(at[2]);
+    unsigned has_two_letters = g_ascii_islower(at[2]);
     uint32_t index = family_index(at[1], (char)(at[2] * has_two_letters));
     const Binding *family = &scopes->bindings.items[scopes->families[index]];
     uint32_t number;
@@ -159,7 +149,7 @@ static const char *read_symbol(Lowering *lowering, Instruction *instruction, con
         operand->selector = SELECTOR_X + (end[1] - 'x');
         end += 2;
     }
-    if (!name.length || is_digit(*at) || text_is(name, "%") || text_is(name, "_") ||
+    if (!name.length || g_ascii_isdigit(*at) || text_is(name, "%") || text_is(name, "_") ||
         text_is(name, "WARP_SZ") || !ends_name(*end))
         return NULL;
     operand->name = interner_add(lowering->scopes.names, lowering->arena, name);
@@ -184,7 +174,7 @@ INLINE const char *read_name(Reader *reader, const char *at, unsigned role)
 
 INLINE const char *read_scalar(Reader *reader, const char *at, unsigned role)
 {
-    if (!is_digit(*at) && *at != '-')
+    if (!g_ascii_isdigit(*at) && *at != '-')
         return read_name(reader, at, role);
     *reader->next = (Operand){OPERAND_INTEGER, .offset = (uint32_t)(at - reader->text)};
     return read_number(at, reader->next++);
@@ -381,7 +371,7 @@ Place lower_ordinary_statements(Builder *builder, Place from)
     const char *at = text + from.offset;
     uint32_t line = from.line;
     while ((at = skip_to_statement(at, end, &line)) < end && lowering->room.begin < lowering->room.end) {
-        const char *next = is_small_letter(*at) || *at == '@'
+        const char *next = g_ascii_islower(*at) || *at == '@'
                                ? read_instruction(lowering, builder->mnemonics, at, line)
                                : read_label_or_brace(builder, at, line);
         if (!next)

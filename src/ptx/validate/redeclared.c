@@ -5,16 +5,10 @@ typedef struct DeclaredNames {
     Interner plain, ranges; /* %r and %r<4> may stand together */
 } DeclaredNames;
 
-static bool is_new(Arena *arena, Interner *names, Text name)
-{
-    uint32_t count = names->texts.count;
-    return interner_add(names, arena, name) == count;
-}
-
 static bool is_new_variable(Arena *arena, DeclaredNames *scope, const Variable *variable)
 {
     return variable->is_extern ||
-           is_new(arena, variable->range == NONE ? &scope->plain : &scope->ranges, variable->name);
+           interner_insert(variable->range == NONE ? &scope->plain : &scope->ranges, arena, variable->name);
 }
 
 /* Parameters belong to the outermost scope. */
@@ -42,7 +36,7 @@ Complaint check_redeclaration(const Validator *validator, OpenScopes *scopes, co
         scopes->count--;
     } else if (statement->kind == STATEMENT_LABEL) {
         Text name = interner_text(&body->names, body->operands.items[statement->first].name);
-        if (!is_new(validator->arena, &VECTOR_LAST(*scopes).plain, name))
+        if (!interner_insert(&VECTOR_LAST(*scopes).plain, validator->arena, name))
             return redeclared(validator, statement->offset, name);
     } else if (statement->kind == STATEMENT_DECLARATION) {
         for (uint32_t at = 0; at < statement->count; at++) {
