@@ -9,6 +9,7 @@ import contextlib
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -136,11 +137,19 @@ def query(ptxstat: Path, database: Path, *arguments: str) -> list[dict[str, Any]
     return list(json.loads(output_of(ptxstat, "query", "--db", database, "--format=json", *arguments)))
 
 
+def toolkit_folder() -> Path:
+    """The CUDA toolkit's root. nvcc is asked for it, since the nvcc on PATH may be a script that starts it."""
+    plan = subprocess.run(
+        [need("nvcc"), "--dryrun", "-E", "x.cu"], capture_output=True, text=True, check=True
+    )
+    return Path(re.findall(r"^#\$ TOP=(.*)", plan.stderr, re.MULTILINE)[0]).resolve()
+
+
 def library_files(names: Sequence[str] = LIBRARIES) -> list[Path]:
     """The toolkit's shared libraries whose names match these globs."""
     if is_quick:
         return [QUICK_LIBRARY]
-    folder = Path(need("nvcc")).resolve().parents[1] / "lib64"
+    folder = toolkit_folder() / "lib64"
     return sorted({path.resolve() for name in names for path in folder.glob(f"lib{name}.so*")})
 
 

@@ -7,6 +7,7 @@ Tools come from PATH, or from $NVCC, $CLANG, $LLC, $PTXAS and $TRITON_PYTHON (a 
 
 import argparse
 import contextlib
+import functools
 import os
 import random
 import re
@@ -31,10 +32,19 @@ def tool(variable: str) -> str:
     return shutil.which(name) or sys.exit(f"generate: no {name}; set ${variable}")
 
 
+@functools.cache
+def libdevice() -> str:
+    """nvcc is asked where it is, since the nvcc on PATH may be a script that starts the real one."""
+    plan = subprocess.run(
+        [tool("NVCC"), "--dryrun", "-E", "x.cu"], capture_output=True, text=True, check=True
+    )
+    folder = re.findall(r"^#\$ NVVMIR_LIBRARY_DIR=(.*)", plan.stderr, re.MULTILINE)[0]
+    return f"{folder}/libdevice.10.bc"
+
+
 def clang() -> list[str]:
-    libdevice = Path(tool("NVCC")).resolve().parents[1] / "nvvm/libdevice/libdevice.10.bc"
     options = "--cuda-device-only --cuda-gpu-arch=sm_75 --cuda-feature=+ptx78 -nocudainc -nocudalib -S -w"
-    return [tool("CLANG"), *options.split(), "-Xclang", "-mlink-builtin-bitcode", "-Xclang", str(libdevice)]
+    return [tool("CLANG"), *options.split(), "-Xclang", "-mlink-builtin-bitcode", "-Xclang", libdevice()]
 
 
 def compiler(producer: str, target: str, dice: random.Random) -> list[str]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from compare import compare
-from harness import need, options, parse, run, skip
+from harness import options, parse, run, skip, toolkit_folder
 from mutate import judge_totals
 
 HEADERS = ["9.0/sm_100a", "9.0/sm_110f", "9.0/sm_120a", "8.6/sm_100a", "8.3/sm_90a", "8.0/sm_90", "7.4/sm_80"]
@@ -35,7 +35,7 @@ def main() -> None:
     parser.add_argument("headers", nargs="*", default=HEADERS, help="such as 8.5/sm_90a")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth instruction")
     arguments = parse(parser, headers=HEADERS[:1], every=10)
-    include = Path(need("ptxas")).resolve().parents[1] / "include"
+    include = toolkit_folder() / "include"
     paths = sorted(include.glob("**/cuda/__ptx/instructions/**/*.h")) or skip("the CCCL headers")
     lines = sorted({line for path in paths for line in instructions_in(path.read_text())})
     totals: Counter[str] = Counter()

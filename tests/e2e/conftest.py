@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -54,8 +55,11 @@ def tool():
 
 @pytest.fixture(scope="session")
 def cuda_libraries(tool):
-    """The folder of the CUDA toolkit's libraries."""
-    folder = Path(tool("nvcc")).resolve().parents[1] / "lib64"
+    """The folder of the CUDA toolkit's libraries. The nvcc on PATH may be a script, so it is asked."""
+    plan = subprocess.run(
+        [tool("nvcc"), "--dryrun", "-E", "x.cu"], capture_output=True, text=True, check=True
+    )
+    folder = Path(re.search(r"^#\$ TOP=(.*)", plan.stderr, re.MULTILINE)[1]).resolve() / "lib64"
     if not any(folder.glob("libcublas.so*")):
         pytest.skip("needs the CUDA libraries")
     return folder
