@@ -138,7 +138,7 @@ def query(ptxstat: Path, database: Path, *arguments: str) -> list[dict[str, Any]
 
 
 def toolkit_folder() -> Path:
-    """The CUDA toolkit's root. nvcc is asked for it, since the nvcc on PATH may be a script that starts it."""
+    """nvcc is asked where its toolkit is, since the nvcc on PATH may be a script that starts the real one."""
     plan = subprocess.run(
         [need("nvcc"), "--dryrun", "-E", "x.cu"], capture_output=True, text=True, check=True
     )

@@ -7,7 +7,6 @@ Exits with 1 on any false error.
 import re
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 
 from compare import compare
 from harness import options, parse, run, skip, toolkit_folder
