@@ -100,7 +100,8 @@ static bool reads_uniform(Warp *warp, const Instruction *instruction)
 
 bool needs_inputs(Warp *warp, const Instruction *instruction, ValueId value)
 {
-    return has_meaning(instruction->operation) || instruction->guard ||
+    Computation computation;
+    return instruction->guard || computation_of(warp->function, value, &computation) ||
            (bitset_has(warp->divergence->values, value) &&
             (warp->use == WARP_AS_PROOF || depends_on_inputs_alone(warp, instruction)));
 }
