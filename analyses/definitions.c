@@ -35,23 +35,16 @@ static bool is_literal(const Instruction *instruction)
     return source->kind != OPERAND_SPECIAL || source->id == SPECIAL_NTID || source->id == SPECIAL_NCTAID;
 }
 
+static bool keeps_fixed(const Function *function, const Instruction *instruction)
+{
+    return !instruction->guard && instruction->input_count == 1 &&
+           (is_move(instruction) || loads_kernel_parameter(function, instruction));
+}
+
 bool is_fixed_value(const Function *function, ValueId id)
 {
-    enum {
-        MOST_STEPS = 16
-    };
-    for (unsigned step = 0; step < MOST_STEPS; step++) {
-        const Instruction *writer = value_writer(function, function->originals[id]);
-        if (!writer || writer->guard)
-            return false;
-        bool is_parameter = loads_kernel_parameter(function, writer);
-        if (!writer->input_count)
-            return is_parameter || is_literal(writer);
-        if (writer->input_count > 1 || !(is_parameter || moves_registers(writer)))
-            return false;
-        id = function->inputs.items[writer->first_input];
-    }
-    return false;
+    const Instruction *writer = original_writer(function, id, keeps_fixed);
+    return writer && !writer->input_count && (loads_kernel_parameter(function, writer) || is_literal(writer));
 }
 
 static int compare_candidates(const void *left, const void *right)

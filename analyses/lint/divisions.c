@@ -11,6 +11,11 @@ static bool is_compile_time(Lint *lint, const Operand *operand)
                        lanes_are_constant(warp_operand(model_warp(lint->analysis), operand, 64)));
 }
 
+static bool is_conversion(G_GNUC_UNUSED const Function *function, const Instruction *instruction)
+{
+    return instruction->operation->opcode == OP_CVT;
+}
+
 /* True for the 32-bit division that compilers put beside each 64-bit one, for when both operands turn out to
    be small. */
 static bool is_fast_path(const Function *function, const Instruction *division)
@@ -18,7 +23,7 @@ static bool is_fast_path(const Function *function, const Instruction *division)
     for (uint32_t index = 1; index <= 2; index++) {
         const Instruction *writer =
             value_writer(function, operand_value(function, operands_at(division->operands, index)));
-        if (writer && writer->block == division->block && writer->operation->opcode == OP_CVT &&
+        if (writer && writer->block == division->block && is_conversion(function, writer) &&
             type_bits(writer->operation->types[1]) == 64)
             return true;
     }
@@ -29,12 +34,7 @@ static bool is_fast_path(const Function *function, const Instruction *division)
    through a call, a loop or the stack. */
 static bool is_kernel_argument(const Function *function, const Operand *divisor)
 {
-    enum {
-        MOST_CONVERSIONS = 4
-    };
-    const Instruction *writer = value_writer(function, original_value(function, divisor));
-    for (int count = 0; count < MOST_CONVERSIONS && writer && writer->operation->opcode == OP_CVT; count++)
-        writer = value_writer(function, original_value(function, operands_at(writer->operands, 1)));
+    const Instruction *writer = original_writer(function, operand_value(function, divisor), is_conversion);
     return writer && loads_kernel_parameter(function, writer);
 }
 

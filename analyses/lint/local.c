@@ -37,19 +37,17 @@ static void report_index(Lint *lint, const Instruction *access, const Variable *
             : "unroll so that every index is constant, or use shared memory");
 }
 
-/* The structure or array parameter from which a register was loaded, or NULL. The search also goes through
-   movs that pack or unpack, which the IR does not count as copies. */
+/* Unlike a copy, it may pack, unpack or have a guard. */
+static bool is_mov(G_GNUC_UNUSED const Function *function, const Instruction *instruction)
+{
+    return instruction->operation->opcode == OP_MOV;
+}
+
+/* The structure or array parameter from which a register was loaded, or NULL. */
 static const FunctionVariable *parameter_behind(Lint *lint, const Operand *operand)
 {
-    enum {
-        MOST_MOVES = 4
-    };
-    const Instruction *writer = value_writer(lint->function, operand_value(lint->function, operand));
-    for (int moves = 0; writer && writer->operation->opcode == OP_MOV && moves < MOST_MOVES; moves++) {
-        const Operand *source = operands_at(writer->operands, 1);
-        writer = value_writer(lint->function,
-                              operand_value(lint->function, source && source->nested ? source + 1 : source));
-    }
+    const Instruction *writer =
+        original_writer(lint->function, operand_value(lint->function, operand), is_mov);
     if (!writer || writer->operation->effect != EFFECT_LOAD)
         return NULL;
     const FunctionVariable *variable = private_variable_of(address_of(lint->analysis, writer));

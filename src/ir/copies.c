@@ -1,6 +1,10 @@
 /* Looks through copies. A copy is a mov of one scalar with no guard; packing and unpacking are not copies. */
 #include "ir/stages.h"
 
+enum {
+    MOST_PASSED = 16 /* by one search, which keeps the time linear */
+};
+
 /* The operand that the instruction copies, or NULL. */
 static const Operand *copied_operand(const Instruction *instruction)
 {
@@ -55,6 +59,19 @@ const Operand *original_operand(const Function *function, const Operand *operand
 {
     const Operand *copied = value_copied_from(function, unchanged_value(function, operand));
     return copied ? copied : operand;
+}
+
+const Instruction *original_writer(const Function *function, ValueId value,
+                                   bool (*passes_on)(const Function *, const Instruction *))
+{
+    for (unsigned passed = 0; value != NONE && passed <= MOST_PASSED; passed++) {
+        const Instruction *writer = value_writer(function, function->originals[value]);
+        uint32_t guards = writer && writer->guard;
+        if (!writer || instruction_read_count(writer) == guards || !passes_on(function, writer))
+            return writer;
+        value = function->inputs.items[writer->first_input + guards];
+    }
+    return NULL;
 }
 
 bool operand_constant(const Function *function, const Operand *operand, int64_t *constant)

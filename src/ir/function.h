@@ -259,6 +259,11 @@ const Operand *value_copied_from(const Function *function, ValueId value);
 /* The literal, special register or name of which the operand holds a copy; else some operand of its value. */
 const Operand *original_operand(const Function *function, const Operand *operand);
 
+/* The instruction that a value comes from, or NULL. The search looks through copies, and through a few of the
+   instructions that `passes_on` accepts, such as conversions, each to the first register that it reads. */
+const Instruction *original_writer(const Function *function, ValueId value,
+                                   bool (*passes_on)(const Function *, const Instruction *));
+
 /* True if the operand is an integer literal, or a register that copies one. */
 bool operand_constant(const Function *function, const Operand *operand, int64_t *constant);
 
