@@ -1,5 +1,7 @@
 #include "analyses/weights.h"
 
+#include "values/meaning.h"
+
 enum {
     MOST_ADDITIONS = 8
 };
@@ -15,14 +17,15 @@ static Counter as_counter(const Function *function, ValueId value)
     Counter counter = {NONE, 0};
     for (unsigned step = 0; step < MOST_ADDITIONS && value != NONE; step++) {
         const Instruction *writer = value_writer(function, value);
+        LinearForm form;
         int64_t added;
         if (!writer && function->values.items[value].first_input != NONE)
             counter.phi = value;
-        if (!writer || writer->guard || writer->operation->opcode != OP_ADD ||
-            !operand_constant(function, operands_at(writer->operands, 2), &added))
+        if (!writer || !linear_form(writer, &form) || form.multiplier || form.is_negated ||
+            !operand_constant(function, form.added, &added))
             break;
         counter.offset += (double)added;
-        value = original_value(function, operands_at(writer->operands, 1));
+        value = original_value(function, form.scaled);
     }
     return counter;
 }

@@ -1,6 +1,7 @@
 /* Finds dead code, and 64-bit arithmetic of which only the low word is used. Demand spreads backwards from
    the instructions that have an effect. */
 #include "analyses/estimate/compilation.h"
+#include "values/meaning.h"
 
 typedef struct {
     const Function *function;
@@ -18,37 +19,18 @@ static bool has_effect(const Instruction *instruction)
     return !instruction->value_count || operation->variance != VARIES_WITH_INPUTS;
 }
 
-/* True if the low word of its result depends on only the low words of its inputs. */
-static bool carries_upwards(const Instruction *instruction)
-{
-    switch (instruction->operation->opcode) {
-    case OP_MOV:
-        return instruction->value_count == 1;
-    case OP_ADD:
-    case OP_SUB:
-    case OP_MUL:
-    case OP_MAD:
-    case OP_NEG:
-    case OP_SHL:
-    case OP_AND:
-    case OP_OR:
-    case OP_XOR:
-    case OP_NOT:
-    case OP_SELP:
-        return type_is_integer(instruction->operation->types[0]) &&
-               !has_modifier(instruction->operation, MOD_HI);
-    default:
-        return false;
-    }
-}
-
 static Demand demand_on_inputs(const Instruction *instruction, Demand on_results)
 {
     const Operation *operation = instruction->operation;
     if (operation->opcode == OP_CVT && type_is_integer(operation->types[0]) &&
         type_is_integer(operation->types[1]))
         return type_bits(operation->types[0]) < 64 ? DEMAND_LOW_WORD : on_results;
-    return on_results == DEMAND_LOW_WORD && carries_upwards(instruction) ? DEMAND_LOW_WORD : DEMAND_ALL;
+    if (on_results != DEMAND_LOW_WORD)
+        return DEMAND_ALL;
+    /* A mov may be of any type, but one that unpacks reads the high word. */
+    bool needs_only_low_words =
+        operation->opcode == OP_MOV ? instruction->value_count == 1 : carries_upwards(operation);
+    return needs_only_low_words ? DEMAND_LOW_WORD : DEMAND_ALL;
 }
 
 static inline void demand_value(Propagation *propagation, ValueId value, Demand demand)

@@ -119,11 +119,11 @@ static LaneValue computed_lanes(Warp *warp, const Computation *computation)
             sources[at] =
                 sources[at].bits < bits ? lanes_unknown() : lanes_truncate(warp->arena, sources[at], bits);
     }
-    if (may_be_remainder(warp, computation, sources))
+    if (may_be_remainder(warp->function, computation, sources))
         return lanes_unknown();
     LaneValue result = compute_lanes(warp->arena, computation, sources, assumptions[warp->use]);
     if (warp->use == WARP_AS_MODEL && result.state == LANES_UNKNOWN)
-        return guess_lanes(warp, computation, sources);
+        return guess_lanes(warp->arena, warp->function, computation, sources);
     if (warp->use == WARP_AS_ASSEMBLER && result.open &&
         !(computation->operation->traits & TRAIT_KEEPS_ALIGNMENT))
         return lanes_unknown();

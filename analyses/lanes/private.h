@@ -63,22 +63,11 @@ static inline LaneValue input_lanes(const Warp *warp, InputId input)
     return bitset_has(warp->divergence->late_inputs, input) && lanes->open ? lanes_unknown() : *lanes;
 }
 
-/* The unguarded instruction that wrote the operand's one register and nothing else, or NULL. */
-static inline const Instruction *sole_writer(const Function *function, const Operand *operand)
-{
-    const Instruction *writer = value_writer(function, operand_value(function, operand));
-    return writer && !writer->guard && writer->value_count == 1 ? writer : NULL;
-}
-
 /* evaluate.c; the solver must have come to every input that these read */
 LaneValue operand_lanes(Warp *warp, const Operand *operand, unsigned bits);
 bool needs_inputs(Warp *warp, const Instruction *instruction, ValueId value);
 /* What the instruction writes where its guard holds. No input may be pending. */
 LaneValue written_lanes(Warp *warp, const Instruction *instruction, ValueId value);
-
-/* heuristics.c */
-bool may_be_remainder(const Warp *warp, const Computation *computation, const LaneValue sources[]);
-LaneValue guess_lanes(const Warp *warp, const Computation *computation, const LaneValue sources[]);
 
 /* model.c */
 LaneModel *model_of(Analysis *analysis);

@@ -7,7 +7,7 @@
 
 typedef enum {
     /* The model behind sectors and conflicts. It makes every Assumption of values/meaning.h and those of
-       heuristics.c. It also takes no read to be of an undefined register, and a block whose shape is not
+       guess_lanes(). It also takes no read to be of an undefined register, and a block whose shape is not
        known to be at least a warp wide. */
     WARP_AS_MODEL,
     /* The values hold for every launch with the block's shape, which must be known, whatever overflows. */

@@ -267,6 +267,13 @@ const Instruction *original_writer(const Function *function, ValueId value,
 /* True if the operand is an integer literal, or a register that copies one. */
 bool operand_constant(const Function *function, const Operand *operand, int64_t *constant);
 
+/* The unguarded instruction that wrote the operand's one register and nothing else, or NULL. */
+static inline const Instruction *sole_writer(const Function *function, const Operand *operand)
+{
+    const Instruction *writer = value_writer(function, operand_value(function, operand));
+    return writer && !writer->guard && writer->value_count == 1 ? writer : NULL;
+}
+
 /* The first operand that is an address, or NULL. */
 const Operand *instruction_address(const Instruction *instruction);
 

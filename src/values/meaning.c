@@ -353,12 +353,13 @@ typedef struct {
     char sources[MOST_SOURCES + 1];
     struct {
         uint8_t scaled, multiplier, added; /* 0 if there is none */
-        bool is_shift, is_negated, converts;
+        bool is_shift, is_negated, converts, is_bitwise;
     } linear;
 } Meaning;
 
 #define GIVE_UP lanes_unknown()
 #define LINEAR(...) __VA_ARGS__
+#define BITWISE .is_bitwise = true
 #define NOT_LINEAR 0
 #define MINUS_ONE UINT8_MAX
 
@@ -536,6 +537,13 @@ static const Operand *operand_in(const Instruction *instruction, unsigned positi
     return position == MINUS_ONE ? &minus_one
            : position            ? operands_at(instruction->operands, position)
                                  : NULL;
+}
+
+bool carries_upwards(const Operation *operation)
+{
+    const Meaning *row = &meanings[operation->opcode];
+    return (row->linear.is_bitwise || (row->linear.scaled && !row->linear.converts)) &&
+           type_is_integer(operation->types[0]) && !has_modifier(operation, MOD_HI);
 }
 
 bool linear_form(const Instruction *instruction, LinearForm *form)

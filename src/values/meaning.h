@@ -57,6 +57,16 @@ typedef enum {
 LaneValue compute_lanes(Arena *arena, const Computation *computation, const LaneValue sources[],
                         unsigned assumptions);
 
+/* True for what may be a remainder of rows, on which compute_lanes() would wrongly cancel their pitch. */
+bool may_be_remainder(const Function *function, const Computation *computation, const LaneValue sources[]);
+
+/* What the idioms of index arithmetic suggest where compute_lanes() gives up. It proves nothing. */
+LaneValue guess_lanes(Arena *arena, const Function *function, const Computation *computation,
+                      const LaneValue sources[]);
+
+/* True for an integer operation whose result's low bits depend on none of its sources' higher bits. */
+bool carries_upwards(const Operation *operation);
+
 /* The result of an instruction as  added + scaled * multiplier,  modulo 2^bits. */
 typedef struct {
     const Operand *scaled;

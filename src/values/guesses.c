@@ -2,18 +2,18 @@
    up. The guesses suit the way in which kernels are written, and prove nothing. */
 #include <math.h>
 
-#include "analyses/lanes/private.h"
+#include "values/meaning.h"
 
 enum {
     FEWEST_INDEX_BITS = 16 /* a result with fewer may hold all its rows close together */
 };
 
 /* A remainder is written as x - x / d * d, in which the pitch between the rows cancels. */
-bool may_be_remainder(const Warp *warp, const Computation *computation, const LaneValue sources[])
+bool may_be_remainder(const Function *function, const Computation *computation, const LaneValue sources[])
 {
     if (computation->operation->opcode != OP_SUB || !sources[0].rows || !sources[1].rows)
         return false;
-    const Instruction *writer = sole_writer(warp->function, computation->sources[1]);
+    const Instruction *writer = sole_writer(function, computation->sources[1]);
     Opcode opcode = writer ? writer->operation->opcode : OP_UNKNOWN;
     return opcode == OP_AND || opcode == OP_SHL ||
            (opcode == OP_MUL && !has_modifier(writer->operation, MOD_HI));
@@ -94,13 +94,14 @@ static bool only_limits(const Function *function, const Computation *computation
     }
 }
 
-LaneValue guess_lanes(const Warp *warp, const Computation *computation, const LaneValue sources[])
+LaneValue guess_lanes(Arena *arena, const Function *function, const Computation *computation,
+                      const LaneValue sources[])
 {
     if (computation->source_count < 2)
         return lanes_unknown();
-    LaneValue quotient = divide_rows(warp->arena, computation->operation, sources);
+    LaneValue quotient = divide_rows(arena, computation->operation, sources);
     for (unsigned side = 0; side < 2 && !lanes_are_known(quotient); side++)
-        if (only_limits(warp->function, computation, side, sources[!side]))
-            return lanes_clamp(warp->arena, sources[side]);
+        if (only_limits(function, computation, side, sources[!side]))
+            return lanes_clamp(arena, sources[side]);
     return quotient;
 }
