@@ -24,6 +24,12 @@ typedef struct {
     Bitset reported; /* by instruction */
 } PendingMultiply;
 
+/* The waits, commits and fences of other asynchronous operations do nothing to a multiply. */
+static Effect wgmma_effect(const Operation *operation)
+{
+    return operation->traits & TRAIT_WGMMA ? operation->effect : EFFECT_NONE;
+}
+
 static RegisterId register_of(const Function *function, ValueId value)
 {
     return function->values.items[value].reg;
@@ -92,15 +98,15 @@ static unsigned follow_through(PendingMultiply *pending, InstructionId begin, In
 {
     for (InstructionId id = begin; id < end && lint_spend(pending->lint, RULE_WGMMA_SERIALIZED, 1); id++) {
         const Instruction *instruction = &pending->function->instructions.items[id];
-        Opcode opcode = instruction->operation->opcode;
-        before_any_wait &= opcode != OP_WGMMA_WAIT_GROUP;
-        if (opcode == OP_WGMMA_COMMIT_GROUP)
+        Effect effect = wgmma_effect(instruction->operation);
+        before_any_wait &= effect != EFFECT_WAIT;
+        if (effect == EFFECT_COMMIT)
             age = MIN(age + 1, OLDEST);
-        else if ((opcode == OP_WGMMA_WAIT_GROUP && wait_retires(pending->function, instruction, age)) ||
-                 (opcode == OP_WGMMA_MMA_ASYNC && !before_any_wait &&
+        else if ((effect == EFFECT_WAIT && wait_retires(pending->function, instruction, age)) ||
+                 (effect == EFFECT_MULTIPLY && !before_any_wait &&
                   writes_any(pending, instruction, pending->accumulators)))
             return RETIRED;
-        else if (opcode != OP_WGMMA_MMA_ASYNC)
+        else if (effect != EFFECT_MULTIPLY)
             check_use(pending, instruction, before_any_wait);
     }
     return age;
@@ -139,13 +145,12 @@ static void check_since_fence(PendingMultiply *pending, const Instruction *multi
     const Instruction *reader = NULL;
     for (const Instruction *at = multiply;
          at > first && lint_spend(pending->lint, RULE_WGMMA_SERIALIZED, 1);) {
-        Opcode opcode = (--at)->operation->opcode;
-        if (opcode == OP_WGMMA_FENCE && reader)
+        Effect effect = wgmma_effect((--at)->operation);
+        if (effect == EFFECT_FENCE && reader)
             report(pending, reader, "reads an accumulator after the fence", "move it before the wgmma.fence");
-        if (opcode == OP_WGMMA_FENCE || opcode == OP_WGMMA_WAIT_GROUP ||
-            writes_any(pending, at, pending->accumulators))
+        if (effect == EFFECT_FENCE || effect == EFFECT_WAIT || writes_any(pending, at, pending->accumulators))
             return;
-        if (opcode != OP_MOV && opcode != OP_WGMMA_MMA_ASYNC && reads_accumulator(pending, at))
+        if (at->operation->opcode != OP_MOV && effect != EFFECT_MULTIPLY && reads_accumulator(pending, at))
             reader = at;
     }
 }
@@ -185,7 +190,7 @@ static void check_call(Lint *lint, const Instruction *call)
 
 static bool is_wgmma_or_call(G_GNUC_UNUSED const Lint *lint, const Operation *operation)
 {
-    return operation->opcode == OP_WGMMA_MMA_ASYNC || operation->effect == EFFECT_CALL;
+    return wgmma_effect(operation) == EFFECT_MULTIPLY || operation->effect == EFFECT_CALL;
 }
 
 static void check_wgmma(Lint *lint, IdSpan selected)
