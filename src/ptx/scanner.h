@@ -39,3 +39,16 @@ static inline uint32_t token_end(Token token)
 {
     return token.offset + token.length;
 }
+
+/* For the shortcuts past the scanner. Returns the end of the number, or NULL if there is no digit. Some other
+   byte must follow the digits within the text. A leading zero ends the number, since what follows it is not
+   decimal. Like ptxas, this wraps past 64 bits. */
+static inline const char *read_decimal(const char *at, uint64_t *value)
+{
+    if (!g_ascii_isdigit(*at))
+        return NULL;
+    *value = (uint64_t)(*at++ - '0');
+    while (*value && g_ascii_isdigit(*at))
+        *value = 10 * *value + (uint64_t)(*at++ - '0');
+    return at;
+}

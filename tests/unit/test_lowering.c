@@ -3,20 +3,8 @@
 
 #include "both_lowerings.h"
 #include "model/generate.h"
+#include "parsing.h"
 #include "testing.h"
-
-typedef struct {
-    Arena arena;
-    Parser parser;
-    LoweredModule module;
-} Lowerer;
-
-static void lowerer_clear(Lowerer *lowerer)
-{
-    parser_free(&lowerer->parser);
-    arena_free(&lowerer->arena);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lowerer, lowerer_clear)
 
 /* The shortcut leaves the last bytes of a text to the grammar, so a comment follows the kernel. */
 static char *kernel_of(Arena *arena, const char *body)
@@ -29,30 +17,30 @@ static char *kernel_of(Arena *arena, const char *body)
         body, "");
 }
 
-static Function *lowered(Lowerer *lowerer, const char *body)
+static Function *lowered(Parsing *parsing, const char *body)
 {
     Modules modules =
-        parse_modules(&lowerer->parser, &lowerer->arena, text_of(kernel_of(&lowerer->arena, body)));
-    lowerer->module = lower_module(&lowerer->arena, modules.items);
+        parse_modules(&parsing->parser, &parsing->arena, text_of(kernel_of(&parsing->arena, body)));
+    LoweredModule *module = ARENA_ARRAY(&parsing->arena, LoweredModule, 1);
+    *module = lower_module(&parsing->arena, modules.items);
     Function *function =
-        lower_body(&lowerer->parser, &lowerer->arena, &lowerer->module, lowerer->module.ir.functions.items)
-            .function;
+        lower_body(&parsing->parser, &parsing->arena, module, module->ir.functions.items).function;
     assert_non_null(function);
-    assert_null(function_connect(&lowerer->arena, function));
+    assert_null(function_connect(&parsing->arena, function));
     return function;
 }
 
-static void assert_lowers_alike(Lowerer *lowerer, Text text)
+static void assert_lowers_alike(Parsing *parsing, Text text)
 {
-    const char *fault = check_both_lowerings(&lowerer->parser, &lowerer->arena, text);
+    const char *fault = check_both_lowerings(&parsing->parser, &parsing->arena, text);
     if (fault)
         fail_msg("%s in\n%.*s", fault, TEXT_ARGS(text));
-    arena_reset(&lowerer->arena);
+    arena_reset(&parsing->arena);
 }
 
 TEST(the_corpus_lowers_alike)
 {
-    g_auto(Lowerer) lowerer = {0};
+    g_auto(Parsing) parsing = {0};
     glob_t found;
     assert_int_equal(glob(SOURCE_DIR "/corpus/ptx/*/*.ptx", 0, NULL, &found), 0);
     assert_int_equal(glob(SOURCE_DIR "/tests/cases/*.ptx", GLOB_APPEND, NULL, &found), 0);
@@ -60,18 +48,18 @@ TEST(the_corpus_lowers_alike)
         g_autofree char *text = NULL;
         size_t length;
         assert_true(g_file_get_contents(found.gl_pathv[at], &text, &length, NULL));
-        assert_lowers_alike(&lowerer, (Text){text, length});
+        assert_lowers_alike(&parsing, (Text){text, length});
     }
     globfree(&found);
 }
 
 TEST(random_graphs_verify)
 {
-    g_auto(Lowerer) lowerer = {0};
+    g_auto(Parsing) parsing = {0};
     for (uint32_t seed = 0; seed < 500; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        Program program = generate_graph(&lowerer.arena, random);
-        assert_lowers_alike(&lowerer, text_of(program_print(&lowerer.arena, &program)));
+        Program program = generate_graph(&parsing.arena, random);
+        assert_lowers_alike(&parsing, text_of(program_print(&parsing.arena, &program)));
     }
 }
 
@@ -200,22 +188,22 @@ static void append_statement(GString *body, GRand *random)
 
 TEST(nearly_ordinary_statements_lower_alike)
 {
-    g_auto(Lowerer) lowerer = {0};
+    g_auto(Parsing) parsing = {0};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int trial = 0; trial < 20000; trial++) {
         g_autoptr(GString) body = g_string_new(NULL);
         for (int count = 0; count < 6; count++)
             append_statement(body, random);
-        char *kernel = kernel_of(&lowerer.arena, body->str);
+        char *kernel = kernel_of(&parsing.arena, body->str);
         Text text = text_of(kernel);
         g_strdelimit(kernel, "`", '\0');
-        assert_lowers_alike(&lowerer, text);
+        assert_lowers_alike(&parsing, text);
     }
 }
 
 TEST(a_text_cut_anywhere_lowers_alike)
 {
-    g_auto(Lowerer) lowerer = {0};
+    g_auto(Parsing) parsing = {0};
     g_auto(Arena) arena = {0};
     const char *kernel =
         kernel_of(&arena, "mov.b32 %r1, 1;\n$L: { .loc 1 2 3\n@%p1 mov.b32 %r2, %r1; }\nmov.b32 %r3, %r2;");
@@ -223,15 +211,15 @@ TEST(a_text_cut_anywhere_lowers_alike)
     /* Each copy has its own allocation, so that a sanitizer sees a read past its end. */
     for (size_t length = 1; length < strlen(text); length++) {
         g_autofree char *cut = g_memdup2(text, length);
-        assert_lowers_alike(&lowerer, (Text){cut, length});
+        assert_lowers_alike(&parsing, (Text){cut, length});
     }
 }
 
 TEST(the_shortcut_interns_no_register_of_a_family)
 {
-    g_auto(Lowerer) lowerer = {0};
+    g_auto(Parsing) parsing = {0};
     const Function *function =
-        lowered(&lowerer, "mov.b32 %r1, 1;\n@%p1 mov.b32 %r2, %r1;\nmov.b32 %r3, %r2;");
+        lowered(&parsing, "mov.b32 %r1, 1;\n@%p1 mov.b32 %r2, %r1;\nmov.b32 %r3, %r2;");
     assert_int_equal(function->registers.count, 4);
     assert_int_equal(interner_find(&function->names, text_of("%r2")), NONE);
     assert_text_equal(operand_name(function, function->instructions.items[2].operands.begin), "%r3");
@@ -239,9 +227,9 @@ TEST(the_shortcut_interns_no_register_of_a_family)
 
 TEST(synchronisation_has_its_effect)
 {
-    g_auto(Lowerer) lowerer = {0};
+    g_auto(Parsing) parsing = {0};
     const Function *function =
-        lowered(&lowerer, "cp.async.commit_group; cp.async.bulk.wait_group.read 0; fence.proxy.async;"
+        lowered(&parsing, "cp.async.commit_group; cp.async.bulk.wait_group.read 0; fence.proxy.async;"
                           "mbarrier.arrive.expect_tx.shared.b64 _, [%r1], 4; tcgen05.wait::ld.sync.aligned;");
     static const Effect effects[] = {EFFECT_COMMIT, EFFECT_WAIT, EFFECT_FENCE, EFFECT_ARRIVE, EFFECT_WAIT};
     for (size_t at = 0; at < G_N_ELEMENTS(effects); at++)
@@ -251,8 +239,8 @@ TEST(synchronisation_has_its_effect)
 /* The instruction that the first one jumps to, or NONE. */
 static InstructionId first_target(const char *body)
 {
-    g_auto(Lowerer) lowerer = {0};
-    const Function *function = lowered(&lowerer, body);
+    g_auto(Parsing) parsing = {0};
+    const Function *function = lowered(&parsing, body);
     const Operand *target = function->instructions.items[0].operands.begin;
     return target->kind == OPERAND_LABEL ? function->labels.items[target->id].instruction : NONE;
 }
@@ -270,15 +258,15 @@ TEST(a_later_label_hides_an_outer_name)
     assert_int_equal(first_target("L: { bra L; exit; L: exit; }"), 2);
     assert_int_equal(first_target("{ bra x; exit; x: exit; }"), 2);
     assert_int_equal(first_target("{ bra %r1; exit; %r1: exit; }"), 2);
-    g_auto(Lowerer) lowerer = {0};
-    assert_int_equal(lowered(&lowerer, "bra g; g: exit;")->variables.count, 1); /* the parameter */
+    g_auto(Parsing) parsing = {0};
+    assert_int_equal(lowered(&parsing, "bra g; g: exit;")->variables.count, 1); /* the parameter */
 }
 
 TEST(a_huge_range_costs_only_what_is_used)
 {
-    g_auto(Lowerer) lowerer = {0};
+    g_auto(Parsing) parsing = {0};
     const Function *function =
-        lowered(&lowerer, ".reg .b32 %h<999999999>; mov.b32 %h99999999, 1; mov.b32 %h1, %h099999999;");
+        lowered(&parsing, ".reg .b32 %h<999999999>; mov.b32 %h99999999, 1; mov.b32 %h1, %h099999999;");
     assert_int_equal(function->registers.count, 2);
     assert_int_equal(function->values.items[function->inputs.items[0]].instruction, 0);
 }
@@ -289,11 +277,11 @@ static const char *const sound_body =
 
 #define ASSERT_CAUGHT(damage)                                       \
     do {                                                            \
-        g_auto(Lowerer) lowerer = {0};                              \
-        Function *function = lowered(&lowerer, sound_body);         \
-        assert_null(function_verify(&lowerer.arena, function));     \
+        g_auto(Parsing) parsing = {0};                              \
+        Function *function = lowered(&parsing, sound_body);         \
+        assert_null(function_verify(&parsing.arena, function));     \
         damage;                                                     \
-        assert_non_null(function_verify(&lowerer.arena, function)); \
+        assert_non_null(function_verify(&parsing.arena, function)); \
     } while (0)
 
 TEST(the_verifier_catches_damaged_instructions)

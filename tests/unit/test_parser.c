@@ -2,44 +2,36 @@
 #include <elf.h>
 #include <glib/gstdio.h>
 
+#include "parsing.h"
 #include "ptx/highlight.h"
-#include "ptx/parse.h"
 #include "testing.h"
 
-typedef struct {
-    Arena arena;
-    Parser parser;
-    SyntaxTree body;
-} Parsed;
-
-static void parsed_clear(Parsed *parsed)
+/* A backquote stands for a NUL. */
+static SyntaxTree parse(Parsing *parsing, const char *statements)
 {
-    parser_free(&parsed->parser);
-    arena_free(&parsed->arena);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parsed, parsed_clear)
-
-/* The operands of a body's first statement. A backquote stands for a NUL. */
-static Operands parse(Parsed *parsed, const char *statements)
-{
-    char *source = arena_format(&parsed->arena, ".entry k() {%s}", statements);
+    char *source = arena_format(&parsing->arena, ".entry k() {%s}", statements);
     Text text = text_of(source);
     g_strdelimit(source, "`", '\0');
-    Modules modules = parse_modules(&parsed->parser, &parsed->arena, text);
-    parsed->body = parse_body(&parsed->parser, &parsed->arena, text, modules.items[0].tree.functions.items);
-    return statement_operands(&parsed->body, &parsed->body.statements.items[1]);
+    Modules modules = parse_modules(&parsing->parser, &parsing->arena, text);
+    return parse_body(&parsing->parser, &parsing->arena, text, modules.items[0].tree.functions.items);
 }
 
-static const Operand *folded(Parsed *parsed, const char *expression)
+static Operands first_operands(SyntaxTree body)
 {
-    Operands operands = parse(parsed, arena_format(&parsed->arena, "mov %s;", expression));
-    return diagnostics_have_error(&parsed->body.diagnostics) ? NULL : operands.begin;
+    return statement_operands(&body, &body.statements.items[1]);
+}
+
+static const Operand *folded(Parsing *parsing, const char *expression)
+{
+    SyntaxTree body = parse(parsing, arena_format(&parsing->arena, "mov %s;", expression));
+    return diagnostics_have_error(&body.diagnostics) ? NULL : first_operands(body).begin;
 }
 
 TEST(operands_nest)
 {
-    g_auto(Parsed) parsed = {0};
-    Operands operands = parse(&parsed, "@ ! p tex .2d {a, _}|q, [t, {x.y, 1}], [r+-4], (b);");
+    g_auto(Parsing) parsing = {0};
+    Operands operands =
+        first_operands(parse(&parsing, "@ ! p tex .2d {a, _}|q, [t, {x.y, 1}], [r+-4], (b);"));
     static const OperandKind kinds[] = {OPERAND_NAME, OPERAND_PAIR, OPERAND_ADDRESS, OPERAND_ADDRESS,
                                         OPERAND_LIST};
     assert_int_equal(operands_count(operands), G_N_ELEMENTS(kinds));
@@ -52,25 +44,26 @@ TEST(operands_nest)
 
 TEST(only_the_first_word_is_a_mnemonic)
 {
-    g_auto(Parsed) parsed = {0};
-    assert_int_equal(operands_at(parse(&parsed, "op.x a, v.x -1;"), 1)->value, -1);
-    assert_int_equal(operands_at(parse(&parsed, "op.x a, bra [b];"), 1)->kind, OPERAND_ELEMENT);
-    parse(&parsed, "ret op.x a, b;");
-    assert_true(g_str_has_prefix(parsed.body.diagnostics.items[0].message, "unexpected 'a'"));
+    g_auto(Parsing) parsing = {0};
+    assert_int_equal(operands_at(first_operands(parse(&parsing, "op.x a, v.x -1;")), 1)->value, -1);
+    assert_int_equal(operands_at(first_operands(parse(&parsing, "op.x a, bra [b];")), 1)->kind,
+                     OPERAND_ELEMENT);
+    SyntaxTree body = parse(&parsing, "ret op.x a, b;");
+    assert_true(g_str_has_prefix(body.diagnostics.items[0].message, "unexpected 'a'"));
 }
 
 TEST(all_after_the_sign_is_the_offset)
 {
-    g_auto(Parsed) parsed = {0};
-    assert_int_equal(folded(&parsed, "a+1<<2|1")->value, 5);
-    assert_null(folded(&parsed, "a<<2"));
+    g_auto(Parsing) parsing = {0};
+    assert_int_equal(folded(&parsing, "a+1<<2|1")->value, 5);
+    assert_null(folded(&parsing, "a<<2"));
 }
 
 TEST(declarations_share_their_type)
 {
-    g_auto(Parsed) parsed = {0};
-    parse(&parsed, ".local .align 8 .v2.f32 a[3][WARP_SZ], b<4>;");
-    const Variable *variables = parsed.body.variables.items;
+    g_auto(Parsing) parsing = {0};
+    SyntaxTree body = parse(&parsing, ".local .align 8 .v2.f32 a[3][WARP_SZ], b<4>;");
+    const Variable *variables = body.variables.items;
     assert_int_equal(variable_size(&variables[0]), 3 * 32 * 8);
     assert_int_equal(variables[1].range, 4);
     assert_int_equal(variables[1].align, 8);
@@ -78,22 +71,34 @@ TEST(declarations_share_their_type)
 
 TEST(a_table_of_numbers_hides_no_name_and_no_error)
 {
-    g_auto(Parsed) parsed = {0};
-    parse(&parsed, ".global .u64 t[] = {1, 2, 30,4, 0, f, 5, 6, g, 8,\n9, 10};");
-    assert_int_equal(parsed.body.diagnostics.count, 0);
-    assert_int_equal(parsed.body.initializer_names.count, 2);
-    parse(&parsed, ".global .u8 t[] = {1, 2, 3, 4,\n5, 6, 09, 7, 8};");
-    assert_int_equal(parsed.body.diagnostics.items[0].line, 2);
-    assert_int_equal(parsed.body.diagnostics.items[0].column, 7);
+    g_auto(Parsing) parsing = {0};
+    SyntaxTree body = parse(&parsing, ".global .u64 t[] = {1, 2, 30,4, 0, f, 5, 6, g, 8,\n9, 10};");
+    assert_int_equal(body.diagnostics.count, 0);
+    assert_int_equal(body.initializer_names.count, 2);
+    body = parse(&parsing, ".global .u8 t[] = {1, 2, 3, 4,\n5, 6, 09, 7, 8};");
+    assert_int_equal(body.diagnostics.items[0].line, 2);
+    assert_int_equal(body.diagnostics.items[0].column, 7);
+}
+
+/* The text has no byte after its last, so a sanitizer sees any read past it. */
+TEST(a_table_of_numbers_may_be_cut_anywhere)
+{
+    static const char whole[] = ".global .u32 t[] = {1, 20,300, 0, 4000, 5}";
+    g_auto(Parsing) parsing = {0};
+    for (size_t length = strcspn(whole, "{"); length < sizeof whole; length++) {
+        g_autofree char *cut = memcpy(g_malloc(length), whole, length);
+        Modules modules = parse_modules(&parsing.parser, &parsing.arena, (Text){cut, length});
+        assert_true(diagnostics_have_error(&modules.items[0].tree.diagnostics));
+    }
 }
 
 TEST(what_ptxas_refuses_to_fold_is_an_error)
 {
     static const char *const refused[] = {"1+1.0",   "!1.0",  "(.u32)1", "(.s64)1.0", "1.0&&1.0",
                                           "0?1/0:1", "1 % 0", "1.0/0.0", "1?1.0:2.0"};
-    g_auto(Parsed) parsed = {0};
+    g_auto(Parsing) parsing = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(refused); i++)
-        assert_null(folded(&parsed, refused[i]));
+        assert_null(folded(&parsing, refused[i]));
 }
 
 #define PICK(random, choices) (choices)[g_rand_int_range(random, 0, G_N_ELEMENTS(choices))]
@@ -167,24 +172,24 @@ TEST(constant_expressions_agree_with_ptxas)
         print_message("needs ptxas\n");
         skip();
     }
-    g_auto(Parsed) parsed = {0};
+    g_auto(Parsing) parsing = {0};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(GString) ptx =
         g_string_new(".version 7.0\n.target sm_75\n.address_size 64\n.global .u64 v[] = {");
     VECTOR(char *) texts = {0};
     VECTOR(int64_t) values = {0};
     while (texts.count < COUNT) {
-        char *text = random_expression(&parsed.arena, random);
+        char *text = random_expression(&parsing.arena, random);
         /* Every other one shows its type, by whether it can be below zero. */
-        text = texts.count % 2 ? text : arena_format(&parsed.arena, "(%s) * 0 - 1 < 0", text);
-        const Operand *operand = folded(&parsed, text);
+        text = texts.count % 2 ? text : arena_format(&parsing.arena, "(%s) * 0 - 1 < 0", text);
+        const Operand *operand = folded(&parsing, text);
         if (!operand)
             continue;
         g_string_append_printf(ptx, "%s,\n", text);
-        VECTOR_PUSH(&parsed.arena, texts, text);
-        VECTOR_PUSH(&parsed.arena, values, operand->value);
+        VECTOR_PUSH(&parsing.arena, texts, text);
+        VECTOR_PUSH(&parsing.arena, values, operand->value);
     }
-    const int64_t *expected = (const void *)assemble_data(&parsed.arena, g_string_append(ptx, "1};\n")->str);
+    const int64_t *expected = (const void *)assemble_data(&parsing.arena, g_string_append(ptx, "1};\n")->str);
     unsigned wrong = 0;
     for (uint32_t at = 0; at < COUNT; at++)
         if (values.items[at] != expected[at] && wrong++ < 20)
@@ -222,6 +227,7 @@ int main(void)
         cmocka_unit_test(all_after_the_sign_is_the_offset),
         cmocka_unit_test(declarations_share_their_type),
         cmocka_unit_test(a_table_of_numbers_hides_no_name_and_no_error),
+        cmocka_unit_test(a_table_of_numbers_may_be_cut_anywhere),
         cmocka_unit_test(what_ptxas_refuses_to_fold_is_an_error),
         cmocka_unit_test(constant_expressions_agree_with_ptxas),
         cmocka_unit_test(highlights_follow_the_statement),

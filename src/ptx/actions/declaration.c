@@ -109,22 +109,27 @@ void take_initializer(Builder *builder, uint32_t operand)
     drop_operands(builder, operand);
 }
 
-/* A number with a leading zero may be invalid, so it is left to the scanner. */
+/* The comma after the plain number that follows this comma, or NULL. `last` must not be a digit. */
+static const char *next_comma(const char *comma, const char *last)
+{
+    uint64_t number;
+    const char *end = last - comma < 2 ? NULL : read_decimal(comma + 1 + (comma[1] == ' '), &number);
+    return end && *end == ',' ? end : NULL;
+}
+
 bool skip_plain_numbers(Builder *builder)
 {
-    Text text = text_slice(builder->tree->text, 0, builder->scanner->end);
-    uint32_t comma = builder->token.offset;
-    for (uint32_t at = comma + 1; at + 1 < text.length; comma = at++) {
-        at += text.data[at] == ' ';
-        uint32_t first = at;
-        while (at + 1 < text.length && g_ascii_isdigit(text.data[at]))
-            at++;
-        if (at == first || text.data[at] != ',' || (text.data[first] == '0' && at > first + 1))
-            break;
-    }
-    if (comma != builder->token.offset)
-        scanner_skip_to(builder->scanner, (Place){comma, builder->token.line});
-    return comma != builder->token.offset;
+    const char *text = builder->tree->text.data;
+    const char *last = text + builder->scanner->end - 1;
+    const char *first = text + builder->token.offset;
+    const char *comma = first;
+    if (g_ascii_isdigit(*last))
+        return false;
+    for (const char *next; (next = next_comma(comma, last));)
+        comma = next;
+    if (comma != first)
+        scanner_skip_to(builder->scanner, (Place){(uint32_t)(comma - text), builder->token.line});
+    return comma != first;
 }
 
 /* Forgets those of the statement being read. */

@@ -96,6 +96,5 @@ void lower_instruction(Lowering *lowering, const Statement *statement, Mnemonic 
         lower_name(lowering, instruction, guard, ROLE_READ);
     }
     lower_operands(lowering, instruction, mnemonic->operation.writes);
-    lowering->has_unknown_operations |= mnemonic->operation.opcode == OP_UNKNOWN;
     finish_instruction(lowering, instruction, mnemonic);
 }

@@ -31,7 +31,6 @@ typedef struct {
     uint32_t ordinary_end;       /* the shortcut starts no instruction at this offset or after it */
     uint32_t lowered_statements; /* of the tree */
     bool forbids_unrolling;      /* a .pragma has said so since the last instruction */
-    bool has_unknown_operations;
 } Lowering;
 
 /* labels.c */

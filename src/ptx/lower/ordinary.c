@@ -70,17 +70,6 @@ INLINE const char *read_short_number(const char *at, uint32_t *number)
     return at + count;
 }
 
-/* A number with a leading zero is not decimal. Like ptxas, this wraps past 64 bits. */
-INLINE const char *read_decimal(const char *at, uint64_t *value)
-{
-    if (!g_ascii_isdigit(*at))
-        return NULL;
-    *value = (uint64_t)(*at++ - '0');
-    while (*value && g_ascii_isdigit(*at))
-        *value = 10 * *value + (uint64_t)(*at++ - '0');
-    return at;
-}
-
 INLINE const char *read_hexadecimal(const char *at, uint64_t *value)
 {
     for (*value = 0; g_ascii_isxdigit(*at); at++)
