@@ -135,3 +135,19 @@ KernelLaunches policy_launches(const Policy *policy)
 {
     return (KernelLaunches){policy_any_criteria(policy, gives_launch) ? find_launch : NULL, policy};
 }
+
+void apply_rule_levels(RuleLevels levels, ModuleResult *module)
+{
+    VECTOR_EACH (function, module->functions) {
+        uint32_t kept = 0;
+        VECTOR_EACH (finding, function->findings) {
+            Rule rule = rule_find(finding->rule);
+            g_assert(rule < RULE_COUNT);
+            if (levels.denied & rule_bit(rule))
+                finding->severity = SEVERITY_ERROR;
+            if (!(levels.allowed & rule_bit(rule)))
+                function->findings.items[kept++] = *finding;
+        }
+        function->findings.count = kept;
+    }
+}

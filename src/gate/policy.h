@@ -50,6 +50,14 @@ const char *bound_parse_limit(Metric metric, const char *value, Bound *bound);
    name to suggest, or NULL. */
 RuleSet rules_named(const char *name, const char **nearest);
 
+/* How `lint` treats the rules. No rule is in both sets. */
+typedef struct {
+    RuleSet allowed, denied;
+} RuleLevels;
+
+/* Drops the findings that are allowed, and makes errors of those that are denied. */
+void apply_rule_levels(RuleLevels levels, ModuleResult *module);
+
 /* Reads a config file into an empty policy. Returns NULL, or a message that says what is wrong. */
 const char *policy_read_config(Policy *policy, Arena *arena, Text text);
 

@@ -2,12 +2,14 @@
 
 #include "results/figures.h"
 
-LintWriter lint_begin(const LintFormat *format, const Terminal *terminal)
+static void begin_once(LintWriter *writer)
 {
-    LintWriter writer = {.format = format, .terminal = terminal, .json = {.stream = terminal->stream}};
-    if (format->begin)
-        format->begin(&writer);
-    return writer;
+    if (writer->has_begun)
+        return;
+    writer->has_begun = true;
+    writer->json.stream = writer->terminal->stream;
+    if (writer->format->begin)
+        writer->format->begin(writer);
 }
 
 static void note_gaps(LintWriter *writer, const ModuleResult *module, const FunctionResult *function)
@@ -17,7 +19,7 @@ static void note_gaps(LintWriter *writer, const ModuleResult *module, const Func
     };
     Arena *arena = &writer->arena;
     for (UncheckedCause cause = 0; cause < UNCHECKED_CAUSE_COUNT; cause++) {
-        RuleSet wanted = cause == UNCHECKED_OVER_BUDGET ? ALL_RULES : writer->denied;
+        RuleSet wanted = cause == UNCHECKED_OVER_BUDGET ? ALL_RULES : writer->levels.denied;
         RuleSet rules = wanted ? wanted & rules_unchecked_by(cause, module, function) : 0;
         LintGap *gap = &writer->gaps[cause];
         gap->rules |= rules;
@@ -30,6 +32,8 @@ static void note_gaps(LintWriter *writer, const ModuleResult *module, const Func
 
 void lint_add(LintWriter *writer, const ModuleResult *module)
 {
+    begin_once(writer);
+    g_clear_pointer(&writer->holder, g_free);
     VECTOR_EACH (function, module->functions) {
         memset(writer->by_rule, 0, sizeof writer->by_rule);
         writer->functions += !function->damaged;
@@ -53,7 +57,15 @@ const char *lint_describe_gap(Arena *arena, const LintWriter *writer, UncheckedC
 
 void lint_end(LintWriter *writer)
 {
+    begin_once(writer);
     writer->format->end(writer);
+}
+
+void lint_clear(LintWriter *writer)
+{
+    g_clear_pointer(&writer->sources, source_reader_free);
+    g_free(writer->holder);
+    arena_free(&writer->arena);
 }
 
 size_t lint_count(const LintWriter *writer)

@@ -1,6 +1,7 @@
 /* Findings as text, JSON or SARIF, written as they arrive. */
 #pragma once
 
+#include "gate/policy.h"
 #include "input/sources.h"
 #include "render/document.h"
 #include "render/json.h"
@@ -15,25 +16,27 @@ typedef struct {
     const char *first; /* the name, source and target of the first */
 } LintGap;
 
-/* The files that a module came from, which SARIF must name. */
+/* The caller sets the first four members, and zeroes the rest. */
 typedef struct {
-    const char *holder; /* the file that holds it; relative if that lies under the working directory */
-    bool holder_is_ptx;
-    SourceFinder sources;
-} LintFiles;
-
-typedef struct {
-    Arena arena;
     const LintFormat *format;
     const Terminal *terminal;
+    RuleLevels levels;
+    SourceOptions source_options;
+
+    Arena arena;
     JsonWriter json;
+    Diagnostics messages;                   /* for the caller to print */
+    bool has_begun;                         /* nothing is written before the first lint_add() or lint_end() */
     size_t by_severity[SEVERITY_ERROR + 1]; /* the findings written so far */
     size_t functions;                       /* the functions that were checked */
     bool incomplete;                        /* some input was not read whole; set before lint_end() */
     uint32_t by_rule[RULE_COUNT]; /* the current function's findings so far, with the one being written */
-    RuleSet denied;
     LintGap gaps[UNCHECKED_CAUSE_COUNT]; /* of the denied rules, and of any that ran out of steps */
-    LintFiles files;                     /* for SARIF, set before each lint_add() */
+
+    /* SARIF must name a file for each finding. */
+    SourceReader *sources;
+    char *holder; /* the file that holds the current module; NULL until its first finding */
+    bool holder_is_ptx, has_warned_of_holder;
 } LintWriter;
 
 /* One finding, with what it belongs to. */
@@ -53,16 +56,17 @@ struct LintFormat {
 
 extern const LintFormat lint_text, lint_json, lint_sarif;
 
-LintWriter lint_begin(const LintFormat *format, const Terminal *terminal);
 void lint_add(LintWriter *writer, const ModuleResult *module);
 void lint_end(LintWriter *writer);
+void lint_clear(LintWriter *writer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LintWriter, lint_clear)
 
 size_t lint_count(const LintWriter *writer);
 bool lint_has_gap(const LintWriter *writer);
 
 static inline bool lint_gap_is_denied(const LintWriter *writer, UncheckedCause cause)
 {
-    return writer->gaps[cause].rules & writer->denied;
+    return writer->gaps[cause].rules & writer->levels.denied;
 }
 
 /* Says which rules went unchecked, where and why, and what the user can do. */

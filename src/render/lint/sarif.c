@@ -3,8 +3,11 @@
    in the file that holds the module. */
 #include <inttypes.h>
 
+#include "input/files.h"
+#include "input/source_folders.h"
 #include "render/lint/lint.h"
 #include "results/identity.h"
+#include "store/schema.h"
 
 #define SCHEMA "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
@@ -54,6 +57,7 @@ static void end_results(JsonWriter *json)
 
 static void begin(LintWriter *writer)
 {
+    writer->sources = source_reader_new(writer->source_options);
     json_begin_object(&writer->json, NULL);
     JSON_ADD(&writer->json, json_text("$schema", SCHEMA), json_text("version", "2.1.0"));
     json_begin_array(&writer->json, "runs");
@@ -102,12 +106,38 @@ static void begin_location(JsonWriter *json, const char *key, SourceLocation loc
     json_end(json);
 }
 
+static const char *first_database(Arena *arena, const char *const *inputs)
+{
+    for (; *inputs; inputs++)
+        if (is_sqlite_file(*inputs))
+            return file_of_source(arena, *inputs);
+    return NULL;
+}
+
+/* A database stands in for an indexed file that no longer exists. The path is relative if it lies under the
+   working directory. */
+static void find_holder(LintWriter *writer, Arena *arena, const char *source)
+{
+    const char *own = file_of_source(arena, source);
+    const char *holder = own ? own : first_database(arena, writer->source_options.inputs);
+    const char *working = real_path(arena, ".");
+    const char *relative = holder && working ? path_under(working, holder) : NULL;
+    if (!holder && !writer->has_warned_of_holder)
+        diagnose(
+            &writer->messages, &writer->arena, SEVERITY_WARNING,
+            "%s is not a file, so code scanning cannot show a result that has no source line; save it first",
+            g_str_equal(source, "-") ? "standard input" : source);
+    writer->has_warned_of_holder |= !holder;
+    writer->holder = g_strdup(relative ? relative : holder ? holder : source);
+    writer->holder_is_ptx = own && file_is_ptx(own);
+}
+
 /* Returns NULL if the file is missing, or has no such line. */
-static const char *path_of_source(const LintWriter *writer, const SourceLocation *location)
+static const char *path_of_source(const SourceFinder *sources, const SourceLocation *location)
 {
     if (!location->file)
         return NULL;
-    const SourceFile *file = source_finder_find(&writer->files.sources, location);
+    const SourceFile *file = source_finder_find(sources, location);
     if (file->status == SOURCE_FOUND)
         return location->line <= file->lines.count ? file->path : NULL;
     return file->status != SOURCE_MISSING && g_path_is_absolute(location->file) ? location->file : NULL;
@@ -115,11 +145,11 @@ static const char *path_of_source(const LintWriter *writer, const SourceLocation
 
 /* Takes the outermost frame whose file is under the working directory, or else the outermost whose file can
    be found. The result's file is the path to that file, or NULL if there is no such frame. */
-static SourceLocation choose_source(const LintWriter *writer, const SourceLocation *frame)
+static SourceLocation choose_source(const SourceFinder *sources, const SourceLocation *frame)
 {
     SourceLocation best = {0};
     for (; frame; frame = frame->inlined_at) {
-        const char *path = path_of_source(writer, frame);
+        const char *path = path_of_source(sources, frame);
         if (path && (!best.file || g_path_is_absolute(best.file) || !g_path_is_absolute(path)))
             best = (SourceLocation){.file = path, .line = frame->line, .column = frame->column};
     }
@@ -135,7 +165,7 @@ static const char *describe(Arena *arena, const LintWriter *writer, const LintIt
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "In %s %s%s%s: %s.", item->function->is_entry ? "kernel" : "function", name,
                     target ? " for " : "", target ? target : "", finding->message);
-    if (!writer->files.holder_is_ptx) {
+    if (!writer->holder_is_ptx) {
         g_string_append_printf(text, " It is in %s", item->module->source);
         g_string_append(text, finding->line ? arena_format(arena, ", at PTX line %u.", finding->line) : ".");
     }
@@ -161,12 +191,12 @@ static const char *fingerprint(Arena *arena, const LintWriter *writer, const Lin
 static void add_locations(LintWriter *writer, const LintItem *item, SourceLocation source)
 {
     JsonWriter *json = &writer->json;
-    SourceLocation holder = {.file = writer->files.holder};
-    if (writer->files.holder_is_ptx) {
+    SourceLocation holder = {.file = writer->holder};
+    if (writer->holder_is_ptx) {
         holder.line = item->finding->line;
         holder.column = item->finding->column;
     }
-    if (source.file && writer->files.holder_is_ptx) {
+    if (source.file && writer->holder_is_ptx) {
         begin_location(json, "relatedLocations", holder);
         add_message(json, "The PTX instruction");
         json_end(json);
@@ -186,7 +216,10 @@ static void add(LintWriter *writer, const LintItem *item)
     g_auto(Arena) arena = {0};
     JsonWriter *json = &writer->json;
     const Finding *finding = item->finding;
-    SourceLocation source = choose_source(writer, finding->source);
+    if (!writer->holder)
+        find_holder(writer, &arena, item->module->source);
+    SourceLocation source =
+        choose_source(&(SourceFinder){writer->sources, item->module->source}, finding->source);
     begin_result(writer);
     JSON_ADD(json, json_text("ruleId", finding->rule), json_number("ruleIndex", rule_find(finding->rule)),
              json_text("level", severity_name(finding->severity)));
@@ -221,7 +254,7 @@ static void end(LintWriter *writer)
 /* Every run lists the rules, so this writes a run with no results. */
 static void list_rules(const Terminal *terminal)
 {
-    LintWriter writer = lint_begin(&lint_sarif, terminal);
+    g_auto(LintWriter) writer = {.format = &lint_sarif, .terminal = terminal};
     lint_end(&writer);
 }
 
