@@ -105,30 +105,6 @@ static bool rewrite_baseline(const Settings *settings, const Comparison *compari
     return output_commit(&output);
 }
 
-static const char *advise(Invocation *invocation, const Comparison *comparison, bool is_rewritten)
-{
-    const Settings *settings = invocation->settings;
-    Arena *arena = &invocation->arena;
-    const char *accept = settings->accept_command ? arena_format(arena, "run '%s'", settings->accept_command)
-                                                  : "run this check with --update";
-    if (!settings->baseline)
-        return NULL;
-    if (comparison->errors.count)
-        return settings->update || settings->ratchet
-                   ? "The baseline was left as it is; 'ptxstat baseline' writes one afresh."
-                   : NULL;
-    if (is_rewritten)
-        return arena_format(arena, settings->update ? "Updated %s." : "Recorded the improvements in %s.",
-                            settings->baseline);
-    if (count_failures(comparison))
-        return comparison->breaks_requirement
-                   ? NULL
-                   : arena_format(arena, "If this is intended, %s and commit the baseline.", accept);
-    if (comparison->improvements.count || comparison->added.count)
-        return arena_format(arena, "To hold later changes to this, %s and commit the baseline.", accept);
-    return NULL;
-}
-
 static Status conclude(Invocation *invocation, Comparison *comparison, const Snapshot *new, Output *output)
 {
     const Settings *settings = invocation->settings;
@@ -137,7 +113,10 @@ static Status conclude(Invocation *invocation, Comparison *comparison, const Sna
     if (rewrites && !rewrite_baseline(settings, comparison, new))
         comparison_say(comparison, SEVERITY_ERROR, "the baseline could not be written");
     ComparisonOptions options = {.format = invocation->format,
-                                 .advice = advise(invocation, comparison, rewrites),
+                                 .baseline = settings->baseline,
+                                 .accept_command = settings->accept_command,
+                                 .updates = settings->update,
+                                 .ratchets = settings->ratchet,
                                  .is_accepted = settings->update && !comparison->errors.count &&
                                                 !comparison->breaks_requirement};
     g_autoptr(SourceReader) sources = source_reader_new(source_options(invocation));

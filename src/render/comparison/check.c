@@ -41,6 +41,33 @@ static const char *headline_of(ComparisonView *view)
     return headline;
 }
 
+/* What became of the baseline, or what to do about it; NULL if there is nothing to say. */
+static const char *advice_of(ComparisonView *view)
+{
+    const Comparison *comparison = view->comparison;
+    const ComparisonOptions *options = view->options;
+    Arena *arena = view->arena;
+    if (!options->baseline)
+        return NULL;
+    if (comparison->errors.count)
+        return options->updates || options->ratchets
+                   ? "The baseline was left as it is; 'ptxstat baseline' writes one afresh."
+                   : NULL;
+    if (options->updates)
+        return arena_format(arena, "Updated %s.", options->baseline);
+    if (options->ratchets && comparison->has_gain)
+        return arena_format(arena, "Recorded the improvements in %s.", options->baseline);
+    const char *accept = options->accept_command ? arena_format(arena, "run '%s'", options->accept_command)
+                                                 : "run this check with --update";
+    if (count_failures(comparison))
+        return comparison->breaks_requirement
+                   ? NULL
+                   : arena_format(arena, "If this is intended, %s and commit the baseline.", accept);
+    if (comparison->improvements.count || comparison->added.count)
+        return arena_format(arena, "To hold later changes to this, %s and commit the baseline.", accept);
+    return NULL;
+}
+
 static void show_check(ComparisonView *view)
 {
     const Comparison *comparison = view->comparison;
@@ -65,8 +92,9 @@ static void show_check(ComparisonView *view)
     document_break(document);
     if (!is_markdown)
         document_line(document, has_failed ? STYLE_BAD : STYLE_GOOD, "%s.", headline_of(view));
-    if (view->options->advice)
-        document_line(document, STYLE_PLAIN, "%s", view->options->advice);
+    const char *advice = advice_of(view);
+    if (advice)
+        document_line(document, STYLE_PLAIN, "%s", advice);
 }
 
 void render_check(const Comparison *comparison, const ComparisonOptions *options, const Terminal *terminal)

@@ -6,9 +6,12 @@
 
 typedef struct {
     OutputFormat format; /* text, Markdown, JSON or, for a check, JUnit */
-    const char *advice;  /* a check's last sentence, or NULL */
-    bool is_accepted;    /* a check has written its changes to the baseline */
     uint32_t top;        /* the most rows in each list of a diff */
+
+    /* The rest is for a check. */
+    const char *baseline, *accept_command; /* each may be NULL */
+    bool updates, ratchets; /* the baseline was to be rewritten, with every change or with the improvements */
+    bool is_accepted;       /* the regressions were written to it, and fail nothing */
 } ComparisonOptions;
 
 void render_check(const Comparison *comparison, const ComparisonOptions *options, const Terminal *terminal);
