@@ -2,27 +2,19 @@
 
 #include "cli/messages.h"
 #include "cli/progress.h"
+#include "pipeline/kernel_selector.h"
 #include "results/figures.h"
 #include "store/load.h"
 #include "store/schema.h"
 
-typedef enum {
-    MATCH_LOOSE,     /* the pattern cannot be a name, so every function that the pipeline kept stays */
-    MATCH_UNDECIDED, /* modules are held back, since a later one may have a function of exactly that name */
-    MATCH_EXACT,
-} KernelMatch;
-
 typedef struct {
     Invocation *invocation;
-    ModuleSink *sink;
-    void *context;
-    KernelMatch match;
-    GQueue held;
+    KernelSelector selector;
     Progress progress;
     size_t modules, functions;
     size_t without_ptx; /* modules that have functions but no PTX */
     size_t debug_modules;
-    bool has_error, stopped;
+    bool has_error;
 } Reading;
 
 DatabaseInput database_input(Invocation *invocation, const char *operand)
@@ -44,46 +36,6 @@ void warn_if_incomplete(Database *database, const char *path)
         print_warning("%s: %s", path, problem);
 }
 
-static KernelMatch initial_match(const Invocation *invocation)
-{
-    const char *pattern = invocation->takes_every_match ? NULL : invocation->pipeline.kernel;
-    return pattern && !strpbrk(pattern, "*?[(<: ") ? MATCH_UNDECIDED : MATCH_LOOSE;
-}
-
-static bool has_function(const ModuleResult *module, const char *name)
-{
-    VECTOR_EACH (function, module->functions)
-        if (strcmp(function->name, name) == 0)
-            return true;
-    return false;
-}
-
-static void keep_only(ModuleResult *module, const PipelineOptions *options)
-{
-    uint32_t kept = 0;
-    VECTOR_EACH (function, module->functions)
-        if (strcmp(function->name, options->kernel) == 0 || (options->keeps_callees && !function->is_entry))
-            module->functions.items[kept++] = *function;
-    module->functions.count = kept;
-}
-
-static bool is_filtered_out(const Reading *reading, const ModuleResult *module)
-{
-    return reading->invocation->pipeline.kernel && !module->functions.count && !module->diagnostics.count;
-}
-
-static void release_held(Reading *reading)
-{
-    for (ModuleResult *module; (module = g_queue_pop_head(&reading->held));) {
-        if (reading->match == MATCH_EXACT)
-            keep_only(module, &reading->invocation->pipeline);
-        if (reading->stopped || is_filtered_out(reading, module))
-            module_result_free(module);
-        else
-            reading->stopped = !reading->sink(module, reading->context);
-    }
-}
-
 static bool receive(ModuleResult *module, void *context)
 {
     Reading *reading = context;
@@ -98,16 +50,7 @@ static bool receive(ModuleResult *module, void *context)
     reading->debug_modules += module->functions.count && is_debug_build(module, module->functions.items);
     reading->functions += module->functions.count;
     progress_update(&reading->progress, module->input_position, reading->functions);
-
-    if (reading->match == MATCH_UNDECIDED && has_function(module, invocation->pipeline.kernel))
-        reading->match = MATCH_EXACT;
-    if (is_filtered_out(reading, module))
-        module_result_free(module);
-    else
-        g_queue_push_tail(&reading->held, module);
-    if (reading->match != MATCH_UNDECIDED)
-        release_held(reading);
-    return !reading->stopped;
+    return kernel_selector_take(&reading->selector, module);
 }
 
 static bool check_filters_matched(const Reading *reading)
@@ -174,17 +117,19 @@ static bool run_all(Reading *reading)
 
 Status read_inputs(Invocation *invocation, ModuleSink *sink, void *context)
 {
-    Reading reading = {invocation, sink, context, .match = initial_match(invocation),
-                       .progress = progress_start(invocation)};
+    Reading reading = {
+        invocation,
+        {&invocation->pipeline, sink, context, .takes_every_match = invocation->takes_every_match},
+        .progress = progress_start(invocation)};
     bool is_whole = run_all(&reading);
     progress_clear(&reading.progress);
-    release_held(&reading);
+    kernel_selector_flush(&reading.selector);
     note_missing_ptx(&reading);
     note_debug_builds(&reading);
     if (reading.has_error && !reading.modules)
         return STATUS_ERROR;
     const ModuleFilter *filter = invocation->pipeline.filter;
-    bool saw_all = is_whole && !reading.stopped && !(filter && filter->has_skipped);
+    bool saw_all = is_whole && !reading.selector.has_stopped && !(filter && filter->has_skipped);
     bool matched = !saw_all || check_filters_matched(&reading);
     return matched && !reading.has_error ? STATUS_DONE : STATUS_ERROR;
 }

@@ -34,9 +34,8 @@ void warn_if_incomplete(Database *database, const char *path);
 SourceOptions source_options(Invocation *invocation);
 
 /* Runs the pipeline on the operands, any of which may be a database, and prints each module's diagnostics.
-   The sink owns each module, and also gets those that carry only diagnostics. Under --kernel, an exact
-   mangled name in any module wins over globs and substrings, and modules that are left empty are dropped.
-   Returns STATUS_ERROR if an input was not read whole, or if a filter matched nothing. */
+   The sink owns each module, and also gets those that carry only diagnostics. A KernelSelector stands before
+   it. Returns STATUS_ERROR if an input was not read whole, or if a filter matched nothing. */
 Status read_inputs(Invocation *invocation, ModuleSink *sink, void *context);
 
 /* Lends each unit of the operands to the visitor, without analysing it, and then prints its diagnostics.
