@@ -59,9 +59,8 @@ typedef enum {
     TRAIT_WGMMA = 1 << 8, /* it starts or orders a warpgroup's asynchronous multiplies, and nothing else */
     /* These describe ptxas. */
     TRAIT_KEEPS_ALIGNMENT = 1 << 9, /* it knows the result's low zeros from those of the sources */
-    TRAIT_PINS_SHARED =
-        1 << 10, /* it moves no shared access across this, though the effect does not say so */
-    TRAIT_MAY_BE_CALL = 1 << 11, /* it makes a call of the exact floating-point and the 64-bit forms */
+    TRAIT_PINS_SHARED = 1 << 10,    /* it moves no shared access across this, whatever the effect */
+    TRAIT_MAY_BE_CALL = 1 << 11,    /* it makes a call of the exact floating-point and the 64-bit forms */
     /* Which threads must run it together. */
     TRAIT_ALIGNED = 1 << 12,   /* the whole warp, as if it said .aligned */
     TRAIT_WARPGROUP = 1 << 13, /* all four warps of a warpgroup */
