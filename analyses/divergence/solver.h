@@ -65,7 +65,7 @@ static inline uint32_t count_divergent_inputs(const Solver *solver, InputId firs
     const Divergence *divergence = solver->divergence;
     uint32_t divergent = 0;
     for (InputId input = first; input < first + count; input++)
-        divergent += bitset_has(divergence->values, solver->function->inputs.items[input]) |
+        divergent += (uint32_t)bitset_has(divergence->values, solver->function->inputs.items[input]) |
                      (solver->tables->escapes.starts && bitset_has(divergence->late_inputs, input));
     return divergent;
 }

@@ -92,7 +92,6 @@ static inline uint32_t text_point(BlockId block, InstructionId next)
 /* Turns rows of changes, which wrap if they are falls, into rows of running totals. */
 static inline void sum_changes(uint32_t *rows, size_t width, size_t count)
 {
-    for (uint32_t *row = rows + width; row < rows + count * width; row += width)
-        for (size_t at = 0; at < width; at++)
-            row[at] += row[at - width];
+    for (size_t at = width; at < count * width; at++)
+        rows[at] += rows[at - width];
 }

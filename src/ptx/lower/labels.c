@@ -66,7 +66,7 @@ void declare_label(Lowering *lowering, uint32_t name)
 static uint32_t target_count(const Lowering *lowering, const Operand *target)
 {
     Extent body = lowering->function->header->body;
-    return target->value ? MIN(target->value, (body.end - body.begin) / strlen("a0:")) : 1;
+    return target->value ? MIN((uint64_t)target->value, (body.end - body.begin) / strlen("a0:")) : 1;
 }
 
 static void add_target(Lowering *lowering, const Operand *listed, uint32_t number)
