@@ -100,8 +100,12 @@ static bool reads_uniform(Warp *warp, const Instruction *instruction)
 
 bool needs_inputs(Warp *warp, const Instruction *instruction, ValueId value)
 {
+    /* A shuffle's meaning covers its data, and not its predicate. */
     Computation computation;
-    return instruction->guard || computation_of(warp->function, value, &computation) ||
+    bool has_own_meaning = instruction->operation->variance == VARIES_AS_SHUFFLE
+                               ? computation_of(warp->function, value, &computation)
+                               : has_meaning(instruction->operation);
+    return has_own_meaning || instruction->guard ||
            (bitset_has(warp->divergence->values, value) &&
             (warp->use == WARP_AS_PROOF || depends_on_inputs_alone(warp, instruction)));
 }
