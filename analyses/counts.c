@@ -43,11 +43,10 @@ void report_counts(Analysis *analysis)
 {
     start_sums(analysis, PART_COUNTS);
     set_metric(analysis, METRIC_INSTRUCTIONS, analysis->function->instructions.count);
-    VECTOR_EACH (tally, analysis->function->tallies) {
+    VECTOR_EACH (tally, analysis->function->tallies)
         add_tally(analysis->result->metrics, tally->operation, tally->count);
-        analysis->result->uses_setmaxnreg |= tally->operation->opcode == OP_SETMAXNREG;
-        analysis->result->uses_alloca |= tally->operation->opcode == OP_ALLOCA;
-    }
+    analysis->result->uses_setmaxnreg = uses_opcode(analysis->function, OP_SETMAXNREG);
+    analysis->result->uses_alloca = uses_opcode(analysis->function, OP_ALLOCA);
 }
 
 void report_mnemonics(Analysis *analysis)

@@ -88,14 +88,6 @@ static double tensor_columns(Analysis *analysis)
     return fmin(most_on_paths, most_in_order);
 }
 
-static bool allocates_tensor_memory(const Function *function)
-{
-    VECTOR_EACH (tally, function->tallies)
-        if (tally->operation->opcode == OP_TCGEN05_ALLOC)
-            return true;
-    return false;
-}
-
 void report_allocations(Analysis *analysis)
 {
     set_metric(analysis, METRIC_SHARED_BYTES, static_bytes(analysis, SPACE_SHARED));
@@ -105,5 +97,5 @@ void report_allocations(Analysis *analysis)
             analysis->result->uses_dynamic_shared = true;
     list_module_shared(analysis);
     set_metric(analysis, METRIC_TENSOR_MEMORY_COLUMNS,
-               allocates_tensor_memory(analysis->function) ? tensor_columns(analysis) : 0);
+               uses_opcode(analysis->function, OP_TCGEN05_ALLOC) ? tensor_columns(analysis) : 0);
 }

@@ -25,6 +25,14 @@ ValueId operand_value(const Function *function, const Operand *operand)
     return function->inputs.items[operand->id];
 }
 
+bool uses_opcode(const Function *function, Opcode opcode)
+{
+    VECTOR_EACH (tally, function->tallies)
+        if (tally->operation->opcode == opcode)
+            return true;
+    return false;
+}
+
 const Operand *instruction_address(const Instruction *instruction)
 {
     OPERAND_EACH (operand, instruction->operands)

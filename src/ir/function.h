@@ -274,6 +274,8 @@ static inline const Instruction *sole_writer(const Function *function, const Ope
     return writer && !writer->guard && writer->value_count == 1 ? writer : NULL;
 }
 
+bool uses_opcode(const Function *function, Opcode opcode);
+
 /* The first operand that is an address, or NULL. */
 const Operand *instruction_address(const Instruction *instruction);
 

@@ -137,14 +137,6 @@ static void warn_once(Lowering *lowering, Interner *warned, const Instruction *i
                 TEXT_ARGS(subject));
 }
 
-static bool has_unknown_operations(const Function *function)
-{
-    VECTOR_EACH (tally, function->tallies)
-        if (tally->operation->opcode == OP_UNKNOWN)
-            return true;
-    return false;
-}
-
 /* A callee need not be declared. */
 static void warn_of_unknowns(Lowering *lowering)
 {
@@ -208,7 +200,7 @@ LoweredBody lower_body(Parser *parser, Arena *arena, const LoweredModule *module
     body.function->names = body.tree.names;
     body.function->bounds = body.tree.bounds;
     fill_jump_tables(&lowering);
-    if (has_unknown_operations(body.function) || lowering.labels.waiting_count)
+    if (uses_opcode(body.function, OP_UNKNOWN) || lowering.labels.waiting_count)
         warn_of_unknowns(&lowering);
     return body;
 }
