@@ -1,0 +1,1 @@
+ptxstat_layer(sass USES ir)

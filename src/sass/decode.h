@@ -1,0 +1,43 @@
+/* Decodes one machine instruction of sm_70 or later: what it does, its guard, its target and its stall count.
+   Register operands are not decoded. These functions are safe on any bytes. */
+#pragma once
+
+#include "base/arena.h"
+#include "ir/operation.h"
+
+enum {
+    SASS_INSTRUCTION_BYTES = 16,
+    SASS_TRUE_PREDICATE = 7,
+};
+
+typedef struct {
+    /* Its mnemonic is nvdisasm's name for the opcode, and then the decoded width, shape and types, each after
+       a dot. The rest is as for the PTX instruction that does the same, if there is one. */
+    const Operation *operation;
+    int64_t target; /* of a branch or a call, as an address in the same section */
+    bool has_target;
+    bool is_conditional; /* a jump, return or exit that may fall through, by its guard or for another reason */
+    bool is_padding;     /* a NOP */
+    bool is_unknown;     /* the table lacks its encoding; its operation then has no effect */
+    uint8_t guard;       /* the number of a predicate register */
+    bool is_guard_negated, is_guard_uniform;
+    uint8_t stall; /* the cycles before its warp may issue the next instruction */
+} SassInstruction;
+
+/* The encodings that one family of architectures shares. */
+typedef struct SassFamily SassFamily;
+
+/* Keeps each operation that one thread has decoded. Their ids are dense. A zeroed one is ready. */
+typedef struct {
+    Arena arena;
+    uint32_t operation_count;
+    SassFamily *families;
+} SassDecoder;
+
+/* NULL if the table has no encodings for that SM number. */
+SassFamily *sass_family(SassDecoder *decoder, uint32_t sm_number);
+
+/* `bytes` are those of the instruction at `address`. */
+SassInstruction sass_decode(SassFamily *family, const char *bytes, uint32_t address);
+
+void sass_decoder_free(SassDecoder *decoder);
