@@ -39,11 +39,33 @@ ResultParts with_prerequisites(ResultParts parts)
     return parts;
 }
 
+ResultParts machine_code_parts(ResultParts parts, ResultParts wanted)
+{
+    ResultParts of_ptx_alone = PART_ALLOCATIONS | PART_TOTALS | PART_MEASURED | PART_ESTIMATE | PART_OCCUPANCY;
+    return with_prerequisites(wanted | (parts & PART_SASS ? PART_CONTROL | PART_TENSOR : 0)) & ~of_ptx_alone;
+}
+
+/* The steps found no registers, lanes or divergence in machine code, which must not read as zeros. */
+static void keep_machine_metrics(Analysis *analysis)
+{
+    FunctionResult *result = analysis->result;
+    bool is_kept[METRIC_COUNT] = {0};
+    METRIC_EACH_IN (metric, GROUP_SASS)
+        is_kept[metric_table[metric].own] = true;
+    is_kept[METRIC_LIVE_PEAK] = analysis->function->registers.count > 0;
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        result->metrics[metric] = is_kept[metric] ? result->metrics[metric] : UNKNOWN;
+    result->metrics[METRIC_SASS_UNKNOWN_INSTRUCTIONS] = analysis->function->unknown_instructions;
+    result->is_machine_code = true;
+}
+
 void analyse_function(Analysis *analysis)
 {
     for (const Step *step = steps; step < steps + G_N_ELEMENTS(steps); step++)
         if (analysis->parts & step->part && step->run)
             step->run(analysis);
+    if (analysis->function->is_machine_code)
+        keep_machine_metrics(analysis);
 }
 
 void start_sums(Analysis *analysis, ResultParts producer)

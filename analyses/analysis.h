@@ -30,6 +30,7 @@ typedef struct {
     FunctionResult *result;      /* a step reads only what its prerequisites have written there */
     Arena *scratch;              /* freed with the IR */
     Arena *kept;                 /* holds what the result points to */
+    const SourceLocation **sources; /* by instruction, if a line table gives them; else NULL */
 
     /* Each is computed when its own header's function first asks for it. */
     const Divergence *divergence;
@@ -45,6 +46,9 @@ typedef struct {
 } Analysis;
 
 ResultParts with_prerequisites(ResultParts parts);
+
+/* The parts to build for machine code: those that are `wanted` of it, and those that `parts` needs. */
+ResultParts machine_code_parts(ResultParts parts, ResultParts wanted);
 
 /* Runs the steps that build the parts. */
 void analyse_function(Analysis *analysis);

@@ -67,6 +67,8 @@ static Locations *start_locations(Arena *arena, const Function *function)
 
 const SourceLocation *source_of(Analysis *analysis, InstructionId instruction)
 {
+    if (analysis->sources)
+        return analysis->sources[instruction];
     uint32_t index = analysis->function->instructions.items[instruction].loc;
     if (index == NONE)
         return NULL;

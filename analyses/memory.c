@@ -29,6 +29,8 @@ static uint32_t sized_bytes(const Function *function, const Instruction *instruc
 uint32_t access_bytes(const Function *function, const Instruction *instruction)
 {
     const Operation *operation = instruction->operation;
+    if (function->is_machine_code)
+        return operation->vector * operation->repeat * type_bits(operation->types[0]) / 8;
     if (operation->traits & TRAIT_SIZED)
         return sized_bytes(function, instruction);
     if (operation->traits & (TRAIT_MATRIX_LOAD | TRAIT_MATRIX_STORE) || operation->shape.m)
@@ -133,7 +135,7 @@ void report_access_costs(Analysis *analysis)
     VECTOR_EACH (instruction, function->instructions) {
         if (!is_access(instruction))
             continue;
-        AccessCost cost = access_cost(analysis, instruction);
+        AccessCost cost = function->is_machine_code ? (AccessCost){0} : access_cost(analysis, instruction);
         add_to_metrics(analysis->result->metrics, &cost, block_weight(analysis, instruction->block));
         if (site_count)
             add_site(analysis, instruction, &cost);

@@ -11,6 +11,7 @@ typedef struct {
     Shape shape;
     Type a, b, accumulator;
     uint32_t sparse;
+    char machine_opcode[16];
 } Multiply;
 
 enum {
@@ -114,15 +115,19 @@ static Multiply read_descriptor(Analysis *analysis, Warp *thread, const Instruct
 }
 
 /* Types are written D, A, B and then C; but a wmma with only two names D and C, and multiplies halves. */
-static Multiply read_mnemonic(const Operation *operation)
+static Multiply read_mnemonic(const Function *function, const Operation *operation)
 {
     bool halves = operation->opcode == OP_WMMA_MMA && operation->type_count == 2;
-    return (Multiply){.opcode = operation->opcode,
+    Multiply multiply = {.opcode = operation->opcode,
                       .shape = operation->shape,
                       .a = halves ? TYPE_F16 : operation->types[1],
                       .b = halves ? TYPE_F16 : operation->types[2],
                       .accumulator = operation->types[0],
                       .sparse = has_modifier(operation, MOD_SP)};
+    if (function->is_machine_code)
+        g_strlcpy(multiply.machine_opcode, operation->mnemonic.data,
+                  MIN(strcspn(operation->mnemonic.data, ".") + 1, sizeof multiply.machine_opcode));
+    return multiply;
 }
 
 /* In an f16 m8n8k4, each of a warp's four quad pairs computes a product of its own. */
@@ -146,7 +151,7 @@ static TensorUse start_use(Arena *arena, const Multiply *multiply)
                                                        [OP_WGMMA_MMA_ASYNC] = "wgmma",
                                                        [OP_TCGEN05_MMA] = "tcgen05"};
     Shape shape = multiply->shape;
-    return (TensorUse){.family = families[multiply->opcode],
+    return (TensorUse){.opcode = *multiply->machine_opcode ? arena_string(arena, multiply->machine_opcode) : NULL, .family = families[multiply->opcode],
                        .shape = shape.k ? arena_format(arena, "m%un%uk%u", shape.m, shape.n, shape.k) : NULL,
                        .a = type_name_or_null(multiply->a),
                        .b = type_name_or_null(multiply->b),
@@ -164,12 +169,12 @@ void report_tensor(Analysis *analysis)
     VECTOR_EACH (instruction, analysis->function->instructions) {
         if (instruction->operation->effect != EFFECT_MULTIPLY)
             continue;
-        bool has_descriptor = instruction->operation->opcode == OP_TCGEN05_MMA;
+        bool has_descriptor = instruction->operation->opcode == OP_TCGEN05_MMA && !analysis->function->is_machine_code;
         /* One thread issues such an instruction, and it may be any. */
         if (has_descriptor && !thread)
             thread = warp_new(analysis, divergence_of(analysis), WARP_AS_ONE_THREAD);
         Multiply multiply = has_descriptor ? read_descriptor(analysis, thread, instruction)
-                                           : read_mnemonic(instruction->operation);
+                                           : read_mnemonic(analysis->function, instruction->operation);
         uint32_t at = interner_add_copy(&seen, analysis->scratch, BYTES_OF(multiply));
         if (at == analysis->result->tensor.count)
             VECTOR_PUSH(analysis->kept, analysis->result->tensor, start_use(analysis->kept, &multiply));

@@ -42,6 +42,9 @@ const Divergence *divergence_of(Analysis *analysis)
 {
     if (analysis->divergence)
         return analysis->divergence;
+    /* Machine code is not judged, and its result does not claim that anything is uniform. */
+    if (analysis->function->is_machine_code)
+        return analysis->divergence = divergence_new(analysis->scratch, analysis->function);
     Bitset proven = bitset_new(analysis->scratch, analysis->function->values.count);
     prove_by_callers(analysis, proven);
     const Divergence *divergence = spread_divergence(analysis, proven, NULL);

@@ -29,6 +29,7 @@ static Status run(Invocation *invocation)
     options->format = invocation->format;
     options->detail_if_alone = invocation->pipeline.kernel != NULL;
     invocation->pipeline.parts = report_parts(options);
+    invocation->pipeline.machine_parts = report_machine_parts(options);
 
     g_auto(Output) output = {0};
     if (!output_open(&output, invocation))

@@ -27,6 +27,8 @@ static uint32_t *find_branch_targets(Arena *arena, const Function *function)
 {
     uint32_t *labels = ARENA_NONES(arena, function->instructions.count + 1);
     uint64_t table_targets = 0;
+    VECTOR_EACH (label, function->subroutines)
+        labels[function->labels.items[*label].instruction] = *label;
     VECTOR_EACH (instruction, function->instructions) {
         if (!ends_block(instruction->operation))
             continue;
@@ -69,18 +71,23 @@ static void add_edge(EdgeList *list, BlockId from, BlockId to)
     list->last_source[to] = from;
 }
 
-/* A jump to a label that is not declared, or that ends the body, leaves the function. */
+/* A label that ends the body leads out of the function. */
+static BlockId block_at(const Function *function, uint32_t label)
+{
+    InstructionId target = function->labels.items[label].instruction;
+    bool is_end = target == function->instructions.count;
+    return is_end ? exit_block(function) : function->instructions.items[target].block;
+}
+
+/* A jump to a label that is not declared leaves the function. */
 static void add_successors(EdgeList *list, const Function *function, BlockId block)
 {
     const Instruction *last = last_instruction(function, block);
     if (ends_block(last->operation)) {
         uint32_t single;
         IdSpan targets = targets_of(function, last, &single);
-        VECTOR_EACH (label, targets) {
-            InstructionId target = function->labels.items[*label].instruction;
-            bool is_end = target == function->instructions.count;
-            add_edge(list, block, is_end ? exit_block(function) : function->instructions.items[target].block);
-        }
+        VECTOR_EACH (label, targets)
+            add_edge(list, block, block_at(function, *label));
         if (!targets.count)
             add_edge(list, block, exit_block(function));
     }
@@ -93,6 +100,8 @@ static IdPairs list_edges(Arena *arena, const Function *function)
     EdgeList list = {arena, {0}, ARENA_NONES(arena, function->blocks.count)};
     VECTOR_RESERVE(arena, list.edges, 2 * function->blocks.count);
     add_edge(&list, ENTRY_BLOCK, ENTRY_BLOCK + 1);
+    VECTOR_EACH (label, function->subroutines)
+        add_edge(&list, ENTRY_BLOCK, block_at(function, *label));
     for (BlockId block = ENTRY_BLOCK + 1; block < exit_block(function); block++)
         add_successors(&list, function, block);
     return list.edges;

@@ -66,6 +66,7 @@ typedef struct {
     uint32_t end;           /* the offset after it */
     bool has_symbols;       /* some operand is neither a literal nor one of the function's own registers */
     bool forbids_unrolling; /* of a loop that starts here */
+    uint8_t stall;          /* in machine code, the cycles before its warp may issue the next instruction */
 } Instruction;
 
 typedef struct {
@@ -122,6 +123,9 @@ typedef struct {
     VECTOR(Text) pragmas; /* the strings of each */
     VECTOR(Instruction) instructions;
     VECTOR(OperationTally) tallies; /* in the order of first use */
+    bool is_machine_code;           /* so a place's line is an address */
+    uint32_t unknown_instructions;  /* of machine code, those that could not be decoded */
+    IdVector subroutines;           /* the labels at which calls enter it, other than at its start */
     /* From the front end too, but only on request. */
     const char **texts; /* by instruction, each on one line */
     VECTOR(Defect) defects;
@@ -213,7 +217,7 @@ static inline bool is_branch(const Instruction *instruction)
     Effect effect = instruction->operation->effect;
     /* Before brx.idx, a bra could go through a register. */
     return effect == EFFECT_TABLE_JUMP || (effect == EFFECT_JUMP && instruction->input_count) ||
-           (effect > EFFECT_JUMP && instruction->guard);
+           (effect >= EFFECT_JUMP && instruction->guard);
 }
 
 static inline IdSpan instruction_inputs(const Function *function, const Instruction *instruction)

@@ -1,1 +1,1 @@
-ptxstat_layer(pipeline USES input ptx analyses)
+ptxstat_layer(pipeline USES input ptx sass analyses)

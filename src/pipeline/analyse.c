@@ -175,7 +175,14 @@ static void run_ptxas(void *argument, unsigned worker)
 {
     ModulePlan *plan = argument;
     if (!plan->job->workers->abandoned)
-        assemble_module(plan);
+        assemble_module(plan, &plan->job->workers->workspaces[worker]);
+    end_task(plan->job, worker);
+}
+
+static void run_machine_code(void *argument, unsigned worker)
+{
+    ModulePlan *plan = argument;
+    analyse_machine_code(plan, &plan->shipped, &plan->job->workers->workspaces[worker]);
     end_task(plan->job, worker);
 }
 
@@ -232,6 +239,8 @@ void analyse_unit(Job *job, unsigned worker)
         /* The parts of a linked cubin cannot be assembled one by one. */
         if (job->options->ptxas && (*plan)->ptx.count == 1)
             start_task(job, run_ptxas, *plan);
+        if ((*plan)->shipped.cubin && (*plan)->machine_parts)
+            start_task(job, run_machine_code, *plan);
     }
     end_task(job, worker);
 }

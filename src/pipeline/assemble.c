@@ -21,9 +21,9 @@ static bool has_kernel(const ModuleSyntax *syntax)
 }
 
 /* A stand-in for ptxas, such as a wrapper that runs it elsewhere, may pass on only what it prints. */
-static void read_output(ModulePlan *plan, const PtxasOutput *output)
+static void read_output(ModulePlan *plan, const PtxasOutput *output, Workspace *workspace)
 {
-    Arena *arena = &plan->assembled_arena;
+    Arena *arena = &plan->assembled.arena;
     MeasuredCounts *counts = &plan->assembled;
     Text bytes = text_of_bytes(output->cubin);
     Cubin *cubin = ARENA_ZEROED(arena, Cubin, 1);
@@ -31,14 +31,16 @@ static void read_output(ModulePlan *plan, const PtxasOutput *output)
     if (!bytes.length && !has_records)
         diagnose(&counts->diagnostics, arena, SEVERITY_ERROR,
                  "ptxas wrote no cubin and printed no counts; check --ptxas=PATH and any --ptxas-option");
-    if (bytes.length ? !cubin_read(bytes, plan->parts, arena, cubin, &counts->diagnostics) : !has_records)
+    if (bytes.length ? !cubin_read(bytes, cubin_parts_of(plan->job->options), arena, cubin, &counts->diagnostics) : !has_records)
         return;
     cubin->toolchain = (Toolchain){arena_string(arena, plan->job->options->ptxas->version), output->options};
     counts->cubin = cubin;
     counts->log = &plan->assembled_log;
+    if (plan->machine_parts && bytes.length)
+        analyse_machine_code(plan, counts, workspace);
 }
 
-void assemble_module(ModulePlan *plan)
+void assemble_module(ModulePlan *plan, Workspace *workspace)
 {
     const Job *job = plan->job;
     const LoweredModule *module = &plan->ptx.items[0]->module;
@@ -52,8 +54,8 @@ void assemble_module(ModulePlan *plan)
                         .recorded_options = job->recorded_options,
                         .has_kernel = has_kernel(syntax)};
     PtxasOutput output =
-        ptxas_assemble(job->options->ptxas, &input, &plan->assembled_arena, &plan->assembled.diagnostics);
+        ptxas_assemble(job->options->ptxas, &input, &plan->assembled.arena, &plan->assembled.diagnostics);
     if (output.cubin)
-        read_output(plan, &output);
+        read_output(plan, &output, workspace);
     ptxas_output_clear(&output);
 }

@@ -1,6 +1,14 @@
 /* Applies the counts of a cubin, which a binary holds or our own run of ptxas made. */
 #include "pipeline/steps.h"
 
+static void take_machine_code(FunctionResult *function, FunctionResult *machine_code)
+{
+    function->machine_code = machine_code;
+    machine_code->demangled = function->demangled;
+    METRIC_EACH_IN (metric, GROUP_SASS)
+        function->metrics[metric] = machine_code->metrics[metric_table[metric].own];
+}
+
 void copy_cubin_counts(FunctionResult *function, const CubinFunction *measured)
 {
     double *metrics = function->metrics;
@@ -18,6 +26,8 @@ void copy_cubin_counts(FunctionResult *function, const CubinFunction *measured)
     if (!measured->uses_tensor_memory && measured->linkage == LINKAGE_DONE &&
         !is_known(metrics[METRIC_TENSOR_MEMORY_COLUMNS]))
         metrics[METRIC_TENSOR_MEMORY_COLUMNS] = 0;
+    if (measured->machine_code)
+        take_machine_code(function, measured->machine_code);
     function->body_hash ^= measured->code_hash;
     function->code_hash = measured->code_hash;
     function->is_ptx_skipped = measured->is_ptx_skipped;

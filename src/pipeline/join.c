@@ -171,6 +171,8 @@ static const char *apply_all_counts(ModulePlan *plan, Workspace *workspace)
 {
     ModuleResult *module = plan->result;
     MeasuredCounts *shipped = &plan->shipped, *assembled = &plan->assembled;
+    arena_adopt(&module->arena, &shipped->arena);
+    arena_adopt(&module->arena, &assembled->arena);
     if (assembled->cubin && assembled->cubin->relocatable && shipped->cubin && !shipped->cubin->relocatable)
         *assembled = (MeasuredCounts){.diagnostics = assembled->diagnostics};
     if (assembled->cubin)
@@ -183,7 +185,6 @@ static const char *apply_all_counts(ModulePlan *plan, Workspace *workspace)
                  "--ptxas cannot link, so the counts for %s are still those of the linked cubin",
                  module->target ? module->target : "this module");
     apply_counts(plan, &plan->logged, workspace);
-    arena_adopt(&module->arena, &plan->assembled_arena);
     ptxas_log_free(&plan->assembled_log);
     return shipped->cubin     ? shipped->unconfirmed_file
            : assembled->cubin ? NULL

@@ -32,6 +32,7 @@ void workers_stop(Workers *workers)
         parser_free(&workers->workspaces[at].parser);
         arena_free(&workers->workspaces[at].scratch);
         arena_free(&workers->workspaces[at].demangler.arena);
+        sass_decoder_free(&workers->workspaces[at].decoder);
     }
     g_free(workers->workspaces);
 }

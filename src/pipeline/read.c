@@ -23,11 +23,22 @@ Launch launch_of(const ModulePlan *plan, const char *name, LaunchBounds bounds)
     return own.find ? launch_merge(launch, own.find(own.context, name, plan->result->target)) : launch;
 }
 
+ResultParts machine_parts_of(const PipelineOptions *options)
+{
+    return options->measured_only ? 0 : machine_code_parts(options->parts, options->machine_parts);
+}
+
+ResultParts cubin_parts_of(const PipelineOptions *options)
+{
+    bool shows_lines = machine_parts_of(options) & (PART_ACCESSES | PART_FINDINGS | PART_SUMMARY);
+    return options->parts | (shows_lines ? PART_LINE_TABLE : 0);
+}
+
 ModulePlan *plan_module(Job *job, ModuleResult *result)
 {
     const PipelineOptions *options = job->options;
     ModulePlan *plan = ARENA_ARRAY(&job->arena, ModulePlan, 1);
-    *plan = (ModulePlan){job, result, with_prerequisites(options->parts | PART_MEASURED), options->launch,
+    *plan = (ModulePlan){job, result, with_prerequisites(options->parts | PART_MEASURED), machine_parts_of(options), options->launch,
                          .logged.log = options->log};
     result->is_module = true;
     if (job->unit && job->unit->triton.variant) {
@@ -174,7 +185,7 @@ static void read_cubin(UnitReader *reader)
     g_autoptr(ModuleResult) module = module_result_new(unit->source);
     Cubin *cubin = ARENA_ZEROED(&module->arena, Cubin, 1);
     Diagnostics problems = {0};
-    bool is_read = cubin_read(bytes, reader->options->parts, &module->arena, cubin, &problems);
+    bool is_read = cubin_read(bytes, cubin_parts_of(reader->options), &module->arena, cubin, &problems);
     diagnostics_append(&unit->diagnostics, &unit->arena, &problems);
     if (!is_read)
         return;
@@ -321,7 +332,8 @@ void read_unit(Job *job, Workspace *workspace)
     bool is_skipped = may_skip_ptx(&reader) && skip_ptx(&reader, options->ptx_skipper);
     if (!is_skipped && (wants_ptx(&reader) || unit->cubin_source))
         read_ptx(&reader);
-    input_unit_unload_cubin(unit);
+    if (!machine_parts_of(options))
+        input_unit_unload_cubin(unit);
     /* If there is PTX and none of it joined the cubin, --arch has made other modules of it. */
     if (reader.cubin_module)
         close_cubin(&reader, !reader.has_ptx);

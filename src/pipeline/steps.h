@@ -2,7 +2,7 @@
 
    1. Read (read.c) parses all of a unit but its function bodies, and makes a plan for each module. Every
    choice that the options imply is made here.
-   2. Analyse (analyse.c) runs batches of bodies, and ptxas, as parallel tasks.
+   2. Analyse (analyse.c) runs batches of bodies, ptxas, and each cubin's machine code as parallel tasks.
    3. Join (join.c) puts each module's functions together, and applies the measured counts to them. */
 #pragma once
 
@@ -12,12 +12,14 @@
 #include "pipeline/pipeline.h"
 #include "ptx/lower.h"
 #include "results/names.h"
+#include "sass/decode.h"
 
 /* What one thread reuses from function to function. A zeroed one is ready. */
 typedef struct {
     Parser parser;
     Arena scratch;
     Demangler demangler;
+    SassDecoder decoder;
 } Workspace;
 
 /* What all the jobs of a run share. */
@@ -71,21 +73,21 @@ struct PtxPart {
 
 /* What ptxas measured. A binary gives a cubin, a build gives a log, and our own run of ptxas gives both. */
 typedef struct {
-    const Cubin *cubin;
+    Cubin *cubin;
     const PtxasLog *log;
     const char *unconfirmed_file; /* that holds the counts, if nothing proves that they are of this PTX */
     Diagnostics diagnostics;      /* from obtaining them */
+    Arena arena;                  /* for the one task that works on them; the module's result takes it over */
 } MeasuredCounts;
 
 struct ModulePlan {
     Job *job;
     ModuleResult *result;
     ResultParts parts;     /* with their prerequisites */
+    ResultParts machine_parts; /* likewise, of the machine code; none if it is not read */
     Launch launch;         /* of the functions that have none of their own */
     VECTOR(PtxPart *) ptx; /* a cubin that was linked from several files has a part for each */
     MeasuredCounts shipped, assembled, logged;
-    /* These hold what `assembled` points to. */
-    Arena assembled_arena;
     PtxasLog assembled_log;
 };
 
@@ -120,6 +122,9 @@ void read_log_alone(Job *job, Workspace *workspace);
 ModulePlan *plan_module(Job *job, ModuleResult *result);
 /* Leaves out the functions in `skipped`. */
 void plan_ptx(ModulePlan *plan, const ModuleSyntax *syntax, const char *target, const Interner *skipped);
+ResultParts machine_parts_of(const PipelineOptions *options);
+/* What cubin_read() must be asked for. */
+ResultParts cubin_parts_of(const PipelineOptions *options);
 Launch launch_of(const ModulePlan *plan, const char *name, LaunchBounds bounds);
 
 static inline size_t module_bytes(const ModuleSyntax *syntax)
@@ -166,7 +171,10 @@ FunctionResult analyse_callee(PtxPart *part, uint32_t function, Workspace *works
 CallSummary summarise_alone(PtxPart *part, uint32_t function, Workspace *workspace);
 
 /* assemble.c: runs ptxas for a plan with one part, and fills in its `assembled`. */
-void assemble_module(ModulePlan *plan);
+void assemble_module(ModulePlan *plan, Workspace *workspace);
+
+/* machine_code.c: gives the cubin's functions their `machine_code`. The cubin's bytes must still be loaded. */
+void analyse_machine_code(const ModulePlan *plan, MeasuredCounts *counts, Workspace *workspace);
 
 /* call_facts.c. `analysis` is NULL if the body has an error. */
 CallSummary summarise_calls(const PtxPart *part, uint32_t function, const LoweredBody *body,

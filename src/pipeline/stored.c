@@ -56,7 +56,7 @@ static void keep_measured(FunctionResult *fresh, const FunctionResult *stored, b
 {
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         MetricGroup group = metric_table[metric].group;
-        if (group == GROUP_MEASURED || metric == METRIC_DYNAMIC_SHARED_BYTES ||
+        if (group == GROUP_MEASURED || group == GROUP_SASS || metric == METRIC_DYNAMIC_SHARED_BYTES ||
             (group == GROUP_ESTIMATE && keeps_estimate) ||
             (group == GROUP_STACK && is_known(stored->metrics[metric])))
             fresh->metrics[metric] = stored->metrics[metric];
@@ -64,6 +64,7 @@ static void keep_measured(FunctionResult *fresh, const FunctionResult *stored, b
     fresh->bounds = stored->bounds;
     fresh->linkage = stored->linkage;
     fresh->is_free_of_dynamic_shared = stored->is_free_of_dynamic_shared;
+    fresh->machine_code = stored->machine_code;
     fresh->spills = stored->spills;
     fresh->ptxas_notes = stored->ptxas_notes;
 }

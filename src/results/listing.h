@@ -23,6 +23,7 @@ typedef struct {
     LiveCounts live; /* just before it */
     bool divergent;  /* its result or, for a branch, its direction may differ between threads */
     bool is_tensor_op;
+    uint8_t stall; /* in machine code, the cycles before its warp may issue the next instruction */
 
     /* PART_INSPECTION */
     uint32_t text_begin, text_end;           /* its bytes in the listing's text */

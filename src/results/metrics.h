@@ -67,6 +67,7 @@ typedef enum {
     GROUP_TENSOR,
     GROUP_CALLS,  /* the shape of the call graph below the function */
     GROUP_TOTALS, /* another metric, summed over the function and its callees */
+    GROUP_SASS,   /* another metric, of the machine code */
 } MetricGroup;
 
 typedef enum {
@@ -84,7 +85,7 @@ typedef struct {
     MetricType type;
     MetricDirection worse;
     MetricTraits traits;
-    Metric own; /* in GROUP_TOTALS: the metric that is summed */
+    Metric own; /* in GROUP_TOTALS and GROUP_SASS, that other metric */
     const char *help;
     const char *const *choices; /* of a METRIC_TYPE_CHOICE; NULL ends the list */
 } MetricInfo;

@@ -1,5 +1,7 @@
 #include "results/results.h"
 
+#include "base/interner.h"
+
 const char *divergence_cause_name(DivergenceCause cause)
 {
     static const char *const names[] = {"thread_id", "atomic",    "load",      "call",       "parameter",
@@ -35,6 +37,28 @@ FunctionResult function_result_of(const char *name, const char *demangled, bool 
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         function.metrics[metric] = UNKNOWN;
     return function;
+}
+
+static int compare_counts(const void *left, const void *right)
+{
+    const MnemonicCount *a = left;
+    const MnemonicCount *b = right;
+    return a->count != b->count ? COMPARE(b->count, a->count) : strcmp(a->mnemonic, b->mnemonic);
+}
+
+MnemonicCounts count_opcodes(Arena *arena, const FunctionResult *function)
+{
+    MnemonicCounts opcodes = {0};
+    Interner names = {0};
+    VECTOR_EACH (each, function->mnemonics) {
+        Text name = {each->mnemonic, strcspn(each->mnemonic, ".")};
+        uint32_t at = interner_add(&names, arena, name);
+        if (at == opcodes.count)
+            VECTOR_PUSH(arena, opcodes, (MnemonicCount){arena_text(arena, name), 0});
+        opcodes.items[at].count += each->count;
+    }
+    VECTOR_SORT(opcodes, compare_counts);
+    return opcodes;
 }
 
 static bool has_word(const char *words, const char *word)

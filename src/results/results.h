@@ -30,7 +30,7 @@ typedef struct {
     double bytes;
 } ModuleVariable;
 
-typedef struct {
+typedef struct FunctionResult {
     const char *name;
     const char *demangled; /* the name itself if it is not mangled */
     bool is_entry;
@@ -63,12 +63,17 @@ typedef struct {
 
     VECTOR(BranchSite) branches;     /* PART_SITES */
     VECTOR(AccessSite) accesses;     /* PART_ACCESSES */
-    VECTOR(MnemonicCount) mnemonics; /* PART_MNEMONICS */
+    MnemonicCounts mnemonics; /* PART_MNEMONICS */
     Findings findings;               /* PART_FINDINGS */
     RuleSet over_budget;             /* PART_FINDINGS: rules that ran out of steps; see results/unchecked.h */
     Listing *listing;                /* PART_BLOCKS */
     const Explanation *explanation;  /* PART_EXPLANATION */
     const BodySummary *summary;      /* PART_SUMMARY */
+
+    /* The analysis of its machine code, or NULL. That is a result of the same form, in which each `line` and
+       `position` is an address, and the sass_ metrics have the names of their PTX namesakes. */
+    struct FunctionResult *machine_code;
+    bool is_machine_code; /* this is such a result, so nothing is known of its lanes or its divergence */
 } FunctionResult;
 
 /* A whole PTX text, of which a module may be a part. */
@@ -106,6 +111,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ModuleResult, module_result_free)
 
 /* A function of which only the name is known. The names are not copied. */
 FunctionResult function_result_of(const char *name, const char *demangled, bool is_entry);
+
+/* Its mnemonics summed by opcode, the most frequent first. */
+MnemonicCounts count_opcodes(Arena *arena, const FunctionResult *function);
 
 /* True if these options of ptxas, which may be NULL, leave the code to be linked. */
 bool options_make_relocatable(const char *options);

@@ -94,6 +94,7 @@ typedef struct {
 
 /* One kind of matrix multiply. Strings are NULL, and numbers UNKNOWN, where they are not known. */
 typedef struct {
+    const char *opcode; /* in machine code; else NULL */
     const char *family;
     const char *shape;
     const char *a, *b, *accumulator;
@@ -107,6 +108,8 @@ typedef struct {
     const char *mnemonic; /* ld.global.v4.f32; the opcode is the part before the first dot */
     uint32_t count;
 } MnemonicCount;
+
+typedef VECTOR(MnemonicCount) MnemonicCounts;
 
 typedef struct {
     const char *rule;

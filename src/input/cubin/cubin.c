@@ -25,6 +25,7 @@ enum {
     ATTRIBUTE_PARAMETER = 0x17,
     ATTRIBUTE_REGISTER_CAP = 0x1B,
     ATTRIBUTE_REGISTERS = 0x2F,
+    ATTRIBUTE_JUMP_TABLES = 0x34,
     ATTRIBUTE_LARGE_PARAMETER = 0x45,
     ATTRIBUTE_BARRIERS = 0x4C,
     ATTRIBUTE_TENSOR_MEMORY = 0x51,
@@ -65,6 +66,9 @@ static CubinFunction function_of(const CubinReader *reader, const ElfSymbol *sym
         .code_bytes = (double)code->sh_size,
         .code_hash = reader->parts & (PART_BODY_HASH | PART_CODE_HASH) ? digest_number(digest_of(bytes)) : 0,
         .spill_instructions = cubin_has_new_abi(&reader->file) ? 0 : UNKNOWN,
+        .section = symbol->section,
+        .symbol = (uint32_t)(symbol - reader->file.symbols.items),
+        .code.bytes = reader->file.sections.items[symbol->section].is_cut ? (Text){0} : bytes,
     };
 }
 
@@ -112,15 +116,48 @@ static void apply_module_record(const CubinReader *reader, const CubinRecord *re
     }
 }
 
-static void add_spills(CubinReader *reader, CubinFunction *function, uint32_t section, Text pairs)
+static void find_subroutines(const CubinReader *reader)
+{
+    VECTOR_EACH (symbol, reader->file.symbols) {
+        CubinFunction *owner = reader->by_section[symbol->section];
+        if (owner && symbol->type == STT_FUNC && symbol->value && symbol->value < owner->code.bytes.length)
+            VECTOR_PUSH(reader->arena, owner->code.subroutines,
+                        (Subroutine){(uint32_t)symbol->value, arena_string(reader->arena, symbol->name)});
+    }
+}
+
+/* Each table is the address of its branch, a word that is not used here, a count, and so many addresses. */
+static void add_jump_tables(const CubinReader *reader, MachineCode *code, Text rest)
+{
+    while (bytes_hold(rest, 0, 12) && bytes_hold(rest, 12, 4 * (uint64_t)bytes_u32(rest, 8))) {
+        JumpTable table = {.address = bytes_u32(rest, 0)};
+        for (uint32_t at = 0; at < bytes_u32(rest, 8); at++)
+            VECTOR_PUSH(reader->arena, table.targets, bytes_u32(rest, 12 + 4 * at));
+        VECTOR_PUSH(reader->arena, code->jump_tables, table);
+        rest = bytes_from(rest, 12 + 4 * table.targets.count);
+    }
+}
+
+static void read_lines(CubinReader *reader)
 {
     if (!reader->lines_are_read)
-        reader->lines = line_table_read(&reader->file, ".debug_line", reader->arena);
+        reader->cubin->lines = line_table_read(&reader->file, ".debug_line", reader->arena);
     reader->lines_are_read = true;
+}
+
+const SourceLocation *cubin_source_at(const Cubin *cubin, const CubinFunction *function, uint32_t address)
+{
+    const SourceLocation *source = line_table_find(&cubin->lines, function->section, address);
+    return source && source->line ? source : NULL;
+}
+
+static void add_spills(CubinReader *reader, CubinFunction *function, Text pairs)
+{
+    read_lines(reader);
     for (size_t at = 0; bytes_hold(pairs, at, 8) && bytes_u32(pairs, at) == ANNOTATION_SPILL; at += 8) {
         function->spill_instructions++;
-        const SourceLocation *source = line_table_find(&reader->lines, section, bytes_u32(pairs, at + 4));
-        if (source && source->line)
+        const SourceLocation *source = cubin_source_at(reader->cubin, function, bytes_u32(pairs, at + 4));
+        if (source)
             VECTOR_PUSH(reader->arena, function->spills, (SpillSite){source, 1});
     }
 }
@@ -150,7 +187,9 @@ static void apply_function_record(CubinReader *reader, uint32_t section, const C
              record->attribute == ATTRIBUTE_PAIRED_TENSOR_MEMORY)
         function->uses_tensor_memory = true;
     else if (record->attribute == ATTRIBUTE_ANNOTATIONS)
-        add_spills(reader, function, section, record->data);
+        add_spills(reader, function, record->data);
+    else if (record->attribute == ATTRIBUTE_JUMP_TABLES)
+        add_jump_tables(reader, &function->code, record->data);
 }
 
 static void read_records(CubinReader *reader, const ElfSection *section, const CubinFunction *owner)
@@ -270,6 +309,9 @@ bool cubin_read(Text bytes, ResultParts parts, Arena *arena, Cubin *cubin, Diagn
     cubin->target = cubin_target_name(&reader.file, &cubin->toolchain, arena);
     cubin->relocatable = reader.file.header.e_type == ET_REL;
     find_functions(&reader);
+    find_subroutines(&reader);
+    if (parts & PART_LINE_TABLE)
+        read_lines(&reader);
     VECTOR_EACH (section, reader.file.sections)
         read_section(&reader, section);
     find_allocas(&reader);

@@ -1,6 +1,7 @@
 /* Reads from a cubin what ptxas allocated. These functions are safe on any bytes and on any thread. */
 #pragma once
 
+#include "base/machine_code.h"
 #include "results/results.h"
 
 /* A kernel, or a device function with code of its own. Figures that the cubin lacks are UNKNOWN. */
@@ -27,6 +28,9 @@ typedef struct {
     uint64_t code_hash; /* with PART_BODY_HASH or PART_CODE_HASH, else 0 */
     double spill_instructions;
     SpillSites spills;
+    uint32_t section, symbol;
+    MachineCode code;             /* its bytes last only as long as the cubin's */
+    FunctionResult *machine_code; /* the pipeline sets it */
 } CubinFunction;
 
 /* A folded callee is a copy of a device function that ptxas put inside the code of a kernel that calls it. */
@@ -37,11 +41,21 @@ typedef struct {
 } FoldedCallee;
 
 typedef struct {
+    uint32_t section, offset;
+    uint32_t order;
+    const SourceLocation *location; /* NULL where a run of code ends */
+} LineRow;
+
+/* It is sorted by section and offset. */
+typedef VECTOR(LineRow) LineTable;
+
+typedef struct {
     const char *target;
     Toolchain toolchain;
     bool relocatable;
     VECTOR(CubinFunction) functions;
     VECTOR(FoldedCallee) folded;
+    LineTable lines; /* read only if there are spills, or with PART_LINE_TABLE */
 } Cubin;
 
 static inline uint64_t parameter_signature(uint32_t ordinal, uint64_t size)
@@ -55,6 +69,9 @@ bool is_cubin(Text bytes);
 /* Everything that `cubin` points to is put in the arena. Returns false if nothing could be read. Whatever was
    wrong is added to the diagnostics in either case. */
 bool cubin_read(Text bytes, ResultParts parts, Arena *arena, Cubin *cubin, Diagnostics *diagnostics);
+
+/* Where the instruction at that address comes from; NULL if the line table does not say. */
+const SourceLocation *cubin_source_at(const Cubin *cubin, const CubinFunction *function, uint32_t address);
 
 /* Reads only the target. NULL if the cubin is corrupt. */
 const char *cubin_target(Text bytes, Arena *arena);

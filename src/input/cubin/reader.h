@@ -6,15 +6,6 @@
 
 /* lines.c: the DWARF line tables, which lead from machine code to a line of source or of PTX. */
 
-typedef struct {
-    uint32_t section, offset;
-    uint32_t order;
-    const SourceLocation *location; /* NULL where a run of code ends */
-} LineRow;
-
-/* It is sorted by section and offset. */
-typedef VECTOR(LineRow) LineTable;
-
 /* The file's symbols must have been read. The table is empty if the section is missing or corrupt. */
 LineTable line_table_read(const ElfFile *file, const char *name, Arena *arena);
 
@@ -52,7 +43,6 @@ typedef struct {
     Diagnostics *diagnostics;
     CubinFunction **by_section, **by_symbol; /* an entry is NULL where there is no function */
     double *frames;                          /* by symbol */
-    LineTable lines;
     bool lines_are_read;
 } CubinReader;
 

@@ -40,17 +40,54 @@ static void add_peak(JsonWriter *json, const FunctionResult *function)
         JSON_ADD(json, json_unknown("live_peak_widths"));
 }
 
-static void add_lists(JsonWriter *json, const FunctionResult *function)
+static void add_multiplies(JsonWriter *json, const char *key, const FunctionResult *function)
 {
-    JSON_EACH (json, "tensor", use, function->tensor)
+    JSON_EACH (json, key, use, function->tensor) {
+        if (function->is_machine_code)
+            JSON_ADD(json, json_text("opcode", use->opcode));
         JSON_ADD(json, json_text("family", use->family), json_text("shape", use->shape),
                  json_text("a", use->a), json_text("b", use->b), json_text("accumulator", use->accumulator),
                  json_flag("sparse", use->sparse), json_number("count", use->count),
                  json_number("flops", use->flops), json_number("loop_depth", use->loop_depth));
-    JSON_EACH (json, "traffic", traffic, function->traffic)
+    }
+}
+
+static void add_traffic(JsonWriter *json, const char *key, const FunctionResult *function)
+{
+    JSON_EACH (json, key, traffic, function->traffic)
         JSON_ADD(json, json_text("space", space_name(traffic->space)),
                  json_text("kind", access_kind_name(traffic->kind)), json_nonzero("bytes", traffic->bytes),
                  json_nonzero("vector", traffic->vector), json_number("count", traffic->count));
+}
+
+static void add_opcodes(JsonWriter *json, const FunctionResult *machine_code)
+{
+    g_auto(Arena) scratch = {0};
+    MnemonicCounts opcodes = count_opcodes(&scratch, machine_code);
+    json_begin_object(json, "sass_opcodes");
+    VECTOR_EACH (opcode, opcodes)
+        JSON_ADD(json, json_number(opcode->mnemonic, opcode->count));
+    json_end(json);
+}
+
+static void add_machine_code(JsonWriter *json, const FunctionResult *machine_code, bool detail)
+{
+    if (machine_code) {
+        add_multiplies(json, "sass_tensor", machine_code);
+        add_traffic(json, "sass_traffic", machine_code);
+    } else {
+        JSON_ADD(json, json_unknown("sass_tensor"), json_unknown("sass_traffic"));
+    }
+    if (detail && machine_code)
+        add_opcodes(json, machine_code);
+    else if (detail)
+        JSON_ADD(json, json_unknown("sass_opcodes"));
+}
+
+static void add_lists(JsonWriter *json, const FunctionResult *function)
+{
+    add_multiplies(json, "tensor", function);
+    add_traffic(json, "traffic", function);
     JSON_EACH (json, "call_sites", call, function->calls)
         JSON_ADD(json, json_text("callee", call->callee), json_number("line", call->line),
                  json_number("count", call->count), json_flag("defined", call->is_defined),
@@ -116,6 +153,7 @@ void write_json_function(JsonWriter *json, const ModuleResult *module, const Fun
     add_bounds(json, &function->bounds);
     add_peak(json, function);
     add_lists(json, function);
+    add_machine_code(json, function->machine_code, detail);
     if (detail)
         add_details(json, function);
     json_end(json);

@@ -36,6 +36,12 @@ ResultParts report_parts(const ReportOptions *options)
     return PART_ALL_METRICS | (options->format == OUTPUT_CSV && !options->detail ? 0 : PART_TRAFFIC);
 }
 
+ResultParts report_machine_parts(const ReportOptions *options)
+{
+    ResultParts parts = report_parts(options);
+    return (parts & PART_SITES ? PART_MNEMONICS | PART_TRAFFIC : 0) | (parts & PART_SASS ? parts & PART_TRAFFIC : 0);
+}
+
 static double badness(const FunctionResult *function, const MetricInfo *sort)
 {
     Metric usual = is_known(function->metrics[METRIC_REGISTERS]) ? METRIC_REGISTERS : METRIC_LIVE_PEAK;

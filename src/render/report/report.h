@@ -17,6 +17,7 @@ typedef struct Report Report;
 
 /* What the pipeline must build for such a report. */
 ResultParts report_parts(const ReportOptions *options);
+ResultParts report_machine_parts(const ReportOptions *options);
 
 /* The metric that the table shows under a title such as "regs", or NULL. */
 const MetricInfo *report_column_metric(Text title);

@@ -1,0 +1,206 @@
+#include "sass/lower.h"
+
+/* What is known of one 16-byte slot of the section. */
+typedef struct {
+    InstructionId instruction; /* the one in it or, for a NOP, the next one */
+    uint32_t label;            /* 1 more than its label's index, or 0 */
+    const JumpTable *table;
+    const Subroutine *subroutine;
+} Slot;
+
+typedef struct {
+    Arena *arena;
+    const SassSource *source;
+    Function *function;
+    Slot *slots; /* the last stands for every address outside the section */
+    uint32_t slot_count;
+    IdVector tallies;     /* by operation: 1 more than its tally's index, or 0 */
+    Operation *far_jump;  /* see operation_of() */
+    IdVector label_slots; /* by label; NONE for that of a jump table */
+    StringVector texts;
+} SassLowering;
+
+static Slot *slot_at(const SassLowering *lowering, int64_t address)
+{
+    uint64_t index = (uint64_t)address / SASS_INSTRUCTION_BYTES;
+    return &lowering->slots[MIN(index, lowering->slot_count)];
+}
+
+static bool is_inside(const SassLowering *lowering, const Slot *slot)
+{
+    return slot < lowering->slots + lowering->slot_count;
+}
+
+static uint32_t add_label(SassLowering *lowering, Label label, uint32_t slot)
+{
+    VECTOR_PUSH(lowering->arena, lowering->function->labels, label);
+    VECTOR_PUSH(lowering->arena, lowering->label_slots, slot);
+    return lowering->function->labels.count - 1;
+}
+
+static uint32_t label_at(SassLowering *lowering, int64_t address)
+{
+    Slot *slot = slot_at(lowering, address);
+    if (slot->label)
+        return slot->label - 1;
+    uint32_t index = (uint32_t)(slot - lowering->slots);
+    Label label = {0};
+    if (slot->subroutine)
+        label.name = text_of(slot->subroutine->name);
+    else if (lowering->source->wants_texts)
+        label.name = text_of(arena_format(lowering->arena, "0x%x", index * SASS_INSTRUCTION_BYTES));
+    slot->label = add_label(lowering, label, index) + 1;
+    return slot->label - 1;
+}
+
+static uint32_t label_of_table(SassLowering *lowering, const JumpTable *table)
+{
+    Label label = {0};
+    VECTOR_EACH (target, table->targets)
+        VECTOR_PUSH(lowering->arena, label.targets, label_at(lowering, *target));
+    return add_label(lowering, label, NONE);
+}
+
+/* ptxas leaves some long loops by a call to a place where no function starts. Nothing returns from it. */
+static const Operation *operation_of(SassLowering *lowering, const SassInstruction *decoded)
+{
+    const Operation *operation = decoded->operation;
+    if (operation->effect != EFFECT_CALL || !decoded->has_target || decoded->target == 0)
+        return operation;
+    const Slot *target = slot_at(lowering, decoded->target);
+    if (target->subroutine || !is_inside(lowering, target))
+        return operation;
+    if (!lowering->far_jump) {
+        lowering->far_jump = arena_copy(lowering->arena, operation, sizeof *operation);
+        lowering->far_jump->opcode = OP_BRA;
+        lowering->far_jump->effect = EFFECT_JUMP;
+    }
+    return lowering->far_jump;
+}
+
+static void tally(SassLowering *lowering, const Operation *operation)
+{
+    Function *function = lowering->function;
+    uint32_t key = operation == lowering->far_jump ? 0 : operation->id + 1;
+    while (key >= lowering->tallies.count)
+        VECTOR_PUSH(lowering->arena, lowering->tallies, 0);
+    if (!lowering->tallies.items[key]) {
+        VECTOR_PUSH(lowering->arena, function->tallies, (OperationTally){operation, 0});
+        lowering->tallies.items[key] = function->tallies.count;
+    }
+    function->tallies.items[lowering->tallies.items[key] - 1].count++;
+}
+
+/* The label that the instruction jumps to or calls, or NONE. */
+static uint32_t target_of(SassLowering *lowering, const SassInstruction *decoded, const Instruction *instruction)
+{
+    Effect effect = instruction->operation->effect;
+    if (effect == EFFECT_TABLE_JUMP) {
+        const JumpTable *table = slot_at(lowering, instruction->place.offset)->table;
+        return table ? label_of_table(lowering, table) : NONE;
+    }
+    bool goes_there = decoded->has_target &&
+                      (effect == EFFECT_JUMP ||
+                       (effect == EFFECT_CALL && slot_at(lowering, decoded->target)->subroutine));
+    return goes_there ? label_at(lowering, decoded->target) : NONE;
+}
+
+/* A guard is a sink, since predicates are not followed. */
+static void add_operands(SassLowering *lowering, const SassInstruction *decoded, Instruction *instruction)
+{
+    bool is_guarded =
+        decoded->is_conditional || decoded->guard != SASS_TRUE_PREDICATE || decoded->is_guard_negated;
+    uint32_t label = target_of(lowering, decoded, instruction);
+    if (!is_guarded && label == NONE)
+        return;
+    Function *function = lowering->function;
+    Operand *operands = ARENA_ARRAY(lowering->arena, Operand, 2);
+    operands[0] = (Operand){OPERAND_SINK, .offset = instruction->place.offset};
+    instruction->guard = is_guarded ? operands : NULL;
+    instruction->operands = (Operands){operands + 1, operands + 1 + (label != NONE)};
+    if (label == NONE)
+        return;
+    Text name = function->labels.items[label].name;
+    operands[1] = (Operand){OPERAND_LABEL, .offset = instruction->place.offset, .id = label,
+                            .name = name.length ? interner_add(&function->names, lowering->arena, name) : 0};
+    instruction->has_symbols = true;
+}
+
+static const char *text_of_instruction(const SassLowering *lowering, const SassInstruction *decoded,
+                                       const Instruction *instruction)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (decoded->guard != SASS_TRUE_PREDICATE || decoded->is_guard_negated)
+        g_string_printf(text, "@%s%sP%c ", decoded->is_guard_negated ? "!" : "",
+                        decoded->is_guard_uniform ? "U" : "",
+                        decoded->guard == SASS_TRUE_PREDICATE ? 'T' : '0' + decoded->guard);
+    g_string_append(text, decoded->operation->mnemonic.data);
+    const Operand *label = operands_at(instruction->operands, 0);
+    if (label && operand_name(lowering->function, label).length)
+        g_string_append_printf(text, " %.*s", TEXT_ARGS(operand_name(lowering->function, label)));
+    return arena_string(lowering->arena, text->str);
+}
+
+static void lower_slot(SassLowering *lowering, uint32_t address)
+{
+    Function *function = lowering->function;
+    const SassSource *source = lowering->source;
+    SassInstruction decoded = sass_decode(source->family, source->code->bytes.data + address, address);
+    slot_at(lowering, address)->instruction = function->instructions.count;
+    if (decoded.is_padding)
+        return;
+    Instruction *instruction = &function->instructions.items[function->instructions.count++];
+    *instruction = (Instruction){.operation = operation_of(lowering, &decoded),
+                                 .first_value = UNDEFINED_VALUE + 1,
+                                 .loc = NONE,
+                                 .place = {address, address},
+                                 .end = address + SASS_INSTRUCTION_BYTES,
+                                 .stall = decoded.stall};
+    function->unknown_instructions += decoded.is_unknown;
+    tally(lowering, instruction->operation);
+    add_operands(lowering, &decoded, instruction);
+    if (source->wants_texts)
+        VECTOR_PUSH(lowering->arena, lowering->texts, text_of_instruction(lowering, &decoded, instruction));
+}
+
+static void mark_slots(SassLowering *lowering)
+{
+    const MachineCode *code = lowering->source->code;
+    VECTOR_EACH (table, code->jump_tables)
+        slot_at(lowering, table->address)->table = table;
+    VECTOR_EACH (subroutine, code->subroutines) {
+        Slot *slot = slot_at(lowering, subroutine->address);
+        if (!is_inside(lowering, slot) || slot->subroutine)
+            continue;
+        slot->subroutine = subroutine;
+        VECTOR_PUSH(lowering->arena, lowering->function->subroutines, label_at(lowering, subroutine->address));
+    }
+}
+
+static void place_labels(const SassLowering *lowering)
+{
+    Function *function = lowering->function;
+    lowering->slots[lowering->slot_count].instruction = function->instructions.count;
+    for (uint32_t label = 0; label < function->labels.count; label++) {
+        uint32_t slot = MIN(lowering->label_slots.items[label], lowering->slot_count);
+        function->labels.items[label].instruction = lowering->slots[slot].instruction;
+    }
+}
+
+Function *sass_lower(Arena *arena, const SassSource *source)
+{
+    uint32_t count = (uint32_t)(source->code->bytes.length / SASS_INSTRUCTION_BYTES);
+    Function *function = ARENA_ARRAY(arena, Function, 1);
+    *function = (Function){source->module, source->header, source->header->bounds, .is_machine_code = true};
+    SassLowering lowering = {arena, source, function, ARENA_ZEROED(arena, Slot, count + 1), .slot_count = count};
+    /* The labels that have no name share the first. */
+    interner_add(&function->names, arena, text_of(""));
+    VECTOR_PUSH(arena, function->values, (Value){NONE, ENTRY_BLOCK, NONE, NONE});
+    VECTOR_RESERVE(arena, function->instructions, count);
+    mark_slots(&lowering);
+    for (uint32_t slot = 0; slot < count; slot++)
+        lower_slot(&lowering, slot * SASS_INSTRUCTION_BYTES);
+    place_labels(&lowering);
+    function->texts = lowering.texts.items;
+    return function;
+}

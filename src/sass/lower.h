@@ -1,0 +1,17 @@
+/* Lowers machine code into the IR. Its instructions have no registers, and each one's place is its address. */
+#pragma once
+
+#include "base/machine_code.h"
+#include "ir/function.h"
+#include "sass/decode.h"
+
+typedef struct {
+    SassFamily *family;
+    const Module *module;
+    const FunctionHeader *header;
+    const MachineCode *code;
+    bool wants_texts; /* of the instructions, and names for the labels */
+} SassSource;
+
+/* The function leaves out NOPs, and has yet to be connected. */
+Function *sass_lower(Arena *arena, const SassSource *source);
