@@ -41,7 +41,8 @@ ResultParts with_prerequisites(ResultParts parts)
 
 ResultParts machine_code_parts(ResultParts parts, ResultParts wanted)
 {
-    ResultParts of_ptx_alone = PART_ALLOCATIONS | PART_TOTALS | PART_MEASURED | PART_ESTIMATE | PART_OCCUPANCY;
+    ResultParts of_ptx_alone =
+        PART_ALLOCATIONS | PART_TOTALS | PART_MEASURED | PART_ESTIMATE | PART_OCCUPANCY;
     return with_prerequisites(wanted | (parts & PART_SASS ? PART_CONTROL | PART_TENSOR : 0)) & ~of_ptx_alone;
 }
 

@@ -25,11 +25,11 @@ typedef struct {
 typedef struct {
     const Function *function;
     Launch launch;
-    const CallFacts *call_facts; /* for each of the module's functions; NULL if none is known */
-    ResultParts parts;           /* to build, with all their prerequisites */
-    FunctionResult *result;      /* a step reads only what its prerequisites have written there */
-    Arena *scratch;              /* freed with the IR */
-    Arena *kept;                 /* holds what the result points to */
+    const CallFacts *call_facts;    /* for each of the module's functions; NULL if none is known */
+    ResultParts parts;              /* to build, with all their prerequisites */
+    FunctionResult *result;         /* a step reads only what its prerequisites have written there */
+    Arena *scratch;                 /* freed with the IR */
+    Arena *kept;                    /* holds what the result points to */
     const SourceLocation **sources; /* by instruction, if a line table gives them; else NULL */
 
     /* Each is computed when its own header's function first asks for it. */

@@ -59,7 +59,8 @@ static void list_instructions(Analysis *analysis, Listing *listing)
                                     .source = source_of(analysis, id),
                                     .live = live_before(analysis, id),
                                     .divergent = is_divergent(analysis, instruction),
-                                    .is_tensor_op = instruction->operation->effect == EFFECT_MULTIPLY, .stall = instruction->stall};
+                                    .is_tensor_op = instruction->operation->effect == EFFECT_MULTIPLY,
+                                    .stall = instruction->stall};
         VECTOR_PUSH(analysis->kept, listing->instructions, listed);
     }
     VECTOR_EACH (site, analysis->result->accesses)

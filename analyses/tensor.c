@@ -119,11 +119,11 @@ static Multiply read_mnemonic(const Function *function, const Operation *operati
 {
     bool halves = operation->opcode == OP_WMMA_MMA && operation->type_count == 2;
     Multiply multiply = {.opcode = operation->opcode,
-                      .shape = operation->shape,
-                      .a = halves ? TYPE_F16 : operation->types[1],
-                      .b = halves ? TYPE_F16 : operation->types[2],
-                      .accumulator = operation->types[0],
-                      .sparse = has_modifier(operation, MOD_SP)};
+                         .shape = operation->shape,
+                         .a = halves ? TYPE_F16 : operation->types[1],
+                         .b = halves ? TYPE_F16 : operation->types[2],
+                         .accumulator = operation->types[0],
+                         .sparse = has_modifier(operation, MOD_SP)};
     if (function->is_machine_code)
         g_strlcpy(multiply.machine_opcode, operation->mnemonic.data,
                   MIN(strcspn(operation->mnemonic.data, ".") + 1, sizeof multiply.machine_opcode));
@@ -151,7 +151,9 @@ static TensorUse start_use(Arena *arena, const Multiply *multiply)
                                                        [OP_WGMMA_MMA_ASYNC] = "wgmma",
                                                        [OP_TCGEN05_MMA] = "tcgen05"};
     Shape shape = multiply->shape;
-    return (TensorUse){.opcode = *multiply->machine_opcode ? arena_string(arena, multiply->machine_opcode) : NULL, .family = families[multiply->opcode],
+    return (TensorUse){.opcode =
+                           *multiply->machine_opcode ? arena_string(arena, multiply->machine_opcode) : NULL,
+                       .family = families[multiply->opcode],
                        .shape = shape.k ? arena_format(arena, "m%un%uk%u", shape.m, shape.n, shape.k) : NULL,
                        .a = type_name_or_null(multiply->a),
                        .b = type_name_or_null(multiply->b),
@@ -169,7 +171,8 @@ void report_tensor(Analysis *analysis)
     VECTOR_EACH (instruction, analysis->function->instructions) {
         if (instruction->operation->effect != EFFECT_MULTIPLY)
             continue;
-        bool has_descriptor = instruction->operation->opcode == OP_TCGEN05_MMA && !analysis->function->is_machine_code;
+        bool has_descriptor =
+            instruction->operation->opcode == OP_TCGEN05_MMA && !analysis->function->is_machine_code;
         /* One thread issues such an instruction, and it may be any. */
         if (has_descriptor && !thread)
             thread = warp_new(analysis, divergence_of(analysis), WARP_AS_ONE_THREAD);

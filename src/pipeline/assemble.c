@@ -31,7 +31,9 @@ static void read_output(ModulePlan *plan, const PtxasOutput *output, Workspace *
     if (!bytes.length && !has_records)
         diagnose(&counts->diagnostics, arena, SEVERITY_ERROR,
                  "ptxas wrote no cubin and printed no counts; check --ptxas=PATH and any --ptxas-option");
-    if (bytes.length ? !cubin_read(bytes, cubin_parts_of(plan->job->options), arena, cubin, &counts->diagnostics) : !has_records)
+    if (bytes.length
+            ? !cubin_read(bytes, cubin_parts_of(plan->job->options), arena, cubin, &counts->diagnostics)
+            : !has_records)
         return;
     cubin->toolchain = (Toolchain){arena_string(arena, plan->job->options->ptxas->version), output->options};
     counts->cubin = cubin;

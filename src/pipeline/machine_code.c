@@ -40,7 +40,11 @@ static FunctionResult *analyse_section(const MachineCodeTask *task, const CubinF
     }
     FunctionResult *result = ARENA_ARRAY(task->kept, FunctionResult, 1);
     *result = function_result_of(measured->name, measured->name, measured->is_entry);
-    Analysis analysis = {function, .parts = parts, .result = result, .scratch = scratch, .kept = task->kept,
+    Analysis analysis = {function,
+                         .parts = parts,
+                         .result = result,
+                         .scratch = scratch,
+                         .kept = task->kept,
                          .sources = task->cubin->lines.count ? find_sources(task, measured, function) : NULL};
     analyse_function(&analysis);
     return result;
@@ -50,8 +54,9 @@ static bool is_wanted(const MachineCodeTask *task, const CubinFunction *measured
 {
     const char *pattern = task->plan->job->options->kernel;
     Workspace *workspace = task->workspace;
-    return !pattern || name_matches(pattern, measured->name,
-                                    demangler_run(&workspace->demangler, &workspace->scratch, measured->name));
+    return !pattern ||
+           name_matches(pattern, measured->name,
+                        demangler_run(&workspace->demangler, &workspace->scratch, measured->name));
 }
 
 void analyse_machine_code(const ModulePlan *plan, MeasuredCounts *counts, Workspace *workspace)

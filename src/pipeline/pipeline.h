@@ -39,10 +39,10 @@ typedef struct PtxSkipper {
 
 typedef struct {
     InputOptions input;
-    unsigned jobs;       /* threads, the caller's included */
-    ResultParts parts;   /* what the caller shows */
+    unsigned jobs;             /* threads, the caller's included */
+    ResultParts parts;         /* what the caller shows */
     ResultParts machine_parts; /* what it shows of each function's machine_code, beyond the sass_ metrics */
-    bool shows_findings; /* so a warning that a finding repeats is left out */
+    bool shows_findings;       /* so a warning that a finding repeats is left out */
 
     /* What to keep. NULL keeps everything. */
     const char *kernel; /* a pattern for name_matches() */

@@ -38,7 +38,11 @@ ModulePlan *plan_module(Job *job, ModuleResult *result)
 {
     const PipelineOptions *options = job->options;
     ModulePlan *plan = ARENA_ARRAY(&job->arena, ModulePlan, 1);
-    *plan = (ModulePlan){job, result, with_prerequisites(options->parts | PART_MEASURED), machine_parts_of(options), options->launch,
+    *plan = (ModulePlan){job,
+                         result,
+                         with_prerequisites(options->parts | PART_MEASURED),
+                         machine_parts_of(options),
+                         options->launch,
                          .logged.log = options->log};
     result->is_module = true;
     if (job->unit && job->unit->triton.variant) {

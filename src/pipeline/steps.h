@@ -83,10 +83,10 @@ typedef struct {
 struct ModulePlan {
     Job *job;
     ModuleResult *result;
-    ResultParts parts;     /* with their prerequisites */
+    ResultParts parts;         /* with their prerequisites */
     ResultParts machine_parts; /* likewise, of the machine code; none if it is not read */
-    Launch launch;         /* of the functions that have none of their own */
-    VECTOR(PtxPart *) ptx; /* a cubin that was linked from several files has a part for each */
+    Launch launch;             /* of the functions that have none of their own */
+    VECTOR(PtxPart *) ptx;     /* a cubin that was linked from several files has a part for each */
     MeasuredCounts shipped, assembled, logged;
     PtxasLog assembled_log;
 };
@@ -173,7 +173,8 @@ CallSummary summarise_alone(PtxPart *part, uint32_t function, Workspace *workspa
 /* assemble.c: runs ptxas for a plan with one part, and fills in its `assembled`. */
 void assemble_module(ModulePlan *plan, Workspace *workspace);
 
-/* machine_code.c: gives the cubin's functions their `machine_code`. The cubin's bytes must still be loaded. */
+/* machine_code.c: gives the cubin's functions their `machine_code`. The cubin's bytes must still be loaded.
+ */
 void analyse_machine_code(const ModulePlan *plan, MeasuredCounts *counts, Workspace *workspace);
 
 /* call_facts.c. `analysis` is NULL if the body has an error. */

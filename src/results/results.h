@@ -61,14 +61,14 @@ typedef struct FunctionResult {
     Linkage linkage;
     SpillSites spills; /* in source order; empty without a line table */
 
-    VECTOR(BranchSite) branches;     /* PART_SITES */
-    VECTOR(AccessSite) accesses;     /* PART_ACCESSES */
-    MnemonicCounts mnemonics; /* PART_MNEMONICS */
-    Findings findings;               /* PART_FINDINGS */
-    RuleSet over_budget;             /* PART_FINDINGS: rules that ran out of steps; see results/unchecked.h */
-    Listing *listing;                /* PART_BLOCKS */
-    const Explanation *explanation;  /* PART_EXPLANATION */
-    const BodySummary *summary;      /* PART_SUMMARY */
+    VECTOR(BranchSite) branches;    /* PART_SITES */
+    VECTOR(AccessSite) accesses;    /* PART_ACCESSES */
+    MnemonicCounts mnemonics;       /* PART_MNEMONICS */
+    Findings findings;              /* PART_FINDINGS */
+    RuleSet over_budget;            /* PART_FINDINGS: rules that ran out of steps; see results/unchecked.h */
+    Listing *listing;               /* PART_BLOCKS */
+    const Explanation *explanation; /* PART_EXPLANATION */
+    const BodySummary *summary;     /* PART_SUMMARY */
 
     /* The analysis of its machine code, or NULL. That is a result of the same form, in which each `line` and
        `position` is an address, and the sass_ metrics have the names of their PTX namesakes. */

@@ -92,16 +92,17 @@ static void tally(SassLowering *lowering, const Operation *operation)
 }
 
 /* The label that the instruction jumps to or calls, or NONE. */
-static uint32_t target_of(SassLowering *lowering, const SassInstruction *decoded, const Instruction *instruction)
+static uint32_t target_of(SassLowering *lowering, const SassInstruction *decoded,
+                          const Instruction *instruction)
 {
     Effect effect = instruction->operation->effect;
     if (effect == EFFECT_TABLE_JUMP) {
         const JumpTable *table = slot_at(lowering, instruction->place.offset)->table;
         return table ? label_of_table(lowering, table) : NONE;
     }
-    bool goes_there = decoded->has_target &&
-                      (effect == EFFECT_JUMP ||
-                       (effect == EFFECT_CALL && slot_at(lowering, decoded->target)->subroutine));
+    bool goes_there =
+        decoded->has_target &&
+        (effect == EFFECT_JUMP || (effect == EFFECT_CALL && slot_at(lowering, decoded->target)->subroutine));
     return goes_there ? label_at(lowering, decoded->target) : NONE;
 }
 
@@ -173,7 +174,8 @@ static void mark_slots(SassLowering *lowering)
         if (!is_inside(lowering, slot) || slot->subroutine)
             continue;
         slot->subroutine = subroutine;
-        VECTOR_PUSH(lowering->arena, lowering->function->subroutines, label_at(lowering, subroutine->address));
+        VECTOR_PUSH(lowering->arena, lowering->function->subroutines,
+                    label_at(lowering, subroutine->address));
     }
 }
 
@@ -192,7 +194,8 @@ Function *sass_lower(Arena *arena, const SassSource *source)
     uint32_t count = (uint32_t)(source->code->bytes.length / SASS_INSTRUCTION_BYTES);
     Function *function = ARENA_ARRAY(arena, Function, 1);
     *function = (Function){source->module, source->header, source->header->bounds, .is_machine_code = true};
-    SassLowering lowering = {arena, source, function, ARENA_ZEROED(arena, Slot, count + 1), .slot_count = count};
+    SassLowering lowering = {arena, source, function, ARENA_ZEROED(arena, Slot, count + 1),
+                             .slot_count = count};
     /* The labels that have no name share the first. */
     interner_add(&function->names, arena, text_of(""));
     VECTOR_PUSH(arena, function->values, (Value){NONE, ENTRY_BLOCK, NONE, NONE});

@@ -1,4 +1,5 @@
-/* Lowers machine code into the IR. Its instructions have no registers, and each one's place is its address. */
+/* Lowers machine code into the IR. Its instructions have no registers, and each one's place is its address.
+ */
 #pragma once
 
 #include "base/machine_code.h"

@@ -39,7 +39,8 @@ ResultParts report_parts(const ReportOptions *options)
 ResultParts report_machine_parts(const ReportOptions *options)
 {
     ResultParts parts = report_parts(options);
-    return (parts & PART_SITES ? PART_MNEMONICS | PART_TRAFFIC : 0) | (parts & PART_SASS ? parts & PART_TRAFFIC : 0);
+    return (parts & PART_SITES ? PART_MNEMONICS | PART_TRAFFIC : 0) |
+           (parts & PART_SASS ? parts & PART_TRAFFIC : 0);
 }
 
 static double badness(const FunctionResult *function, const MetricInfo *sort)
