@@ -2,7 +2,7 @@
    Register operands are not decoded. These functions are safe on any bytes. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/interner.h"
 #include "ir/operation.h"
 
 enum {
@@ -10,16 +10,21 @@ enum {
     SASS_TRUE_PREDICATE = 7,
 };
 
+/* The mnemonic of every instruction that the table lacks. */
+#define SASS_UNKNOWN_NAME "UNKNOWN"
+
 typedef struct {
     /* Its mnemonic is nvdisasm's name for the opcode, and then the decoded width, shape and types, each after
-       a dot. The rest is as for the PTX instruction that does the same, if there is one. */
+       a dot. The rest is as for the PTX instruction that does the same, if there is one.
+       Under the guard @!PT, which never holds, it has no effect. */
     const Operation *operation;
     int64_t target; /* of a branch or a call, as an address in the same section */
     bool has_target;
-    bool is_conditional; /* a jump, return or exit that may fall through, by its guard or for another reason */
-    bool is_padding;     /* a NOP */
-    bool is_unknown;     /* the table lacks its encoding; its operation then has no effect */
-    uint8_t guard;       /* the number of a predicate register */
+    bool
+        is_conditional; /* a jump, return or exit that may fall through, by its guard or for another reason */
+    bool is_padding;    /* a NOP */
+    bool is_unknown;    /* the table lacks its encoding; its operation then has no effect */
+    uint8_t guard;      /* the number of a predicate register */
     bool is_guard_negated, is_guard_uniform;
     uint8_t stall; /* the cycles before its warp may issue the next instruction */
 } SassInstruction;
@@ -30,6 +35,8 @@ typedef struct SassFamily SassFamily;
 /* Keeps each operation that one thread has decoded. Their ids are dense. A zeroed one is ready. */
 typedef struct {
     Arena arena;
+    Interner mnemonics;
+    VECTOR(const Operation *) operations; /* by mnemonic */
     uint32_t operation_count;
     SassFamily *families;
 } SassDecoder;
