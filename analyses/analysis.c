@@ -53,7 +53,7 @@ static void keep_machine_metrics(Analysis *analysis)
     bool is_kept[METRIC_COUNT] = {0};
     METRIC_EACH_IN (metric, GROUP_SASS)
         is_kept[metric_table[metric].own] = true;
-    is_kept[METRIC_LIVE_PEAK] = analysis->function->registers.count > 0;
+    is_kept[METRIC_LIVE_PEAK] = has_registers(analysis->function);
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         result->metrics[metric] = is_kept[metric] ? result->metrics[metric] : UNKNOWN;
     result->metrics[METRIC_SASS_UNKNOWN_INSTRUCTIONS] = analysis->function->unknown_instructions;

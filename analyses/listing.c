@@ -60,7 +60,10 @@ static void list_instructions(Analysis *analysis, Listing *listing)
                                     .live = live_before(analysis, id),
                                     .divergent = is_divergent(analysis, instruction),
                                     .is_tensor_op = instruction->operation->effect == EFFECT_MULTIPLY,
+                                    .is_spill = instruction->is_spill,
                                     .stall = instruction->stall};
+        if (function->is_machine_code)
+            listed.mnemonic = arena_text(analysis->kept, instruction->operation->mnemonic);
         VECTOR_PUSH(analysis->kept, listing->instructions, listed);
     }
     VECTOR_EACH (site, analysis->result->accesses)
@@ -109,9 +112,12 @@ void report_listing(Analysis *analysis)
     list_instructions(analysis, listing);
     for (BlockId block = ENTRY_BLOCK + 1; block < exit_block(function); block++)
         connect_block(analysis, block, &listing->blocks.items[block - 1]);
+    VECTOR_EACH (block, lists_at(function->graph.successors, ENTRY_BLOCK))
+        if (*block != ENTRY_BLOCK + 1 && *block != exit_block(function))
+            listing->blocks.items[*block - 1].starts_subroutine = true;
     VECTOR_EACH (site, analysis->result->branches)
         listing->blocks.items[function->instructions.items[site->instruction].block - 1].branch = site;
     for (LoopId loop = NO_LOOP + 1; loop < function->loops.all.count; loop++)
         VECTOR_PUSH(analysis->kept, listing->loops, list_loop(analysis, loop));
-    listing->peak_instruction = pressure_of(analysis)->peak_instruction;
+    listing->peak_instruction = has_registers(function) ? pressure_of(analysis)->peak_instruction : NONE;
 }

@@ -1,5 +1,6 @@
 /* Counts what each loop holds, with the loops inside it. */
 #include "analyses/explain/explainer.h"
+#include "analyses/reports.h"
 
 static void tally_access(uint32_t *tallies, const AccessSite *access)
 {
@@ -27,6 +28,9 @@ static void tally_instruction(const Explainer *explainer, LoopCost *cost, Instru
     tallies[LOOP_COPIES] += effect == EFFECT_COPY;
     tallies[LOOP_BARRIERS] += effect == EFFECT_BARRIER;
     tallies[LOOP_TENSOR] += listed->is_tensor_op;
+    tallies[LOOP_F64] += is_f64_op(instruction->operation);
+    tallies[LOOP_SPILLS] += instruction->is_spill;
+    tallies[LOOP_STALLS] += instruction->stall;
     if (listed->access)
         tally_access(tallies, listed->access);
 }

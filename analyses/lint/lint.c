@@ -65,6 +65,8 @@ static void select_instructions(const Lint *lint, IdVector *selected)
 
 void report_lint(Analysis *analysis)
 {
+    if (analysis->function->is_machine_code)
+        return;
     report_defects(analysis);
     Lint lint = {.analysis = analysis, .function = analysis->function, .arena = analysis->scratch};
     IdVector selected[G_N_ELEMENTS(passes)] = {0};

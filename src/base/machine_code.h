@@ -19,4 +19,5 @@ typedef struct {
     Text bytes;
     VECTOR(Subroutine) subroutines;
     VECTOR(JumpTable) jump_tables;
+    IdVector spills; /* the addresses of the loads and stores that ptxas marks as spills */
 } MachineCode;

@@ -35,8 +35,15 @@ static bool option_focus(const OptionValue *value, void *field)
     DrawingOptions *options = field;
     const char *colon = strrchr(value->text, ':');
     options->focus_file = colon ? arena_text(value->arena, (Text){value->text, colon - value->text}) : NULL;
+    options->has_focus = true;
+    guint64 address;
+    if (!colon && g_str_has_prefix(value->text, "0x") &&
+        g_ascii_string_to_unsigned(value->text + 2, 16, 0, UINT32_MAX, &address, NULL)) {
+        options->focus_line = (uint32_t)address;
+        return true;
+    }
     return parse_number(colon ? colon + 1 : value->text, 1, UINT_MAX, &options->focus_line) ||
-           option_refuse(value, "a PTX line, or a source line as FILE:LINE");
+           option_refuse(value, "a PTX line, an address such as 0x1a0, or a source line as FILE:LINE");
 }
 
 static bool output_ends_in(const Invocation *invocation, const char *const *extensions)
@@ -55,9 +62,11 @@ static const char *misplaced_option(const Settings *settings)
         return settings->calls ? "--calls" : "--pick";
     if (settings->calls && (settings->drawing.color_by || settings->drawing.all_instructions))
         return settings->drawing.color_by ? "--color-by" : "--all-instructions";
+    if (settings->calls && settings->drawing.prefers_machine_code)
+        return "--sass";
     if (settings->drawing.expanded.count)
         return "--expand";
-    return settings->drawing.focus_line ? "--focus" : settings->older ? "--diff" : NULL;
+    return settings->drawing.has_focus ? "--focus" : settings->older ? "--diff" : NULL;
 }
 
 static Status check_usage(const Invocation *invocation)
@@ -108,7 +117,10 @@ static Status draw_one(Invocation *invocation, Drawing *drawing)
     if (!output_open(&output, invocation))
         return STATUS_ERROR;
     Picker picker;
-    Status status = pick(invocation, settings->calls ? PICK_MODULE : PICK_FUNCTION, settings->pick, &picker);
+    PickGoal goal = settings->calls                          ? PICK_MODULE
+                    : settings->drawing.prefers_machine_code ? PICK_MACHINE_CODE
+                                                             : PICK_FUNCTION;
+    Status status = pick(invocation, goal, settings->pick, &picker);
     g_autoptr(ModuleResult) module = picker.picked.module;
     if (!module)
         return STATUS_ERROR;
@@ -134,6 +146,17 @@ static Status draw_all(Invocation *invocation, Drawing *drawing)
     return is_written ? status : STATUS_ERROR;
 }
 
+static void ask_for_parts(PipelineOptions *pipeline, const Settings *settings)
+{
+    ResultParts drawn = PART_LISTING | PART_FINDINGS;
+    if (settings->drawing.prefers_machine_code) {
+        pipeline->machine_parts = drawn;
+        return;
+    }
+    pipeline->parts = PART_ESTIMATE | (settings->calls ? PART_TOTALS : drawn);
+    pipeline->parts_without_ptx = settings->calls ? 0 : drawn;
+}
+
 static Status run(Invocation *invocation)
 {
     Settings *settings = invocation->settings;
@@ -144,8 +167,7 @@ static Status run(Invocation *invocation)
                                    : settings->all || output_ends_in(invocation, STRINGS(".svg"));
     if (!settings->drawing.timeout)
         settings->drawing.timeout = DEFAULT_TIMEOUT_SECONDS;
-    invocation->pipeline.parts =
-        PART_ESTIMATE | (settings->calls ? PART_TOTALS : PART_LISTING | PART_FINDINGS);
+    ask_for_parts(&invocation->pipeline, settings);
     g_autoptr(SourceReader) sources = source_reader_new(source_options(invocation));
     Drawing drawing = {&settings->drawing, sources, &invocation->arena, .notes_folds = !settings->all};
     return settings->all ? draw_all(invocation, &drawing) : draw_one(invocation, &drawing);
@@ -154,10 +176,12 @@ static Status run(Invocation *invocation)
 static const Option options[] = {
     {"format", "FORMAT", option_optional_choice, offsetof(Settings, format), .choices = STRINGS("dot", "svg"),
      .help = "What to write; svg with --all or if -o ends in .svg, else dot"},
+    {"sass", NULL, option_flag, offsetof(Settings, drawing.prefers_machine_code),
+     .help = "Draw the machine code, even of a function that has PTX"},
     {"color-by", "WHAT", option_optional_choice, offsetof(Settings, drawing.color_by),
      .choices = STRINGS("pressure", "divergence", "memory", "tensor"), .help = "Shade the blocks"},
     {"focus", "LINE", option_focus, offsetof(Settings, drawing),
-     .help = "Unfold around a PTX line, or a source line given as FILE:LINE, and mark it"},
+     .help = "Unfold around a PTX line, an address or a source line given as FILE:LINE, and mark it"},
     {"expand", "REGION", option_regions, offsetof(Settings, drawing.expanded),
      .help = "Open the folded node of that name, such as r12; may be repeated"},
     {"max-nodes", "N", option_positive, offsetof(Settings, drawing.most_nodes),
@@ -187,7 +211,8 @@ const Command cfg_command = {
     .description =
         "Draws the control-flow graph of one function: its blocks with their instructions, live "
         "registers, source lines and findings, its loops, and its divergent branches. A large one is "
-        "folded, with its pressure peak and its hottest loop left open. --kernel may be left "
+        "folded, with its pressure peak and its hottest loop left open. A function with no PTX is drawn from "
+        "its machine code. --kernel may be left "
         "out if there is only one function.",
     .examples =
         STRINGS("ptxstat cfg gemm.ptx --kernel gemm -o gemm.svg",

@@ -15,6 +15,7 @@ static Status run(Invocation *invocation)
     if (!output_open(&output, invocation))
         return STATUS_ERROR;
     invocation->pipeline.parts = PART_ALL_METRICS | PART_EXPLANATION | PART_FINDINGS;
+    invocation->pipeline.machine_parts = PART_EXPLANATION | PART_MNEMONICS;
     Picker picker;
     Status status = pick(invocation, PICK_BUILD, settings->pick, &picker);
     g_autoptr(ModuleResult) module = picker.picked.module;

@@ -14,7 +14,7 @@ static void print_ambiguous_functions(const Picker *picker, const Invocation *in
     Terminal terminal = terminal_of(stderr, invocation->color);
     picker_list_matches(picker, &terminal);
     print_note("narrow it with %s--target or --source, or take one with --pick N",
-               picker->rank == RANK_EXACT ? "" : "a fuller --kernel (a whole mangled name wins), ");
+               picker->rank >= RANK_EXACT ? "" : "a fuller --kernel (a whole mangled name wins), ");
 }
 
 static void print_ambiguous_modules(const Picker *picker)
@@ -39,8 +39,9 @@ static bool check_pick(const Picker *picker, const Invocation *invocation, Statu
         return true;
     else if (picker->count)
         print_error("--pick %u is past the last match, which is %u", picker->position, picker->count);
-    else if (picker->without_ptx)
-        print_error("the functions that match have machine code only, and no PTX to show");
+    else if (picker->without_code)
+        print_error("the functions that match have %s machine code for sm_70 to sm_121",
+                    picker->goal == PICK_MACHINE_CODE ? "no" : "neither PTX nor");
     else if (status != STATUS_ERROR && picker->goal == PICK_MODULE && picker->pattern)
         print_error("no function with PTX matches --kernel '%s'", picker->pattern);
     else if (status != STATUS_ERROR)
@@ -80,7 +81,8 @@ static bool check_predecessor(const Picker *picker, const char *path, Status sta
     const FunctionResult *old = picker->picked.function;
     const FunctionResult *new = picker->successor.function;
     if (!old && status != STATUS_ERROR)
-        print_error("%s has no PTX for %s", path, new->demangled);
+        print_error("%s has no %s for %s", path, new->is_machine_code ? "machine code" : "PTX",
+                    new->demangled);
     else if (!old)
         print_note("that is in the old build, %s", path);
     else if (picker->count > 1 && !have_same_stable_name(old, new))
@@ -101,14 +103,16 @@ Status pick_predecessor(Invocation *invocation, const char *path, PickedFunction
     options->kernel = pattern_for(&invocation->arena, options->kernel, successor.function);
     options->source = NULL;
     options->log = NULL;
-    options->parts = PART_LISTING;
+    options->parts = successor.function->is_machine_code ? 0 : PART_LISTING;
+    options->machine_parts = successor.function->is_machine_code ? PART_LISTING : 0;
+    options->parts_without_ptx = 0;
     *picker = (Picker){PICK_PREDECESSOR, .arena = &invocation->arena, .successor = successor};
     Status status = read_inputs(invocation, picker_take, picker);
     if (!check_predecessor(picker, path, status))
         return drop_pick(picker);
     PickedFunction old = picker->picked;
     if (picker->count > 1 || !have_same_stable_name(old.function, successor.function))
-        print_note("comparing with %s at %s:%u", old.function->demangled, old.module->source,
-                   old.function->line);
+        print_note("comparing with %s at %s%s", old.function->demangled, old.module->source,
+                   old.function->line ? arena_format(&invocation->arena, ":%u", old.function->line) : "");
     return status;
 }

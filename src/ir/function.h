@@ -66,6 +66,7 @@ typedef struct {
     uint32_t end;           /* the offset after it */
     bool has_symbols;       /* some operand is neither a literal nor one of the function's own registers */
     bool forbids_unrolling; /* of a loop that starts here */
+    bool is_spill;          /* in machine code */
     uint8_t stall;          /* in machine code, the cycles before its warp may issue the next instruction */
 } Instruction;
 
@@ -152,6 +153,12 @@ const char *function_connect(Arena *arena, Function *function);
 
 /* Returns NULL, or the first of the IR's invariants that a connected function breaks. */
 const char *function_verify(Arena *arena, const Function *function);
+
+/* False for machine code whose operands are not known. */
+static inline bool has_registers(const Function *function)
+{
+    return !function->is_machine_code || function->registers.count;
+}
 
 /* Its place among the module's functions. */
 static inline uint32_t function_index(const Function *function)

@@ -206,6 +206,18 @@ static void settle_stack(FunctionResult *function)
     }
 }
 
+/* Lets the views show a function's machine code by itself. */
+static void copy_to_machine_code(const FunctionResult *function)
+{
+    FunctionResult *machine_code = function->machine_code;
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (metric_table[metric].producer & (PART_MEASURED | PART_OCCUPANCY))
+            machine_code->metrics[metric] = function->metrics[metric];
+    machine_code->bounds = function->bounds;
+    machine_code->launch = function->launch;
+    machine_code->linkage = function->linkage;
+}
+
 void finish_module(ModulePlan *plan, const char *unconfirmed_file)
 {
     ModuleResult *module = plan->result;
@@ -213,6 +225,8 @@ void finish_module(ModulePlan *plan, const char *unconfirmed_file)
         settle_stack(function);
         if (plan->parts & PART_OCCUPANCY)
             occupancy_compute(function, module->target, function->launch);
+        if (function->machine_code && function->machine_code->listing)
+            copy_to_machine_code(function);
     }
     if (unconfirmed_file) {
         module->counts_are_unconfirmed = true;

@@ -23,11 +23,23 @@ static const SourceLocation **find_sources(const MachineCodeTask *task, const Cu
     return sources;
 }
 
+static ResultParts parts_for(const ModulePlan *plan, const CubinFunction *measured)
+{
+    const PipelineOptions *options = plan->job->options;
+    VECTOR_EACH (part, plan->ptx) {
+        const Module *module = &(*part)->module.ir;
+        uint32_t at = module_find(module, text_of(measured->name)).function;
+        if (at != NONE && module->functions.items[at].is_defined)
+            return machine_code_parts(options->parts, options->machine_parts);
+    }
+    return plan->machine_parts;
+}
+
 /* NULL if the function is past a limit of size, which is then diagnosed. */
-static FunctionResult *analyse_section(const MachineCodeTask *task, const CubinFunction *measured)
+static FunctionResult *analyse_section(const MachineCodeTask *task, const CubinFunction *measured,
+                                       ResultParts parts)
 {
     Arena *scratch = &task->workspace->scratch;
-    ResultParts parts = task->plan->machine_parts;
     FunctionHeader header = {text_of(measured->name), .is_entry = measured->is_entry, .is_defined = true,
                              .bounds = measured->bounds};
     SassSource source = {task->family, &task->module, &header, &measured->code, parts & PART_LISTING};
@@ -70,9 +82,10 @@ void analyse_machine_code(const ModulePlan *plan, MeasuredCounts *counts, Worksp
                             &counts->arena,
                             &counts->diagnostics};
     VECTOR_EACH (measured, cubin->functions) {
-        if (task.family && measured->code.bytes.length && !plan->job->workers->abandoned &&
+        ResultParts parts = parts_for(plan, measured);
+        if (parts && task.family && measured->code.bytes.length && !plan->job->workers->abandoned &&
             is_wanted(&task, measured))
-            measured->machine_code = analyse_section(&task, measured);
+            measured->machine_code = analyse_section(&task, measured, parts);
         arena_reset(&workspace->scratch);
     }
 }

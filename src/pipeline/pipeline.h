@@ -42,7 +42,8 @@ typedef struct {
     unsigned jobs;             /* threads, the caller's included */
     ResultParts parts;         /* what the caller shows */
     ResultParts machine_parts; /* what it shows of each function's machine_code, beyond the sass_ metrics */
-    bool shows_findings;       /* so a warning that a finding repeats is left out */
+    ResultParts parts_without_ptx; /* and what else it shows of that, if the function has no PTX */
+    bool shows_findings;           /* so a warning that a finding repeats is left out */
 
     /* What to keep. NULL keeps everything. */
     const char *kernel; /* a pattern for name_matches() */

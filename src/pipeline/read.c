@@ -25,7 +25,9 @@ Launch launch_of(const ModulePlan *plan, const char *name, LaunchBounds bounds)
 
 ResultParts machine_parts_of(const PipelineOptions *options)
 {
-    return options->measured_only ? 0 : machine_code_parts(options->parts, options->machine_parts);
+    return options->measured_only
+               ? 0
+               : machine_code_parts(options->parts, options->machine_parts | options->parts_without_ptx);
 }
 
 ResultParts cubin_parts_of(const PipelineOptions *options)

@@ -43,12 +43,16 @@ static unsigned rank_of(const Picker *picker, PickedFunction candidate)
 {
     const FunctionResult *function = candidate.function;
     if (picker->goal == PICK_PREDECESSOR)
-        return function->line ? likeness(candidate, picker->successor) : 0;
+        return (picker->successor.function->is_machine_code ? function->machine_code != NULL
+                                                            : function->line != 0)
+                   ? likeness(candidate, picker->successor)
+                   : 0;
     if (picker->goal == PICK_MODULE &&
         (!function->line ||
          (picker->pattern && !name_matches(picker->pattern, function->name, function->demangled))))
         return 0;
-    return g_strcmp0(picker->pattern, function->name) == 0 ? RANK_EXACT : RANK_LOOSE;
+    bool is_preferred = picker->goal != PICK_FUNCTION || function->line;
+    return (g_strcmp0(picker->pattern, function->name) == 0 ? RANK_EXACT : RANK_LOOSE) + is_preferred;
 }
 
 static void forget_matches(Picker *picker, unsigned rank)
@@ -56,6 +60,11 @@ static void forget_matches(Picker *picker, unsigned rank)
     module_result_free(picker->picked.module);
     *picker = (Picker){picker->goal,  picker->pattern,   picker->position,
                        picker->arena, picker->successor, .rank = rank};
+}
+
+static bool draws_code(PickGoal goal)
+{
+    return goal == PICK_FUNCTION || goal == PICK_MACHINE_CODE;
 }
 
 static unsigned merit_of(PickedFunction build)
@@ -66,11 +75,19 @@ static unsigned merit_of(PickedFunction build)
     return known << 16 | MIN(build.module->target ? target_number(build.module->target) : 0, UINT16_MAX);
 }
 
+static const FunctionResult *code_for(const Picker *picker, const FunctionResult *function)
+{
+    if (picker->goal == PICK_PREDECESSOR)
+        return code_to_show(function, picker->successor.function->is_machine_code);
+    return draws_code(picker->goal) ? code_to_show(function, picker->goal == PICK_MACHINE_CODE) : function;
+}
+
 static void consider(Picker *picker, PickedFunction candidate)
 {
     const FunctionResult *best = picker->picked.function;
-    if (picker->goal == PICK_FUNCTION && !candidate.function->line) {
-        picker->without_ptx++;
+    candidate.function = code_for(picker, candidate.function);
+    if (!candidate.function) {
+        picker->without_code++;
         return;
     }
     if (++picker->count <= MOST_LISTED_MATCHES || picker->goal == PICK_BUILD)
@@ -115,11 +132,12 @@ bool picker_is_ambiguous(const Picker *picker)
            (picker->names_differ && !picker->picked.function->is_entry);
 }
 
-/* With no pattern, no exact name can come later and settle the choice. */
+/* With no pattern, no exact name can come later. But a function with PTX can, and may settle the choice. */
 bool picker_has_stopped(const Picker *picker)
 {
     return !picker->pattern && picker->count > MOST_LISTED_MATCHES && picker_is_ambiguous(picker) &&
-           (picker->goal == PICK_FUNCTION || (picker->goal == PICK_BUILD && picker->kernels_differ));
+           picker->rank > RANK_LOOSE &&
+           (draws_code(picker->goal) || (picker->goal == PICK_BUILD && picker->kernels_differ));
 }
 
 IdSpan picker_matches_in_module(const Picker *picker)

@@ -5,22 +5,23 @@
 
 enum {
     MOST_LISTED_MATCHES = 20,
-    RANK_LOOSE = 1,
-    RANK_EXACT = 2,
+    RANK_LOOSE = 2,
+    RANK_EXACT = 4, /* 1 is added to either for a function that has the preferred code */
 };
 
 typedef enum {
-    PICK_FUNCTION, /* a function that has PTX */
+    PICK_FUNCTION, /* a function that has PTX or, if none that matches has, machine code */
+    PICK_MACHINE_CODE,
     /* Any function. It prefers a kernel to device functions, and among the builds of one name it prefers the
        one with the most to show, and then the newest target. */
     PICK_BUILD,
     PICK_MODULE,      /* a module in which a function with PTX matches the pattern */
-    PICK_PREDECESSOR, /* the function with PTX that is most like `successor` */
+    PICK_PREDECESSOR, /* the function that is most like `successor`, among those with its kind of code */
 } PickGoal;
 
 typedef struct {
-    ModuleResult *module; /* the holder frees it */
-    const FunctionResult *function;
+    ModuleResult *module;           /* the holder frees it */
+    const FunctionResult *function; /* with some goals, the result of its machine code */
 } PickedFunction;
 
 typedef struct {
@@ -31,7 +32,7 @@ typedef struct {
     PickedFunction successor;
     /* The rest describes the matches of the highest rank so far. An exact name outranks a loose match. */
     unsigned rank;
-    unsigned count, without_ptx;
+    unsigned count, without_code;
     bool kernels_differ, names_differ;
     Builds matches; /* all of them for PICK_BUILD, and otherwise the first few */
     PickedFunction picked;

@@ -66,23 +66,26 @@ typedef struct {
     uint32_t live_peak;
 } InlinedCost;
 
-/* X(id, JSON key). Each tally includes the loops inside. */
-#define LOOP_TALLIES(X)                    \
-    X(INSTRUCTIONS, "instructions")        \
-    X(BRANCHES, "branches")                \
-    X(DIVERGENT, "divergent_branches")     \
-    X(GLOBAL, "global_accesses")           \
-    X(UNCOALESCED, "uncoalesced_accesses") \
-    X(SHARED, "shared_accesses")           \
-    X(CONFLICTING, "conflicting_accesses") \
-    X(LOCAL, "local_accesses")             \
-    X(GENERIC, "generic_accesses")         \
-    X(COPIES, "async_copies")              \
-    X(BARRIERS, "barriers")                \
-    X(TENSOR, "tensor_ops")
+/* X(id, JSON key, the code for which it is known). Each tally includes the loops inside. */
+#define LOOP_TALLIES(X)                           \
+    X(INSTRUCTIONS, "instructions", BOTH)         \
+    X(BRANCHES, "branches", BOTH)                 \
+    X(DIVERGENT, "divergent_branches", PTX)       \
+    X(GLOBAL, "global_accesses", BOTH)            \
+    X(UNCOALESCED, "uncoalesced_accesses", PTX)   \
+    X(SHARED, "shared_accesses", BOTH)            \
+    X(CONFLICTING, "conflicting_accesses", PTX)   \
+    X(LOCAL, "local_accesses", BOTH)              \
+    X(GENERIC, "generic_accesses", BOTH)          \
+    X(COPIES, "async_copies", BOTH)               \
+    X(BARRIERS, "barriers", BOTH)                 \
+    X(TENSOR, "tensor_ops", BOTH)                 \
+    X(F64, "f64_ops", BOTH)                       \
+    X(SPILLS, "spill_instructions", MACHINE_CODE) \
+    X(STALLS, "stall_cycles", MACHINE_CODE)
 
 typedef enum {
-#define X(id, key) LOOP_##id,
+#define X(id, key, known) LOOP_##id,
     LOOP_TALLIES(X)
 #undef X
     LOOP_TALLY_COUNT

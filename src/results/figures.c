@@ -116,6 +116,11 @@ static const char *describe_cause(Arena *arena, const DivergenceReason *reason)
     }
 }
 
+const char *format_position(Arena *arena, const FunctionResult *code, uint32_t position)
+{
+    return arena_format(arena, code->is_machine_code ? "0x%04x" : "%u", position);
+}
+
 const char *format_reason(Arena *arena, const DivergenceReason *reason)
 {
     g_autoptr(GString) text = g_string_new(NULL);

@@ -22,6 +22,9 @@ const char *format_seconds(Arena *arena, double seconds);
 /* "gemm.cu:40" or, for inlined code, "gemm.cu:40 (inlined from mma.h:12)"; "" for NULL. It is not escaped. */
 const char *format_location(Arena *arena, const SourceLocation *location);
 
+/* A position in a function's listing: "12" in PTX, and "0x01a0" in machine code. */
+const char *format_position(Arena *arena, const FunctionResult *code, uint32_t position);
+
 /* Why a branch may diverge: "%tid.x at line 12, through lines 15, 19". It quotes none of the user's text. */
 const char *format_reason(Arena *arena, const DivergenceReason *reason);
 

@@ -32,3 +32,16 @@ uint32_t hottest_loop(const Listing *listing)
             hottest = loop;
     return hottest;
 }
+
+MnemonicCounts loop_mix(Arena *arena, const Listing *listing, uint32_t loop)
+{
+    const ListedLoop *loops = listing->loops.items;
+    uint32_t end = loop + 1;
+    while (end < listing->loops.count && loops[end].depth > loops[loop].depth)
+        end++;
+    MnemonicCounts each = {0};
+    VECTOR_EACH (block, listing->blocks)
+        for (uint32_t id = block->begin; block->loop >= loop && block->loop < end && id < block->end; id++)
+            VECTOR_PUSH(arena, each, (MnemonicCount){listing->instructions.items[id].mnemonic, 1});
+    return sum_mnemonics(arena, each, "");
+}

@@ -12,3 +12,6 @@ const double *loop_heats(Arena *arena, const Listing *listing);
 
 /* The first in the text of those with most heat; NONE if there is no loop. */
 uint32_t hottest_loop(const Listing *listing);
+
+/* The machine instructions of a loop and of those inside it, by mnemonic, the most frequent first. */
+MnemonicCounts loop_mix(Arena *arena, const Listing *listing, uint32_t loop);

@@ -23,7 +23,11 @@ typedef struct {
     LiveCounts live; /* just before it */
     bool divergent;  /* its result or, for a branch, its direction may differ between threads */
     bool is_tensor_op;
-    uint8_t stall; /* in machine code, the cycles before its warp may issue the next instruction */
+
+    /* In machine code */
+    bool is_spill;
+    uint8_t stall; /* the cycles before its warp may issue the next instruction */
+    const char *mnemonic;
 
     /* PART_INSPECTION */
     uint32_t text_begin, text_end;           /* its bytes in the listing's text */
@@ -52,6 +56,7 @@ typedef struct {
     bool divergent; /* it may run with only some of the threads that entered the function */
 
     /* PART_LISTING */
+    bool starts_subroutine;   /* of machine code: calls enter here */
     const char *label;        /* NULL if it has none */
     const BranchSite *branch; /* NULL unless its last instruction chooses among its edges */
     VECTOR(ListedEdge) edges;
@@ -111,4 +116,12 @@ typedef struct {
 static inline bool ends_divergent(const ListedBlock *block)
 {
     return block->branch && block->branch->divergent;
+}
+
+static inline bool has_line_information(const Listing *listing)
+{
+    VECTOR_EACH (instruction, listing->instructions)
+        if (instruction->source)
+            return true;
+    return false;
 }

@@ -46,19 +46,19 @@ static int compare_counts(const void *left, const void *right)
     return a->count != b->count ? COMPARE(b->count, a->count) : strcmp(a->mnemonic, b->mnemonic);
 }
 
-MnemonicCounts count_opcodes(Arena *arena, const FunctionResult *function)
+MnemonicCounts sum_mnemonics(Arena *arena, MnemonicCounts mnemonics, const char *stops)
 {
-    MnemonicCounts opcodes = {0};
+    MnemonicCounts sums = {0};
     Interner names = {0};
-    VECTOR_EACH (each, function->mnemonics) {
-        Text name = {each->mnemonic, strcspn(each->mnemonic, ".")};
+    VECTOR_EACH (each, mnemonics) {
+        Text name = {each->mnemonic, strcspn(each->mnemonic, stops)};
         uint32_t at = interner_add(&names, arena, name);
-        if (at == opcodes.count)
-            VECTOR_PUSH(arena, opcodes, (MnemonicCount){arena_text(arena, name), 0});
-        opcodes.items[at].count += each->count;
+        if (at == sums.count)
+            VECTOR_PUSH(arena, sums, (MnemonicCount){arena_text(arena, name), 0});
+        sums.items[at].count += each->count;
     }
-    VECTOR_SORT(opcodes, compare_counts);
-    return opcodes;
+    VECTOR_SORT(sums, compare_counts);
+    return sums;
 }
 
 static bool has_word(const char *words, const char *word)

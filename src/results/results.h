@@ -113,7 +113,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ModuleResult, module_result_free)
 FunctionResult function_result_of(const char *name, const char *demangled, bool is_entry);
 
 /* Its mnemonics summed by opcode, the most frequent first. */
-MnemonicCounts count_opcodes(Arena *arena, const FunctionResult *function);
+static inline MnemonicCounts count_opcodes(Arena *arena, const FunctionResult *function)
+{
+    return sum_mnemonics(arena, function->mnemonics, ".");
+}
+
+/* The code to show of a function: its PTX if it has that and `prefers_machine_code` is false. It may be NULL.
+ */
+static inline const FunctionResult *code_to_show(const FunctionResult *function, bool prefers_machine_code)
+{
+    return function->line && !prefers_machine_code ? function : function->machine_code;
+}
 
 /* True if these options of ptxas, which may be NULL, leave the code to be linked. */
 bool options_make_relocatable(const char *options);
@@ -150,6 +160,12 @@ static inline bool lacks_dynamic_shared_size(const FunctionResult *function)
 static inline bool warns_of_spills(const FunctionResult *function)
 {
     return function->metrics[METRIC_SPILL_PREDICTED] == 1 && !is_known(function->metrics[METRIC_REGISTERS]);
+}
+
+/* False for machine code that nvdisasm has not read, whose listing has no live registers. */
+static inline bool has_live_registers(const FunctionResult *code)
+{
+    return is_known(code->metrics[METRIC_LIVE_PEAK]);
 }
 
 /* 1 or 0, or UNKNOWN if nothing was measured. */

@@ -111,6 +111,9 @@ typedef struct {
 
 typedef VECTOR(MnemonicCount) MnemonicCounts;
 
+/* Sums those that are equal up to the first of the characters `stops`, and puts the most frequent first. */
+MnemonicCounts sum_mnemonics(Arena *arena, MnemonicCounts mnemonics, const char *stops);
+
 typedef struct {
     const char *rule;
     Severity severity;

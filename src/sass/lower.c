@@ -4,6 +4,7 @@
 typedef struct {
     InstructionId instruction; /* the one in it or, for a NOP, the next one */
     uint32_t label;            /* 1 more than its label's index, or 0 */
+    bool is_spill;
     const JumpTable *table;
     const Subroutine *subroutine;
 } Slot;
@@ -156,6 +157,7 @@ static void lower_slot(SassLowering *lowering, uint32_t address)
                                  .loc = NONE,
                                  .place = {address, address},
                                  .end = address + SASS_INSTRUCTION_BYTES,
+                                 .is_spill = slot_at(lowering, address)->is_spill,
                                  .stall = decoded.stall};
     function->unknown_instructions += decoded.is_unknown;
     tally(lowering, instruction->operation);
@@ -169,6 +171,8 @@ static void mark_slots(SassLowering *lowering)
     const MachineCode *code = lowering->source->code;
     VECTOR_EACH (table, code->jump_tables)
         slot_at(lowering, table->address)->table = table;
+    VECTOR_EACH (spill, code->spills)
+        slot_at(lowering, *spill)->is_spill = true;
     VECTOR_EACH (subroutine, code->subroutines) {
         Slot *slot = slot_at(lowering, subroutine->address);
         if (!is_inside(lowering, slot) || slot->subroutine)

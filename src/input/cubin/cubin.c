@@ -156,6 +156,7 @@ static void add_spills(CubinReader *reader, CubinFunction *function, Text pairs)
     read_lines(reader);
     for (size_t at = 0; bytes_hold(pairs, at, 8) && bytes_u32(pairs, at) == ANNOTATION_SPILL; at += 8) {
         function->spill_instructions++;
+        VECTOR_PUSH(reader->arena, function->code.spills, bytes_u32(pairs, at + 4));
         const SourceLocation *source = cubin_source_at(reader->cubin, function, bytes_u32(pairs, at + 4));
         if (source)
             VECTOR_PUSH(reader->arena, function->spills, (SpillSite){source, 1});

@@ -3,6 +3,7 @@
 #include "render/explain/view.h"
 #include "render/lint/lint.h"
 #include "render/report/formats.h"
+#include "results/hot_loop.h"
 #include "results/names.h"
 
 static void add_place(JsonWriter *json, const char *key, const ExplainRequest *request, uint32_t instruction)
@@ -73,20 +74,71 @@ static void add_regions(JsonWriter *json, const ExplainRequest *request)
     JSON_ADD(json, json_number("regions_left_out", function->explanation->regions_left_out));
 }
 
-static void add_loop(JsonWriter *json, const Listing *listing, const ListedLoop *loop, const LoopCost *cost)
+/* UNKNOWN if this kind of code does not show it. */
+static double tally_of(const FunctionResult *code, const LoopCost *cost, LoopTally tally)
 {
-    static const char *const keys[] = {
-#define X(id, key) key,
+    static const enum {
+        IN_PTX = 1,
+        IN_MACHINE_CODE = 2,
+        IN_BOTH = 3
+    } known[] = {
+#define X(id, key, where) IN_##where,
         LOOP_TALLIES(X)
 #undef X
     };
-    JSON_ADD(json, json_number("line", listing->instructions.items[cost->first].position),
-             json_number("last_line", listing->instructions.items[cost->last].position),
+    bool is_shown = known[tally] & (code->is_machine_code ? IN_MACHINE_CODE : IN_PTX) &&
+                    (tally != LOOP_SPILLS || is_known(code->metrics[METRIC_SPILL_INSTRUCTIONS]));
+    return is_shown ? cost->tallies[tally] : UNKNOWN;
+}
+
+static void add_loop(JsonWriter *json, const FunctionResult *code, const ListedLoop *loop)
+{
+    static const char *const keys[] = {
+#define X(id, key, where) key,
+        LOOP_TALLIES(X)
+#undef X
+    };
+    const ListedInstruction *instructions = code->listing->instructions.items;
+    const LoopCost *cost = &code->explanation->loops.items[loop - code->listing->loops.items];
+    bool is_ptx = !code->is_machine_code;
+    JSON_ADD(json, json_number(is_ptx ? "line" : "address", instructions[cost->first].position),
+             json_number(is_ptx ? "last_line" : "last_address", instructions[cost->last].position),
              json_location("location", cost->source), json_index("parent", loop->parent),
              json_number("depth", loop->depth), json_flag("irreducible", loop->irreducible),
-             json_flag("divergent_exit", loop->exits_divergent), json_number("live_peak", cost->live_peak));
+             json_flag("divergent_exit", is_ptx ? loop->exits_divergent : UNKNOWN),
+             json_number("live_peak", has_live_registers(code) ? cost->live_peak : UNKNOWN));
     for (LoopTally tally = 0; tally < LOOP_TALLY_COUNT; tally++)
-        JSON_ADD(json, json_number(keys[tally], cost->tallies[tally]));
+        JSON_ADD(json, json_number(keys[tally], tally_of(code, cost, tally)));
+}
+
+static void add_local_accesses(JsonWriter *json, const FunctionResult *code)
+{
+    bool knows_spills = is_known(code->metrics[METRIC_SPILL_INSTRUCTIONS]);
+    json_begin_array(json, "local_accesses");
+    VECTOR_EACH (access, code->accesses) {
+        bool is_spill = code->listing->instructions.items[access->instruction].is_spill;
+        if (access->space == SPACE_LOCAL)
+            JSON_ADD_OBJECT(
+                json, NULL, json_number("address", access->line),
+                json_text("kind", access_kind_name(access->kind)), json_nonzero("bytes", access->bytes),
+                json_flag("spill", knows_spills ? is_spill : UNKNOWN),
+                json_number("loop_depth", access->loop_depth), json_location("location", access->source));
+    }
+    json_end(json);
+}
+
+static void add_machine_code(JsonWriter *json, Arena *arena, const FunctionResult *code)
+{
+    uint32_t hot_loop = hottest_loop(code->listing);
+    MnemonicCounts mix = hot_loop == NONE ? (MnemonicCounts){0} : loop_mix(arena, code->listing, hot_loop);
+    json_begin_object(json, "machine_code");
+    JSON_EACH (json, "loops", loop, code->listing->loops)
+        add_loop(json, code, loop);
+    JSON_ADD(json, json_index("hot_loop", hot_loop));
+    JSON_EACH (json, "hot_loop_mix", each, mix)
+        JSON_ADD(json, json_text("mnemonic", each->mnemonic), json_number("count", each->count));
+    add_local_accesses(json, code);
+    json_end(json);
 }
 
 static void add_explanation(JsonWriter *json, Arena *arena, const ExplainRequest *request)
@@ -102,7 +154,7 @@ static void add_explanation(JsonWriter *json, Arena *arena, const ExplainRequest
                  json_number("instructions", cost->instructions), json_number("live_peak", cost->live_peak),
                  json_location("inlined_at", cost->call));
     JSON_EACH (json, "loops", loop, listing->loops)
-        add_loop(json, listing, loop, &explanation->loops.items[loop - listing->loops.items]);
+        add_loop(json, request->function, loop);
     JSON_EACH (json, "pressure", instruction, listing->instructions)
         JSON_ADD(json, json_number("line", instruction->position),
                  json_number("live", instruction->live.units));
@@ -163,6 +215,10 @@ void explain_json(const ExplainRequest *request, FILE *stream)
         JSON_ADD(&json, json_unknown("peak"), json_unknown("next_step"), json_unknown("regions"),
                  json_unknown("regions_left_out"), json_unknown("inlined"), json_unknown("loops"),
                  json_unknown("pressure"));
+    if (function->machine_code)
+        add_machine_code(&json, &arena, function->machine_code);
+    else
+        JSON_ADD(&json, json_unknown("machine_code"));
     JSON_EACH (&json, "findings", finding, function->findings)
         add_json_finding(&json, &(LintItem){request->module, function, finding});
     write_json_builds(&json, &request->builds);

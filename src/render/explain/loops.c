@@ -19,10 +19,13 @@ static const LoopColumn columns[] = {
     {"global", LOOP_GLOBAL, LOOP_UNCOALESCED, "uncoalesced"},
     {"shared", LOOP_SHARED, LOOP_CONFLICTING, "conflicting"},
     {"local", LOOP_LOCAL, LOOP_LOCAL, NULL},
+    {"spills", LOOP_SPILLS, LOOP_SPILLS, NULL},
     {"generic", LOOP_GENERIC, LOOP_GENERIC, NULL},
     {"copies", LOOP_COPIES, LOOP_COPIES, NULL},
     {"barriers", LOOP_BARRIERS, LOOP_BARRIERS, NULL},
     {"tensor", LOOP_TENSOR, LOOP_TENSOR, NULL},
+    {"f64", LOOP_F64, LOOP_F64, NULL},
+    {"stalls", LOOP_STALLS, LOOP_STALLS, NULL},
 };
 
 static int compare_descending(const void *left, const void *right)
@@ -108,12 +111,14 @@ static void add_loop(ExplainView *view, Table *table, uint32_t id, const bool *i
     table_add_format(table, is_hot ? STYLE_BOLD : STYLE_PLAIN, "%*s%s%s%s",
                      2 * (int)MIN(listed->depth - 1, DEEPEST_INDENT), "", place_of_loop(view, id),
                      is_hot ? " (hot)" : "", listed->irreducible ? " (irreducible)" : "");
-    table_add_number(table, loop->live_peak);
+    if (has_live_registers(view->function))
+        table_add_number(table, loop->live_peak);
     for (size_t at = 0; at < G_N_ELEMENTS(columns); at++)
         if (is_used[at])
             add_cell(table, loop, &columns[at]);
-    table_add(table, listed->exits_divergent ? STYLE_WARNING : STYLE_PLAIN,
-              listed->exits_divergent ? "may differ" : "uniform");
+    if (!view->function->is_machine_code)
+        table_add(table, listed->exits_divergent ? STYLE_WARNING : STYLE_PLAIN,
+                  listed->exits_divergent ? "may differ" : "uniform");
 }
 
 void show_loops(ExplainView *view)
@@ -121,7 +126,9 @@ void show_loops(ExplainView *view)
     if (!view->explanation || !view->explanation->loops.count)
         return;
     IdVector chosen = choose_loops(view);
-    g_auto(Table) table = TABLE_WITH("loop", ">live");
+    g_auto(Table) table = TABLE_WITH("loop");
+    if (has_live_registers(view->function))
+        table_add_column(&table, "live", ALIGN_RIGHT, ELIDE_NEVER);
     bool is_used[G_N_ELEMENTS(columns)] = {0};
     for (size_t at = 0; at < G_N_ELEMENTS(columns); at++) {
         VECTOR_EACH (id, chosen)
@@ -130,9 +137,13 @@ void show_loops(ExplainView *view)
         if (is_used[at])
             table_add_column(&table, columns[at].title, ALIGN_RIGHT, ELIDE_NEVER);
     }
-    table_add_column(&table, "trips", ALIGN_LEFT, ELIDE_END);
+    if (!view->function->is_machine_code)
+        table_add_column(&table, "trips", ALIGN_LEFT, ELIDE_END);
     VECTOR_EACH (id, chosen)
         add_loop(view, &table, *id, is_used);
-    document_section(view->document, "Loops, each with those inside it", &table);
+    document_section(view->document,
+                     view->function->is_machine_code ? "Loops in the machine code, each with those inside it"
+                                                     : "Loops, each with those inside it",
+                     &table);
     document_more(view->document, view->explanation->loops.count - chosen.count, "--detail");
 }

@@ -14,10 +14,12 @@ const char *short_place(Arena *arena, const SourceLocation *location)
 const char *code_place(ExplainView *view, uint32_t first, uint32_t last)
 {
     const ListedInstruction *instructions = view->listing->instructions.items;
-    if (instructions[first].position == instructions[last].position)
-        return arena_format(view->arena, "PTX line %u", instructions[first].position);
-    return arena_format(view->arena, "PTX lines %u-%u", instructions[first].position,
-                        instructions[last].position);
+    const char *from = format_position(view->arena, view->function, instructions[first].position);
+    const char *to = format_position(view->arena, view->function, instructions[last].position);
+    bool is_ptx = !view->function->is_machine_code;
+    if (g_str_equal(from, to))
+        return arena_format(view->arena, "%s%s", is_ptx ? "PTX line " : "", from);
+    return arena_format(view->arena, "%s%s-%s", is_ptx ? "PTX lines " : "", from, to);
 }
 
 const char *place_of(ExplainView *view, uint32_t instruction)
@@ -81,12 +83,4 @@ void show_caveats(ExplainView *view)
         document_line(view->document, STYLE_WARNING, "note: %s.", view->caveats.items[at]);
     document_more(view->document, view->caveats.count - shown, "--detail");
     view->caveats.count = 0;
-}
-
-bool has_line_information(const Listing *listing)
-{
-    VECTOR_EACH (instruction, listing->instructions)
-        if (instruction->source)
-            return true;
-    return false;
 }

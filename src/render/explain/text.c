@@ -182,9 +182,24 @@ static void show_explanation(ExplainView *view)
     show_divergent_branches(common);
     show_access_costs(common);
     show_tensor(common);
+    show_machine_code(view);
     show_calls(common);
     show_ptxas_notes(common);
     show_findings(view);
+}
+
+ExplainView view_of(const ExplainView *view, const FunctionResult *code)
+{
+    Document *document = view->document;
+    return (ExplainView){{document, &document->arena, view->request->module, .function = code},
+                         document,
+                         &document->arena,
+                         view->request,
+                         code,
+                         code->listing,
+                         code->explanation,
+                         code->listing ? hottest_loop(code->listing) : NONE,
+                         .files = view->files};
 }
 
 void explain_text(const ExplainRequest *request, const Terminal *terminal)
@@ -192,15 +207,8 @@ void explain_text(const ExplainRequest *request, const Terminal *terminal)
     const FunctionResult *function = request->function;
     g_auto(Document) document = {.terminal = *terminal};
     g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
-    ExplainView view = {{&document, &document.arena, request->module, .function = function},
-                        &document,
-                        &document.arena,
-                        request,
-                        function,
-                        function->listing,
-                        function->explanation,
-                        function->listing ? hottest_loop(function->listing) : NONE,
-                        .files = files};
+    ExplainView view =
+        view_of(&(ExplainView){.document = &document, .request = request, .files = files}, function);
     show_head(&view);
     if (request->annotate && function->listing) {
         show_figures(&view);

@@ -24,17 +24,19 @@ static inline uint32_t rows_to_show(const ExplainView *view, uint32_t count, uin
     return view->request->detail || count <= most + 1 ? count : most;
 }
 
+/* text.c: the same view, of other code of the same function. */
+ExplainView view_of(const ExplainView *view, const FunctionResult *code);
+
 /* places.c */
 
 /* "gemm.cu:40", without the call that it was inlined at. */
 const char *short_place(Arena *arena, const SourceLocation *location);
-/* "PTX line 12", or "PTX lines 12-20", for a range of instructions. */
+/* "PTX line 12", "PTX lines 12-20" or "0x0040-0x01a0", for a range of instructions. */
 const char *code_place(ExplainView *view, uint32_t first, uint32_t last);
 /* These give the place in the source if there is one, and else the place in the code. */
 const char *place_of(ExplainView *view, uint32_t instruction);
 const char *place_of_loop(ExplainView *view, uint32_t loop);
 const char *place_of_group(ExplainView *view, const HeldGroup *group);
-bool has_line_information(const Listing *listing);
 /* Returns the line's text, trimmed, or NULL if it was not found. */
 const char *source_line(Arena *arena, const SourceFinder *sources, const SourceLocation *location);
 /* Does the same, and keeps any caveat about the file for show_caveats(). */
@@ -62,5 +64,6 @@ void show_inlined(ExplainView *view);
 void show_annotation(ExplainView *view);
 void show_chart(ExplainView *view);
 void show_loops(ExplainView *view);
+void show_machine_code(ExplainView *view);
 void show_builds(ExplainView *view);
 void write_json_builds(JsonWriter *json, const Builds *builds);

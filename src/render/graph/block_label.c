@@ -13,10 +13,13 @@ static void add_heading(Arena *arena, GString *table, const Picture *picture, ui
     const char *note =
         describe_shade(arena, picture->view->color_by, &picture->view->tree.block_totals[index]);
     const char *name = block->label   ? fit_text(arena, block->label, WIDEST_NAME, ELIDE_START)
-                       : block->begin ? arena_format(arena, "line %u", block->position)
+                       : block->begin ? position_name(arena, picture, block->position)
                                       : "entry";
-    const char *facts = block->reachable ? arena_format(arena, "%u live", block->live_peak) : "unreachable";
-    markup_add_line(table, arena_format(arena, "<b>%s </b>· %s%s%s", markup_text(arena, name), facts,
+    const char *facts = !block->reachable ? "· unreachable"
+                        : has_live_registers(picture->view->function)
+                            ? arena_format(arena, "· %u live", block->live_peak)
+                            : arena_format(arena, "· %u instr.", block->end - block->begin);
+    markup_add_line(table, arena_format(arena, "<b>%s </b>%s%s%s", markup_text(arena, name), facts,
                                         note ? " · " : "", note ? note : ""));
 }
 
@@ -92,12 +95,14 @@ const char *block_tooltip(Arena *arena, const Picture *picture, uint32_t index)
     if (ends_divergent(block) && block->post_dominator != NONE)
         g_string_append_printf(text, "Its ways meet again at line %u\n",
                                totals[block->post_dominator].first_line);
-    g_string_append_printf(text, "PTX lines %u–%u: %s", totals[index].first_line, totals[index].last_line,
+    g_string_append_printf(text, "%s: %s", range_name(arena, picture, "PTX ", &totals[index]),
                            format_count(arena, totals[index].instructions, "instruction"));
     Findings findings = picture->findings[index];
     for (uint32_t at = 0; at < MIN(findings.count, MOST_FINDINGS_IN_TOOLTIP); at++)
-        g_string_append_printf(text, "\nLine %u, %s: %s", findings.items[at].line, findings.items[at].rule,
-                               printable(arena, findings.items[at].message));
+        g_string_append_printf(text, "\n%s %s, %s: %s",
+                               picture->view->function->is_machine_code ? "At" : "Line",
+                               format_position(arena, picture->view->function, findings.items[at].line),
+                               findings.items[at].rule, printable(arena, findings.items[at].message));
     if (findings.count > MOST_FINDINGS_IN_TOOLTIP)
         g_string_append_printf(text, "\nand %u more findings", findings.count - MOST_FINDINGS_IN_TOOLTIP);
     return arena_string(arena, text->str);

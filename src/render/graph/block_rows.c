@@ -97,7 +97,8 @@ static bool *choose_rows(const BlockRows *rows)
     unsigned notable = 0;
     for (uint32_t i = 0; i < count; i++) {
         const ListedInstruction *instruction = &rows->instructions[begin + i];
-        bool is_notable = instruction->is_tensor_op || is_shaded(rows->view, instruction);
+        bool is_notable =
+            instruction->is_tensor_op || instruction->is_spill || is_shaded(rows->view, instruction);
         shown[i] = whole || i < ROWS_AT_EACH_END || i >= count - ROWS_AT_EACH_END || begin + i == busiest ||
                    begin + i == rows->view->function->listing->peak_instruction ||
                    (is_notable && notable++ < MOST_NOTABLE_ROWS);
@@ -201,15 +202,20 @@ static void add_instruction(BlockRows *rows, uint32_t at)
     const char *mark = is_focused(rows, at) ? FOCUS_MARK " " : is_added(rows, at) ? "+ " : "";
     const char *text =
         instruction_markup(arena, shorten_instruction(arena, instruction->text, rows->view->function->name));
+    if (instruction->is_spill)
+        text = arena_format(arena, "%s<i>%s</i>", text, markup_colored(arena, DIVERGENT_INK, "spill "));
     if (is_peak || is_shaded(rows->view, instruction))
         text = arena_format(arena, "<b>%s</b>", text);
-    const char *live = rows->block->reachable ? arena_format(arena, "%u", instruction->live.units) : "-";
+    const char *live = !has_live_registers(rows->view->function) ? ""
+                       : rows->block->reachable ? arena_format(arena, "%u", instruction->live.units)
+                                                : "-";
     g_string_append_printf(rows->table,
-                           "<tr><td align=\"right\"%s><font color=\"" FAINT_INK "\">%s%u </font></td>"
+                           "<tr><td align=\"right\"%s><font color=\"" FAINT_INK "\">%s%s </font></td>"
                            "<td align=\"right\"><font color=\"" LOOP_INK "\">%s%s </font></td>%s"
                            "<td align=\"left\"%s>" GAP "%s</td><td align=\"right\"%s>%s</td></tr>\n",
-                           fill, mark, instruction->position, is_peak ? PEAK_MARK : "", live,
-                           pressure_bar(rows, instruction->live.units), fill, text, fill, place);
+                           fill, mark, format_position(arena, rows->view->function, instruction->position),
+                           is_peak ? PEAK_MARK : "", live, pressure_bar(rows, instruction->live.units), fill,
+                           text, fill, place);
 }
 
 /* Takes the findings up to a line, and returns their number. If `is_shown`, each of their rules gets a

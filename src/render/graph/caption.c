@@ -10,13 +10,23 @@ static const char *totals(Arena *arena, const FunctionResult *function)
 {
     const double *metrics = function->metrics;
     const Listing *listing = function->listing;
-    return arena_format(arena, "%s · %s · %s · peak of %s · divergent branches: %s of %s",
-                        format_count(arena, listing->instructions.count, "instruction"),
-                        format_count(arena, listing->blocks.count, "block"),
-                        format_count(arena, (size_t)metrics[METRIC_LOOPS], "loop"),
-                        format_count(arena, (size_t)metrics[METRIC_LIVE_PEAK], "live register"),
-                        format_metric(arena, METRIC_DIVERGENT_BRANCHES, metrics[METRIC_DIVERGENT_BRANCHES]),
-                        format_metric(arena, METRIC_BRANCHES, metrics[METRIC_BRANCHES]));
+    g_autoptr(GString) text = g_string_new(function->is_machine_code ? "machine code" : "");
+    append_listed(text, " · ", "%s · %s · %s",
+                  format_count(arena, listing->instructions.count, "instruction"),
+                  format_count(arena, listing->blocks.count, "block"),
+                  format_count(arena, (size_t)metrics[METRIC_LOOPS], "loop"));
+    if (has_live_registers(function))
+        append_listed(text, " · ", "peak of %s",
+                      format_count(arena, (size_t)metrics[METRIC_LIVE_PEAK], "live register"));
+    if (!function->is_machine_code)
+        append_listed(text, " · ", "divergent branches: %.0f of %.0f", metrics[METRIC_DIVERGENT_BRANCHES],
+                      metrics[METRIC_BRANCHES]);
+    else if (is_known(metrics[METRIC_REGISTERS]))
+        append_listed(text, " · ", "%s allocated",
+                      format_count(arena, (size_t)metrics[METRIC_REGISTERS], "register"));
+    if (function->is_machine_code && metrics[METRIC_SASS_UNKNOWN_INSTRUCTIONS] > 0)
+        append_listed(text, " · ", "%.0f not decoded", metrics[METRIC_SASS_UNKNOWN_INSTRUCTIONS]);
+    return arena_string(arena, text->str);
 }
 
 /* The band is padded, since viewers set long lines a little wider than Graphviz measures them. */
@@ -34,16 +44,23 @@ static void add_changes(Arena *arena, GString *caption, const CfgView *view)
     g_string_printf(blocks, "blocks: %u changed, %u new, %u removed", changes->changed, changes->added,
                     changes->removed.count);
     for (uint32_t at = 0; at < MIN(changes->removed.count, MOST_LISTED); at++)
-        g_string_append_printf(blocks, "%s %u", at ? "," : " at its lines",
-                               changes->old->listing->blocks.items[changes->removed.items[at]].position);
+        g_string_append_printf(
+            blocks, "%s %s",
+            at                              ? ","
+            : changes->old->is_machine_code ? " at"
+                                            : " at its lines",
+            format_position(arena, changes->old,
+                            changes->old->listing->blocks.items[changes->removed.items[at]].position));
     if (changes->removed.count > MOST_LISTED)
         g_string_append(blocks, ", " ELLIPSIS);
     add_band(arena, caption, CHANGE_FILL,
              arena_format(arena, "Changes since %s", short_path(arena, changes->old_source)));
+    Metric registers = changes->old->is_machine_code ? METRIC_REGISTERS : METRIC_LIVE_PEAK;
     add_band(arena, caption, CHANGE_FILL,
-             arena_format(arena, "instructions: %.0f → %.0f · live peak: %.0f → %.0f · %s",
-                          old[METRIC_INSTRUCTIONS], new[METRIC_INSTRUCTIONS], old[METRIC_LIVE_PEAK],
-                          new[METRIC_LIVE_PEAK], blocks->str));
+             arena_format(arena, "instructions: %.0f → %.0f · %s: %s → %s · %s", old[METRIC_INSTRUCTIONS],
+                          new[METRIC_INSTRUCTIONS], registers == METRIC_REGISTERS ? "registers" : "live peak",
+                          format_metric(arena, registers, old[registers]),
+                          format_metric(arena, registers, new[registers]), blocks->str));
 }
 
 static void add_findings(Arena *arena, GString *caption, Findings findings)
@@ -65,13 +82,22 @@ static void add_source_caveats(Arena *arena, GString *caption, const CfgView *vi
     }
 }
 
-static const char *const keys[] = {
-    KEY(INK, "──▶", "taken") KEY(INK, "╌╌▷", "not taken") KEY(LOOP_INK, "━▶▶", "back edge")
-        KEY(DIVERGENT_INK, DIVERGENT_MARK "─▶", "divergent")
-            KEY(DIVERGENT_INK, REJOIN_MARK, "threads meet again"),
-    KEY(FAINT_INK, "12", "PTX line") KEY(LOOP_INK, "34 ▬", "registers live before it")
-        KEY(LOOP_INK, PEAK_MARK, "reaches the peak") KEY(INK, FINDING_MARK, "lint finding"),
-};
+static void add_keys(Arena *arena, GString *caption, const FunctionResult *code)
+{
+    const char *edges =
+        KEY(INK, "──▶", "taken") KEY(INK, "╌╌▷", "not taken") KEY(LOOP_INK, "━▶▶", "back edge");
+    const char *divergence = KEY(DIVERGENT_INK, DIVERGENT_MARK "─▶", "divergent")
+        KEY(DIVERGENT_INK, REJOIN_MARK, "threads meet again");
+    const char *live =
+        KEY(LOOP_INK, "34 ▬", "registers live before it") KEY(LOOP_INK, PEAK_MARK, "reaches the peak");
+    markup_add_line(caption, arena_format(arena, "%s%s", edges,
+                                          code->is_machine_code ? "divergence is not known" : divergence));
+    markup_add_line(caption, arena_format(arena, "%s%s%s",
+                                          code->is_machine_code ? KEY(FAINT_INK, "0x0040", "address")
+                                                                : KEY(FAINT_INK, "12", "PTX line"),
+                                          has_live_registers(code) ? live : "",
+                                          KEY(INK, FINDING_MARK, "lint finding")));
+}
 
 static const char *shade_key(Arena *arena, const Shading *shading)
 {
@@ -98,8 +124,7 @@ const char *cfg_caption(Arena *arena, const Picture *picture)
         add_changes(arena, caption, view);
     add_source_caveats(arena, caption, view);
     add_findings(arena, caption, picture->findings[view->tree.block_count]);
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        markup_add_line(caption, keys[i]);
+    add_keys(arena, caption, view->function);
     if (picture->shading.title)
         markup_add_line(caption, shade_key(arena, &picture->shading));
     return caption_end(arena, caption);

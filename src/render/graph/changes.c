@@ -64,7 +64,12 @@ static FunctionHashes hash_function(Arena *arena, const FunctionResult *function
         hasher.block = HASH_START;
         for (uint32_t at = block->begin; at < block->end; at++) {
             hasher.instruction = HASH_START;
-            highlight_text(text_of(listing->instructions.items[at].text), hash_piece, &hasher);
+            const ListedInstruction *instruction = &listing->instructions.items[at];
+            /* In machine code, any edit renumbers the registers and moves the targets. */
+            if (function->is_machine_code)
+                hasher.instruction = hash_text(HASH_START, text_of(instruction->mnemonic));
+            else
+                highlight_text(text_of(instruction->text), hash_piece, &hasher);
             hashes.instructions[at] = hashes.sorted[at] = hasher.instruction;
             hasher.block = hash_number(hasher.block, hasher.instruction);
         }

@@ -7,13 +7,18 @@ static bool find_focus(Drawing *drawing, Arena *arena, CfgView *view)
 {
     const char *file = drawing->options->focus_file;
     uint32_t line = drawing->options->focus_line;
-    if (!line)
+    if (!drawing->options->has_focus)
         return true;
     view->focused = instructions_on_line(arena, view->function, file, line);
     if (!view->focused && file)
         diagnose(&drawing->messages, drawing->arena, SEVERITY_ERROR,
                  "no instruction of this function comes from %s:%u%s", file, line,
-                 view->function->peak_source ? "" : "; source lines need -lineinfo");
+                 has_line_information(view->function->listing) ? "" : "; source lines need -lineinfo");
+    else if (!view->focused && view->function->is_machine_code)
+        diagnose(&drawing->messages, drawing->arena, SEVERITY_ERROR,
+                 "--focus 0x%04x is past the function's last instruction, at 0x%04x; for a source line, give "
+                 "FILE:LINE",
+                 line, view->tree.regions.items[0].totals.last_line);
     else if (!view->focused)
         diagnose(&drawing->messages, drawing->arena, SEVERITY_ERROR,
                  "--focus %u is outside the function, which is on PTX lines %u to %u; for a source line, "
@@ -21,6 +26,23 @@ static bool find_focus(Drawing *drawing, Arena *arena, CfgView *view)
                  line, view->function->line,
                  MAX(view->function->line, view->tree.regions.items[0].totals.last_line));
     return view->focused;
+}
+
+const char *shading_need(ColorBy color_by, const FunctionResult *code)
+{
+    if (color_by == COLOR_BY_DIVERGENCE && code->is_machine_code)
+        return "PTX";
+    return color_by == COLOR_BY_PRESSURE && !has_live_registers(code) ? "PTX or --nvdisasm" : NULL;
+}
+
+static bool check_shading(Drawing *drawing, const FunctionResult *code)
+{
+    const char *need = shading_need(drawing->options->color_by, code);
+    if (need)
+        diagnose(&drawing->messages, drawing->arena, SEVERITY_ERROR,
+                 "this --color-by needs %s, so the machine code of %s cannot be shaded by it", need,
+                 code->name);
+    return !need;
 }
 
 static bool check_regions(Drawing *drawing, const RegionTree *tree)
@@ -62,7 +84,8 @@ char *draw_function(Drawing *drawing, const ModuleResult *module, const Function
                     .all_instructions = options->all_instructions,
                     .changes = changes,
                     .sources = (SourceFinder){drawing->sources, module->source}};
-    if (!find_focus(drawing, &arena, &view) || !check_regions(drawing, &view.tree))
+    if (!check_shading(drawing, function) || !find_focus(drawing, &arena, &view) ||
+        !check_regions(drawing, &view.tree))
         return NULL;
     view.open = choose_open_regions(&arena, &view, options->no_fold ? UINT32_MAX : options->most_nodes,
                                     (IdSpan){options->expanded.items, options->expanded.count});

@@ -10,13 +10,15 @@
 /* The options of `cfg`. */
 typedef struct {
     bool as_svg;
-    unsigned color_by;   /* a ColorBy */
-    unsigned most_nodes; /* 0 for the default */
+    bool prefers_machine_code; /* to the PTX of a function that has both */
+    unsigned color_by;         /* a ColorBy */
+    unsigned most_nodes;       /* 0 for the default */
     bool no_fold, all_instructions;
     IdVector expanded;      /* regions */
-    const char *focus_file; /* NULL if the focus is a line of the PTX */
-    uint32_t focus_line;    /* 0 if there is no focus */
-    double timeout;         /* of one layout, in seconds */
+    const char *focus_file; /* NULL if the focus is a line of the PTX or an address */
+    uint32_t focus_line;
+    bool has_focus;
+    double timeout; /* of one layout, in seconds */
 } DrawingOptions;
 
 typedef struct {
@@ -27,6 +29,9 @@ typedef struct {
     bool notes_folds;     /* a note says how much of each graph is folded */
     bool has_noted_source;
 } Drawing;
+
+/* What that shading needs and the code lacks, or NULL. */
+const char *shading_need(ColorBy color_by, const FunctionResult *code);
 
 /* These return DOT, which the caller frees. draw_function() returns NULL after an error, and `changes` may be
    NULL. */

@@ -35,7 +35,7 @@ static const char *describe_bundle(Arena *arena, const EdgeBundle *bundle)
     static const char *const kinds[] = {[EDGE_ALWAYS] = "always",
                                         [EDGE_TAKEN] = "taken",
                                         [EDGE_NOT_TAKEN] = "not taken",
-                                        [EDGE_CASE] = "a case of brx.idx"};
+                                        [EDGE_CASE] = "a case of a jump table"};
     return arena_format(
         arena, "%s%s%s",
         bundle->count > 1 ? arena_format(arena, "%u edges", bundle->count) : kinds[bundle->kind],

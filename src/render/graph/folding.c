@@ -72,6 +72,7 @@ const char *describe_folds(Arena *arena, const CfgView *view)
         [REGION_REPEAT] = {"run of copies", "runs of copies"},
         [REGION_SPAN] = {"stretch", "stretches"},
         [REGION_UNREACHABLE] = {"unreachable part", "unreachable parts"},
+        [REGION_SUBROUTINE] = {"subroutine", "subroutines"},
     };
     uint32_t counts[G_N_ELEMENTS(nouns)] = {0};
     uint32_t blocks = 0;

@@ -34,7 +34,7 @@ struct Gallery {
     bool has_exact; /* some function has exactly the name of --kernel */
     FILE *spool;
     VECTOR(GraphFile) files;
-    size_t without_ptx, damaged;
+    size_t without_code, damaged, unshaded;
 };
 
 /* The spool has no name. It lies in the output folder, which must have room for as much anyway. */
@@ -104,16 +104,19 @@ bool gallery_take(ModuleResult *module, void *context)
     VECTOR_EACH (function, module->functions) {
         bool is_exact = g_strcmp0(gallery->kernel, function->name) == 0;
         if (is_exact && !gallery->has_exact) {
-            gallery->files.count = gallery->without_ptx = gallery->damaged = 0;
+            gallery->files.count = gallery->without_code = gallery->damaged = gallery->unshaded = 0;
             g_hash_table_remove_all(gallery->folder.stems);
             gallery->has_exact = true;
         }
         if (is_exact != gallery->has_exact)
             continue;
-        gallery->without_ptx += !function->line;
-        gallery->damaged += function->line && !function->listing;
-        if (function->listing)
-            add_file(gallery, module, function);
+        const DrawingOptions *options = gallery->drawing->options;
+        const FunctionResult *code = code_to_show(function, options->prefers_machine_code);
+        gallery->without_code += !code;
+        gallery->damaged += code && !code->listing;
+        gallery->unshaded += code && code->listing && shading_need(options->color_by, code);
+        if (code && code->listing && !shading_need(options->color_by, code))
+            add_file(gallery, module, code);
     }
     module_result_free(module);
     return !ferror(gallery->spool);
@@ -161,11 +164,16 @@ bool gallery_write(Gallery *gallery, unsigned jobs, bool is_read_whole, FILE *li
 {
     if (fflush(gallery->spool) != 0 || ferror(gallery->spool))
         return cannot_write(gallery->drawing, gallery->folder.path);
-    note_left_out(gallery->drawing, gallery->without_ptx, "with machine code only");
+    note_left_out(gallery->drawing, gallery->without_code,
+                  gallery->drawing->options->prefers_machine_code
+                      ? "with no machine code that ptxstat reads"
+                      : "with neither PTX nor machine code that ptxstat reads");
+    note_left_out(gallery->drawing, gallery->unshaded,
+                  "whose machine code does not show what --color-by asks for");
     note_left_out(gallery->drawing, gallery->damaged, "whose PTX has an error");
     if (!gallery->files.count && is_read_whole)
         diagnose(&gallery->drawing->messages, gallery->drawing->arena, SEVERITY_ERROR,
-                 "the input has no function with PTX");
+                 "the input has no function to draw");
     bool are_all_written = gallery->files.count;
     Pool *pool = pool_new(MAX(1, jobs));
     VECTOR_EACH (file, gallery->files)

@@ -1,6 +1,21 @@
 /* Puts a control-flow picture together: its nodes, and the boxes of its loops. */
 #include "render/graph/picture.h"
 
+const char *position_name(Arena *arena, const Picture *picture, uint32_t position)
+{
+    const FunctionResult *code = picture->view->function;
+    return arena_format(arena, "%s%s", code->is_machine_code ? "" : "line ",
+                        format_position(arena, code, position));
+}
+
+const char *range_name(Arena *arena, const Picture *picture, const char *kind, const RegionTotals *totals)
+{
+    const FunctionResult *code = picture->view->function;
+    return arena_format(
+        arena, "%s%s%s–%s", code->is_machine_code ? "" : kind, code->is_machine_code ? "" : "lines ",
+        format_position(arena, code, totals->first_line), format_position(arena, code, totals->last_line));
+}
+
 static void list_nodes(Picture *picture)
 {
     const CfgView *view = picture->view;

@@ -22,6 +22,11 @@ typedef struct {
     IdVector *rejoining; /* by block: the blocks whose divergent branch reconverges there */
 } Picture;
 
+/* "line 12", or an address. */
+const char *position_name(Arena *arena, const Picture *picture, uint32_t position);
+/* "lines 12–20" with `kind` before it, or a range of addresses. */
+const char *range_name(Arena *arena, const Picture *picture, const char *kind, const RegionTotals *totals);
+
 /* Labels are markup. */
 const char *block_label(Arena *arena, const Picture *picture, uint32_t block);
 const char *region_label(Arena *arena, const Picture *picture, uint32_t index);

@@ -107,16 +107,19 @@ const char *region_label(Arena *arena, const Picture *picture, uint32_t index)
     markup_add_line(
         table,
         arena_format(arena, "<b>%s </b><font color=\"" FAINT_INK "\">· r%u · %s</font>", region->title, index,
-                     source ? markup_text(arena, source)
-                            : arena_format(arena, "lines %u–%u", totals->first_line, totals->last_line)));
+                     source ? markup_text(arena, source) : range_name(arena, picture, "", totals)));
     markup_add_line(table, arena_format(arena, "%s · %s", format_count(arena, totals->blocks, "block"),
                                         format_count(arena, totals->instructions, "instruction")));
+    const char *label = block_at(picture, region->begin)->label;
+    if (region->kind == REGION_SUBROUTINE && label)
+        markup_add_line(table, markup_text(arena, fit_text(arena, label, WIDEST_PLACE, ELIDE_START)));
     add_contents(arena, picture, region, table);
-    markup_add_line(table, arena_format(arena,
-                                        "<font face=\"" CODE_FONT "\" point-size=\"10\" color=\"" LOOP_INK
-                                        "\">%s %s%u live</font>",
-                                        sparkline(arena, picture, region), has_peak ? PEAK_MARK : "",
-                                        totals->live_peak));
+    if (has_live_registers(picture->view->function))
+        markup_add_line(table, arena_format(arena,
+                                            "<font face=\"" CODE_FONT "\" point-size=\"10\" color=\"" LOOP_INK
+                                            "\">%s %s%u live</font>",
+                                            sparkline(arena, picture, region), has_peak ? PEAK_MARK : "",
+                                            totals->live_peak));
     add_bands(arena, picture, region, table);
     return arena_format(arena, "%s</table>", table->str);
 }
@@ -125,8 +128,7 @@ const char *region_tooltip(Arena *arena, const Picture *picture, uint32_t index)
 {
     const Region *region = &picture->view->tree.regions.items[index];
     return arena_format(
-        arena, "%s: %s within PTX lines %u–%u%s", region->title,
-        format_count(arena, region->totals.blocks, "block"), region->totals.first_line,
-        region->totals.last_line,
+        arena, "%s: %s within %s%s", region->title, format_count(arena, region->totals.blocks, "block"),
+        range_name(arena, picture, "PTX ", &region->totals),
         picture->view->open[index] ? "" : arena_format(arena, "\nOpen it with --expand r%u", index));
 }

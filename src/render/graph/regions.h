@@ -23,6 +23,7 @@ typedef enum {
     REGION_REPEAT, /* near copies of the same instructions, as unrolling leaves */
     REGION_SPAN,   /* neighbours, grouped only to keep their parent's parts few */
     REGION_UNREACHABLE,
+    REGION_SUBROUTINE, /* a callee that lies inside the function's machine code */
 } RegionKind;
 
 typedef struct {

@@ -150,16 +150,21 @@ static void show_spills(FunctionView *view)
     document_section(view->document, "Spills", &table);
 }
 
-static void show_control(FunctionView *view)
+static void show_size(FunctionView *view)
 {
-    if (!is_known(view->function->metrics[METRIC_INSTRUCTIONS]))
-        return;
-    document_heading(view->document, "Control flow");
     double depth = view_take(view, METRIC_LOOP_DEPTH);
     document_line(view->document, STYLE_PLAIN, "%s in %s; %s%s",
                   view_take_count(view, METRIC_INSTRUCTIONS, "instruction"),
                   view_take_count(view, METRIC_BLOCKS, "block"), view_take_count(view, METRIC_LOOPS, "loop"),
                   depth > 1 ? arena_format(view->arena, ", nested %.0f deep", depth) : "");
+}
+
+static void show_control(FunctionView *view)
+{
+    if (!is_known(view->function->metrics[METRIC_INSTRUCTIONS]))
+        return;
+    document_heading(view->document, "Control flow");
+    show_size(view);
     double branches = view_take(view, METRIC_BRANCHES);
     double divergent = view_take(view, METRIC_DIVERGENT_BRANCHES);
     if (branches > 0)
@@ -210,7 +215,10 @@ static void show_traffic(FunctionView *view)
     for (Space space = 0; space < (Space)MEMORY_SPACE_COUNT; space++)
         for (AccessKind kind = ACCESS_LOAD; kind <= ACCESS_COPY; kind++)
             add_traffic(view, &table, space, kind);
-    document_section(view->document, "Traffic per thread, each instruction counted once", &table);
+    document_section(view->document,
+                     view->function->is_machine_code ? "Traffic per thread in the machine code"
+                                                     : "Traffic per thread, each instruction counted once",
+                     &table);
 }
 
 static void show_generic_accesses(FunctionView *view)
@@ -236,7 +244,8 @@ void show_tensor(FunctionView *view)
 {
     g_auto(Table) table = TABLE_WITH("~family", "~shape", "~types", ">count", ">FLOPs", ">loop depth");
     VECTOR_EACH (use, view->function->tensor) {
-        table_add_format(&table, STYLE_PLAIN, "%s%s", or_unknown(use->family), use->sparse ? " sparse" : "");
+        table_add_format(&table, STYLE_PLAIN, "%s%s%s", or_unknown(use->family), use->sparse ? " sparse" : "",
+                         use->opcode ? arena_format(view->arena, " (%s)", use->opcode) : "");
         table_add(&table, STYLE_PLAIN, or_unknown(use->shape));
         table_add_format(&table, STYLE_PLAIN, "%s × %s → %s", or_unknown(use->a), or_unknown(use->b),
                          or_unknown(use->accumulator));
@@ -245,7 +254,9 @@ void show_tensor(FunctionView *view)
         table_add_number(&table, use->loop_depth);
     }
     view->shown[METRIC_TENSOR_OPS] = view->shown[METRIC_TENSOR_FLOPS] = true;
-    document_section(view->document, "Tensor cores", &table);
+    document_section(view->document,
+                     view->function->is_machine_code ? "Tensor cores in the machine code" : "Tensor cores",
+                     &table);
 }
 
 static void show_tensor_feed(FunctionView *view)
@@ -257,6 +268,34 @@ static void show_tensor_feed(FunctionView *view)
     view_add_nonzero(view, &table, METRIC_MATRIX_STORES);
     view_add_nonzero(view, &table, METRIC_TMA_COPIES);
     document_section(view->document, "Feeding the tensor cores", &table);
+}
+
+void show_machine_size(FunctionView *view)
+{
+    show_size(view);
+    if (view->function->metrics[METRIC_SASS_UNKNOWN_INSTRUCTIONS] > 0)
+        document_line(view->document, STYLE_WARNING,
+                      "%s could not be decoded, so the other counts may be low.",
+                      view_take_count(view, METRIC_SASS_UNKNOWN_INSTRUCTIONS, "instruction"));
+}
+
+static void show_machine_code(FunctionView *view)
+{
+    FunctionView inner = {view->document, view->arena, view->module,
+                          .function = view->function->machine_code};
+    if (!inner.function)
+        return;
+    document_heading(view->document, "Machine code");
+    show_machine_size(&inner);
+    g_autoptr(GString) list = g_string_new(NULL);
+    MnemonicCounts opcodes = count_opcodes(view->arena, inner.function);
+    VECTOR_EACH (opcode, opcodes)
+        append_listed(list, ", ", "%u %s", opcode->count, opcode->mnemonic);
+    document_line(view->document, STYLE_PLAIN, "%s", list->str);
+    show_traffic(&inner);
+    show_tensor(&inner);
+    METRIC_EACH_IN (metric, GROUP_SASS)
+        view->shown[metric] |= inner.shown[metric_table[metric].own];
 }
 
 static void show_other_metrics(FunctionView *view)
@@ -283,6 +322,7 @@ static void (*const sections[])(FunctionView *) = {
     show_generic_accesses,
     show_tensor,
     show_tensor_feed,
+    show_machine_code,
     show_calls,
     show_call_totals,
     show_other_metrics,

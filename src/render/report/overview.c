@@ -4,7 +4,7 @@
 #include "results/figures.h"
 
 enum {
-    MOST_COLUMNS = 20,
+    MOST_COLUMNS = 24,
     /* Columns of figures are left out until the names have this much room. */
     WANTED_NAME_WIDTH = 32,
     LEAST_NAME_WIDTH = 20,
@@ -48,6 +48,11 @@ static const FigureColumn usual_columns[] = {
     {"local", METRIC_LOCAL_BYTES, 4, .rule = WARN_IF_NONZERO},
     {"tensor", METRIC_TENSOR_OPS, 7, .rule = SHOW_IF_NONZERO},
     {"f64", METRIC_F64_OPS, 8, .rule = SHOW_IF_NONZERO},
+    /* These are shown only for the sake of functions that have no PTX. */
+    {"sass", METRIC_SASS_INSTRUCTIONS, 3, .rule = SHOW_IF_KNOWN},
+    {"s-loops", METRIC_SASS_LOOPS, 9, .rule = SHOW_IF_KNOWN},
+    {"s-tensor", METRIC_SASS_TENSOR_OPS, 7, .rule = SHOW_IF_NONZERO},
+    {"s-f64", METRIC_SASS_F64_OPS, 8, .rule = SHOW_IF_NONZERO},
 };
 
 _Static_assert(G_N_ELEMENTS(usual_columns) < MOST_COLUMNS, "a row has room for these and the sorted one");
@@ -153,13 +158,14 @@ static const char *function_note(const FunctionResult *function)
 static uint32_t keep_figure(Overview *overview, FigureColumn *column, const FunctionResult *function)
 {
     double value = function->metrics[column->metric];
+    if (!function->line || !metric_in_group(column->metric, GROUP_SASS))
+        column->is_shown |= column->rule == SHOW_IF_KNOWN ? is_known(value) : value > 0;
     const char *marks = figure_marks(function, column->metric);
     bool is_same = is_known(value) ? value == column->last.value : !is_known(column->last.value);
     if (!is_same || marks != column->last.marks) {
         const char *figure = format_function_metric(&overview->scratch, function, column->metric);
         size_t width = display_width(figure);
         column->width = MAX(column->width, width);
-        column->is_shown |= column->rule == SHOW_IF_KNOWN ? is_known(value) : value > 0;
         column->last.value = value;
         column->last.marks = marks;
         column->last.text = keep_text(overview, figure);

@@ -26,6 +26,8 @@ void view_add_nonzero(FunctionView *view, Table *table, Metric metric);
 /* detail.c */
 void show_identity(FunctionView *view);
 void show_tensor(FunctionView *view);
+/* The view is of machine code. */
+void show_machine_size(FunctionView *view);
 
 /* lanes.c */
 void show_divergent_branches(FunctionView *view);

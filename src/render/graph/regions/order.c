@@ -9,6 +9,7 @@ typedef struct {
     uint32_t waiting; /* edges to it from blocks not yet placed */
     uint32_t first_entered;
     uint32_t next_ready;
+    bool is_entry; /* the launch or a call enters it */
 } SortItem;
 
 typedef struct {
@@ -51,22 +52,26 @@ static bool encloses(const Sorter *sorter, uint32_t outer, uint32_t inner)
     return outer == sorter->outermost || inner - outer < sorter->nests[outer].size;
 }
 
-/* Returns the outermost loop that the edge enters or, if it enters none, its target. Returns NONE for an edge
-   that does not constrain the order. */
-static uint32_t item_entered(const Sorter *sorter, uint32_t from, const ListedEdge *edge)
+/* Returns the outermost loop that a step from the loop `source` to the block enters, or else the block. */
+static uint32_t item_entered_from(const Sorter *sorter, uint32_t source, uint32_t block)
 {
-    if (edge->target == NONE || edge->is_back)
-        return NONE;
-    const ListedBlock *blocks = sorter->builder->listing->blocks.items;
-    uint32_t source = nest_of(sorter, blocks[from].loop);
-    uint32_t loop = nest_of(sorter, blocks[edge->target].loop);
+    uint32_t loop = nest_of(sorter, sorter->builder->listing->blocks.items[block].loop);
     if (encloses(sorter, loop, source))
-        return edge->target;
+        return block;
     while (!encloses(sorter, sorter->nests[loop].parent, source)) {
         const NestedLoop *nest = &sorter->nests[loop];
         loop = encloses(sorter, nest->jump, source) ? nest->parent : nest->jump;
     }
     return sorter->block_count + loop;
+}
+
+/* Returns NONE for an edge that does not constrain the order. */
+static uint32_t item_entered(const Sorter *sorter, uint32_t from, const ListedEdge *edge)
+{
+    if (edge->target == NONE || edge->is_back)
+        return NONE;
+    return item_entered_from(sorter, nest_of(sorter, sorter->builder->listing->blocks.items[from].loop),
+                             edge->target);
 }
 
 static void make_ready(Sorter *sorter, uint32_t item)
@@ -142,6 +147,20 @@ static uint32_t advance(Sorter *sorter, uint32_t loop)
     return inner;
 }
 
+/* The first block is taken first, and then each subroutine that no edge leads to. */
+static void ready_entries(Sorter *sorter)
+{
+    const ListedBlock *blocks = sorter->builder->listing->blocks.items;
+    for (uint32_t block = sorter->block_count; block-- > 0;) {
+        if (block && !blocks[block].starts_subroutine)
+            continue;
+        uint32_t item = item_entered_from(sorter, sorter->outermost, block);
+        if (!sorter->items[item].waiting && !sorter->items[item].is_entry)
+            make_ready(sorter, item);
+        sorter->items[item].is_entry = true;
+    }
+}
+
 LoopMembers *order_blocks(RegionBuilder *builder)
 {
     const Listing *listing = builder->listing;
@@ -155,9 +174,7 @@ LoopMembers *order_blocks(RegionBuilder *builder)
                      ARENA_ZEROED(builder->arena, LoopMembers, loops + 1)};
     link_nests(&sorter);
     count_edges(&sorter);
-    if (blocks)
-        make_ready(&sorter,
-                   listing->blocks.items[0].loop == NONE ? 0 : blocks + listing->blocks.items[0].loop);
+    ready_entries(&sorter);
     for (uint32_t loop = sorter.outermost; loop != NONE;)
         loop = advance(&sorter, loop);
     for (uint32_t block = 0, placed = builder->reachable; block < blocks; block++)

@@ -67,6 +67,19 @@ static void add_members(RegionBuilder *builder, LoopMembers members)
     }
 }
 
+/* Cuts the function's own members where a subroutine starts. */
+static void add_routines(RegionBuilder *builder, LoopMembers members)
+{
+    const ListedBlock *blocks = builder->listing->blocks.items;
+    for (uint32_t begin = 0, end = 1; begin < members.count; begin = end++) {
+        while (end < members.count && !blocks[builder->order[members.items[end].begin]].starts_subroutine)
+            end++;
+        if (begin && members.items[end - 1].end - members.items[begin].begin > 1)
+            add_region(builder, REGION_SUBROUTINE, members.items[begin].begin, members.items[end - 1].end);
+        add_members(builder, (LoopMembers){members.items + begin, .count = end - begin});
+    }
+}
+
 typedef struct {
     Region region;
     uint32_t loops, branches; /* how many of each kind are around it, itself included */
@@ -86,7 +99,7 @@ static bool is_worth_keeping(const Listing *listing, const Region *region, const
         return false;
     if (region->kind == REGION_LOOP)
         return is_small || around->loops < DEEPEST_LOOP || is_innermost_loop(listing, region->loop);
-    if (region->kind == REGION_UNREACHABLE)
+    if (region->kind == REGION_UNREACHABLE || region->kind == REGION_SUBROUTINE)
         return true;
     if (region->kind == REGION_ARM) {
         bool is_a_branch = next && next->begin == region->begin && next->end == region->end;
@@ -128,7 +141,7 @@ void add_structure(RegionBuilder *builder, const LoopMembers *members)
     uint32_t blocks = builder->listing->blocks.count;
     uint32_t loops = builder->listing->loops.count;
     add_region(builder, REGION_FUNCTION, 0, blocks);
-    add_members(builder, members[loops]);
+    add_routines(builder, members[loops]);
     for (uint32_t loop = 0; loop < loops; loop++)
         add_members(builder, members[loop]);
     if (blocks - builder->reachable > 1)

@@ -113,7 +113,8 @@ static void total_regions(RegionTree *tree)
 
 const char *region_kind_name(RegionKind kind)
 {
-    static const char *const names[] = {"function", "loop", "branch", "arm", "repeat", "span", "unreachable"};
+    static const char *const names[] = {"function", "loop", "branch",      "arm",
+                                        "repeat",   "span", "unreachable", "subroutine"};
     return names[kind];
 }
 
