@@ -43,7 +43,10 @@ ResultParts machine_code_parts(ResultParts parts, ResultParts wanted)
 {
     ResultParts of_ptx_alone =
         PART_ALLOCATIONS | PART_TOTALS | PART_MEASURED | PART_ESTIMATE | PART_OCCUPANCY;
-    return with_prerequisites(wanted | (parts & PART_SASS ? PART_CONTROL | PART_TENSOR : 0)) & ~of_ptx_alone;
+    ResultParts for_metrics = parts & PART_SASS ? PART_CONTROL | PART_TENSOR : 0;
+    /* Its lint passes need none of the prerequisites that those of PTX have. */
+    return (with_prerequisites((wanted & ~PART_FINDINGS) | for_metrics) & ~of_ptx_alone) |
+           (wanted & PART_FINDINGS);
 }
 
 /* The steps found no registers, lanes or divergence in machine code, which must not read as zeros. */

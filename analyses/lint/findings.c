@@ -115,6 +115,8 @@ static int compare_findings(const void *left, const void *right)
         return importance;
     if (a->line != b->line)
         return COMPARE(a->line, b->line);
+    if (a->address != b->address)
+        return COMPARE(a->address, b->address);
     return a->column != b->column ? COMPARE(a->column, b->column) : strcmp(a->message, b->message);
 }
 

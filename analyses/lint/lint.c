@@ -4,9 +4,16 @@
 #include "analyses/locations.h"
 #include "analyses/reports.h"
 
-static const LintPass *const passes[] = {&access_pass, &barrier_pass,      &division_pass,
-                                         &double_pass, &local_memory_pass, &uninitialized_pass,
-                                         &wgmma_pass};
+enum {
+    MOST_PASSES = 8
+};
+
+/* NULL ends each list. */
+static const LintPass *const ptx_passes[MOST_PASSES] = {&access_pass, &barrier_pass,      &division_pass,
+                                                        &double_pass, &local_memory_pass, &uninitialized_pass,
+                                                        &wgmma_pass};
+static const LintPass *const machine_passes[MOST_PASSES] = {&machine_access_pass, &machine_division_pass,
+                                                            &machine_double_pass, &machine_wgmma_pass};
 
 bool lint_spend(Lint *lint, Rule rule, uint64_t steps)
 {
@@ -40,7 +47,7 @@ static void report_defects(Analysis *analysis)
 
 /* A function has far fewer distinct operations than instructions, so the passes are asked about those. The
    instructions are walked only if some pass selects one. */
-static void select_instructions(const Lint *lint, IdVector *selected)
+static void select_instructions(const Lint *lint, const LintPass *const *passes, IdVector *selected)
 {
     const Function *function = lint->function;
     uint32_t id_limit = 0, any = 0;
@@ -50,7 +57,7 @@ static void select_instructions(const Lint *lint, IdVector *selected)
         ARENA_ARRAY(lint->arena, uint32_t, id_limit); /* by operation: a bit for each pass */
     VECTOR_EACH (tally, function->tallies) {
         uint32_t bits = 0;
-        for (size_t pass = 0; pass < G_N_ELEMENTS(passes); pass++)
+        for (size_t pass = 0; passes[pass]; pass++)
             bits |= (uint32_t)passes[pass]->selects(lint, tally->operation) << pass;
         selectors[tally->operation->id] = bits;
         any |= bits;
@@ -65,13 +72,12 @@ static void select_instructions(const Lint *lint, IdVector *selected)
 
 void report_lint(Analysis *analysis)
 {
-    if (analysis->function->is_machine_code)
-        return;
+    const LintPass *const *passes = analysis->function->is_machine_code ? machine_passes : ptx_passes;
     report_defects(analysis);
     Lint lint = {.analysis = analysis, .function = analysis->function, .arena = analysis->scratch};
-    IdVector selected[G_N_ELEMENTS(passes)] = {0};
-    select_instructions(&lint, selected);
-    for (size_t pass = 0; pass < G_N_ELEMENTS(passes); pass++)
+    IdVector selected[MOST_PASSES] = {0};
+    select_instructions(&lint, passes, selected);
+    for (size_t pass = 0; passes[pass]; pass++)
         passes[pass]->run(&lint, (IdSpan){selected[pass].items, selected[pass].count});
     lint_keep_findings(&lint);
 }

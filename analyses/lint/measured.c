@@ -144,6 +144,18 @@ static void check_notes(Arena *arena, FunctionResult *function)
                         arena_format(arena, "ptxas says (%s): %s", note->code, note->message));
 }
 
+/* The function's own findings have PTX lines, so those from its machine code have an address instead. */
+static void take_machine_findings(Arena *arena, FunctionResult *function)
+{
+    VECTOR_EACH (finding, function->machine_code->findings) {
+        VECTOR_PUSH(arena, function->findings, *finding);
+        Finding *taken = &VECTOR_LAST(function->findings);
+        taken->is_in_machine_code = true;
+        taken->address = finding->line;
+        taken->line = 0;
+    }
+}
+
 static void warn_of_budget(ModuleResult *module, const FunctionResult *function)
 {
     Arena *arena = &module->arena;
@@ -159,6 +171,8 @@ void lint_measured(ModuleResult *module)
         uint32_t before = function->findings.count;
         check_launch(&module->arena, function, module->target);
         if (!is_debug_build(module, function)) {
+            if (!function->line && function->machine_code)
+                take_machine_findings(&module->arena, function);
             check_spills(&module->arena, function);
             check_predicted_spills(&module->arena, function);
             check_notes(&module->arena, function);

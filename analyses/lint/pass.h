@@ -24,6 +24,7 @@ typedef struct {
 
 extern const LintPass access_pass, barrier_pass, division_pass, double_pass, local_memory_pass,
     uninitialized_pass, wgmma_pass;
+extern const LintPass machine_access_pass, machine_division_pass, machine_double_pass, machine_wgmma_pass;
 
 /* What a finding is about. Findings with equal `evidence` would have the same message. */
 typedef struct {

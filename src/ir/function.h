@@ -63,11 +63,12 @@ typedef struct {
     BlockId block;
     uint32_t loc; /* among the function's, or NONE */
     Place place;
-    uint32_t end;           /* the offset after it */
-    bool has_symbols;       /* some operand is neither a literal nor one of the function's own registers */
-    bool forbids_unrolling; /* of a loop that starts here */
-    bool is_spill;          /* in machine code */
-    uint8_t stall;          /* in machine code, the cycles before its warp may issue the next instruction */
+    uint32_t end;              /* the offset after it */
+    bool has_symbols;          /* some operand is neither a literal nor one of the function's own registers */
+    bool forbids_unrolling;    /* of a loop that starts here */
+    bool has_computed_address; /* in machine code, a local access that is not at a fixed place in the frame */
+    bool is_spill;             /* in machine code */
+    uint8_t stall; /* in machine code, the cycles before its warp may issue the next instruction */
 } Instruction;
 
 typedef struct {

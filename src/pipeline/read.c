@@ -27,7 +27,8 @@ ResultParts machine_parts_of(const PipelineOptions *options)
 {
     return options->measured_only
                ? 0
-               : machine_code_parts(options->parts, options->machine_parts | options->parts_without_ptx);
+               : machine_code_parts(options->parts, options->machine_parts | options->parts_without_ptx |
+                                                        (options->parts & PART_FINDINGS));
 }
 
 ResultParts cubin_parts_of(const PipelineOptions *options)

@@ -18,6 +18,7 @@ Finding *finding_add(Findings *findings, Arena *arena, Rule rule, uint32_t line,
                      const char *message)
 {
     const RuleInfo *info = &rule_table[rule];
-    VECTOR_PUSH(arena, *findings, (Finding){info->name, info->severity, line, 0, source, message, 0, 1});
+    VECTOR_PUSH(arena, *findings,
+                (Finding){info->name, info->severity, line, 0, source, message, .copies = 1});
     return &VECTOR_LAST(*findings);
 }

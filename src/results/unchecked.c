@@ -18,6 +18,8 @@ const UncheckedInfo unchecked_table[UNCHECKED_CAUSE_COUNT] = {
 
 /* The others need PTX. */
 static const RuleSet rules_of_counts = RULE_BIT(UNLAUNCHABLE) | RULE_BIT(REGISTER_SPILL);
+static const RuleSet rules_of_machine_code =
+    RULE_BIT(GENERIC_ACCESS) | RULE_BIT(LOCAL_DYNAMIC_INDEX) | RULE_BIT(WGMMA_SERIALIZED);
 
 /* The others are about speed. */
 static const RuleSet rules_of_correctness =
@@ -50,9 +52,12 @@ RuleSet rules_unchecked_by(UncheckedCause cause, const ModuleResult *module, con
     bool is_measured = is_known(function->metrics[METRIC_REGISTERS]);
     RuleSet without_ptx = is_measured || !function->is_entry ? ALL_RULES & ~rules_of_counts : ALL_RULES;
     bool is_debug = is_debug_build(module, function);
+    const FunctionResult *machine_code = function->machine_code;
+    bool is_decoded =
+        machine_code && !is_debug && machine_code->metrics[METRIC_SASS_UNKNOWN_INSTRUCTIONS] == 0;
     switch (cause) {
     case UNCHECKED_NO_PTX:
-        return is_analysed || function->damaged ? 0 : without_ptx;
+        return is_analysed || function->damaged ? 0 : without_ptx & ~(is_decoded ? rules_of_machine_code : 0);
     case UNCHECKED_DAMAGED:
         return function->damaged ? without_ptx : 0;
     case UNCHECKED_NO_COUNTS:

@@ -141,7 +141,8 @@ static void show_finding(ExplainView *view, const Finding *finding)
     static const Style styles[] = {STYLE_PLAIN, STYLE_WARNING, STYLE_BAD};
     const char *place = finding->source ? short_place(view->arena, location_own(finding->source))
                         : finding->line ? arena_format(view->arena, "PTX line %u", finding->line)
-                                        : view->request->module->source;
+                        : finding->is_in_machine_code ? arena_format(view->arena, "0x%04x", finding->address)
+                                                      : view->request->module->source;
     document_line(view->document, styles[finding->severity], "%s: %s: %s [%s]", place,
                   severity_name(finding->severity), finding->message, finding->rule);
 }

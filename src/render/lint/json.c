@@ -15,7 +15,8 @@ void add_json_finding(JsonWriter *json, const LintItem *item)
              json_text("function", item->function->name), json_text("demangled", item->function->demangled),
              json_nonzero("line", finding->line), json_nonzero("column", finding->column),
              json_text("message", finding->message), json_number("loop_depth", finding->loop_depth),
-             json_number("copies", finding->copies), json_location("location", finding->source));
+             json_number("copies", finding->copies), json_location("location", finding->source),
+             json_number("address", finding->is_in_machine_code ? finding->address : UNKNOWN));
 }
 
 static void add(LintWriter *writer, const LintItem *item)

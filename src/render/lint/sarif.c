@@ -167,7 +167,10 @@ static const char *describe(Arena *arena, const LintWriter *writer, const LintIt
                     target ? " for " : "", target ? target : "", finding->message);
     if (!writer->holder_is_ptx) {
         g_string_append_printf(text, " It is in %s", item->module->source);
-        g_string_append(text, finding->line ? arena_format(arena, ", at PTX line %u.", finding->line) : ".");
+        g_string_append(text, finding->line ? arena_format(arena, ", at PTX line %u.", finding->line)
+                              : finding->is_in_machine_code
+                                  ? arena_format(arena, ", at address 0x%04x.", finding->address)
+                                  : ".");
     }
     const SourceLocation *source = location_outermost(finding->source);
     if (!is_at_source && source && source->file)

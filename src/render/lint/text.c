@@ -37,7 +37,9 @@ static void add(LintWriter *writer, const LintItem *item)
     if (finding == item->function->findings.items)
         print_heading(terminal, &arena, item);
     const char *column = finding->column ? arena_format(&arena, ":%u", finding->column) : "";
-    const char *line = finding->line ? arena_format(&arena, ":%u", finding->line) : "";
+    const char *line = finding->line                 ? arena_format(&arena, ":%u", finding->line)
+                       : finding->is_in_machine_code ? arena_format(&arena, ":0x%04x", finding->address)
+                                                     : "";
     terminal_print(terminal, STYLE_BOLD, "%s%s%s: ", printable(&arena, item->module->source), line, column);
     terminal_print(terminal, severity_styles[finding->severity], "%s: ", severity_name(finding->severity));
     terminal_print(terminal, STYLE_PLAIN, "%s ", printable(&arena, finding->message));
