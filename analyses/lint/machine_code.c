@@ -144,7 +144,7 @@ static void check_divisions(Lint *lint, IdSpan calls)
     VECTOR_EACH (id, calls) {
         const Instruction *call = lint_instruction(lint, *id);
         const Operand *callee = instruction_callee(call);
-        Subject subject = {RULE_SLOW_DIVISION, call, 0, !loop_depth(lint->function, call->block)};
+        Subject subject = {RULE_SLOW_DIVISION, call, 0, false};
         if (callee && is_long_division(operand_name(lint->function, callee)))
             LINT_REPORT(
                 lint, subject,

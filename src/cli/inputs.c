@@ -77,8 +77,8 @@ static void note_missing_ptx(const Reading *reading)
     Invocation *invocation = reading->invocation;
     if (reading->without_ptx && !invocation->pipeline.measured_only && invocation->operand_count)
         print_note(
-            "no PTX in %s, so register pressure, divergence, memory and tensor analysis, graphs and lint "
-            "are off there; nvcc's -lineinfo, or -gencode with code=compute_XX, turns them on",
+            "no PTX in %s, so divergence, coalescing, bank conflicts and most lint rules are off there; "
+            "nvcc's -lineinfo, or -gencode with code=compute_XX, turns them on",
             format_count(&invocation->arena, reading->without_ptx, "module"));
 }
 
