@@ -11,6 +11,7 @@ typedef struct {
     Shape shape;
     Type a, b, accumulator;
     uint32_t sparse;
+    uint32_t steps; /* how many instructions share the product, if several do */
     char machine_opcode[16];
 } Multiply;
 
@@ -124,9 +125,11 @@ static Multiply read_mnemonic(const Function *function, const Operation *operati
                          .b = halves ? TYPE_F16 : operation->types[2],
                          .accumulator = operation->types[0],
                          .sparse = has_modifier(operation, MOD_SP)};
-    if (function->is_machine_code)
-        g_strlcpy(multiply.machine_opcode, operation->mnemonic.data,
-                  MIN(strcspn(operation->mnemonic.data, ".") + 1, sizeof multiply.machine_opcode));
+    if (!function->is_machine_code)
+        return multiply;
+    multiply.steps = operation->repeat;
+    g_strlcpy(multiply.machine_opcode, operation->mnemonic.data,
+              MIN(strcspn(operation->mnemonic.data, ".") + 1, sizeof multiply.machine_opcode));
     return multiply;
 }
 
@@ -136,7 +139,8 @@ static double flops_of(const Multiply *multiply)
     Shape shape = multiply->shape;
     bool is_by_quad_pair =
         multiply->opcode == OP_MMA && multiply->a == TYPE_F16 && shape.m == 8 && shape.n == 8 && shape.k == 4;
-    return shape.k ? (is_by_quad_pair ? 8.0 : 2.0) * shape.m * shape.n * shape.k : UNKNOWN;
+    return shape.k ? (is_by_quad_pair ? 8.0 : 2.0) * shape.m * shape.n * shape.k / MAX(multiply->steps, 1)
+                   : UNKNOWN;
 }
 
 static const char *type_name_or_null(Type type)

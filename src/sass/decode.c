@@ -7,10 +7,13 @@
 
 enum {
     GUARD_BIT = 12,
+    BASE_REGISTER_BIT = 24,
     UNIFORM_CONDITION_BIT = 24,
     CONDITION_BIT = 87,
+    UNIFORM_OFFSET_BIT = 91,
     STALL_BIT = 105,
     NEGATED = 8, /* follows the three bits of a predicate */
+    STACK_POINTER = 1,
     /* Two codes whose operands their names do not tell. */
     CODE_UNIFORM_BRANCH = 0x547,
     CODE_RELATIVE_CALL = 0x944,
@@ -151,6 +154,9 @@ SassInstruction sass_decode(SassFamily *family, const char *bytes, uint32_t addr
         instruction.is_conditional |= has_condition(bytes, code, instruction.operation->opcode);
         if (instruction.has_target)
             instruction.target = (int64_t)address + SASS_INSTRUCTION_BYTES + displacement(family, bytes);
+    } else if (instruction.operation->space == SPACE_LOCAL) {
+        instruction.has_computed_address =
+            bytes[BASE_REGISTER_BIT / 8] != STACK_POINTER || nibble_at(bytes, UNIFORM_OFFSET_BIT) & 1;
     }
     return instruction;
 }

@@ -24,7 +24,8 @@ typedef struct {
         is_conditional; /* a jump, return or exit that may fall through, by its guard or for another reason */
     bool is_padding;    /* a NOP */
     bool is_unknown;    /* the table lacks its encoding; its operation then has no effect */
-    uint8_t guard;      /* the number of a predicate register */
+    bool has_computed_address; /* a local access whose address is not the stack pointer plus a constant */
+    uint8_t guard;             /* the number of a predicate register */
     bool is_guard_negated, is_guard_uniform;
     uint8_t stall; /* the cycles before its warp may issue the next instruction */
 } SassInstruction;

@@ -158,6 +158,7 @@ static void lower_slot(SassLowering *lowering, uint32_t address)
                                  .place = {address, address},
                                  .end = address + SASS_INSTRUCTION_BYTES,
                                  .is_spill = slot_at(lowering, address)->is_spill,
+                                 .has_computed_address = decoded.has_computed_address,
                                  .stall = decoded.stall};
     function->unknown_instructions += decoded.is_unknown;
     tally(lowering, instruction->operation);

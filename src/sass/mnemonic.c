@@ -117,11 +117,11 @@ static void read_multiply(Operation *operation, const Meaning *meaning, Text wor
     memset(types + 3, 0, (MOST_TYPES - 3) * sizeof *types);
 }
 
-static Text last_word(Text words)
+static Text last_word(Text words, char separator)
 {
     Text word = words;
     while (words.length)
-        word = text_take_until(&words, '.');
+        word = text_take_until(&words, separator);
     return word;
 }
 
@@ -138,7 +138,9 @@ Operation sass_operation(Text mnemonic)
     if (operation.effect == EFFECT_MULTIPLY)
         read_multiply(&operation, meaning, words);
     else if (operation.traits & TRAIT_ROW_ADDRESSES)
-        read_matrices(&operation, last_word(words));
+        read_matrices(&operation, last_word(words, '.'));
+    else if (operation.opcode == OP_WGMMA_WAIT_GROUP)
+        operation.repeat = (uint32_t)strtoul(last_word(words, ' ').data, NULL, 16);
     else if (operation.effect >= EFFECT_LOAD && operation.effect <= EFFECT_COPY &&
              !(operation.traits & TRAIT_BULK))
         read_width(&operation, words);
