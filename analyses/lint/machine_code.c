@@ -63,8 +63,8 @@ static bool converts(const Operation *operation, Type to, Type from)
     return operation->opcode == OP_CVT && operation->types[0] == to && operation->types[1] == from;
 }
 
-/* A float is widened, and a double is narrowed or compared after at most a few operations in the same block.
- */
+/* A float is widened, and a double is narrowed or compared after some arithmetic in the same block. Other
+   doubles may take part, so this is a guess, and the finding is only a note. */
 static void check_doubles(Lint *lint, IdSpan doubles)
 {
     const Instruction *widening = NULL, *arithmetic = NULL;
@@ -148,8 +148,8 @@ static void check_divisions(Lint *lint, IdSpan calls)
         if (callee && is_long_division(operand_name(lint->function, callee)))
             LINT_REPORT(
                 lint, subject,
-                "%s runs a 64-bit division of about a hundred instructions; use 32-bit indices, make the "
-                "divisor a constant, or multiply by a reciprocal",
+                "%s runs a 64-bit division by a run-time value, which takes about 90 instructions; use "
+                "32-bit indices, or multiply by a reciprocal that the host computes",
                 mnemonic_of(call));
     }
 }

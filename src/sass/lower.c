@@ -49,7 +49,7 @@ static uint32_t label_at(SassLowering *lowering, int64_t address)
     if (slot->subroutine)
         label.name = text_of(slot->subroutine->name);
     else if (lowering->source->wants_texts)
-        label.name = text_of(arena_format(lowering->arena, "0x%x", index * SASS_INSTRUCTION_BYTES));
+        label.name = text_of(arena_format(lowering->arena, "0x%04x", index * SASS_INSTRUCTION_BYTES));
     slot->label = add_label(lowering, label, index) + 1;
     return slot->label - 1;
 }

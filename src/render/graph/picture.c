@@ -80,6 +80,18 @@ static Agraph_t *add_cluster(Picture *picture, Agraph_t *parent, uint32_t index)
     return cluster;
 }
 
+static Agraph_t *add_subroutine(Picture *picture, Agraph_t *parent, uint32_t index)
+{
+    Arena *arena = &picture->arena;
+    Agraph_t *cluster = agsubg(parent, arena_format(arena, "cluster_subroutine%u", index), true);
+    set_label(cluster, arena_format(arena, "<b>%s </b>· %s", picture->view->tree.regions.items[index].title,
+                                    markup_text(arena, subroutine_name(arena, picture, index))));
+    set_tooltip(cluster, region_tooltip(arena, picture, index));
+    set_attribute(cluster, "style", "rounded");
+    set_attribute(cluster, "color", FAINT_INK);
+    return cluster;
+}
+
 /* Returns, for each region, the graph or cluster that its nodes belong to. */
 static Agraph_t **add_clusters(Picture *picture)
 {
@@ -88,8 +100,11 @@ static Agraph_t **add_clusters(Picture *picture)
     graphs[0] = picture->graph;
     for (uint32_t index = 1; index < tree->regions.count; index++) {
         Agraph_t *parent = graphs[tree->regions.items[index].parent];
-        bool is_open_loop = picture->view->open[index] && tree->regions.items[index].kind == REGION_LOOP;
-        graphs[index] = is_open_loop ? add_cluster(picture, parent, index) : parent;
+        RegionKind kind = tree->regions.items[index].kind;
+        graphs[index] = !picture->view->open[index] ? parent
+                        : kind == REGION_LOOP       ? add_cluster(picture, parent, index)
+                        : kind == REGION_SUBROUTINE ? add_subroutine(picture, parent, index)
+                                                    : parent;
     }
     return graphs;
 }

@@ -27,6 +27,9 @@ const char *position_name(Arena *arena, const Picture *picture, uint32_t positio
 /* "lines 12–20" with `kind` before it, or a range of addresses. */
 const char *range_name(Arena *arena, const Picture *picture, const char *kind, const RegionTotals *totals);
 
+/* The callee that a REGION_SUBROUTINE is a copy of. */
+const char *subroutine_name(Arena *arena, const Picture *picture, uint32_t index);
+
 /* Labels are markup. */
 const char *block_label(Arena *arena, const Picture *picture, uint32_t block);
 const char *region_label(Arena *arena, const Picture *picture, uint32_t index);

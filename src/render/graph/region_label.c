@@ -1,6 +1,7 @@
 /* The label and the tooltip of a folded region: what it is, its totals, and a small chart of its live
    registers. */
 #include "render/graph/picture.h"
+#include "results/names.h"
 
 enum {
     SPARK_COLUMNS = 20,
@@ -10,6 +11,14 @@ enum {
 static const ListedBlock *block_at(const Picture *picture, uint32_t position)
 {
     return &picture->listing->blocks.items[picture->view->tree.order[position]];
+}
+
+/* ptxas names the copy $kernel$callee. */
+const char *subroutine_name(Arena *arena, const Picture *picture, uint32_t index)
+{
+    const char *label = or_unknown(block_at(picture, picture->view->tree.regions.items[index].begin)->label);
+    const char *callee = strrchr(label, '$') ? strrchr(label, '$') + 1 : label;
+    return fit_text(arena, name_demangle(arena, callee), WIDEST_PLACE, ELIDE_END);
 }
 
 /* Draws the live registers along the region, scaled to the function's peak. */
@@ -110,9 +119,8 @@ const char *region_label(Arena *arena, const Picture *picture, uint32_t index)
                      source ? markup_text(arena, source) : range_name(arena, picture, "", totals)));
     markup_add_line(table, arena_format(arena, "%s · %s", format_count(arena, totals->blocks, "block"),
                                         format_count(arena, totals->instructions, "instruction")));
-    const char *label = block_at(picture, region->begin)->label;
-    if (region->kind == REGION_SUBROUTINE && label)
-        markup_add_line(table, markup_text(arena, fit_text(arena, label, WIDEST_PLACE, ELIDE_START)));
+    if (region->kind == REGION_SUBROUTINE)
+        markup_add_line(table, markup_text(arena, subroutine_name(arena, picture, index)));
     add_contents(arena, picture, region, table);
     if (has_live_registers(picture->view->function))
         markup_add_line(table, arena_format(arena,

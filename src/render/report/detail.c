@@ -290,7 +290,7 @@ static void show_machine_code(FunctionView *view)
     g_autoptr(GString) list = g_string_new(NULL);
     MnemonicCounts opcodes = count_opcodes(view->arena, inner.function);
     VECTOR_EACH (opcode, opcodes)
-        append_listed(list, ", ", "%u %s", opcode->count, opcode->mnemonic);
+        append_listed(list, ", ", "%s×%u", opcode->mnemonic, opcode->count);
     document_line(view->document, STYLE_PLAIN, "%s", list->str);
     show_traffic(&inner);
     show_tensor(&inner);
