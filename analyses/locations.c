@@ -40,7 +40,8 @@ static void make_location(Analysis *analysis, uint32_t index)
     Locations *locations = analysis->locations;
     const Loc *loc = &analysis->function->locs.items[index];
     SourceLocation *location = locate_point(analysis, loc->at);
-    location->function = keep_string(analysis, loc->function);
+    location->function = keep_string(
+        analysis, module_debug_string(analysis->function->module, loc->function_label, loc->function_offset));
     if (locations->callers[index] != NONE)
         location_set_caller(location, locations->made[locations->callers[index]]);
     else if (loc->is_inlined && loc->inlined_at.line)

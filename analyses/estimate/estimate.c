@@ -101,11 +101,12 @@ Estimate model_estimate(const RegisterFeatures *features, int32_t base, Correcti
     return (Estimate){count, MIN(low, count), MAX(high, count), false};
 }
 
-static void estimate_kernel(FunctionResult *kernel, const RegisterFeatures *features)
+static void set_estimate(FunctionResult *kernel, const RegisterFeatures *features)
 {
     double *metrics = kernel->metrics;
     int32_t cap = (int32_t)features->of[FEATURE_CAP];
     Estimate estimate = {cap, cap, cap, false};
+    metrics[METRIC_SPILL_PREDICTED] = UNKNOWN;
     /* A kernel that uses setmaxnreg starts with all the registers that it may have. Its warps then trade
        them, so the cap says nothing of whether it spills. */
     if (!kernel->uses_setmaxnreg || !(features->of[FEATURE_THREADS] || features->of[FEATURE_CAP_IS_GIVEN])) {
@@ -124,12 +125,20 @@ static void estimate_kernel(FunctionResult *kernel, const RegisterFeatures *feat
     metrics[METRIC_REGISTERS_ESTIMATED_HIGH] = estimate.high;
 }
 
+void estimate_kernel(FunctionResult *kernel, const char *target, uint32_t option)
+{
+    if (!kernel->is_entry || !kernel->features)
+        return;
+    RegisterFeatures features = features_for_target(kernel, target, option);
+    set_estimate(kernel, &features);
+}
+
 void estimate_registers(ModuleResult *module, uint32_t option)
 {
     VECTOR_EACH (function, module->functions) {
-        if (!function->is_entry || !function->features)
-            continue;
-        RegisterFeatures features = features_for_target(function, module->target, option);
-        estimate_kernel(function, &features);
+        double cap = function->metrics[METRIC_REGISTER_CAP];
+        uint32_t given = function->bounds.max_registers;
+        if (!is_known(cap) || (given && given != cap))
+            estimate_kernel(function, module->target, option);
     }
 }

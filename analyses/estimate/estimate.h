@@ -81,7 +81,10 @@ void estimate_add_callees(ModuleResult *module);
 /* The value of the last -maxrregcount among ptxas's options, which may be NULL; 0 if there is none. */
 uint32_t max_registers_option(const char *options);
 
-/* Sets the estimate's metrics of each kernel whose PTX was analysed. */
+/* Sets the estimate's metrics, if this is a kernel whose PTX was analysed. Its callees must have been added.
+ */
+void estimate_kernel(FunctionResult *kernel, const char *target, uint32_t option);
+/* Estimates the kernels that have no estimate yet, or to which a cubin has since given another cap. */
 void estimate_registers(ModuleResult *module, uint32_t option);
 
 /* True if one more register would cost occupancy, or pass the cap. */

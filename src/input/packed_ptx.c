@@ -12,10 +12,10 @@ enum {
     HASH_BITS = 16,
 };
 
-PackedPtx packed_ptx_of(Arena *arena, Text text)
+void packed_ptx_fill(PackedPtx *ptx, Text text)
 {
     size_t room = ZSTD_compressBound(text.length);
-    g_autofree char *frame = g_malloc(room);
+    char *frame = g_malloc(room);
     ZSTD_CCtx *context = ZSTD_createCCtx();
     if (!context)
         g_error("out of memory");
@@ -26,15 +26,15 @@ PackedPtx packed_ptx_of(Arena *arena, Text text)
     ZSTD_freeCCtx(context);
     if (ZSTD_isError(length))
         g_error("cannot compress: %s", ZSTD_getErrorName(length));
-    return (PackedPtx){digest_of(text), {arena_copy(arena, frame, length), length}};
+    *ptx = (PackedPtx){digest_of(text), g_realloc(frame, length), length};
 }
 
 GBytes *packed_ptx_unpack(const PackedPtx *ptx)
 {
     /* zstd's error codes are huge sizes, so the limit rejects them too. */
-    unsigned long long size = ZSTD_getFrameContentSize(ptx->frame.data, ptx->frame.length);
+    unsigned long long size = ZSTD_getFrameContentSize(ptx->frame, ptx->frame_bytes);
     g_autofree char *text = size <= PTX_SIZE_LIMIT ? g_try_malloc(size) : NULL;
-    if (!text || ZSTD_decompress(text, size, ptx->frame.data, ptx->frame.length) != size ||
+    if (!text || ZSTD_decompress(text, size, ptx->frame, ptx->frame_bytes) != size ||
         !digest_equal(digest_of((Text){text, size}), ptx->digest))
         return NULL;
     return g_bytes_new_take(g_steal_pointer(&text), size);

@@ -3,7 +3,7 @@
 
 #include "results/results.h"
 
-PackedPtx packed_ptx_of(Arena *arena, Text text);
+void packed_ptx_fill(PackedPtx *ptx, Text text);
 
 /* Returns NULL if the frame is corrupt. */
 GBytes *packed_ptx_unpack(const PackedPtx *ptx);

@@ -49,7 +49,9 @@ typedef struct {
     SourcePoint at;
     bool is_inlined;
     SourcePoint inlined_at;
-    Text function; /* that was inlined; NULL data if it is not given */
+    /* The inlined function's name, for module_debug_string(). The label is empty if it is not given. */
+    uint32_t function_offset;
+    Text function_label;
 } Loc;
 
 typedef struct {

@@ -27,3 +27,14 @@ const FileEntry *module_file(const Module *module, uint32_t index)
     uint32_t id = interner_find(&module->file_indices, BYTES_OF(index));
     return id == NONE ? NULL : module->files.items[id];
 }
+
+Text module_debug_string(const Module *module, Text label, uint32_t offset)
+{
+    const DebugStrings *strings = module->debug_strings;
+    uint32_t id = label.length ? interner_find(&strings->labels, label) : NONE;
+    if (id == NONE)
+        return (Text){0};
+    Text all = {strings->bytes.items, strings->bytes.count};
+    size_t begin = (size_t)strings->label_offsets.items[id] + offset;
+    return begin < all.length ? text_slice(all, begin, text_find(all, begin, '\0')) : (Text){0};
+}

@@ -32,6 +32,13 @@ typedef struct {
     uint64_t time, bytes; /* of the file when it was compiled; 0 if not recorded */
 } FileEntry;
 
+/* The strings that name inlined functions. */
+typedef struct {
+    VECTOR(char) bytes;
+    Interner labels;
+    IdVector label_offsets;
+} DebugStrings;
+
 /* A stretch of the input text. */
 typedef struct {
     uint32_t begin, end;
@@ -69,6 +76,7 @@ typedef struct {
     VECTOR(Symbol) symbols; /* by name */
     Interner file_indices;  /* the bytes of each file's index */
     VECTOR(const FileEntry *) files;
+    const DebugStrings *debug_strings;
 } Module;
 
 /* All NONE if the module does not declare the name. */
@@ -76,3 +84,6 @@ Symbol module_find(const Module *module, Text name);
 
 /* NULL if no .file has this index. */
 const FileEntry *module_file(const Module *module, uint32_t index);
+
+/* The debug string that starts so far past a label; NULL data if there is none. */
+Text module_debug_string(const Module *module, Text label, uint32_t offset);

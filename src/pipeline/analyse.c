@@ -1,6 +1,6 @@
 /* The second step. Every body is analysed once with no knowledge of the others, and leaves a summary of its
    calls. The few functions whose results then change with the call facts are analysed a second time. */
-#include "input/packed_ptx.h"
+#include "analyses/estimate/estimate.h"
 #include "pipeline/steps.h"
 
 /* Large enough that the pool's lock costs nothing, and small enough to share out one module evenly. */
@@ -30,27 +30,37 @@ static bool connect_body(LoweredBody *body, Arena *scratch)
     return !refusal;
 }
 
+/* Lowers a body into the scratch arena, and notes in the result what that shows. The analysis has no function
+   if the body is damaged. */
+static Analysis start_analysis(PtxPart *part, uint32_t index, Workspace *workspace, LoweredBody *body,
+                               FunctionResult *result)
+{
+    Arena *scratch = &workspace->scratch;
+    *body = lower_body(&workspace->parser, scratch, &part->module, &part->module.ir.functions.items[index]);
+    result->damaged = !connect_body(body, scratch);
+    result->is_debug = !result->damaged && part->module.ir.is_debug;
+    if (!result->damaged)
+        result->bounds = body->function->bounds;
+    result->launch = launch_of_body(part, result);
+    return (Analysis){.function = result->damaged ? NULL : body->function,
+                      .launch = result->launch,
+                      .call_facts = part->call_facts,
+                      .result = result,
+                      .scratch = scratch,
+                      .kept = scratch};
+}
+
 static void analyse_body(Batch *batch, uint32_t index, ResultParts parts, Workspace *workspace,
                          FunctionResult *result)
 {
     PtxPart *part = batch->part;
     Arena *scratch = &workspace->scratch;
-    LoweredBody body =
-        lower_body(&workspace->parser, scratch, &part->module, &part->module.ir.functions.items[index]);
-    result->damaged = !connect_body(&body, scratch);
-    result->is_debug = !result->damaged && part->module.ir.is_debug;
-    if (!result->damaged)
-        result->bounds = body.function->bounds;
-    result->launch = launch_of_body(part, result);
+    LoweredBody body;
+    Analysis analysis = start_analysis(part, index, workspace, &body, result);
+    analysis.parts = parts;
+    analysis.kept = &batch->arena;
     diagnostics_append(&batch->diagnostics, &batch->arena, &body.tree.diagnostics);
-    Analysis analysis = {.function = body.function,
-                         .launch = result->launch,
-                         .call_facts = part->call_facts,
-                         .parts = parts,
-                         .result = result,
-                         .scratch = scratch,
-                         .kept = &batch->arena};
-    if (!result->damaged) {
+    if (analysis.function) {
         if (!part->plan->job->options->shows_findings)
             diagnostics_append(&batch->diagnostics, &batch->arena, &body.unknowns);
         if (parts & PART_FINDINGS)
@@ -60,8 +70,8 @@ static void analyse_body(Batch *batch, uint32_t index, ResultParts parts, Worksp
         analyse_function(&analysis);
     }
     if (part->summaries && !part->call_facts)
-        part->summaries[index] =
-            summarise_calls(part, index, &body, result->damaged ? NULL : &analysis, workspace, &batch->arena);
+        part->summaries[index] = summarise_calls(part, index, &body, analysis.function ? &analysis : NULL,
+                                                 workspace, &batch->arena);
     arena_reset(scratch);
 }
 
@@ -101,21 +111,14 @@ FunctionResult analyse_callee(PtxPart *part, uint32_t function, Workspace *works
 
 CallSummary summarise_alone(PtxPart *part, uint32_t function, Workspace *workspace)
 {
-    Arena *scratch = &workspace->scratch;
     const FunctionHeader *header = &part->module.ir.functions.items[function];
-    LoweredBody body = lower_body(&workspace->parser, scratch, &part->module, header);
-    bool is_connected = connect_body(&body, scratch);
-    FunctionResult result = {arena_text(scratch, header->name), .is_entry = header->is_entry,
-                             .bounds = is_connected ? body.function->bounds : header->bounds};
-    Analysis analysis = {.function = body.function,
-                         .launch = launch_of_body(part, &result),
-                         .call_facts = part->call_facts,
-                         .result = &result,
-                         .scratch = scratch,
-                         .kept = scratch};
-    CallSummary summary = summarise_calls(part, function, &body, is_connected ? &analysis : NULL, workspace,
-                                          &part->plan->job->arena);
-    arena_reset(scratch);
+    FunctionResult result = {arena_text(&workspace->scratch, header->name), .is_entry = header->is_entry,
+                             .bounds = header->bounds};
+    LoweredBody body;
+    Analysis analysis = start_analysis(part, function, workspace, &body, &result);
+    CallSummary summary = summarise_calls(part, function, &body, analysis.function ? &analysis : NULL,
+                                          workspace, &part->plan->job->arena);
+    arena_reset(&workspace->scratch);
     return summary;
 }
 
@@ -146,6 +149,9 @@ static void run_batch(void *argument, unsigned worker)
             analyse_definition(batch, index, part->plan->parts, workspace, result);
         else
             result->name = NULL;
+        /* The join runs on one thread, so it is left only the kernels that depend on their callees. */
+        if (!result->calls.count)
+            estimate_kernel(result, part->plan->result->target, max_registers_option(job->recorded_options));
     }
     /* A second analysis only repeats the diagnostics of the first. */
     if (part->call_facts)
@@ -177,21 +183,6 @@ static void run_ptxas(void *argument, unsigned worker)
     if (!plan->job->workers->abandoned)
         assemble_module(plan);
     end_task(plan->job, worker);
-}
-
-static void pack_ptx(void *argument, unsigned worker)
-{
-    Job *job = argument;
-    g_auto(Arena) scratch = {0};
-    job->packed = packed_ptx_of(&scratch, job->text);
-    job->packed_owner = g_bytes_new(job->packed.frame.data, job->packed.frame.length);
-    job->packed.frame = text_of_bytes(job->packed_owner);
-    end_task(job, worker);
-}
-
-void start_packing(Job *job)
-{
-    start_task(job, pack_ptx, job);
 }
 
 /* False if the analysed functions are all kernels that call nothing, as is usual under --kernel. */

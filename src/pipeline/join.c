@@ -263,15 +263,16 @@ static void drop_repeated_diagnostics(Job *job)
     }
 }
 
-static void copy_from_unit(ModuleResult *module, const Job *job)
+static void copy_from_unit(ModuleResult *module, Job *job)
 {
     module->is_outside_usual_section = job->unit->is_outside_usual_section;
     module->is_linked_copy = job->unit->is_linked_copy;
     module->input_position = job->unit->position;
-    if (module->ptx_bytes && job->packed.frame.length) {
-        module->ptx = job->packed;
-        module->ptx_owner = g_bytes_ref(job->packed_owner);
-    }
+    if (!module->ptx_bytes || !(job->options->parts & PART_PACKED_PTX))
+        return;
+    if (!job->packed)
+        job->packed = packed_ptx_new();
+    module->ptx = packed_ptx_share(job->packed);
 }
 
 void join_unit(Job *job, Workspace *workspace)
@@ -286,5 +287,4 @@ void join_unit(Job *job, Workspace *workspace)
         drop_repeated_diagnostics(job);
     VECTOR_EACH (plan, job->plans)
         copy_from_unit((*plan)->result, job);
-    g_bytes_unref(job->packed_owner);
 }

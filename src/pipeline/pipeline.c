@@ -1,4 +1,5 @@
 /* Keeps a window of jobs running, and delivers each when it is the oldest. */
+#include "input/packed_ptx.h"
 #include "pipeline/steps.h"
 
 /* The window for each thread beyond the caller's. It bounds memory by the thread count and the largest unit,
@@ -36,12 +37,23 @@ void workers_stop(Workers *workers)
     g_free(workers->workspaces);
 }
 
+/* No module waits for this work, so another thread does it while the sink takes them. */
+static void close_job(void *argument, G_GNUC_UNUSED unsigned worker)
+{
+    Job *job = argument;
+    if (job->packed)
+        packed_ptx_fill(job->packed, job->text);
+    packed_ptx_release(job->packed);
+    input_unit_free(job->unit);
+    job->closed = true;
+}
+
 static void finish_job(void *argument, unsigned worker)
 {
     Job *job = argument;
     join_unit(job, &job->workers->workspaces[worker]);
-    g_clear_pointer(&job->unit, input_unit_free);
     job->done = true;
+    pool_submit(job->workers->pool, close_job, job, true);
 }
 
 static void run_job(void *argument, unsigned worker)
@@ -86,6 +98,7 @@ static void deliver_oldest(Driver *driver)
         else if (!driver->sink(result, driver->context))
             workers->abandoned = true;
     }
+    pool_work_until(workers->pool, &job->closed);
     ModuleFilter *filter = workers->options->filter;
     if (filter && !workers->abandoned)
         filter->delivered(filter, driver->delivered);

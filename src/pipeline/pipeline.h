@@ -23,7 +23,8 @@ typedef enum {
    caller's thread, in input order. The analysed units are numbered from 0. */
 typedef struct ModuleFilter {
     FilterVerdict (*decide)(struct ModuleFilter *filter, const InputUnit *unit, uint64_t unit_number);
-    /* The sink has received all the modules of that unit, which may be none. */
+    /* The sink has received all the modules of that unit, which may be none. Only now is their `ptx`
+       filled in, since it is compressed while the sink works. */
     void (*delivered)(struct ModuleFilter *filter, uint64_t unit_number);
     bool has_skipped; /* it has skipped some code, so finding no module is not an error */
 } ModuleFilter;

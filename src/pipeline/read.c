@@ -225,9 +225,6 @@ static void read_ptx(UnitReader *reader)
     job->text = input_unit_preprocess(unit, &reader->options->input.preprocessor);
     if (!job->text.data)
         return;
-    /* Until the bodies are found, packing is all that another thread can do for the unit. */
-    if (reader->options->parts & PART_PACKED_PTX && wants_ptx(reader))
-        start_packing(job);
     Modules modules = parse_modules(reader->parser, &job->arena, job->text);
     if (unit->cubin_source && reader->cubin_module)
         check_cubin_beside(reader, modules);

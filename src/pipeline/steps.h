@@ -93,18 +93,18 @@ struct ModulePlan {
 struct Job {
     Workers *workers;
     const PipelineOptions *options;
-    InputUnit *unit; /* NULL for stored PTX and for a log alone; freed as soon as the job is done */
+    InputUnit *unit; /* NULL for stored PTX and for a log alone; freed when the job is closed */
     Arena arena;
     Text text;                    /* the PTX, while the unit lasts */
     const char *recorded_options; /* that ptxas was given for it in the build; or NULL */
     VECTOR(ModulePlan *) plans;
-    PackedPtx packed;
-    GBytes *packed_owner;
+    PackedPtx *packed; /* NULL unless a module wants it */
 
     atomic_uint unfinished_tasks;
     Task *next_step; /* the last task to end runs it */
     Task *after_analysis;
-    atomic_bool done;
+    atomic_bool done;   /* its modules can be delivered */
+    atomic_bool closed; /* its last task has ended */
     size_t weight;
 };
 
@@ -157,7 +157,6 @@ void diagnose_staleness(Diagnostics *diagnostics, Arena *arena, Staleness stalen
 bool needs_other_files(const LoweredModule *module);
 
 /* analyse.c. The job's own task counts as unfinished until it has called analyse_unit(). */
-void start_packing(Job *job);
 /* Starts the tasks. The last of them to end runs the job's `after_analysis`. */
 void analyse_unit(Job *job, unsigned worker);
 /* Analyses a function that --kernel leaves out, for the sake of its callers' totals. */

@@ -6,7 +6,7 @@
 /* NULL, with an error added to `report`, if the text cannot be unpacked. */
 static GBytes *unpack(const ModuleResult *stored, ModuleResult *report)
 {
-    GBytes *text = packed_ptx_unpack(&stored->ptx);
+    GBytes *text = packed_ptx_unpack(stored->ptx);
     if (!text)
         diagnose(&report->diagnostics, &report->arena, SEVERITY_ERROR,
                  "the database's copy of this PTX is corrupt");
@@ -133,8 +133,7 @@ void reanalyse_stored(const PipelineOptions *options, BlockShape block, ModuleRe
     VECTOR_EACH (function, stored->functions)
         if (function->is_entry)
             function->launch = launch_of(plan, function->name, function->bounds);
-    g_autoptr(GBytes) text =
-        stored->ptx.frame.data && !options->measured_only ? unpack(stored, stored) : NULL;
+    g_autoptr(GBytes) text = stored->ptx && !options->measured_only ? unpack(stored, stored) : NULL;
     if (text)
         analyse_again(plan, text_of_bytes(text));
     finish_module(plan, NULL);

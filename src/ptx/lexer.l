@@ -9,16 +9,23 @@
 #include "parser.tab.h"
 #include "ptx/scanner.h"
 #include "ptx/outline.h"
+#include "ptx/words.h"
 }
 
 %{
 #define YY_DECL int scanner_next(Token *token, void *yyscanner)
+
+#define SUFFIX_BYTES G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.:"
 
 #define EMIT(kind)                                                                                              \
     do {                                                                                                        \
         *token = (Token){yyextra->base + (uint32_t)(yytext - yyextra->copy), (uint32_t)yyleng, yyextra->line}; \
         return kind;                                                                                            \
     } while (0)
+
+/* The text from the start of the token on. All of it is in one buffer, so yyless() can also take more. */
+#define REST() \
+    (yytext[yyleng] = yyg->yy_hold_char, (Text){yytext, yyextra->end - yyextra->base - (size_t)(yytext - yyextra->copy)})
 
 static int emit_lines(Scanner *scanner, Token *token, Text text, int kind)
 {
@@ -30,7 +37,7 @@ static int emit_lines(Scanner *scanner, Token *token, Text text, int kind)
 
 blank       [ \t\r\f\v\x1a]
 follow      [a-zA-Z0-9_$]
-name        [a-zA-Z_$]{follow}*|%{follow}+
+name        [a-zA-Z$]{follow}*|_([a-zA-Y0-9_$]{follow}*)?|%{follow}+
 suffixes    \.[a-zA-Z0-9_.:]*
 exponent    [eE][-+]?[0-9]+
 bank        ".const["[0-9]+"]"
@@ -81,10 +88,7 @@ commented   ([^*]|\*+[^*/])*
 ".loc_intermediate"             EMIT(TOKEN_LOC_INTERMEDIATE);
 ".language"                     EMIT(TOKEN_LANGUAGE);
 ".nv_intermediate_source_section" {
-                                    /* All the text is in one buffer, so yyless() can also take more. */
-                                    yytext[yyleng] = yyg->yy_hold_char;
-                                    Text rest = {yytext, yyextra->end - yyextra->base - (size_t)(yytext - yyextra->copy)};
-                                    int length = (int)source_section_length(rest);
+                                    int length = (int)source_section_length(REST());
                                     if (!length)
                                         EMIT(TOKEN_OPEN_SOURCE);
                                     yyless(length);
@@ -105,6 +109,13 @@ commented   ([^*]|\*+[^*/])*
 
 "_"                             EMIT('_');
 "WARP_SZ"                       EMIT(TOKEN_WARP_SIZE);
+"_Z"                            {
+                                    /* {name} leaves out mangled names, which are too long to take byte by byte. */
+                                    size_t end = name_end(REST(), 0);
+                                    size_t suffixes = yytext[end] == '.' ? strspn(yytext + end, SUFFIX_BYTES) : 0;
+                                    yyless((int)(end + suffixes));
+                                    EMIT(suffixes ? TOKEN_DOTTED_NAME : TOKEN_NAME);
+                                }
 {name}                          EMIT(TOKEN_NAME);
 {name}{suffixes}                EMIT(TOKEN_DOTTED_NAME);
 ("ld"|"st"|"cvta"|"atom"|"red"|"prefetch")[a-z0-9.]*{bank}{suffixes}|"isspacep"{bank} EMIT(TOKEN_DOTTED_NAME);

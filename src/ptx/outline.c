@@ -1,5 +1,8 @@
 #include "ptx/outline.h"
 
+#include "base/byte_vector.h"
+#include "ptx/words.h"
+
 typedef struct {
     Arena *arena;
     Text text;
@@ -65,16 +68,11 @@ static size_t skip_opaque(Outliner *outliner, size_t at)
 /* The next brace, or start of a comment or string. This loop reads every byte of the input. */
 static size_t next_stop(Text text, size_t at)
 {
-    typedef char Bytes __attribute__((vector_size(16)));
-    typedef uint64_t Halves __attribute__((vector_size(16)));
-    for (; at + sizeof(Bytes) <= text.length; at += sizeof(Bytes)) {
-        Bytes bytes;
-        memcpy(&bytes, text.data + at, sizeof bytes);
-        Halves found = (Halves)((bytes == '{') | (bytes == '}') | (bytes == '/') | (bytes == '"'));
-        if (found[0])
-            return at + (size_t)__builtin_ctzll(GUINT64_FROM_LE(found[0])) / 8;
-        if (found[1])
-            return at + 8 + (size_t)__builtin_ctzll(GUINT64_FROM_LE(found[1])) / 8;
+    for (; at + sizeof(ByteVector) <= text.length; at += sizeof(ByteVector)) {
+        ByteVector bytes = bytes_at(text.data + at);
+        size_t first = first_set_byte((bytes == '{') | (bytes == '}') | (bytes == '/') | (bytes == '"'));
+        if (first < sizeof bytes)
+            return at + first;
     }
     while (at < text.length && !(text.data[at] && strchr("{}/\"", text.data[at])))
         at++;
@@ -265,16 +263,6 @@ static const char *find_last_close(Text text)
     return text.data;
 }
 
-/* Mangled names are most of what stands outside the bodies. */
-static void skip_name(Outliner *outliner)
-{
-    Text text = outliner->text;
-    size_t at = outliner->at + 1;
-    while (at < text.length && g_ascii_isalnum(text.data[at]) | (text.data[at] == '_'))
-        at++;
-    outliner->at = at;
-}
-
 /* False at the end of the module. */
 static bool read_next(Outliner *outliner)
 {
@@ -314,7 +302,7 @@ static bool read_next(Outliner *outliner)
         outliner->at = skip_opaque(outliner, outliner->at);
         return true;
     default:
-        skip_name(outliner);
+        outliner->at = name_end(outliner->text, outliner->at + 1);
         return true;
     }
 }

@@ -40,12 +40,6 @@ typedef struct {
     uint32_t first, count;
 } Statement;
 
-typedef struct {
-    Loc loc;             /* its function is not looked up yet */
-    Text function_label; /* in .debug_str */
-    uint32_t function_offset;
-} LocSyntax;
-
 /* A name in a variable's initialiser. */
 typedef struct {
     uint32_t variable;
@@ -59,19 +53,12 @@ typedef struct {
     VECTOR(Variable) variables;
     VECTOR(InitializerName) initializer_names;
     VECTOR(FunctionHeader) functions; /* prototypes too */
-    VECTOR(LocSyntax) locs;
+    VECTOR(Loc) locs;
     VECTOR(FileEntry) files;
     LaunchBounds bounds; /* a body's: its header's, and those that old writers put inside it */
     Interner names;
     Diagnostics diagnostics;
 } SyntaxTree;
-
-/* The strings of .debug_str, where .loc finds the names of inlined functions. */
-typedef struct {
-    VECTOR(char) bytes;
-    Interner labels;
-    IdVector label_offsets;
-} DebugStrings;
 
 typedef struct {
     Extent extent; /* without the banners around it */

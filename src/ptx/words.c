@@ -1,5 +1,7 @@
 #include "ptx/words.h"
 
+#include "base/byte_vector.h"
+
 static const char *const modifier_words[MODIFIER_COUNT] = {
 #define MODIFIER(id, word) word,
 #include "ir/modifiers.def"
@@ -26,6 +28,20 @@ Type type_find(Text word)
         if (type_table[type].name[0] == word.data[0] && text_is(word, type_table[type].name))
             return type;
     return TYPE_NONE;
+}
+
+size_t name_end(Text text, size_t at)
+{
+    for (; at + sizeof(ByteVector) <= text.length; at += sizeof(ByteVector)) {
+        ByteVector bytes = bytes_at(text.data + at);
+        ByteVector letters = (bytes | 0x20) - 'a', digits = bytes - '0';
+        size_t first = first_set_byte((letters >= 26) & (digits >= 10) & (bytes != '_') & (bytes != '$'));
+        if (first < sizeof bytes)
+            return at + first;
+    }
+    while (at < text.length && is_name_byte(text.data[at]))
+        at++;
+    return at;
 }
 
 bool name_split_number(Text name, Text *stem, uint32_t *number)

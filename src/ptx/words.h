@@ -53,5 +53,8 @@ static inline bool is_name_byte(char byte)
     return g_ascii_isalnum(byte) || byte == '_' || byte == '$';
 }
 
+/* Where the name's bytes from `at` on end. Mangled names run to hundreds of bytes, so this is vectorised. */
+size_t name_end(Text text, size_t at);
+
 /* Splits %r12 into %r and 12. False if the name does not end in a number. */
 bool name_split_number(Text name, Text *stem, uint32_t *number);

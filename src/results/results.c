@@ -13,6 +13,27 @@ const char *access_kind_name(AccessKind kind)
     return names[kind];
 }
 
+PackedPtx *packed_ptx_new(void)
+{
+    return g_atomic_rc_box_new0(PackedPtx);
+}
+
+PackedPtx *packed_ptx_share(PackedPtx *ptx)
+{
+    return ptx ? g_atomic_rc_box_acquire(ptx) : NULL;
+}
+
+static void free_frame(void *ptx)
+{
+    g_free(((PackedPtx *)ptx)->frame);
+}
+
+void packed_ptx_release(PackedPtx *ptx)
+{
+    if (ptx)
+        g_atomic_rc_box_release_full(ptx, free_frame);
+}
+
 ModuleResult *module_result_new(const char *source)
 {
     ModuleResult *module = g_new0(ModuleResult, 1);
@@ -24,7 +45,7 @@ void module_result_free(ModuleResult *module)
 {
     if (!module)
         return;
-    g_bytes_unref(module->ptx_owner);
+    packed_ptx_release(module->ptx);
     arena_free(&module->arena);
     g_free(module);
 }

@@ -71,11 +71,17 @@ typedef struct {
     const BodySummary *summary;      /* PART_SUMMARY */
 } FunctionResult;
 
-/* A whole PTX text, of which a module may be a part. */
+/* A whole PTX text, of which a module may be a part. Its modules share it, and it counts their references. */
 typedef struct {
     Digest digest; /* of the text */
-    Text frame;    /* the text as one zstd frame; NULL data if there is none */
+    char *frame;   /* the text as one zstd frame */
+    size_t frame_bytes;
 } PackedPtx;
+
+PackedPtx *packed_ptx_new(void);
+/* These two accept NULL. */
+PackedPtx *packed_ptx_share(PackedPtx *ptx);
+void packed_ptx_release(PackedPtx *ptx);
 
 typedef struct {
     Arena arena; /* holds all that the module points to */
@@ -86,8 +92,7 @@ typedef struct {
     const char *variant; /* what tells Triton's kernels of one name apart, or NULL */
     const char *label;   /* that a database holds it under, or NULL */
     Toolchain toolchain;
-    PackedPtx ptx;           /* PART_PACKED_PTX */
-    GBytes *ptx_owner;       /* holds its frame, for all the modules of one text; or NULL */
+    PackedPtx *ptx;          /* PART_PACKED_PTX, or NULL. See ModuleFilter for when it is filled in */
     uint64_t unit_number;    /* which of the run's analysed units it is from */
     uint64_t input_position; /* about how many bytes of the input files lie before it */
     bool is_module;          /* false if this only carries diagnostics about an input */

@@ -189,7 +189,9 @@ bool database_enter_write_ahead(Database *database)
     while (status == SQLITE_BUSY && database_wait(database, attempts++));
     sqlite3_busy_handler(database->handle, database_wait, database);
     database->in_write_ahead |= status == SQLITE_OK;
-    return status == SQLITE_OK || fail_as_sqlite_says(database);
+    /* With the log, NORMAL may lose the last commits to a power cut, but never the database. */
+    return status == SQLITE_OK ? database_script(database, "PRAGMA synchronous = NORMAL")
+                               : fail_as_sqlite_says(database);
 }
 
 void database_leave_write_ahead(Database *database)

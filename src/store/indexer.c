@@ -37,6 +37,7 @@ typedef struct {
     uint32_t placement; /* an index into the file's placements */
     Digest key;
     const char *recorded_options;
+    PackedPtx *ptx; /* of its modules, or NULL */
 } PendingUnit;
 
 struct Indexer {
@@ -59,6 +60,11 @@ struct Indexer {
 static bool must_stop(const Indexer *indexer)
 {
     return store_failed(indexer->store) || *indexer->options.interrupted;
+}
+
+static void drop_unit(void *unit)
+{
+    packed_ptx_release(((PendingUnit *)unit)->ptx);
 }
 
 static void free_file(void *pointer)
@@ -131,12 +137,14 @@ static void end_units_before(Indexer *indexer, uint64_t number)
 {
     for (PendingUnit *unit; (unit = g_queue_peek_head(&indexer->units)) && unit->number < number;) {
         int64_t analysis = unit->file->reading.placements.items[unit->placement].analysis;
+        if (unit->ptx)
+            rows_add_ptx(&indexer->store->database, analysis, unit->ptx);
         if (analysis)
             DATABASE_RUN(&indexer->store->database, "UPDATE analysis SET key = ? WHERE id = ?",
                          sql_digest(&unit->key), sql_integer(analysis));
         store_commit_if_due(indexer->store);
         unit->file->pending_units--;
-        g_queue_pop_head(&indexer->units);
+        drop_unit(g_queue_pop_head(&indexer->units));
     }
     store_finished_files(indexer);
 }
@@ -258,7 +266,7 @@ static void begin_unit(Indexer *indexer, uint64_t number, Digest key, const char
 {
     PendingFile *file = indexer->current;
     PendingUnit unit = {number, file, file->reading.placements.count - 1, key,
-                        arena_string(&file->arena, recorded_options)};
+                        .recorded_options = arena_string(&file->arena, recorded_options)};
     g_queue_push_tail(&indexer->units, arena_copy(&file->arena, &unit, sizeof unit));
     file->pending_units++;
 }
@@ -312,6 +320,8 @@ static void add_module(Indexer *indexer, PendingUnit *unit, const ModuleResult *
                                     sql_string(analyser_identity), sql_nonzero(block.x), sql_nonzero(block.y),
                                     sql_nonzero(block.z), sql_string(unit->recorded_options));
     rows_add_module(indexer->store, *analysis, module);
+    if (!unit->ptx)
+        unit->ptx = packed_ptx_share(module->ptx);
     file->has_result = true;
     /* A unit with an error is analysed in every run, since the error may pass and must be reported again. */
     if (diagnostics_have_error(&module->diagnostics))
@@ -455,7 +465,7 @@ IndexTotals indexer_finish(Indexer *indexer)
     if (!must_stop(indexer))
         finish_run(indexer);
     IndexTotals totals = indexer->totals;
-    g_queue_clear(&indexer->units);
+    g_queue_clear_full(&indexer->units, drop_unit);
     g_queue_clear_full(&indexer->files, free_file);
     g_hash_table_unref(indexer->visited);
     g_hash_table_unref(indexer->unreadable);

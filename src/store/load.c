@@ -59,10 +59,12 @@ static bool deliver_from_ptx(Loader *loader, int64_t id, ModuleResult *module)
 {
     PipelineOptions options = *loader->options;
     rows_read_analysis(&loader->database, id, module, &options.recorded_options);
-    Digest text = module->ptx.digest;
+    if (!module->ptx)
+        return true;
+    Digest text = module->ptx->digest;
     digest_add_string(&text, module->source);
     digest_add_string(&text, module->label ? module->label : "");
-    if (!module->ptx.frame.data || digest_equal(text, loader->last_text))
+    if (digest_equal(text, loader->last_text))
         return true;
     loader->last_text = text;
     loader->last_label = module->label;

@@ -11,6 +11,8 @@
 #define SQLITE_MAGIC "SQLite format 3"
 enum {
     HEADER_BYTES = 100,
+    FILE_VERSIONS_OFFSET = 18, /* two bytes, for writing and for reading */
+    WRITE_AHEAD_VERSION = 2,
     USER_VERSION_OFFSET = 60,
     APPLICATION_ID_OFFSET = 68,
 };
@@ -150,6 +152,9 @@ static bool write_empty_database(Database *database, FILE *file)
         schema_upgrade(&memory, schema_migrations))
         bytes = sqlite3_serialize(memory.handle, "main", &size, 0);
     database_close(&memory);
+    /* It starts in write-ahead mode, since changing to that would wait for the disk four times. */
+    if (bytes)
+        memset(bytes + FILE_VERSIONS_OFFSET, WRITE_AHEAD_VERSION, 2);
     g_autofree char *error = memory.error;
     bool written =
         bytes && fwrite(bytes, (size_t)size, 1, file) == 1 && fflush(file) == 0 && fsync(fileno(file)) == 0;

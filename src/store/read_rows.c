@@ -61,9 +61,10 @@ BlockShape rows_read_analysis(Database *database, int64_t module_id, ModuleResul
     module->counts_are_unconfirmed = row_integer(&row, 4);
     module->is_outside_usual_section = row_integer(&row, 5);
     Text frame = row_bytes(&row, 7);
-    if (frame.length && module->ptx_bytes)
-        module->ptx = (PackedPtx){row_digest(&row, 6),
-                                  {arena_copy(&module->arena, frame.data, frame.length), frame.length}};
+    if (frame.length && module->ptx_bytes && !module->ptx) {
+        module->ptx = packed_ptx_new();
+        *module->ptx = (PackedPtx){row_digest(&row, 6), g_memdup2(frame.data, frame.length), frame.length};
+    }
     return (BlockShape){(uint32_t)row_integer(&row, 0), (uint32_t)row_integer(&row, 1),
                         (uint32_t)row_integer(&row, 2)};
 }

@@ -10,8 +10,9 @@
 #define RENEW_SYMBOL_SQL \
     "ON CONFLICT DO UPDATE SET template = excluded.template, demangled = excluded.demangled"
 
-/* Adds a module's diagnostics, PTX and functions to a row of the table `analysis`. */
+/* Adds a module's diagnostics and functions to a row of the table `analysis`. */
 void rows_add_module(Store *store, int64_t analysis, const ModuleResult *result);
+void rows_add_ptx(Database *database, int64_t analysis, const PackedPtx *ptx);
 
 /* read_rows.c */
 

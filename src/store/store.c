@@ -51,9 +51,8 @@ Store *store_open(const char *path, double wait_seconds)
     store->working_directory = arena_string(&store->arena, working_directory);
     if (schema_create_if_missing(database, path) && take_lock(store))
         schema_open_to_write(database, path, database->wait_seconds);
-    /* With a write-ahead log, NORMAL may lose the last commits to a power cut, but never the database. */
-    database_script(database, "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768;"
-                              "PRAGMA secure_delete = OFF; PRAGMA wal_autocheckpoint = 4096");
+    database_script(
+        database, "PRAGMA cache_size = -32768; PRAGMA secure_delete = OFF; PRAGMA wal_autocheckpoint = 4096");
     begin(store);
     return store;
 }

@@ -305,12 +305,13 @@ static void add_diagnostics(Database *database, int64_t analysis, const ModuleRe
                          sql_nonzero(diagnostic->column), sql_string(diagnostic->message));
 }
 
-static void add_ptx(Database *database, int64_t analysis, const PackedPtx *ptx)
+void rows_add_ptx(Database *database, int64_t analysis, const PackedPtx *ptx)
 {
     int64_t id = DATABASE_RUN(database, "SELECT id FROM ptx WHERE digest = ?", sql_digest(&ptx->digest));
     if (!id)
         id = DATABASE_INSERT(database, "INSERT INTO ptx (digest, frame) VALUES (?, ?)",
-                             sql_digest(&ptx->digest), (SqlValue){SQL_BLOB, .text = ptx->frame});
+                             sql_digest(&ptx->digest),
+                             (SqlValue){SQL_BLOB, .text = {ptx->frame, ptx->frame_bytes}});
     DATABASE_RUN(database, "UPDATE analysis SET ptx_id = ? WHERE id = ?", sql_integer(id),
                  sql_integer(analysis));
 }
@@ -343,8 +344,6 @@ void rows_add_module(Store *store, int64_t analysis, const ModuleResult *result)
     add_diagnostics(database, analysis, result);
     if (!result->is_module)
         return;
-    if (result->ptx.frame.data)
-        add_ptx(database, analysis, &result->ptx);
     ModuleWriter module = {store,
                            database,
                            insert_module(database, analysis, result),

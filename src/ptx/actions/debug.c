@@ -58,10 +58,10 @@ void begin_loc(Builder *builder, Token directive, SourcePoint at)
     mark_start(builder, directive);
     mark_end(builder, builder->symbol);
     builder->statement.first = builder->tree->locs.count;
-    VECTOR_PUSH(builder->arena, builder->tree->locs, (LocSyntax){.loc = {.at = at}});
+    VECTOR_PUSH(builder->arena, builder->tree->locs, (Loc){.at = at});
 }
 
-static LocSyntax *continue_loc(Builder *builder, Token keyword, const char *wanted, Token last)
+static Loc *continue_loc(Builder *builder, Token keyword, const char *wanted, Token last)
 {
     if (!text_is(text_of_token(builder, keyword), wanted))
         report_error(builder, keyword, "expected '%s' here", wanted);
@@ -71,14 +71,14 @@ static LocSyntax *continue_loc(Builder *builder, Token keyword, const char *want
 
 void build_inlined_at(Builder *builder, Token keyword, SourcePoint at)
 {
-    Loc *loc = &continue_loc(builder, keyword, "inlined_at", builder->symbol)->loc;
+    Loc *loc = continue_loc(builder, keyword, "inlined_at", builder->symbol);
     loc->is_inlined = true;
     loc->inlined_at = at;
 }
 
 void build_function_name(Builder *builder, Token keyword, const Token *offset)
 {
-    LocSyntax *loc = continue_loc(builder, keyword, "function_name", offset ? *offset : builder->symbol);
+    Loc *loc = continue_loc(builder, keyword, "function_name", offset ? *offset : builder->symbol);
     loc->function_label = text_of_token(builder, builder->symbol);
     loc->function_offset = offset ? read_count(builder, *offset) : 0;
 }

@@ -47,23 +47,12 @@ static void declare_prototype(Lowering *lowering, const Statement *statement)
                    (Referent){OPERAND_FUNCTION, module_find(&lowering->module->ir, name).function});
 }
 
-static Text inlined_function(const DebugStrings *strings, const LocSyntax *loc)
-{
-    uint32_t label = loc->function_label.length ? interner_find(&strings->labels, loc->function_label) : NONE;
-    if (label == NONE)
-        return (Text){0};
-    Text all = {strings->bytes.items, strings->bytes.count};
-    size_t begin = (size_t)strings->label_offsets.items[label] + loc->function_offset;
-    return begin < all.length ? text_slice(all, begin, text_find(all, begin, '\0')) : (Text){0};
-}
-
 /* A .loc on line 0 keeps the one before it in force. */
-static void lower_loc(Lowering *lowering, LocSyntax syntax)
+static void lower_loc(Lowering *lowering, Loc loc)
 {
-    syntax.loc.function = inlined_function(&lowering->module->syntax->debug_strings, &syntax);
-    if (syntax.loc.at.line)
+    if (loc.at.line)
         lowering->loc = lowering->function->locs.count;
-    VECTOR_PUSH(lowering->arena, lowering->function->locs, syntax.loc);
+    VECTOR_PUSH(lowering->arena, lowering->function->locs, loc);
 }
 
 static void lower_directive(Lowering *lowering, Text text)

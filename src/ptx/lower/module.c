@@ -32,7 +32,8 @@ LoweredModule lower_module(Arena *arena, const ModuleSyntax *syntax)
                      .pointer_bits = pointer_bits(syntax),
                      .is_debug = syntax->is_debug,
                      .variables = {tree->variables.items, tree->variables.count},
-                     .functions = {tree->functions.items, tree->functions.count}};
+                     .functions = {tree->functions.items, tree->functions.count},
+                     .debug_strings = &syntax->debug_strings};
     VECTOR_EACH (statement, tree->statements)
         if (statement->kind == STATEMENT_DECLARATION)
             add_variables(&module, arena, statement);

@@ -43,11 +43,6 @@ INLINE bool ends_name(char byte)
     return ends[(unsigned char)byte];
 }
 
-INLINE bool continues_name(char byte)
-{
-    return g_ascii_isalnum(byte) | (byte == '_') | (byte == '$');
-}
-
 INLINE const char *skip_blanks(const char *at)
 {
     while (*at == ' ' || *at == '\t')
@@ -130,9 +125,8 @@ INLINE const char *read_family_register(Scopes *scopes, const char *at, Register
 static const char *read_symbol(Lowering *lowering, Instruction *instruction, const char *at, Operand *operand,
                                unsigned role)
 {
-    const char *end = at + (*at == '%');
-    while (continues_name(*end))
-        end++;
+    Text text = lowering->module->ir.text;
+    const char *end = text.data + name_end(text, (size_t)(at - text.data) + (*at == '%'));
     Text name = {at, (size_t)(end - at)};
     if (end[0] == '.' && end[1] >= 'x' && end[1] <= 'z') {
         operand->selector = SELECTOR_X + (end[1] - 'x');
@@ -336,8 +330,7 @@ static const char *read_label_or_brace(Builder *builder, const char *at, uint32_
 {
     Token first = {(uint32_t)(at - builder->tree->text.data), 1, line};
     if (*at == '$') {
-        while (continues_name(at[first.length]))
-            first.length++;
+        first.length = (uint32_t)name_end(builder->tree->text, first.offset) - first.offset;
         if (at[first.length] != ':' || at[first.length + 1] == ':')
             return NULL;
         build_label(builder, first, (Token){token_end(first), 1, line});

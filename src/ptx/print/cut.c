@@ -126,14 +126,14 @@ static void list_statements(Cut *cut, const bool *wanted)
             need_exactly(cut, tree->functions.items[at].name);
 }
 
-static void follow_loc(Cut *cut, Arena *scratch, const LocSyntax *syntax)
+static void follow_loc(Cut *cut, Arena *scratch, const Loc *loc)
 {
-    need_exactly(cut, file_name(scratch, syntax->loc.at.file));
-    if (syntax->loc.is_inlined)
-        need_exactly(cut, file_name(scratch, syntax->loc.inlined_at.file));
-    if (syntax->function_label.length) {
-        bool is_by_offset = syntax->function_offset || syntax->function_label.data[0] == '.';
-        need_exactly(cut, is_by_offset ? text_of(ALL_STRINGS) : syntax->function_label);
+    need_exactly(cut, file_name(scratch, loc->at.file));
+    if (loc->is_inlined)
+        need_exactly(cut, file_name(scratch, loc->inlined_at.file));
+    if (loc->function_label.length) {
+        bool is_by_offset = loc->function_offset || loc->function_label.data[0] == '.';
+        need_exactly(cut, is_by_offset ? text_of(ALL_STRINGS) : loc->function_label);
     }
 }
 
