@@ -5,11 +5,14 @@
 #include "input/ptx_text.h"
 
 /* On PTX, higher levels are slower and save little, and lower ones are hardly faster. The window is wide so
-   that it reaches back to earlier instances of the same template. */
+   that it reaches back to earlier instances of the same template. A small text fills only a small table of
+   hashes, which is quicker. */
 enum {
     LEVEL = 1,
     WINDOW_BITS = 22,
-    HASH_BITS = 16,
+    FEWEST_HASH_BITS = 14,
+    MOST_HASH_BITS = 16,
+    BYTES_PER_HASH = 128,
 };
 
 void packed_ptx_fill(PackedPtx *ptx, Text text)
@@ -21,7 +24,8 @@ void packed_ptx_fill(PackedPtx *ptx, Text text)
         g_error("out of memory");
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, LEVEL);
     ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, WINDOW_BITS);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, HASH_BITS);
+    int hash_bits = (int)g_bit_storage(text.length / BYTES_PER_HASH);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, CLAMP(hash_bits, FEWEST_HASH_BITS, MOST_HASH_BITS));
     size_t length = ZSTD_compress2(context, frame, room, text.data, text.length);
     ZSTD_freeCCtx(context);
     if (ZSTD_isError(length))

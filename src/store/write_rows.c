@@ -45,12 +45,14 @@ typedef struct {
     IdVector mnemonic_totals; /* by the ids of the store's interner */
 } ModuleWriter;
 
-static void buffer_row(RowBuffer *buffer, Arena *arena, const uint32_t *row)
+static inline void buffer_row(RowBuffer *buffer, const uint32_t *row, size_t bytes)
 {
-    VECTOR_RESERVE(arena, buffer->values, buffer->values.count + buffer->columns);
-    memcpy(&buffer->values.items[buffer->values.count], row, buffer->columns * sizeof *row);
+    memcpy(&buffer->values.items[buffer->values.count], row, bytes);
     buffer->values.count += buffer->columns;
 }
+
+#define BUFFER_ROW(buffer, ...) \
+    buffer_row(buffer, (uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}))
 
 /* Ends the list of the last `rows` rows, and returns the id of its first. Instances of one template often
    have equal lists, and these share one range. That is safe because a module's rows are deleted together. */
@@ -150,9 +152,8 @@ static int64_t gather_blocks(ModuleWriter *module, const FunctionResult *functio
 {
     const Listing *listing = function->listing ? function->listing : &(Listing){0};
     VECTOR_EACH (block, listing->blocks)
-        buffer_row(&module->blocks, &module->arena,
-                   (uint32_t[]){block->position - function->line, block->end - block->begin,
-                                block->loop_depth, block->live_peak, block->divergent, block->reachable});
+        BUFFER_ROW(&module->blocks, block->position - function->line, block->end - block->begin,
+                   block->loop_depth, block->live_peak, block->divergent, block->reachable);
     return end_list(&module->blocks, &module->arena, listing->blocks.count);
 }
 
@@ -163,8 +164,7 @@ static int64_t gather_mnemonics(ModuleWriter *module, const FunctionResult *func
         while (module->mnemonic_totals.count <= index)
             VECTOR_PUSH(&module->arena, module->mnemonic_totals, 0);
         module->mnemonic_totals.items[index] += use->count;
-        buffer_row(&module->mnemonic_counts, &module->arena,
-                   (uint32_t[]){module->store->mnemonic_ids.items[index], use->count});
+        BUFFER_ROW(&module->mnemonic_counts, module->store->mnemonic_ids.items[index], use->count);
     }
     return end_list(&module->mnemonic_counts, &module->arena, function->mnemonics.count);
 }
@@ -180,9 +180,8 @@ static int64_t gather_accesses(ModuleWriter *module, const FunctionResult *funct
         uint32_t figures =
             site->sectors | site->needed_sectors << 8 | site->conflict_ways << 16 | site->pitched_rows << 24;
         uint32_t file = source && source->file ? 1 + interner_add(files, arena, text_of(source->file)) : 0;
-        buffer_row(&module->accesses, arena,
-                   (uint32_t[]){site->line - function->line, site->bytes, site->loop_depth, form, figures,
-                                file, source ? source->line : 0});
+        BUFFER_ROW(&module->accesses, site->line - function->line, site->bytes, site->loop_depth, form,
+                   figures, file, source ? source->line : 0);
     }
     return end_list(&module->accesses, arena, function->accesses.count);
 }
@@ -338,6 +337,26 @@ static int64_t insert_module(Database *database, int64_t analysis, const ModuleR
         sql_integer(module->counts_are_unconfirmed), sql_integer(module->is_outside_usual_section));
 }
 
+/* SQLite gives a new row one more than the largest id in its table. */
+static void start_buffer(ModuleWriter *module, RowBuffer *buffer, const char *last_id_sql, size_t most_rows)
+{
+    buffer->first_id = 1 + database_number(module->database, last_id_sql);
+    VECTOR_RESERVE(&module->arena, buffer->values, most_rows * buffer->columns);
+}
+
+static void start_buffers(ModuleWriter *module, const ModuleResult *result)
+{
+    size_t blocks = 0, mnemonics = 0, accesses = 0;
+    VECTOR_EACH (function, result->functions) {
+        blocks += function->listing ? function->listing->blocks.count : 0;
+        mnemonics += function->mnemonics.count;
+        accesses += function->accesses.count;
+    }
+    start_buffer(module, &module->blocks, "SELECT max(id) FROM block", blocks);
+    start_buffer(module, &module->mnemonic_counts, "SELECT max(id) FROM mnemonic_count", mnemonics);
+    start_buffer(module, &module->accesses, "SELECT max(id) FROM access", accesses);
+}
+
 void rows_add_module(Store *store, int64_t analysis, const ModuleResult *result)
 {
     Database *database = &store->database;
@@ -350,10 +369,7 @@ void rows_add_module(Store *store, int64_t analysis, const ModuleResult *result)
                            .blocks = no_blocks,
                            .mnemonic_counts = no_mnemonic_counts,
                            .accesses = no_accesses};
-    /* SQLite gives a new row one more than the largest id in its table. */
-    module.blocks.first_id = 1 + database_number(database, "SELECT max(id) FROM block");
-    module.mnemonic_counts.first_id = 1 + database_number(database, "SELECT max(id) FROM mnemonic_count");
-    module.accesses.first_id = 1 + database_number(database, "SELECT max(id) FROM access");
+    start_buffers(&module, result);
     VECTOR_EACH (function, result->functions)
         add_function(&module, function);
     insert_rows(database, &module.blocks);
