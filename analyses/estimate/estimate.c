@@ -8,7 +8,7 @@ enum {
     FEWEST_REGISTERS = 4,
     STEPS_PER_DOUBLING = 1024,
     STRONGEST_PULL = 48,
-    TREES_AT_ONCE = 4,
+    TREES_AT_ONCE = 256,
 };
 
 /* A forest is its trees one after another, all padded to one size. A tree is its nodes in preorder, a word
@@ -16,25 +16,23 @@ enum {
    and 8 for its input. A leaf has its value in the first 16, and then zeros. */
 #include "analyses/estimate/parameters.inc"
 
-/* Each step down a tree waits for the last, so several trees are walked at once. A leaf stays where it is. */
+/* Each step down a tree waits for the last, so many trees are walked at once, a level at a time. */
 static int32_t sum_forest(const int32_t *words, size_t length, size_t tree_size, const ModelInputs *inputs)
 {
-    static const int32_t no_tree = 0;
     int32_t sum = 0;
-    for (size_t next = 0; next < length;) {
-        const int32_t *nodes[TREES_AT_ONCE];
-        for (size_t at = 0; at < TREES_AT_ONCE; at++, next += tree_size)
-            nodes[at] = next < length ? words + next : &no_tree;
-        for (int32_t moved = 1; moved;) {
-            moved = 0;
-            for (const int32_t **node = nodes; node < nodes + TREES_AT_ONCE; node++) {
-                int32_t left_size = **node >> 8 & 0xFF;
-                *node += (left_size > 0) + left_size * (inputs->of[**node & 0xFF] > **node >> 16);
-                moved |= left_size;
+    for (uint32_t next = 0; next < length;) {
+        uint32_t nodes[TREES_AT_ONCE], count = 0;
+        for (; count < TREES_AT_ONCE && next < length; next += tree_size)
+            nodes[count++] = next;
+        for (uint32_t splits; count; count = splits) {
+            splits = 0;
+            for (uint32_t at = 0; at < count; at++) {
+                int32_t word = words[nodes[at]], left_size = word >> 8 & 0xFF;
+                nodes[splits] = nodes[at] + 1 + left_size * (inputs->of[word & 0xFF] > word >> 16);
+                splits += left_size > 0;
+                sum += (left_size == 0) * (word >> 16);
             }
         }
-        for (size_t at = 0; at < TREES_AT_ONCE; at++)
-            sum += *nodes[at] >> 16;
     }
     return sum;
 }

@@ -14,6 +14,11 @@ static inline ByteVector bytes_at(const char *at)
     return bytes;
 }
 
+static inline ByteMask digits_among(ByteVector bytes)
+{
+    return bytes - '0' < 10;
+}
+
 /* The size of the mask if no byte is set. */
 static inline size_t first_set_byte(ByteMask mask)
 {

@@ -34,8 +34,8 @@ size_t name_end(Text text, size_t at)
 {
     for (; at + sizeof(ByteVector) <= text.length; at += sizeof(ByteVector)) {
         ByteVector bytes = bytes_at(text.data + at);
-        ByteVector letters = (bytes | 0x20) - 'a', digits = bytes - '0';
-        size_t first = first_set_byte((letters >= 26) & (digits >= 10) & (bytes != '_') & (bytes != '$'));
+        ByteMask letters = (bytes | 0x20) - 'a' < 26;
+        size_t first = first_set_byte(~(letters | digits_among(bytes) | (bytes == '_') | (bytes == '$')));
         if (first < sizeof bytes)
             return at + first;
     }

@@ -1,4 +1,5 @@
 /* The parser's actions for variables and parameters. */
+#include "base/byte_vector.h"
 #include "ptx/actions/builder.h"
 
 static void forget_variable(Builder *builder)
@@ -109,24 +110,24 @@ void take_initializer(Builder *builder, uint32_t operand)
     drop_operands(builder, operand);
 }
 
-/* The comma after the plain number that follows this comma, or NULL. `last` must not be a digit. */
-static const char *next_comma(const char *comma, const char *last)
+/* Marks the bytes that cannot follow the two before them in a list such as `0, 17,3`. A number with a leading
+   zero is not decimal. */
+static ByteMask find_unplain(const char *at)
 {
-    uint64_t number;
-    const char *end = last - comma < 2 ? NULL : read_decimal(comma + 1 + (comma[1] == ' '), &number);
-    return end && *end == ',' ? end : NULL;
+    ByteVector bytes = bytes_at(at), previous = bytes_at(at - 1);
+    ByteMask follows_zero = (previous == '0') & ~digits_among(bytes_at(at - 2));
+    return ~((digits_among(bytes) & ~follows_zero) | ((bytes == ',') & digits_among(previous)) |
+             ((bytes == ' ') & (previous == ',')));
 }
 
 bool skip_plain_numbers(Builder *builder)
 {
     const char *text = builder->tree->text.data;
-    const char *last = text + builder->scanner->end - 1;
-    const char *first = text + builder->token.offset;
-    const char *comma = first;
-    if (g_ascii_isdigit(*last))
-        return false;
-    for (const char *next; (next = next_comma(comma, last));)
-        comma = next;
+    const char *first = text + builder->token.offset, *end = first + 1;
+    for (size_t plain = sizeof(ByteVector);
+         plain == sizeof(ByteVector) && (size_t)(end - text) + plain <= builder->scanner->end; end += plain)
+        plain = first_set_byte(find_unplain(end));
+    const char *comma = memrchr(first, ',', (size_t)(end - first));
     if (comma != first)
         scanner_skip_to(builder->scanner, (Place){(uint32_t)(comma - text), builder->token.line});
     return comma != first;
