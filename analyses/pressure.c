@@ -60,6 +60,17 @@ static bool place_peak(const Layout *layout, Pressure *pressure, uint32_t shift)
     return false;
 }
 
+/* nvdisasm's count at an instruction takes in what it reads and what it writes, and follows the calling
+   convention. That count stands at the point before the instruction, in place of ours. */
+static void take_occupied(const Layout *layout, LiveCounts *at)
+{
+    const Function *function = layout->function;
+    for (InstructionId id = 0; id < function->instructions.count; id++) {
+        uint32_t count = register_set_count(&function->occupied[id]);
+        at[layout->before[id]] = at[layout->before[id] + 1] = (LiveCounts){count, .words = count};
+    }
+}
+
 const Pressure *pressure_of(Analysis *analysis)
 {
     if (analysis->pressure)
@@ -68,14 +79,18 @@ const Pressure *pressure_of(Analysis *analysis)
     Pressure pressure = {.at = ARENA_ZEROED(analysis->scratch, LiveCounts, layout->point_count + 1),
                          .peak_instruction = NONE,
                          .peak_point = NONE};
-    record_changes(liveness_of(analysis), pressure.at);
-    sum_counts(pressure.at, layout->point_count);
+    if (analysis->function->occupied) {
+        take_occupied(layout, pressure.at);
+    } else {
+        record_changes(liveness_of(analysis), pressure.at);
+        sum_counts(pressure.at, layout->point_count);
+    }
     for (InstructionId id = 0; id < analysis->function->instructions.count; id++) {
         const LiveCounts *live = &pressure.at[layout->before[id]];
         pressure.peak = MAX(pressure.peak, live->units);
         pressure.predicate_peak = MAX(pressure.predicate_peak, live->predicates);
     }
-    if (!place_peak(layout, &pressure, 1))
+    if (analysis->function->occupied || !place_peak(layout, &pressure, 1))
         place_peak(layout, &pressure, 0);
     return analysis->pressure = arena_copy(analysis->scratch, &pressure, sizeof pressure);
 }

@@ -8,7 +8,7 @@ struct Pressure {
     LiveCounts *at; /* by Point; all 0 in code that is not reachable */
     uint32_t peak, predicate_peak;
     /* The first instruction after which the peak stands or, if there is none, the first before which it does.
-       Both are NONE in a function with no instructions. */
+       In machine code it is always the latter. Both are NONE in a function with no instructions. */
     InstructionId peak_instruction;
     Point peak_point;
 };

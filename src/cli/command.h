@@ -40,7 +40,7 @@ typedef struct {
     unsigned operand_count;
     void *settings;           /* what the command's own options filled in; zeroed at first */
     PipelineOptions pipeline; /* its paths are the operands */
-    Ptxas ptxas;
+    Tool ptxas, nvdisasm;
     const char **log_paths; /* of --ptxas-log, or NULL */
     PtxasLog log;
     const char *database;      /* --db, where it names an input; or NULL */

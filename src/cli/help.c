@@ -177,9 +177,10 @@ static void write_environment(Document *document)
     document_list(document, "Variable");
     document_entry(document, OPTION_INDENT, "NO_COLOR", "If set and not empty, --color auto uses no colour");
     document_entry(document, OPTION_INDENT, "TMPDIR",
-                   "Where ptxas works, and large pipes and archive members are held");
-    document_entry(document, OPTION_INDENT, "XDG_CACHE_HOME",
-                   "The results of --ptxas are cached in ptxstat/ptxas under it, by default under ~/.cache");
+                   "Where ptxas and nvdisasm work, and large pipes and archive members are held");
+    document_entry(
+        document, OPTION_INDENT, "XDG_CACHE_HOME",
+        "The results of ptxas and nvdisasm are cached in its folder ptxstat, by default under ~/.cache");
 }
 
 static void write_commands(Document *document)

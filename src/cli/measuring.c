@@ -1,21 +1,39 @@
-/* Prepares --ptxas and --ptxas-log before a command starts, so that a mistake in them changes no file. */
+/* Prepares --ptxas, --ptxas-log and --nvdisasm before a command starts, so that a mistake in them changes no
+ * file. */
 
 #include <errno.h>
 
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "input/files.h"
+#include "input/nvdisasm/nvdisasm.h"
 #include "input/ptx_text.h"
 
 static bool open_ptxas(Invocation *invocation)
 {
-    const char *problem = ptxas_open(&invocation->ptxas, &invocation->arena);
+    const char *problem = tool_open(&invocation->ptxas, "ptxas", &invocation->arena);
     if (problem)
         print_error(
             "cannot run ptxas: %s; put the CUDA toolkit's bin folder on PATH, or name the program with "
             "--ptxas=PATH. It needs no GPU",
             problem);
     invocation->pipeline.ptxas = &invocation->ptxas;
+    return !problem;
+}
+
+static bool open_nvdisasm(Invocation *invocation)
+{
+    Tool *nvdisasm = &invocation->nvdisasm;
+    const char *found = g_str_equal(nvdisasm->program, "nvdisasm")
+                            ? nvdisasm_find(invocation->ptxas.program, &invocation->arena)
+                            : NULL;
+    nvdisasm->program = found ? found : nvdisasm->program;
+    const char *problem = tool_open(nvdisasm, "nvdisasm", &invocation->arena);
+    if (problem)
+        print_error("cannot run nvdisasm: %s; put the CUDA toolkit's bin folder on PATH, or name the program "
+                    "with --nvdisasm=PATH. It needs no GPU",
+                    problem);
+    invocation->pipeline.nvdisasm = nvdisasm;
     return !problem;
 }
 
@@ -42,21 +60,25 @@ static bool read_logs(Invocation *invocation)
 }
 
 /* This happens with "--ptxas /opt/cuda/bin/ptxas", where the space makes the path an input. */
-static bool has_ptxas_as_input(const Invocation *invocation)
+static bool has_as_input(const Invocation *invocation, const char *ending)
 {
     for (const char **operand = invocation->operands; *operand; operand++)
-        if (g_str_has_suffix(*operand, "/ptxas") && g_file_test(*operand, G_FILE_TEST_IS_REGULAR))
+        if (g_str_has_suffix(*operand, ending) && g_file_test(*operand, G_FILE_TEST_IS_REGULAR))
             return true;
     return false;
 }
 
 static const char *find_mistake(const Invocation *invocation)
 {
+    if (invocation->nvdisasm.program && invocation->pipeline.measured_only)
+        return "--measured-only reads no machine code, so it cannot go with --nvdisasm";
+    if (invocation->nvdisasm.program && has_as_input(invocation, "/nvdisasm"))
+        return "write --nvdisasm=PATH, with no space";
     if (!invocation->ptxas.program)
         return invocation->ptxas.options ? "--ptxas-option needs --ptxas" : NULL;
     if (invocation->log_paths)
         return "give --ptxas or --ptxas-log, not both";
-    return has_ptxas_as_input(invocation) ? "write --ptxas=PATH, with no space" : NULL;
+    return has_as_input(invocation, "/ptxas") ? "write --ptxas=PATH, with no space" : NULL;
 }
 
 bool measuring_prepare(Invocation *invocation)
@@ -66,6 +88,8 @@ bool measuring_prepare(Invocation *invocation)
         usage_error(invocation, "%s", mistake);
         return false;
     }
+    if (invocation->nvdisasm.program && !open_nvdisasm(invocation))
+        return false;
     if (invocation->ptxas.program)
         return open_ptxas(invocation);
     return !invocation->log_paths || read_logs(invocation);

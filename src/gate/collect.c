@@ -253,6 +253,7 @@ static const char *describe_flags(Arena *arena, const PipelineOptions *options)
         g_string_append_printf(flags, " --arch %s", *arch);
     g_string_append(flags, options->ptxas ? " --ptxas" : "");
     g_string_append(flags, options->log ? " --ptxas-log" : "");
+    g_string_append(flags, options->nvdisasm ? " --nvdisasm" : "");
     g_string_append(flags, options->measured_only ? " --measured-only" : "");
     g_string_append(flags, options->input.all_sections ? " --all-sections" : "");
     return flags->len ? arena_string(arena, flags->str + 1) : NULL;

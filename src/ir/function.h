@@ -6,6 +6,7 @@
    results; and, if it is guarded, the old value of each register that it writes, since that may survive. */
 #pragma once
 
+#include "base/register_set.h"
 #include "ir/graph.h"
 #include "ir/module.h"
 #include "ir/operand.h"
@@ -128,6 +129,8 @@ typedef struct {
     bool is_machine_code;           /* so a place's line is an address */
     uint32_t unknown_instructions;  /* of machine code, those that could not be decoded */
     IdVector subroutines;           /* the labels at which calls enter it, other than at its start */
+    const RegisterSet
+        *occupied; /* of machine code, by instruction: the registers that nvdisasm counts; or NULL */
     /* From the front end too, but only on request. */
     const char **texts; /* by instruction, each on one line */
     VECTOR(Defect) defects;
@@ -158,7 +161,7 @@ const char *function_verify(Arena *arena, const Function *function);
 /* False for machine code whose operands are not known. */
 static inline bool has_registers(const Function *function)
 {
-    return !function->is_machine_code || function->registers.count;
+    return !function->is_machine_code || function->occupied;
 }
 
 /* Its place among the module's functions. */

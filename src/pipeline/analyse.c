@@ -120,13 +120,13 @@ CallSummary summarise_alone(PtxPart *part, uint32_t function, Workspace *workspa
 }
 
 /* Tasks of a job go before other units, so that few units are in memory at once. */
-static void start_task(Job *job, Task *task, void *argument)
+void start_task(Job *job, Task *task, void *argument)
 {
     job->unfinished_tasks++;
     pool_submit(job->workers->pool, task, argument, true);
 }
 
-static void end_task(Job *job, unsigned worker)
+void end_task(Job *job, unsigned worker)
 {
     if (atomic_fetch_sub(&job->unfinished_tasks, 1) == 1)
         job->next_step(job, worker);

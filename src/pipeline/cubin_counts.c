@@ -1,7 +1,7 @@
 /* Applies the counts of a cubin, which a binary holds or our own run of ptxas made. */
 #include "pipeline/steps.h"
 
-static void take_machine_code(FunctionResult *function, FunctionResult *machine_code)
+void take_machine_code(FunctionResult *function, FunctionResult *machine_code)
 {
     function->machine_code = machine_code;
     machine_code->demangled = function->demangled;

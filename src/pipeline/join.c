@@ -206,8 +206,7 @@ static void settle_stack(FunctionResult *function)
     }
 }
 
-/* Lets the views show a function's machine code by itself. */
-static void copy_to_machine_code(const FunctionResult *function)
+void copy_to_machine_code(const FunctionResult *function)
 {
     FunctionResult *machine_code = function->machine_code;
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)

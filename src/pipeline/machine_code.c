@@ -1,17 +1,46 @@
 /* Analyses the machine code of a cubin's functions, with the same steps as PTX. */
 #include "base/target.h"
+#include "input/nvdisasm/nvdisasm.h"
 #include "pipeline/steps.h"
 #include "sass/lower.h"
 
+/* nvdisasm takes half a second to start, and about as long for each 300 KB of code. Every run reads the whole
+   cubin, so their number has a limit. */
+enum {
+    LEAST_RUN_BYTES = 512 << 10,
+    MOST_RUNS = 64,
+};
+
 typedef struct {
-    const ModulePlan *plan;
     const Cubin *cubin;
-    Module module;
-    SassFamily *family;
     Workspace *workspace;
     Arena *kept;
     Diagnostics *diagnostics;
 } MachineCodeTask;
+
+typedef struct CubinRuns CubinRuns;
+
+/* Some of a cubin's functions, which one run of nvdisasm lists, and the memory and diagnostics that their
+   analysis leaves. */
+typedef struct {
+    CubinRuns *all;
+    VECTOR(CubinFunction *) functions;
+    size_t bytes;
+    Arena arena;
+    Diagnostics diagnostics;
+} CubinRun;
+
+struct CubinRuns {
+    const ModulePlan *plan;
+    MeasuredCounts *counts;
+    VECTOR(CubinRun) runs;
+    atomic_uint unfinished;
+};
+
+static SassFamily *family_of(const Cubin *cubin, Workspace *workspace)
+{
+    return sass_family(&workspace->decoder, (uint32_t)target_number(cubin->target));
+}
 
 static const SourceLocation **find_sources(const MachineCodeTask *task, const CubinFunction *measured,
                                            const Function *function)
@@ -42,7 +71,11 @@ static FunctionResult *analyse_section(const MachineCodeTask *task, const CubinF
     Arena *scratch = &task->workspace->scratch;
     FunctionHeader header = {text_of(measured->name), .is_entry = measured->is_entry, .is_defined = true,
                              .bounds = measured->bounds};
-    SassSource source = {task->family, &task->module, &header, &measured->code, parts & PART_LISTING};
+    Module module = {.target = task->cubin->target, .pointer_bits = 64};
+    if (measured->code.disassembly)
+        parts |= PART_PRESSURE;
+    SassSource source = {family_of(task->cubin, task->workspace), &module, &header, &measured->code,
+                         parts & PART_LISTING};
     Function *function = sass_lower(scratch, &source);
     const char *refusal = function_connect(scratch, function);
     if (refusal) {
@@ -62,30 +95,165 @@ static FunctionResult *analyse_section(const MachineCodeTask *task, const CubinF
     return result;
 }
 
-static bool is_wanted(const MachineCodeTask *task, const CubinFunction *measured)
+static bool is_wanted(const ModulePlan *plan, const CubinFunction *measured, Workspace *workspace)
 {
-    const char *pattern = task->plan->job->options->kernel;
-    Workspace *workspace = task->workspace;
-    return !pattern ||
-           name_matches(pattern, measured->name,
-                        demangler_run(&workspace->demangler, &workspace->scratch, measured->name));
+    const char *pattern = plan->job->options->kernel;
+    return measured->code.bytes.length && !plan->job->workers->abandoned && parts_for(plan, measured) &&
+           (!pattern ||
+            name_matches(pattern, measured->name,
+                         demangler_run(&workspace->demangler, &workspace->scratch, measured->name)));
+}
+
+/* The functions are analysed even if nvdisasm fails, but then without their registers. */
+static void analyse_run(CubinRun *run, Workspace *workspace)
+{
+    const ModulePlan *plan = run->all->plan;
+    const Cubin *cubin = run->all->counts->cubin;
+    g_auto(Arena) listed = {0};
+    CubinFunctions functions = {run->functions.items, run->functions.count};
+    const char *problem =
+        nvdisasm_disassemble(plan->job->options->nvdisasm, cubin->bytes, functions, &listed);
+    MachineCodeTask task = {cubin, workspace, &run->arena, &run->diagnostics};
+    const char *first_unlisted = NULL;
+    uint32_t unlisted = 0;
+    VECTOR_EACH (each, functions) {
+        CubinFunction *measured = *each;
+        if (!measured->code.disassembly && !unlisted++)
+            first_unlisted = measured->name;
+        measured->machine_code = analyse_section(&task, measured, parts_for(plan, measured));
+        measured->code.disassembly = NULL;
+        arena_reset(&workspace->scratch);
+    }
+    if (problem)
+        diagnose(&run->diagnostics, &run->arena, SEVERITY_ERROR, "no live registers for '%s'%s: %s",
+                 first_unlisted, unlisted > 1 ? arena_format(&listed, " and %u more", unlisted - 1) : "",
+                 problem);
+}
+
+/* The last run to end gathers what all have left, in their order. */
+static void finish_run(CubinRun *run, Workspace *workspace)
+{
+    CubinRuns *all = run->all;
+    if (!all->plan->job->workers->abandoned)
+        analyse_run(run, workspace);
+    if (atomic_fetch_sub(&all->unfinished, 1) > 1)
+        return;
+    VECTOR_EACH (each, all->runs) {
+        diagnostics_append(&all->counts->diagnostics, &all->counts->arena, &each->diagnostics);
+        arena_adopt(&all->counts->arena, &each->arena);
+    }
+}
+
+static void run_nvdisasm(void *argument, unsigned worker)
+{
+    CubinRun *run = argument;
+    Job *job = run->all->plan->job;
+    finish_run(run, &job->workers->workspaces[worker]);
+    end_task(job, worker);
+}
+
+/* nvdisasm may refuse a function that has the most registers there are, and then lists none of the others. So
+   those functions get runs of their own. */
+static void plan_runs(CubinRuns *all, bool of_full_functions, Workspace *workspace)
+{
+    Arena *arena = &all->counts->arena;
+    Cubin *cubin = all->counts->cubin;
+    uint32_t first = all->runs.count;
+    VECTOR_EACH (measured, cubin->functions) {
+        bool is_taken = (measured->registers == MOST_THREAD_REGISTERS) == of_full_functions &&
+                        is_wanted(all->plan, measured, workspace);
+        arena_reset(&workspace->scratch);
+        if (!is_taken)
+            continue;
+        if (all->runs.count == first ||
+            VECTOR_LAST(all->runs).bytes >= MAX(LEAST_RUN_BYTES, cubin->bytes.length / MOST_RUNS))
+            VECTOR_PUSH(arena, all->runs, (CubinRun){.all = all});
+        VECTOR_PUSH(arena, VECTOR_LAST(all->runs).functions, measured);
+        VECTOR_LAST(all->runs).bytes += measured->code.bytes.length;
+    }
+}
+
+/* The bytes of a cubin that ptxas has just made last only as long as this task, so its runs stay in it. */
+static void analyse_with_nvdisasm(const ModulePlan *plan, MeasuredCounts *counts, Workspace *workspace)
+{
+    CubinRuns *all = ARENA_ARRAY(&counts->arena, CubinRuns, 1);
+    *all = (CubinRuns){plan, .counts = counts};
+    plan_runs(all, false, workspace);
+    plan_runs(all, true, workspace);
+    all->unfinished = all->runs.count;
+    VECTOR_EACH (run, all->runs)
+        if (counts == &plan->shipped)
+            start_task(plan->job, run_nvdisasm, run);
+        else
+            finish_run(run, workspace);
+}
+
+static void keep_cubin(MeasuredCounts *counts)
+{
+    Text copy = {0}, bytes = counts->cubin->bytes;
+    VECTOR_EACH (measured, counts->cubin->functions) {
+        Listing *listing = measured->machine_code ? measured->machine_code->listing : NULL;
+        if (!listing)
+            continue;
+        if (!copy.length)
+            copy = (Text){arena_copy(&counts->arena, bytes.data, bytes.length), bytes.length};
+        listing->cubin = copy;
+        listing->symbol = measured->symbol;
+    }
 }
 
 void analyse_machine_code(const ModulePlan *plan, MeasuredCounts *counts, Workspace *workspace)
 {
-    Cubin *cubin = counts->cubin;
-    MachineCodeTask task = {plan,
-                            cubin,
-                            {.target = cubin->target, .pointer_bits = 64},
-                            sass_family(&workspace->decoder, (uint32_t)target_number(cubin->target)),
-                            workspace,
-                            &counts->arena,
-                            &counts->diagnostics};
-    VECTOR_EACH (measured, cubin->functions) {
-        ResultParts parts = parts_for(plan, measured);
-        if (parts && task.family && measured->code.bytes.length && !plan->job->workers->abandoned &&
-            is_wanted(&task, measured))
-            measured->machine_code = analyse_section(&task, measured, parts);
+    if (!family_of(counts->cubin, workspace))
+        return;
+    if (plan->job->options->nvdisasm) {
+        analyse_with_nvdisasm(plan, counts, workspace);
+        return;
+    }
+    MachineCodeTask task = {counts->cubin, workspace, &counts->arena, &counts->diagnostics};
+    VECTOR_EACH (measured, counts->cubin->functions) {
+        if (is_wanted(plan, measured, workspace))
+            measured->machine_code = analyse_section(&task, measured, parts_for(plan, measured));
         arena_reset(&workspace->scratch);
     }
+    if (plan->job->options->keeps_cubins)
+        keep_cubin(counts);
+}
+
+static const char *add_registers(const MachineCodeTask *task, const PipelineOptions *options,
+                                 const Tool *nvdisasm, CubinFunction *measured, FunctionResult *function)
+{
+    const char *problem = nvdisasm_disassemble(nvdisasm, task->cubin->bytes, (CubinFunctions){&measured, 1},
+                                               &task->workspace->scratch);
+    if (problem)
+        return arena_string(task->kept, problem);
+    FunctionResult *machine_code = analyse_section(task, measured, machine_parts_of(options));
+    if (!machine_code)
+        return VECTOR_LAST(*task->diagnostics).message;
+    take_machine_code(function, machine_code);
+    copy_to_machine_code(function);
+    return NULL;
+}
+
+const char *examine_machine_code(const PipelineOptions *options, const Tool *nvdisasm, ModuleResult *module,
+                                 FunctionResult *function)
+{
+    const Listing *listing = function->machine_code->listing;
+    Cubin cubin;
+    Diagnostics diagnostics = {0}; /* the cubin's were given when it was first read */
+    cubin_read(listing->cubin, PART_LINE_TABLE, &module->arena, &cubin, &diagnostics);
+    Workspace workspace = {0};
+    MachineCodeTask task = {&cubin, &workspace, &module->arena, &diagnostics};
+    const char *problem = NULL;
+    VECTOR_EACH (measured, cubin.functions) {
+        if (measured->symbol != listing->symbol)
+            continue;
+        if (nvdisasm)
+            problem = add_registers(&task, options, nvdisasm, measured, function);
+        cubin_find_ptx_lines(&cubin, measured, function->line, function->machine_code->listing,
+                             &module->arena);
+    }
+    arena_free(&workspace.scratch);
+    sass_decoder_free(&workspace.decoder);
+    return problem;
 }

@@ -60,10 +60,13 @@ typedef struct {
     const char **arches;
 
     /* Further sources of measured counts. Each may be NULL. */
-    const Ptxas *ptxas;           /* assembles each module */
+    const Tool *ptxas;            /* assembles each module */
     const char *recorded_options; /* the ptxas options of PTX that comes from a database */
     const PtxasLog *log;
     const char *log_source; /* what to call the log in messages, and its modules if there is no other input */
+
+    const Tool *nvdisasm; /* gives the machine code its registers; or NULL */
+    bool keeps_cubins;    /* in the listings of machine code, for examine_machine_code() */
 } PipelineOptions;
 
 /* Takes over the module, on the thread that called pipeline_run(). Returns false to end the run. */
@@ -71,6 +74,12 @@ typedef bool ModuleSink(ModuleResult *module, void *context);
 
 /* False if the sink or the filter ended the run. */
 bool pipeline_run(const PipelineOptions *options, ModuleSink *sink, void *context);
+
+/* Adds to one function's machine code what would cost too much for all that a pattern matches: its lines of
+   PTX and, unless `nvdisasm` is NULL, its registers. The run must have kept the cubins. Returns NULL, or why
+   nvdisasm was of no use. */
+const char *examine_machine_code(const PipelineOptions *options, const Tool *nvdisasm, ModuleResult *module,
+                                 FunctionResult *function);
 
 /* Analyses the PTX of a module from a database again, for the parts that a database does not keep. Each
    function keeps its measured counts. `block` is the --block of the first analysis, which the options may

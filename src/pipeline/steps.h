@@ -165,6 +165,9 @@ bool needs_other_files(const LoweredModule *module);
 void start_packing(Job *job);
 /* Starts the tasks. The last of them to end runs the job's `after_analysis`. */
 void analyse_unit(Job *job, unsigned worker);
+/* A task that is started for a job must end with end_task(). */
+void start_task(Job *job, Task *task, void *argument);
+void end_task(Job *job, unsigned worker);
 /* Analyses a function that --kernel leaves out, for the sake of its callers' totals. */
 FunctionResult analyse_callee(PtxPart *part, uint32_t function, Workspace *workspace);
 /* Lowers a body only to summarise it, with the call facts as they now stand. */
@@ -185,6 +188,7 @@ IdVector find_call_facts(PtxPart *part, Workspace *workspace);
 
 /* cubin_counts.c */
 void copy_cubin_counts(FunctionResult *function, const CubinFunction *measured);
+void take_machine_code(FunctionResult *function, FunctionResult *machine_code);
 /* Gives each function its counts by name, and adds the cubin's other functions. */
 void apply_cubin(ModulePlan *plan, const Cubin *cubin, Demangler *demangler);
 /* Adds a function that has no PTX. Returns NULL if --kernel leaves it out. The name must last. */
@@ -198,6 +202,8 @@ void apply_log(ModulePlan *plan, const PtxasLog *log);
 void join_unit(Job *job, Workspace *workspace);
 /* The join's first stage: collects the analysed functions, and gives them their totals with callees. */
 void join_ptx(ModulePlan *plan, Workspace *workspace);
+/* Lets the views show a function's machine code by itself. */
+void copy_to_machine_code(const FunctionResult *function);
 /* The join's last stage: works out what follows from all the other figures. `unconfirmed_file` is as in
    MeasuredCounts. */
 void finish_module(ModulePlan *plan, const char *unconfirmed_file);

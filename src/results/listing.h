@@ -28,6 +28,8 @@ typedef struct {
     bool is_spill;
     uint8_t stall; /* the cycles before its warp may issue the next instruction */
     const char *mnemonic;
+    uint32_t ptx_line;    /* that it was made from; 0 if that is not known */
+    const char *ptx_text; /* of that line */
 
     /* PART_INSPECTION */
     uint32_t text_begin, text_end;           /* its bytes in the listing's text */
@@ -106,6 +108,8 @@ typedef struct {
     VECTOR(ListedInstruction) instructions;
     VECTOR(ListedLoop) loops;
     uint32_t peak_instruction; /* the one at live_peak_line */
+    Text cubin;      /* that holds this machine code, if the pipeline was asked to keep it; else empty */
+    uint32_t symbol; /* of the function, in that cubin */
 
     /* PART_INSPECTION */
     Text text; /* of the whole function, as the user would read it */

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "base/interner.h"
+#include "base/machine_code.h"
 #include "ir/operation.h"
 
 enum {
-    SASS_INSTRUCTION_BYTES = 16,
     SASS_TRUE_PREDICATE = 7,
 };
 

@@ -1,5 +1,7 @@
 #include "sass/lower.h"
 
+#include "sass/registers.h"
+
 /* What is known of one 16-byte slot of the section. */
 typedef struct {
     InstructionId instruction; /* the one in it or, for a NOP, the next one */
@@ -128,18 +130,32 @@ static void add_operands(SassLowering *lowering, const SassInstruction *decoded,
     instruction->has_symbols = true;
 }
 
+/* nvdisasm writes a target as `(.L_x_7). It is replaced by the label's name here. */
+static const char *with_label(Arena *arena, const char *text, Text label)
+{
+    const char *target = strstr(text, "`(");
+    return target && label.length
+               ? arena_format(arena, "%.*s%.*s", (int)(target - text), text, TEXT_ARGS(label))
+               : text;
+}
+
 static const char *text_of_instruction(const SassLowering *lowering, const SassInstruction *decoded,
                                        const Instruction *instruction)
 {
+    const Operand *operand = operands_at(instruction->operands, 0);
+    Text label = operand ? operand_name(lowering->function, operand) : (Text){0};
+    const DisassembledInstruction *rows = lowering->source->code->disassembly;
+    const char *whole = rows ? rows[instruction->place.offset / SASS_INSTRUCTION_BYTES].text : NULL;
+    if (whole)
+        return with_label(lowering->arena, whole, label);
     g_autoptr(GString) text = g_string_new(NULL);
     if (decoded->guard != SASS_TRUE_PREDICATE || decoded->is_guard_negated)
         g_string_printf(text, "@%s%sP%c ", decoded->is_guard_negated ? "!" : "",
                         decoded->is_guard_uniform ? "U" : "",
                         decoded->guard == SASS_TRUE_PREDICATE ? 'T' : '0' + decoded->guard);
     g_string_append(text, decoded->operation->mnemonic.data);
-    const Operand *label = operands_at(instruction->operands, 0);
-    if (label && operand_name(lowering->function, label).length)
-        g_string_append_printf(text, " %.*s", TEXT_ARGS(operand_name(lowering->function, label)));
+    if (label.length)
+        g_string_append_printf(text, " %.*s", TEXT_ARGS(label));
     return arena_string(lowering->arena, text->str);
 }
 
@@ -209,6 +225,8 @@ Function *sass_lower(Arena *arena, const SassSource *source)
     for (uint32_t slot = 0; slot < count; slot++)
         lower_slot(&lowering, slot * SASS_INSTRUCTION_BYTES);
     place_labels(&lowering);
+    if (source->code->disassembly)
+        lower_registers(arena, function, source->code);
     function->texts = lowering.texts.items;
     return function;
 }

@@ -1,5 +1,5 @@
-/* Lowers machine code into the IR. Its instructions have no registers, and each one's place is its address.
- */
+/* Lowers machine code into the IR. Each instruction's place is its address. It has registers only if the code
+   has a disassembly. */
 #pragma once
 
 #include "base/machine_code.h"

@@ -29,7 +29,7 @@ Digest options_digest(const PipelineOptions *options)
 {
     Digest digest = {0};
     if (options->kernel || wants_preprocessor(&options->input.preprocessor) ||
-        (options->ptxas && !options->ptxas->cache))
+        (options->ptxas && !options->ptxas->cache) || (options->nvdisasm && !options->nvdisasm->cache))
         return digest;
     g_autofree char *launch = g_strdup_printf(
         "%u %u %u %.0f %d", options->launch.block.x, options->launch.block.y, options->launch.block.z,
@@ -40,6 +40,8 @@ Digest options_digest(const PipelineOptions *options)
     digest_add_strings(&digest, options->arches);
     digest_add_string(&digest, options->ptxas ? options->ptxas->identity : NULL);
     digest_add_strings(&digest, options->ptxas ? options->ptxas->options : NULL);
+    if (options->nvdisasm)
+        digest_add_string(&digest, options->nvdisasm->identity);
     if (options->log)
         add_log(&digest, options->log);
     return digest;

@@ -298,7 +298,7 @@ static const char *open_cubin(ElfFile *file, Text bytes)
 
 bool cubin_read(Text bytes, ResultParts parts, Arena *arena, Cubin *cubin, Diagnostics *diagnostics)
 {
-    *cubin = (Cubin){0};
+    *cubin = (Cubin){.bytes = bytes};
     CubinReader reader = {.parts = parts, .arena = arena, .cubin = cubin, .diagnostics = diagnostics};
     const char *problem = open_cubin(&reader.file, bytes);
     if (problem) {

@@ -50,6 +50,7 @@ typedef struct {
 typedef VECTOR(LineRow) LineTable;
 
 typedef struct {
+    Text bytes; /* those that it was read from, which it does not own */
     const char *target;
     Toolchain toolchain;
     bool relocatable;
@@ -80,6 +81,11 @@ const char *cubin_target(Text bytes, Arena *arena);
    tables, or NULL if there is none. In a linked cubin, it has a module header for each file that was
    linked. */
 GBytes *cubin_embedded_ptx(Text bytes);
+
+/* Sets the PTX line of each instruction in the listing of a function's machine code, if the cubin holds its
+   PTX. If `entry_line` is not 0, lines are numbered so that the kernel's .entry has that number. */
+void cubin_find_ptx_lines(const Cubin *cubin, const CubinFunction *function, uint32_t entry_line,
+                          Listing *listing, Arena *arena);
 
 /* True for the functions that the driver supplies, which stay undefined even in linked code. */
 bool is_system_call(const char *name);

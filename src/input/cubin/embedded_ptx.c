@@ -153,3 +153,54 @@ GBytes *cubin_embedded_ptx(Text bytes)
     }
     return g_string_free_to_bytes(out);
 }
+
+/* The line, from 1, that starts the kernel; 0 if there is none. A prototype may come before it. */
+static uint32_t entry_line_in(const PtxCopy *copy, const char *kernel)
+{
+    g_autofree char *start = g_strconcat(".entry ", kernel, "(", NULL);
+    uint32_t line = copy->lines.count;
+    while (line && !text_contains(copy->lines.items[line - 1], start))
+        line--;
+    return line;
+}
+
+static const char *with_single_spaces(Arena *arena, Text line)
+{
+    char *text = arena_allocate(arena, line.length + 1);
+    size_t length = 0;
+    for (size_t at = 0; at < line.length; at++)
+        if (!g_ascii_isspace(line.data[at]))
+            text[length++] = line.data[at];
+        else if (length && text[length - 1] != ' ')
+            text[length++] = ' ';
+    text[length] = '\0';
+    return g_strchomp(text);
+}
+
+/* Code that was linked in from another file is left without lines, which would be of other PTX. */
+void cubin_find_ptx_lines(const Cubin *cubin, const CubinFunction *function, uint32_t entry_line,
+                          Listing *listing, Arena *arena)
+{
+    g_auto(ElfFile) file = {0};
+    if (elf_file_open(&file, cubin->bytes))
+        return;
+    PtxCopies found = find_copies(&file);
+    elf_file_read_symbols(&file);
+    LineTable to_ptx = line_table_read(&file, ".nv_debug_line_sass", &file.arena);
+    const SourceLocation *first = line_table_find(&to_ptx, function->section, 0);
+    const PtxCopy *copy = first ? copy_named(&found, first->file) : NULL;
+    if (!copy)
+        return;
+    uint32_t own_line = entry_line ? entry_line_in(copy, function->name) : 0;
+    const char **texts = ARENA_ZEROED(&file.arena, const char *, copy->lines.count);
+    VECTOR_EACH (instruction, listing->instructions) {
+        const SourceLocation *row = line_table_find(&to_ptx, function->section, instruction->position);
+        uint32_t at = row ? row->line - 1 : NONE;
+        if (at >= copy->lines.count || copy_named(&found, row->file) != copy)
+            continue;
+        texts[at] = texts[at] ? texts[at] : with_single_spaces(arena, copy->lines.items[at]);
+        instruction->ptx_text = texts[at];
+        instruction->ptx_line =
+            own_line && row->line + entry_line > own_line ? row->line + entry_line - own_line : row->line;
+    }
+}

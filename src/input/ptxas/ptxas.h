@@ -2,20 +2,7 @@
 #pragma once
 
 #include "base/diagnostic.h"
-
-typedef struct {
-    const char *program;  /* a path, or a name to find on PATH */
-    const char **options; /* the user's; the list ends in NULL, or is NULL */
-    double seconds;       /* for each run; 0 for the default */
-    bool skips_cache;
-    /* ptxas_open() sets the rest, and makes `program` a path. */
-    const char *version;  /* NULL if it does not say */
-    const char *identity; /* changes whenever the same input could give another output */
-    const char *cache;    /* the folder, or NULL */
-} Ptxas;
-
-/* Returns NULL, or why the program cannot be used. */
-const char *ptxas_open(Ptxas *ptxas, Arena *arena);
+#include "input/tool/tool.h"
 
 typedef struct {
     Text file;
@@ -32,7 +19,7 @@ typedef struct {
 } PtxasOutput;
 
 /* ptxas's errors and warnings are added to the diagnostics, at their lines in the file. */
-PtxasOutput ptxas_assemble(const Ptxas *ptxas, const PtxasInput *input, Arena *arena,
+PtxasOutput ptxas_assemble(const Tool *ptxas, const PtxasInput *input, Arena *arena,
                            Diagnostics *diagnostics);
 
 void ptxas_output_clear(PtxasOutput *output);

@@ -1,8 +1,8 @@
-/* Finds everything that could change what ptxas makes, so that no stale result is taken from the cache. */
+/* Finds everything that could change what a tool makes, so that no stale result is taken from the cache. */
 #include "base/interner.h"
 #include "input/blob.h"
 #include "input/files.h"
-#include "input/ptxas/steps.h"
+#include "input/tool/cache.h"
 
 enum {
     LARGEST_SCRIPT = 64 << 10,
@@ -12,6 +12,7 @@ enum {
 #define PATH_SEPARATORS " \t\r\n\"'`$(){}[];|&<>=:,!"
 
 typedef struct {
+    const char *name; /* of the tool */
     Arena arena;
     Digest digest;
     Interner paths; /* each ends in NUL */
@@ -46,7 +47,7 @@ static void add_variables(Dependencies *found, const char *script)
         digest_add_string(&found->digest, *word);
         digest_add_string(&found->digest, value);
         add_path(found, value);
-        g_autofree char *in_toolkit = g_build_filename(value, "bin", "ptxas", NULL);
+        g_autofree char *in_toolkit = g_build_filename(value, "bin", found->name, NULL);
         add_path(found, in_toolkit);
     }
 }
@@ -83,27 +84,28 @@ static void read_paths(Dependencies *found)
 }
 
 /* The variables' digests are summed, so that their order does not matter. */
-static void add_environment(Digest *digest)
+static void add_environment(Digest *digest, const char *tool)
 {
+    g_autofree char *capitals = g_ascii_strup(tool, -1);
     uint64_t sum = 0;
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++) {
         Digest variable = digest_of(text_of(*name));
         digest_add_string(&variable, g_getenv(*name));
-        if (strstr(*name, "PTXAS") || strstr(*name, "KNOB") || g_str_equal(*name, "LD_PRELOAD"))
+        if (strstr(*name, capitals) || strstr(*name, "KNOB") || g_str_equal(*name, "LD_PRELOAD"))
             sum += digest_number(variable);
     }
     digest_add_number(digest, sum);
 }
 
-Digest ptxas_identity(const char *program, Text banner, const char *const *options)
+Digest tool_identity(const char *name, const char *program, Text banner, const char *const *options)
 {
-    Dependencies found = {.digest = digest_of(banner)};
+    Dependencies found = {name, .digest = digest_of(banner)};
     add_path(&found, program);
     for (; options && *options; options++)
         add_path(&found, strchr(*options, '=') ? strchr(*options, '=') + 1 : *options);
     read_paths(&found);
-    add_environment(&found.digest);
+    add_environment(&found.digest, name);
     arena_free(&found.arena);
     return found.digest;
 }
