@@ -11,8 +11,10 @@ Launch launch_merge(Launch a, Launch b)
 {
     const Launch *block = b.block_source > a.block_source ? &b : &a;
     const Launch *shared = b.dynamic_shared_source > a.dynamic_shared_source ? &b : &a;
-    return (Launch){block->block, block->block_source, shared->dynamic_shared_bytes,
-                    shared->dynamic_shared_source};
+    return (Launch){.block = block->block,
+                    .block_source = block->block_source,
+                    .dynamic_shared_bytes = shared->dynamic_shared_bytes,
+                    .dynamic_shared_source = shared->dynamic_shared_source};
 }
 
 bool block_shape_parse(const char *text, BlockShape *shape)

@@ -29,12 +29,31 @@ typedef enum {
     LAUNCH_FROM_CODE,   /* .reqntid */
 } LaunchSource;
 
+typedef enum {
+    ARGUMENT_INTEGER,
+    ARGUMENT_REAL,
+    ARGUMENT_BOX, /* a tensor map, or a pointer to one; `integer` is the bytes that one copy moves */
+} ArgumentKind;
+
+/* The value of a kernel's parameter, or of one field of it. The load that reads it decides its width. */
+typedef struct {
+    uint32_t parameter; /* from 0 */
+    uint32_t offset;    /* of the field, in bytes */
+    ArgumentKind kind;
+    int64_t integer;
+    double real;
+} Argument;
+
 /* A zeroed launch gives nothing. */
 typedef struct {
     BlockShape block;
     LaunchSource block_source;
     uint64_t dynamic_shared_bytes;
     LaunchSource dynamic_shared_source;
+    BlockShape grid;           /* in blocks */
+    BlockShape cluster;        /* in blocks */
+    const Argument *arguments; /* no two of one place and both boxes or both numbers */
+    uint32_t argument_count;
 } Launch;
 
 /* Takes each part from the launch that has the later source for it. */

@@ -1,7 +1,7 @@
 /* The tables that the .def files describe. */
 #include "ir/operation.h"
 
-_Static_assert(MODIFIER_COUNT <= 64, "modifiers are a 64-bit set");
+_Static_assert(MODIFIER_COUNT <= 128, "modifiers are a 128-bit set");
 
 const Operation opcode_table[OPCODE_COUNT] = {
 #define OPCODE(id, name, written, varies, does, flags) \

@@ -80,6 +80,11 @@ typedef enum {
     MODIFIER_COUNT
 } Modifier;
 
+/* Arenas align to 8 bytes. */
+typedef unsigned __int128 ModifierSet __attribute__((aligned(8)));
+
+#define MODIFIER_BIT(modifier) ((ModifierSet)1 << (modifier))
+
 typedef struct {
     uint32_t m, n, k; /* 0 where not given */
 } Shape;
@@ -109,7 +114,7 @@ typedef struct {
     Variance variance;
     Effect effect;
     unsigned traits;
-    uint64_t modifiers;
+    ModifierSet modifiers;
     Type types[MOST_TYPES]; /* in the order written; TYPE_NONE after the last */
     uint32_t type_count;
     Space space;        /* the first one named; ldmatrix and stmatrix always have SPACE_SHARED */

@@ -159,7 +159,7 @@ static void decode_modifier(Operation *operation, Text word)
     decode_kind(word, &operation->multiply_kind);
     for (Modifier modifier = 0; modifier < MODIFIER_COUNT; modifier++)
         if (text_is(base_of(word), modifier_words[modifier]))
-            operation->modifiers |= UINT64_C(1) << modifier;
+            operation->modifiers |= MODIFIER_BIT(modifier);
 }
 
 static Operation decode(Text text, uint32_t id)

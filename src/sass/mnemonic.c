@@ -100,7 +100,7 @@ static void read_multiply(Operation *operation, const Meaning *meaning, Text wor
     while (words.length) {
         Text word = text_take_until(&words, '.');
         if (text_is(word, "SP"))
-            operation->modifiers |= UINT64_C(1) << MOD_SP;
+            operation->modifiers |= MODIFIER_BIT(MOD_SP);
         else if (leading_number(word) && !operation->shape.m)
             operation->shape = shape_named(word);
         else

@@ -376,9 +376,9 @@ bool has_meaning(const Operation *operation)
 #include "ir/types.def"
 #undef TYPE
     };
-    const uint64_t not_followed = UINT64_C(1) << MOD_SAT | UINT64_C(1) << MOD_F4E | UINT64_C(1) << MOD_B4E |
-                                  UINT64_C(1) << MOD_RC8 | UINT64_C(1) << MOD_ECL | UINT64_C(1) << MOD_ECR |
-                                  UINT64_C(1) << MOD_RC16;
+    const ModifierSet not_followed = MODIFIER_BIT(MOD_SAT) | MODIFIER_BIT(MOD_F4E) | MODIFIER_BIT(MOD_B4E) |
+                                     MODIFIER_BIT(MOD_RC8) | MODIFIER_BIT(MOD_ECL) | MODIFIER_BIT(MOD_ECR) |
+                                     MODIFIER_BIT(MOD_RC16);
     char first = meanings[operation->opcode].sources[0];
     return first && is_number[operation->types[0]] && is_number[operation->types[first == 'u']] &&
            !(operation->modifiers & not_followed) && operation->vector == 1;
