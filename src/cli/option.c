@@ -121,6 +121,42 @@ bool option_block(const OptionValue *value, void *field)
     return block_shape_parse(value->text, &launch->block) || option_refuse(value, BLOCK_SHAPE_FORM);
 }
 
+bool option_grid(const OptionValue *value, void *field)
+{
+    Launch *launch = field;
+    launch->grid_source = LAUNCH_FROM_OPTION;
+    return grid_shape_parse(value->text, &launch->grid) || option_refuse(value, GRID_SHAPE_FORM);
+}
+
+bool option_cluster(const OptionValue *value, void *field)
+{
+    Launch *launch = field;
+    launch->cluster_source = LAUNCH_FROM_OPTION;
+    return cluster_shape_parse(value->text, &launch->cluster) || option_refuse(value, CLUSTER_SHAPE_FORM);
+}
+
+static bool add_argument(const OptionValue *value, bool (*parse)(const char *, Argument *), Launch *launch)
+{
+    g_auto(GStrv) sides = g_strsplit(value->text, "=", 2);
+    Argument argument = {0};
+    if (!sides[0] || !sides[1] || !argument_place_parse(sides[0], &argument) || !parse(sides[1], &argument))
+        return false;
+    launch_set_argument(launch, value->arena, argument);
+    return true;
+}
+
+bool option_argument(const OptionValue *value, void *field)
+{
+    return add_argument(value, argument_value_parse, field) ||
+           option_refuse(value, "N=VALUE or N+OFFSET=VALUE, with " ARGUMENT_VALUE_FORM);
+}
+
+bool option_box(const OptionValue *value, void *field)
+{
+    return add_argument(value, box_size_parse, field) ||
+           option_refuse(value, "N=BYTES or N+OFFSET=BYTES, with " BOX_SIZE_FORM);
+}
+
 bool option_optional_choice(const OptionValue *value, void *field)
 {
     return option_choice(value, field) && ++*(unsigned *)field;

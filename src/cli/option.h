@@ -44,7 +44,11 @@ OptionParser option_choice;         /* unsigned: the index among the choices */
 OptionParser option_metric;         /* const MetricInfo * */
 OptionParser option_target;         /* const char *, as sm_90a */
 OptionParser option_targets;        /* like option_append, but of targets, with commas, and each once */
-OptionParser option_block;          /* Launch */
+OptionParser option_block;          /* Launch, and so for the next four */
+OptionParser option_grid;
+OptionParser option_cluster;
+OptionParser option_argument;
+OptionParser option_box;
 /* unsigned: like option_choice, but from 1, which leaves 0 for not given */
 OptionParser option_optional_choice;
 

@@ -3,6 +3,7 @@
 
 #include "base/diagnostic.h"
 #include "base/digest.h"
+#include "base/launch.h"
 #include "input/blob.h"
 
 typedef enum {
@@ -28,6 +29,7 @@ typedef struct {
 typedef struct {
     const char *variant; /* NULL if there is no such file, and then nothing else is known */
     uint64_t dynamic_shared_bytes;
+    BlockShape cluster; /* zeros if it launches no clusters */
 } TritonLaunch;
 
 /* The code found in one place. A unit with no code carries only diagnostics. */

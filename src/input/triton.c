@@ -53,6 +53,9 @@ Text triton_json(TritonLaunch launch, Arena *arena)
             json_object_set_new(root, parts[i].key,
                                 json_integer(g_ascii_strtoll(part + strlen(parts[i].word), NULL, 10)));
     }
+    if (launch.cluster.x)
+        json_object_set_new(root, "cluster_dims",
+                            json_pack("[iii]", launch.cluster.x, launch.cluster.y, launch.cluster.z));
     const char *tiles = strstr(launch.variant, TILES_WORD);
     if (tiles)
         json_object_set_new(root, "tiles", json_string(tiles + strlen(TILES_WORD)));
@@ -77,6 +80,21 @@ static const char *recorded_tiles(const json_t *root, Arena *arena)
     return tiles && *tiles && !tiles[strspn(tiles, G_CSET_DIGITS "x,")] ? arena_string(arena, tiles) : NULL;
 }
 
+/* Older versions give "cluster_dims". Newer ones lay their "num_ctas" blocks along x. */
+static BlockShape cluster_of(const json_t *root)
+{
+    json_int_t blocks = count_of(root, "num_ctas");
+    json_int_t x = blocks;
+    json_int_t y = 1;
+    json_int_t z = 1;
+    json_t *sizes = json_object_get(root, "cluster_dims");
+    if (sizes && json_unpack(sizes, "[III!]", &x, &y, &z) != 0)
+        return (BlockShape){0};
+    g_autofree char *text = g_strdup_printf("%lld,%lld,%lld", x, y, z);
+    BlockShape cluster;
+    return cluster_shape_parse(text, &cluster) && block_threads(cluster) > 1 ? cluster : (BlockShape){0};
+}
+
 static void add_json(TritonFiles *files, Text json, Arena *arena)
 {
     json_error_t error;
@@ -91,6 +109,7 @@ static void add_json(TritonFiles *files, Text json, Arena *arena)
     } else {
         files->words = variant_of(root, arena);
         files->dynamic_shared_bytes = (uint64_t)count_of(root, "shared");
+        files->cluster = cluster_of(root);
         files->tiles = files->tiles ? files->tiles : recorded_tiles(root, arena);
     }
     json_decref(root);
@@ -233,7 +252,7 @@ void triton_apply(const TritonFiles *files, InputUnit *unit)
         unit->triton =
             (TritonLaunch){arena_format(&unit->arena, "%s%s%s", files->words, files->tiles ? TILES_WORD : "",
                                         files->tiles ? files->tiles : ""),
-                           files->dynamic_shared_bytes};
+                           files->dynamic_shared_bytes, files->cluster};
     else if (files->fault && (files->looks_like_tritons || files->has_ir))
         diagnose(&unit->diagnostics, &unit->arena, SEVERITY_ERROR,
                  "Triton's .json beside this file is damaged (%s), so the launch is not known; compile the "

@@ -7,6 +7,7 @@
 typedef struct {
     const char *words; /* the variant's name without its tiles, or NULL */
     uint64_t dynamic_shared_bytes;
+    BlockShape cluster;
     const char *tiles;
     const char *fault; /* why the JSON gave nothing, or NULL */
     bool looks_like_tritons;

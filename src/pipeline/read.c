@@ -19,7 +19,7 @@ typedef struct {
 Launch launch_of(const ModulePlan *plan, const char *name, LaunchBounds bounds)
 {
     KernelLaunches own = plan->job->options->launches;
-    Launch launch = launch_merge(plan->launch, launch_of_block(bounds.required, LAUNCH_FROM_CODE));
+    Launch launch = launch_merge(plan->launch, launch_of_bounds(bounds));
     return own.find ? launch_merge(launch, own.find(own.context, name, plan->result->target)) : launch;
 }
 
@@ -52,6 +52,10 @@ ModulePlan *plan_module(Job *job, ModuleResult *result)
         result->variant = arena_string(&result->arena, job->unit->triton.variant);
         plan->launch.dynamic_shared_bytes = job->unit->triton.dynamic_shared_bytes;
         plan->launch.dynamic_shared_source = LAUNCH_FROM_TRITON;
+        if (job->unit->triton.cluster.x && !plan->launch.cluster.x) {
+            plan->launch.cluster = job->unit->triton.cluster;
+            plan->launch.cluster_source = LAUNCH_FROM_TRITON;
+        }
     }
     VECTOR_PUSH(&job->arena, job->plans, plan);
     return plan;

@@ -71,12 +71,15 @@ BlockShape rows_read_analysis(Database *database, int64_t module_id, ModuleResul
 
 static LaunchBounds parse_bounds(const char *text)
 {
-    uint32_t numbers[8] = {0};
+    uint32_t numbers[11] = {0};
     char *rest = (char *)text;
     for (size_t i = 0; rest && i < G_N_ELEMENTS(numbers); i++)
         numbers[i] = (uint32_t)strtoul(rest, &rest, 10);
-    return (LaunchBounds){
-        {numbers[0], numbers[1], numbers[2]}, {numbers[3], numbers[4], numbers[5]}, numbers[6], numbers[7]};
+    return (LaunchBounds){{numbers[0], numbers[1], numbers[2]},
+                          {numbers[3], numbers[4], numbers[5]},
+                          numbers[6],
+                          numbers[7],
+                          {numbers[8], numbers[9], numbers[10]}};
 }
 
 static const SourceLocation *read_spill_place(Database *database, SqlValue result, SqlValue position,

@@ -140,11 +140,15 @@ static SqlValue source_line(const SourceLocation *source)
 
 static const char *bounds_text(Arena *arena, LaunchBounds bounds)
 {
-    if (!bounds.required.x && !bounds.maximum.x && !bounds.min_blocks && !bounds.max_registers)
+    if (!bounds.required.x && !bounds.maximum.x && !bounds.min_blocks && !bounds.max_registers &&
+        !bounds.cluster.x)
         return NULL;
-    return arena_format(arena, "%u %u %u %u %u %u %u %u", bounds.required.x, bounds.required.y,
-                        bounds.required.z, bounds.maximum.x, bounds.maximum.y, bounds.maximum.z,
-                        bounds.min_blocks, bounds.max_registers);
+    const char *text = arena_format(arena, "%u %u %u %u %u %u %u %u", bounds.required.x, bounds.required.y,
+                                    bounds.required.z, bounds.maximum.x, bounds.maximum.y, bounds.maximum.z,
+                                    bounds.min_blocks, bounds.max_registers);
+    return bounds.cluster.x ? arena_format(arena, "%s %u %u %u", text, bounds.cluster.x, bounds.cluster.y,
+                                           bounds.cluster.z)
+                            : text;
 }
 
 /* These three gather one of the function's lists, and return the id of its first row. */

@@ -123,6 +123,8 @@ static void apply_tuning(LaunchBounds *bounds, Text word, const uint32_t *values
         bounds->required = shape;
     else if (text_is(word, "maxntid"))
         bounds->maximum = shape;
+    else if (text_is(word, "reqnctapercluster"))
+        bounds->cluster = shape;
     else if (text_is(word, "maxnreg"))
         bounds->max_registers = values[0];
     else if (text_is(word, "minnctapersm") || text_is(word, "maxnctapersm")) /* its name before ISA 2.0 */
