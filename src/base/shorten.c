@@ -59,6 +59,8 @@ size_t display_width(const char *string)
 
 static const char *end_of_head(const char *at, size_t width)
 {
+    for (; width && (signed char)*at > 0; at++)
+        width--;
     for (; *at && character_width(at) <= width; at = g_utf8_next_char(at))
         width -= character_width(at);
     return at;

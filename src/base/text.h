@@ -79,6 +79,13 @@ static inline size_t text_find(Text text, size_t from, char byte)
     return found ? (size_t)(found - text.data) : text.length;
 }
 
+/* The same for a string. */
+static inline size_t text_find_string(Text text, size_t from, const char *string)
+{
+    const char *found = memmem(text.data + from, text.length - from, string, strlen(string));
+    return found ? (size_t)(found - text.data) : text.length;
+}
+
 /* Returns what comes before the first separator, and moves `rest` past that separator. */
 static inline Text text_take_until(Text *rest, char separator)
 {

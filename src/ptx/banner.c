@@ -6,14 +6,6 @@ static const char *const directives[] = {
 
 static const char *const preprocessor_words[] = {"define", "include", "if", "ifdef", "ifndef", "undef", NULL};
 
-bool starts_with_word(Text text, const char *word)
-{
-    size_t length = strlen(word);
-    if (!text_starts_with(text, word))
-        return false;
-    return text.length == length || !(g_ascii_isalnum(text.data[length]) || text.data[length] == '_');
-}
-
 static bool starts_with_any(Text text, const char *const *words)
 {
     while (*words && !starts_with_word(text, *words))
@@ -33,20 +25,21 @@ bool starts_module_directive(Text text)
     return starts_with_any(text, directives);
 }
 
-size_t block_comment_end(Text text, size_t at, const char *last_close)
+size_t block_comment_end(Text text, size_t at, size_t *closes_end)
 {
-    Text rest = text_from(text, at);
-    if (!text_starts_with(rest, "/*") || rest.data + 2 > last_close)
+    if (at >= *closes_end || !text_starts_with(text_from(text, at), "/*"))
         return 0;
-    return (size_t)((const char *)memmem(rest.data + 2, rest.length - 2, "*/", 2) - text.data) + 2;
+    size_t close = text_find_string(text, at + 2, "*/");
+    *closes_end = close == text.length ? at : *closes_end;
+    return close == text.length ? 0 : close + 2;
 }
 
 /* Steps over white space and closed comments. */
-static size_t skip_blank(Text text, size_t at, const char *last_close)
+static size_t skip_blank(Text text, size_t at, size_t *closes_end)
 {
     while (at < text.length) {
         Text rest = text_from(text, at);
-        size_t comment_end = block_comment_end(text, at, last_close);
+        size_t comment_end = block_comment_end(text, at, closes_end);
         if (text_starts_with(rest, "//")) {
             at = text_find(text, at, '\n');
         } else if (comment_end) {
@@ -90,18 +83,15 @@ static bool is_ptx_line(Text line, bool in_dump)
                    : starts_with_any(line, directives) || is_preprocessor_line(line);
 }
 
-size_t banner_length(Text text, const char *last_close)
+size_t banner_end(Text text, size_t end, size_t *closes_end)
 {
     /* cuobjdump's listings of machine code have directives too, but no .version. */
     bool in_dump = false;
-    size_t banner_end = 0;
-    for (size_t at; (at = skip_blank(text, banner_end, last_close)) < text.length;) {
-        size_t line_end = text_find(text, at, '\n');
-        Text line = text_slice(text, at, line_end);
+    for (size_t at; (at = skip_blank(text, end, closes_end)) < text.length; end = text_find(text, at, '\n')) {
+        Text line = text_slice(text, at, text_find(text, at, '\n'));
         in_dump |= starts_dump_banner(line);
         if (is_ptx_line(line, in_dump))
-            return banner_end;
-        banner_end = line_end;
+            return end;
     }
     return text.length;
 }

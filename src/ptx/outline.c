@@ -7,10 +7,10 @@ typedef struct {
     Arena *arena;
     Text text;
     size_t at;
-    Place counted;          /* how far lines have been counted */
-    const char *last_close; /* no comment that opens after this is closed */
-    size_t doubted;         /* the end of the last comment that was taken to have lost its own */
-    size_t given_back;      /* the text before this has been taken from a body once, and is not again */
+    Place counted;     /* how far lines have been counted */
+    size_t closes_end; /* see block_comment_end() */
+    size_t doubted;    /* the end of the last comment that was taken to have lost its own */
+    size_t given_back; /* the text before this has been taken from a body once, and is not again */
     ModuleOutline module;
     bool has_version;
     bool in_header;     /* a '{' here opens the body of the last function */
@@ -28,11 +28,6 @@ static uint32_t line_at(Outliner *outliner, size_t offset)
     counted->line += (uint32_t)text_count_newlines(text_slice(outliner->text, counted->offset, offset));
     counted->offset = (uint32_t)offset;
     return counted->line;
-}
-
-static bool starts_function(Text rest)
-{
-    return starts_with_word(rest, ".entry") || starts_with_word(rest, ".func");
 }
 
 /* True if the block comment from `at` to `end` holds a function's header and, after that, another opening. */
@@ -61,7 +56,7 @@ static size_t skip_opaque(Outliner *outliner, size_t at)
     }
     if (text_starts_with(rest, "//") || text_starts_with(rest, "#") || text_starts_with(rest, "@@"))
         return text_find(text, at, '\n');
-    size_t comment_end = block_comment_end(text, at, outliner->last_close);
+    size_t comment_end = block_comment_end(text, at, &outliner->closes_end);
     return comment_end ? comment_end : at + 1;
 }
 
@@ -252,17 +247,6 @@ static void read_comment(Outliner *outliner)
                     (Place){(uint32_t)begin, line_at(outliner, begin)});
 }
 
-/* The last place where a comment could end; the start of the text if there is none. */
-static const char *find_last_close(Text text)
-{
-    for (const char *star; text.length && (star = memrchr(text.data, '*', text.length - 1));) {
-        if (star[1] == '/')
-            return star;
-        text.length = (size_t)(star - text.data) + 1;
-    }
-    return text.data;
-}
-
 /* False at the end of the module. */
 static bool read_next(Outliner *outliner)
 {
@@ -310,9 +294,8 @@ static bool read_next(Outliner *outliner)
 Outline outline_text(Arena *arena, Text text)
 {
     Outline outline = {0};
-    Outliner outliner = {
-        .arena = arena, .text = text, .counted = {0, 1}, .last_close = find_last_close(text)};
-    while ((outliner.at += banner_length(text_from(text, outliner.at), outliner.last_close)) < text.length) {
+    Outliner outliner = {.arena = arena, .text = text, .counted = {0, 1}, .closes_end = text.length};
+    while ((outliner.at = banner_end(text, outliner.at, &outliner.closes_end)) < text.length) {
         outliner.module =
             (ModuleOutline){.extent = {(uint32_t)outliner.at, 0, line_at(&outliner, outliner.at)}};
         outliner.has_version = outliner.in_header = false;

@@ -24,12 +24,12 @@ Outline outline_text(Arena *arena, Text text);
 
 /* banner.c. A banner is text that is not PTX, above or between modules, such as cuobjdump's headings. */
 
-/* How much of the text comes before its first module: all of it if it holds none. No comment that opens past
-   `last_close`, a pointer into the same text, is closed. */
-size_t banner_length(Text text, const char *last_close);
+/* Where the first module from `end` on starts, or the text's length. `closes_end` is as below. */
+size_t banner_end(Text text, size_t end, size_t *closes_end);
 
-/* The end of the block comment that starts at `at`, or 0 if none does or it is not closed. */
-size_t block_comment_end(Text text, size_t at, const char *last_close);
+/* The end of the block comment that starts at `at`, or 0 if none does or it is not closed. No comment that
+   opens at `closes_end` or after it is closed. A failed search lowers that, so it is never repeated. */
+size_t block_comment_end(Text text, size_t at, size_t *closes_end);
 
 /* True if the text starts with a directive that opens an item of a module. */
 bool starts_module_directive(Text text);
@@ -38,7 +38,17 @@ bool starts_module_directive(Text text);
 bool starts_dump_banner(Text line);
 
 /* True if the text starts with `word`, and not with a longer name. */
-bool starts_with_word(Text text, const char *word);
+static inline bool starts_with_word(Text text, const char *word)
+{
+    size_t end = strlen(word);
+    return text_starts_with(text, word) &&
+           (end == text.length || !(g_ascii_isalnum(text.data[end]) || text.data[end] == '_'));
+}
+
+static inline bool starts_function(Text text)
+{
+    return starts_with_word(text, ".entry") || starts_with_word(text, ".func");
+}
 
 /* source_section.c. ISA 9.4's section for a compiler's own IR is raw text that may hold anything. Nothing in
  * it bears on a figure, so the outline and the scanner both take it whole. */

@@ -1,14 +1,8 @@
 #include "ptx/outline.h"
 
-static size_t find_string(Text text, size_t from, const char *string)
-{
-    const char *found = memmem(text.data + from, text.length - from, string, strlen(string));
-    return found ? (size_t)(found - text.data) : text.length;
-}
-
 static size_t find_source_end(Text text, size_t at)
 {
-    while ((at = find_string(text, at + 1, ".source_end")) < text.length)
+    while ((at = text_find_string(text, at + 1, ".source_end")) < text.length)
         if (g_ascii_isspace(text.data[at - 1]) && starts_with_word(text_from(text, at), ".source_end"))
             break;
     return at;
@@ -17,7 +11,7 @@ static size_t find_source_end(Text text, size_t at)
 size_t source_section_length(Text text)
 {
     /* Looking no further than the next one keeps the time linear where none is closed. */
-    text.length = find_string(text, 1, SOURCE_SECTION);
+    text.length = text_find_string(text, 1, SOURCE_SECTION);
     size_t depth = 0;
     for (size_t at = 0; at < text.length; at++) {
         Text rest = text_from(text, at);
@@ -31,7 +25,7 @@ size_t source_section_length(Text text)
             depth++;
         else if (rest.data[0] == '}' && depth-- == 1)
             return at + 1;
-        else if (starts_with_word(rest, ".entry") || starts_with_word(rest, ".func"))
+        else if (starts_function(rest))
             break;
     }
     return 0;

@@ -45,10 +45,10 @@ static inline Text take_identifier(Text *text)
  */
 static inline Text take_until(Text *text, const char *separator)
 {
-    const char *found = memmem(text->data, text->length, separator, strlen(separator));
-    Text piece = text_slice(*text, 0, found ? (size_t)(found - text->data) : text->length);
-    skip_bytes(text, piece.length + (found ? strlen(separator) : 0));
-    while (text->length && text->data[0] == ' ')
+    Text piece = text_slice(*text, 0, text_find_string(*text, 0, separator));
+    skip_bytes(text, piece.length);
+    skip_prefix(text, separator);
+    while (text_starts_with(*text, " "))
         skip_bytes(text, 1);
     return piece;
 }
