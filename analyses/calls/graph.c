@@ -1,23 +1,9 @@
-/* Builds the call graph. Tarjan's algorithm finds the components, with an explicit stack. */
+/* Builds the call graph. Its components are found by Kosaraju's method: in the reverse postorder of a search
+   from callees to callers, each function that has no component yet starts one, with all that it calls. */
 #include "analyses/calls/graph.h"
 
 #include "base/interner.h"
-
-typedef struct {
-    uint32_t function;
-    uint32_t next_call;
-} Frame;
-
-typedef struct {
-    Arena *arena;
-    CallGraph *graph;
-    uint32_t *order; /* of first visit, or NONE */
-    uint32_t *low;   /* the earliest order that it reaches among the unplaced */
-    uint32_t visited;
-    IdVector unplaced;
-    VECTOR(Frame) path;
-    uint32_t *last_caller; /* by component, so that each edge is listed once */
-} ComponentSearch;
+#include "ir/graph.h"
 
 static void resolve_calls(Arena *arena, CallGraph *graph, const FunctionResult *functions)
 {
@@ -34,61 +20,42 @@ static void resolve_calls(Arena *arena, CallGraph *graph, const FunctionResult *
     }
 }
 
-static void add_edge(ComponentSearch *search, uint32_t from, uint32_t to)
+/* The search starts from one more node, which leads to every function. */
+static IdSpan order_callees_first(Arena *arena, const CallGraph *graph)
 {
-    Component *components = search->graph->components.items;
-    if (from == to) {
-        components[from].is_cycle = true;
-    } else if (search->last_caller[to] != from) {
-        search->last_caller[to] = from;
-        components[to].caller_count++;
-        VECTOR_PUSH(search->arena, components[from].callees, to);
-    }
-}
-
-/* The members are the unplaced functions from `root` on. Everything else that they call has a component by
- * now. */
-static void close_component(ComponentSearch *search, uint32_t root)
-{
-    CallGraph *graph = search->graph;
-    uint32_t component = graph->components.count;
-    uint32_t end = search->unplaced.count;
-    VECTOR_PUSH(search->arena, graph->components, (Component){0});
-    while (graph->component_of[root] == NONE)
-        graph->component_of[VECTOR_POP(search->unplaced)] = component;
-    for (uint32_t at = search->unplaced.count; at < end; at++)
-        VECTOR_EACH (callee, graph->callees[search->unplaced.items[at]])
+    uint32_t root = graph->count;
+    IdPairs edges = {0};
+    for (uint32_t caller = 0; caller < root; caller++) {
+        VECTOR_PUSH(arena, edges, (IdPair){root, caller});
+        VECTOR_EACH (callee, graph->callees[caller])
             if (*callee != NONE)
-                add_edge(search, component, graph->component_of[*callee]);
+                VECTOR_PUSH(arena, edges, (IdPair){*callee, caller});
+    }
+    Search search = graph_search(arena, root + 1, lists_from_pairs(arena, root + 1, edges), root);
+    return (IdSpan){search.in_rank_order + 1, root};
 }
 
-static void enter(ComponentSearch *search, uint32_t function)
+/* `last_caller` is by component, so that each edge is listed once. */
+static void add_component(Arena *arena, CallGraph *graph, uint32_t first, uint32_t *last_caller)
 {
-    search->order[function] = search->low[function] = search->visited++;
-    VECTOR_PUSH(search->arena, search->unplaced, function);
-    VECTOR_PUSH(search->arena, search->path, (Frame){function, 0});
-}
-
-/* A call is looked at twice: to enter its callee, and again on the way back. */
-static void step(ComponentSearch *search)
-{
-    Frame *frame = &VECTOR_LAST(search->path);
-    uint32_t function = frame->function;
-    const IdVector *callees = &search->graph->callees[function];
-    if (frame->next_call == callees->count) {
-        search->path.count--;
-        if (search->low[function] == search->order[function])
-            close_component(search, function);
-        return;
+    uint32_t id = graph->component_of[first] = graph->components.count;
+    Component component = {0};
+    for (IdVector work = {&first, 1, 1}; work.count;) {
+        IdVector callees = graph->callees[VECTOR_POP(work)];
+        VECTOR_EACH (callee, callees) {
+            uint32_t below = *callee == NONE ? NONE : graph->component_of[*callee];
+            component.is_cycle |= below == id;
+            if (below == NONE && *callee != NONE) {
+                graph->component_of[*callee] = id;
+                VECTOR_PUSH(arena, work, *callee);
+            } else if (below < id && last_caller[below] != id) {
+                last_caller[below] = id;
+                graph->components.items[below].caller_count++;
+                VECTOR_PUSH(arena, component.callees, below);
+            }
+        }
     }
-    uint32_t callee = callees->items[frame->next_call];
-    if (callee != NONE && search->order[callee] == NONE) {
-        enter(search, callee);
-        return;
-    }
-    frame->next_call++;
-    if (callee != NONE && search->graph->component_of[callee] == NONE)
-        search->low[function] = MIN(search->low[function], search->low[callee]);
+    VECTOR_PUSH(arena, graph->components, component);
 }
 
 CallGraph call_graph_build(Arena *arena, const FunctionResult *functions, uint32_t count)
@@ -96,13 +63,10 @@ CallGraph call_graph_build(Arena *arena, const FunctionResult *functions, uint32
     CallGraph graph = {count, ARENA_ZEROED(arena, IdVector, count),
                        .component_of = ARENA_NONES(arena, count)};
     resolve_calls(arena, &graph, functions);
-    ComponentSearch search = {arena, &graph, ARENA_NONES(arena, count), ARENA_NONES(arena, count),
-                              .last_caller = ARENA_NONES(arena, count)};
-    for (uint32_t root = 0; root < count; root++) {
-        if (search.order[root] == NONE)
-            enter(&search, root);
-        while (search.path.count)
-            step(&search);
-    }
+    uint32_t *last_caller = ARENA_NONES(arena, count);
+    IdSpan order = order_callees_first(arena, &graph);
+    VECTOR_EACH (function, order)
+        if (graph.component_of[*function] == NONE)
+            add_component(arena, &graph, *function, last_caller);
     return graph;
 }

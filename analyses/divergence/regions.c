@@ -63,7 +63,7 @@ static void unsettle_block(Solver *solver, BlockId id)
     const Block *block = &solver->function->blocks.items[id];
     mark_join(solver, id, JOIN_ALWAYS);
     for (InstructionId instruction = block->begin; instruction < block->end; instruction++)
-        dataflow_revisit_instruction(&solver->flow, instruction);
+        dataflow_revisit(&solver->flow, instruction);
 }
 
 void unsettle_region(Solver *solver, BlockId branch)

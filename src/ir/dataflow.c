@@ -14,7 +14,7 @@ Dataflow dataflow_new(Arena *arena, const Function *function, DataflowVisitor *v
                       .capacity = node_count};
 }
 
-static void enqueue(Dataflow *flow, uint32_t node)
+void dataflow_revisit(Dataflow *flow, uint32_t node)
 {
     if (!bitset_add(flow->waiting, node))
         return;
@@ -63,7 +63,7 @@ void dataflow_revisit_input(Dataflow *flow, InputId input)
 {
     const Function *function = flow->function;
     uint32_t owner = function->input_owners.items[input];
-    enqueue(flow, input < function->first_phi_input ? owner : function->instructions.count + owner);
+    dataflow_revisit(flow, input < function->first_phi_input ? owner : function->instructions.count + owner);
 }
 
 void dataflow_changed(Dataflow *flow, ValueId value)
@@ -73,13 +73,8 @@ void dataflow_changed(Dataflow *flow, ValueId value)
             dataflow_revisit_input(flow, *input);
 }
 
-void dataflow_revisit_instruction(Dataflow *flow, InstructionId instruction)
-{
-    enqueue(flow, instruction);
-}
-
 void dataflow_revisit_phis(Dataflow *flow, BlockId block)
 {
     VECTOR_EACH (phi, lists_at(flow->function->phis, block))
-        enqueue(flow, flow->function->instructions.count + *phi);
+        dataflow_revisit(flow, flow->function->instructions.count + *phi);
 }

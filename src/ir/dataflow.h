@@ -46,5 +46,5 @@ void dataflow_changed(Dataflow *flow, ValueId value);
 
 /* These are for facts that move for reasons outside the SSA graph. */
 void dataflow_revisit_input(Dataflow *flow, InputId input);
-void dataflow_revisit_instruction(Dataflow *flow, InstructionId instruction);
+void dataflow_revisit(Dataflow *flow, uint32_t node);
 void dataflow_revisit_phis(Dataflow *flow, BlockId block);

@@ -46,9 +46,9 @@ enum {
 
 /* The loops inside a loop are numbered straight after it. */
 typedef struct {
-    uint32_t header; /* of an irreducible loop, the entry that the search met first */
-    LoopId parent;
-    uint32_t size; /* itself and the loops inside it */
+    uint32_t header;     /* of an irreducible loop, the entry that the search met first */
+    LoopId parent, leap; /* the second is further out, and chosen like a dominator's */
+    uint32_t size;       /* itself and the loops inside it */
     uint32_t depth;
     LoopId outermost;
     bool irreducible;

@@ -89,8 +89,11 @@ static LoopId place_loop(Loops *loops, LoopId parent, uint32_t header, const Nod
     Loop *around = &loops->all.items[parent];
     LoopId id = parent + around->size;
     around->size += node->loop_count;
+    const Loop *far = &loops->all.items[around->leap];
+    bool is_even = around->depth - far->depth == far->depth - loops->all.items[far->leap].depth;
     loops->all.items[id] = (Loop){.header = header,
                                   .parent = parent,
+                                  .leap = is_even ? far->leap : parent,
                                   .size = 1,
                                   .depth = around->depth + 1,
                                   .outermost = parent == NO_LOOP ? id : around->outermost,

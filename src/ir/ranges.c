@@ -18,7 +18,6 @@ enum {
 typedef struct RangeFinder {
     Arena *arena;
     const Layout *layout;
-    LoopId *loop_skips;
     BlockId *heads;   /* by block */
     Intervals *paths; /* by head; empty if they are not known */
 
@@ -29,29 +28,15 @@ typedef struct RangeFinder {
     uint32_t *interval_of; /* by head: an index in `range`, which is stale unless `range_heads` agrees */
 } RangeFinder;
 
-/* By loop: one around it. They are spaced so that a search outwards takes logarithmic time (Myers, "An
-   Applicative Random-Access Stack", 1983). */
-static LoopId *find_loop_skips(Arena *arena, const Loops *loops)
-{
-    const Loop *all = loops->all.items;
-    LoopId *skips = ARENA_ZEROED(arena, LoopId, loops->all.count);
-    for (LoopId loop = NO_LOOP + 1; loop < loops->all.count; loop++) {
-        LoopId parent = all[loop].parent, once = skips[parent], twice = skips[once];
-        bool are_equal = all[parent].depth - all[once].depth == all[once].depth - all[twice].depth;
-        skips[loop] = are_equal ? twice : parent;
-    }
-    return skips;
-}
-
 /* The outermost loop that holds `block` and does not hold `other`, or NO_LOOP. */
 static LoopId outermost_without(const RangeFinder *finder, BlockId block, BlockId other)
 {
     const Loops *loops = &finder->layout->function->loops;
     LoopId found = NO_LOOP;
     for (LoopId loop = loops->innermost[block]; !loop_contains(loops, loop, other);) {
-        LoopId skip = finder->loop_skips[loop];
+        LoopId leap = loops->all.items[loop].leap;
         found = loop;
-        loop = loop_contains(loops, skip, other) ? loops->all.items[loop].parent : skip;
+        loop = loop_contains(loops, leap, other) ? loops->all.items[loop].parent : leap;
     }
     return found;
 }
@@ -149,7 +134,6 @@ RangeFinder *range_finder_new(Arena *arena, const Layout *layout)
     RangeFinder *finder = ARENA_ARRAY(arena, RangeFinder, 1);
     *finder = (RangeFinder){arena,
                             layout,
-                            find_loop_skips(arena, &function->loops),
                             .heads = ARENA_ARRAY(arena, BlockId, count),
                             .paths = ARENA_ZEROED(arena, Intervals, count),
                             .range_heads = ARENA_ARRAY(arena, BlockId, count),
