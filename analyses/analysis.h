@@ -41,7 +41,7 @@ typedef struct {
     const Reasons *reasons;
     LaneModel *lane_model;
 
-    VECTOR(struct CostlyAccess) costly_accesses; /* report_access_costs() leaves these for lint */
+    VECTOR(AccessSite) costly_accesses; /* report_access_costs() leaves these for lint */
 } Analysis;
 
 ResultParts with_prerequisites(ResultParts parts);

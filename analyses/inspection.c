@@ -97,8 +97,7 @@ static void keep_range(Arena *arena, Intervals stretches, size_t *stretches_left
     if (reg->is_range_left_out)
         return;
     *stretches_left -= excess;
-    VECTOR_EACH (stretch, stretches)
-        VECTOR_PUSH(arena, reg->live, (Stretch){stretch->first, stretch->last});
+    intervals_append(arena, &reg->live, stretches);
 }
 
 static IdLists values_by_register(Arena *arena, const Function *function)

@@ -76,36 +76,22 @@ void report_traffic(Analysis *analysis)
     VECTOR_SORT(analysis->result->traffic, compare_traffic);
 }
 
-static void add_site(Analysis *analysis, const Instruction *instruction, const AccessCost *cost)
+static void add_site(Analysis *analysis, const Instruction *instruction, AccessSite site)
 {
     const Function *function = analysis->function;
-    InstructionId id = instruction - function->instructions.items;
-    AccessSite site = {.line = instruction->place.line,
-                       .instruction = id,
-                       .source = source_of(analysis, id),
-                       .bytes = access_bytes(function, instruction),
-                       .loop_depth = MIN(loop_depth(function, instruction->block), UINT16_MAX),
-                       .kind = access_kind(instruction->operation->effect),
-                       .space = instruction->operation->space,
-                       .resolved_space = resolved_space(analysis, instruction),
-                       .vector = vector_length(instruction->operation),
-                       .sectors = cost->sectors,
-                       .conflict_ways = cost->conflict_ways,
-                       .needed_sectors = cost->needed_sectors,
-                       .pitched_rows = cost->pitched_rows,
-                       .is_uncoalesced = cost->is_uncoalesced,
-                       .is_conflicting = cost->is_conflicting,
-                       .wasted_sectors = cost->wasted_sectors,
-                       .wasted_wavefronts = cost->wasted_wavefronts,
-                       .global_request_bytes = cost->global_request_bytes,
-                       .shared_request_bytes = cost->shared_request_bytes,
-                       .merged_bytes = cost->merged_bytes,
-                       .rests_on_guessed_shape = cost->rests_on_guessed_shape,
-                       .weight = (uint32_t)block_weight(analysis, instruction->block)};
+    site.line = instruction->place.line;
+    site.source = source_of(analysis, site.instruction);
+    site.bytes = access_bytes(function, instruction);
+    site.loop_depth = MIN(loop_depth(function, instruction->block), UINT16_MAX);
+    site.kind = access_kind(instruction->operation->effect);
+    site.space = instruction->operation->space;
+    site.resolved_space = resolved_space(analysis, instruction);
+    site.vector = vector_length(instruction->operation);
+    site.weight = (uint32_t)block_weight(analysis, instruction->block);
     VECTOR_PUSH(analysis->kept, analysis->result->accesses, site);
 }
 
-static void add_to_metrics(double *metrics, const AccessCost *cost, double weight)
+static void add_to_metrics(double *metrics, const AccessSite *cost, double weight)
 {
     metrics[METRIC_UNCOALESCED_ACCESSES] += cost->is_uncoalesced;
     metrics[METRIC_CONFLICTING_ACCESSES] += cost->is_conflicting;
@@ -133,12 +119,13 @@ void report_access_costs(Analysis *analysis)
     VECTOR_EACH (instruction, function->instructions) {
         if (!is_access(instruction))
             continue;
-        AccessCost cost = access_cost(analysis, instruction);
+        AccessSite cost = access_cost(analysis, instruction);
+        cost.instruction = instruction - function->instructions.items;
         add_to_metrics(analysis->result->metrics, &cost, block_weight(analysis, instruction->block));
         if (site_count)
-            add_site(analysis, instruction, &cost);
+            add_site(analysis, instruction, cost);
         if (analysis->parts & PART_FINDINGS &&
             (cost.is_uncoalesced || cost.is_conflicting || cost.pitched_rows))
-            VECTOR_PUSH(analysis->scratch, analysis->costly_accesses, (CostlyAccess){instruction, cost});
+            VECTOR_PUSH(analysis->scratch, analysis->costly_accesses, cost);
     }
 }

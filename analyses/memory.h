@@ -3,12 +3,6 @@
 
 #include "analyses/lanes/access.h"
 
-/* One that is uncoalesced, conflicts, or has a run-time pitch. */
-typedef struct CostlyAccess {
-    const Instruction *instruction;
-    AccessCost cost;
-} CostlyAccess;
-
 /* True for a load, a store, an atomic and an asynchronous copy. */
 static inline bool names_access(const Operation *operation)
 {

@@ -203,19 +203,19 @@ static bool has_conflict_free_vector(Analysis *analysis, Request vector, LaneMas
     return false;
 }
 
-static AccessCost shared_cost_at(const Access *access, LaneValue address)
+static AccessSite shared_cost_at(const Access *access, LaneValue address)
 {
     Analysis *analysis = access->analysis;
     if (address.rows)
-        return (AccessCost){0};
+        return (AccessSite){0};
     Request request = request_of(access, address, true);
     Figures all = address.offsets ? figures_of(analysis, request, ALL_LANES) : (Figures){.ways = 1};
     if (all.ways == 1)
-        return (AccessCost){.conflict_ways = 1, .active_ways = 1};
+        return (AccessSite){.conflict_ways = 1, .active_ways = 1};
     LaneMask active = active_lanes(analysis, access->instruction);
     Figures some =
         access->lanes & ~active && access->lanes & active ? figures_of(analysis, request, active) : all;
-    return (AccessCost){.conflict_ways = all.ways,
+    return (AccessSite){.conflict_ways = all.ways,
                         .active_ways = some.ways,
                         .is_conflicting = some.ways > 1,
                         .wasted_wavefronts = access->merge.follows_first ? 0 : some.wasted,
@@ -225,24 +225,24 @@ static AccessCost shared_cost_at(const Access *access, LaneValue address)
 }
 
 /* A swizzled address has a figure only if that is the same for every value of its run-time part. */
-static AccessCost shared_cost(const Access *access)
+static AccessSite shared_cost(const Access *access)
 {
     if (lanes_are_known(access->shared))
         return shared_cost_at(access, access->shared);
-    AccessCost cost = {0};
+    AccessSite cost = {0};
     VECTOR_EACH (address, access->swizzles) {
-        AccessCost own = shared_cost_at(access, *address);
+        AccessSite own = shared_cost_at(access, *address);
         if (address == access->swizzles.items)
             cost = own;
         if (own.conflict_ways != cost.conflict_ways || own.active_ways != cost.active_ways)
-            return (AccessCost){0};
+            return (AccessSite){0};
         cost.wasted_wavefronts = MAX(cost.wasted_wavefronts, own.wasted_wavefronts);
     }
     cost.stride = 0;
     return cost;
 }
 
-static void add_pitched_cost(const Access *access, AccessCost *cost)
+static void add_pitched_cost(const Access *access, AccessSite *cost)
 {
     Request request = request_of(access, access->global, false);
     LaneMask active = active_lanes(access->analysis, access->instruction) & access->lanes;
@@ -264,7 +264,7 @@ static void add_pitched_cost(const Access *access, AccessCost *cost)
                            wastes_sectors(cost->pitched_sectors, cost->needed_sectors);
 }
 
-static void add_global_cost(const Access *access, AccessCost *cost)
+static void add_global_cost(const Access *access, AccessSite *cost)
 {
     Analysis *analysis = access->analysis;
     Request request = request_of(access, access->global, false);
@@ -347,12 +347,12 @@ static bool describe_access(Analysis *analysis, const Instruction *instruction, 
     return true;
 }
 
-AccessCost access_cost(Analysis *analysis, const Instruction *instruction)
+AccessSite access_cost(Analysis *analysis, const Instruction *instruction)
 {
     Access access;
     if (!describe_access(analysis, instruction, &access))
-        return (AccessCost){0};
-    AccessCost cost = shared_cost(&access);
+        return (AccessSite){0};
+    AccessSite cost = shared_cost(&access);
     if (lanes_are_known(access.global))
         (access.global.rows ? add_pitched_cost : add_global_cost)(&access, &cost);
     unsigned sectors = MAX(cost.active_sectors, cost.pitched_sectors);

@@ -13,11 +13,11 @@ static const char *describe_stride(Lint *lint, int64_t stride)
                   : "";
 }
 
-static Subject access_subject(Rule rule, const CostlyAccess *access, unsigned figure)
+static Subject access_subject(const Lint *lint, Rule rule, const AccessSite *access, unsigned figure)
 {
-    return (Subject){rule, access->instruction,
-                     (uint64_t)access->cost.stride << 16 | figure << 8 | access->cost.needed_sectors,
-                     access->cost.rests_on_guessed_shape};
+    return (Subject){rule, lint_instruction(lint, access->instruction),
+                     (uint64_t)access->stride << 16 | figure << 8 | access->needed_sectors,
+                     access->rests_on_guessed_shape};
 }
 
 static const char *describe_guess(Lint *lint)
@@ -32,49 +32,49 @@ static const char *describe_guess(Lint *lint)
 }
 
 /* A thread that goes on to use the rest of its sector wastes requests, but not bandwidth. */
-static const char *coalescing_fix(const AccessCost *cost)
+static const char *coalescing_fix(const AccessSite *access)
 {
-    if (is_within_a_vector(cost->stride))
+    if (is_within_a_vector(access->stride))
         return "move each thread's elements as one vector, or keep each field in its own array";
     return "give neighbouring threads neighbouring addresses, or stage through shared memory";
 }
 
-static void report_sectors(Lint *lint, const CostlyAccess *access, const char *guess)
+static void report_sectors(Lint *lint, const AccessSite *access, const char *guess)
 {
-    const AccessCost *cost = &access->cost;
-    LINT_REPORT(lint, access_subject(RULE_UNCOALESCED_ACCESS, access, cost->active_sectors),
-                "%s touches %u sectors where %u would do%s%s; %s", mnemonic_of(access->instruction),
-                cost->active_sectors, cost->needed_sectors, describe_stride(lint, cost->stride), guess,
-                coalescing_fix(cost));
+    LINT_REPORT(lint, access_subject(lint, RULE_UNCOALESCED_ACCESS, access, access->active_sectors),
+                "%s touches %u sectors where %u would do%s%s; %s",
+                mnemonic_of(lint_instruction(lint, access->instruction)), access->active_sectors,
+                access->needed_sectors, describe_stride(lint, access->stride), guess, coalescing_fix(access));
 }
 
-static void report_pitch(Lint *lint, const CostlyAccess *access, const char *guess)
+static void report_pitch(Lint *lint, const AccessSite *access, const char *guess)
 {
-    const AccessCost *cost = &access->cost;
-    Subject subject = access_subject(RULE_UNCOALESCED_ACCESS, access, cost->pitched_sectors | 1U << 7);
-    subject.is_mild |= !cost->is_uncoalesced;
+    Subject subject =
+        access_subject(lint, RULE_UNCOALESCED_ACCESS, access, access->pitched_sectors | 1U << 7);
+    subject.is_mild |= !access->is_uncoalesced;
     LINT_REPORT(lint, subject,
                 "%s touches %u sectors where %u would do if the run-time pitch between its %u rows of lanes "
                 "is large%s; %s",
-                mnemonic_of(access->instruction), cost->pitched_sectors, cost->needed_sectors,
-                cost->pitched_rows, guess, coalescing_fix(cost));
+                mnemonic_of(lint_instruction(lint, access->instruction)), access->pitched_sectors,
+                access->needed_sectors, access->pitched_rows, guess, coalescing_fix(access));
 }
 
-static const char *describe_merging(Lint *lint, const AccessCost *cost)
+static const char *describe_merging(Lint *lint, const AccessSite *access)
 {
-    return cost->merged_bytes ? arena_format(lint->arena, " in the %u-byte vector that ptxas merges it into",
-                                             cost->merged_bytes)
-                              : "";
+    return access->merged_bytes
+               ? arena_format(lint->arena, " in the %u-byte vector that ptxas merges it into",
+                              access->merged_bytes)
+               : "";
 }
 
-static void report_conflict(Lint *lint, const CostlyAccess *access, const char *guess)
+static void report_conflict(Lint *lint, const AccessSite *access, const char *guess)
 {
-    const AccessCost *cost = &access->cost;
+    const Instruction *instruction = lint_instruction(lint, access->instruction);
     /* The stride of an asynchronous copy may be that of its global source, so it is not mentioned. */
-    int64_t stride = access->instruction->operation->effect == EFFECT_COPY ? 0 : cost->stride;
-    LINT_REPORT(lint, access_subject(RULE_BANK_CONFLICT, access, cost->active_ways),
+    int64_t stride = instruction->operation->effect == EFFECT_COPY ? 0 : access->stride;
+    LINT_REPORT(lint, access_subject(lint, RULE_BANK_CONFLICT, access, access->active_ways),
                 "%s has %u-way bank conflicts%s%s%s; pad each row, or swizzle the column with the row",
-                mnemonic_of(access->instruction), cost->active_ways, describe_merging(lint, cost),
+                mnemonic_of(instruction), access->active_ways, describe_merging(lint, access),
                 describe_stride(lint, stride), guess);
 }
 
@@ -105,13 +105,13 @@ static void check_accesses(Lint *lint, IdSpan generic_accesses)
 {
     const char *guess = lint->analysis->costly_accesses.count ? describe_guess(lint) : "";
     VECTOR_EACH (access, lint->analysis->costly_accesses) {
-        if (access->cost.may_be_split_vector)
+        if (access->may_be_split_vector)
             continue;
-        if (access->cost.is_uncoalesced && !access->cost.pitched_rows)
+        if (access->is_uncoalesced && !access->pitched_rows)
             report_sectors(lint, access, guess);
-        if (wastes_sectors(access->cost.pitched_sectors, access->cost.needed_sectors))
+        if (wastes_sectors(access->pitched_sectors, access->needed_sectors))
             report_pitch(lint, access, guess);
-        if (access->cost.is_conflicting)
+        if (access->is_conflicting)
             report_conflict(lint, access, guess);
     }
     VECTOR_EACH (id, generic_accesses)

@@ -20,6 +20,13 @@ typedef SPAN(const uint32_t) IdSpan;
 typedef VECTOR(uint32_t) IdVector;
 typedef VECTOR(const char *) StringVector;
 
+/* A run of ids. Both ends are included. */
+typedef struct {
+    uint32_t first, last;
+} Interval;
+
+typedef VECTOR(Interval) Intervals;
+
 /* Moves `count` items to a larger array, of at least `wanted` items, and returns it. */
 void *vector_grow(Arena *arena, const void *items, uint32_t count, uint32_t *capacity, size_t wanted,
                   size_t item_size) __attribute__((returns_nonnull));

@@ -11,13 +11,6 @@
    points of a block are consecutive, but the blocks are not in the order of the text; see layout.c. */
 typedef uint32_t Point;
 
-/* Both ends are included. */
-typedef struct {
-    uint32_t first, last;
-} Interval;
-
-typedef VECTOR(Interval) Intervals;
-
 typedef struct {
     const Function *function;
     uint32_t point_count;

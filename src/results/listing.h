@@ -67,17 +67,12 @@ typedef struct {
     bool exits_divergent; /* threads may leave it in different iterations */
 } ListedLoop;
 
-/* A run of instructions. Both ends are included. */
-typedef struct {
-    uint32_t first, last;
-} Stretch;
-
 typedef struct {
     const char *name; /* an element of a vector has its selector, as in v.x */
     const char *type;
     uint32_t width;         /* in 32-bit registers, and so 0 for a predicate */
     IdVector writes, reads; /* instructions, in order */
-    VECTOR(Stretch) live;   /* the instructions just before which it is live, in order */
+    Intervals live;         /* the instructions just before which it is live, in order */
     bool is_range_left_out; /* `live` is empty because it would have had too many stretches */
 } ListedRegister;
 

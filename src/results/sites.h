@@ -59,16 +59,29 @@ typedef struct {
     uint8_t space;          /* the Space that the instruction names */
     uint8_t resolved_space; /* that space or, if it is generic, the one that the pointer must point into */
     uint8_t vector;         /* elements per thread */
-    uint8_t sectors;        /* 0 if not known */
-    uint8_t conflict_ways;  /* 0 if not known */
-    uint8_t needed_sectors; /* the fewest that would hold what its active lanes move; 0 if not known */
-    uint8_t pitched_rows;   /* how many rows, a run-time pitch apart, its lanes fall into; else 0 */
+    uint32_t weight;        /* see analyses/weights.h */
+
+    /* Its cost in the model of a warp. A figure is 0 where it is not known, or does not apply to the space.
+     */
+    uint8_t sectors, conflict_ways; /* with all the lanes active */
+    uint8_t needed_sectors;         /* the fewest that would hold what its active lanes move */
+    uint8_t pitched_rows; /* how many rows, a run-time pitch apart, its lanes' global addresses fall into */
     bool is_uncoalesced, is_conflicting;
-    /* The database keeps none of the rest. They are as in AccessCost. */
-    uint8_t wasted_sectors, wasted_wavefronts;
-    uint8_t global_request_bytes, shared_request_bytes, merged_bytes;
-    bool rests_on_guessed_shape;
-    uint32_t weight; /* see analyses/weights.h */
+    /* The database keeps neither the weight nor any of the rest. */
+    uint8_t pitched_sectors; /* that those rows touch if no two of them share one */
+    /* Without the lanes that a guard or a branch is known to keep away; the verdicts rest on these. */
+    uint8_t active_sectors, active_ways;
+    /* Beyond the sectors needed, if the access is uncoalesced or its rows are far apart. */
+    uint8_t wasted_sectors;
+    /* The sum over the phases of their ways less one. A merged vector's are counted at its first access. */
+    uint8_t wasted_wavefronts;
+    /* What each lane moves in the request that the access makes to that space; 0 if it makes none, as when
+       ptxas merges it into an earlier one. */
+    uint8_t global_request_bytes, shared_request_bytes;
+    uint8_t merged_bytes;        /* of the vector that ptxas makes it part of, whose figures it has; else 0 */
+    bool rests_on_guessed_shape; /* the block's shape is not known, and the function reads %tid.y or %tid.z */
+    bool may_be_split_vector;    /* it is in a -G build, and an optimiser would end the waste with a vector */
+    int64_t stride;              /* bytes from each lane to the next if that is one number, else 0 */
 } AccessSite;
 
 /* See analyses/weights.h. */
