@@ -2,7 +2,7 @@
    than is valid, and leave the checking to the parser. */
 
 %option reentrant full ecs 8bit batch never-interactive nodefault warn
-%option noyywrap noinput nounput noyyalloc noyyrealloc noyyfree
+%option noyywrap noinput nounput
 %option prefix="ptx_" extra-type="Scanner *"
 
 %top{
@@ -136,25 +136,10 @@ commented   ([^*]|\*+[^*/])*
 
 %%
 
-void *yyalloc(yy_size_t size, yyscan_t scanner)
-{
-    return g_malloc(size);
-}
-
-void *yyrealloc(void *memory, yy_size_t size, yyscan_t scanner)
-{
-    return g_realloc(memory, size);
-}
-
-void yyfree(void *memory, yyscan_t scanner)
-{
-    g_free(memory);
-}
-
 void scanner_start(Scanner *scanner, Text text, Extent extent)
 {
-    if (!scanner->flex)
-        yylex_init_extra(scanner, &scanner->flex);
+    if (!scanner->flex && yylex_init_extra(scanner, &scanner->flex) != 0)
+        g_error("out of memory");
     yy_delete_buffer(scanner->buffer, scanner->flex);
 
     /* flex wants two NULs at the end, and is slow on any before them. */

@@ -132,7 +132,7 @@ module_item
     | ADDRESS_SIZE INTEGER              { build_address_size(builder, $1, $2); }
     | BODY                              { build_body(builder, $1); }
     | section
-    | SOURCE_SECTION                    { mark_start(builder, $1); build_text(builder, STATEMENT_SOURCE_SECTION); }
+    | SOURCE_SECTION                    { build_statement(builder, STATEMENT_SOURCE_SECTION, $1, $1); }
     ;
 
 body_items
@@ -148,8 +148,8 @@ body_item
     | label
     | '{'                               { build_open(builder, $1); }
     | '}'                               { build_close(builder, $1); }
-    | BRANCH_TARGETS targets ';'        { build_list(builder, STATEMENT_BRANCH_TARGETS, $1, $3); }
-    | CALL_TARGETS targets ';'          { build_list(builder, STATEMENT_CALL_TARGETS, $1, $3); }
+    | BRANCH_TARGETS targets ';'        { build_statement(builder, STATEMENT_BRANCH_TARGETS, $1, $3); }
+    | CALL_TARGETS targets ';'          { build_statement(builder, STATEMENT_CALL_TARGETS, $1, $3); }
     | CALL_PROTOTYPE results function_name parameters { build_prototype(builder, $1); }
     ;
 
@@ -164,7 +164,7 @@ common_item
     | LANGUAGE languages                { mark_start(builder, $1); mark_end(builder, $2); attach_statement(builder); }
     | PRAGMA strings ';'                { build_attached(builder, $1, $3); }
     | PRAGMA strings %prec NO_SEMICOLON { build_bare_pragma(builder, $1, $2); }
-    | ALIAS targets ';'                 { build_list(builder, STATEMENT_ALIAS, $1, $3); }
+    | ALIAS targets ';'                 { build_statement(builder, STATEMENT_ALIAS, $1, $3); }
     | WORD                              { build_other_directive(builder, $1); }
     | ALLOCNO                           { build_other_directive(builder, $1); }
     | STRUCT                            { build_other_directive(builder, $1); }
@@ -231,7 +231,7 @@ debug_directive
     | LOC source_point                  { begin_loc(builder, $1, $2); }
       loc_details                       { build_text(builder, STATEMENT_LOC); }
     | LOC_INTERMEDIATE source_point     { begin_loc(builder, $1, $2); build_text(builder, STATEMENT_DIRECTIVE); }
-    | DWARF                             { mark_start(builder, $1); build_text(builder, STATEMENT_DIRECTIVE); }
+    | DWARF                             { build_statement(builder, STATEMENT_DIRECTIVE, $1, $1); }
     ;
 
 file_details
@@ -259,7 +259,7 @@ symbol
 section
     : SECTION symbol '{'                { begin_section(builder, $1, $3); }
       section_items '}'                 { end_section(builder, $6); }
-    | SECTION symbol ',' STRING ',' '@' NAME { mark_start(builder, $1); mark_end(builder, $7); build_text(builder, STATEMENT_DIRECTIVE); }
+    | SECTION symbol ',' STRING ',' '@' NAME { build_statement(builder, STATEMENT_DIRECTIVE, $1, $7); }
     ;
 
 section_items

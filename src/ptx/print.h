@@ -4,14 +4,9 @@
 
 #include "ptx/parse.h"
 
-typedef enum {
-    LAYOUT_SPACED,
-    LAYOUT_COMPACT, /* no comments and no optional white space */
-} PrintLayout;
-
 typedef struct {
     GString *out;
-    PrintLayout layout;
+    bool is_compact; /* no comments and no optional white space */
     Parser *parser;
     Arena *arena;
     Diagnostics *diagnostics; /* gains those of the bodies printed, in `arena` */

@@ -53,8 +53,8 @@ static void print_selected(Formatter *formatter, const Printing *printing, const
 
 void format_text(Formatter *formatter, InputUnit *unit, Text text)
 {
-    Printing printing = {formatter->text, formatter->is_compact ? LAYOUT_COMPACT : LAYOUT_SPACED,
-                         &formatter->parser, &unit->arena, &unit->diagnostics};
+    Printing printing = {formatter->text, formatter->is_compact, &formatter->parser, &unit->arena,
+                         &unit->diagnostics};
     Modules modules = parse_modules(&formatter->parser, &unit->arena, text);
     if (!modules.count)
         diagnose(&unit->diagnostics, &unit->arena, SEVERITY_ERROR, "no PTX module was found in this text");

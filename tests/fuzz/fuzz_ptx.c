@@ -68,7 +68,7 @@ static bool starts_with_version(const ModuleSyntax *module)
 }
 
 /* NULL if the text has errors, or a module with no header. */
-static GString *format(Parser *parser, Text text, PrintLayout layout)
+static GString *format(Parser *parser, Text text, bool is_compact)
 {
     g_auto(Arena) arena = {0};
     g_autoptr(GString) out = g_string_new(NULL);
@@ -79,7 +79,7 @@ static GString *format(Parser *parser, Text text, PrintLayout layout)
         diagnostics_append(&diagnostics, &arena, &module->tree.diagnostics);
         has_headers &= starts_with_version(module);
     }
-    print_text(&(Printing){out, layout, parser, &arena, &diagnostics}, text, modules);
+    print_text(&(Printing){out, is_compact, parser, &arena, &diagnostics}, text, modules);
     return diagnostics_have_error(&diagnostics) || !has_headers ? NULL : g_steal_pointer(&out);
 }
 
@@ -96,13 +96,13 @@ static bool is_same(const GString *a, const GString *b)
 /* Both layouts are stable, and hold the same tokens. */
 static void check_printer(Parser *parser, Text text)
 {
-    g_autoptr(GString) spaced = format(parser, text, LAYOUT_SPACED);
+    g_autoptr(GString) spaced = format(parser, text, false);
     if (!spaced)
         return;
-    g_autoptr(GString) compact = format(parser, text, LAYOUT_COMPACT);
-    g_autoptr(GString) spaced_again = format(parser, text_in(spaced), LAYOUT_SPACED);
-    g_autoptr(GString) compact_again = format(parser, text_in(compact), LAYOUT_COMPACT);
-    g_autoptr(GString) both = format(parser, text_in(spaced), LAYOUT_COMPACT);
+    g_autoptr(GString) compact = format(parser, text, true);
+    g_autoptr(GString) spaced_again = format(parser, text_in(spaced), false);
+    g_autoptr(GString) compact_again = format(parser, text_in(compact), true);
+    g_autoptr(GString) both = format(parser, text_in(spaced), true);
     g_assert(is_same(spaced, spaced_again));
     g_assert(is_same(compact, compact_again));
     g_assert(is_same(compact, both));
@@ -117,7 +117,7 @@ static void cut_last_function(Parser *parser, Arena *arena, const ModuleSyntax *
     wanted[count - 1] = true;
     g_autoptr(GString) out = g_string_new(NULL);
     Diagnostics diagnostics = {0};
-    print_module(&(Printing){out, LAYOUT_SPACED, parser, arena, &diagnostics}, module,
+    print_module(&(Printing){out, false, parser, arena, &diagnostics}, module,
                  cut_module(parser, arena, module, wanted));
 }
 

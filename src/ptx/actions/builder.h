@@ -128,7 +128,7 @@ uint32_t fold_conditional(Builder *builder, Token sign, uint32_t test, uint32_t 
 
 /* statement.c */
 Statement *build_text(Builder *builder, StatementKind kind);
-void build_list(Builder *builder, StatementKind kind, Token first, Token last);
+void build_statement(Builder *builder, StatementKind kind, Token first, Token last);
 void build_label(Builder *builder, Token name, Token colon);
 void build_open(Builder *builder, Token brace);
 void build_close(Builder *builder, Token brace);

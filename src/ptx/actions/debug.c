@@ -22,9 +22,7 @@ void build_unnumbered_file(Builder *builder, Token directive, Token path)
 {
     if (!allows_old_syntax(builder))
         report_error(builder, path, "a .file needs a number before its name");
-    mark_start(builder, directive);
-    mark_end(builder, path);
-    build_text(builder, STATEMENT_DIRECTIVE);
+    build_statement(builder, STATEMENT_DIRECTIVE, directive, path);
 }
 
 /* LLVM may give the folder apart. */
@@ -96,16 +94,13 @@ void begin_section(Builder *builder, Token directive, Token brace)
     builder->in_debug_strings = text_is(text_of_token(builder, builder->symbol), ".debug_str");
     if (builder->in_debug_strings)
         label_debug_string(builder, builder->symbol);
-    mark_start(builder, directive);
-    mark_end(builder, brace);
-    build_text(builder, STATEMENT_SECTION);
+    build_statement(builder, STATEMENT_SECTION, directive, brace);
 }
 
 void end_section(Builder *builder, Token brace)
 {
     builder->in_debug_strings = false;
-    mark_start(builder, brace);
-    build_text(builder, STATEMENT_CLOSE);
+    build_statement(builder, STATEMENT_CLOSE, brace, brace);
 }
 
 void build_datum(Builder *builder, Token integer)

@@ -28,9 +28,7 @@ void build_version(Builder *builder, Token directive, Token version)
     char *rest;
     module->major = (uint32_t)strtoul(arena_text(builder->arena, module->version), &rest, 10);
     module->minor = *rest == '.' ? (uint32_t)strtoul(rest + 1, NULL, 10) : 0;
-    mark_start(builder, directive);
-    mark_end(builder, version);
-    build_text(builder, STATEMENT_HEADER);
+    build_statement(builder, STATEMENT_HEADER, directive, version);
 }
 
 /* 90a for sm_90a and compute_90a; NULL for any other kind of word. */
@@ -86,7 +84,5 @@ void build_address_size(Builder *builder, Token directive, Token size)
     builder->module->address_size = read_count(builder, size);
     if (builder->module->address_size != 32 && builder->module->address_size != 64)
         report_warning(builder, size, "is not an address size, which is 32 or 64");
-    mark_start(builder, directive);
-    mark_end(builder, size);
-    build_text(builder, STATEMENT_HEADER);
+    build_statement(builder, STATEMENT_HEADER, directive, size);
 }

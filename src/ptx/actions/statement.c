@@ -23,7 +23,7 @@ static Statement *build_with_operands(Builder *builder, StatementKind kind, Toke
     return statement;
 }
 
-void build_list(Builder *builder, StatementKind kind, Token first, Token last)
+void build_statement(Builder *builder, StatementKind kind, Token first, Token last)
 {
     mark_start(builder, first);
     build_with_operands(builder, kind, last);
@@ -34,15 +34,14 @@ void build_label(Builder *builder, Token name, Token colon)
     if (builder->in_debug_strings)
         label_debug_string(builder, name);
     push_name(builder, name);
-    build_list(builder, STATEMENT_LABEL, name, colon);
+    build_statement(builder, STATEMENT_LABEL, name, colon);
 }
 
 void build_open(Builder *builder, Token brace)
 {
     if (++builder->scope_depth == DEEPEST_NESTING + 1)
         report_error(builder, brace, "scopes nested too deeply (the limit is %d)", DEEPEST_NESTING);
-    mark_start(builder, brace);
-    build_text(builder, STATEMENT_OPEN);
+    build_statement(builder, STATEMENT_OPEN, brace, brace);
 }
 
 void build_close(Builder *builder, Token brace)
@@ -52,8 +51,7 @@ void build_close(Builder *builder, Token brace)
     if (builder->scope_depth <= 1 && !is_last && !builder->error_count)
         report_error(builder, brace, "this '}' ends the function, but another that matches nothing follows");
     builder->scope_depth -= builder->scope_depth > 0;
-    mark_start(builder, brace);
-    build_text(builder, STATEMENT_CLOSE);
+    build_statement(builder, STATEMENT_CLOSE, brace, brace);
 }
 
 void push_guard(Builder *builder, Token at, Token name, bool negated)

@@ -3,7 +3,6 @@
 
 #include "ptx/forms/match.h"
 #include "ptx/forms/table.h"
-#include "ptx/words.h"
 
 /* Most modifiers may come in any order. Types, spaces and layouts keep theirs, each kind among itself. */
 typedef enum {

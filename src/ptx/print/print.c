@@ -256,13 +256,13 @@ void print_module(const Printing *printing, const ModuleSyntax *module, const bo
 static void separate(const Printing *printing, size_t start)
 {
     const GString *out = printing->out;
-    if (printing->layout == LAYOUT_SPACED && out->len > start + 1 && out->str[out->len - 2] != '\n')
+    if (!printing->is_compact && out->len > start + 1 && out->str[out->len - 2] != '\n')
         g_string_append_c(printing->out, '\n');
 }
 
 static void print_banner(const Printing *printing, size_t start, Text banner)
 {
-    if (printing->layout == LAYOUT_COMPACT || !banner.length)
+    if (printing->is_compact || !banner.length)
         return;
     separate(printing, start);
     copy_lines(printing->out, banner);

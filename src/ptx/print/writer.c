@@ -27,9 +27,9 @@ static void advance(Writer *writer)
 Writer writer_new(const Printing *printing, Text text)
 {
     return (Writer){.out = printing->out,
-                    .is_compact = printing->layout == LAYOUT_COMPACT,
+                    .is_compact = printing->is_compact,
                     .text = text,
-                    .scanner.keep_comments = printing->layout == LAYOUT_SPACED,
+                    .scanner.keep_comments = !printing->is_compact,
                     .line_start = printing->out->len};
 }
 

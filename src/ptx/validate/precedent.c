@@ -41,9 +41,3 @@ uint64_t signature_of_module(Dialect dialect, uint32_t address_size)
     return mix(mix(dialect.version, dialect.target.number << 8 | (uint8_t)dialect.target.suffix),
                address_size);
 }
-
-uint64_t *precedent_of(const Operation *operation, uint64_t signature)
-{
-    Mnemonic *mnemonic = (Mnemonic *)operation;
-    return &mnemonic->precedents[signature % G_N_ELEMENTS(mnemonic->precedents)];
-}

@@ -21,11 +21,7 @@ static void open_scope(const Validator *validator, OpenScopes *scopes)
         is_new_variable(validator->arena, scopes->items, &variables[header->first_variable + at]);
 }
 
-static Complaint redeclared(const Validator *validator, uint32_t offset, Text name)
-{
-    return complaint_at(
-        offset, arena_format(validator->arena, "'%.*s' is already declared in this scope", TEXT_ARGS(name)));
-}
+#define REDECLARED "'%.*s' is already declared in this scope"
 
 Complaint check_redeclaration(const Validator *validator, OpenScopes *scopes, const Statement *statement)
 {
@@ -37,12 +33,12 @@ Complaint check_redeclaration(const Validator *validator, OpenScopes *scopes, co
     } else if (statement->kind == STATEMENT_LABEL) {
         Text name = interner_text(&body->names, body->operands.items[statement->first].name);
         if (!interner_insert(&VECTOR_LAST(*scopes).plain, validator->arena, name))
-            return redeclared(validator, statement->offset, name);
+            return COMPLAIN(validator, statement->offset, REDECLARED, TEXT_ARGS(name));
     } else if (statement->kind == STATEMENT_DECLARATION) {
         for (uint32_t at = 0; at < statement->count; at++) {
             const Variable *variable = &body->variables.items[statement->first + at];
             if (!is_new_variable(validator->arena, &VECTOR_LAST(*scopes), variable))
-                return redeclared(validator, variable->offset, variable->name);
+                return COMPLAIN(validator, variable->offset, REDECLARED, TEXT_ARGS(variable->name));
         }
     }
     return (Complaint){0};
@@ -56,7 +52,6 @@ Complaint check_redefinition(const Validator *validator)
     const FunctionHeader *first = &module->functions.items[module_find(module, own->name).function];
     if (first->place.offset == own->place.offset || first->damaged)
         return (Complaint){0};
-    return complaint_at(
-        own->place.offset,
-        arena_format(validator->arena, "this function is already defined on line %u", first->place.line));
+    return COMPLAIN(validator, own->place.offset, "this function is already defined on line %u",
+                    first->place.line);
 }

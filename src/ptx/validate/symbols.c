@@ -5,9 +5,6 @@
 
 static const Complaint no_complaint = {0};
 
-#define COMPLAIN(validator, operand, ...) \
-    complaint_at((operand)->offset, arena_format((validator)->arena, __VA_ARGS__))
-
 static bool argument_fits(const Function *function, const Operand *argument, const Variable *formal)
 {
     if (argument->kind == OPERAND_VARIABLE) {
@@ -41,12 +38,12 @@ static Complaint check_arguments(const Validator *validator, const Operand *call
     Text name = operand_name(validator->function, callee);
     uint32_t given = operands_count(arguments);
     if (given != count && !(given + 1 == count && !formals[first + given].elements))
-        return COMPLAIN(validator, callee, "'%.*s' has %u %s%s, but the call has %u", TEXT_ARGS(name), count,
-                        noun, count == 1 ? "" : "s", given);
+        return COMPLAIN(validator, callee->offset, "'%.*s' has %u %s%s, but the call has %u", TEXT_ARGS(name),
+                        count, noun, count == 1 ? "" : "s", given);
     OPERAND_EACH (argument, arguments) {
         const Variable *formal = &formals[first++];
         if (!argument_fits(validator->function, argument, formal))
-            return COMPLAIN(validator, argument, "%s does not match the %s '%.*s' of '%.*s'",
+            return COMPLAIN(validator, argument->offset, "%s does not match the %s '%.*s' of '%.*s'",
                             describe_operand(validator, argument), noun, TEXT_ARGS(formal->name),
                             TEXT_ARGS(name));
     }
@@ -58,7 +55,7 @@ static Complaint check_direct_call(const Validator *validator, const Operand *re
 {
     const FunctionHeader *target = &validator->function->module->functions.items[callee->id];
     if (target->is_entry)
-        return COMPLAIN(validator, callee, "'%.*s' is a kernel, which cannot be called",
+        return COMPLAIN(validator, callee->offset, "'%.*s' is a kernel, which cannot be called",
                         TEXT_ARGS(target->name));
     if (target->damaged)
         return no_complaint;
@@ -82,10 +79,11 @@ Complaint check_call(const Validator *validator, const Instruction *instruction)
     const Operand *prototype = operands_at(after, arguments != NULL);
     if (callee->kind == OPERAND_REGISTER)
         return prototype ? no_complaint
-                         : COMPLAIN(validator, callee,
+                         : COMPLAIN(validator, callee->offset,
                                     "a call through a register needs a prototype or a list of targets");
     if (callee->kind != OPERAND_FUNCTION && callee->kind != OPERAND_NAME)
-        return COMPLAIN(validator, callee, "%s cannot be called", describe_operand(validator, callee));
+        return COMPLAIN(validator, callee->offset, "%s cannot be called",
+                        describe_operand(validator, callee));
     if (callee->kind == OPERAND_NAME || callee->id == NONE)
         return no_complaint;
     return check_direct_call(validator, results, callee, arguments);
@@ -118,9 +116,9 @@ Complaint check_address_size(const Validator *validator, const Instruction *inst
     Type type = pointer_type(validator->function, instruction);
     if (type_bits(type) != 32 || validator->module->address_size != 64)
         return no_complaint;
-    return complaint_at(instruction->place.offset,
-                        arena_format(validator->arena, "'%s' has a 32-bit address, but .address_size is 64",
-                                     instruction->operation->mnemonic.data));
+    return COMPLAIN(validator, instruction->place.offset,
+                    "'%s' has a 32-bit address, but .address_size is 64",
+                    instruction->operation->mnemonic.data);
 }
 
 static const char *special_requirement(Special special)
@@ -149,7 +147,7 @@ static Complaint check_special(const Validator *validator, const Operand *operan
     Requirement requirement = text ? requirement_parse(text_of(text)) : (Requirement){0};
     if (requirement_is_met(&requirement, validator->dialect))
         return no_complaint;
-    return COMPLAIN(validator, operand, "'%s' %s", special_table[operand->id].name,
+    return COMPLAIN(validator, operand->offset, "'%s' %s", special_table[operand->id].name,
                     requirement_explain(validator->arena, &requirement, validator->dialect));
 }
 
@@ -159,7 +157,7 @@ Complaint check_symbol_use(const Validator *validator, const Instruction *instru
         return check_special(validator, operand);
     if (operand->kind == OPERAND_LABEL && instruction->operation->opcode == OP_BRX &&
         !validator->function->labels.items[operand->id].targets.count)
-        return COMPLAIN(validator, operand, "'%.*s' is not the label of a .branchtargets list",
+        return COMPLAIN(validator, operand->offset, "'%.*s' is not the label of a .branchtargets list",
                         TEXT_ARGS(operand_name(validator->function, operand)));
     if (operand->kind != OPERAND_VARIABLE)
         return no_complaint;
@@ -169,11 +167,12 @@ Complaint check_symbol_use(const Validator *validator, const Instruction *instru
     Space space = variable->declaration->space;
     if (operation->opcode == OP_ST && operation->space == SPACE_PARAM &&
         variable->where == DECLARED_AS_PARAMETER)
-        return COMPLAIN(validator, operand, "the parameter '%.*s' cannot be written", TEXT_ARGS(name));
+        return COMPLAIN(validator, operand->offset, "the parameter '%.*s' cannot be written",
+                        TEXT_ARGS(name));
     if (operation->opcode == OP_LD && variable->where == DECLARED_AS_RESULT)
-        return COMPLAIN(validator, operand, "the result '%.*s' cannot be read", TEXT_ARGS(name));
+        return COMPLAIN(validator, operand->offset, "the result '%.*s' cannot be read", TEXT_ARGS(name));
     if (operation->opcode == OP_CVTA && space != operation->space)
-        return COMPLAIN(validator, operand, "'%s' converts a %s address, but '%.*s' is in .%s",
+        return COMPLAIN(validator, operand->offset, "'%s' converts a %s address, but '%.*s' is in .%s",
                         operation->mnemonic.data, space_name(operation->space), TEXT_ARGS(name),
                         space_name(space));
     return no_complaint;

@@ -102,16 +102,14 @@ static Complaint describe_attempt(const Validator *validator, const Instruction 
     Arena *arena = validator->arena;
     uint32_t offset = instruction->place.offset;
     if (best->unmet)
-        return complaint_at(
-            offset, arena_format(arena, "%s %s", best->unmet->subject,
-                                 requirement_explain(arena, best->unmet->requirement, validator->dialect)));
+        return COMPLAIN(validator, offset, "%s %s", best->unmet->subject,
+                        requirement_explain(arena, best->unmet->requirement, validator->dialect));
     if (!best->score)
         return complaint_at(
             offset, describe_count(arena, instruction->operation, operands_count(instruction->operands)));
-    return complaint_at(best->fault.operand->offset,
-                        arena_format(arena, "operand %u of '%s' %s", best->index + 1,
-                                     instruction->operation->mnemonic.data,
-                                     describe_fault(validator, best->pattern, best->fault)));
+    return COMPLAIN(validator, best->fault.operand->offset, "operand %u of '%s' %s", best->index + 1,
+                    instruction->operation->mnemonic.data,
+                    describe_fault(validator, best->pattern, best->fault));
 }
 
 /* No later ISA will have an opcode such as %r1, and one that the body also uses as a name is misplaced. */
@@ -141,8 +139,8 @@ static Complaint check_guard(const Validator *validator, const Operand *guard)
 {
     if (!guard || guard->kind == OPERAND_NAME || operand_type(validator->function, guard) == TYPE_PRED)
         return (Complaint){0};
-    return complaint_at(guard->offset, arena_format(validator->arena, "a guard must be a predicate, not %s",
-                                                    describe_operand(validator, guard)));
+    return COMPLAIN(validator, guard->offset, "a guard must be a predicate, not %s",
+                    describe_operand(validator, guard));
 }
 
 static Complaint check_instruction(const Validator *validator, const Instruction *instruction,
@@ -230,7 +228,8 @@ static void check_name(Validation *validation, const Instruction *instruction, c
 static void validate_instruction(Validation *validation, const Instruction *instruction)
 {
     uint64_t signature = signature_of(&validation->validator, instruction);
-    uint64_t *precedent = precedent_of(instruction->operation, signature);
+    Mnemonic *mnemonic = (Mnemonic *)instruction->operation;
+    uint64_t *precedent = &mnemonic->precedents[signature % G_N_ELEMENTS(mnemonic->precedents)];
     if (signature && *precedent == signature)
         return;
     bool is_misfit = false;

@@ -46,6 +46,8 @@ static inline Complaint complaint_at(uint32_t offset, const char *message)
     return (Complaint){message, offset, false};
 }
 
+#define COMPLAIN(validator, offset, ...) complaint_at(offset, arena_format((validator)->arena, __VA_ARGS__))
+
 /* operands.c. An undeclared name fits any pattern, since it has a finding of its own. */
 Fault check_operand(const Validator *validator, const Pattern *pattern, const Operand *operand);
 bool register_fits(Type declared, Type wanted, bool may_be_wider);
@@ -68,8 +70,6 @@ Complaint check_redefinition(const Validator *validator);
 /* precedent.c. A signature is 0 where the instruction has to be checked in full. */
 uint64_t signature_of_module(Dialect dialect, uint32_t address_size);
 uint64_t signature_of(const Validator *validator, const Instruction *instruction);
-/* Where the signature is kept, if an instruction with it has been found valid. */
-uint64_t *precedent_of(const Operation *operation, uint64_t signature);
 
 /* symbols.c */
 Complaint check_call(const Validator *validator, const Instruction *instruction);
