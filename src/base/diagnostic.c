@@ -1,7 +1,5 @@
 #include "base/diagnostic.h"
 
-#include <stdarg.h>
-
 enum {
     EXCERPT_REACH = 100,    /* how much of a long line is shown on each side of the place */
     LAST_COLUMN = 64 << 10, /* so that many diagnostics on one line do not each search all of it */
@@ -11,14 +9,6 @@ const char *severity_name(Severity severity)
 {
     static const char *const names[] = {"note", "warning", "error"};
     return names[severity];
-}
-
-G_GNUC_PRINTF(4, 0)
-static Diagnostic *add(Diagnostics *list, Arena *arena, Severity severity, const char *format, va_list values)
-{
-    g_autofree char *message = g_strdup_vprintf(format, values);
-    VECTOR_PUSH(arena, *list, (Diagnostic){.severity = severity, .message = arena_string(arena, message)});
-    return &VECTOR_LAST(*list);
 }
 
 static void locate(Diagnostic *diagnostic, Arena *arena, Text text, Place place)
@@ -38,19 +28,18 @@ static void locate(Diagnostic *diagnostic, Arena *arena, Text text, Place place)
 
 void diagnose(Diagnostics *list, Arena *arena, Severity severity, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    add(list, arena, severity, format, values);
-    va_end(values);
+    g_autofree char *message = NULL;
+    FORMAT_ARGUMENTS(message, format);
+    VECTOR_PUSH(arena, *list, (Diagnostic){.severity = severity, .message = arena_string(arena, message)});
 }
 
 void diagnose_at(Diagnostics *list, Arena *arena, Severity severity, Text text, Place place,
                  const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    locate(add(list, arena, severity, format, values), arena, text, place);
-    va_end(values);
+    g_autofree char *message = NULL;
+    FORMAT_ARGUMENTS(message, format);
+    diagnose(list, arena, severity, "%s", message);
+    locate(&VECTOR_LAST(*list), arena, text, place);
 }
 
 void diagnostics_append(Diagnostics *list, Arena *arena, const Diagnostics *more)

@@ -7,8 +7,7 @@ enum {
     STACK_BYTES = 32 << 20
 };
 
-typedef struct Entry {
-    struct Entry *next;
+typedef struct {
     Task *task;
     void *argument;
 } Entry;
@@ -23,7 +22,7 @@ struct Pool {
     pthread_mutex_t lock;
     pthread_cond_t has_work; /* for the workers */
     pthread_cond_t has_news; /* for worker 0: a task has come, or has ended */
-    Entry *first, *last;
+    GQueue waiting;          /* of Entry */
     bool closing;
     unsigned started; /* worker 0 included */
     Worker workers[];
@@ -32,8 +31,7 @@ struct Pool {
 /* The lock is held on entry and on return. */
 static void run_first(Pool *pool, unsigned worker)
 {
-    Entry *entry = pool->first;
-    pool->first = entry->next;
+    Entry *entry = g_queue_pop_head(&pool->waiting);
     pthread_mutex_unlock(&pool->lock);
     entry->task(entry->argument, worker);
     g_free(entry);
@@ -46,8 +44,8 @@ static void *work(void *argument)
     const Worker *worker = argument;
     Pool *pool = worker->pool;
     pthread_mutex_lock(&pool->lock);
-    while (pool->first || !pool->closing) {
-        if (pool->first)
+    while (pool->waiting.length || !pool->closing) {
+        if (pool->waiting.length)
             run_first(pool, worker->index);
         else
             pthread_cond_wait(&pool->has_work, &pool->lock);
@@ -95,16 +93,9 @@ void pool_free(Pool *pool)
 void pool_submit(Pool *pool, Task *task, void *argument, bool urgent)
 {
     Entry *entry = g_new(Entry, 1);
-    *entry = (Entry){NULL, task, argument};
+    *entry = (Entry){task, argument};
     pthread_mutex_lock(&pool->lock);
-    if (!pool->first) {
-        pool->first = pool->last = entry;
-    } else if (urgent) {
-        entry->next = pool->first;
-        pool->first = entry;
-    } else {
-        pool->last = pool->last->next = entry;
-    }
+    (urgent ? g_queue_push_head : g_queue_push_tail)(&pool->waiting, entry);
     pthread_cond_signal(&pool->has_work);
     pthread_cond_signal(&pool->has_news);
     pthread_mutex_unlock(&pool->lock);
@@ -114,7 +105,7 @@ void pool_work_until(Pool *pool, const atomic_bool *done)
 {
     pthread_mutex_lock(&pool->lock);
     while (!*done) {
-        if (pool->first)
+        if (pool->waiting.length)
             run_first(pool, 0);
         else
             pthread_cond_wait(&pool->has_news, &pool->lock);

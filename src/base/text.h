@@ -14,6 +14,18 @@ typedef struct {
 /* The two arguments of printf's "%.*s". */
 #define TEXT_ARGS(text) (int)(text).length, (text).data
 
+/* A list of strings that ends in NULL. */
+#define STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* In a function whose arguments are like printf's, sets `text` to what they print. The caller frees it. */
+#define FORMAT_ARGUMENTS(text, format)             \
+    do {                                           \
+        va_list values;                            \
+        va_start(values, format);                  \
+        (text) = g_strdup_vprintf(format, values); \
+        va_end(values);                            \
+    } while (0)
+
 static inline Text text_of(const char *string)
 {
     return (Text){string, strlen(string)};
@@ -59,6 +71,14 @@ static inline bool text_starts_with(Text text, const char *prefix)
 {
     size_t length = strlen(prefix);
     return text.length >= length && memcmp(text.data, prefix, length) == 0;
+}
+
+/* True if the test, such as text_is(), holds for some string of a list that ends in NULL. */
+static inline bool text_any(Text text, bool (*test)(Text, const char *), const char *const *strings)
+{
+    while (*strings && !test(text, *strings))
+        strings++;
+    return *strings;
 }
 
 /* The text without its UTF-8 byte-order mark, if it has one. */

@@ -70,9 +70,6 @@ struct Command {
     Status (*run)(Invocation *invocation);
 };
 
-/* A list of strings for a Command or an Option. */
-#define STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 #define COMMAND(name) extern const Command name##_command;
 #include "cli/commands.def"
 #undef COMMAND

@@ -42,11 +42,10 @@ bool is_archive(Text bytes)
         "\x50\x2A\x4D\x18", /* a skippable frame of zstd, with which pzstd starts */
         "\x04\x22\x4D\x18", /* LZ4 */
         "\x02\x21\x4C\x18", /* its legacy form */
-        "\xFD\x37zXZ",
+        "\xFD\x37zXZ",      NULL,
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(magics); i++)
-        if (text_starts_with(bytes, magics[i]))
-            return true;
+    if (text_any(bytes, text_starts_with, magics))
+        return true;
     Text tar = bytes_range(bytes, TAR_MAGIC_OFFSET, 8);
     return (text_starts_with(bytes, "BZh") && text_starts_with(bytes_from(bytes, 4), "1AY&SY")) ||
            (text_starts_with(tar, "ustar") && memchr(tar.data, '\0', tar.length));

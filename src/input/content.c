@@ -1,7 +1,5 @@
 /* Decides what a file or an archive member is, hands it to the reader for that kind, and passes the units
    that come of it to the walk's visitor. */
-#include <stdarg.h>
-
 #include "input/bytes.h"
 #include "input/cubin/cubin.h"
 #include "input/fatbin.h"
@@ -25,10 +23,8 @@ void walk_emit(Walk *walk, InputUnit *unit)
 
 void walk_report(Walk *walk, const char *source, Severity severity, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    g_autofree char *message = g_strdup_vprintf(format, values);
-    va_end(values);
+    g_autofree char *message = NULL;
+    FORMAT_ARGUMENTS(message, format);
     InputUnit *unit = input_unit_new(source);
     diagnose(&unit->diagnostics, &unit->arena, severity, "%s", message);
     walk_emit(walk, unit);
@@ -48,8 +44,6 @@ static bool take_ending(Text *name, const char *const *endings)
     return false;
 }
 
-#define TAKE_ENDING(name, ...) take_ending(name, (const char *const[]){__VA_ARGS__, NULL})
-
 /* The name without a library's version, the number of a repeated archive member, or a compressor's
    extension. */
 static Text plain_name(const char *source)
@@ -58,7 +52,7 @@ static Text plain_name(const char *source)
     const char *repeat = g_str_has_suffix(source, ")") ? strrchr(source, '(') : NULL;
     if (repeat)
         name.length = (size_t)(repeat - source);
-    TAKE_ENDING(&name, ".gz", ".zst", ".xz", ".bz2", ".lz4");
+    take_ending(&name, STRINGS(".gz", ".zst", ".xz", ".bz2", ".lz4"));
     const char *library = g_strrstr_len(source, (gssize)name.length, ".so.");
     if (library && library + 4 + strspn(library + 4, G_CSET_DIGITS ".") >= source + name.length)
         name.length = (size_t)(library + strlen(".so") - source);
@@ -77,12 +71,12 @@ NameKind name_kind(const char *source)
     Text name = plain_name(source);
     if (is_editor_lock(source))
         return NAMED_AS_OTHER;
-    if (TAKE_ENDING(&name, ".ptx"))
+    if (take_ending(&name, STRINGS(".ptx")))
         return NAMED_AS_PTX;
-    if (TAKE_ENDING(&name, ".cubin", ".fatbin"))
+    if (take_ending(&name, STRINGS(".cubin", ".fatbin")))
         return NAMED_AS_CODE;
-    bool is_container = TAKE_ENDING(&name, ".so", ".a", ".o", ".dll", ".pyd", ".exe", ".lib", ".obj", ".whl",
-                                    ".zip", ".tar", ".tgz", ".nbc", ".pt2");
+    bool is_container = take_ending(&name, STRINGS(".so", ".a", ".o", ".dll", ".pyd", ".exe", ".lib", ".obj",
+                                                   ".whl", ".zip", ".tar", ".tgz", ".nbc", ".pt2"));
     return is_container ? NAMED_AS_CONTAINER : NAMED_AS_OTHER;
 }
 

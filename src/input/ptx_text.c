@@ -57,8 +57,8 @@ static size_t skip_blanks_and_comments(Text text, size_t at)
         } else if (text_starts_with(rest, "//")) {
             at = skip_line(text, at);
         } else if (text_starts_with(rest, "/*")) {
-            const char *end = memmem(rest.data + 2, rest.length - 2, "*/", 2);
-            at = end ? (size_t)(end + 2 - text.data) : text.length;
+            size_t close = text_find_string(text, at + 2, "*/");
+            at = MIN(close + 2, text.length);
         } else {
             break;
         }
@@ -108,14 +108,11 @@ bool is_line_marker(Text line)
 /* Other languages must open a string, a fence or a here-document before they can embed PTX. */
 static bool may_be_banner(Text line)
 {
-    static const char *const openers[] = {"\"", "`", "'''", "~~~", "<<", "<pre", "<code", "{"};
+    static const char *const openers[] = {"\"", "`", "'''", "~~~", "<<", "<pre", "<code", "{", NULL};
     if (text_starts_with(line, "#include") || text_starts_with(line, "#line") ||
         (line.length > 2 && text_starts_with(line, "# ") && g_ascii_isdigit(line.data[2])))
         return true;
-    for (size_t i = 0; i < G_N_ELEMENTS(openers); i++)
-        if (text_contains(line, openers[i]))
-            return false;
-    return !memchr(line.data, '\0', line.length);
+    return !text_any(line, text_contains, openers) && !memchr(line.data, '\0', line.length);
 }
 
 bool ptx_text_opens_as_ptx(Text text)

@@ -5,8 +5,6 @@
 
 #include "input/files.h"
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 const char *path_under(const char *folder, const char *path)
 {
     size_t length = g_str_equal(folder, "/") ? 0 : strlen(folder);
@@ -40,7 +38,7 @@ static bool is_too_wide(const char *folder)
     g_autofree char *home = realpath(g_get_home_dir(), NULL);
     const char *user = path_under("/home", folder);
     struct stat status;
-    return g_strv_contains(NAMES("/", "/root", "/home"), folder) || (user && !strchr(user, '/')) ||
+    return g_strv_contains(STRINGS("/", "/root", "/home"), folder) || (user && !strchr(user, '/')) ||
            (home && (g_str_equal(folder, home) || path_under(folder, home))) ||
            (stat(folder, &status) == 0 && status.st_mode & S_ISVTX);
 }
@@ -52,10 +50,10 @@ static const char *project_of(Arena *arena, const char *start)
     const char *project = start;
     g_autofree char *folder = g_strdup(start);
     for (; !is_too_wide(folder); go_up(folder)) {
-        if (holds_any(folder, NAMES(".git", ".hg", ".svn", ".jj")))
+        if (holds_any(folder, STRINGS(".git", ".hg", ".svn", ".jj")))
             return arena_string(arena, folder);
-        if (holds_any(folder, NAMES("CMakeLists.txt", "meson.build", "Makefile", "pyproject.toml", "setup.py",
-                                    "Cargo.toml")))
+        if (holds_any(folder, STRINGS("CMakeLists.txt", "meson.build", "Makefile", "pyproject.toml",
+                                      "setup.py", "Cargo.toml")))
             project = arena_string(arena, folder);
     }
     return project;
@@ -103,10 +101,10 @@ static bool has_extension(const char *path, const char *const *extensions)
 
 bool has_source_extension(const char *path)
 {
-    return has_extension(path, NAMES("cu", "cuh", "cuinl", "c", "cc", "cpp", "cxx", "c++", "h", "hh", "hpp",
-                                     "hxx", "h++", "inl", "inc", "ipp", "tpp", "tcc", "hip", "cl", "py", "rs",
-                                     "jl", "mojo", "zig", "nim", "java", "cs", "slang", "f", "f90", "f95",
-                                     "f03", "f08", "cuf", "ll", "mlir", "ttir", "ttgir", "llir"));
+    return has_extension(path, STRINGS("cu", "cuh", "cuinl", "c", "cc", "cpp", "cxx", "c++", "h", "hh", "hpp",
+                                       "hxx", "h++", "inl", "inc", "ipp", "tpp", "tcc", "hip", "cl", "py",
+                                       "rs", "jl", "mojo", "zig", "nim", "java", "cs", "slang", "f", "f90",
+                                       "f95", "f03", "f08", "cuf", "ll", "mlir", "ttir", "ttgir", "llir"));
 }
 
 /* C++'s standard headers, and those that imitate them, have no extension. */
@@ -119,8 +117,8 @@ static bool looks_like_source(const char *path)
 bool looks_private(const char *path)
 {
     return g_str_has_prefix(base_name(path), "id_") ||
-           has_extension(path, NAMES("pem", "key", "p12", "pfx", "env", "json", "yaml", "yml", "toml", "ini",
-                                     "cfg", "conf", "log", "db", "sqlite"));
+           has_extension(path, STRINGS("pem", "key", "p12", "pfx", "env", "json", "yaml", "yml", "toml",
+                                       "ini", "cfg", "conf", "log", "db", "sqlite"));
 }
 
 /* Installed packages often lie in a hidden folder, such as .venv. */
@@ -133,8 +131,8 @@ static bool is_hidden(const char *rest)
 static bool is_toolkit_folder(const char *folder)
 {
     if (g_str_equal(base_name(folder), "include"))
-        return holds_any(folder, NAMES("cuda_runtime.h", "__clang_cuda_builtin_vars.h"));
-    return g_str_equal(base_name(folder), "triton") && holds_any(folder, NAMES("language/core.py"));
+        return holds_any(folder, STRINGS("cuda_runtime.h", "__clang_cuda_builtin_vars.h"));
+    return g_str_equal(base_name(folder), "triton") && holds_any(folder, STRINGS("language/core.py"));
 }
 
 /* In a folder that is too wide, only the files that lie directly in it belong to the project. */

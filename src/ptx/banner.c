@@ -6,13 +6,6 @@ static const char *const directives[] = {
 
 static const char *const preprocessor_words[] = {"define", "include", "if", "ifdef", "ifndef", "undef", NULL};
 
-static bool starts_with_any(Text text, const char *const *words)
-{
-    while (*words && !starts_with_word(text, *words))
-        words++;
-    return *words;
-}
-
 bool starts_dump_banner(Text line)
 {
     size_t length = strlen("Fatbin ");
@@ -22,7 +15,7 @@ bool starts_dump_banner(Text line)
 
 bool starts_module_directive(Text text)
 {
-    return starts_with_any(text, directives);
+    return text_any(text, starts_with_word, directives);
 }
 
 size_t block_comment_end(Text text, size_t at, size_t *closes_end)
@@ -58,7 +51,7 @@ static bool is_preprocessor_line(Text line)
     size_t at = 1;
     while (at < line.length && g_ascii_isspace(line.data[at]))
         at++;
-    return line.data[0] == '#' && starts_with_any(text_from(line, at), preprocessor_words);
+    return line.data[0] == '#' && text_any(text_from(line, at), starts_with_word, preprocessor_words);
 }
 
 static bool names_function(Text line)
@@ -77,10 +70,10 @@ static bool names_function(Text line)
 /* A line that names a function with its parameters is never passed over, however it starts. */
 static bool is_ptx_line(Text line, bool in_dump)
 {
-    if (names_function(line) && (text_contains(line, "(") || starts_with_any(line, directives)))
+    if (names_function(line) && (text_contains(line, "(") || starts_module_directive(line)))
         return true;
     return in_dump ? starts_with_word(line, ".version")
-                   : starts_with_any(line, directives) || is_preprocessor_line(line);
+                   : starts_module_directive(line) || is_preprocessor_line(line);
 }
 
 size_t banner_end(Text text, size_t end, size_t *closes_end)

@@ -8,7 +8,7 @@
 static bool is_part_of_database(const char *path)
 {
     const char *dash = strrchr(path, '-');
-    bool is_journal = dash && g_strv_contains((const char *[]){"-wal", "-shm", "-journal", NULL}, dash);
+    bool is_journal = dash && g_strv_contains(STRINGS("-wal", "-shm", "-journal"), dash);
     g_autofree char *database = is_journal ? g_strndup(path, (size_t)(dash - path)) : NULL;
     return is_sqlite_file(path) || (database && is_sqlite_file(database));
 }

@@ -38,7 +38,7 @@ void table_add_column(Table *table, const char *title, Alignment alignment, Elis
 
 /* Returns a table with these columns. A title that starts with ">" is aligned right, and the cells under one
    that starts with "~" may be cut to fit the terminal. */
-#define TABLE_WITH(...) table_with((const char *const[]){__VA_ARGS__, NULL})
+#define TABLE_WITH(...) table_with(STRINGS(__VA_ARGS__))
 Table table_with(const char *const *titles);
 
 void table_add(Table *table, Style style, const char *text);

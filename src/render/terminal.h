@@ -1,7 +1,6 @@
 /* The streams that outputs are written to, and coloured and wrapped text on them. */
 #pragma once
 
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/shorten.h"
@@ -34,12 +33,3 @@ void terminal_print_ptx(const Terminal *terminal, Text text);
 /* Opens a stream that writes to memory. Once it is closed, `text` is a string that the caller frees. */
 FILE *open_memory(char **text, size_t *length);
 void close_memory(FILE *stream);
-
-/* In a function whose arguments are like printf's, sets `text` to what they print. The caller frees it. */
-#define FORMAT_ARGUMENTS(text, format)             \
-    do {                                           \
-        va_list values;                            \
-        va_start(values, format);                  \
-        (text) = g_strdup_vprintf(format, values); \
-        va_end(values);                            \
-    } while (0)

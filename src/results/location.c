@@ -4,20 +4,35 @@
 
 /* Where toolkits, package managers and vendored copies keep headers. */
 static const char *const library_folders[] = {
-    "/usr/include/",     "/usr/lib/",         "/lib/clang/",     "-linux/include/",  "/bin/../include/",
-    "/cuda/include/",    "/CUDA/v",           "/include/cuda/",  "/include/cccl/",   "/include/crt/",
-    "/include/c++/",     "/include/cub/",     "/cub/cub/",       "/include/thrust/", "/thrust/thrust/",
-    "/include/cutlass/", "/include/cute/",    "/site-packages/", "/dist-packages/",  "/triton/language/",
-    "/rustc/",           "/.cargo/registry/",
+    "/usr/include/",
+    "/usr/lib/",
+    "/lib/clang/",
+    "-linux/include/",
+    "/bin/../include/",
+    "/cuda/include/",
+    "/CUDA/v",
+    "/include/cuda/",
+    "/include/cccl/",
+    "/include/crt/",
+    "/include/c++/",
+    "/include/cub/",
+    "/cub/cub/",
+    "/include/thrust/",
+    "/thrust/thrust/",
+    "/include/cutlass/",
+    "/include/cute/",
+    "/site-packages/",
+    "/dist-packages/",
+    "/triton/language/",
+    "/rustc/",
+    "/.cargo/registry/",
+    NULL,
 };
 
 bool is_library_path(const char *path)
 {
     g_autofree char *folders = g_strdelimit(g_strconcat("/", path, NULL), "\\", '/');
-    for (size_t at = 0; at < G_N_ELEMENTS(library_folders); at++)
-        if (strstr(folders, library_folders[at]))
-            return true;
-    return false;
+    return text_any(text_of(folders), text_contains, library_folders);
 }
 
 void location_set_caller(SourceLocation *location, const SourceLocation *caller)

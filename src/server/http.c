@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "render/terminal.h"
-
 enum {
     LARGEST_BODY = 1 << 20,
     MOST_CONNECTIONS = 128,

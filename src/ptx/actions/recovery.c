@@ -1,6 +1,4 @@
 /* What the parser does with text that the grammar does not describe: errors, and unknown directives. */
-#include <stdarg.h>
-
 #include "parser.tab.h"
 
 enum {
@@ -17,10 +15,8 @@ void report_error(Builder *builder, Token token, const char *format, ...)
 {
     if (++builder->error_count > MOST_ERRORS + 1)
         return;
-    va_list values;
-    va_start(values, format);
-    g_autofree char *message = g_strdup_vprintf(format, values);
-    va_end(values);
+    g_autofree char *message = NULL;
+    FORMAT_ARGUMENTS(message, format);
     diagnose_at(&builder->tree->diagnostics, builder->arena, SEVERITY_ERROR, builder->tree->text,
                 (Place){token.offset, token.line}, "%s%s", message,
                 builder->error_count > MOST_ERRORS ? " (further errors near here are not shown)" : "");
@@ -173,12 +169,10 @@ static bool takes_braces(Text word)
 /* ptxas scans these, so they are no slips for other words. */
 static bool is_undocumented(Text word)
 {
-    static const char *const words[] = {"FORCE_INLINE", "proto",    "allocno", "retaddr_allocno", "scratch",
-                                        "unique",       "reserved", "unified", "managed"};
-    for (size_t at = 0; at < G_N_ELEMENTS(words); at++)
-        if (text_is(word, words[at]))
-            return true;
-    return text_starts_with(word, "metadata");
+    return text_starts_with(word, "metadata") ||
+           text_any(word, text_is,
+                    STRINGS("FORCE_INLINE", "proto", "allocno", "retaddr_allocno", "scratch", "unique",
+                            "reserved", "unified", "managed"));
 }
 
 static bool is_type(const Builder *builder, int kind)
