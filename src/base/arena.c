@@ -1,5 +1,4 @@
 /* Arenas, and the growth of the vectors that live in them. */
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/vector.h"

@@ -42,7 +42,7 @@ char *text_unescaped_path(Text path)
 {
     if (text_find(path, 0, '\\') == path.length)
         return NULL;
-    g_autofree char *escaped = g_strndup(path.data, path.length);
+    g_autofree char *escaped = text_copy(path);
     for (const char *at = escaped; (at = strchr(at, '\\')); at += 2)
         if (at[1] != '\\' && !((at[1] == '2' || at[1] == '3') && strspn(at + 2, "01234567") >= 2))
             return NULL;

@@ -69,7 +69,7 @@ bool needs_other_files(const LoweredModule *module)
     VECTOR_EACH (function, ir->functions) {
         if (ir->functions.items[module_find(ir, function->name).function].is_defined)
             continue;
-        g_autofree char *name = g_strndup(function->name.data, function->name.length);
+        g_autofree char *name = text_copy(function->name);
         if (!is_system_call(name))
             return true;
     }

@@ -53,25 +53,13 @@ static void write_paragraph(Document *document, Style style, const char *markup,
     }
 }
 
-static void write_heading(Document *document, unsigned level, const char *heading)
-{
-    document_break(document);
-    write_paragraph(document, level == 1 ? STYLE_BOLD : STYLE_ACCENT, level == 1 ? "## " : "### ", heading);
-    document->indent = SECTION_INDENT;
-}
-
-void document_title(Document *document, const char *format, ...)
-{
-    g_autofree char *title = NULL;
-    FORMAT_ARGUMENTS(title, format);
-    write_heading(document, 1, title);
-}
-
-void document_heading(Document *document, const char *format, ...)
+void document_heading_at(Document *document, unsigned level, const char *format, ...)
 {
     g_autofree char *heading = NULL;
     FORMAT_ARGUMENTS(heading, format);
-    write_heading(document, 2, heading);
+    document_break(document);
+    write_paragraph(document, level == 1 ? STYLE_BOLD : STYLE_ACCENT, level == 1 ? "## " : "### ", heading);
+    document->indent = SECTION_INDENT;
 }
 
 void document_line(Document *document, Style style, const char *format, ...)
@@ -132,7 +120,7 @@ void document_section(Document *document, const char *heading, Table *table)
 {
     if (!table->cells.count)
         return;
-    write_heading(document, 2, heading);
+    document_heading(document, "%s", heading);
     document_table(document, table);
 }
 
@@ -143,7 +131,7 @@ void document_chapter(Document *document, unsigned level, const char *heading)
         fprintf(document->terminal.stream, level == 1 ? ".SH %s\n" : ".SS %s\n",
                 level == 1 ? capitals : heading);
     else if (document->format == OUTPUT_MARKDOWN)
-        write_heading(document, level, heading);
+        document_heading_at(document, level, "%s", heading);
     else
         document_paragraph(document, arena_format(&document->arena, "%s:", heading));
     /* Only Markdown separates a heading from the block below it. */

@@ -30,8 +30,9 @@ typedef struct {
 void document_free(Document *document);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Document, document_free)
 
-void document_title(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void document_heading(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void document_heading_at(Document *document, unsigned level, const char *format, ...) G_GNUC_PRINTF(3, 4);
+#define document_title(document, ...) document_heading_at(document, 1, __VA_ARGS__)
+#define document_heading(document, ...) document_heading_at(document, 2, __VA_ARGS__)
 /* Writes a paragraph. In text it is wrapped, and follows the one before it with no empty line. */
 void document_line(Document *document, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* In text, leaves an empty line and returns to the left margin. */

@@ -205,18 +205,16 @@ void json_begin_output(JsonWriter *json)
 
 void json_add_indices(JsonWriter *json, const char *key, const uint32_t *indices, uint32_t count)
 {
-    json_begin_array(json, key);
-    for (uint32_t at = 0; at < count; at++)
-        add_scalar(json, json_index(NULL, indices[at]));
-    json_end(json);
+    JSON_ARRAY (json, key)
+        for (uint32_t at = 0; at < count; at++)
+            add_scalar(json, json_index(NULL, indices[at]));
 }
 
 void json_add_texts(JsonWriter *json, const char *key, const char *const *texts, uint32_t count)
 {
-    json_begin_array(json, key);
-    for (uint32_t at = 0; at < count; at++)
-        add_scalar(json, json_text(NULL, texts[at]));
-    json_end(json);
+    JSON_ARRAY (json, key)
+        for (uint32_t at = 0; at < count; at++)
+            add_scalar(json, json_text(NULL, texts[at]));
 }
 
 void json_open_memory(JsonWriter *json)

@@ -84,6 +84,10 @@ void json_add_texts(JsonWriter *json, const char *key, const char *const *texts,
 #define JSON_ADD_ARRAY(json, key, ...) \
     (json_begin_array(json, key), JSON_ADD(json, __VA_ARGS__), json_end(json))
 
+/* Adds an array, whose items the statement after it adds. That statement must run to its end. */
+#define JSON_ARRAY(json, key) \
+    for (bool in_array = (json_begin_array(json, key), true); in_array; json_end(json), in_array = false)
+
 /* Adds an array with an object for each item of a vector. The loop's body adds the members of one object, and
    must not leave the loop. */
 #define JSON_EACH(json, key, item, vector)                                                        \

@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <microhttpd.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -60,14 +59,14 @@ static char *host_name(const char *host)
    with an address. */
 static bool is_own_host(const HttpServer *server, const char *host)
 {
-    static const char *const local[] = {"localhost", "127.0.0.1", "::1", NULL};
     g_autofree char *name = host ? host_name(host) : NULL;
     if (!name)
         return false;
     for (const char *const *allowed = server->options.allowed_hosts; allowed && *allowed; allowed++)
         if (g_ascii_strcasecmp(*allowed, name) == 0)
             return true;
-    return g_strv_contains(local, name) || g_str_equal(name, server->options.address) ||
+    return g_strv_contains(STRINGS("localhost", "127.0.0.1", "::1"), name) ||
+           g_str_equal(name, server->options.address) ||
            (!server->is_loopback && g_hostname_is_ip_address(name));
 }
 

@@ -79,22 +79,17 @@ static char *compressed_in_base64(Text text)
 }
 
 /* Escapes every "<", which JSON has only inside strings. Without one, the text cannot end its element. */
-static char *without_markup(Text json)
+static char *without_markup(const char *json)
 {
-    GString *text = g_string_sized_new(json.length);
-    for (size_t at = 0; at < json.length; at++)
-        if (json.data[at] == '<')
-            g_string_append(text, "\\u003c");
-        else
-            g_string_append_c(text, json.data[at]);
-    return g_string_free(text, FALSE);
+    g_auto(GStrv) pieces = g_strsplit(json, "<", -1);
+    return g_strjoinv("\\u003c", pieces);
 }
 
 char *page_block(const char *name, JsonWriter *json, size_t plain_limit)
 {
     g_autofree char *text = json_take_memory(json);
     bool is_plain = strlen(text) <= plain_limit;
-    g_autofree char *content = is_plain ? without_markup(text_of(text)) : compressed_in_base64(text_of(text));
+    g_autofree char *content = is_plain ? without_markup(text) : compressed_in_base64(text_of(text));
     return g_strconcat("<script type=\"application/", is_plain ? "json" : "zlib", "\" id=\"data-", name,
                        "\">", content, "</script>\n", NULL);
 }
@@ -109,11 +104,10 @@ void page_begin_info(JsonWriter *json, const char *title)
         [WORSE_IF_MORE] = "more", [WORSE_IF_LESS] = "less", [WORSE_IF_NEITHER] = "neither"};
     json_begin_object(json, NULL);
     JSON_ADD(json, json_text("version", PTXSTAT_VERSION), json_text("title", title));
-    json_begin_array(json, "metrics");
-    for (const MetricInfo *info = metric_table; info < metric_table + METRIC_COUNT; info++)
-        JSON_ADD_OBJECT(json, NULL, json_text("name", info->name), json_text("type", types[info->type]),
-                        json_text("worse", directions[info->worse]), json_text("help", info->help));
-    json_end(json);
+    JSON_ARRAY (json, "metrics")
+        for (const MetricInfo *info = metric_table; info < metric_table + METRIC_COUNT; info++)
+            JSON_ADD_OBJECT(json, NULL, json_text("name", info->name), json_text("type", types[info->type]),
+                            json_text("worse", directions[info->worse]), json_text("help", info->help));
 }
 
 SourceReader *page_source_reader_new(SourceOptions options)

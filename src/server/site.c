@@ -50,27 +50,24 @@ static void add_values(ApiCall *call, const Query *query)
 
 void call_add_row(ApiCall *call, const Query *query)
 {
-    json_begin_array(&call->json, NULL);
-    add_values(call, query);
-    json_end(&call->json);
+    JSON_ARRAY (&call->json, NULL)
+        add_values(call, query);
 }
 
 void call_add_column_names(ApiCall *call, const Query *query)
 {
-    json_begin_array(&call->json, "columns");
-    for (unsigned i = 0; i < query_column_count(query); i++)
-        JSON_ADD(&call->json, json_text(NULL, query_column_name(query, i)));
-    json_end(&call->json);
+    JSON_ARRAY (&call->json, "columns")
+        for (unsigned i = 0; i < query_column_count(query); i++)
+            JSON_ADD(&call->json, json_text(NULL, query_column_name(query, i)));
 }
 
 void call_add_rows(ApiCall *call, const char *key, const char *sql)
 {
     g_auto(Query) query = {0};
     bool is_open = query_open(&query, &call->database, sql);
-    json_begin_array(&call->json, key);
-    while (is_open && query_next(&query))
-        (query_column_count(&query) == 1 ? add_values : call_add_row)(call, &query);
-    json_end(&call->json);
+    JSON_ARRAY (&call->json, key)
+        while (is_open && query_next(&query))
+            (query_column_count(&query) == 1 ? add_values : call_add_row)(call, &query);
     call_check(call, &query);
 }
 

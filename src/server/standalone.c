@@ -172,11 +172,11 @@ static void write_info(Standalone *page, FILE *stream)
     JsonWriter json;
     json_open_memory(&json);
     page_begin_info(&json, page->options.title);
-    json_begin_array(&json, "errors");
-    for (uint32_t at = 0; at < MIN(page->error_count, MOST_LISTED_ERRORS); at++)
-        JSON_ADD_ARRAY(&json, NULL, json_text(NULL, page->errors[at].source),
-                       json_nonzero(NULL, page->errors[at].line), json_text(NULL, page->errors[at].message));
-    json_end(&json);
+    JSON_ARRAY (&json, "errors")
+        for (uint32_t at = 0; at < MIN(page->error_count, MOST_LISTED_ERRORS); at++)
+            JSON_ADD_ARRAY(&json, NULL, json_text(NULL, page->errors[at].source),
+                           json_nonzero(NULL, page->errors[at].line),
+                           json_text(NULL, page->errors[at].message));
     JSON_ADD(&json, json_number("error_count", page->error_count));
     json_begin_array(&json, "labels");
     VECTOR_EACH (label, page->labels.texts)

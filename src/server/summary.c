@@ -94,10 +94,9 @@ static void add_groups(ApiCall *call, const char *condition)
         while (query_next(&query))
             count_row(group_of(&grouping, &query), &query);
     call_check(call, &query);
-    json_begin_array(&call->json, "groups");
-    VECTOR_EACH (group, grouping.groups)
-        add_group(&call->json, group);
-    json_end(&call->json);
+    JSON_ARRAY (&call->json, "groups")
+        VECTOR_EACH (group, grouping.groups)
+            add_group(&call->json, group);
 }
 
 Reply route_summary(ApiCall *call)

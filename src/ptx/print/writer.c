@@ -56,11 +56,10 @@ void append_lines(GString *out, Text text)
 {
     size_t begin = out->len;
     text = without_trailing_blanks(text);
-    for (size_t at = 0, end; at < text.length; at = end + 1) {
-        end = text_find(text, at, '\n');
-        Text line = without_trailing_blanks(text_slice(text, at, end));
+    while (text.length) {
+        Text line = without_trailing_blanks(text_take_line(&text));
         g_string_append_len(out, line.data, (gssize)line.length);
-        if (end < text.length)
+        if (text.length)
             g_string_append_c(out, '\n');
     }
     for (char *nul = out->str + begin; (nul += strlen(nul)) < out->str + out->len;)

@@ -97,15 +97,15 @@ static void add_totals(JsonWriter *json, const Comparison *comparison)
 {
     g_auto(Arena) arena = {0};
     const MetricTotal *total = comparison_totals(&arena, comparison);
-    json_begin_array(json, "totals");
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++, total++)
-        if (total->functions)
-            JSON_ADD_OBJECT(json, NULL, json_text("metric", metric_table[metric].name),
-                            json_number("functions", total->functions), json_number("old", total->old),
-                            json_number("new", total->new), json_number("affected_old", total->affected_old),
-                            json_number("affected_new", total->affected_new),
-                            json_number("helped", total->helped), json_number("hurt", total->hurt));
-    json_end(json);
+    JSON_ARRAY (json, "totals")
+        for (Metric metric = 0; metric < METRIC_COUNT; metric++, total++)
+            if (total->functions)
+                JSON_ADD_OBJECT(json, NULL, json_text("metric", metric_table[metric].name),
+                                json_number("functions", total->functions), json_number("old", total->old),
+                                json_number("new", total->new),
+                                json_number("affected_old", total->affected_old),
+                                json_number("affected_new", total->affected_new),
+                                json_number("helped", total->helped), json_number("hurt", total->hurt));
 }
 
 void write_comparison_json(const Comparison *comparison, bool is_diff, FILE *stream)

@@ -31,11 +31,10 @@ static void add_gap(LintWriter *writer, UncheckedCause cause)
     JsonWriter *json = &writer->json;
     json_begin_object(json, NULL);
     JSON_ADD(json, json_text("cause", unchecked_table[cause].name));
-    json_begin_array(json, "rules");
-    for (Rule rule = 0; rule < RULE_COUNT; rule++)
-        if (writer->gaps[cause].rules & rule_bit(rule))
-            JSON_ADD(json, json_text(NULL, rule_table[rule].name));
-    json_end(json);
+    JSON_ARRAY (json, "rules")
+        for (Rule rule = 0; rule < RULE_COUNT; rule++)
+            if (writer->gaps[cause].rules & rule_bit(rule))
+                JSON_ADD(json, json_text(NULL, rule_table[rule].name));
     JSON_ADD(json, json_number("functions", (double)writer->gaps[cause].functions),
              json_text("message", lint_describe_gap(&writer->arena, writer, cause)));
     json_end(json);

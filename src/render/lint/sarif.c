@@ -39,10 +39,9 @@ static void begin_run(LintWriter *writer, size_t number)
     json_begin_object(json, "tool");
     json_begin_object(json, "driver");
     JSON_ADD(json, json_text("name", "ptxstat"), json_text("version", PTXSTAT_VERSION));
-    json_begin_array(json, "rules");
-    for (Rule rule = 0; rule < RULE_COUNT; rule++)
-        add_rule(json, &rule_table[rule]);
-    json_end(json);
+    JSON_ARRAY (json, "rules")
+        for (Rule rule = 0; rule < RULE_COUNT; rule++)
+            add_rule(json, &rule_table[rule]);
     json_end(json);
     json_end(json);
     json_new_line(json, 0);

@@ -65,10 +65,9 @@ static void add_peak(JsonWriter *json, const Peak *peak, FrameTable *frames)
             json, json_number("registers", group->registers), json_text("role", held_role_name(group->role)),
             json_index("frame", frame_number(frames, group->source)), json_text("mnemonic", group->mnemonic),
             json_index("maker", group->values.items[0].definition));
-        json_begin_array(json, "names");
-        VECTOR_EACH (value, group->values)
-            JSON_ADD(json, json_text(NULL, value->name));
-        json_end(json);
+        JSON_ARRAY (json, "names")
+            VECTOR_EACH (value, group->values)
+                JSON_ADD(json, json_text(NULL, value->name));
     }
     json_end(json);
 }
@@ -79,28 +78,25 @@ static void add_register(JsonWriter *json, const ListedRegister *reg)
     JSON_ADD(json, json_text(NULL, reg->name), json_text(NULL, reg->type), json_number(NULL, reg->width));
     json_add_indices(json, NULL, reg->writes.items, reg->writes.count);
     json_add_indices(json, NULL, reg->reads.items, reg->reads.count);
-    if (reg->is_range_left_out) {
+    if (reg->is_range_left_out)
         JSON_ADD(json, json_unknown(NULL));
-    } else {
-        json_begin_array(json, NULL);
-        VECTOR_EACH (stretch, reg->live)
-            JSON_ADD_ARRAY(json, NULL, json_number(NULL, stretch->first), json_number(NULL, stretch->last));
-        json_end(json);
-    }
+    else
+        JSON_ARRAY (json, NULL)
+            VECTOR_EACH (stretch, reg->live)
+                JSON_ADD_ARRAY(json, NULL, json_number(NULL, stretch->first),
+                               json_number(NULL, stretch->last));
     json_end(json);
 }
 
 static void add_pattern(JsonWriter *json, const LanePattern *pattern)
 {
-    json_begin_array(json, "offsets");
-    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-        JSON_ADD(json,
-                 pattern->lanes >> lane & 1 ? json_exact(NULL, pattern->offsets[lane]) : json_unknown(NULL));
-    json_end(json);
-    json_begin_array(json, "rows");
-    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-        JSON_ADD(json, json_number(NULL, pattern->rows[lane]));
-    json_end(json);
+    JSON_ARRAY (json, "offsets")
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+            JSON_ADD(json, pattern->lanes >> lane & 1 ? json_exact(NULL, pattern->offsets[lane])
+                                                      : json_unknown(NULL));
+    JSON_ARRAY (json, "rows")
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+            JSON_ADD(json, json_number(NULL, pattern->rows[lane]));
     JSON_ADD(json, json_number("active", pattern->active), json_number("bytes", pattern->bytes),
              json_number("swizzles", pattern->swizzles), json_number("phase", pattern->phase_lanes),
              json_flag("merged", pattern->is_merged));
@@ -133,10 +129,9 @@ void add_code(JsonWriter *json, const FunctionResult *function, FrameTable *fram
         add_peak(json, &function->explanation->peak, frames);
     else
         JSON_ADD(json, json_unknown("peak"));
-    json_begin_array(json, "registers");
-    VECTOR_EACH (reg, function->listing->registers)
-        add_register(json, reg);
-    json_end(json);
+    JSON_ARRAY (json, "registers")
+        VECTOR_EACH (reg, function->listing->registers)
+            add_register(json, reg);
     add_accesses(json, function);
     json_end(json);
 }

@@ -15,18 +15,16 @@ static void add_function(JsonWriter *json, const Verdict *verdict)
     JSON_ADD(json, json_text("name", record->symbol),
              json_text("demangled", name_demangle(&scratch, record->symbol)),
              json_text("target", record->target), json_text("source", record->source));
-    json_begin_array(json, "changes");
-    VECTOR_EACH (change, verdict->changes)
-        if (change->metric != METRIC_COUNT)
-            JSON_ADD_OBJECT(json, NULL, json_text("metric", metric_table[change->metric].name),
-                            json_number("old", change->old), json_number("new", change->new),
-                            json_flag("estimated", change->is_estimate),
-                            json_flag("breach", change->breach != BREACH_NONE));
-    json_end(json);
-    json_begin_array(json, "reasons");
-    VECTOR_EACH (reason, verdict->reasons)
-        JSON_ADD_ARRAY(json, NULL, json_text(NULL, reason->place), json_text(NULL, reason->text));
-    json_end(json);
+    JSON_ARRAY (json, "changes")
+        VECTOR_EACH (change, verdict->changes)
+            if (change->metric != METRIC_COUNT)
+                JSON_ADD_OBJECT(json, NULL, json_text("metric", metric_table[change->metric].name),
+                                json_number("old", change->old), json_number("new", change->new),
+                                json_flag("estimated", change->is_estimate),
+                                json_flag("breach", change->breach != BREACH_NONE));
+    JSON_ARRAY (json, "reasons")
+        VECTOR_EACH (reason, verdict->reasons)
+            JSON_ADD_ARRAY(json, NULL, json_text(NULL, reason->place), json_text(NULL, reason->text));
 }
 
 static void add_list(JsonWriter *json, const char *key, Verdicts verdicts)
@@ -72,14 +70,13 @@ void write_compare_view(JsonWriter *json, const char *old_name, const Snapshot *
     json_begin_object(json, NULL);
     JSON_ADD(json, json_text("old", old_name), json_text("new", new_name),
              json_number("compared", comparison.paired));
-    json_begin_array(json, "totals");
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++, total++)
-        if (total->helped || total->hurt)
-            JSON_ADD_OBJECT(json, NULL, json_text("metric", metric_table[metric].name),
-                            json_number("old", total->old), json_number("new", total->new),
-                            json_flag("estimated", total->has_estimates),
-                            json_number("helped", total->helped), json_number("hurt", total->hurt));
-    json_end(json);
+    JSON_ARRAY (json, "totals")
+        for (Metric metric = 0; metric < METRIC_COUNT; metric++, total++)
+            if (total->helped || total->hurt)
+                JSON_ADD_OBJECT(json, NULL, json_text("metric", metric_table[metric].name),
+                                json_number("old", total->old), json_number("new", total->new),
+                                json_flag("estimated", total->has_estimates),
+                                json_number("helped", total->helped), json_number("hurt", total->hurt));
     json_add_texts(json, "notes", comparison.notes.items, comparison.notes.count);
     add_lists(json, &comparison);
     json_end(json);

@@ -66,10 +66,9 @@ static void add_tree(JsonWriter *json, Arena *arena, const RegionTree *tree)
     }
     json_add_indices(json, "order", tree->order, tree->block_count);
     json_add_indices(json, "region_of", tree->region_of, tree->block_count);
-    json_begin_array(json, "block_totals");
-    for (uint32_t block = 0; block < tree->block_count; block++)
-        add_totals(json, NULL, &tree->block_totals[block]);
-    json_end(json);
+    JSON_ARRAY (json, "block_totals")
+        for (uint32_t block = 0; block < tree->block_count; block++)
+            add_totals(json, NULL, &tree->block_totals[block]);
     json_end(json);
 }
 
@@ -98,10 +97,9 @@ static void add_reason(JsonWriter *json, Arena *arena, const DivergenceReason *r
     start.listed = 0;
     json_begin_object(json, "reason");
     JSON_ADD(json, json_text("origin", format_reason(arena, &start)), json_number("line", reason->line));
-    json_begin_array(json, "through");
-    for (uint32_t at = reason->listed; at-- > 0;)
-        JSON_ADD(json, json_number(NULL, reason->through[at]));
-    json_end(json);
+    JSON_ARRAY (json, "through")
+        for (uint32_t at = reason->listed; at-- > 0;)
+            JSON_ADD(json, json_number(NULL, reason->through[at]));
     JSON_ADD(json, json_number("unlisted", reason->steps - reason->listed));
     json_end(json);
 }

@@ -34,10 +34,9 @@ uint32_t frame_number(FrameTable *table, const SourceLocation *location)
 
 static void add_frames(JsonWriter *json, const FrameTable *table)
 {
-    json_begin_array(json, "files");
-    VECTOR_EACH (path, table->paths.texts)
-        JSON_ADD(json, json_text(NULL, path->data));
-    json_end(json);
+    JSON_ARRAY (json, "files")
+        VECTOR_EACH (path, table->paths.texts)
+            JSON_ADD(json, json_text(NULL, path->data));
     JSON_EACH (json, "frames", frame, table->frames.texts) {
         uint32_t identity[3];
         memcpy(identity, frame->data, sizeof identity);
