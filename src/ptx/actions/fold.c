@@ -1,6 +1,8 @@
 /* Constant expressions, folded as they are parsed (PTX ISA, 4.5.3 to 4.5.6). Integers are .s64 or .u64, and
    wrap; floats are .f64. The operands of an operator are the last ones in the tree, and the result takes the
    place of the first. */
+#include <math.h>
+
 #include "parser.tab.h"
 
 static bool is_unsigned(const Operand *operand)
