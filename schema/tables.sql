@@ -66,7 +66,7 @@ CREATE TABLE module (
     variant TEXT,
     is_stale INTEGER NOT NULL DEFAULT 0, -- its file has changed since it was read
     -- It does not show exactly the functions of its analysed module. It therefore has rows of its own in
-    -- mnemonic_total, with 0 for analysis_id and its own id for analysed_id.
+    -- mnemonic_total and sass_total, with 0 for analysis_id and its own id for analysed_id.
     is_mixed INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX module_by_placement ON module (placement_id);
@@ -302,6 +302,78 @@ CREATE TABLE finding (
     PRIMARY KEY (result_id, position)
 ) WITHOUT ROWID;
 
+-- A function whose machine code was decoded. Its sass_ metrics are in `result`. The code itself is not kept: it
+-- would be many times the size of all the rest. The ranges are like those of `result`.
+CREATE TABLE machine_code (
+    result_id INTEGER PRIMARY KEY,
+    code_hash INTEGER,
+    opcode_begin INTEGER NOT NULL, -- in sass_count
+    opcode_end INTEGER NOT NULL,
+    traffic_begin INTEGER NOT NULL,
+    traffic_end INTEGER NOT NULL
+);
+
+CREATE TABLE sass_count (
+    id INTEGER PRIMARY KEY,
+    mnemonic_id INTEGER NOT NULL,
+    count INTEGER NOT NULL
+);
+
+-- The sums of the opcodes for each module, with the same keys as mnemonic_total.
+CREATE TABLE sass_total (
+    analysis_id INTEGER NOT NULL,
+    analysed_id INTEGER NOT NULL,
+    mnemonic_id INTEGER NOT NULL,
+    count INTEGER NOT NULL,
+    count_without_ptx INTEGER NOT NULL,
+    PRIMARY KEY (analysis_id, analysed_id, mnemonic_id)
+) WITHOUT ROWID;
+
+CREATE TABLE sass_traffic_count (
+    id INTEGER PRIMARY KEY,
+    form INTEGER NOT NULL, -- from bit 0: kind (2), space (3), vector
+    bytes INTEGER NOT NULL, -- 0 if unknown
+    count INTEGER NOT NULL
+);
+
+CREATE TABLE sass_tensor_use (
+    result_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    opcode TEXT,
+    family TEXT,
+    shape TEXT,
+    a TEXT,
+    b TEXT,
+    accumulator TEXT,
+    sparse INTEGER NOT NULL,
+    count INTEGER NOT NULL,
+    flops INTEGER,
+    loop_depth INTEGER NOT NULL,
+    PRIMARY KEY (result_id, position)
+) WITHOUT ROWID;
+
+-- What a row of `finding` lacks for one in machine code, which cannot be found again from the PTX.
+CREATE TABLE sass_finding (
+    result_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    address INTEGER NOT NULL,
+    loop_depth INTEGER NOT NULL,
+    copies INTEGER NOT NULL,
+    PRIMARY KEY (result_id, position)
+) WITHOUT ROWID;
+
+-- As spill_place, for a row of sass_finding.
+CREATE TABLE sass_finding_place (
+    result_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    depth INTEGER NOT NULL,
+    file TEXT,
+    line INTEGER NOT NULL,
+    column_number INTEGER NOT NULL,
+    inlined_function TEXT,
+    PRIMARY KEY (result_id, position, depth)
+) WITHOUT ROWID;
+
 CREATE TRIGGER placement_added AFTER INSERT ON placement BEGIN
     INSERT INTO module (placement_id, analysed_id, label, source, target, variant)
     SELECT new.id, a.id, (SELECT nullif(label, '') FROM file WHERE id = new.file_id), new.source, a.target, a.variant
@@ -323,6 +395,7 @@ END;
 
 CREATE TRIGGER mixed_module_deleted AFTER DELETE ON module WHEN old.is_mixed BEGIN
     DELETE FROM mnemonic_total WHERE analysis_id = 0 AND analysed_id = old.id;
+    DELETE FROM sass_total WHERE analysis_id = 0 AND analysed_id = old.id;
 END;
 
 CREATE TRIGGER analysis_deleted AFTER DELETE ON analysis BEGIN
@@ -347,4 +420,20 @@ CREATE TRIGGER result_deleted AFTER DELETE ON result BEGIN
     DELETE FROM finding WHERE result_id = old.id;
     DELETE FROM symbol
     WHERE id = old.symbol_id AND NOT EXISTS (SELECT 1 FROM result WHERE symbol_id = old.symbol_id);
+END;
+
+CREATE TRIGGER sass_analysis_deleted AFTER DELETE ON analysis BEGIN
+    DELETE FROM sass_total WHERE analysis_id = old.id;
+END;
+
+CREATE TRIGGER sass_result_deleted AFTER DELETE ON result BEGIN
+    DELETE FROM machine_code WHERE result_id = old.id;
+END;
+
+CREATE TRIGGER machine_code_deleted AFTER DELETE ON machine_code BEGIN
+    DELETE FROM sass_count WHERE id >= old.opcode_begin AND id < old.opcode_end;
+    DELETE FROM sass_traffic_count WHERE id >= old.traffic_begin AND id < old.traffic_end;
+    DELETE FROM sass_tensor_use WHERE result_id = old.result_id;
+    DELETE FROM sass_finding WHERE result_id = old.result_id;
+    DELETE FROM sass_finding_place WHERE result_id = old.result_id;
 END;

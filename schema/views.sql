@@ -80,8 +80,38 @@ SELECT f.id AS function_id, source_file, source_line, inlined_file, inlined_line
 FROM function f JOIN spill_count USING (result_id);
 
 CREATE VIEW findings AS
-SELECT f.id AS function_id, rule, severity, line, message, source_file, source_line
-FROM function f JOIN finding USING (result_id) JOIN remark ON remark.id = remark_id;
+SELECT f.id AS function_id, rule, severity, line, message, source_file, source_line, address
+FROM function f JOIN finding n USING (result_id) JOIN remark ON remark.id = remark_id
+LEFT JOIN sass_finding s ON s.result_id = n.result_id AND s.position = n.position;
+
+CREATE VIEW sass_opcodes AS
+SELECT f.id AS function_id, m.opcode, c.count
+FROM function f
+CROSS JOIN machine_code r ON r.result_id = f.result_id
+CROSS JOIN sass_count c ON c.id >= r.opcode_begin AND c.id < r.opcode_end
+CROSS JOIN mnemonic m ON m.id = c.mnemonic_id;
+
+CREATE VIEW module_sass_opcodes AS
+SELECT m.id AS module_id, n.opcode, t.count, t.count_without_ptx
+FROM module m
+CROSS JOIN analysed_module a ON a.id = m.analysed_id
+CROSS JOIN sass_total t ON t.analysis_id = CASE WHEN m.is_mixed THEN 0 ELSE a.analysis_id END
+                       AND t.analysed_id = CASE WHEN m.is_mixed THEN m.id ELSE a.id END
+CROSS JOIN mnemonic n ON n.id = t.mnemonic_id;
+
+CREATE VIEW sass_tensor_ops AS
+SELECT f.id AS function_id, opcode, family, shape, a, b, accumulator, sparse, count, flops, loop_depth
+FROM function f JOIN sass_tensor_use USING (result_id);
+
+CREATE VIEW sass_traffic AS
+SELECT f.id AS function_id,
+       CASE (t.form >> 2) & 7 WHEN 0 THEN 'generic' WHEN 1 THEN 'global' WHEN 2 THEN 'shared'
+           WHEN 3 THEN 'local' WHEN 4 THEN 'const' ELSE 'param' END AS space,
+       CASE t.form & 3 WHEN 0 THEN 'load' WHEN 1 THEN 'store' WHEN 2 THEN 'atomic' ELSE 'copy' END AS kind,
+       nullif(t.bytes, 0) AS bytes, nullif(t.form >> 5, 0) AS vector, t.count
+FROM function f
+CROSS JOIN machine_code r ON r.result_id = f.result_id
+CROSS JOIN sass_traffic_count t ON t.id >= r.traffic_begin AND t.id < r.traffic_end;
 
 -- Several readings of a file may each have the same diagnostic.
 CREATE VIEW errors AS

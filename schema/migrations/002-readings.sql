@@ -1,4 +1,4 @@
--- Format version 2: a file may have several readings, and runs and folders are recorded.
+-- Format version 2: a file may have several readings, runs and folders are recorded, and so is machine code.
 -- ../tables.sql explains the tables and columns.
 
 CREATE TABLE reading (
@@ -33,6 +33,7 @@ ALTER TABLE module ADD COLUMN is_mixed INTEGER NOT NULL DEFAULT 0;
 
 CREATE TRIGGER mixed_module_deleted AFTER DELETE ON module WHEN old.is_mixed BEGIN
     DELETE FROM mnemonic_total WHERE analysis_id = 0 AND analysed_id = old.id;
+    DELETE FROM sass_total WHERE analysis_id = 0 AND analysed_id = old.id;
 END;
 
 ALTER TABLE analysed_module ADD COLUMN counts_are_unconfirmed INTEGER NOT NULL DEFAULT 0;
@@ -55,3 +56,86 @@ CREATE TABLE folder (
     held_database INTEGER NOT NULL
 ) WITHOUT ROWID;
 CREATE INDEX folder_by_identity ON folder (identity);
+
+CREATE TABLE machine_code (
+    result_id INTEGER PRIMARY KEY,
+    code_hash INTEGER,
+    opcode_begin INTEGER NOT NULL,
+    opcode_end INTEGER NOT NULL,
+    traffic_begin INTEGER NOT NULL,
+    traffic_end INTEGER NOT NULL
+);
+
+CREATE TABLE sass_count (
+    id INTEGER PRIMARY KEY,
+    mnemonic_id INTEGER NOT NULL,
+    count INTEGER NOT NULL
+);
+
+CREATE TABLE sass_total (
+    analysis_id INTEGER NOT NULL,
+    analysed_id INTEGER NOT NULL,
+    mnemonic_id INTEGER NOT NULL,
+    count INTEGER NOT NULL,
+    count_without_ptx INTEGER NOT NULL,
+    PRIMARY KEY (analysis_id, analysed_id, mnemonic_id)
+) WITHOUT ROWID;
+
+CREATE TABLE sass_traffic_count (
+    id INTEGER PRIMARY KEY,
+    form INTEGER NOT NULL,
+    bytes INTEGER NOT NULL,
+    count INTEGER NOT NULL
+);
+
+CREATE TABLE sass_tensor_use (
+    result_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    opcode TEXT,
+    family TEXT,
+    shape TEXT,
+    a TEXT,
+    b TEXT,
+    accumulator TEXT,
+    sparse INTEGER NOT NULL,
+    count INTEGER NOT NULL,
+    flops INTEGER,
+    loop_depth INTEGER NOT NULL,
+    PRIMARY KEY (result_id, position)
+) WITHOUT ROWID;
+
+CREATE TABLE sass_finding (
+    result_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    address INTEGER NOT NULL,
+    loop_depth INTEGER NOT NULL,
+    copies INTEGER NOT NULL,
+    PRIMARY KEY (result_id, position)
+) WITHOUT ROWID;
+
+CREATE TABLE sass_finding_place (
+    result_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    depth INTEGER NOT NULL,
+    file TEXT,
+    line INTEGER NOT NULL,
+    column_number INTEGER NOT NULL,
+    inlined_function TEXT,
+    PRIMARY KEY (result_id, position, depth)
+) WITHOUT ROWID;
+
+CREATE TRIGGER sass_analysis_deleted AFTER DELETE ON analysis BEGIN
+    DELETE FROM sass_total WHERE analysis_id = old.id;
+END;
+
+CREATE TRIGGER sass_result_deleted AFTER DELETE ON result BEGIN
+    DELETE FROM machine_code WHERE result_id = old.id;
+END;
+
+CREATE TRIGGER machine_code_deleted AFTER DELETE ON machine_code BEGIN
+    DELETE FROM sass_count WHERE id >= old.opcode_begin AND id < old.opcode_end;
+    DELETE FROM sass_traffic_count WHERE id >= old.traffic_begin AND id < old.traffic_end;
+    DELETE FROM sass_tensor_use WHERE result_id = old.result_id;
+    DELETE FROM sass_finding WHERE result_id = old.result_id;
+    DELETE FROM sass_finding_place WHERE result_id = old.result_id;
+END;

@@ -224,7 +224,7 @@ void finish_module(ModulePlan *plan, const char *unconfirmed_file)
         settle_stack(function);
         if (plan->parts & PART_OCCUPANCY)
             occupancy_compute(function, module->target, function->launch);
-        if (function->machine_code && function->machine_code->listing)
+        if (has_machine_listing(function))
             copy_to_machine_code(function);
     }
     if (unconfirmed_file) {

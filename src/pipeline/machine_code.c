@@ -59,7 +59,7 @@ static ResultParts parts_for(const ModulePlan *plan, const CubinFunction *measur
         const Module *module = &(*part)->module.ir;
         uint32_t at = module_find(module, text_of(measured->name)).function;
         if (at != NONE && module->functions.items[at].is_defined)
-            return machine_code_parts(options->parts, options->machine_parts);
+            return machine_parts_of(options, true);
     }
     return plan->machine_parts;
 }
@@ -227,7 +227,7 @@ static const char *add_registers(const MachineCodeTask *task, const PipelineOpti
                                                &task->workspace->scratch);
     if (problem)
         return arena_string(task->kept, problem);
-    FunctionResult *machine_code = analyse_section(task, measured, machine_parts_of(options));
+    FunctionResult *machine_code = analyse_section(task, measured, machine_parts_of(options, false));
     if (!machine_code)
         return VECTOR_LAST(*task->diagnostics).message;
     take_machine_code(function, machine_code);

@@ -70,6 +70,9 @@ typedef struct {
     bool keeps_cubins;    /* in the listings of machine code, for examine_machine_code() */
 } PipelineOptions;
 
+/* The parts that the options need of a function's machine code; 0 if they need none. */
+ResultParts machine_parts_of(const PipelineOptions *options, bool has_ptx);
+
 /* Takes over the module, on the thread that called pipeline_run(). Returns false to end the run. */
 typedef bool ModuleSink(ModuleResult *module, void *context);
 

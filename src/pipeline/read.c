@@ -23,17 +23,16 @@ Launch launch_of(const ModulePlan *plan, const char *name, LaunchBounds bounds)
     return own.find ? launch_merge(launch, own.find(own.context, name, plan->result->target)) : launch;
 }
 
-ResultParts machine_parts_of(const PipelineOptions *options)
+ResultParts machine_parts_of(const PipelineOptions *options, bool has_ptx)
 {
-    return options->measured_only
-               ? 0
-               : machine_code_parts(options->parts, options->machine_parts | options->parts_without_ptx |
-                                                        (options->parts & PART_FINDINGS));
+    ResultParts without_ptx = has_ptx ? 0 : options->parts_without_ptx | (options->parts & PART_FINDINGS);
+    return options->measured_only ? 0
+                                  : machine_code_parts(options->parts, options->machine_parts | without_ptx);
 }
 
 ResultParts cubin_parts_of(const PipelineOptions *options)
 {
-    bool shows_lines = machine_parts_of(options) & (PART_ACCESSES | PART_FINDINGS | PART_SUMMARY);
+    bool shows_lines = machine_parts_of(options, false) & (PART_ACCESSES | PART_FINDINGS | PART_SUMMARY);
     return options->parts | (shows_lines ? PART_LINE_TABLE : 0);
 }
 
@@ -44,7 +43,7 @@ ModulePlan *plan_module(Job *job, ModuleResult *result)
     *plan = (ModulePlan){job,
                          result,
                          with_prerequisites(options->parts | PART_MEASURED),
-                         machine_parts_of(options),
+                         machine_parts_of(options, false),
                          options->launch,
                          .logged.log = options->log};
     result->is_module = true;
@@ -340,7 +339,7 @@ void read_unit(Job *job, Workspace *workspace)
     bool is_skipped = may_skip_ptx(&reader) && skip_ptx(&reader, options->ptx_skipper);
     if (!is_skipped && (wants_ptx(&reader) || unit->cubin_source))
         read_ptx(&reader);
-    if (!machine_parts_of(options))
+    if (!machine_parts_of(options, false))
         input_unit_unload_cubin(unit);
     /* If there is PTX and none of it joined the cubin, --arch has made other modules of it. */
     if (reader.cubin_module)

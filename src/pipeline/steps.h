@@ -122,7 +122,6 @@ void read_log_alone(Job *job, Workspace *workspace);
 ModulePlan *plan_module(Job *job, ModuleResult *result);
 /* Leaves out the functions in `skipped`. */
 void plan_ptx(ModulePlan *plan, const ModuleSyntax *syntax, const char *target, const Interner *skipped);
-ResultParts machine_parts_of(const PipelineOptions *options);
 /* What cubin_read() must be asked for. */
 ResultParts cubin_parts_of(const PipelineOptions *options);
 Launch launch_of(const ModulePlan *plan, const char *name, LaunchBounds bounds);

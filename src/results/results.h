@@ -123,11 +123,19 @@ static inline MnemonicCounts count_opcodes(Arena *arena, const FunctionResult *f
     return sum_mnemonics(arena, function->mnemonics, ".");
 }
 
+/* False also for machine code from a database, which keeps only its figures. */
+static inline bool has_machine_listing(const FunctionResult *function)
+{
+    return function->machine_code && function->machine_code->listing;
+}
+
 /* The code to show of a function: its PTX if it has that and `prefers_machine_code` is false. It may be NULL.
  */
 static inline const FunctionResult *code_to_show(const FunctionResult *function, bool prefers_machine_code)
 {
-    return function->line && !prefers_machine_code ? function : function->machine_code;
+    if (function->line && !prefers_machine_code)
+        return function;
+    return has_machine_listing(function) ? function->machine_code : NULL;
 }
 
 /* True if these options of ptxas, which may be NULL, leave the code to be linked. */

@@ -69,7 +69,7 @@ static const char *tensor_condition(Arena *arena, Filter filter)
     bool is_negated = g_str_equal(filter.relation, "!=");
     filter.relation = is_negated ? "=" : filter.relation;
     const char *inner = text_condition(arena, filter.name, filter);
-    return inner ? arena_format(arena, "f.id %sIN (SELECT function_id FROM tensor_ops WHERE %s)",
+    return inner ? arena_format(arena, "f.id %sIN (SELECT function_id FROM " MULTIPLIES_SQL " WHERE %s)",
                                 is_negated ? "NOT " : "", inner)
                  : NULL;
 }

@@ -42,6 +42,11 @@ void call_add_rows(ApiCall *call, const char *key, const char *sql);
 #define FILE_SQL \
     "iif(" UNNUMBERED_SQL " GLOB '*#', substr(f.source, 1, length(" UNNUMBERED_SQL ") - 1), f.source)"
 
+/* The multiplies of each function's PTX or, if it has none, of its machine code. */
+#define MULTIPLIES_SQL                                                                                \
+    "(SELECT function_id, family, shape FROM tensor_ops UNION ALL SELECT function_id, family, shape " \
+    "FROM sass_tensor_ops CROSS JOIN functions ON id = function_id WHERE instructions IS NULL)"
+
 /* Returns the expression for a column of the Overview, or NULL if there is none of that name. */
 const char *column_sql(Arena *arena, const char *name);
 /* Returns the condition that the request's `match` and `where` arguments make. If one of them is not valid,

@@ -75,7 +75,8 @@ static void add_function(Standalone *page, const ModuleResult *module, const Fun
         JSON_ADD(json, choice ? json_text(NULL, choice) : json_number(NULL, function->metrics[metric]));
     }
     json_end(json);
-    VECTOR_EACH (use, function->tensor)
+    bool is_from_ptx = is_known(function->metrics[METRIC_INSTRUCTIONS]) || !function->machine_code;
+    VECTOR_EACH (use, (is_from_ptx ? function : function->machine_code)->tensor)
         JSON_ADD_ARRAY(&page->tensor, NULL, json_number(NULL, page->functions), json_text(NULL, use->family),
                        json_text(NULL, use->shape));
 }

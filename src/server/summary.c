@@ -107,10 +107,11 @@ Reply route_summary(ApiCall *call)
     if (!condition)
         return refusal;
     /* CROSS JOIN starts from the multiplies, which are few. */
-    const char *shapes = arena_format(&call->request->arena,
-                                      "SELECT t.family, t.shape, count(DISTINCT f.id) FROM tensor_ops t "
-                                      "CROSS JOIN functions f ON f.id = t.function_id WHERE %s GROUP BY 1, 2",
-                                      condition);
+    const char *shapes =
+        arena_format(&call->request->arena,
+                     "SELECT t.family, t.shape, count(DISTINCT f.id) FROM " MULTIPLIES_SQL
+                     " t CROSS JOIN functions f ON f.id = t.function_id WHERE %s GROUP BY 1, 2",
+                     condition);
     json_begin_object(&call->json, NULL);
     add_groups(call, condition);
     call_add_rows(call, "shapes", shapes);

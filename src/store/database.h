@@ -2,6 +2,7 @@
    statements and check for an error once. */
 #pragma once
 
+#include <math.h>
 #include <sqlite3.h>
 
 #include "base/arena.h"
@@ -113,6 +114,17 @@ int64_t row_integer(const Rows *rows, int column);
 const char *row_string(const Rows *rows, int column);
 Text row_bytes(const Rows *rows, int column);
 Digest row_digest(const Rows *rows, int column);
+
+static inline bool row_is_null(const Rows *rows, int column)
+{
+    return sqlite3_column_type(rows->statement, column) == SQLITE_NULL;
+}
+
+/* The inverse of sql_real(): NULL reads as NaN. */
+static inline double row_figure(const Rows *rows, int column)
+{
+    return row_is_null(rows, column) ? NAN : sqlite3_column_double(rows->statement, column);
+}
 
 static inline const char *row_copy(const Rows *rows, int column, Arena *arena)
 {

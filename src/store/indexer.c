@@ -14,6 +14,7 @@
 #define STORED_PARTS                                                                                    \
     (PART_ALL_METRICS | PART_ACCESSES | PART_BLOCKS | PART_MNEMONICS | PART_FINDINGS | PART_BODY_HASH | \
      PART_PACKED_PTX)
+#define STORED_MACHINE_PARTS (PART_MNEMONICS | PART_TRAFFIC)
 
 /* A file with no GPU code gets a row only from this size on. A smaller one is quicker to search again. */
 enum {
@@ -380,6 +381,7 @@ Indexer *indexer_new(Store *store, IndexOptions options, PipelineOptions *pipeli
     follow_moved_folders(store, pipeline->input.paths);
     run_begin(store, options.label, pipeline->input.paths, indexer->scope);
     pipeline->parts = STORED_PARTS;
+    pipeline->machine_parts = STORED_MACHINE_PARTS;
     pipeline->filter = &indexer->filter;
     pipeline->input.skipped = store_files(store);
     pipeline->input.visit_file = visit_file;

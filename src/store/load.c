@@ -7,6 +7,9 @@ enum {
     WAIT_SECONDS = 60
 };
 
+/* What a comparison uses of machine code, besides its metrics. */
+#define COMPARED_PARTS (PART_TENSOR | PART_TRAFFIC)
+
 typedef struct {
     Database database;
     const PipelineOptions *options;
@@ -16,13 +19,24 @@ typedef struct {
        modules, which follow each other in the database. */
     Digest last_text;
     const char *last_label;
+    bool lacks_listing; /* the command would have shown one of machine code */
 } Loader;
+
+/* What reanalyse() needs of the functions that the options ask for. */
+static FunctionChoice choice_of(const PipelineOptions *options)
+{
+    return (FunctionChoice){options->kernel, .with_details = true,
+                            .machine_parts = machine_parts_of(options, true),
+                            .parts_without_ptx = machine_parts_of(options, false)};
+}
 
 ModuleResult *load_module(Database *database, int64_t module_id)
 {
     ModuleResult *module = rows_read_module(database, module_id);
+    FunctionChoice choice = {
+        .with_details = true, .machine_parts = COMPARED_PARTS, .parts_without_ptx = COMPARED_PARTS};
     if (module)
-        rows_read_functions(database, module_id, (FunctionChoice){0}, module);
+        rows_read_functions(database, module_id, choice, module);
     return module;
 }
 
@@ -37,12 +51,14 @@ ModuleResult *load_function(Database *database, int64_t function_id, ResultParts
     int64_t module_id =
         DATABASE_RUN(database, "SELECT module_id FROM function WHERE id = ?", sql_integer(function_id));
     g_autoptr(ModuleResult) module = rows_read_module(database, module_id);
+    PipelineOptions options = {.jobs = 1, .parts = parts};
+    FunctionChoice choice = choice_of(&options);
+    choice.id = function_id;
     if (module)
-        rows_read_functions(database, module_id, (FunctionChoice){.id = function_id, .with_details = true},
-                            module);
+        rows_read_functions(database, module_id, choice, module);
     if (!module || !module->functions.count)
         return NULL;
-    PipelineOptions options = {.jobs = 1, .parts = parts, .kernel = module->functions.items[0].name};
+    options.kernel = module->functions.items[0].name;
     reanalyse(database, module_id, options, module);
     return g_steal_pointer(&module);
 }
@@ -79,6 +95,15 @@ static bool has_measured_counts(const ModuleResult *module)
     return false;
 }
 
+static void settle_machine_code(Loader *loader, FunctionResult *function)
+{
+    loader->lacks_listing |=
+        function->machine_code && machine_parts_of(loader->options, function->line) & PART_LISTING;
+    if (loader->options->measured_only)
+        METRIC_EACH_IN (metric, GROUP_SASS)
+            function->metrics[metric] = UNKNOWN;
+}
+
 static bool deliver_reanalysed(Loader *loader, int64_t id)
 {
     const PipelineOptions *options = loader->options;
@@ -86,8 +111,7 @@ static bool deliver_reanalysed(Loader *loader, int64_t id)
     if (!module || !input_source_matches(options->source, module->source) ||
         !input_target_matches(options->arches ? NULL : options->target, module->target))
         return true;
-    rows_read_functions(&loader->database, id, (FunctionChoice){options->kernel, .with_details = true},
-                        module);
+    rows_read_functions(&loader->database, id, choice_of(options), module);
     bool is_wanted = module->functions.count || !options->kernel;
     bool replaces_counts = options->arches || options->ptxas || options->log;
     if (is_wanted && replaces_counts && module->ptx_bytes)
@@ -95,6 +119,8 @@ static bool deliver_reanalysed(Loader *loader, int64_t id)
     if (!input_target_matches(options->target, module->target) ||
         (options->measured_only && !has_measured_counts(module)))
         return true;
+    VECTOR_EACH (function, module->functions)
+        settle_machine_code(loader, function);
     if (is_wanted)
         reanalyse(&loader->database, id, *options, module);
     return loader->sink(g_steal_pointer(&module), loader->context);
@@ -137,6 +163,10 @@ static void diagnose_database(Loader *loader, const char *label, ModuleResult *r
     if (!label && database_number(database, "SELECT min(label) != max(label) FROM file WHERE units"))
         diagnose(&report->diagnostics, &report->arena, SEVERITY_WARNING,
                  "all of its labels are taken together; %s@LABEL takes one", report->source);
+    if (loader->lacks_listing)
+        diagnose(&report->diagnostics, &report->arena, SEVERITY_NOTE,
+                 "a database keeps the figures of machine code, and not the code; for its graph and its "
+                 "loops, give the binary itself");
     g_autofree char *gaps = describe_all_gaps(database, label);
     if (gaps)
         diagnose(&report->diagnostics, &report->arena, severity_of_gaps(loader, label), "%s", gaps);

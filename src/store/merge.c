@@ -18,8 +18,12 @@ static const char setup_sql[] =
     "CREATE TEMP TABLE IF NOT EXISTS move (id INTEGER PRIMARY KEY, original, analysis_shift,"
     " analysed_module_shift, result_begin, result_end, result_shift, block_begin, block_end, block_shift,"
     " mnemonic_count_begin, mnemonic_count_end, mnemonic_count_shift, access_begin, access_end, "
-    "access_shift);"
+    "access_shift, sass_count_begin, sass_count_end, sass_count_shift, sass_traffic_count_begin,"
+    " sass_traffic_count_end, sass_traffic_count_shift);"
     "INSERT OR IGNORE INTO main.mnemonic (mnemonic, opcode) SELECT mnemonic, opcode FROM other.mnemonic;"
+    "CREATE TEMP TABLE IF NOT EXISTS new_mnemonic (original INTEGER PRIMARY KEY, id);"
+    "INSERT OR REPLACE INTO temp.new_mnemonic "
+    "SELECT o.id, m.id FROM other.mnemonic o JOIN main.mnemonic m USING (mnemonic);"
     "INSERT OR IGNORE INTO main.remark SELECT NULL, rule, severity, message FROM other.remark";
 
 // clang-format off
@@ -29,8 +33,17 @@ static const char plan_sql[] =
     "min(r.id), max(r.id) + 1, " NEXT_ID("result") " - min(r.id), "
     "min(block_begin), max(block_end), " NEXT_ID("block") " - min(block_begin), "
     "min(count_begin), max(count_end), " NEXT_ID("mnemonic_count") " - min(count_begin), "
-    "min(access_begin), max(access_end), " NEXT_ID("access") " - min(access_begin) "
+    "min(access_begin), max(access_end), " NEXT_ID("access") " - min(access_begin), "
+    "NULL, NULL, NULL, NULL, NULL, NULL "
     "FROM other.analysed_module a JOIN other.result r ON r.analysed_id = a.id WHERE a.analysis_id = ?1";
+
+/* The rest of the plan, for a format that has machine code. */
+static const char plan_machine_code_sql[] =
+    "UPDATE temp.move SET (sass_count_begin, sass_count_end, sass_count_shift, "
+    "sass_traffic_count_begin, sass_traffic_count_end, sass_traffic_count_shift) = (SELECT "
+    "min(opcode_begin), max(opcode_end), " NEXT_ID("sass_count") " - min(opcode_begin), "
+    "min(traffic_begin), max(traffic_end), " NEXT_ID("sass_traffic_count") " - min(traffic_begin) "
+    "FROM other.machine_code WHERE result_id >= result_begin AND result_id < result_end)";
 // clang-format on
 
 static const char copy_ptx_sql[] =
@@ -47,7 +60,8 @@ static const char tables_sql[] =
     "SELECT t.name, c.name FROM other.sqlite_schema t JOIN pragma_table_info(t.name, 'other') c "
     "WHERE t.type = 'table' AND t.name NOT IN ('placement', 'function') "
     "AND t.name IN (SELECT name FROM main.sqlite_schema) AND (c.name IN ('analysis_id', 'result_id') OR "
-    "c.name = 'id' AND t.name IN ('analysis', 'result', 'block', 'mnemonic_count', 'access'))";
+    "c.name = 'id' AND t.name IN ('analysis', 'result', 'block', 'mnemonic_count', 'access', "
+    "'sass_count', 'sass_traffic_count'))";
 
 /* The new values of the columns that refer to other rows. `t` is the row that is copied. */
 static const struct {
@@ -62,13 +76,16 @@ static const struct {
     {"count_end", "t.count_end + v.mnemonic_count_shift"},
     {"access_begin", "t.access_begin + v.access_shift"},
     {"access_end", "t.access_end + v.access_shift"},
+    {"opcode_begin", "t.opcode_begin + v.sass_count_shift"},
+    {"opcode_end", "t.opcode_end + v.sass_count_shift"},
+    {"traffic_begin", "t.traffic_begin + v.sass_traffic_count_shift"},
+    {"traffic_end", "t.traffic_end + v.sass_traffic_count_shift"},
     {"ptx_id", "(SELECT m.id FROM other.ptx o JOIN main.ptx m USING (digest) WHERE o.id = t.ptx_id)"},
     {"symbol_id",
      "(SELECT m.id FROM other.symbol o JOIN main.symbol m USING (name) WHERE o.id = t.symbol_id)"},
     {"remark_id", "(SELECT m.id FROM other.remark o JOIN main.remark m USING (message, rule, severity) "
                   "WHERE o.id = t.remark_id)"},
-    {"mnemonic_id",
-     "(SELECT m.id FROM other.mnemonic o JOIN main.mnemonic m USING (mnemonic) WHERE o.id = t.mnemonic_id)"},
+    {"mnemonic_id", "(SELECT id FROM temp.new_mnemonic WHERE original = t.mnemonic_id)"},
 };
 
 static const char *copied_value(Arena *arena, const char *table, const char *column)
@@ -107,10 +124,18 @@ static const char *copy_sql(Database *database, Arena *arena, const char *table,
                         table, columns->str, values->str, table, copied_rows(arena, table, tie));
 }
 
+static bool other_has_table(Database *database, const char *name)
+{
+    return DATABASE_RUN(database, "SELECT 1 FROM other.sqlite_schema WHERE type = 'table' AND name = ?",
+                        sql_string(name));
+}
+
 /* The statements that copy the analysis which temp.move describes. */
 static StringVector copy_statements(Database *database, Arena *arena)
 {
     StringVector statements = {0};
+    if (other_has_table(database, "machine_code"))
+        VECTOR_PUSH(arena, statements, plan_machine_code_sql);
     VECTOR_PUSH(arena, statements, copy_ptx_sql);
     VECTOR_PUSH(arena, statements, copy_symbols_sql);
     g_auto(Rows) row = database_rows(database, tables_sql, NULL, 0);
@@ -169,7 +194,7 @@ static void import_readings(Store *store, StringVector statements, size_t change
 /* Takes the finished runs, or the unfinished ones, that are later than the store's. Format 1 has no runs. */
 static void import_runs(Database *database, bool finished)
 {
-    if (database_number(database, "SELECT 1 FROM other.sqlite_schema WHERE name = 'run'"))
+    if (other_has_table(database, "run"))
         DATABASE_RUN(
             database,
             "INSERT INTO main.run SELECT * FROM other.run WHERE is_finished = ? ON CONFLICT DO UPDATE SET "

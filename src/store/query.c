@@ -153,6 +153,13 @@ static bool check_label(Query *query, const char *name, const char *label)
     return !problem || refuse(query, "", -1, problem);
 }
 
+/* Any other basis would match no row. */
+static bool check_basis(Query *query, const char *name, const char *basis)
+{
+    return !query->is_ready_made || !g_str_equal(name, "basis") || g_str_equal(basis, "ptx") ||
+           g_str_equal(basis, "sass") || refuse(query, "", -1, "the parameter 'basis' takes ptx or sass");
+}
+
 bool query_bind(Query *query, const char *name, const char *value)
 {
     bool is_known = false;
@@ -163,7 +170,8 @@ bool query_bind(Query *query, const char *name, const char *value)
             return false;
         is_known = true;
     }
-    return is_known ? check_label(query, name, value) : refuse_parameter(query, name);
+    return is_known ? check_label(query, name, value) && check_basis(query, name, value)
+                    : refuse_parameter(query, name);
 }
 
 /* SQLite treats a parameter with no value as NULL, so the query would silently return no rows. */

@@ -82,14 +82,11 @@ static LaunchBounds parse_bounds(const char *text)
                           {numbers[8], numbers[9], numbers[10]}};
 }
 
-static const SourceLocation *read_spill_place(Database *database, SqlValue result, SqlValue position,
-                                              Arena *arena)
+const SourceLocation *rows_read_places(Database *database, const char *sql, SqlValue result, int64_t position,
+                                       Arena *arena)
 {
     const SourceLocation *caller = NULL;
-    g_auto(Rows) row = DATABASE_ROWS(database,
-                                     "SELECT file, line, column_number, inlined_function FROM spill_place "
-                                     "WHERE result_id = ? AND position = ? ORDER BY depth DESC",
-                                     result, position);
+    g_auto(Rows) row = DATABASE_ROWS(database, sql, result, sql_integer(position));
     while (row_next(&row)) {
         SourceLocation place = {row_copy(&row, 0, arena), (uint32_t)row_integer(&row, 1),
                                 (uint32_t)row_integer(&row, 2), row_copy(&row, 3, arena), .depth = 0};
@@ -109,10 +106,10 @@ static void read_measured_details(const Rows *row, Arena *arena, FunctionResult 
     g_auto(Rows) spill = DATABASE_ROWS(
         database, "SELECT position, count FROM spill_count WHERE result_id = ? ORDER BY 1", result);
     while (row_next(&spill))
-        VECTOR_PUSH(
-            arena, function->spills,
-            (SpillSite){read_spill_place(database, result, sql_integer(row_integer(&spill, 0)), arena),
-                        (uint32_t)row_integer(&spill, 1)});
+        VECTOR_PUSH(arena, function->spills,
+                    (SpillSite){rows_read_places(database, PLACES_SQL("spill_place"), result,
+                                                 row_integer(&spill, 0), arena),
+                                (uint32_t)row_integer(&spill, 1)});
     g_auto(Rows) note = DATABASE_ROWS(
         database, "SELECT code, message, line FROM ptxas_note WHERE result_id = ? ORDER BY position", result);
     while (row_next(&note))
@@ -121,18 +118,12 @@ static void read_measured_details(const Rows *row, Arena *arena, FunctionResult 
                                 (uint32_t)row_integer(&note, 2)});
 }
 
-static bool is_null(const Rows *row, int column)
-{
-    return sqlite3_column_type(row->statement, column) == SQLITE_NULL;
-}
-
 static double read_metric(const Rows *row, Metric metric)
 {
     int column = COLUMN_FIRST_METRIC + (int)metric;
-    if (is_null(row, column))
-        return UNKNOWN;
-    return metric_table[metric].choices ? metric_choice_value(metric, row_string(row, column))
-                                        : sqlite3_column_double(row->statement, column);
+    return metric_table[metric].choices && !row_is_null(row, column)
+               ? metric_choice_value(metric, row_string(row, column))
+               : row_figure(row, column);
 }
 
 static FunctionResult read_function(const Rows *row, Arena *arena)
@@ -141,7 +132,7 @@ static FunctionResult read_function(const Rows *row, Arena *arena)
         function_result_of(row_copy(row, COLUMN_NAME, arena), row_copy(row, COLUMN_DEMANGLED, arena),
                            row_integer(row, COLUMN_IS_ENTRY));
     function.line = (uint32_t)row_integer(row, COLUMN_LINE);
-    if (!is_null(row, COLUMN_LINKED))
+    if (!row_is_null(row, COLUMN_LINKED))
         function.linkage = row_integer(row, COLUMN_LINKED) ? LINKAGE_DONE : LINKAGE_PENDING;
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         function.metrics[metric] = read_metric(row, metric);
@@ -156,7 +147,12 @@ void rows_read_functions(Database *database, int64_t module_id, FunctionChoice c
             !name_matches(choice.pattern, row_string(&row, COLUMN_NAME), row_string(&row, COLUMN_DEMANGLED)))
             continue;
         VECTOR_PUSH(&module->arena, module->functions, read_function(&row, &module->arena));
+        FunctionResult *function = &VECTOR_LAST(module->functions);
         if (choice.with_details)
-            read_measured_details(&row, &module->arena, &VECTOR_LAST(module->functions));
+            read_measured_details(&row, &module->arena, function);
+        ResultParts parts = function->line ? choice.machine_parts : choice.parts_without_ptx;
+        if (parts && is_known(function->metrics[METRIC_SASS_INSTRUCTIONS]))
+            rows_read_machine_code(database, row_integer(&row, COLUMN_RESULT), parts, &module->arena,
+                                   function);
     }
 }

@@ -24,6 +24,8 @@ typedef struct {
     const char *pattern; /* only those that name_matches() it */
     int64_t id;          /* only this row of the view `functions` */
     bool with_details;   /* also the launch bounds, the spills and ptxas's notes */
+    /* What to read of the machine code of a function that has PTX, and of one that has none. */
+    ResultParts machine_parts, parts_without_ptx;
 } FunctionChoice;
 
 void rows_read_functions(Database *database, int64_t module_id, FunctionChoice choice, ModuleResult *module);
@@ -32,3 +34,17 @@ void rows_read_functions(Database *database, int64_t module_id, FunctionChoice c
    fatbin recorded or else its counts were made with. Returns the --block that it was analysed with. */
 BlockShape rows_read_analysis(Database *database, int64_t module_id, ModuleResult *module,
                               const char **ptxas_options);
+
+#define PLACES_SQL(table)                                            \
+    "SELECT file, line, column_number, inlined_function FROM " table \
+    " WHERE result_id = ? AND position = ? ORDER BY depth DESC"
+
+/* Reads a chain of inlined places. `sql` is a PLACES_SQL(). */
+const SourceLocation *rows_read_places(Database *database, const char *sql, SqlValue result, int64_t position,
+                                       Arena *arena);
+
+/* read_machine_code.c */
+
+/* Gives the function its `machine_code`, with those of the parts that a database keeps. */
+void rows_read_machine_code(Database *database, int64_t result, ResultParts parts, Arena *arena,
+                            FunctionResult *function);

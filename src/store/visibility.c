@@ -230,6 +230,14 @@ static void total_mixed_modules(Database *database, SqlValue reading)
                  "CROSS JOIN mnemonic_count c ON c.id >= r.count_begin AND c.id < r.count_end "
                  "WHERE m.is_mixed AND m.placement_id IN " PLACEMENTS_OF_READING " GROUP BY 2, 3",
                  reading);
+    DATABASE_RUN(database,
+                 "INSERT INTO sass_total SELECT 0, m.id, c.mnemonic_id, sum(c.count), "
+                 "sum(c.count * (r.instructions IS NULL)) FROM module m "
+                 "CROSS JOIN function f ON f.module_id = m.id CROSS JOIN result r ON r.id = f.result_id "
+                 "CROSS JOIN machine_code s ON s.result_id = r.id "
+                 "CROSS JOIN sass_count c ON c.id >= s.opcode_begin AND c.id < s.opcode_end "
+                 "WHERE m.is_mixed AND m.placement_id IN " PLACEMENTS_OF_READING " GROUP BY 2, 3",
+                 reading);
 }
 
 static bool shows_errors(Database *database, const RankedReading *reading)

@@ -2,29 +2,7 @@
 #include "store/rows.h"
 
 #include "results/identity.h"
-
-/* Inserting many rows with one statement halves their cost. */
-enum {
-    BATCH_ROWS = 32
-};
-
-/* Gathers one module's blocks, mnemonic counts or accesses. Their tables hold nearly all rows of a database.
-   All their columns are integers, and each function's list of rows is a range of consecutive ids. */
-typedef struct {
-    const char *insert_one, *insert_batch;
-    uint32_t columns;
-    IdVector values;      /* the rows, one after the other */
-    int64_t first_id;     /* that the first row will get */
-    Interner lists;       /* the bytes of each distinct list */
-    IdVector list_starts; /* where each of those starts in `values` */
-} RowBuffer;
-
-#define FOUR_TIMES(row) row "," row "," row "," row
-/* Makes the statements for one row and for BATCH_ROWS of them. OR FAIL spares SQLite a journal for undoing
-   half a statement. A failure undoes the whole transaction. */
-#define INSERTS(table, row)                                    \
-    .insert_one = "INSERT OR FAIL INTO " table " VALUES " row, \
-    .insert_batch = "INSERT OR FAIL INTO " table " VALUES " FOUR_TIMES(FOUR_TIMES(row "," row))
+#include "store/module_writer.h"
 
 static const RowBuffer no_blocks = {
     INSERTS("block (line_offset, instructions, loop_depth, live_peak, divergent, reachable)",
@@ -35,56 +13,6 @@ static const RowBuffer no_mnemonic_counts = {INSERTS("mnemonic_count (mnemonic_i
 static const RowBuffer no_accesses = {
     INSERTS("access (line_offset, bytes, loop_depth, form, figures, file, source_line)", "(?,?,?,?,?,?,?)"),
     .columns = 7};
-
-typedef struct {
-    Store *store;
-    Database *database;
-    int64_t id; /* in analysed_module */
-    RowBuffer blocks, mnemonic_counts, accesses;
-    Arena arena;
-    IdVector mnemonic_totals; /* by the ids of the store's interner */
-} ModuleWriter;
-
-static inline void buffer_row(RowBuffer *buffer, const uint32_t *row, size_t bytes)
-{
-    memcpy(&buffer->values.items[buffer->values.count], row, bytes);
-    buffer->values.count += buffer->columns;
-}
-
-#define BUFFER_ROW(buffer, ...) \
-    buffer_row(buffer, (uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}))
-
-/* Ends the list of the last `rows` rows, and returns the id of its first. Instances of one template often
-   have equal lists, and these share one range. That is safe because a module's rows are deleted together. */
-static int64_t end_list(RowBuffer *buffer, Arena *arena, uint32_t rows)
-{
-    if (!rows)
-        return buffer->first_id;
-    uint32_t length = rows * buffer->columns, start = buffer->values.count - length;
-    Text bytes = {(const char *)&buffer->values.items[start], length * sizeof(uint32_t)};
-    uint32_t list = interner_add(&buffer->lists, arena, bytes);
-    if (list < buffer->list_starts.count)
-        buffer->values.count = start;
-    else
-        VECTOR_PUSH(arena, buffer->list_starts, start);
-    return buffer->first_id + buffer->list_starts.items[list] / buffer->columns;
-}
-
-/* A statement keeps its arguments, so only those that differ from the last batch's are bound again. */
-static void insert_rows(Database *database, const RowBuffer *buffer)
-{
-    const uint32_t *values = buffer->values.items, batch = BATCH_ROWS * buffer->columns;
-    for (uint32_t at = 0, width; at < buffer->values.count && !database->error; at += width) {
-        bool is_batch = buffer->values.count - at >= batch;
-        width = is_batch ? batch : buffer->columns;
-        g_auto(Rows) insert =
-            database_rows(database, is_batch ? buffer->insert_batch : buffer->insert_one, NULL, 0);
-        for (uint32_t i = at; insert.statement && i < at + width; i++)
-            if (!is_batch || !at || values[i] != values[i - batch])
-                sqlite3_bind_int64(insert.statement, (int)(i - at) + 1, values[i]);
-        row_next(&insert);
-    }
-}
 
 static int64_t symbol_id(Store *store, Arena *scratch, const FunctionResult *function)
 {
@@ -111,19 +39,16 @@ static int64_t remark_id(Database *database, const Finding *finding)
     return database_last_id(database);
 }
 
-/* Returns the mnemonic's id in the store's interner. */
-static uint32_t intern_mnemonic(Store *store, const char *mnemonic)
+uint32_t intern_mnemonic(Store *store, Text text)
 {
-    Text text = text_of(mnemonic);
     uint32_t index = interner_add_copy(&store->mnemonics, &store->arena, text);
     if (index < store->mnemonic_ids.count)
         return index;
+    SqlValue mnemonic = {SQL_TEXT, .text = text};
     SqlValue opcode = {SQL_TEXT, .text = text_slice(text, 0, text_find(text, 0, '.'))};
-    int64_t id =
-        DATABASE_RUN(&store->database, "SELECT id FROM mnemonic WHERE mnemonic = ?", sql_string(mnemonic));
+    int64_t id = DATABASE_RUN(&store->database, "SELECT id FROM mnemonic WHERE mnemonic = ?", mnemonic);
     if (!id)
-        id = DATABASE_INSERT(&store->database, "INSERT INTO mnemonic VALUES (NULL, ?, ?)",
-                             sql_string(mnemonic), opcode);
+        id = DATABASE_INSERT(&store->database, "INSERT INTO mnemonic VALUES (NULL, ?, ?)", mnemonic, opcode);
     VECTOR_PUSH(&store->arena, store->mnemonic_ids, (uint32_t)id);
     return index;
 }
@@ -151,8 +76,8 @@ static const char *bounds_text(Arena *arena, LaunchBounds bounds)
                             : text;
 }
 
-/* These three gather one of the function's lists, and return the id of its first row. */
-static int64_t gather_blocks(ModuleWriter *module, const FunctionResult *function)
+/* These three gather one of the function's lists, and return the ids of its rows. */
+static IdRange gather_blocks(ModuleWriter *module, const FunctionResult *function)
 {
     const Listing *listing = function->listing ? function->listing : &(Listing){0};
     VECTOR_EACH (block, listing->blocks)
@@ -161,10 +86,10 @@ static int64_t gather_blocks(ModuleWriter *module, const FunctionResult *functio
     return end_list(&module->blocks, &module->arena, listing->blocks.count);
 }
 
-static int64_t gather_mnemonics(ModuleWriter *module, const FunctionResult *function)
+static IdRange gather_mnemonics(ModuleWriter *module, const FunctionResult *function)
 {
     VECTOR_EACH (use, function->mnemonics) {
-        uint32_t index = intern_mnemonic(module->store, use->mnemonic);
+        uint32_t index = intern_mnemonic(module->store, text_of(use->mnemonic));
         while (module->mnemonic_totals.count <= index)
             VECTOR_PUSH(&module->arena, module->mnemonic_totals, 0);
         module->mnemonic_totals.items[index] += use->count;
@@ -174,7 +99,7 @@ static int64_t gather_mnemonics(ModuleWriter *module, const FunctionResult *func
 }
 
 /* schema/tables.sql says how the columns are packed. The source files are numbered in `files`. */
-static int64_t gather_accesses(ModuleWriter *module, const FunctionResult *function, Interner *files)
+static IdRange gather_accesses(ModuleWriter *module, const FunctionResult *function, Interner *files)
 {
     Arena *arena = &module->arena;
     VECTOR_EACH (site, function->accesses) {
@@ -209,18 +134,18 @@ enum {
 
 static int64_t add_result(ModuleWriter *module, const FunctionResult *function, Interner *access_files)
 {
-    int64_t first_block = gather_blocks(module, function);
-    int64_t first_count = gather_mnemonics(module, function);
-    int64_t first_access = gather_accesses(module, function, access_files);
+    IdRange blocks = gather_blocks(module, function);
+    IdRange counts = gather_mnemonics(module, function);
+    IdRange accesses = gather_accesses(module, function, access_files);
     SqlValue values[COLUMNS_BEFORE_METRICS + METRIC_COUNT] = {
         sql_integer(module->id),
         sql_integer(symbol_id(module->store, &module->arena, function)),
-        sql_integer(first_block),
-        sql_integer(first_block + (function->listing ? function->listing->blocks.count : 0)),
-        sql_integer(first_count),
-        sql_integer(first_count + function->mnemonics.count),
-        sql_integer(first_access),
-        sql_integer(first_access + function->accesses.count),
+        sql_integer(blocks.begin),
+        sql_integer(blocks.end),
+        sql_integer(counts.begin),
+        sql_integer(counts.end),
+        sql_integer(accesses.begin),
+        sql_integer(accesses.end),
         sql_string(function_kind_name(function)),
         sql_nonzero(function->line),
         sql_real(function_linked(function)),
@@ -268,12 +193,12 @@ static void add_lists(Database *database, SqlValue id, const FunctionResult *fun
                      source_file(finding->source), source_line(finding->source));
 }
 
-static void add_spill_places(Database *database, SqlValue id, SqlValue position, const SourceLocation *place)
+void add_places(Database *database, const char *insert_sql, SqlValue id, SqlValue position,
+                const SourceLocation *place)
 {
     for (int depth = 0; place; place = place->inlined_at, depth++)
-        DATABASE_RUN(database, "INSERT INTO spill_place VALUES (?, ?, ?, ?, ?, ?, ?)", id, position,
-                     sql_integer(depth), sql_string(place->file), sql_integer(place->line),
-                     sql_integer(place->column), sql_string(place->function));
+        DATABASE_RUN(database, insert_sql, id, position, sql_integer(depth), sql_string(place->file),
+                     sql_integer(place->line), sql_integer(place->column), sql_string(place->function));
 }
 
 static void add_spills(Database *database, SqlValue id, const FunctionResult *function)
@@ -284,7 +209,8 @@ static void add_spills(Database *database, SqlValue id, const FunctionResult *fu
         DATABASE_RUN(database, "INSERT INTO spill_count VALUES (?, ?, ?, ?, ?, ?, ?)", id,
                      sql_integer(site - function->spills.items), source_file(own), source_line(own),
                      source_file(inlined), source_line(inlined), sql_integer(site->count));
-        add_spill_places(database, id, sql_integer(site - function->spills.items), site->source);
+        add_places(database, "INSERT INTO spill_place VALUES (?, ?, ?, ?, ?, ?, ?)", id,
+                   sql_integer(site - function->spills.items), site->source);
     }
 }
 
@@ -297,6 +223,8 @@ static void add_function(ModuleWriter *module, const FunctionResult *function)
                      sql_integer(1 + (path - access_files.texts.items)), sql_string(path->data));
     add_lists(module->database, id, function);
     add_spills(module->database, id, function);
+    if (function->machine_code)
+        machine_code_add(module, id, function);
 }
 
 static void add_diagnostics(Database *database, int64_t analysis, const ModuleResult *module)
@@ -341,13 +269,6 @@ static int64_t insert_module(Database *database, int64_t analysis, const ModuleR
         sql_integer(module->counts_are_unconfirmed), sql_integer(module->is_outside_usual_section));
 }
 
-/* SQLite gives a new row one more than the largest id in its table. */
-static void start_buffer(ModuleWriter *module, RowBuffer *buffer, const char *last_id_sql, size_t most_rows)
-{
-    buffer->first_id = 1 + database_number(module->database, last_id_sql);
-    VECTOR_RESERVE(&module->arena, buffer->values, most_rows * buffer->columns);
-}
-
 static void start_buffers(ModuleWriter *module, const ModuleResult *result)
 {
     size_t blocks = 0, mnemonics = 0, accesses = 0;
@@ -356,9 +277,10 @@ static void start_buffers(ModuleWriter *module, const ModuleResult *result)
         mnemonics += function->mnemonics.count;
         accesses += function->accesses.count;
     }
-    start_buffer(module, &module->blocks, "SELECT max(id) FROM block", blocks);
-    start_buffer(module, &module->mnemonic_counts, "SELECT max(id) FROM mnemonic_count", mnemonics);
-    start_buffer(module, &module->accesses, "SELECT max(id) FROM access", accesses);
+    start_buffer(&module->blocks, module->database, &module->arena, "SELECT max(id) FROM block", blocks);
+    start_buffer(&module->mnemonic_counts, module->database, &module->arena,
+                 "SELECT max(id) FROM mnemonic_count", mnemonics);
+    start_buffer(&module->accesses, module->database, &module->arena, "SELECT max(id) FROM access", accesses);
 }
 
 void rows_add_module(Store *store, int64_t analysis, const ModuleResult *result)
@@ -374,11 +296,13 @@ void rows_add_module(Store *store, int64_t analysis, const ModuleResult *result)
                            .mnemonic_counts = no_mnemonic_counts,
                            .accesses = no_accesses};
     start_buffers(&module, result);
+    machine_code_start(&module, result);
     VECTOR_EACH (function, result->functions)
         add_function(&module, function);
     insert_rows(database, &module.blocks);
     insert_rows(database, &module.mnemonic_counts);
     insert_rows(database, &module.accesses);
     add_mnemonic_totals(&module, analysis);
+    machine_code_finish(&module, analysis);
     arena_free(&module.arena);
 }

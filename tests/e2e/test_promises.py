@@ -115,8 +115,11 @@ def test_a_released_database_is_read_whole(ptxstat, released):
     database, expected = released
     assert_whole(ptxstat, database, expected)
     measured = ptxstat.functions(f"{database}@new", "--kernel", "spill", "--source", "lineinfo.cubin")
+    # What the release did not read from the machine code is unknown.
+    kept = {*expected["functions"]["columns"], *(view.removesuffix("_ops") for view in expected)}
+    unknown = {key: None for key in measured[0] if key.startswith("sass_") and key not in kept}
     assert measured == [
-        {**function, **{key: measured[0][key] for key in function if "estimated" in key}}
+        {**function, **unknown, **{key: measured[0][key] for key in function if "estimated" in key}}
         for function in ptxstat.functions(CONTAINERS / "lineinfo.cubin", "--kernel", "spill")
     ]
     assert "digraph" in ptxstat("cfg", f"{database}@new", "--kernel=spill", "--source=lineinfo.cubin").stdout

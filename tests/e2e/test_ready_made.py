@@ -9,7 +9,12 @@ from conftest import HEADER, ROOT
 
 CORPUS = ROOT / "corpus/ptx"
 CONTAINERS = ROOT / "tests/fixtures/containers"
-INPUTS = [CORPUS, CONTAINERS / "plain.fatbin", CONTAINERS / "lineinfo.cubin", CONTAINERS / "old-abi.cubin"]
+PATTERNS = ROOT / "tests/fixtures/patterns/patterns.cubin"
+INPUTS = [
+    CORPUS,
+    PATTERNS,
+    *(CONTAINERS / name for name in ("plain.fatbin", "lineinfo.cubin", "old-abi.cubin")),
+]
 
 
 @pytest.fixture(scope="module")
@@ -110,23 +115,48 @@ def test_occupancy_step(ask, functions):
     assert table(ask("occupancy-step", registers=8, shared=0, top=-1), *keys) == table(near, *keys)
 
 
+def basis_of(function):
+    return "sass" if function["instructions"] is None else "ptx"
+
+
+def figure(function, key):
+    return function[f"sass_{key}" if basis_of(function) == "sass" else key]
+
+
 def test_f64(ask, functions):
-    keys = "source", "demangled", "f64_ops"
-    assert table(ask("f64", top=-1), *keys) == table([f for f in functions if f["f64_ops"]], *keys)
+    keys = "source", "demangled", "f64_ops", "basis"
+    counted = [f | {"f64_ops": figure(f, "f64_ops"), "basis": basis_of(f)} for f in functions]
+    assert table(ask("f64", top=-1), *keys) == table([f for f in counted if f["f64_ops"]], *keys)
 
 
 def test_tensor_shapes_are_by_library(ask, functions):
     expected = Counter()
     for function in functions:
-        for use in function["tensor"] or []:
-            expected[function["source"].partition("#")[0], use["shape"]] += use["count"]
+        for use in figure(function, "tensor") or []:
+            expected[function["source"].partition("#")[0], use["shape"], basis_of(function)] += use["count"]
     rows = ask("tensor-shapes")
-    assert Counter((r["library"], r["shape"]) for r in rows for _ in range(r["instructions"])) == expected
+    assert (
+        Counter((r["library"], r["shape"], r["basis"]) for r in rows for _ in range(r["instructions"]))
+        == expected
+    )
+
+
+def test_opcode_mix_counts_each_function_once(ask, functions):
+    def mix(of_basis, **parameters):
+        rows = [row for row in ask("opcode-mix", **parameters) if row["basis"] == of_basis]
+        assert total(rows, "percent") == pytest.approx(100, abs=0.5)
+        return {row["opcode"]: row["instructions"] for row in rows}
+
+    def machine_opcodes(chosen):
+        return sum((Counter(f["sass_opcodes"]) for f in chosen), Counter())
+
+    by_function = ask("SELECT opcode, sum(count) AS n FROM opcodes GROUP BY opcode")
+    assert mix("ptx") == mix("ptx", basis="ptx") == {row["opcode"]: row["n"] for row in by_function}
+    assert mix("sass") == machine_opcodes(f for f in functions if basis_of(f) == "sass")
+    assert mix("sass") != mix("sass", basis="sass") == machine_opcodes(functions)
 
 
 def test_totals(ask, functions):
-    by_function = ask("SELECT opcode, sum(count) AS instructions FROM opcodes GROUP BY opcode")
-    assert table(ask("opcode-mix"), "opcode", "instructions") == table(by_function, "opcode", "instructions")
     assert total(ask("summary"), "instructions") == total(functions, "instructions")
     assert total(ask("summary"), "kernels", "device_functions") == len(functions)
     with_ptx = [f for f in functions if f["kind"] == "entry" and f["instructions"] is not None]

@@ -83,7 +83,19 @@ def test_details_add_up_to_the_metrics(corpus_db, metric, total):
 
 
 @pytest.mark.parametrize(
-    "view", ["blocks", "accesses", "opcodes", "tensor_ops", "traffic", "calls", "findings"]
+    "view",
+    [
+        "blocks",
+        "accesses",
+        "opcodes",
+        "tensor_ops",
+        "traffic",
+        "calls",
+        "findings",
+        "sass_opcodes",
+        "sass_tensor_ops",
+        "sass_traffic",
+    ],
 )
 def test_one_functions_rows_are_found_with_no_scan(corpus_db, view):
     plan = rows(corpus_db, f"EXPLAIN QUERY PLAN SELECT * FROM {view} WHERE function_id = 3")

@@ -215,7 +215,7 @@ void explain_json(const ExplainRequest *request, FILE *stream)
         JSON_ADD(&json, json_unknown("peak"), json_unknown("next_step"), json_unknown("regions"),
                  json_unknown("regions_left_out"), json_unknown("inlined"), json_unknown("loops"),
                  json_unknown("pressure"));
-    if (function->machine_code)
+    if (has_machine_listing(function))
         add_machine_code(&json, &arena, function->machine_code);
     else
         JSON_ADD(&json, json_unknown("machine_code"));

@@ -110,8 +110,10 @@ void show_machine_code(ExplainView *view)
         return;
     ExplainView inner = view_of(view, view->function->machine_code);
     show_size(&inner);
-    show_loops(&inner);
-    show_mix(&inner);
-    show_local_accesses(&inner);
+    if (inner.listing) {
+        show_loops(&inner);
+        show_mix(&inner);
+        show_local_accesses(&inner);
+    }
     show_tensor(&inner.common);
 }

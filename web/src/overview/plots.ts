@@ -199,7 +199,7 @@ export function drawPlots(element: HTMLElement, summary: Summary, link: Link): v
   const plots = [
     [scatter, 'Occupancy by registers', key(['measured', 'var(--blue)'], ['estimated', 'var(--orange)'])],
     [shapes, 'Tensor shapes', barsNote(summary.shapes.length)],
-    [spaces, 'Memory spaces', key(['loads', 'var(--blue)'], ['stores', 'var(--sky)'])],
+    [spaces, 'Memory spaces in PTX', key(['loads', 'var(--blue)'], ['stores', 'var(--sky)'])],
     [targets, 'Targets', barsNote(targetSets(summary).length)],
   ] as const;
   const frames = plots.map(() => h('div', { class: 'ov-plot' }));
