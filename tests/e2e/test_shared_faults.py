@@ -11,7 +11,7 @@ SCRIPTS = sorted(
 )
 
 
-@pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("script", SCRIPTS, ids=[path.stem for path in SCRIPTS])
 def test_the_fault_is_gone(ptxstat, tool, script):
     tool("nvcc")
     done = subprocess.run(["bash", script, ptxstat.path], capture_output=True, text=True, timeout=600)
