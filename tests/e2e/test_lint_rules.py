@@ -61,13 +61,20 @@ def test_the_bad_example_is_reported_and_the_good_one_is_not(ptxstat, examples, 
     assert rule == "unlaunchable" or all(finding["location"]["line"] for finding in kernels["bad"])
 
 
-def test_measured_rules_need_no_ptx(ptxstat, tool, examples):
+def test_the_rules_that_need_no_ptx(ptxstat, tool, examples):
     command = [tool("nvcc"), "-w", "-cubin", "-arch=sm_90a", "examples.cu"]
     subprocess.run(command, cwd=examples.parent, check=True, capture_output=True)
     findings = ptxstat.json("lint", examples.with_suffix(".cubin"), "--block", 1024, status=1)["findings"]
     assert {(finding["rule"], finding["severity"], finding["demangled"]) for finding in findings} == {
         ("register-spill", "warning", "register_spill::bad(float*)"),
         ("unlaunchable", "error", "unlaunchable::bad(float*)"),
+        ("local-dynamic-index", "warning", "local_dynamic_index::bad(float*, int)"),
+        ("slow-division", "warning", "slow_division::bad(unsigned long*, unsigned long)"),
+        ("accidental-f64", "note", "accidental_f64::bad(float*)"),
+        ("generic-access", "note", "generic_access::bad(int*)"),
+        # Both call look_up, whose load cuobjdump lists as LD.
+        ("generic-access", "note", "param_copy::bad(param_copy::Table, float*)"),
+        ("generic-access", "note", "param_copy::good(param_copy::Table, float*)"),
     }
 
 
