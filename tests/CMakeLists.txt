@@ -17,10 +17,10 @@ foreach(source ${programs})
 endforeach()
 
 # The toolkit's occupancy calculator is a plain C header. Without it, its test is skipped.
-find_program(NVCC nvcc)
-get_filename_component(nvcc_folder "${NVCC}" REALPATH)
-get_filename_component(nvcc_folder "${nvcc_folder}" DIRECTORY)
-find_path(CUDA_OCCUPANCY_FOLDER cuda_occupancy.h HINTS "${nvcc_folder}/../include")
+# The nvcc on PATH may be a script, so it is asked where its toolkit is.
+execute_process(COMMAND nvcc --dryrun -E x.cu ERROR_VARIABLE nvcc_plan)
+string(REGEX MATCH "#\\$ TOP=([^\n]*)" toolkit_line "${nvcc_plan}")
+find_path(CUDA_OCCUPANCY_FOLDER cuda_occupancy.h HINTS "${CMAKE_MATCH_1}/include")
 if(CUDA_OCCUPANCY_FOLDER)
     target_include_directories(test_occupancy SYSTEM PRIVATE "${CUDA_OCCUPANCY_FOLDER}")
 endif()
