@@ -10,7 +10,10 @@ function(ptxstat_layer name)
 
     set(include_dir "${PROJECT_BINARY_DIR}/include/${name}")
     file(MAKE_DIRECTORY "${include_dir}")
-    file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${include_dir}/${name}" SYMBOLIC)
+    # Making the link anew would take it away for a moment from a linter that reads this build.
+    if(NOT EXISTS "${include_dir}/${name}")
+        file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${include_dir}/${name}" SYMBOLIC)
+    endif()
     target_include_directories(ptxstat_${name} PUBLIC "${include_dir}")
 
     list(TRANSFORM arg_USES PREPEND ptxstat_)
