@@ -169,7 +169,7 @@ static void observe(const Machine *machine, const Event *event, void *context)
 static void run_warps(Trial *trial, void *context)
 {
     Watch *watch = context;
-    const Program *program = &trial->program;
+    const ModelProgram *program = &trial->program;
     WarpRun run = {program, &trial->flow, MEET_AT_POST_DOMINATOR, 0, MOST_STEPS, observe, watch};
     watch->trial = trial;
     watch->lanes = (LaneMask)((UINT64_C(1) << MIN(block_threads(program->block), WARP_SIZE)) - 1);

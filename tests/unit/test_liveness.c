@@ -8,7 +8,7 @@ typedef struct {
     LiveCounts *before, *after; /* by step */
 } Oracle;
 
-static bool names(Argument argument, uint32_t reg)
+static bool names(StepArgument argument, uint32_t reg)
 {
     return (argument.kind == ARGUMENT_REGISTER && argument.value == reg) ||
            (argument.kind == ARGUMENT_VECTOR && argument.value / 4 == reg / 4);
@@ -27,7 +27,7 @@ static bool writes(const Step *step, uint32_t reg)
     return names_any(step, 0, step->written_count, reg);
 }
 
-static bool reads(const Program *program, const Step *step, uint32_t reg)
+static bool reads(const ModelProgram *program, const Step *step, uint32_t reg)
 {
     return names(step->guard, reg) || names_any(step, step->written_count, MOST_ARGUMENTS, reg) ||
            (step->operation == DO_RET && !program->is_kernel && reg == WORD_RESULT);

@@ -58,7 +58,7 @@ TEST(random_graphs_verify)
     g_auto(Parsing) parsing = {0};
     for (uint32_t seed = 0; seed < 500; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        Program program = generate_graph(&parsing.arena, random);
+        ModelProgram program = generate_graph(&parsing.arena, random);
         assert_lowers_alike(&parsing, text_of(program_print(&parsing.arena, &program)));
     }
 }

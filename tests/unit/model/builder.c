@@ -35,19 +35,19 @@ Builder builder_new(Arena *arena, GRand *random)
     return builder;
 }
 
-static Argument random_argument(Builder *builder, char letter)
+static StepArgument random_argument(Builder *builder, char letter)
 {
     if (letter == 'i' || (letter == 'n' && chance(builder, 50)))
         return literal(chance(builder, 70) ? below(builder, 6)
                                            : ONE_OF(builder, 7, 8, 16, 31, 32, 64, -1, -32));
     if (letter == 's')
         return special(below(builder, SREG_COUNT));
-    Argument argument = register_in(bank_of_letter(letter), below(builder, builder->pool));
-    return g_ascii_tolower(letter) == 'v' ? (Argument){ARGUMENT_VECTOR, argument.value & ~3U} : argument;
+    StepArgument argument = register_in(bank_of_letter(letter), below(builder, builder->pool));
+    return g_ascii_tolower(letter) == 'v' ? (StepArgument){ARGUMENT_VECTOR, argument.value & ~3U} : argument;
 }
 
 /* One instruction may not write a register twice. */
-static bool is_taken(const Step *step, Argument argument)
+static bool is_taken(const Step *step, StepArgument argument)
 {
     for (uint32_t at = 0; at < step->written_count; at++)
         if (step->arguments[at].value == argument.value)
@@ -55,7 +55,7 @@ static bool is_taken(const Step *step, Argument argument)
     return false;
 }
 
-Step *emit(Builder *builder, StepKind operation, const Argument given[MOST_ARGUMENTS])
+Step *emit(Builder *builder, StepKind operation, const StepArgument given[MOST_ARGUMENTS])
 {
     Step step = {.operation = operation};
     uint32_t at = 0;
@@ -71,7 +71,7 @@ Step *emit(Builder *builder, StepKind operation, const Argument given[MOST_ARGUM
     return &VECTOR_LAST(builder->program.steps);
 }
 
-void guard(Builder *builder, Step *step, Argument predicate)
+void guard(Builder *builder, Step *step, StepArgument predicate)
 {
     step->guard = predicate.kind == ARGUMENT_NONE ? random_argument(builder, 'p') : predicate;
     step->guard_negated = chance(builder, 50);

@@ -12,7 +12,7 @@ static void sometimes_guard(Builder *builder, Step *step)
         guard(builder, step, ANY);
 }
 
-static Argument word_offset(Builder *builder)
+static StepArgument word_offset(Builder *builder)
 {
     return literal(4 * below(builder, 4));
 }
@@ -25,7 +25,7 @@ static StepKind pointer_source(Builder *builder)
 void add_prologue(Builder *builder)
 {
     for (uint32_t number = 0; number < builder->pool; number++) {
-        Argument word = register_in(BANK_32, number);
+        StepArgument word = register_in(BANK_32, number);
         EMIT(builder, pointer_source(builder), register_in(BANK_POINTER, number));
         if (chance(builder, 8))
             continue;
@@ -39,7 +39,7 @@ void add_prologue(Builder *builder)
 }
 
 /* Moves a pointer on by a random register's low bits. */
-static void add_index(Builder *builder, Argument to, Argument from)
+static void add_index(Builder *builder, StepArgument to, StepArgument from)
 {
     EMIT(builder, DO_AND, SCRATCH, ANY, literal(ONE_OF(builder, 1, 3, 7)));
     EMIT(builder, DO_POINT_ON, to, SCRATCH, literal(4), from);
@@ -52,7 +52,7 @@ static void add_named_access(Builder *builder, StepKind operation, StepKind sour
         add_index(builder, POINTER, POINTER);
     EMIT(builder, conversion, ADDRESS, POINTER);
     bool stores = operation == DO_ST_GLOBAL || operation == DO_ST_SHARED || operation == DO_ST_LOCAL;
-    Argument offset = word_offset(builder);
+    StepArgument offset = word_offset(builder);
     sometimes_guard(builder, stores ? EMIT(builder, operation, ADDRESS, offset)
                                     : EMIT(builder, operation, ANY, ADDRESS, offset));
 }
@@ -77,7 +77,7 @@ static void add_ambiguous_load(Builder *builder)
 
 static void add_generic_step(Builder *builder)
 {
-    Argument offset = word_offset(builder);
+    StepArgument offset = word_offset(builder);
     StepKind operation = ONE_OF(builder, DO_LD, DO_LD, DO_ST, DO_POINT_EITHER, DO_POINT_ON, DO_POINT_GLOBAL);
     if (operation == DO_POINT_ON)
         add_index(builder, ANY, ANY);
@@ -105,9 +105,9 @@ static void add_member_mask(Builder *builder, bool halved)
 static void add_collective(Builder *builder)
 {
     StepKind operation = DO_BALLOT + below(builder, DO_SHFL_XOR - DO_BALLOT + 1);
-    Argument control = literal(ONE_OF(builder, 31, 31, 3, 0x101F, 0x181F));
+    StepArgument control = literal(ONE_OF(builder, 31, 31, 3, 0x101F, 0x181F));
     add_member_mask(builder, operation < DO_SHFL_IDX && chance(builder, 30));
-    Argument shuffled = chance(builder, 50) ? SCRATCH : ANY;
+    StepArgument shuffled = chance(builder, 50) ? SCRATCH : ANY;
     if (operation >= DO_SHFL_IDX)
         EMIT(builder, DO_READ_SPECIAL, SCRATCH, special(SREG_LANEID));
     if (operation == DO_SHFL_DOWN)
@@ -161,7 +161,7 @@ static void add_parity(Builder *builder, SpecialRegister which)
     EMIT(builder, DO_SETP_EQ, TEST_BIT, SCRATCH, literal(0));
 }
 
-Argument add_condition(Builder *builder, uint32_t varying_percent)
+StepArgument add_condition(Builder *builder, uint32_t varying_percent)
 {
     if (chance(builder, varying_percent))
         add_parity(builder, ONE_OF(builder, SREG_LANEID, SREG_TID_X));

@@ -16,4 +16,4 @@ void add_prologue(Builder *builder);
 void add_computation(Builder *builder, uint32_t varying_percent);
 
 /* Sets a predicate, and returns it. */
-Argument add_condition(Builder *builder, uint32_t varying_percent);
+StepArgument add_condition(Builder *builder, uint32_t varying_percent);

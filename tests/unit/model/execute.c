@@ -189,7 +189,7 @@ static uint64_t read_special(const Machine *machine, SpecialRegister which, uint
     return values[which];
 }
 
-static uint64_t read_argument(const Machine *machine, Argument argument, uint32_t lane)
+static uint64_t read_argument(const Machine *machine, StepArgument argument, uint32_t lane)
 {
     if (argument.kind == ARGUMENT_SPECIAL)
         return read_special(machine, argument.value, lane);
@@ -205,7 +205,7 @@ static void write_result(Machine *machine, const Step *step, uint32_t index, uin
 
 void machine_execute(Machine *machine, const Step *step, Event *event)
 {
-    const Argument *reads = step->arguments + step->written_count;
+    const StepArgument *reads = step->arguments + step->written_count;
     uint64_t *first_operands = event->first_operands;
     machine->time++;
     LANE_EACH (lane, event->together) {
@@ -223,7 +223,7 @@ void machine_execute(Machine *machine, const Step *step, Event *event)
     }
 }
 
-LaneMask machine_start(Machine *machine, const Program *program, uint32_t warp, GRand *random)
+LaneMask machine_start(Machine *machine, const ModelProgram *program, uint32_t warp, GRand *random)
 {
     *machine = (Machine){.block = program->block,
                          .is_kernel = program->is_kernel,

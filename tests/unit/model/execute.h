@@ -41,7 +41,7 @@ typedef struct {
 } Event;
 
 /* Fills registers and local memory with garbage. Returns the lanes that the warp has. */
-LaneMask machine_start(Machine *machine, const Program *program, uint32_t warp, GRand *random);
+LaneMask machine_start(Machine *machine, const ModelProgram *program, uint32_t warp, GRand *random);
 
 /* Completes an event of which `together` is given, all but for `split`. */
 void machine_execute(Machine *machine, const Step *step, Event *event);

@@ -21,7 +21,7 @@ bool *flow_reach(Arena *arena, const Flow *flow, const IdVector *edges, uint32_t
     return reached;
 }
 
-static void add_edges(Arena *arena, Flow *flow, const Program *program)
+static void add_edges(Arena *arena, Flow *flow, const ModelProgram *program)
 {
     for (uint32_t node = 0; node < flow->exit; node++) {
         const Step *step = &program->steps.items[node];
@@ -39,7 +39,7 @@ static void add_edges(Arena *arena, Flow *flow, const Program *program)
                 VECTOR_PUSH(arena, flow->predecessors[*next], node);
 }
 
-static uint32_t *number_blocks(Arena *arena, const Flow *flow, const Program *program)
+static uint32_t *number_blocks(Arena *arena, const Flow *flow, const ModelProgram *program)
 {
     bool *starts = no_nodes(arena, flow);
     for (uint32_t node = 0; node < flow->exit; node++)
@@ -148,7 +148,7 @@ static uint32_t *find_post_dominators(Arena *arena, const Flow *flow)
     return find_dominators(arena, flow, backwards, flow->exit);
 }
 
-Flow flow_of(Arena *arena, const Program *program)
+Flow flow_of(Arena *arena, const ModelProgram *program)
 {
     uint32_t count = program->steps.count + 1;
     Flow flow = {.exit = count - 1,

@@ -25,7 +25,7 @@ typedef struct {
     VECTOR(Cycle) cycles; /* each comes before those inside it */
 } Flow;
 
-Flow flow_of(Arena *arena, const Program *program);
+Flow flow_of(Arena *arena, const ModelProgram *program);
 
 /* The nodes that `edges` lead to from `start`, itself included, on paths that enter no node of `barred`. */
 bool *flow_reach(Arena *arena, const Flow *flow, const IdVector *edges, uint32_t start, const bool *barred);

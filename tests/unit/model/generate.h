@@ -4,13 +4,13 @@
 #include "model/program.h"
 
 /* Any graph at all, over registers of every width. It is not meant to be run. */
-Program generate_graph(Arena *arena, GRand *random);
+ModelProgram generate_graph(Arena *arena, GRand *random);
 
 /* Structured code and free jumps, which do nothing undefined but to read registers that they never wrote. */
-Program generate_runnable(Arena *arena, GRand *random);
+ModelProgram generate_runnable(Arena *arena, GRand *random);
 
 /* Kernels that compute addresses and conditions from thread ids and run-time values. */
-Program generate_indices(Arena *arena, GRand *random);
+ModelProgram generate_indices(Arena *arena, GRand *random);
 
 /* The same from thread ids and constants alone, so that no address has an unknown part but its array's. */
-Program generate_closed_indices(Arena *arena, GRand *random);
+ModelProgram generate_closed_indices(Arena *arena, GRand *random);

@@ -26,7 +26,7 @@ static void add_ending(Builder *builder, uint32_t block, uint32_t forward_percen
         guard(builder, step, ANY);
 }
 
-Program generate_graph(Arena *arena, GRand *random)
+ModelProgram generate_graph(Arena *arena, GRand *random)
 {
     Builder builder = builder_new(arena, random);
     uint32_t block_count = 1 + below(&builder, chance(&builder, 10) ? 40 : 12);

@@ -13,22 +13,22 @@ typedef struct {
     bool is_closed; /* nothing in it depends on the launch */
 } Generator;
 
-static Argument any_word(Builder *builder)
+static StepArgument any_word(Builder *builder)
 {
     return register_in(BANK_32, below(builder, builder->pool));
 }
 
-static Argument factor(Builder *builder)
+static StepArgument factor(Builder *builder)
 {
     return literal(ONE_OF(builder, 1, 2, 3, 4, 8, 16, 32, 32, 33, 64, 96, 128, 256, 1024, -1, -32));
 }
 
-static Argument mask(Builder *builder)
+static StepArgument mask(Builder *builder)
 {
     return literal(ONE_OF(builder, 1, 3, 7, 8, 15, 16, 24, 31, 32, 63, 96, 112, 255, -2, -8, -32, -64));
 }
 
-static void add_seed(Generator *generator, Argument word)
+static void add_seed(Generator *generator, StepArgument word)
 {
     Builder *builder = &generator->builder;
     if (generator->is_closed || chance(builder, 55)) {
@@ -81,7 +81,7 @@ static void add_access(Builder *builder)
     EMIT(builder, DO_STORE_SHARED_1 + which, ADDRESS, literal(widths[which] * below(builder, 4)));
 }
 
-static void add_test(Builder *builder, Argument word)
+static void add_test(Builder *builder, StepArgument word)
 {
     EMIT(builder, DO_SETP_LT + below(builder, DO_SETP_BOTH - DO_SETP_LT), TEST_BIT, word,
          chance(builder, 60) ? factor(builder) : any_word(builder));
@@ -113,8 +113,8 @@ static void add_if(Generator *generator)
 static void add_loop(Generator *generator)
 {
     Builder *builder = &generator->builder;
-    Argument counter = register_in(BANK_32, FIRST_COUNTER);
-    Argument carried = any_word(builder);
+    StepArgument counter = register_in(BANK_32, FIRST_COUNTER);
+    StepArgument carried = any_word(builder);
     uint32_t top = new_label(builder);
     EMIT(builder, DO_AND, counter, ANY, literal(chance(builder, 80) ? 0 : 1));
     place_label(builder, top);
@@ -130,7 +130,7 @@ static void start_registers(Generator *generator)
 {
     Builder *builder = &generator->builder;
     for (uint32_t number = 0; number < builder->pool; number++) {
-        Argument word = register_in(BANK_32, number);
+        StepArgument word = register_in(BANK_32, number);
         add_seed(generator, word);
         EMIT(builder, DO_WIDEN, register_in(BANK_64, number), word);
         EMIT(builder, DO_SETP_LT, register_in(BANK_PREDICATE, number), word, factor(builder));
@@ -139,7 +139,7 @@ static void start_registers(Generator *generator)
     EMIT(builder, DO_ADD_CC, SCRATCH, register_in(BANK_32, 0), literal(-2));
 }
 
-static Program generate(Arena *arena, GRand *random, bool is_closed)
+static ModelProgram generate(Arena *arena, GRand *random, bool is_closed)
 {
     Generator generator = {builder_new(arena, random), is_closed};
     Builder *builder = &generator.builder;
@@ -164,12 +164,12 @@ static Program generate(Arena *arena, GRand *random, bool is_closed)
     return builder->program;
 }
 
-Program generate_indices(Arena *arena, GRand *random)
+ModelProgram generate_indices(Arena *arena, GRand *random)
 {
     return generate(arena, random, false);
 }
 
-Program generate_closed_indices(Arena *arena, GRand *random)
+ModelProgram generate_closed_indices(Arena *arena, GRand *random)
 {
     return generate(arena, random, true);
 }

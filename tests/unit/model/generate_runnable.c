@@ -29,7 +29,7 @@ static void add_statements(Generator *generator, uint32_t depth);
 static void add_work(Generator *generator)
 {
     Builder *builder = &generator->builder;
-    Argument word = register_in(BANK_32, below(builder, builder->pool));
+    StepArgument word = register_in(BANK_32, below(builder, builder->pool));
     if (!generator->is_plain)
         add_computation(builder, generator->varying_value_percent);
     else if (chance(builder, 30))
@@ -43,7 +43,7 @@ static void add_work(Generator *generator)
 static void add_conditional_jump(Generator *generator, uint32_t label)
 {
     Builder *builder = &generator->builder;
-    Argument condition = add_condition(builder, generator->varying_branch_percent);
+    StepArgument condition = add_condition(builder, generator->varying_branch_percent);
     guard(builder, emit_jump(builder, label), condition);
 }
 
@@ -63,9 +63,9 @@ static void add_if(Generator *generator, uint32_t depth)
     place_label(builder, end);
 }
 
-static void add_counted_latch(Builder *builder, Argument counter, uint32_t top)
+static void add_counted_latch(Builder *builder, StepArgument counter, uint32_t top)
 {
-    Argument again = register_in(BANK_PREDICATE, FIRST_SCRATCH);
+    StepArgument again = register_in(BANK_PREDICATE, FIRST_SCRATCH);
     EMIT(builder, DO_ADD, counter, counter, literal(1));
     if (chance(builder, 50))
         EMIT(builder, DO_MOV, ANY, counter);
@@ -79,7 +79,7 @@ static void add_loop(Generator *generator, uint32_t depth)
     OpenLoop loop = {.top = new_label(builder)};
     loop.next = new_label(builder);
     loop.end = new_label(builder);
-    Argument counter = register_in(BANK_32, FIRST_COUNTER + generator->loop_count);
+    StepArgument counter = register_in(BANK_32, FIRST_COUNTER + generator->loop_count);
     enum {
         COUNTED,
         TESTED_FIRST,
@@ -106,7 +106,7 @@ static void add_loop(Generator *generator, uint32_t depth)
 static void add_switch(Generator *generator, uint32_t depth)
 {
     Builder *builder = &generator->builder;
-    Argument index = register_in(BANK_32, FIRST_SCRATCH);
+    StepArgument index = register_in(BANK_32, FIRST_SCRATCH);
     uint32_t count = 2 + below(builder, MOST_TARGETS - 1);
     uint32_t end = new_label(builder);
     EMIT(builder, DO_REM, index, ANY, literal(count));
@@ -128,7 +128,7 @@ static void add_escape(Generator *generator, uint32_t label)
     Builder *builder = &generator->builder;
     uint32_t skip = new_label(builder);
     bool has_body = chance(builder, 50);
-    Argument condition = ANY;
+    StepArgument condition = ANY;
     if (has_body) {
         add_conditional_jump(generator, skip);
         add_work(generator);
@@ -189,7 +189,7 @@ static void add_statements(Generator *generator, uint32_t depth)
 /* Branches on each register, so that a wrong claim about any of them is seen. */
 static void add_epilogue(Builder *builder)
 {
-    Argument test = register_in(BANK_PREDICATE, FIRST_SCRATCH);
+    StepArgument test = register_in(BANK_PREDICATE, FIRST_SCRATCH);
     for (uint32_t number = 0; number < builder->pool; number++) {
         uint32_t skip = new_label(builder);
         EMIT(builder, DO_MOV, register_in(BANK_32, FIRST_SCRATCH), register_in(BANK_32, number));
@@ -201,7 +201,7 @@ static void add_epilogue(Builder *builder)
     EMIT(builder, DO_RET, ANY);
 }
 
-Program generate_runnable(Arena *arena, GRand *random)
+ModelProgram generate_runnable(Arena *arena, GRand *random)
 {
     Generator generator = {.builder = builder_new(arena, random)};
     Builder *builder = &generator.builder;

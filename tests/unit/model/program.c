@@ -36,7 +36,7 @@ typedef struct {
     uint32_t line;
 } Printer;
 
-static void print_argument(GString *text, Argument argument)
+static void print_argument(GString *text, StepArgument argument)
 {
     static const char *const specials[SREG_COUNT] = {"tid.x",  "tid.y",  "tid.z",   "laneid", "lanemask_lt",
                                                      "ntid.x", "ntid.y", "ctaid.x", "smid"};
@@ -53,7 +53,7 @@ static void print_argument(GString *text, Argument argument)
         g_string_append_printf(text, "%%%c%u", banks[argument.value / BANK_SIZE].letter, number);
 }
 
-static void print_heading(GString *text, const Program *program)
+static void print_heading(GString *text, const ModelProgram *program)
 {
     BlockShape block = program->block;
     g_string_append(text, ".version 8.5\n.target sm_90\n.address_size 64\n");
@@ -67,7 +67,7 @@ static void print_heading(GString *text, const Program *program)
         g_string_append_printf(text, ".maxntid %u, 1, 1\n", block.x * block.y * block.z);
 }
 
-static void print_declarations(GString *text, const Program *program)
+static void print_declarations(GString *text, const ModelProgram *program)
 {
     g_string_append(text, ".shared .align 128 .b8 tile[16384]; .local .align 16 .b8 frame[256];\n");
     g_string_append_printf(text, ".reg .v4 .b32 %%v<%d>;", BANK_SIZE / 4);
@@ -83,7 +83,7 @@ static void print_declarations(GString *text, const Program *program)
     g_string_append_c(text, '\n');
 }
 
-static void print_labels(GString *text, const Program *program, uint32_t step)
+static void print_labels(GString *text, const ModelProgram *program, uint32_t step)
 {
     for (uint32_t label = 0; label < program->labels.count; label++)
         if (program->labels.items[label] == step)
@@ -106,7 +106,7 @@ static void print_step(GString *text, const Step *step, uint32_t id)
         print_argument(text, step->guard);
         g_string_append_c(text, ' ');
     }
-    const Argument *argument = step->arguments;
+    const StepArgument *argument = step->arguments;
     for (const char *form = operation_form(step->operation); *form; form++) {
         if (*form == '$' && *++form)
             print_argument(text, *argument++);
@@ -127,7 +127,7 @@ static uint32_t current_line(Printer *printer)
     return printer->line;
 }
 
-const char *program_print(Arena *arena, Program *program)
+const char *program_print(Arena *arena, ModelProgram *program)
 {
     g_autoptr(GString) text = g_string_new("");
     Printer printer = {text, 0, 1};
@@ -150,6 +150,6 @@ const char *program_print(Arena *arena, Program *program)
 const char *register_name(Arena *arena, uint32_t reg)
 {
     g_autoptr(GString) name = g_string_new(NULL);
-    print_argument(name, (Argument){ARGUMENT_REGISTER, reg});
+    print_argument(name, (StepArgument){ARGUMENT_REGISTER, reg});
     return arena_string(arena, name->str);
 }

@@ -55,19 +55,19 @@ typedef enum {
     ARGUMENT_VECTOR, /* `value` is its first element */
     ARGUMENT_LITERAL,
     ARGUMENT_SPECIAL,
-} ArgumentKind;
+} StepArgumentKind;
 
 typedef struct {
-    ArgumentKind kind;
+    StepArgumentKind kind;
     uint32_t value;
-} Argument;
+} StepArgument;
 
 /* One instruction. */
 typedef struct {
     StepKind operation;
-    Argument guard;
+    StepArgument guard;
     bool guard_negated;
-    Argument arguments[MOST_ARGUMENTS]; /* in the order of its form, so the written ones are first */
+    StepArgument arguments[MOST_ARGUMENTS]; /* in the order of its form, so the written ones are first */
     uint32_t written_count;
     uint32_t targets[MOST_TARGETS]; /* labels */
     uint32_t target_count;
@@ -89,7 +89,7 @@ typedef struct {
     ShapeHint hint;
     VECTOR(Step) steps;
     IdVector labels; /* the step that each stands before; their count if it ends the body */
-} Program;
+} ModelProgram;
 
 const char *operation_form(StepKind operation);
 
@@ -116,4 +116,4 @@ static inline bool step_is_branch(const Step *step)
 }
 
 /* A whole module. */
-const char *program_print(Arena *arena, Program *program);
+const char *program_print(Arena *arena, ModelProgram *program);

@@ -9,13 +9,13 @@ typedef struct {
     uint32_t seed;
     Arena *arena;
     GRand *random;
-    Program program;
+    ModelProgram program;
     const char *text;
     Flow flow;
     FunctionResult result; /* with a listing, whose instructions are the program's steps */
 } Trial;
 
-typedef Program ProgramGenerator(Arena *arena, GRand *random);
+typedef ModelProgram ProgramGenerator(Arena *arena, GRand *random);
 typedef void Property(Trial *trial, void *context);
 
 /* Tries `count` seeds, times $PTXSTAT_TRIALS if that is set. */

@@ -15,7 +15,7 @@ typedef enum {
 typedef void Observer(const Machine *machine, const Event *event, void *context);
 
 typedef struct {
-    const Program *program;
+    const ModelProgram *program;
     const Flow *flow;
     Reconvergence reconvergence;
     uint32_t warp;       /* within the block */
@@ -24,7 +24,7 @@ typedef struct {
     void *context;
 } WarpRun;
 
-static inline uint32_t warp_count(const Program *program)
+static inline uint32_t warp_count(const ModelProgram *program)
 {
     return (block_threads(program->block) + WARP_SIZE - 1) / WARP_SIZE;
 }
