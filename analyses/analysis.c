@@ -44,9 +44,9 @@ ResultParts machine_code_parts(ResultParts parts, ResultParts wanted)
     ResultParts of_ptx_alone =
         PART_ALLOCATIONS | PART_TOTALS | PART_MEASURED | PART_ESTIMATE | PART_OCCUPANCY;
     ResultParts for_metrics = parts & PART_SASS ? PART_CONTROL | PART_TENSOR : 0;
-    /* Its lint passes need none of the prerequisites that those of PTX have. */
-    return (with_prerequisites((wanted & ~PART_FINDINGS) | for_metrics) & ~of_ptx_alone) |
-           (wanted & PART_FINDINGS);
+    /* These need none of the prerequisites that they have for PTX. */
+    ResultParts standing_alone = wanted & (PART_FINDINGS | PART_SUMMARY);
+    return (with_prerequisites((wanted & ~standing_alone) | for_metrics) & ~of_ptx_alone) | standing_alone;
 }
 
 /* The steps found no registers, lanes or divergence in machine code, which must not read as zeros. */
@@ -68,8 +68,11 @@ void analyse_function(Analysis *analysis)
     for (const Step *step = steps; step < steps + G_N_ELEMENTS(steps); step++)
         if (analysis->parts & step->part && step->run)
             step->run(analysis);
-    if (analysis->function->is_machine_code)
-        keep_machine_metrics(analysis);
+    if (!analysis->function->is_machine_code)
+        return;
+    if (analysis->parts & PART_CONTROL)
+        report_repeated_costs(analysis);
+    keep_machine_metrics(analysis);
 }
 
 void start_sums(Analysis *analysis, ResultParts producer)

@@ -8,6 +8,7 @@ bool is_f64_op(const Operation *operation);
 void report_counts(Analysis *analysis);
 void report_mnemonics(Analysis *analysis);
 void report_control(Analysis *analysis);
+void report_repeated_costs(Analysis *analysis);
 void report_blocks(Analysis *analysis);
 void report_pressure(Analysis *analysis);
 void report_register_features(Analysis *analysis);

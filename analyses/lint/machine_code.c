@@ -2,6 +2,7 @@
    evidence is in the opcodes and their order. */
 #include "analyses/lint/pass.h"
 #include "analyses/memory.h"
+#include "analyses/repeated.h"
 #include "analyses/reports.h"
 
 static bool is_generic_or_local(G_GNUC_UNUSED const Lint *lint, const Operation *operation)
@@ -9,41 +10,11 @@ static bool is_generic_or_local(G_GNUC_UNUSED const Lint *lint, const Operation 
     return names_access(operation) && (operation->space == SPACE_GENERIC || operation->space == SPACE_LOCAL);
 }
 
-static bool is_mnemonic(const Function *function, InstructionId id, const char *mnemonic)
-{
-    return text_is(function->instructions.items[id].operation->mnemonic, mnemonic);
-}
-
-/* The subroutine in which sin, cos and tan reduce a huge double. It is empty if there is none. */
-static Block find_double_reduction(const Function *function)
-{
-    Block found = {NONE, NONE, NONE};
-    VECTOR_EACH (label, function->subroutines)
-        if (text_contains(function->labels.items[*label].name, "__internal_trig_reduction_slowpath"))
-            found.begin = function->labels.items[*label].instruction;
-    VECTOR_EACH (label, function->subroutines)
-        if (function->labels.items[*label].instruction > found.begin)
-            found.end = MIN(found.end, function->labels.items[*label].instruction);
-    return found;
-}
-
-/* The reduction of a float is inlined. It fills a small array, indexes it, and then converts a 64-bit integer
-   to a double. `conversion` is where the search for that has got to. */
-static bool is_in_float_reduction(const Function *function, InstructionId access, InstructionId *conversion)
-{
-    enum {
-        LONGEST_SLOW_PATH = 96
-    };
-    while (*conversion < function->instructions.count &&
-           (*conversion <= access || !is_mnemonic(function, *conversion, "I2F.F64.S64")))
-        ++*conversion;
-    return *conversion < function->instructions.count && *conversion - access <= LONGEST_SLOW_PATH;
-}
-
 static void check_accesses(Lint *lint, IdSpan accesses)
 {
-    InstructionId conversion = 0;
-    Block reduction = find_double_reduction(lint->function);
+    if (!accesses.count)
+        return;
+    Bitset slow = find_slow_paths(lint->arena, lint->function);
     VECTOR_EACH (id, accesses) {
         const Instruction *access = lint_instruction(lint, *id);
         if (access->operation->space == SPACE_GENERIC) {
@@ -53,8 +24,7 @@ static void check_accesses(Lint *lint, IdSpan accesses)
                         "__builtin_assume(__isGlobal(p))",
                         mnemonic_of(access));
         } else if (access->has_computed_address && !access->is_spill) {
-            bool is_trig = (*id >= reduction.begin && *id < reduction.end) ||
-                           is_in_float_reduction(lint->function, *id, &conversion);
+            bool is_trig = bitset_has(slow, *id);
             Subject subject = {RULE_LOCAL_DYNAMIC_INDEX, access, is_trig, is_trig};
             LINT_REPORT(lint, subject,
                         "%s reaches local memory at an address that is computed at run time; %s",
