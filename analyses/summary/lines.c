@@ -4,6 +4,7 @@
 #include "analyses/memory.h"
 #include "analyses/pointers.h"
 #include "analyses/pressure.h"
+#include "analyses/repeated.h"
 #include "analyses/reports.h"
 #include "analyses/summary/summary.h"
 #include "base/hash.h"
@@ -116,6 +117,12 @@ static uint32_t count_copy(LineCounter *counter, uint32_t place, const Operation
     return ++counter->copy_counts.items[copy];
 }
 
+static void mark_opcode(Row *row, const Operation *operation)
+{
+    row->opcodes |=
+        UINT64_C(1) << hash_fold(hash_text(HASH_START, opcode_table[operation->opcode].mnemonic)) % 64;
+}
+
 static void tally_instruction(LineCounter *counter, InstructionId id)
 {
     const Instruction *instruction = &counter->analysis->function->instructions.items[id];
@@ -127,8 +134,7 @@ static void tally_instruction(LineCounter *counter, InstructionId id)
     uint32_t copies = count_copy(counter, place, operation);
     Row *row = row_of(counter, place);
     uint32_t *tallies = row->line.tallies;
-    row->opcodes |=
-        UINT64_C(1) << hash_fold(hash_text(HASH_START, opcode_table[operation->opcode].mnemonic)) % 64;
+    mark_opcode(row, operation);
     tallies[TALLY_COPIES] = MAX(tallies[TALLY_COPIES], copies);
     if (is_access(instruction) && resolved_space(counter->analysis, instruction) == SPACE_LOCAL) {
         Pointer address = address_of(counter->analysis, instruction);
@@ -198,6 +204,16 @@ static void keep_row(Arena *arena, BodySummary *summary, const Row *row)
     VECTOR_PUSH(arena, summary->lines, line);
 }
 
+static void keep_costliest_rows(LineCounter *counter, BodySummary *summary)
+{
+    for (TallyKind kind = 0; kind < TALLY_COUNT; kind++)
+        choose_rows(counter, kind);
+    VECTOR_SORT(counter->rows, compare_lines);
+    VECTOR_EACH (row, counter->rows)
+        if (row->is_kept)
+            keep_row(counter->analysis->kept, summary, row);
+}
+
 const uint32_t *summarise_lines(Analysis *analysis, BodySummary *summary)
 {
     const Function *function = analysis->function;
@@ -212,12 +228,48 @@ const uint32_t *summarise_lines(Analysis *analysis, BodySummary *summary)
             tally_access(row_of(&counter, places[at])->line.tallies, access);
     }
     tally_held(&counter);
-    for (TallyKind kind = 0; kind < TALLY_COUNT; kind++)
-        choose_rows(&counter, kind);
-    VECTOR_SORT(counter.rows, compare_lines);
-    VECTOR_EACH (row, counter.rows)
-        if (row->is_kept)
-            keep_row(analysis->kept, summary, row);
+    keep_costliest_rows(&counter, summary);
     summary->first_line = MAX(1, function->locs.items[0].at.line);
     return places;
+}
+
+static bool is_narrow_access(const Function *function, const Instruction *instruction)
+{
+    uint32_t bytes = is_access(instruction) ? access_bytes(function, instruction) : 0;
+    Space space = instruction->operation->space;
+    return bytes && bytes < WIDEST_REQUEST && instruction->operation->effect != EFFECT_ATOMIC &&
+           space != SPACE_LOCAL && space != SPACE_CONST;
+}
+
+static void tally_machine_instruction(LineCounter *counter, InstructionId id, bool is_repeated)
+{
+    const Function *function = counter->analysis->function;
+    const Instruction *instruction = &function->instructions.items[id];
+    const Operation *operation = instruction->operation;
+    const uint32_t adds[TALLY_COUNT] = {[TALLY_LOCAL] = is_repeated && is_local_access(operation),
+                                        [TALLY_F64] = is_repeated && is_f64_op(operation),
+                                        [TALLY_TENSOR] = operation->effect == EFFECT_MULTIPLY,
+                                        [TALLY_NARROW] = is_narrow_access(function, instruction)};
+    for (TallyKind kind = 0; kind < TALLY_COUNT; kind++) {
+        if (!adds[kind])
+            continue;
+        uint32_t at = find_row(counter, source_of(counter->analysis, id));
+        counter->rows.items[at].line.tallies[kind]++;
+        mark_opcode(&counter->rows.items[at], operation);
+    }
+}
+
+void summarise_machine_lines(Analysis *analysis, BodySummary *summary)
+{
+    const Function *function = analysis->function;
+    LineCounter counter = {.analysis = analysis};
+    Bitset repeated = find_repeated(analysis->scratch, function);
+    for (InstructionId id = 0; id < function->instructions.count; id++) {
+        const SourceLocation *location = source_of(analysis, id);
+        if (location && !summary->first_line)
+            summary->first_line = MAX(1, location_outermost(location)->line);
+        if (location)
+            tally_machine_instruction(&counter, id, bitset_has(repeated, id));
+    }
+    keep_costliest_rows(&counter, summary);
 }

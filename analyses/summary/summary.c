@@ -1,4 +1,4 @@
-/* Makes the summary that a baseline keeps of a function's PTX, and measures its patterns of memory
+/* Makes the summary that a baseline keeps of a function's code, and measures its patterns of memory
    accesses. */
 #include "analyses/summary/summary.h"
 
@@ -81,14 +81,29 @@ static uint32_t largest_inner_loop(Arena *arena, const Function *function)
     return largest;
 }
 
-void report_summary(Analysis *analysis)
+static void summarise_ptx(Analysis *analysis, BodySummary *summary)
 {
-    BodySummary *summary = ARENA_ZEROED(analysis->kept, BodySummary, 1);
     summary->hash = baseline_body_hash(analysis);
     summary->loop_body = largest_inner_loop(analysis->scratch, analysis->function);
     const uint32_t *access_places =
         analysis->function->locs.count ? summarise_lines(analysis, summary) : NULL;
     for (Memory memory = 0; memory < MEMORY_COUNT; memory++)
         measure_pattern(analysis, access_places, memory, summary->patterns[memory]);
+}
+
+static void summarise_machine_code(Analysis *analysis, BodySummary *summary)
+{
+    summary->hot_loop = summarise_hot_loop(analysis);
+    if (analysis->sources)
+        summarise_machine_lines(analysis, summary);
+}
+
+void report_summary(Analysis *analysis)
+{
+    BodySummary *summary = ARENA_ZEROED(analysis->kept, BodySummary, 1);
+    if (analysis->function->is_machine_code)
+        summarise_machine_code(analysis, summary);
+    else
+        summarise_ptx(analysis, summary);
     analysis->result->summary = summary;
 }

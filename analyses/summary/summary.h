@@ -1,4 +1,4 @@
-/* The parts of report_summary(), which makes what a baseline keeps of a function's PTX. */
+/* The parts of report_summary(), which makes what a baseline keeps of a function's code. */
 #pragma once
 
 #include "analyses/analysis.h"
@@ -9,6 +9,11 @@ enum {
 
 /* The hash of the body that baselines hold. It is never 0. */
 uint32_t baseline_body_hash(Analysis *analysis);
+
+HotLoop summarise_hot_loop(Analysis *analysis);
+
+/* Fills in the lines, for machine code that has a line table. */
+void summarise_machine_lines(Analysis *analysis, BodySummary *summary);
 
 /* Fills in the lines, for a function that has a .loc. Returns the place of each of the result's accesses, as
    a number from 1 to the count of .locs, or 0 if it has none. */

@@ -6,17 +6,26 @@ enum {
     TENSOR_WEIGHT = 64, /* a multiply against a plain instruction */
 };
 
+double instruction_heat(bool is_multiply)
+{
+    return is_multiply ? TENSOR_WEIGHT : 1;
+}
+
+double loop_heat(double weight, uint32_t depth)
+{
+    for (uint32_t level = 0; weight >= SHORTEST_HOT_LOOP && level < MIN(depth, DEEPEST_WEIGHED); level++)
+        weight *= ASSUMED_TRIPS;
+    return weight;
+}
+
 const double *loop_heats(Arena *arena, const Listing *listing)
 {
     double *heats = ARENA_ZEROED(arena, double, listing->loops.count);
     VECTOR_EACH (block, listing->blocks)
         for (uint32_t id = block->begin; block->loop != NONE && id < block->end; id++)
-            heats[block->loop] += listing->instructions.items[id].is_tensor_op ? TENSOR_WEIGHT : 1;
-    for (uint32_t loop = 0; loop < listing->loops.count; loop++) {
-        uint32_t levels = MIN(listing->loops.items[loop].depth, DEEPEST_WEIGHED);
-        for (uint32_t level = 0; heats[loop] >= SHORTEST_HOT_LOOP && level < levels; level++)
-            heats[loop] *= ASSUMED_TRIPS;
-    }
+            heats[block->loop] += instruction_heat(listing->instructions.items[id].is_tensor_op);
+    for (uint32_t loop = 0; loop < listing->loops.count; loop++)
+        heats[loop] = loop_heat(heats[loop], listing->loops.items[loop].depth);
     return heats;
 }
 

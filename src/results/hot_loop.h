@@ -7,7 +7,13 @@ enum {
     SHORTEST_HOT_LOOP = 8 /* a shorter one is most likely a wait at an mbarrier */
 };
 
-/* By loop. Trip counts are not known, so each weighs its own instructions, times a few for each level. */
+/* What an instruction adds to the weight of its innermost loop. */
+double instruction_heat(bool is_multiply);
+
+/* Trip counts are not known, so a loop's heat is its weight, times a few for each level of its depth. */
+double loop_heat(double weight, uint32_t depth);
+
+/* By loop. */
 const double *loop_heats(Arena *arena, const Listing *listing);
 
 /* The first in the text of those with most heat; NONE if there is no loop. */

@@ -82,6 +82,15 @@ MnemonicCounts sum_mnemonics(Arena *arena, MnemonicCounts mnemonics, const char 
     return sums;
 }
 
+MnemonicCounts copy_mnemonics(Arena *arena, MnemonicCounts mnemonics)
+{
+    MnemonicCounts copy = {0};
+    VECTOR_RESERVE(arena, copy, mnemonics.count);
+    VECTOR_EACH (each, mnemonics)
+        VECTOR_PUSH(arena, copy, (MnemonicCount){arena_string(arena, each->mnemonic), each->count});
+    return copy;
+}
+
 static bool has_word(const char *words, const char *word)
 {
     size_t length = strlen(word);

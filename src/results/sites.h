@@ -114,6 +114,9 @@ typedef VECTOR(MnemonicCount) MnemonicCounts;
 /* Sums those that are equal up to the first of the characters `stops`, and puts the most frequent first. */
 MnemonicCounts sum_mnemonics(Arena *arena, MnemonicCounts mnemonics, const char *stops);
 
+/* The names are copied too. */
+MnemonicCounts copy_mnemonics(Arena *arena, MnemonicCounts mnemonics);
+
 typedef struct {
     const char *rule;
     Severity severity;

@@ -1,8 +1,9 @@
-/* What a baseline keeps of a function's PTX, to explain a later change. */
+/* What a baseline keeps of a function's PTX or machine code, to explain a later change. */
 #pragma once
 
-#include "base/vector.h"
+#include "results/sites.h"
 
+/* Machine code has only TALLY_TENSOR, TALLY_NARROW and, for what runs in loops, TALLY_LOCAL and TALLY_F64. */
 typedef enum {
     TALLY_HELD,    /* registers that are written here and live at the peak */
     TALLY_COPIES,  /* the most instructions with one mnemonic from one place; unrolling raises it */
@@ -53,10 +54,18 @@ typedef enum {
     PATTERN_COUNT
 } PatternFigure;
 
+/* The loop of machine code that likely takes most time, with the loops inside it. */
+typedef struct {
+    uint32_t instructions; /* 0 if there is no loop */
+    MnemonicCounts mix;    /* by opcode, the most frequent first; a baseline keeps only the first few */
+} HotLoop;
+
+/* That of machine code has only first_line and its lines, and alone has a hot loop. */
 typedef struct {
     uint32_t hash;       /* see analyses/summary/hash.c; never 0 */
     uint32_t loop_body;  /* the instructions in its largest innermost loop */
     uint32_t first_line; /* of its source; 0 if there is no line information */
     double patterns[MEMORY_COUNT][PATTERN_COUNT];
     VECTOR(LineCosts) lines; /* sorted by name and line */
+    HotLoop hot_loop;
 } BodySummary;
