@@ -182,7 +182,8 @@ const Command check_command = {
     .usage = "INPUT... --baseline FILE [OPTION]...",
     .description =
         "Exits with 1 if registers, spills or the stack grew, a memory pattern got costlier, a function "
-        "gained a lint warning or lost all its tensor instructions, or a target is gone. Where there are "
+        "gained a lint warning or lost all its tensor instructions, a loop gained double precision or local "
+        "memory, or a target is gone. Where there are "
         "no measured counts, gates live_peak, local memory and predicted spills. Exits with 2 whenever it "
         "could pass only for want of something to compare.",
     .examples = STRINGS("ptxstat check build/ --baseline kernels.baseline",

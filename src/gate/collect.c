@@ -57,6 +57,7 @@ static BodySummary copy_summary(Arena *arena, const BodySummary *summary)
 {
     BodySummary copy = *summary;
     memset(&copy.lines, 0, sizeof copy.lines);
+    copy.hot_loop = (HotLoop){0};
     VECTOR_EACH (line, summary->lines) {
         VECTOR_PUSH(arena, copy.lines, *line);
         VECTOR_LAST(copy.lines).name = arena_string(arena, line->name);
@@ -102,7 +103,9 @@ static FindingExample example_of(Arena *arena, const RankedFinding *ranked)
 {
     const Finding *finding = ranked->finding;
     const char *place = finding->source ? format_location(arena, finding->source)
-                                        : arena_format(arena, "PTX line %u", finding->line);
+                        : finding->is_in_machine_code
+                            ? arena_format(arena, "Address 0x%04x", finding->address)
+                            : arena_format(arena, "PTX line %u", finding->line);
     return (FindingExample){ranked->rule, finding->severity,
                             arena_format(arena, "%s: %s", place, finding->message)};
 }
@@ -139,20 +142,48 @@ static void copy_findings(Arena *arena, Record *record, const FunctionResult *fu
 
 static void copy_body(Arena *arena, Record *record, const FunctionResult *function)
 {
+    bool lacks_ptx = !is_known(function->metrics[METRIC_INSTRUCTIONS]);
+    const FunctionResult *code = lacks_ptx && function->machine_code ? function->machine_code : function;
     record->uses_setmaxnreg = function->uses_setmaxnreg;
-    if (function->summary)
-        record->summary = copy_summary(arena, function->summary);
+    if (code->summary)
+        record->summary = copy_summary(arena, code->summary);
     VECTOR_EACH (call, function->calls) {
         const char *callee =
             call->callee ? name_stable(arena, arena_string(arena, call->callee)) : INDIRECT_CALLEE;
         VECTOR_PUSH(arena, record->callees, (NamedCount){callee, MAX(call->weight, call->count)});
     }
-    VECTOR_EACH (use, function->tensor) {
+    VECTOR_EACH (use, code->tensor) {
         const char *kind = arena_format(arena, "%s.%s", or_unknown(use->family), or_unknown(use->shape));
         VECTOR_PUSH(arena, record->tensor, (NamedCount){kind, use->count});
     }
     named_counts_tidy(&record->callees);
     named_counts_tidy(&record->tensor);
+}
+
+static Flow flow_of(const Traffic *traffic)
+{
+    bool is_store = traffic->kind == ACCESS_STORE;
+    if (traffic->kind == ACCESS_ATOMIC || !traffic->bytes)
+        return FLOW_COUNT;
+    if (traffic->kind == ACCESS_COPY || traffic->space == SPACE_GLOBAL || traffic->space == SPACE_GENERIC)
+        return is_store ? FLOW_GLOBAL_STORES : FLOW_GLOBAL_LOADS;
+    return traffic->space != SPACE_SHARED ? FLOW_COUNT : is_store ? FLOW_SHARED_STORES : FLOW_SHARED_LOADS;
+}
+
+static MachineSummary summarise_machine_code(Arena *arena, const FunctionResult *code)
+{
+    g_auto(Arena) scratch = {0};
+    MachineSummary summary = {.has_hot_loop = code->summary};
+    VECTOR_EACH (traffic, code->traffic)
+        if (flow_of(traffic) != FLOW_COUNT)
+            summary.widths[flow_of(traffic)][MIN(g_bit_storage(traffic->bytes), WIDTH_COUNT) - 1] +=
+                traffic->count;
+    if (code->summary)
+        summary.hot_loop = (HotLoop){code->summary->hot_loop.instructions,
+                                     copy_mnemonics(arena, code->summary->hot_loop.mix)};
+    if (code->mnemonics.count)
+        summary.opcodes = copy_mnemonics(arena, count_opcodes(&scratch, code));
+    return summary;
 }
 
 static NamedCount worst_spill_site(Arena *arena, SpillSites spills)
@@ -174,6 +205,8 @@ static void copy_function(Arena *arena, Record *record, const FunctionResult *fu
     record->code = function->code_hash;
     record->bounds = describe_bounds(arena, &function->bounds);
     copy_body(arena, record, function);
+    if (function->machine_code)
+        record->machine = summarise_machine_code(arena, function->machine_code);
     copy_findings(arena, record, function);
     record->spill_site = worst_spill_site(arena, function->spills);
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
@@ -201,6 +234,15 @@ static bool kernels_count_callees(const ModuleResult *module)
     return has_kernel;
 }
 
+/* Under -rdc a callee has a section of its own, and its callers' machine code does not name it. */
+static bool has_multiplying_callee(const ModuleResult *module)
+{
+    VECTOR_EACH (function, module->functions)
+        if (!function->is_entry && function->metrics[METRIC_SASS_TENSOR_OPS] > 0)
+            return true;
+    return false;
+}
+
 /* The absolute path without the module's number, which changes when other modules come and go. */
 static const char *path_of(Arena *arena, const char *source)
 {
@@ -222,6 +264,7 @@ void snapshot_add_module(Snapshot *snapshot, const ModuleResult *module)
                         arena_string(arena, module->ptx_version)};
     Copy copy = {.path = path_of(arena, source), .count = 1};
     bool kernels_hold_callees = kernels_count_callees(module);
+    bool callee_multiplies = has_multiplying_callee(module);
     VECTOR_EACH (function, module->functions) {
         const char *symbol = arena_string(arena, function->name);
         Record *record = snapshot_add(snapshot, name_stable(arena, symbol));
@@ -237,6 +280,7 @@ void snapshot_add_module(Snapshot *snapshot, const ModuleResult *module)
         record->build = build;
         record->is_folded = kernels_hold_callees && !is_known(function->metrics[METRIC_REGISTERS]);
         copy_function(arena, record, function);
+        record->machine.may_call_multiplies = callee_multiplies && function->metrics[METRIC_SASS_CALLS] > 0;
     }
 }
 
@@ -262,6 +306,7 @@ static const char *describe_flags(Arena *arena, const PipelineOptions *options)
 void snapshot_prepare(Snapshot *snapshot, const Policy *policy, PipelineOptions *options)
 {
     options->parts |= PART_ALL_METRICS | PART_SUMMARY | PART_CODE_HASH;
+    options->machine_parts |= PART_SUMMARY | PART_TRAFFIC;
     options->launches = policy_launches(policy);
     options->keeps_callees = true;
     /* Linked code seldom has PTX, so the relocatable copies beside it are read to lend theirs. */

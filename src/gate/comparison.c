@@ -104,6 +104,7 @@ Comparison comparison_of_diff(const Snapshot *old, const Snapshot *new)
     judge_all(&comparison, &(Policy){0}, NULL);
     note_one_sided(&comparison, METRIC_REGISTERS);
     note_one_sided(&comparison, METRIC_LIVE_PEAK);
+    note_one_sided(&comparison, METRIC_SASS_INSTRUCTIONS);
     return comparison;
 }
 

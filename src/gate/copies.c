@@ -30,7 +30,7 @@ static void merge_metrics(Record *worst, const Record *other)
         double *kept = &worst->metrics[metric];
         if (is_occupancy_metric(metric))
             *kept = fits_fewer ? other->metrics[metric] : *kept;
-        else if (is_as_final || !is_measured_metric(metric))
+        else if (is_as_final || !(is_measured_metric(metric) || is_sass_metric(metric)))
             *kept =
                 (metric_table[metric].worse == WORSE_IF_LESS ? fmin : fmax)(*kept, other->metrics[metric]);
     }
@@ -53,6 +53,8 @@ static void merge_worst(Record *worst, const Record *other)
         record_take_ptx(worst, other);
         worst->build.isa = other->build.isa;
     }
+    if (!has_machine_code(worst) && other->linkage == worst->linkage)
+        worst->machine = other->machine;
     if (has_summary(other))
         merge_patterns(&worst->summary, &other->summary);
     if (!worst->examples.count)

@@ -61,6 +61,9 @@ static const char *name_change(Arena *arena, const Change *change)
 {
     if (change->metric == METRIC_COUNT)
         return name_findings(arena, change);
+    if (change->breach == BREACH_NARROWER && is_sass_metric(change->metric))
+        return arena_format(arena, "narrower %s in the machine code",
+                            flow_table[flow_of_metric(change->metric)].name);
     if (change->breach == BREACH_NARROWER)
         return arena_format(arena, "narrower accesses to %s memory, where it had vectors",
                             memory_table[memory_of_metric(change->metric)].name);

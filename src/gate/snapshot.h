@@ -40,6 +40,31 @@ typedef struct {
     uint32_t count;   /* how many times the file holds the code */
 } Copy;
 
+/* The accesses of machine code whose widths are compared. Generic ones and copies count as global. */
+typedef enum {
+    FLOW_GLOBAL_LOADS,
+    FLOW_GLOBAL_STORES,
+    FLOW_SHARED_LOADS,
+    FLOW_SHARED_STORES,
+    FLOW_COUNT
+} Flow;
+
+enum {
+    WIDTH_COUNT = 6,  /* 1, 2, 4, 8, 16 and 32 bytes a thread */
+    KEPT_OPCODES = 8, /* of a hot loop, in a baseline */
+};
+
+/* What the gate knows of machine code, beyond the sass_ metrics. */
+typedef struct {
+    uint32_t widths[FLOW_COUNT][WIDTH_COUNT]; /* instructions, by the logarithm of their bytes */
+    bool has_hot_loop;                        /* false if it is not known, as in a database */
+    HotLoop hot_loop;
+
+    /* Baselines do not keep these. */
+    MnemonicCounts opcodes;   /* only for a diff */
+    bool may_call_multiplies; /* it makes calls, and a function linked beside it has tensor instructions */
+} MachineSummary;
+
 /* One function for one target. Its identity is its name, target and variant, and records with one identity
    are namesakes. Identical copies of a function share a record. */
 typedef struct {
@@ -63,12 +88,15 @@ typedef struct {
     double metrics[METRIC_COUNT];
     uint32_t findings[SEVERITY_COUNT][RULE_COUNT]; /* how many have at least that severity */
 
-    /* These describe its PTX; see record_take_ptx(). */
-    BodySummary summary; /* its hash is 0 if there is no summary */
+    /* These describe its PTX; see record_take_ptx(). Without PTX, the summary's lines and the multiplies are
+       those of its machine code. */
+    BodySummary summary; /* its hash is 0 if there is no summary of PTX */
     const char *bounds;  /* as PTX directives; NULL if there are none */
     bool uses_setmaxnreg;
     NamedCounts callees; /* sorted by stable name, each with the weight of its calls */
     NamedCounts tensor;  /* sorted by name, which is FAMILY.SHAPE */
+
+    MachineSummary machine;
 
     /* Baselines do not keep these. */
     bool rests_on_guessed_shape;     /* some of its waste depends on an assumed block shape */
@@ -147,6 +175,11 @@ static inline bool is_measured_metric(Metric metric)
     return metric_in_group(metric, GROUP_MEASURED);
 }
 
+static inline bool is_sass_metric(Metric metric)
+{
+    return metric_in_group(metric, GROUP_SASS);
+}
+
 static inline bool is_occupancy_metric(Metric metric)
 {
     return metric_in_group(metric, GROUP_OCCUPANCY);
@@ -211,4 +244,10 @@ static inline bool has_lines(const Record *record)
 static inline bool has_ptx(const Record *record)
 {
     return is_known(record->metrics[METRIC_INSTRUCTIONS]);
+}
+
+/* False too if its code was not decoded, as in a baseline from ptxstat 0.1. */
+static inline bool has_machine_code(const Record *record)
+{
+    return is_known(record->metrics[METRIC_SASS_INSTRUCTIONS]);
 }

@@ -55,6 +55,8 @@ static const SourceLocation **find_sources(const MachineCodeTask *task, const Cu
 static ResultParts parts_for(const ModulePlan *plan, const CubinFunction *measured)
 {
     const PipelineOptions *options = plan->job->options;
+    if (measured->is_ptx_skipped)
+        return 0;
     VECTOR_EACH (part, plan->ptx) {
         const Module *module = &(*part)->module.ir;
         uint32_t at = module_find(module, text_of(measured->name)).function;

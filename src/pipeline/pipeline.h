@@ -29,8 +29,8 @@ typedef struct ModuleFilter {
     bool has_skipped; /* it has skipped some code, so finding no module is not an error */
 } ModuleFilter;
 
-/* Lets a caller skip the PTX of functions whose measured counts are all that it needs. Both functions are
-   called on any thread. */
+/* Lets a caller skip the PTX and the machine code of functions whose measured counts are all that it needs.
+   Both functions are called on any thread. */
 typedef struct PtxSkipper {
     /* The function has only its name, and its cubin's counts, bounds and code hash. */
     bool (*can_skip)(const struct PtxSkipper *skipper, const char *target, const FunctionResult *function);

@@ -18,7 +18,7 @@ const UncheckedInfo unchecked_table[UNCHECKED_CAUSE_COUNT] = {
 
 /* The others need PTX. */
 static const RuleSet rules_of_counts = RULE_BIT(UNLAUNCHABLE) | RULE_BIT(REGISTER_SPILL);
-static const RuleSet rules_of_machine_code =
+const RuleSet rules_of_machine_code =
     RULE_BIT(GENERIC_ACCESS) | RULE_BIT(LOCAL_DYNAMIC_INDEX) | RULE_BIT(WGMMA_SERIALIZED);
 
 /* The others are about speed. */

@@ -21,6 +21,9 @@ typedef struct {
 
 extern const UncheckedInfo unchecked_table[UNCHECKED_CAUSE_COUNT];
 
+/* The rules that machine code settles. */
+extern const RuleSet rules_of_machine_code;
+
 /* Of a function that was analysed with PART_FINDINGS. */
 RuleSet rules_unchecked_by(UncheckedCause cause, const ModuleResult *module, const FunctionResult *function);
 

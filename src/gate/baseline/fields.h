@@ -13,6 +13,11 @@ static const char *const tally_keys[TALLY_COUNT] = {"held",   "copies", "local",
 static const char *const memory_keys[MEMORY_COUNT] = {"global", "shared"};
 static const char *const pattern_keys[PATTERN_COUNT] = {"places",  "kinds",  "worst",
                                                         "vectors", "narrow", "unknown"};
+static const char *const width_keys[FLOW_COUNT][WIDTH_COUNT] = {
+    {"ldg1", "ldg2", "ldg4", "ldg8", "ldg16", "ldg32"},
+    {"stg1", "stg2", "stg4", "stg8", "stg16", "stg32"},
+    {"lds1", "lds2", "lds4", "lds8", "lds16", "lds32"},
+    {"sts1", "sts2", "sts4", "sts8", "sts16", "sts32"}};
 static const char *const findings_keys[SEVERITY_COUNT] = {"findings", "warnings", "errors"};
 
 /* The value of a metric that the line of a function with PTX leaves out. If no default is set, the metric is

@@ -20,6 +20,7 @@ typedef struct {
     Interner metrics;               /* a name's id is its Metric */
     MetricDefault defaults[METRIC_COUNT];
     bool is_stated[METRIC_COUNT]; /* on this line */
+    IdVector sass_columns;        /* the metric of each, or NONE if this release does not know it */
     BuildTools usual;
     unsigned headers; /* how many header lines have been read */
     bool has_ended;
@@ -64,6 +65,17 @@ bool is_baseline(Text text)
     return text_starts_with(is_conflict_marker(line) ? next_line(&text, &number) : line, BASELINE_MAGIC);
 }
 
+/* As strsep(), which is slow for a single separator and short words. */
+static char *take_until(char **rest, char separator)
+{
+    char *word = *rest, *end = word;
+    while (*end && *end != separator)
+        end++;
+    *rest = *end ? end + 1 : NULL;
+    *end = '\0';
+    return word;
+}
+
 static bool read_text(Reader *reader, char *escaped, const char **text)
 {
     *text = escaped;
@@ -90,11 +102,18 @@ static bool read_count(const char *text, unsigned base, uint32_t *count)
 
 static bool read_number(const char *text, double *number)
 {
-    size_t digits = strspn(text, "0123456789");
+    /* Nearly all numbers are small integers, for which the C library would take a tenth of the time of a
+       check. */
+    uint64_t whole = 0;
+    size_t digits = 0;
+    for (; digits < DBL_DIG && g_ascii_isdigit(text[digits]); digits++)
+        whole = 10 * whole + (uint64_t)(text[digits] - '0');
+    *number = (double)whole;
+    if (!digits || !text[digits])
+        return digits;
     char *end;
-    /* Nearly all numbers are small integers, for which strtod() would take a tenth of the time of a check. */
-    *number = !text[digits] && digits < DBL_DIG ? (double)strtoull(text, &end, 10) : strtod(text, &end);
-    return digits && !*end && isfinite(*number);
+    *number = strtod(text, &end);
+    return !*end && isfinite(*number);
 }
 
 /* Reads NAME:NUMBER. */
@@ -110,7 +129,8 @@ static bool read_figure(Reader *reader, char *item, const char **name, double *f
 static bool read_item(Reader *reader, char **items, NamedCount *counted)
 {
     double count = 0;
-    bool is_valid = read_figure(reader, strsep(items, ","), &counted->name, &count) && count <= UINT32_MAX;
+    bool is_valid =
+        read_figure(reader, take_until(items, ','), &counted->name, &count) && count <= UINT32_MAX;
     counted->count = is_valid ? (uint32_t)count : 0;
     return is_valid;
 }
@@ -195,6 +215,52 @@ static bool read_metric(Record *record, Metric metric, const char *text)
     return read_number(text, value);
 }
 
+/* An empty figure is 0. */
+static bool read_sass_metrics(Reader *reader, char *figures, Record *record)
+{
+    VECTOR_EACH (column, reader->sass_columns) {
+        if (!figures)
+            return false;
+        const char *figure = take_until(&figures, ',');
+        if (*column == NONE)
+            continue;
+        reader->is_stated[*column] = true;
+        record->metrics[*column] = *figure ? UNKNOWN : 0;
+        if (*figure && strcmp(figure, "?") != 0 && !read_number(figure, &record->metrics[*column]))
+            return false;
+    }
+    record->machine.has_hot_loop = true;
+    return !figures;
+}
+
+static bool read_widths(Reader *reader, char *items, MachineSummary *machine)
+{
+    for (NamedCount item; items;) {
+        if (!read_item(reader, &items, &item))
+            return false;
+        for (Flow flow = 0; flow < FLOW_COUNT; flow++) {
+            bool is_of_flow = strncmp(item.name, width_keys[flow][0], strlen("ldg")) == 0;
+            for (unsigned width = 0; is_of_flow && width < WIDTH_COUNT; width++)
+                if (strcmp(item.name, width_keys[flow][width]) == 0)
+                    machine->widths[flow][width] = item.count;
+        }
+    }
+    return true;
+}
+
+static bool read_hot_loop(Reader *reader, char *items, HotLoop *hot)
+{
+    if (!read_count(take_until(&items, ','), 10, &hot->instructions))
+        return false;
+    VECTOR_RESERVE(reader->arena, hot->mix, KEPT_OPCODES);
+    for (NamedCount item; items;) {
+        if (!read_item(reader, &items, &item))
+            return false;
+        VECTOR_PUSH(reader->arena, hot->mix, (MnemonicCount){item.name, item.count});
+    }
+    return true;
+}
+
 /* The header gives the usual tools, and each record may give its own. */
 static bool read_tool_field(Reader *reader, const char *key, char *value)
 {
@@ -238,6 +304,12 @@ static bool read_record_field(Reader *reader, const char *key, char *value)
     uint32_t metric = interner_find(&reader->metrics, text_of(key));
     if (metric != NONE)
         return reader->is_stated[metric] = read_metric(record, (Metric)metric, value);
+    if (strcmp(key, "sass") == 0)
+        return read_sass_metrics(reader, value, record);
+    if (strcmp(key, "widths") == 0)
+        return read_widths(reader, value, &record->machine);
+    if (strcmp(key, "hot") == 0)
+        return read_hot_loop(reader, value, &record->machine.hot_loop);
     if (strcmp(key, "variant") == 0)
         return read_text(reader, value, &record->variant);
     if (strcmp(key, "bounds") == 0)
@@ -314,6 +386,9 @@ static bool read_record(Reader *reader, char *fields, bool is_entry)
 
 static bool read_analyser_field(Reader *reader, const char *key, char *value)
 {
+    while (value && strcmp(key, "sass") == 0)
+        VECTOR_PUSH(reader->arena, reader->sass_columns,
+                    interner_find(&reader->metrics, text_of(take_until(&value, ','))));
     if (strcmp(key, "version") == 0)
         return read_text(reader, value, &reader->snapshot->analyser);
     return strcmp(key, "flags") != 0 || read_text(reader, value, &reader->snapshot->flags);

@@ -111,10 +111,11 @@ void baseline_write_updated(const Comparison *comparison, const Snapshot *build,
     baseline_write(&updated, stream);
 }
 
-/* True if the new PTX has no worse memory accesses and no more findings, whether or not those are gated. */
-static bool is_ptx_no_worse(const Record *old, const Record *new)
+/* True if the new code has no worse memory accesses and no more findings, whether or not those are gated. */
+static bool is_body_no_worse(const Record *old, const Record *new)
 {
-    bool is_as_good = has_ptx(new) == has_ptx(old) && !old->is_format_1;
+    bool is_as_good = has_ptx(new) == has_ptx(old) && !old->is_format_1 &&
+                      has_machine_code(new) >= has_machine_code(old) && !has_any_flow_narrowed(old, new);
     for (Memory memory = 0; memory < MEMORY_COUNT; memory++)
         is_as_good &= compare_waste(old, new, memory) <= 0 && !has_narrowed(old, new, memory) &&
                       !(new->metrics[memory_table[memory].waste] > old->metrics[memory_table[memory].waste]);
@@ -132,9 +133,10 @@ static Record ratcheted(const Verdict *verdict)
 {
     const Record *new = verdict->new;
     Record record = *verdict->old;
-    bool takes_body = is_ptx_no_worse(verdict->old, new);
+    bool takes_body = is_body_no_worse(verdict->old, new);
     if (takes_body) {
         record_take_ptx(&record, new);
+        record.machine = new->machine;
         record.block = new->block;
         record.build = new->build;
         memcpy(record.findings, new->findings, sizeof record.findings);
@@ -142,7 +144,8 @@ static Record ratcheted(const Verdict *verdict)
     record.code = takes_body && verdict->is_improvement ? new->code : 0;
     VECTOR_EACH (change, verdict->changes) {
         Metric metric = change->metric;
-        bool describes_body = metric == METRIC_LOOPS || memory_of_metric(metric) != MEMORY_COUNT;
+        bool describes_body =
+            metric == METRIC_LOOPS || metric == METRIC_SASS_LOOPS || memory_of_metric(metric) != MEMORY_COUNT;
         if (metric != METRIC_COUNT && (describes_body ? takes_body : !is_worse(change)))
             record.metrics[metric] = new->metrics[metric];
     }

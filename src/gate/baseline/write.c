@@ -101,7 +101,8 @@ static MetricDefault default_of(Metric metric)
 {
     if (metric_in_group(metric, GROUP_TOTALS))
         return (MetricDefault){true, metric_table[metric].own};
-    return (MetricDefault){metric_has_trait(metric, METRIC_OFTEN_ZERO), METRIC_COUNT};
+    return (MetricDefault){metric_has_trait(metric, METRIC_OFTEN_ZERO) && !is_sass_metric(metric),
+                           METRIC_COUNT};
 }
 
 static void add_metric(Writer *writer, const Record *record, Metric metric)
@@ -144,6 +145,35 @@ static void add_body(GString *line, const Record *record)
         add_line_costs(line, source);
 }
 
+/* Nearly every function has machine code, and naming each figure would double the size of its line. */
+static void add_sass_metrics(GString *line, const Record *record)
+{
+    const char *separator = " sass=";
+    METRIC_EACH_IN (metric, GROUP_SASS) {
+        double value = record->metrics[metric];
+        g_string_append(line, separator);
+        if (!is_known(value))
+            g_string_append_c(line, '?');
+        else if (value != 0)
+            g_string_append_printf(line, "%" PRIu64, (uint64_t)value);
+        separator = ",";
+    }
+}
+
+static void add_machine_code(GString *line, const Record *record)
+{
+    const HotLoop *hot = &record->machine.hot_loop;
+    const char *key = "widths";
+    add_sass_metrics(line, record);
+    for (Flow flow = 0; flow < FLOW_COUNT; flow++)
+        for (unsigned width = 0; width < WIDTH_COUNT; width++)
+            add_item(line, &key, width_keys[flow][width], record->machine.widths[flow][width]);
+    add_nonzero(line, "hot", hot->instructions);
+    key = NULL;
+    for (uint32_t at = 0; at < MIN(hot->mix.count, KEPT_OPCODES); at++)
+        add_item(line, &key, hot->mix.items[at].mnemonic, hot->mix.items[at].count);
+}
+
 static void add_findings(GString *line, const Record *record)
 {
     for (Severity severity = 0; severity < SEVERITY_COUNT; severity++) {
@@ -183,7 +213,7 @@ static void write_record(Writer *writer, const Record *record)
         if (is_measured_metric(metric))
             add_metric(writer, record, metric);
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-        if (!is_measured_metric(metric))
+        if (!is_measured_metric(metric) && !is_sass_metric(metric))
             add_metric(writer, record, metric);
     add_text(line, "bounds", record->bounds);
     if (record->block.x)
@@ -192,6 +222,8 @@ static void write_record(Writer *writer, const Record *record)
     add_findings(line, record);
     if (record->code)
         g_string_append_printf(line, " code=%016" PRIx64, record->code);
+    if (has_machine_code(record))
+        add_machine_code(line, record);
     add_body(line, record);
     g_string_append_printf(line, " after=%04x", link_to(writer->previous));
     writer->previous = record;
@@ -210,6 +242,16 @@ static void write_defaults(Writer *writer)
     end_line(writer);
 }
 
+/* Names the figures in each function's `sass` field. */
+static void add_sass_columns(GString *line)
+{
+    const char *separator = " sass=";
+    METRIC_EACH_IN (metric, GROUP_SASS) {
+        g_string_append_printf(line, "%s%s", separator, metric_table[metric].name);
+        separator = ",";
+    }
+}
+
 static void write_header(Writer *writer, const Snapshot *snapshot)
 {
     GString *line = writer->line;
@@ -218,6 +260,7 @@ static void write_header(Writer *writer, const Snapshot *snapshot)
     g_string_append(line, "analyser");
     add_text(line, "version", snapshot->analyser);
     add_text(line, "flags", snapshot->flags);
+    add_sass_columns(line);
     end_line(writer);
     g_string_append(line, "toolchain");
     add_build(line, writer->usual, (BuildTools){0});

@@ -120,24 +120,32 @@ static double score_memory(const Record *old, const Record *new, TallyKind kind,
         if (kind == TALLY_NARROW && has_narrowed(old, new, memory))
             return MEMORY_SCORE + growth;
     }
-    return 0;
+    bool is_of_machine_code = old && !has_ptx(new) && kind == TALLY_NARROW;
+    return is_of_machine_code && has_any_flow_narrowed(old, new) ? MEMORY_SCORE + growth : 0;
+}
+
+/* The metric that sums a tally over the function. */
+static Metric total_of(const Record *record, TallyKind kind)
+{
+    if (kind == TALLY_CALLS)
+        return METRIC_CALLS;
+    if (kind == TALLY_F64)
+        return has_ptx(record) ? METRIC_F64_OPS : METRIC_SASS_F64_OPS_IN_LOOPS;
+    return has_ptx(record) ? METRIC_LOCAL_BYTES : METRIC_SASS_LOCAL_ACCESSES_IN_LOOPS;
 }
 
 /* The score is in registers. The function's totals show whether a cost is new, or has only moved to this
    line. */
 static double score_growth(const Record *old, const Record *new, TallyKind kind, double before, double now)
 {
-    static const Metric totals[TALLY_COUNT] = {[TALLY_LOCAL] = METRIC_LOCAL_BYTES,
-                                               [TALLY_INDEXED] = METRIC_LOCAL_BYTES,
-                                               [TALLY_F64] = METRIC_F64_OPS,
-                                               [TALLY_CALLS] = METRIC_CALLS};
     if (kind >= TALLY_SECTORS)
         return score_memory(old, new, kind, now - before);
     if (kind == TALLY_HELD)
         return now - before;
     if (kind == TALLY_COPIES)
         return now >= 4 && now >= 1.5 * before ? 2 * log2(now / fmax(before, 1)) : 0;
-    if (kind == TALLY_TENSOR || (old && !(new->metrics[totals[kind]] > old->metrics[totals[kind]])))
+    Metric total = total_of(new, kind);
+    if (kind == TALLY_TENSOR || (old && !(new->metrics[total] > old->metrics[total])))
         return 0;
     return (before > 0 ? 4 : kind == TALLY_INDEXED ? 64 : 16) + log2(now - before);
 }
@@ -146,7 +154,7 @@ static double score_growth(const Record *old, const Record *new, TallyKind kind,
    grew too. */
 static bool is_worth_adding(const BlamedLine *blamed, const Record *old, const Record *new, TallyKind kind)
 {
-    if (blamed->score < MEMORY_SCORE || !old)
+    if (blamed->score < MEMORY_SCORE || !old || !has_ptx(new))
         return true;
     if (kind >= TALLY_SECTORS)
         return kind != TALLY_NARROW;
@@ -169,6 +177,8 @@ static BlamedLine judge_line(Arena *arena, const Record *old, const Record *new,
             !is_worth_adding(&blamed, old, new, kind))
             continue;
         const char *text = describe_tally(arena, kind, now);
+        if (!has_ptx(new) && kind != TALLY_NARROW)
+            text = arena_format(arena, "%s in a loop", text);
         if (old && kind != TALLY_NARROW)
             text = arena_format(arena, "%s (was %s%u)", text, partner || !before ? "" : "at most ", before);
         blamed.score += score;
@@ -206,7 +216,7 @@ static void blame_lost_multiplies(ReasonFinder *finder, const Record *new, const
 
 void blame_lines(ReasonFinder *finder, const Record *old, const Record *new)
 {
-    if (old && !(has_lines(old) && has_lines(new)))
+    if (old && !(has_lines(old) && has_lines(new) && has_ptx(old) == has_ptx(new)))
         return;
     const BodySummary no_lines = {0};
     Alignment alignment = align(old ? &old->summary : &no_lines, &new->summary);
@@ -216,7 +226,7 @@ void blame_lines(ReasonFinder *finder, const Record *old, const Record *new)
         if (blamed.text)
             add_blamed(finder, new, blamed);
     }
-    if (new->metrics[METRIC_TENSOR_OPS] == 0)
+    if (new->metrics[has_ptx(new) ? METRIC_TENSOR_OPS : METRIC_SASS_TENSOR_OPS] == 0)
         blame_lost_multiplies(finder, new, &alignment);
 }
 

@@ -13,7 +13,7 @@ enum {
     MOST_NAMED = 3,    /* how many callees, findings or kinds of multiply are named */
 };
 
-G_GNUC_PRINTF(3, 4) static void add_reason(ReasonFinder *finder, const char *kind, const char *format, ...)
+void add_reason(ReasonFinder *finder, const char *kind, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
@@ -47,6 +47,8 @@ static const char *or_none(const char *text)
    name are adjacent. */
 static void borrow_ptx(ReasonFinder *finder)
 {
+    if (has_lines(finder->new))
+        return;
     const Verdict *verdicts = finder->comparison->verdicts.items;
     uint32_t own = (uint32_t)(finder->verdict - verdicts);
     uint32_t end = MIN(own + MOST_TARGETS, finder->comparison->verdicts.count);
@@ -76,6 +78,20 @@ static bool explain_toolchain(ReasonFinder *finder)
     return finder->verdict->reasons.count > given;
 }
 
+static Reason describe_machine_code(Arena *arena, const Record *old, const Record *new)
+{
+    if (has_same_machine_code(old, new))
+        return (Reason){"machine_code_unchanged",
+                        .text =
+                            "The machine code is unchanged, so the cause lies outside this function: in a "
+                            "callee, the launch, or how it is linked."};
+    bool is_as_long = old->metrics[METRIC_SASS_INSTRUCTIONS] == new->metrics[METRIC_SASS_INSTRUCTIONS];
+    return (Reason){"machine_code_changed",
+                    .text = arena_format(arena, "The machine code changed: sass_instructions %s%s.",
+                                         is_as_long ? "still " : "",
+                                         step_of(arena, old, new, METRIC_SASS_INSTRUCTIONS))};
+}
+
 static void explain_ptx(ReasonFinder *finder, bool has_other_cause, Reason *reason)
 {
     const Record *old = finder->old;
@@ -85,7 +101,9 @@ static void explain_ptx(ReasonFinder *finder, bool has_other_cause, Reason *reas
         new == finder->verdict->new
             ? "The PTX"
             : arena_format(arena, "There is no PTX for this target. That for %s", or_unknown(new->target));
-    if (!has_summary(old) || !has_summary(new))
+    if ((!has_ptx(old) || !has_ptx(new)) && has_machine_code(old) && has_machine_code(new))
+        *reason = describe_machine_code(arena, old, new);
+    else if (!has_summary(old) || !has_summary(new))
         *reason = (Reason){
             "ptx_unknown",
             .text = !has_ptx(old) || !has_ptx(new)
@@ -140,7 +158,10 @@ static void explain_missing_lines(ReasonFinder *finder)
             finder, "no_line_information",
             "The baseline has no line information, so these are the costliest lines, changed or not; update "
             "it.");
-    else if (has_summary(new) && !has_lines(new))
+    else if (has_lines(new) && finder->old && has_ptx(finder->old) != has_ptx(new))
+        add_reason(finder, "no_line_information",
+                   "Only one side has PTX, so these are the costliest lines, changed or not.");
+    else if ((has_summary(new) || new->machine.has_hot_loop) && !has_lines(new))
         add_reason(
             finder, "no_line_information",
             "To see which source lines are the cause, build with -lineinfo (clang: -gline-tables-only), and "
@@ -208,6 +229,15 @@ static void explain_unrolling(ReasonFinder *finder)
                    step_of(finder->arena, old, new, METRIC_LOOPS));
 }
 
+/* PTX and machine code name the same multiply differently. */
+static bool can_compare_multiplies(const Record *old, const Record *new)
+{
+    if (has_ptx(old) && has_ptx(new))
+        return has_summary(old) && has_summary(new);
+    return has_machine_code(old) && has_machine_code(new) &&
+           (has_ptx(old) == has_ptx(new) || !new->tensor.count);
+}
+
 static void explain_body(ReasonFinder *finder)
 {
     const Record *old = finder->old;
@@ -224,13 +254,32 @@ static void explain_body(ReasonFinder *finder)
         add_reason(finder, "f64",
                    "It now computes in double precision, at two registers a value: f64_ops %s.",
                    step_of(arena, old, new, METRIC_F64_OPS));
-    if (!has_summary(old) || !has_summary(new))
-        return;
-    if (strcmp(list_multiplies(arena, old), list_multiplies(arena, new)) != 0)
+    if (can_compare_multiplies(old, new) &&
+        strcmp(list_multiplies(arena, old), list_multiplies(arena, new)) != 0)
         add_reason(finder, "tensor", "Its tensor instructions changed: %s → %s.", list_multiplies(arena, old),
                    list_multiplies(arena, new));
+    if (!has_summary(old) || !has_summary(new))
+        return;
     explain_calls(finder);
     explain_unrolling(finder);
+}
+
+static void explain_code(ReasonFinder *finder)
+{
+    const Record *old = finder->old;
+    const Record *new = finder->new;
+    bool has_other_body =
+        has_ptx(old) && has_ptx(new)
+            ? old->summary.hash != new->summary.hash
+            : (has_ptx(old) || has_ptx(new) || has_machine_code(new)) && !has_same_machine_code(old, new);
+    if (has_other_body)
+        blame_lines(finder, has_lines(old) && has_ptx(old) == has_ptx(new) ? old : NULL, new);
+    add_line_reasons(finder);
+    if (has_other_body)
+        explain_body(finder);
+    explain_machine_code(finder);
+    if (has_other_body)
+        explain_missing_lines(finder);
 }
 
 static void explain_change(ReasonFinder *finder)
@@ -260,14 +309,7 @@ static void explain_change(ReasonFinder *finder)
                    "Its calls changed, so each side's figures count in those of its callees.");
 
     explain_ptx(finder, has_other_cause, finder->verdict->reasons.items);
-    bool has_other_body = finder->old->summary.hash != finder->new->summary.hash;
-    if (has_other_body)
-        blame_lines(finder, has_lines(finder->old) ? finder->old : NULL, finder->new);
-    add_line_reasons(finder);
-    if (has_other_body) {
-        explain_body(finder);
-        explain_missing_lines(finder);
-    }
+    explain_code(finder);
 }
 
 /* Explains why a new or unchanged function is over a limit. */
@@ -357,6 +399,8 @@ static void explain_verdict(ReasonFinder *finder)
     } else if (verdict->is_over_limit || (!verdict->old && verdict->before)) {
         explain_cost(finder);
     }
+    if (!verdict->has_worsened)
+        explain_machine_code(finder);
     if (!verdict->old && verdict->before)
         add_reason(
             finder, "replaces_removed",

@@ -1,4 +1,5 @@
-/* The search for the reasons of one regression. reasons.c says what changed, and lines.c says where. */
+/* The search for the reasons of one regression. reasons.c and machine_code.c say what changed, and lines.c
+   says where. */
 #pragma once
 
 #include "gate/labels.h"
@@ -20,6 +21,11 @@ typedef struct {
     const Record *old, *new; /* the verdict's records or, if those have no PTX, another target's */
     VECTOR(BlamedLine) blamed;
 } ReasonFinder;
+
+void add_reason(ReasonFinder *finder, const char *kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Says how the machine code changed, where that is breached or where there is no PTX to tell. */
+void explain_machine_code(ReasonFinder *finder);
 
 /* Blames the lines of `new` that grew or, if `old` is NULL, those that cost most. */
 void blame_lines(ReasonFinder *finder, const Record *old, const Record *new);

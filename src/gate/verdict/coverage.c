@@ -16,6 +16,9 @@ typedef enum {
     CAVEAT_FORMAT_1_FRAMES,
     CAVEAT_NO_PTX,
     CAVEAT_PTX_NOT_READ,
+    CAVEAT_MACHINE_CODE_ONLY,
+    CAVEAT_OLD_NOT_DECODED,
+    CAVEAT_HIDDEN_MULTIPLIES,
     CAVEAT_COUNT
 } Caveat;
 
@@ -39,8 +42,18 @@ static const char *const caveat_notes[CAVEAT_COUNT][2] = {
     [CAVEAT_NO_PTX] = {"the memory patterns and warnings of ",
                        " are unjudged, though the code changed: that takes PTX on both sides, which nvcc "
                        "keeps under -lineinfo"},
-    [CAVEAT_PTX_NOT_READ] = {"the memory patterns and warnings of ",
-                             " are unjudged, though the code changed: --measured-only reads no PTX"},
+    [CAVEAT_PTX_NOT_READ] =
+        {"the memory patterns and warnings of ",
+         " are unjudged, though the code changed: --measured-only reads no PTX and no machine code"},
+    [CAVEAT_MACHINE_CODE_ONLY] = {"the coalescing, bank conflicts and most warnings of ",
+                                  " are unjudged, though the code changed: that takes PTX on both sides, "
+                                  "which nvcc keeps under -lineinfo"},
+    [CAVEAT_OLD_NOT_DECODED] = {"the baseline has nothing on the machine code of ",
+                                ", so lost tensor instructions, narrower accesses, and double precision or "
+                                "local memory in loops are not judged there; update it"},
+    [CAVEAT_HIDDEN_MULTIPLIES] =
+        {"no tensor instruction is left in ",
+         ", which passes since one may be in a callee, or may not have been decoded"},
 };
 
 /* The functions for which something could not be judged. */
@@ -91,14 +104,22 @@ static void add_caveats_of_pair(Coverage *coverage, const Verdict *verdict)
              !is_known(old->metrics[METRIC_REGISTERS]) && are_comparable(old, new, METRIC_LIVE_PEAK), new);
     count_if(&caveats[CAVEAT_FORMAT_1_FRAMES], has_unbounded_stack(new) && !has_ptx(new) && old->is_format_1,
              new);
+    /* Such a baseline cannot prove that the code is unchanged, either. */
+    count_if(&caveats[CAVEAT_OLD_NOT_DECODED],
+             has_machine_code(new) && !has_machine_code(old) && !(has_ptx(old) && has_ptx(new)) &&
+                 !has_same_machine_code(old, new),
+             new);
     /* Unchanged code cannot have got worse unseen. */
     if (verdict->has_same_code)
         return;
     count_if(&caveats[CAVEAT_UNKNOWN_ACCESSES], has_more_unknown_accesses(verdict->before, verdict->after),
              new);
     count_if(&caveats[CAVEAT_FORMAT_1_MEMORY], old->is_format_1 && has_ptx(new), new);
-    count_if(&caveats[coverage->comparison->new->is_measured_only ? CAVEAT_PTX_NOT_READ : CAVEAT_NO_PTX],
-             !has_ptx(new) || !has_ptx(old), new);
+    Caveat without_ptx = coverage->comparison->new->is_measured_only      ? CAVEAT_PTX_NOT_READ
+                         : has_machine_code(old) && has_machine_code(new) ? CAVEAT_MACHINE_CODE_ONLY
+                                                                          : CAVEAT_NO_PTX;
+    count_if(&caveats[without_ptx], !has_ptx(new) || !has_ptx(old), new);
+    count_if(&caveats[CAVEAT_HIDDEN_MULTIPLIES], !has_ptx(new) && may_hide_multiplies(old, new), new);
 }
 
 static void add_pair(Coverage *coverage, const Verdict *verdict, const Criteria *criteria)
@@ -114,7 +135,8 @@ static void add_pair(Coverage *coverage, const Verdict *verdict, const Criteria 
         if (bound_is_set(criteria->tolerances[metric]))
             count_criterion(&coverage->tolerances[metric], is_comparable, new);
     }
-    bool needs_ptx = criteria->denied || (criteria_require_tensor(criteria) && new->is_entry);
+    bool needs_ptx = criteria->denied || (criteria_require_tensor(criteria) && new->is_entry &&
+                                          !is_known(count_required(verdict, criteria->required_tensor)));
     coverage->ungated.judged += has_gate;
     count_if(&coverage->ungated, !has_gate && !are_folded(old, new), new);
     count_if(&coverage->lost_ptx, needs_ptx && has_ptx(old) && !has_ptx(new), new);
@@ -129,6 +151,15 @@ static bool is_limit_judged(const Verdict *verdict, Metric metric)
             return true;
     return is_known(verdict->new->metrics[metric]) &&
            !(depends_on_linking(metric) && verdict->new->linkage == LINKAGE_PENDING);
+}
+
+static bool can_judge_denied(const Verdict *verdict, RuleSet denied)
+{
+    const Record *new = verdict->new;
+    const Record *old = verdict->old ? verdict->old : new;
+    if (has_ptx(old) || has_ptx(new))
+        return has_ptx(old) && has_ptx(new);
+    return !(denied & ~rules_of_machine_code) && has_machine_code(old) && has_machine_code(new);
 }
 
 void coverage_add(Coverage *coverage, const Verdict *verdict, const Criteria *criteria)
@@ -149,10 +180,10 @@ void coverage_add(Coverage *coverage, const Verdict *verdict, const Criteria *cr
     count_if(&coverage->caveats[CAVEAT_ESTIMATED], bounds_estimate, new);
     count_if(&coverage->caveats[CAVEAT_UNLINKED], is_unlinked && new->is_entry, new);
     if (criteria_require_tensor(criteria) && new->is_entry)
-        count_criterion(&coverage->required_tensor, has_ptx(new), new);
+        count_criterion(&coverage->required_tensor,
+                        is_known(count_required(verdict, criteria->required_tensor)), new);
     if (criteria->denied)
-        count_criterion(&coverage->denied_findings, has_ptx(new) && (!verdict->old || has_ptx(verdict->old)),
-                        new);
+        count_criterion(&coverage->denied_findings, can_judge_denied(verdict, criteria->denied), new);
     RuleSet over_budget = verdict->after->over_budget;
     if (over_budget)
         over_budget &= gated_rules(coverage->comparison, verdict, criteria);
@@ -173,6 +204,12 @@ static const char *describe(Arena *arena, Unjudged functions)
 
 static const char *how_to_know(Arena *arena, const Record *record, Metric metric)
 {
+    if (metric == METRIC_SASS_LIVE_PEAK && has_machine_code(record))
+        return "it takes --nvdisasm";
+    if (is_sass_metric(metric))
+        return has_machine_code(record)
+                   ? "its machine code does not tell"
+                   : "it takes a cubin for sm_70 to sm_121, or --ptxas, and no --measured-only";
     if (!is_measured_metric(metric) && !is_occupancy_metric(metric))
         return has_ptx(record) ? "its PTX does not tell"
                                : "it takes PTX, which nvcc keeps under -lineinfo or code=compute_XX";
@@ -256,7 +293,8 @@ static void report_criteria(const Coverage *coverage, const Policy *policy, cons
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         if (!coverage->lost[metric].count)
             report_bounds(coverage, metric);
-    report_criterion(comparison, coverage->required_tensor, true, "require_tensor", "it takes PTX");
+    report_criterion(comparison, coverage->required_tensor, true, "require_tensor",
+                     "it takes PTX, or machine code that shows the shape");
     report_criterion(comparison, coverage->denied_findings, true, "deny_new_findings",
                      "it takes PTX, now and in the baseline");
     VECTOR_EACH (section, policy->sections)

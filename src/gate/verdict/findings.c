@@ -1,5 +1,6 @@
 /* Judges a function's lint findings against those in the baseline. */
 #include "gate/verdict/verdict.h"
+#include "results/unchecked.h"
 
 /* These rules also depend on ptxas's counts and on the launch, so they can fire in unchanged code. */
 static bool follows_from_build(Rule rule)
@@ -17,6 +18,8 @@ static bool can_be_new(const Verdict *verdict, Rule rule)
 {
     const Record *old = verdict->before;
     const Record *new = verdict->after;
+    if (!has_ptx(old) && !has_ptx(new) && rules_of_machine_code & rule_bit(rule))
+        return !verdict->has_same_code && has_machine_code(old) && has_machine_code(new);
     if (!follows_from_build(rule))
         return !verdict->has_same_code && has_ptx(old) && has_ptx(new);
     return !is_built_the_same(verdict) &&
@@ -67,6 +70,9 @@ static void judge_warnings(Arena *arena, Verdict *verdict, Rule rule)
     bool is_worse = now > before || new->findings[SEVERITY_ERROR][rule] > old->findings[SEVERITY_ERROR][rule];
     /* Without line information each copy of a warning counts, so unrolling changes the count. */
     if (before && now && !(has_lines(old) && has_lines(new)) && has_other_loops(old, new))
+        return;
+    /* In machine code, ptxas's own unrolling and scheduling change it too. */
+    if (before && now && !has_ptx(new) && rules_of_machine_code & rule_bit(rule))
         return;
     if (old->is_format_1 ? old->findings[SEVERITY_NOTE][rule] || rule == RULE_REGISTER_SPILL
                          : is_gated_by_metrics(rule))

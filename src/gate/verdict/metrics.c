@@ -3,7 +3,8 @@
 
 bool counts_multiplies(Metric metric)
 {
-    return metric == METRIC_TENSOR_OPS || metric == METRIC_TOTAL_TENSOR_OPS;
+    return metric == METRIC_TENSOR_OPS || metric == METRIC_TOTAL_TENSOR_OPS ||
+           metric == METRIC_SASS_TENSOR_OPS;
 }
 
 /* Multiplies that only moved into a callee are not lost. */
@@ -86,7 +87,7 @@ static bool is_gated_by_default(const Criteria *criteria, const Record *old, con
     case METRIC_WASTED_WAVEFRONTS:
         return !criteria_allow(criteria, memory_table[memory_of_metric(metric)].rule);
     default:
-        return false;
+        return is_sass_metric(metric) && is_gated_in_machine_code(criteria, old, new, metric);
     }
 }
 
@@ -96,6 +97,8 @@ Bound tolerance_of(const Criteria *criteria, Metric metric)
         return criteria->tolerances[metric];
     if (metric == METRIC_LIVE_PEAK && criteria->tolerances[METRIC_REGISTERS].kind == BOUND_STEP)
         return criteria->tolerances[METRIC_REGISTERS];
+    if (metric == METRIC_SASS_TENSOR_OPS && criteria->tolerances[METRIC_TENSOR_OPS].kind == BOUND_OFF)
+        return criteria->tolerances[METRIC_TENSOR_OPS];
     Bound stack = criteria->tolerances[METRIC_STACK_BYTES];
     if (metric == METRIC_TOTAL_FRAME_BYTES || metric == METRIC_FRAME_BYTES ||
         (metric == METRIC_STACK_IS_UNBOUNDED && stack.kind == BOUND_OFF))
@@ -185,6 +188,8 @@ bool is_lost(const Comparison *comparison, const Verdict *verdict, const Criteri
                is_gated(criteria, old, new, metric);
     if (!is_named && !is_measured_metric(metric) &&
         (has_same_machine_code(old, new) || (is_of_memory && comparison->new->is_measured_only)))
+        return false;
+    if (!is_named && counts_multiplies(metric) && are_comparable(old, new, METRIC_SASS_TENSOR_OPS))
         return false;
     /* If the baseline had measured counts, the metrics that only stand in for those were not gated, and are
        not missed. */

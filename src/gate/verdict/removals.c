@@ -35,11 +35,15 @@ static void *class_of(const Record *record)
 static void add_to_worst(Arena *arena, GHashTable *worst_by_class, const Record *removed)
 {
     Record *worst = g_hash_table_lookup(worst_by_class, class_of(removed));
-    if (!worst) {
+    bool is_alone = !worst;
+    if (is_alone) {
         worst = arena_copy(arena, removed, sizeof *removed);
         g_hash_table_insert(worst_by_class, class_of(removed), worst);
     }
     record_merge_worst(worst, removed, compare_worst_first);
+    /* The widths of different functions cannot be merged. */
+    if (!is_alone)
+        memset(worst->machine.widths, 0, sizeof worst->machine.widths);
     /* These two have a meaning only beside the other figures of the same function. */
     worst->code = 0;
     worst->metrics[METRIC_REGISTER_CAP] = UNKNOWN;

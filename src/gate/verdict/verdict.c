@@ -64,12 +64,13 @@ static void judge_waste(Change *change, const Verdict *verdict, const Criteria *
 static void judge_memory(Change *change, const Verdict *verdict, const Criteria *criteria)
 {
     Memory memory = memory_of_metric(change->metric);
-    if (memory == MEMORY_COUNT || criteria->is_ignored)
+    if (criteria->is_ignored)
         return;
-    if (change->metric == memory_table[memory].waste) {
+    if (memory != MEMORY_COUNT && change->metric == memory_table[memory].waste) {
         judge_waste(change, verdict, criteria, memory);
-    } else if (criteria->tolerances[change->metric].kind == BOUND_UNSET &&
-               has_narrowed(verdict->before, verdict->after, memory)) {
+    } else if (memory == MEMORY_COUNT ? is_narrowing_gated(verdict, criteria, change->metric)
+                                      : criteria->tolerances[change->metric].kind == BOUND_UNSET &&
+                                            has_narrowed(verdict->before, verdict->after, memory)) {
         change->is_gated = true;
         change->breach = BREACH_NARROWER;
     }
@@ -82,8 +83,9 @@ static void judge_metric(Comparison *comparison, Verdict *verdict, const Criteri
                      .new = verdict->after->metrics[metric],
                      .is_estimate = rests_on_estimate(verdict->new, metric)};
     bool has_changed = has_old && change.old != change.new;
-    if ((has_changed || (has_old && memory_of_metric(metric) != MEMORY_COUNT)) &&
-        !is_excused(comparison, verdict, criteria, metric)) {
+    /* A pattern of accesses can get worse while its count stays. */
+    bool is_of_pattern = memory_of_metric(metric) != MEMORY_COUNT || flow_of_metric(metric) != FLOW_COUNT;
+    if ((has_changed || (has_old && is_of_pattern)) && !is_excused(comparison, verdict, criteria, metric)) {
         change.is_gated = is_gated(criteria, verdict->before, verdict->after, metric);
         judge_growth(&change, verdict, tolerance_of(criteria, metric));
         judge_memory(&change, verdict, criteria);
@@ -106,10 +108,38 @@ static bool is_of_kind(const char *kind, const char *required)
            (*shape && strcmp(required, shape + 1) == 0);
 }
 
+/* ptxas turns wmma into mma of other shapes. */
+static bool is_wmma_shape(const char *required)
+{
+    static const char *const shapes[] = {"m16n16k16", "m32n8k16", "m8n32k16", "m16n16k8", NULL};
+    return g_str_has_prefix(required, "wmma.") || g_strv_contains(shapes, required);
+}
+
+/* True if this kind of multiply in machine code may have been the required one in PTX. */
+static bool may_be_of_kind(const char *kind, const char *required)
+{
+    if (g_str_has_prefix(kind, "mma."))
+        return is_wmma_shape(required);
+    size_t family = strcspn(kind, ".") + 1;
+    bool is_bare_shape = required[0] == 'm' && g_ascii_isdigit(required[1]);
+    return g_str_has_suffix(kind, ".?") && (is_bare_shape || strncmp(kind, required, family) == 0);
+}
+
+static double count_in_machine_code(const Record *record, const char *required)
+{
+    double count = 0;
+    bool is_open = record->metrics[METRIC_SASS_UNKNOWN_INSTRUCTIONS] > 0;
+    VECTOR_EACH (kind, record->tensor) {
+        count += is_of_kind(kind->name, strcmp(required, "wmma") == 0 ? "mma" : required) ? kind->count : 0;
+        is_open |= may_be_of_kind(kind->name, required);
+    }
+    return count == 0 && is_open ? UNKNOWN : fmin(count, record->metrics[METRIC_SASS_TENSOR_OPS]);
+}
+
 static double count_of_kind(const Record *record, const char *required)
 {
     if (!record || !has_ptx(record))
-        return UNKNOWN;
+        return record && has_machine_code(record) ? count_in_machine_code(record, required) : UNKNOWN;
     double count = 0;
     VECTOR_EACH (kind, record->tensor)
         count += is_of_kind(kind->name, required) ? kind->count : 0;
@@ -117,12 +147,22 @@ static double count_of_kind(const Record *record, const char *required)
     return fmin(count, record->metrics[METRIC_TENSOR_OPS]);
 }
 
+/* Code that only lost its PTX still meets what that PTX met. */
+double count_required(const Verdict *verdict, const char *required)
+{
+    double count = count_of_kind(verdict->new, required);
+    bool has_lost_ptx = verdict->old && has_ptx(verdict->old) && !has_ptx(verdict->new) &&
+                        has_same_machine_code(verdict->old, verdict->new);
+    return has_lost_ptx ? fmax(count, count_of_kind(verdict->old, required)) : count;
+}
+
 static void judge_tensor(Arena *arena, Verdict *verdict, const char *required)
 {
-    if (verdict->new->is_entry && count_of_kind(verdict->new, required) == 0)
+    Metric metric = has_ptx(verdict->new) ? METRIC_TENSOR_OPS : METRIC_SASS_TENSOR_OPS;
+    if (verdict->new->is_entry && count_required(verdict, required) == 0)
         VECTOR_PUSH(arena, verdict->changes,
-                    (Change){METRIC_TENSOR_OPS, count_of_kind(verdict->old, required), 0, true, BREACH_TENSOR,
-                             1, .what = required});
+                    (Change){metric, count_of_kind(verdict->old, required), 0, true, BREACH_TENSOR, 1,
+                             .what = required});
 }
 
 /* Losing every tensor instruction is the most severe. Otherwise the severity is the share of the figure that
@@ -173,6 +213,7 @@ void judge(Comparison *comparison, Verdict *verdict, const Criteria *criteria)
     if (criteria_require_tensor(criteria) && !criteria->is_ignored)
         judge_tensor(&comparison->arena, verdict, criteria->required_tensor);
     judge_findings(comparison, verdict, criteria);
+    drop_repeated_breaches(verdict, criteria);
     conclude(comparison, verdict);
 }
 

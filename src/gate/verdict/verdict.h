@@ -97,6 +97,35 @@ bool has_narrowed(const Record *old, const Record *new, Memory memory);
 /* True if both the number and the share of the accesses whose waste is unknown have grown. */
 bool has_more_unknown_accesses(const Record *old, const Record *new);
 
+/* machine_code.c */
+
+typedef struct {
+    const char *name;
+    Metric metric; /* under which its narrowing is reported */
+    Memory memory;
+} FlowInfo;
+
+extern const FlowInfo flow_table[FLOW_COUNT];
+
+/* FLOW_COUNT if the metric is about none. */
+Flow flow_of_metric(Metric metric);
+
+/* True if narrower accesses took the place of wide ones in the machine code. */
+bool has_flow_narrowed(const Record *old, const Record *new, Flow flow);
+bool has_any_flow_narrowed(const Record *old, const Record *new);
+
+/* True if the machine code had tensor instructions, and has none, but they may lie out of sight. */
+bool may_hide_multiplies(const Record *old, const Record *new);
+
+/* True if this sass_ metric is gated for the two records, though no option names it. */
+bool is_gated_in_machine_code(const Criteria *criteria, const Record *old, const Record *new, Metric metric);
+
+/* True if the change is a breach for narrower accesses that PTX cannot judge. */
+bool is_narrowing_gated(const Verdict *verdict, const Criteria *criteria, Metric metric);
+
+/* Withdraws each breach in the machine code that repeats another, so that a regression is reported once. */
+void drop_repeated_breaches(Verdict *verdict, const Criteria *criteria);
+
 /* findings.c */
 
 /* The rules for which a new warning, or a new finding, would fail this function. */
@@ -105,6 +134,9 @@ RuleSet gated_rules(const Comparison *comparison, const Verdict *verdict, const 
 void judge_findings(Comparison *comparison, Verdict *verdict, const Criteria *criteria);
 
 /* verdict.c */
+
+/* How many multiplies of the required kind the function has. UNKNOWN if its code does not tell. */
+double count_required(const Verdict *verdict, const char *required);
 
 /* Fills in the function's changes, and whether they make it a regression or an improvement. */
 void judge(Comparison *comparison, Verdict *verdict, const Criteria *criteria);
