@@ -17,6 +17,7 @@ static Status run(Invocation *invocation)
     g_auto(Snapshot) new = {0};
     if (!output_open(&output, invocation))
         return STATUS_ERROR;
+    invocation->pipeline.machine_parts = PART_MNEMONICS;
     Status old_status = read_side(invocation, invocation->operands[0], invocation->database, &old);
     Status new_status = read_side(invocation, invocation->operands[1], invocation->database, &new);
     if ((old_status == STATUS_ERROR && !old.records.count) ||

@@ -29,6 +29,10 @@ typedef struct {
 
 typedef VECTOR(FunctionRow) FunctionRows;
 
+/* The names of the first rows, shortened so that they still differ. */
+const char **name_rows(ComparisonView *view, FunctionRows rows, uint32_t count);
+/* Says how many rows of a table are not shown, unless that is 0. */
+void show_left_out(ComparisonView *view, uint32_t count);
 void show_functions(ComparisonView *view, const char *title, FunctionRows rows, Style style);
 void show_added_and_removed(ComparisonView *view);
 /* Shows the breaches and reasons of the worst regressions, once for each name and file. Returns false if

@@ -1,6 +1,7 @@
 /* A comparison as JSON, with each item of each list on a line. */
 #include "render/json.h"
 
+#include "gate/mix.h"
 #include "render/comparison/formats.h"
 #include "results/names.h"
 
@@ -108,6 +109,41 @@ static void add_totals(JsonWriter *json, const Comparison *comparison)
     json_end(json);
 }
 
+static double exact_count(OpcodeCount count)
+{
+    return count.is_upper_bound ? UNKNOWN : count.count;
+}
+
+static void add_mix(JsonWriter *json, OpcodeChanges changes)
+{
+    JSON_EACH (json, "mix", each, changes)
+        JSON_ADD(json, json_text("opcode", each->opcode), json_number("old", exact_count(each->old)),
+                 json_number("new", exact_count(each->new)));
+}
+
+static void add_hot_loop(JsonWriter *json, const Verdict *verdict)
+{
+    g_auto(Arena) scratch = {0};
+    const HotLoop *old = &verdict->old->machine.hot_loop;
+    const HotLoop *new = &verdict->new->machine.hot_loop;
+    json_begin_object(json, NULL);
+    add_function(json, verdict->new);
+    JSON_ADD(json, json_number("old", old->instructions), json_number("new", new->instructions));
+    add_mix(json, compare_hot_loops(&scratch, old, new));
+    json_end(json);
+}
+
+static void add_machine_code(JsonWriter *json, const Comparison *comparison)
+{
+    g_auto(Arena) arena = {0};
+    add_mix(json, compare_opcodes(&arena, comparison));
+    json_begin_array(json, "hot_loops");
+    VECTOR_EACH (verdict, comparison->verdicts)
+        if (has_other_hot_loop(verdict))
+            add_hot_loop(json, verdict);
+    json_end(json);
+}
+
 void write_comparison_json(const Comparison *comparison, bool is_diff, FILE *stream)
 {
     JsonWriter json = {.stream = stream};
@@ -116,11 +152,13 @@ void write_comparison_json(const Comparison *comparison, bool is_diff, FILE *str
     JSON_ADD(&json, json_number("compared", comparison->paired));
     add_changes(&json, comparison, is_diff);
     add_functions(&json, comparison);
-    if (is_diff)
+    if (is_diff) {
         add_totals(&json, comparison);
-    else
+        add_machine_code(&json, comparison);
+    } else {
         JSON_EACH (&json, "lost_targets", lost, comparison->lost_targets)
             JSON_ADD(&json, json_text("target", lost->name), json_number("functions", lost->count));
+    }
     json_add_texts(&json, "errors", comparison->errors.items, comparison->errors.count);
     json_add_texts(&json, "notes", comparison->notes.items, comparison->notes.count);
     json_finish(&json);

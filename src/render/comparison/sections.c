@@ -54,24 +54,35 @@ static void add_row(Table *table, const char *name, const FunctionRow *row, Styl
     }
 }
 
+const char **name_rows(ComparisonView *view, FunctionRows rows, uint32_t count)
+{
+    const char **names = ARENA_ARRAY(view->arena, const char *, count);
+    for (uint32_t at = 0; at < count; at++)
+        names[at] = name_demangle(view->arena, rows.items[at].record->name);
+    shorten_names(view->arena, names, count, NAME_COLUMNS);
+    return names;
+}
+
+void show_left_out(ComparisonView *view, uint32_t count)
+{
+    if (count)
+        document_line(view->document, STYLE_DIM, ELLIPSIS " and %u more.", count);
+}
+
 void show_functions(ComparisonView *view, const char *title, FunctionRows rows, Style style)
 {
     if (!rows.count)
         return;
     uint32_t usual = view->options->format == OUTPUT_MARKDOWN ? MARKDOWN_ROWS : rows.count;
     uint32_t shown = MIN(rows.count, view->options->top ? view->options->top : usual);
-    const char **names = ARENA_ARRAY(view->arena, const char *, shown);
-    for (uint32_t at = 0; at < shown; at++)
-        names[at] = name_demangle(view->arena, rows.items[at].record->name);
-    shorten_names(view->arena, names, shown, NAME_COLUMNS);
+    const char **names = name_rows(view, rows, shown);
     g_auto(Table) table = rows.items->change
                               ? TABLE_WITH("Function", "Target", ">Old → new", "Change")
                               : TABLE_WITH("Function", "Target", rows.items->verdict ? "Change" : "Size");
     for (uint32_t at = 0; at < shown; at++)
         add_row(&table, names[at], &rows.items[at], style);
     document_section(view->document, arena_format(view->arena, "%s: %u", title, rows.count), &table);
-    if (shown < rows.count)
-        document_line(view->document, STYLE_DIM, ELLIPSIS " and %u more.", rows.count - shown);
+    show_left_out(view, rows.count - shown);
 }
 
 void show_added_and_removed(ComparisonView *view)
