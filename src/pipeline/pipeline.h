@@ -29,8 +29,8 @@ typedef struct ModuleFilter {
     bool has_skipped; /* it has skipped some code, so finding no module is not an error */
 } ModuleFilter;
 
-/* Lets a caller skip the PTX of functions whose measured counts are all that it needs. Both functions are
-   called on any thread. */
+/* Lets a caller skip the PTX and the machine code of functions whose measured counts are all that it needs.
+   Both functions are called on any thread. */
 typedef struct PtxSkipper {
     /* The function has only its name, and its cubin's counts, bounds and code hash. */
     bool (*can_skip)(const struct PtxSkipper *skipper, const char *target, const FunctionResult *function);
@@ -69,6 +69,9 @@ typedef struct {
     const Tool *nvdisasm; /* gives the machine code its registers; or NULL */
     bool keeps_cubins;    /* in the listings of machine code, for examine_machine_code() */
 } PipelineOptions;
+
+/* The parts that the options need of a function's machine code; 0 if they need none. */
+ResultParts machine_parts_of(const PipelineOptions *options, bool has_ptx);
 
 /* Takes over the module, on the thread that called pipeline_run(). Returns false to end the run. */
 typedef bool ModuleSink(ModuleResult *module, void *context);
