@@ -8,11 +8,20 @@ from pathlib import Path
 from harness import Cost, check, linked_libraries, measure, options, parse, run, scratch, target
 
 MOST_MEMORY = 1e9
-LARGEST_DATABASE = 0.35  # of the PTX
+MOST_BYTES = 1e9
+LARGEST_DATABASE = 0.35  # of the PTX, without the tables of machine code
 LONGEST_SECOND_RUN = 0.1  # of the first
 TOTALS = """
     SELECT count(*), sum(registers), sum(live_peak), (SELECT sum(line) FROM blocks),
-           (SELECT sum(sectors) FROM accesses), (SELECT sum(length(message)) FROM findings)
+           (SELECT sum(sectors) FROM accesses), (SELECT sum(length(message)) FROM findings),
+           sum(sass_instructions), (SELECT sum(count * length(opcode)) FROM sass_opcodes),
+           (SELECT sum(flops) FROM sass_tensor_ops), (SELECT sum(count * bytes) FROM sass_traffic),
+           (SELECT sum(address) FROM findings)
+    FROM functions
+"""
+MACHINE_CODE = """
+    SELECT total(sass_instructions),
+           (SELECT sum(pgsize) FROM dbstat WHERE name GLOB 'sass_*' OR name = 'machine_code')
     FROM functions
 """
 
@@ -50,9 +59,14 @@ def main() -> None:
         print(
             f"{functions} functions, {ptx / 1e6:.0f} MB of PTX: {first.wall:.1f} s, {first.cpu:.1f} s of CPU"
         )
-        share = size / ptx
+        instructions, machine_bytes = answer(database, MACHINE_CODE)
+        print(
+            f"{instructions / 1e6:.0f} million machine instructions: {machine_bytes / 1e6:.0f} MB of tables"
+        )
+        share = (size - machine_bytes) / ptx
         target(f"memory peaks at {first.peak_bytes / 1e6:.0f} MB", first.peak_bytes < MOST_MEMORY)
-        target(f"the database is {size / 1e6:.0f} MB, {share:.1%} of the PTX", share <= LARGEST_DATABASE)
+        target(f"the database is {size / 1e6:.0f} MB", size < MOST_BYTES)
+        target(f"without those tables, it is {share:.1%} of the PTX", share <= LARGEST_DATABASE)
         again = second.wall / first.wall
         target(f"a second run takes {again:.2%} of the first's time", again < LONGEST_SECOND_RUN)
         if arguments.shards:

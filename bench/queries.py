@@ -16,7 +16,8 @@ COPIES = 10
 RUNS = 3
 ID_STEP = 1_000_000
 COPIED_TABLES = (
-    "file analysis analysed_module module result function mnemonic_total tensor_use traffic_count finding"
+    "file analysis analysed_module module result function mnemonic_total tensor_use traffic_count finding "
+    "sass_total sass_tensor_use"
 )
 
 
@@ -41,13 +42,19 @@ def multiply(database: Path, larger: Path) -> None:
 
 def time_queries(ptxstat: Path, database: Path, limit: float, has_labels: bool) -> None:
     print(query(ptxstat, database, "SELECT count(*) AS n FROM functions")[0]["n"], "functions")
-    for name in (each["name"] for each in query(ptxstat, database, "--list")):
+    for each in query(ptxstat, database, "--list"):
+        name = each["name"]
         labels = ["--param=old=", "--param=new=1"] if name == "label-change" else []
         if labels and not has_labels:
             print(f"       {name} needs two labels, which only the larger database has")
             continue
-        cpu = min(measure([ptxstat, "query", "--db", database, name, *labels]).cpu for _ in range(RUNS))
-        target(f"{name:18} {cpu:5.2f} s of CPU (under {limit})", cpu < limit)
+        runs = {name: labels}
+        if any(parameter["name"] == "basis" for parameter in each["parameters"]):
+            runs[f"{name} of sass"] = ["--param=basis=sass"]
+        for title, parameters in runs.items():
+            command = [ptxstat, "query", "--db", database, name, *parameters]
+            cpu = min(measure(command).cpu for _ in range(RUNS))
+            target(f"{title:22} {cpu:5.2f} s of CPU (under {limit})", cpu < limit)
 
 
 def main() -> None:

@@ -310,7 +310,11 @@ CREATE TABLE machine_code (
     opcode_begin INTEGER NOT NULL, -- in sass_count
     opcode_end INTEGER NOT NULL,
     traffic_begin INTEGER NOT NULL,
-    traffic_end INTEGER NOT NULL
+    traffic_end INTEGER NOT NULL,
+    -- The rest, and sass_line, are the summary with which a comparison explains a change.
+    hot_begin INTEGER NOT NULL, -- the opcodes of the hot loop, in sass_count
+    hot_end INTEGER NOT NULL,
+    first_line INTEGER
 );
 
 CREATE TABLE sass_count (
@@ -349,6 +353,22 @@ CREATE TABLE sass_tensor_use (
     count INTEGER NOT NULL,
     flops INTEGER,
     loop_depth INTEGER NOT NULL,
+    PRIMARY KEY (result_id, position)
+) WITHOUT ROWID;
+
+-- A LineCosts; see src/results/summary.h.
+CREATE TABLE sass_line (
+    result_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    name TEXT,
+    line INTEGER NOT NULL,
+    mark INTEGER NOT NULL,
+    path TEXT,
+    context TEXT,
+    local_accesses INTEGER NOT NULL,
+    f64_ops INTEGER NOT NULL,
+    tensor_ops INTEGER NOT NULL,
+    narrow_accesses INTEGER NOT NULL,
     PRIMARY KEY (result_id, position)
 ) WITHOUT ROWID;
 
@@ -432,6 +452,8 @@ END;
 
 CREATE TRIGGER machine_code_deleted AFTER DELETE ON machine_code BEGIN
     DELETE FROM sass_count WHERE id >= old.opcode_begin AND id < old.opcode_end;
+    DELETE FROM sass_count WHERE id >= old.hot_begin AND id < old.hot_end;
+    DELETE FROM sass_line WHERE result_id = old.result_id;
     DELETE FROM sass_traffic_count WHERE id >= old.traffic_begin AND id < old.traffic_end;
     DELETE FROM sass_tensor_use WHERE result_id = old.result_id;
     DELETE FROM sass_finding WHERE result_id = old.result_id;

@@ -63,7 +63,10 @@ CREATE TABLE machine_code (
     opcode_begin INTEGER NOT NULL,
     opcode_end INTEGER NOT NULL,
     traffic_begin INTEGER NOT NULL,
-    traffic_end INTEGER NOT NULL
+    traffic_end INTEGER NOT NULL,
+    hot_begin INTEGER NOT NULL,
+    hot_end INTEGER NOT NULL,
+    first_line INTEGER
 );
 
 CREATE TABLE sass_count (
@@ -104,6 +107,21 @@ CREATE TABLE sass_tensor_use (
     PRIMARY KEY (result_id, position)
 ) WITHOUT ROWID;
 
+CREATE TABLE sass_line (
+    result_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    name TEXT,
+    line INTEGER NOT NULL,
+    mark INTEGER NOT NULL,
+    path TEXT,
+    context TEXT,
+    local_accesses INTEGER NOT NULL,
+    f64_ops INTEGER NOT NULL,
+    tensor_ops INTEGER NOT NULL,
+    narrow_accesses INTEGER NOT NULL,
+    PRIMARY KEY (result_id, position)
+) WITHOUT ROWID;
+
 CREATE TABLE sass_finding (
     result_id INTEGER NOT NULL,
     position INTEGER NOT NULL,
@@ -134,6 +152,8 @@ END;
 
 CREATE TRIGGER machine_code_deleted AFTER DELETE ON machine_code BEGIN
     DELETE FROM sass_count WHERE id >= old.opcode_begin AND id < old.opcode_end;
+    DELETE FROM sass_count WHERE id >= old.hot_begin AND id < old.hot_end;
+    DELETE FROM sass_line WHERE result_id = old.result_id;
     DELETE FROM sass_traffic_count WHERE id >= old.traffic_begin AND id < old.traffic_end;
     DELETE FROM sass_tensor_use WHERE result_id = old.result_id;
     DELETE FROM sass_finding WHERE result_id = old.result_id;

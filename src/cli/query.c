@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "input/ptx_text.h"
 #include "render/query.h"
+#include "store/load.h"
 #include "store/schema.h"
 
 enum {
@@ -78,6 +79,15 @@ static bool bind_parameters(Query *query, const char *const *parameters)
     return true;
 }
 
+/* The ready-made queries that take a basis are expected to cover every function. */
+static void warn_of_unread_code(const Query *query, const char *path)
+{
+    bool has_basis = query->is_ready_made && sqlite3_bind_parameter_index(query->statement, ":basis");
+    g_autofree char *problem = has_basis ? describe_unread_code(query->database) : NULL;
+    if (problem)
+        print_warning("%s: %s", path, problem);
+}
+
 static Status answer(const Invocation *invocation, Database *database, const char *sql)
 {
     const Settings *settings = invocation->settings;
@@ -85,8 +95,10 @@ static Status answer(const Invocation *invocation, Database *database, const cha
     g_auto(Query) query = {0};
     g_auto(Output) output = {0};
     if (query_open(&query, database, sql) && bind_parameters(&query, settings->parameters) &&
-        output_open(&output, invocation))
+        output_open(&output, invocation)) {
+        warn_of_unread_code(&query, settings->database);
         write_query_rows(&query, invocation->format, &output.terminal);
+    }
     print_diagnostics("query", &query.diagnostics);
     return output.stream && !query.diagnostics.count && output_commit(&output) ? STATUS_DONE : STATUS_ERROR;
 }

@@ -57,7 +57,7 @@ enum {
 /* What the gate knows of machine code, beyond the sass_ metrics. */
 typedef struct {
     uint32_t widths[FLOW_COUNT][WIDTH_COUNT]; /* instructions, by the logarithm of their bytes */
-    bool has_hot_loop;                        /* false if it is not known, as in a database */
+    bool has_hot_loop;                        /* false if it is not known */
     HotLoop hot_loop;
 
     /* Baselines do not keep these. */

@@ -60,3 +60,17 @@ char *describe_missing_label(Database *database, const char *label)
     const char *labels = row_next(&row) ? row_string(&row, 0) : NULL;
     return g_strdup_printf("the database has no label '%s'; it has %s", label, labels ? labels : "none");
 }
+
+char *describe_unread_code(Database *database)
+{
+    int64_t count = database_number(
+        database,
+        "SELECT count(*) FROM module m CROSS JOIN analysed_module a ON a.id = m.analysed_id "
+        "WHERE a.ptx_bytes IS NULL AND EXISTS (SELECT 1 FROM function WHERE module_id = m.id) AND NOT EXISTS "
+        "(SELECT 1 FROM sass_total WHERE analysis_id = a.analysis_id AND analysed_id = a.id)");
+    return count ? g_strdup_printf("modules whose instructions were not read: %" G_GINT64_FORMAT
+                                   " (index them again, without --measured-only; machine code is read for "
+                                   "sm_70 to sm_121)",
+                                   count)
+                 : NULL;
+}

@@ -14,7 +14,7 @@
 #define STORED_PARTS                                                                                    \
     (PART_ALL_METRICS | PART_ACCESSES | PART_BLOCKS | PART_MNEMONICS | PART_FINDINGS | PART_BODY_HASH | \
      PART_PACKED_PTX)
-#define STORED_MACHINE_PARTS (PART_MNEMONICS | PART_TRAFFIC)
+#define STORED_MACHINE_PARTS (PART_MNEMONICS | PART_TRAFFIC | PART_SUMMARY)
 
 /* A file with no GPU code gets a row only from this size on. A smaller one is quicker to search again. */
 enum {

@@ -8,7 +8,7 @@ enum {
 };
 
 /* What a comparison uses of machine code, besides its metrics. */
-#define COMPARED_PARTS (PART_TENSOR | PART_TRAFFIC)
+#define COMPARED_PARTS (PART_MNEMONICS | PART_TENSOR | PART_TRAFFIC | PART_SUMMARY)
 
 typedef struct {
     Database database;

@@ -33,3 +33,6 @@ typedef enum {
 char *describe_gap(Database *database, const char *label, Gap gap);
 char *describe_all_gaps(Database *database, const char *label);
 char *describe_missing_label(Database *database, const char *label);
+
+/* Likewise, for the modules whose instructions are known neither from PTX nor from machine code. */
+char *describe_unread_code(Database *database);

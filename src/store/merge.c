@@ -41,7 +41,8 @@ static const char plan_sql[] =
 static const char plan_machine_code_sql[] =
     "UPDATE temp.move SET (sass_count_begin, sass_count_end, sass_count_shift, "
     "sass_traffic_count_begin, sass_traffic_count_end, sass_traffic_count_shift) = (SELECT "
-    "min(opcode_begin), max(opcode_end), " NEXT_ID("sass_count") " - min(opcode_begin), "
+    "min(min(opcode_begin, hot_begin)), max(max(opcode_end, hot_end)), "
+    NEXT_ID("sass_count") " - min(min(opcode_begin, hot_begin)), "
     "min(traffic_begin), max(traffic_end), " NEXT_ID("sass_traffic_count") " - min(traffic_begin) "
     "FROM other.machine_code WHERE result_id >= result_begin AND result_id < result_end)";
 // clang-format on
@@ -78,6 +79,8 @@ static const struct {
     {"access_end", "t.access_end + v.access_shift"},
     {"opcode_begin", "t.opcode_begin + v.sass_count_shift"},
     {"opcode_end", "t.opcode_end + v.sass_count_shift"},
+    {"hot_begin", "t.hot_begin + v.sass_count_shift"},
+    {"hot_end", "t.hot_end + v.sass_count_shift"},
     {"traffic_begin", "t.traffic_begin + v.sass_traffic_count_shift"},
     {"traffic_end", "t.traffic_end + v.sass_traffic_count_shift"},
     {"ptx_id", "(SELECT m.id FROM other.ptx o JOIN main.ptx m USING (digest) WHERE o.id = t.ptx_id)"},

@@ -12,6 +12,8 @@ enum {
     COLUMN_CODE_HASH,
     COLUMN_OPCODES,
     COLUMN_TRAFFIC = COLUMN_OPCODES + 2,
+    COLUMN_HOT_LOOP = COLUMN_TRAFFIC + 2,
+    COLUMN_FIRST_LINE = COLUMN_HOT_LOOP + 2,
 };
 
 /* `sql` takes the two ends of the range that starts at the column. */
@@ -60,6 +62,38 @@ static void read_multiplies(const CodeReader *reader)
                                 (uint32_t)row_integer(&row, 9)});
 }
 
+static void read_lines(const CodeReader *reader, BodySummary *summary)
+{
+    Arena *arena = reader->arena;
+    g_auto(Rows) row =
+        DATABASE_ROWS(reader->database,
+                      "SELECT name, line, mark, path, context, local_accesses, f64_ops, tensor_ops, "
+                      "narrow_accesses FROM sass_line WHERE result_id = ? ORDER BY position",
+                      reader->result);
+    while (row_next(&row)) {
+        LineCosts line = {row_copy(&row, 0, arena), (uint32_t)row_integer(&row, 1),
+                          (uint32_t)row_integer(&row, 2), .path = row_copy(&row, 3, arena),
+                          .context = row_copy(&row, 4, arena)};
+        line.tallies[TALLY_LOCAL] = (uint32_t)row_integer(&row, 5);
+        line.tallies[TALLY_F64] = (uint32_t)row_integer(&row, 6);
+        line.tallies[TALLY_TENSOR] = (uint32_t)row_integer(&row, 7);
+        line.tallies[TALLY_NARROW] = (uint32_t)row_integer(&row, 8);
+        VECTOR_PUSH(arena, summary->lines, line);
+    }
+}
+
+static void read_summary(const CodeReader *reader, const Rows *code)
+{
+    BodySummary *summary = ARENA_ZEROED(reader->arena, BodySummary, 1);
+    summary->hot_loop.mix = read_counts(code, COLUMN_HOT_LOOP, reader->arena);
+    VECTOR_EACH (opcode, summary->hot_loop.mix)
+        summary->hot_loop.instructions += opcode->count;
+    summary->first_line = (uint32_t)row_integer(code, COLUMN_FIRST_LINE);
+    if (summary->first_line)
+        read_lines(reader, summary);
+    reader->code->summary = summary;
+}
+
 static Severity severity_named(const char *name)
 {
     Severity severity = SEVERITY_ERROR;
@@ -106,10 +140,12 @@ static FunctionResult *result_for_code(Arena *arena, const FunctionResult *funct
 void rows_read_machine_code(Database *database, int64_t result, ResultParts parts, Arena *arena,
                             FunctionResult *function)
 {
-    g_auto(Rows) row = DATABASE_ROWS(database,
-                                     "SELECT code_hash, opcode_begin, opcode_end, traffic_begin, traffic_end "
-                                     "FROM machine_code WHERE result_id = ?",
-                                     sql_integer(result));
+    g_auto(Rows) row =
+        DATABASE_ROWS(database,
+                      "SELECT code_hash, opcode_begin, opcode_end, traffic_begin, traffic_end, "
+                      "hot_begin, hot_end, first_line "
+                      "FROM machine_code WHERE result_id = ?",
+                      sql_integer(result));
     if (!row_next(&row))
         return;
     function->code_hash = (uint64_t)row_integer(&row, COLUMN_CODE_HASH);
@@ -121,6 +157,8 @@ void rows_read_machine_code(Database *database, int64_t result, ResultParts part
         read_traffic(&reader, &row);
     if (parts & PART_TENSOR && function->metrics[METRIC_SASS_TENSOR_OPS] > 0)
         read_multiplies(&reader);
+    if (parts & PART_SUMMARY)
+        read_summary(&reader, &row);
     if (parts & PART_FINDINGS)
         read_findings(&reader);
 }

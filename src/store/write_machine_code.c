@@ -12,7 +12,7 @@ void machine_code_start(ModuleWriter *module, const ModuleResult *result)
     VECTOR_EACH (function, result->functions) {
         const FunctionResult *code = function->machine_code;
         has_any |= code != NULL;
-        mnemonics += code ? code->mnemonics.count : 0;
+        mnemonics += code ? code->mnemonics.count + code->summary->hot_loop.mix.count : 0;
         traffic += code ? code->traffic.count : 0;
     }
     if (!has_any)
@@ -57,6 +57,15 @@ static IdRange gather_opcodes(ModuleWriter *module, const FunctionResult *functi
     return end_list(&module->sass_counts, &module->arena, found->count);
 }
 
+static IdRange gather_hot_loop(ModuleWriter *module, const HotLoop *loop)
+{
+    VECTOR_EACH (use, loop->mix) {
+        uint32_t index = intern_mnemonic(module->store, text_of(use->mnemonic));
+        BUFFER_ROW(&module->sass_counts, module->store->mnemonic_ids.items[index], use->count);
+    }
+    return end_list(&module->sass_counts, &module->arena, loop->mix.count);
+}
+
 static IdRange gather_traffic(ModuleWriter *module, const FunctionResult *code)
 {
     VECTOR_EACH (traffic, code->traffic)
@@ -73,6 +82,17 @@ static void add_multiplies(Database *database, SqlValue id, const FunctionResult
                      sql_string(use->shape), sql_string(use->a), sql_string(use->b),
                      sql_string(use->accumulator), sql_integer(use->sparse), sql_integer(use->count),
                      sql_real(use->flops), sql_integer(use->loop_depth));
+}
+
+static void add_lines(Database *database, SqlValue id, const BodySummary *summary)
+{
+    VECTOR_EACH (line, summary->lines)
+        DATABASE_RUN(database, "INSERT INTO sass_line VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", id,
+                     sql_integer(line - summary->lines.items), sql_string(line->name),
+                     sql_integer(line->line), sql_integer(line->mark), sql_string(line->path),
+                     sql_string(line->context), sql_integer(line->tallies[TALLY_LOCAL]),
+                     sql_integer(line->tallies[TALLY_F64]), sql_integer(line->tallies[TALLY_TENSOR]),
+                     sql_integer(line->tallies[TALLY_NARROW]));
 }
 
 static void add_findings(Database *database, SqlValue id, const FunctionResult *function)
@@ -93,9 +113,12 @@ void machine_code_add(ModuleWriter *module, SqlValue id, const FunctionResult *f
 {
     const FunctionResult *code = function->machine_code;
     IdRange opcodes = gather_opcodes(module, function), traffic = gather_traffic(module, code);
-    DATABASE_RUN(module->database, "INSERT INTO machine_code VALUES (?, ?, ?, ?, ?, ?)", id,
+    IdRange hot = gather_hot_loop(module, &code->summary->hot_loop);
+    DATABASE_RUN(module->database, "INSERT INTO machine_code VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", id,
                  sql_nonzero((int64_t)function->code_hash), sql_integer(opcodes.begin),
-                 sql_integer(opcodes.end), sql_integer(traffic.begin), sql_integer(traffic.end));
+                 sql_integer(opcodes.end), sql_integer(traffic.begin), sql_integer(traffic.end),
+                 sql_integer(hot.begin), sql_integer(hot.end), sql_nonzero(code->summary->first_line));
+    add_lines(module->database, id, code->summary);
     add_multiplies(module->database, id, code);
     add_findings(module->database, id, function);
 }

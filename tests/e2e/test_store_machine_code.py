@@ -184,3 +184,22 @@ def test_a_released_database_gains_machine_code_when_it_is_indexed_again(ptxstat
     assert rows(db, "SELECT sum(count) FROM sass_opcodes") == rows(
         db, "SELECT sum(sass_instructions) FROM functions"
     )
+
+
+def test_a_query_warns_of_modules_whose_code_was_not_read(ptxstat, tmp_path):
+    ptxstat("index", PATTERNS, "--db", tmp_path / "db", "--measured-only")
+    assert "were not read: 1 " in ptxstat("query", "--db", tmp_path / "db", "tensor-shapes").stderr
+    ptxstat("index", PATTERNS, "--db", tmp_path / "db")
+    answer = ptxstat("query", "--db", tmp_path / "db", "tensor-shapes")
+    assert "HGMMA" in answer.stdout and not answer.stderr
+
+
+def test_live_registers_from_nvdisasm_are_kept(ptxstat, tool, tmp_path):
+    option = f"--nvdisasm={tool('nvdisasm')}"
+    ptxstat("index", PATTERNS, "--db", tmp_path / "db")
+    assert rows(tmp_path / "db", "SELECT count(sass_live_peak) FROM functions") == [(0,)]
+    ptxstat("index", PATTERNS, "--db", tmp_path / "db", option)
+    ptxstat("merge", tmp_path / "db", "--db", tmp_path / "merged")
+    expected = [function["sass_live_peak"] for function in ptxstat.functions(PATTERNS, option)]
+    assert all(expected)
+    assert [function["sass_live_peak"] for function in ptxstat.functions(tmp_path / "merged")] == expected

@@ -161,7 +161,7 @@ static void explain_missing_lines(ReasonFinder *finder)
     else if (has_lines(new) && finder->old && has_ptx(finder->old) != has_ptx(new))
         add_reason(finder, "no_line_information",
                    "Only one side has PTX, so these are the costliest lines, changed or not.");
-    else if ((has_summary(new) || new->machine.has_hot_loop) && !has_lines(new))
+    else if ((has_summary(new) || (!has_ptx(new) && new->machine.has_hot_loop)) && !has_lines(new))
         add_reason(
             finder, "no_line_information",
             "To see which source lines are the cause, build with -lineinfo (clang: -gline-tables-only), and "
