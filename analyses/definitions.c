@@ -18,7 +18,8 @@ typedef struct {
 
 static bool is_move(const Instruction *instruction)
 {
-    return instruction->operation->opcode == OP_MOV || instruction->operation->opcode == OP_CVTA;
+    return instruction->operation->opcode == OP_MOV || instruction->operation->opcode == OP_CVTA ||
+           instruction->moves_slot;
 }
 
 bool moves_registers(const Instruction *instruction)

@@ -60,15 +60,114 @@ static bool place_peak(const Layout *layout, Pressure *pressure, uint32_t shift)
     return false;
 }
 
-/* nvdisasm's count at an instruction takes in what it reads and what it writes, and follows the calling
-   convention. That count stands at the point before the instruction, in place of ours. */
-static void take_occupied(const Layout *layout, LiveCounts *at)
+static RegisterSet *find_live_registers(Liveness *liveness)
 {
-    const Function *function = layout->function;
-    for (InstructionId id = 0; id < function->instructions.count; id++) {
-        uint32_t count = register_set_count(&function->occupied[id]);
-        at[layout->before[id]] = at[layout->before[id] + 1] = (LiveCounts){count, .words = count};
+    const Function *function = liveness->layout.function;
+    RegisterSet *live = ARENA_ZEROED(liveness->arena, RegisterSet, liveness->layout.point_count);
+    for (ValueId id = UNDEFINED_VALUE + 1; id < function->values.count; id++) {
+        if (function->values.items[id].reg >= MACHINE_REGISTERS)
+            continue;
+        Intervals range = live_range(liveness, liveness->reads, id);
+        VECTOR_EACH (interval, range)
+            for (Point point = interval->first; point <= interval->last; point++)
+                register_set_add(&live[point], function->values.items[id].reg);
     }
+    return live;
+}
+
+static bool has_call(const Function *function)
+{
+    VECTOR_EACH (tally, function->tallies)
+        if (tally->operation->effect == EFFECT_CALL)
+            return true;
+    return false;
+}
+
+/* The registers that are live from the entry: the stack pointer, what a device function's caller left, and
+   any whose first write has a guard, which ptxas keeps free until then. */
+static RegisterSet find_unwritten(const Function *function)
+{
+    RegisterSet wanted = {0};
+    VECTOR_EACH (instruction, function->instructions) {
+        for (uint32_t at = 0; instruction->guard && at < instruction->value_count; at++)
+            register_set_add(&wanted, function->values.items[instruction->first_value + at].reg);
+    }
+    RegisterSet unwritten = function->instructions.count ? function->occupied[0] : wanted;
+    if (function->header->is_entry)
+        unwritten = register_set_intersection(unwritten, wanted);
+    register_set_add(&unwritten, STACK_POINTER_REGISTER);
+    return unwritten;
+}
+
+/* As nvdisasm does, this counts at an instruction what is live before it, what it writes, and what is kept
+ from the entry. But nvdisasm takes every call to follow the calling convention, which ptxas's own subroutines
+ do not. It then counts registers that hold nothing and misses some that are kept, so it is not heeded there.
+ */
+static const RegisterSet *find_held(Liveness *liveness)
+{
+    const Function *function = liveness->layout.function;
+    const RegisterSet *live = find_live_registers(liveness);
+    RegisterSet *held = ARENA_ZEROED(liveness->arena, RegisterSet, function->instructions.count);
+    RegisterSet unwritten = find_unwritten(function);
+    bool heeds_nvdisasm = !has_call(function);
+    for (InstructionId id = 0; id < function->instructions.count; id++) {
+        const Instruction *instruction = &function->instructions.items[id];
+        if (!is_reachable(function, instruction->block))
+            continue;
+        held[id] = live[liveness->layout.before[id]];
+        for (uint32_t at = 0; instruction->operation->effect != EFFECT_CALL && at < instruction->value_count;
+             at++)
+            register_set_add(&held[id], function->values.items[instruction->first_value + at].reg);
+        held[id] = register_set_union(held[id], register_set_intersection(unwritten, function->occupied[id]));
+        if (heeds_nvdisasm)
+            held[id] = register_set_intersection(held[id], function->occupied[id]);
+    }
+    return held;
+}
+
+static void count_held(const Layout *layout, Pressure *pressure)
+{
+    for (InstructionId id = 0; id < layout->function->instructions.count; id++) {
+        uint32_t count = register_set_count(&pressure->held[id]);
+        LiveCounts *at = &pressure->at[layout->before[id]];
+        at[0] = at[1] = (LiveCounts){count, .words = count};
+    }
+}
+
+static uint32_t *count_spilled(Liveness *liveness)
+{
+    const Function *function = liveness->layout.function;
+    uint32_t *spilled = ARENA_ZEROED(liveness->arena, uint32_t, liveness->layout.point_count + 1);
+    for (ValueId id = UNDEFINED_VALUE + 1; id < function->values.count; id++) {
+        if (function->values.items[id].reg < MACHINE_REGISTERS)
+            continue;
+        Intervals range = live_range(liveness, liveness->reads, id);
+        VECTOR_EACH (interval, range) {
+            spilled[interval->first]++;
+            spilled[interval->last + 1]--;
+        }
+    }
+    for (Point point = 1; point < liveness->layout.point_count; point++)
+        spilled[point] += spilled[point - 1];
+    return spilled;
+}
+
+static void place_machine_peak(const Layout *layout, Pressure *pressure)
+{
+    for (InstructionId id = 0; id < layout->function->instructions.count; id++)
+        if (!id ||
+            machine_demand(pressure, layout->before[id]) > machine_demand(pressure, pressure->peak_point)) {
+            pressure->peak_instruction = id;
+            pressure->peak_point = layout->before[id];
+        }
+}
+
+static uint32_t most_occupied(const Function *function)
+{
+    uint32_t most = 0;
+    for (InstructionId id = 0; id < function->instructions.count; id++)
+        most = MAX(most, register_set_count(&function->occupied[id]));
+    return most;
 }
 
 const Pressure *pressure_of(Analysis *analysis)
@@ -80,7 +179,9 @@ const Pressure *pressure_of(Analysis *analysis)
                          .peak_instruction = NONE,
                          .peak_point = NONE};
     if (analysis->function->occupied) {
-        take_occupied(layout, pressure.at);
+        pressure.held = find_held(liveness_of(analysis));
+        pressure.spilled = count_spilled(liveness_of(analysis));
+        count_held(layout, &pressure);
     } else {
         record_changes(liveness_of(analysis), pressure.at);
         sum_counts(pressure.at, layout->point_count);
@@ -90,7 +191,9 @@ const Pressure *pressure_of(Analysis *analysis)
         pressure.peak = MAX(pressure.peak, live->units);
         pressure.predicate_peak = MAX(pressure.predicate_peak, live->predicates);
     }
-    if (analysis->function->occupied || !place_peak(layout, &pressure, 1))
+    if (pressure.held)
+        place_machine_peak(layout, &pressure);
+    else if (!place_peak(layout, &pressure, 1))
         place_peak(layout, &pressure, 0);
     return analysis->pressure = arena_copy(analysis->scratch, &pressure, sizeof pressure);
 }
@@ -98,7 +201,8 @@ const Pressure *pressure_of(Analysis *analysis)
 void report_pressure(Analysis *analysis)
 {
     const Pressure *pressure = pressure_of(analysis);
-    set_metric(analysis, METRIC_LIVE_PEAK, pressure->peak);
+    set_metric(analysis, METRIC_LIVE_PEAK,
+               pressure->held ? most_occupied(analysis->function) : pressure->peak);
     set_metric(analysis, METRIC_PREDICATE_PEAK, pressure->predicate_peak);
     if (pressure->peak_instruction == NONE)
         return;

@@ -11,6 +11,9 @@ struct Pressure {
        In machine code it is always the latter. Both are NONE in a function with no instructions. */
     InstructionId peak_instruction;
     Point peak_point;
+    /* These are NULL except in machine code. */
+    const RegisterSet *held; /* by instruction: what `at` counts before it */
+    uint32_t *spilled;       /* by Point: the live words of the frame */
 };
 
 Liveness *liveness_of(Analysis *analysis);
@@ -19,4 +22,10 @@ const Pressure *pressure_of(Analysis *analysis);
 static inline LiveCounts live_before(Analysis *analysis, InstructionId id)
 {
     return pressure_of(analysis)->at[liveness_of(analysis)->layout.before[id]];
+}
+
+/* Orders the points of machine code by their live registers, and then by what is spilled. */
+static inline uint32_t machine_demand(const Pressure *pressure, Point point)
+{
+    return pressure->at[point].units << 16 | MIN(pressure->spilled[point], UINT16_MAX);
 }

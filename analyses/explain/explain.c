@@ -5,9 +5,13 @@
 
 void report_explanation(Analysis *analysis)
 {
-    Explainer explainer = {analysis, analysis->function, analysis->result->listing,
+    const InstructionId *definitions = find_main_definitions(analysis->scratch, analysis->function);
+    Explainer explainer = {analysis,
+                           analysis->function,
+                           analysis->result->listing,
                            ARENA_ZEROED(analysis->kept, Explanation, 1),
-                           find_main_definitions(analysis->scratch, analysis->function)};
+                           definitions,
+                           .uses = find_uses(analysis->scratch, analysis->function, definitions)};
     const Pressure *pressure = pressure_of(analysis);
     uint32_t hottest = hottest_loop(explainer.listing);
     explain_places(&explainer);
@@ -16,5 +20,6 @@ void report_explanation(Analysis *analysis)
                                                hottest == NONE ? NO_LOOP : hottest + 1);
     explain_regions(&explainer);
     explain_inlined(&explainer);
+    explain_allocation(&explainer);
     analysis->result->explanation = explainer.explanation;
 }

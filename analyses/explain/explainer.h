@@ -11,13 +11,21 @@ typedef struct {
     const Listing *listing;
     Explanation *explanation;
     const InstructionId *definitions; /* by value: its main definition */
+    const HeldUse *uses;              /* by value */
+    const SourceLocation *body_call;  /* the one line that calls nearly all the code, or NULL */
 } Explainer;
 
 /* The steps, in order. Each may use what those before it made. */
-void explain_places(const Explainer *explainer);
+void explain_places(Explainer *explainer);
 void explain_loops(const Explainer *explainer);
 void explain_regions(const Explainer *explainer);
 void explain_inlined(const Explainer *explainer);
+void explain_allocation(const Explainer *explainer);
+
+const HeldUse *find_uses(Arena *arena, const Function *function, const InstructionId *definitions);
+
+/* The line to show for a value. */
+const SourceLocation *place_of_value(const Explainer *explainer, const HeldValue *value);
 
 /* Groups the values that are live at a point, which is just before or after `instruction`. If the point is in
    no loop of any length, their roles are those that they have in `fallback`. */

@@ -24,8 +24,13 @@ static bool sets_budget(const Instruction *instruction)
 static const uint32_t *find_needs(const Explainer *explainer)
 {
     Liveness *liveness = liveness_of(explainer->analysis);
-    Reads reads = reads_of_contents(liveness);
     uint32_t *needs = ARENA_ZEROED(explainer->analysis->scratch, uint32_t, liveness->layout.point_count + 1);
+    if (explainer->function->occupied) {
+        for (Point point = 0; point < liveness->layout.point_count; point++)
+            needs[point] = machine_demand(pressure_of(explainer->analysis), point);
+        return needs;
+    }
+    Reads reads = reads_of_contents(liveness);
     for (ValueId id = UNDEFINED_VALUE + 1; id < explainer->function->values.count; id++) {
         uint32_t width = stays_fixed(explainer, id) ? 0 : value_register(explainer->function, id)->width;
         Intervals range = live_range(liveness, reads, id);
@@ -58,7 +63,7 @@ static void walk_block(RegionWalk *walk, BlockId block, InstructionId first)
         walk->instructions++;
         if (is_new_peak(walk, id)) {
             walk->after_peak = id;
-            walk->peak_instruction = id > first ? id - 1 : id;
+            walk->peak_instruction = id > first && !function->is_machine_code ? id - 1 : id;
         }
         if (sets_budget(instruction) && !instruction->guard)
             return;

@@ -10,9 +10,38 @@ typedef struct {
      * phi. */
     IdPairs forward, backward;
     uint32_t root;
-    Bitset read, written, live_at_header; /* by register */
+    const uint32_t *variables;            /* by value; see find_variables() */
+    Bitset read, written, live_at_header; /* by variable */
     Bitset recurrent;                     /* the instructions that work on their own earlier results */
 } LoopFlow;
+
+static uint32_t find_root(uint32_t *parents, uint32_t member)
+{
+    while (parents[member] != member)
+        member = parents[member] = parents[parents[member]];
+    return member;
+}
+
+/* In PTX a variable is a register. ptxas puts unrelated values in one register, so in machine code it is the
+   values that phis join. */
+static const uint32_t *find_variables(Arena *arena, const Function *function)
+{
+    uint32_t *variables = ARENA_ARRAY(arena, uint32_t, function->values.count);
+    for (ValueId id = 0; id < function->values.count; id++)
+        variables[id] = function->is_machine_code ? id : function->values.items[id].reg;
+    if (!function->is_machine_code)
+        return variables;
+    for (BlockId block = 0; block < function->blocks.count; block++)
+        VECTOR_EACH (phi, lists_at(function->phis, block))
+            VECTOR_EACH (input, phi_inputs(function, *phi)) {
+                uint32_t root = find_root(variables, *phi);
+                if (*input != UNDEFINED_VALUE)
+                    variables[find_root(variables, *input)] = root;
+            }
+    for (ValueId id = 0; id < function->values.count; id++)
+        variables[id] = find_root(variables, id);
+    return variables;
+}
 
 static void add_edge(LoopFlow *flow, uint32_t from, uint32_t to)
 {
@@ -29,11 +58,11 @@ static void add_instruction(LoopFlow *flow, InstructionId id)
         if (*input == UNDEFINED_VALUE)
             continue;
         add_edge(flow, *input, node);
-        bitset_add(flow->read, function->values.items[*input].reg);
+        bitset_add(flow->read, flow->variables[*input]);
     }
     for (uint32_t at = 0; at < instruction->value_count; at++) {
         add_edge(flow, node, instruction->first_value + at);
-        bitset_add(flow->written, function->values.items[instruction->first_value + at].reg);
+        bitset_add(flow->written, flow->variables[instruction->first_value + at]);
     }
 }
 
@@ -73,12 +102,14 @@ static void mark_recurrent(const LoopFlow *flow)
 static LoopFlow find_flow(Arena *arena, Liveness *liveness, LoopId loop)
 {
     const Function *function = liveness->layout.function;
+    uint32_t variables = MAX(function->registers.count, function->values.count);
     LoopFlow flow = {arena,
                      function,
                      .root = function->values.count + function->instructions.count,
-                     .read = bitset_new(arena, function->registers.count),
-                     .written = bitset_new(arena, function->registers.count),
-                     .live_at_header = bitset_new(arena, function->registers.count),
+                     .variables = find_variables(arena, function),
+                     .read = bitset_new(arena, variables),
+                     .written = bitset_new(arena, variables),
+                     .live_at_header = bitset_new(arena, variables),
                      .recurrent = bitset_new(arena, function->instructions.count)};
     for (BlockId block = 0; block < function->blocks.count; block++)
         if (loop_contains(&function->loops, loop, block))
@@ -87,7 +118,7 @@ static LoopFlow find_flow(Arena *arena, Liveness *liveness, LoopId loop)
     IdVector live =
         values_live_at(liveness, liveness->layout.blocks[function->loops.all.items[loop].header].first);
     VECTOR_EACH (value, live)
-        bitset_add(flow.live_at_header, function->values.items[*value].reg);
+        bitset_add(flow.live_at_header, flow.variables[*value]);
     return flow;
 }
 
@@ -96,7 +127,7 @@ bool stays_fixed(const Explainer *explainer, ValueId id)
 {
     const Function *function = explainer->function;
     InstructionId definition = explainer->definitions[id];
-    return definition != NONE && is_fixed_value(function, id) &&
+    return !function->is_machine_code && definition != NONE && is_fixed_value(function, id) &&
            is_fixed_value(function, function->instructions.items[definition].first_value);
 }
 
@@ -108,12 +139,13 @@ static HeldRole role_of(const Explainer *explainer, const LoopFlow *flow, LoopId
     if (loop == NO_LOOP)
         return ROLE_OUTSIDE;
     InstructionId definition = explainer->definitions[id];
-    bool crosses = bitset_has(flow->live_at_header, value->reg);
+    uint32_t variable = flow->variables[id];
+    bool crosses = bitset_has(flow->live_at_header, variable);
     if ((definition != NONE && bitset_has(flow->recurrent, definition)) ||
-        (crosses && bitset_has(flow->written, value->reg)))
+        (crosses && bitset_has(flow->written, variable)))
         return ROLE_CARRIED;
     if (crosses)
-        return bitset_has(flow->read, value->reg) ? ROLE_INVARIANT : ROLE_THROUGH;
+        return bitset_has(flow->read, variable) ? ROLE_INVARIANT : ROLE_THROUGH;
     return loop_contains(&explainer->function->loops, loop, value->block) ? ROLE_TEMPORARY : ROLE_OUTSIDE;
 }
 

@@ -22,7 +22,7 @@ typedef struct {
 
 /* What nvdisasm says of one instruction. */
 typedef struct {
-    const char *text; /* NULL for the padding that it leaves out */
+    const char *text; /* NULL for the padding and the dead code that it leaves out */
     RegisterSet reads, writes;
     RegisterSet occupied; /* those that it reads or writes, and those that are live across it */
 } DisassembledInstruction;

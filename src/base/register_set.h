@@ -12,14 +12,16 @@ typedef struct {
     uint64_t words[MACHINE_REGISTERS / 64];
 } RegisterSet;
 
+/* Both of these take any number, and one that is no real register's is in no set. */
 static inline bool register_set_has(const RegisterSet *set, uint32_t reg)
 {
-    return bitset_has((Bitset){(uint64_t *)set->words}, reg);
+    return reg < MACHINE_REGISTERS && bitset_has((Bitset){(uint64_t *)set->words}, reg);
 }
 
 static inline void register_set_add(RegisterSet *set, uint32_t reg)
 {
-    bitset_add((Bitset){set->words}, reg);
+    if (reg < MACHINE_REGISTERS)
+        bitset_add((Bitset){set->words}, reg);
 }
 
 /* The least member that is not below `from`, or MACHINE_REGISTERS. */

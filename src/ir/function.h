@@ -71,6 +71,7 @@ typedef struct {
     bool forbids_unrolling;    /* of a loop that starts here */
     bool has_computed_address; /* in machine code, a local access that is not at a fixed place in the frame */
     bool is_spill;             /* in machine code */
+    bool moves_slot;           /* a spill that reads or writes its place in the frame as a register */
     uint8_t stall; /* in machine code, the cycles before its warp may issue the next instruction */
 } Instruction;
 
@@ -131,8 +132,9 @@ typedef struct {
     bool is_machine_code;           /* so a place's line is an address */
     uint32_t unknown_instructions;  /* of machine code, those that could not be decoded */
     IdVector subroutines;           /* the labels at which calls enter it, other than at its start */
-    const RegisterSet
-        *occupied; /* of machine code, by instruction: the registers that nvdisasm counts; or NULL */
+    /* Of machine code that nvdisasm has read, by instruction: the registers that it counts as live, and those
+       that make up an address. Else NULL. */
+    const RegisterSet *occupied, *addressing;
     /* From the front end too, but only on request. */
     const char **texts; /* by instruction, each on one line */
     VECTOR(Defect) defects;

@@ -16,6 +16,7 @@ typedef struct {
     Workspace *workspace;
     Arena *kept;
     Diagnostics *diagnostics;
+    const Listing *ptx; /* of the same function, with the source lines that its compiler gave it; or NULL */
 } MachineCodeTask;
 
 typedef struct CubinRuns CubinRuns;
@@ -42,6 +43,38 @@ static SassFamily *family_of(const Cubin *cubin, Workspace *workspace)
     return sass_family(&workspace->decoder, (uint32_t)target_number(cubin->target));
 }
 
+static uint32_t count_wgmmas(const Function *function)
+{
+    uint32_t count = 0;
+    VECTOR_EACH (tally, function->tallies)
+        count += tally->operation->opcode == OP_WGMMA_MMA_ASYNC ? tally->count : 0;
+    return count;
+}
+
+/* ptxas gives a wgmma no row of the line table, so it would take the line of whatever was scheduled before
+   it. It gets the line of its wgmma in the PTX or, failing that, of the fence that starts its group. */
+static void place_wgmmas(const MachineCodeTask *task, const Function *function,
+                         const SourceLocation **sources)
+{
+    VECTOR(const SourceLocation *) in_ptx = {0};
+    if (task->ptx)
+        VECTOR_EACH (listed, task->ptx->instructions)
+            if (listed->is_tensor_op && strstr(listed->text, "wgmma."))
+                VECTOR_PUSH(&task->workspace->scratch, in_ptx, listed->source);
+    bool pairs_up = in_ptx.count == count_wgmmas(function);
+    const SourceLocation *fence = NULL, *previous = NULL;
+    for (InstructionId id = 0, seen = 0; id < function->instructions.count; id++) {
+        Opcode opcode = function->instructions.items[id].operation->opcode;
+        bool has_row = sources[id] != previous;
+        previous = sources[id];
+        fence = opcode == OP_WGMMA_FENCE ? sources[id] : fence;
+        if (opcode != OP_WGMMA_MMA_ASYNC)
+            continue;
+        const SourceLocation *better = pairs_up ? in_ptx.items[seen++] : fence;
+        sources[id] = better && !has_row ? better : sources[id];
+    }
+}
+
 static const SourceLocation **find_sources(const MachineCodeTask *task, const CubinFunction *measured,
                                            const Function *function)
 {
@@ -49,6 +82,7 @@ static const SourceLocation **find_sources(const MachineCodeTask *task, const Cu
         ARENA_ARRAY(&task->workspace->scratch, const SourceLocation *, function->instructions.count);
     for (InstructionId id = 0; id < function->instructions.count; id++)
         sources[id] = cubin_source_at(task->cubin, measured, function->instructions.items[id].place.offset);
+    place_wgmmas(task, function, sources);
     return sources;
 }
 
@@ -115,7 +149,7 @@ static void analyse_run(CubinRun *run, Workspace *workspace)
     CubinFunctions functions = {run->functions.items, run->functions.count};
     const char *problem =
         nvdisasm_disassemble(plan->job->options->nvdisasm, cubin->bytes, functions, &listed);
-    MachineCodeTask task = {cubin, workspace, &run->arena, &run->diagnostics};
+    MachineCodeTask task = {cubin, workspace, &run->arena, .diagnostics = &run->diagnostics};
     const char *first_unlisted = NULL;
     uint32_t unlisted = 0;
     VECTOR_EACH (each, functions) {
@@ -212,7 +246,7 @@ void analyse_machine_code(const ModulePlan *plan, MeasuredCounts *counts, Worksp
         analyse_with_nvdisasm(plan, counts, workspace);
         return;
     }
-    MachineCodeTask task = {counts->cubin, workspace, &counts->arena, &counts->diagnostics};
+    MachineCodeTask task = {counts->cubin, workspace, &counts->arena, .diagnostics = &counts->diagnostics};
     VECTOR_EACH (measured, counts->cubin->functions) {
         if (is_wanted(plan, measured, workspace))
             measured->machine_code = analyse_section(&task, measured, parts_for(plan, measured));
@@ -245,7 +279,8 @@ const char *examine_machine_code(const PipelineOptions *options, const Tool *nvd
     Diagnostics diagnostics = {0}; /* the cubin's were given when it was first read */
     cubin_read(listing->cubin, PART_LINE_TABLE, &module->arena, &cubin, &diagnostics);
     Workspace workspace = {0};
-    MachineCodeTask task = {&cubin, &workspace, &module->arena, &diagnostics};
+    MachineCodeTask task = {&cubin, &workspace, &module->arena, &diagnostics,
+                            module->is_ptx_from_cubin ? NULL : function->listing};
     const char *problem = NULL;
     VECTOR_EACH (measured, cubin.functions) {
         if (measured->symbol != listing->symbol)

@@ -47,6 +47,7 @@ ModulePlan *plan_module(Job *job, ModuleResult *result)
                          options->launch,
                          .logged.log = options->log};
     result->is_module = true;
+    result->is_ptx_from_cubin = job->unit && !input_unit_has_ptx(job->unit);
     if (job->unit && job->unit->triton.variant) {
         result->variant = arena_string(&result->arena, job->unit->triton.variant);
         plan->launch.dynamic_shared_bytes = job->unit->triton.dynamic_shared_bytes;

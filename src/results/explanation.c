@@ -1,7 +1,8 @@
 #include "results/explanation.h"
 
 enum {
-    MOST_CHOSEN = 4 /* a few large changes are better advice than many small ones */
+    MOST_CHOSEN = 4,        /* a few large changes are better advice than many small ones */
+    RESERVED_REGISTERS = 2, /* ptxas counts so many above the highest that the code names */
 };
 
 const char *held_role_name(HeldRole role)
@@ -9,9 +10,34 @@ const char *held_role_name(HeldRole role)
     static const char *const names[] = {
         [ROLE_THROUGH] = "through",         [ROLE_INVARIANT] = "invariant", [ROLE_TEMPORARY] = "temporary",
         [ROLE_OUTSIDE] = "outside",         [ROLE_CARRIED] = "carried",     [ROLE_FIXED] = "fixed",
-        [ROLE_OVERWRITTEN] = "overwritten",
+        [ROLE_OVERWRITTEN] = "overwritten", [ROLE_RESERVED] = "reserved",
     };
     return names[role];
+}
+
+Allocation allocation_of(const Explanation *explanation, uint32_t allocated)
+{
+    Allocation allocation = explanation->allocation;
+    int32_t rest = (int32_t)allocated;
+    for (AllocationCause cause = 0; cause < CAUSE_COUNT; cause++)
+        rest -= allocation.registers[cause];
+    bool has_budgets = explanation->regions.count;
+    int32_t reserved = has_budgets ? RESERVED_REGISTERS : CLAMP(rest, 0, RESERVED_REGISTERS);
+    allocation.registers[CAUSE_RESERVED] = reserved;
+    AllocationCause cause = has_budgets                               ? CAUSE_SETMAXNREG
+                            : allocation.has_outside_call && rest > 0 ? CAUSE_CALLEES
+                                                                      : CAUSE_UNEXPLAINED;
+    allocation.registers[cause] += rest - reserved;
+    return allocation;
+}
+
+uint32_t peak_registers_for(const Peak *peak, HeldUse use)
+{
+    uint32_t registers = 0;
+    VECTOR_EACH (group, peak->groups)
+        VECTOR_EACH (value, group->values)
+            registers += value->use == use && role_is_kept(group->role) ? value->registers : 0;
+    return registers;
 }
 
 uint32_t peak_kept(const Peak *peak)
@@ -39,7 +65,7 @@ static IdVector take_largest(Arena *arena, const Peak *peak, uint32_t wanted, He
 IdVector peak_choose_groups(Arena *arena, const Peak *peak, uint32_t wanted)
 {
     IdVector chosen = {0};
-    for (HeldRole hardest = 0; role_is_kept(hardest) && (!chosen.count || chosen.count > MOST_CHOSEN);
+    for (HeldRole hardest = 0; hardest <= ROLE_CARRIED && (!chosen.count || chosen.count > MOST_CHOSEN);
          hardest++)
         chosen = take_largest(arena, peak, wanted, hardest);
     return chosen;

@@ -10,6 +10,7 @@ typedef enum {
     ROLE_TEMPORARY,   /* it is made and used up within one iteration */
     ROLE_OUTSIDE,     /* it is not live in the loop, or there is no loop */
     ROLE_CARRIED,     /* each iteration hands it to the next */
+    ROLE_RESERVED,    /* in machine code, the stack pointer and all else that is kept from the entry */
     ROLE_FIXED,       /* a literal or a kernel parameter, which ptxas can read again instead of keeping */
     ROLE_OVERWRITTEN, /* its only later use is by a wgmma that overwrites it */
     ROLE_COUNT
@@ -21,6 +22,29 @@ static inline bool role_is_kept(HeldRole role)
     return role < ROLE_FIXED;
 }
 
+/* X(id, JSON name, noun). What a value is used for; the first that fits. PTX has only the matrices. */
+#define HELD_USES(X)                                   \
+    X(ACCUMULATOR, "accumulator", "accumulators")      \
+    X(A_FRAGMENT, "a_fragment", "A fragments")         \
+    X(B_FRAGMENT, "b_fragment", "B fragments")         \
+    X(LOADED, "loaded", "loaded")                      \
+    X(ADDRESS, "address", "for addresses")             \
+    X(STACK_POINTER, "stack_pointer", "stack pointer") \
+    X(UNWRITTEN, "unwritten", "not yet written")       \
+    X(OTHER, NULL, "computed")
+
+typedef enum {
+#define X(id, name, noun) USE_##id,
+    HELD_USES(X)
+#undef X
+    USE_COUNT
+} HeldUse;
+
+static inline bool is_matrix_use(HeldUse use)
+{
+    return use <= USE_B_FRAGMENT;
+}
+
 typedef struct {
     const char *name; /* the name of its register */
     const char *type;
@@ -28,7 +52,9 @@ typedef struct {
     uint32_t registers;
     uint32_t definition; /* an instruction, seen through phis and copies; NONE for a .reg parameter */
     uint32_t next_use;   /* an instruction, or NONE */
-    bool is_uniform;
+    bool is_uniform;     /* known only in PTX */
+    bool is_spilled;     /* in machine code, it is in the frame and not in a register */
+    HeldUse use;
 } HeldValue;
 
 /* The values of one role that one source line made. With no line information, they are those that one
@@ -37,12 +63,15 @@ typedef struct {
     const SourceLocation *source;
     const char *mnemonic; /* of the instruction that made the first value, or NULL */
     HeldRole role;
+    HeldUse use; /* that all its values have, if they are a matrix or are reserved; else USE_OTHER */
     uint32_t registers;
+    uint32_t spilled;         /* of those */
     VECTOR(HeldValue) values; /* in the order of their definitions */
 } HeldGroup;
 
 typedef struct {
     uint32_t live;
+    uint32_t spilled;     /* in machine code; the groups add up to this and `live` */
     uint32_t instruction; /* the first after which so many are live, or else before which; NONE if there is no
                              code */
     uint32_t hot_loop;    /* the loop that the roles refer to: the one around the peak, or else the hottest */
@@ -98,6 +127,30 @@ typedef struct {
     uint32_t tallies[LOOP_TALLY_COUNT];
 } LoopCost;
 
+/* X(id, JSON key). Why a register is among those that ptxas allocated. */
+#define ALLOCATION_CAUSES(X)    \
+    X(LIVE, "live")             \
+    X(SCATTERED, "scattered")   \
+    X(ALIGNMENT, "alignment")   \
+    X(WGMMA, "wgmma")           \
+    X(CALLEES, "callees")       \
+    X(RESERVED, "reserved")     \
+    X(SETMAXNREG, "setmaxnreg") \
+    X(UNEXPLAINED, "unexplained")
+
+typedef enum {
+#define X(id, key) CAUSE_##id,
+    ALLOCATION_CAUSES(X)
+#undef X
+    CAUSE_COUNT
+} AllocationCause;
+
+typedef struct {
+    int32_t registers[CAUSE_COUNT]; /* that of setmaxnreg is negative if the kernel starts with fewer than it
+                                       uses */
+    bool has_outside_call;          /* of code that is not in its section, or through a pointer */
+} Allocation;
+
 enum {
     MOST_BUDGET_REGIONS = 64,
     MOST_CALLS_CHARGED = 128, /* calls further out than this are not charged for an instruction */
@@ -112,9 +165,15 @@ typedef struct {
     uint32_t regions_left_out;
     VECTOR(InlinedCost) inlined; /* the costliest first */
     VECTOR(LoopCost) loops;      /* as in the listing */
+    Allocation allocation;       /* of machine code: from R0 to the highest register that it uses */
 } Explanation;
 
 const char *held_role_name(HeldRole role);
+
+/* Extends the explanation's allocation so that it adds up to the registers that ptxas allocated. */
+Allocation allocation_of(const Explanation *explanation, uint32_t allocated);
+
+uint32_t peak_registers_for(const Peak *peak, HeldUse use);
 
 /* The registers at the peak, less those that need not be kept. */
 uint32_t peak_kept(const Peak *peak);

@@ -104,6 +104,7 @@ typedef struct {
     /* The measured counts are from a log, or from a cubin that only lies beside the PTX, and nothing proves
        that they are of this PTX. */
     bool counts_are_unconfirmed;
+    bool is_ptx_from_cubin;        /* so its source lines are those of the machine code */
     bool is_linked_copy;           /* relocatable code that its host binary holds linked too */
     bool is_outside_usual_section; /* of its host binary */
     VECTOR(FunctionResult) functions;

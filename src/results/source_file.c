@@ -21,6 +21,9 @@ NamedSources function_named_sources(Arena *arena, const FunctionResult *function
     if (function->listing)
         VECTOR_EACH (instruction, function->listing->instructions)
             add_chain(&naming, instruction->source);
+    if (function->machine_code && function->machine_code->listing)
+        VECTOR_EACH (instruction, function->machine_code->listing->instructions)
+            add_chain(&naming, instruction->source);
     VECTOR_EACH (spill, function->spills)
         add_chain(&naming, spill->source);
     VECTOR_EACH (finding, function->findings)

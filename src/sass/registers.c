@@ -1,6 +1,7 @@
 /* nvdisasm marks the general registers that each instruction reads and writes, and those become its inputs
    and values. Predicates and uniform registers are not followed. An instruction gets operands only where an
-   analysis looks at them, and they then stand as in PTX. */
+   analysis looks at them, and they then stand as in PTX. Each word of the frame that is spilled to is a
+   register too, after the real ones, so that a value can be followed through its spills. */
 #include "sass/registers.h"
 
 #include <stdlib.h>
@@ -15,6 +16,7 @@ typedef struct {
     const DisassembledInstruction *disassembly;
     RegisterId guard;     /* stands for every predicate, and is never written */
     RegisterSet *changed; /* by instruction: what it and the rest of its subroutine write */
+    GHashTable *slots;    /* from an offset in the frame to its register */
 } RegisterLowering;
 
 static const DisassembledInstruction *row_of(const RegisterLowering *lowering, const Instruction *instruction)
@@ -22,23 +24,46 @@ static const DisassembledInstruction *row_of(const RegisterLowering *lowering, c
     return &lowering->disassembly[instruction->place.offset / SASS_INSTRUCTION_BYTES];
 }
 
-static void declare_registers(RegisterLowering *lowering)
+/* The text names an address's first register. A global or generic one is a pair, unless it is an offset. */
+static RegisterSet addressing_of(const DisassembledInstruction *row)
+{
+    RegisterSet set = {0};
+    for (const char *at = row->text; at && (at = strstr(at, "[R")); at++) {
+        char *rest;
+        uint32_t reg = (uint32_t)MIN(strtoul(at + 2, &rest, 10), MACHINE_REGISTERS);
+        if (rest == at + 2 || reg + 1 >= MACHINE_REGISTERS)
+            continue;
+        register_set_add(&set, reg);
+        bool is_implied_pair = strstr(row->text, ".E") && *rest != '.' && !strstr(rest, "[R");
+        if (g_str_has_prefix(rest, ".64") || is_implied_pair)
+            register_set_add(&set, reg + 1);
+    }
+    return set;
+}
+
+static RegisterId declare(const RegisterLowering *lowering, const char *name, Type type)
 {
     static const Variable scalar = {.vector = 1};
+    VECTOR_PUSH(lowering->arena, lowering->function->registers,
+                (Register){&scalar, text_of(name), type, .width = type != TYPE_PRED});
+    return lowering->function->registers.count - 1;
+}
+
+static void declare_registers(RegisterLowering *lowering)
+{
     Function *function = lowering->function;
     RegisterSet *occupied = ARENA_ARRAY(lowering->arena, RegisterSet, function->instructions.count);
-    RegisterSet all = {0};
+    RegisterSet *addressing = ARENA_ARRAY(lowering->arena, RegisterSet, function->instructions.count);
     for (InstructionId id = 0; id < function->instructions.count; id++) {
-        occupied[id] = row_of(lowering, &function->instructions.items[id])->occupied;
-        all = register_set_union(all, occupied[id]);
+        const DisassembledInstruction *row = row_of(lowering, &function->instructions.items[id]);
+        occupied[id] = row->occupied;
+        addressing[id] = addressing_of(row);
     }
     function->occupied = occupied;
-    for (uint32_t reg = 0; register_set_next(&all, reg) < MACHINE_REGISTERS; reg++) {
-        Text name = text_of(arena_format(lowering->arena, "R%u", reg));
-        VECTOR_PUSH(lowering->arena, function->registers, (Register){&scalar, name, TYPE_B32, .width = 1});
-    }
-    lowering->guard = function->registers.count;
-    VECTOR_PUSH(lowering->arena, function->registers, (Register){&scalar, text_of("P"), .type = TYPE_PRED});
+    function->addressing = addressing;
+    for (uint32_t reg = 0; reg < MACHINE_REGISTERS; reg++)
+        declare(lowering, arena_format(lowering->arena, "R%u", reg), TYPE_B32);
+    lowering->guard = declare(lowering, "P", TYPE_PRED);
 }
 
 static void find_changes(RegisterLowering *lowering)
@@ -157,31 +182,84 @@ static void lower_multiply(const RegisterLowering *lowering, Instruction *instru
         lower_matrix(lowering, instruction, &operands[at], firsts[at], &sources);
 }
 
-static void add_inputs(const RegisterLowering *lowering, const RegisterSet *set)
+static RegisterId slot_at(const RegisterLowering *lowering, uint32_t offset)
 {
+    RegisterId slot = GPOINTER_TO_UINT(g_hash_table_lookup(lowering->slots, GUINT_TO_POINTER(offset)));
+    if (!slot) {
+        slot = declare(lowering, arena_format(lowering->arena, "[R1+0x%x]", offset), TYPE_B32);
+        g_hash_table_insert(lowering->slots, GUINT_TO_POINTER(offset), GUINT_TO_POINTER(slot));
+    }
+    return slot;
+}
+
+/* NONE unless it is a spill at a fixed place in the frame. */
+static uint32_t spill_offset(const Instruction *instruction, const char *text)
+{
+    const char *address = instruction->is_spill && text ? strstr(text, "[R1") : NULL;
+    if (!address)
+        return NONE;
+    char *end;
+    unsigned long offset = strtoul(address + strlen("[R1"), &end, 0);
+    return *end == ']' && offset < INT32_MAX && (address[3] == '+' || address[3] == ']') ? (uint32_t)offset
+                                                                                         : NONE;
+}
+
+static IdVector list_registers(const RegisterLowering *lowering, const RegisterSet *set, uint32_t but)
+{
+    IdVector list = {0};
     REGISTER_EACH (reg, set)
-        VECTOR_PUSH(lowering->arena, lowering->function->inputs, reg);
+        if (reg != but)
+            VECTOR_PUSH(lowering->arena, list, reg);
+    return list;
+}
+
+static IdVector list_slots(const RegisterLowering *lowering, uint32_t offset, uint32_t count)
+{
+    IdVector list = {0};
+    for (uint32_t at = 0; at < count; at++)
+        VECTOR_PUSH(lowering->arena, list, slot_at(lowering, offset + 4 * at));
+    return list;
+}
+
+static void add_inputs_and_values(const RegisterLowering *lowering, InstructionId id, IdVector reads,
+                                  IdVector writes)
+{
+    Function *function = lowering->function;
+    Instruction *instruction = &function->instructions.items[id];
+    instruction->first_input = function->inputs.count;
+    instruction->first_value = function->values.count;
+    if (instruction->guard)
+        VECTOR_PUSH(lowering->arena, function->inputs, lowering->guard);
+    VECTOR_EACH (reg, reads)
+        VECTOR_PUSH(lowering->arena, function->inputs, *reg);
+    VECTOR_EACH (reg, writes) {
+        if (instruction->guard)
+            VECTOR_PUSH(lowering->arena, function->inputs, *reg);
+        VECTOR_PUSH(lowering->arena, function->values, (Value){*reg, NONE, id, NONE});
+    }
+    instruction->input_count = function->inputs.count - instruction->first_input;
+    instruction->value_count = function->values.count - instruction->first_value;
 }
 
 /* nvdisasm marks a far jump as the call that it is encoded as, so the marks of jumps are left out. */
 static void lower_inputs_and_values(const RegisterLowering *lowering, InstructionId id)
 {
-    Function *function = lowering->function;
-    Instruction *instruction = &function->instructions.items[id];
-    bool is_jump = instruction->operation->effect == EFFECT_JUMP;
-    RegisterSet writes = is_jump ? (RegisterSet){0} : writes_of(lowering, instruction);
-    instruction->first_input = function->inputs.count;
-    instruction->first_value = function->values.count;
-    if (instruction->guard)
-        VECTOR_PUSH(lowering->arena, function->inputs, lowering->guard);
-    if (!is_jump)
-        add_inputs(lowering, &row_of(lowering, instruction)->reads);
-    if (instruction->guard)
-        add_inputs(lowering, &writes);
-    REGISTER_EACH (reg, &writes)
-        VECTOR_PUSH(lowering->arena, function->values, (Value){reg, NONE, id, NONE});
-    instruction->input_count = function->inputs.count - instruction->first_input;
-    instruction->value_count = function->values.count - instruction->first_value;
+    Instruction *instruction = &lowering->function->instructions.items[id];
+    const DisassembledInstruction *row = row_of(lowering, instruction);
+    const Operation *operation = instruction->operation;
+    uint32_t offset = spill_offset(instruction, row->text);
+    instruction->moves_slot = offset != NONE;
+    RegisterSet written = writes_of(lowering, instruction);
+    IdVector reads =
+        list_registers(lowering, &row->reads, instruction->moves_slot ? STACK_POINTER_REGISTER : NONE);
+    IdVector writes = list_registers(lowering, &written, NONE);
+    if (operation->effect == EFFECT_JUMP)
+        reads.count = writes.count = 0;
+    else if (instruction->moves_slot && operation->effect == EFFECT_LOAD)
+        reads = list_slots(lowering, offset, writes.count);
+    else if (instruction->moves_slot) /* a store of RZ reads no register */
+        writes = list_slots(lowering, offset, type_bits(operation->types[0]) * operation->vector / 32);
+    add_inputs_and_values(lowering, id, reads, writes);
 }
 
 static void lower_operands(const RegisterLowering *lowering, Instruction *instruction)
@@ -194,13 +272,16 @@ static void lower_operands(const RegisterLowering *lowering, Instruction *instru
         lower_multiply(lowering, instruction, skip_guard(text));
     else if (operation->opcode == OP_SETMAXNREG)
         lower_budget(lowering, instruction, text);
+    else if (instruction->moves_slot)
+        make_operands(lowering, instruction, 2);
     else if (operation->effect == EFFECT_NONE && is_move(skip_guard(text)))
         lower_move(lowering, instruction);
 }
 
 void lower_registers(Arena *arena, Function *function, const MachineCode *code)
 {
-    RegisterLowering lowering = {arena, function, .disassembly = code->disassembly};
+    g_autoptr(GHashTable) slots = g_hash_table_new(NULL, NULL);
+    RegisterLowering lowering = {arena, function, .disassembly = code->disassembly, .slots = slots};
     declare_registers(&lowering);
     find_changes(&lowering);
     for (InstructionId id = 0; id < function->instructions.count; id++) {

@@ -287,7 +287,7 @@ def test_where_sources_are_looked_for(ptxstat, tmp_path):
 
 def test_spills_are_marked_on_their_lines(ptxstat):
     arguments = ("explain", CONTAINERS / "lineinfo.cubin", "--kernel", "spill", "--source-root", CONTAINERS)
-    assert "\nSpills\n" in ptxstat(*arguments).stdout
+    assert "\nSpills and local memory\n" in ptxstat(*arguments).stdout
     assert "It spills" in ptxstat(*arguments).stdout
     spills = ptxstat.json(*arguments)["function"]["spill_sites"]
     [sheet] = ptxstat.json(*arguments, "--annotate")["annotation"]
@@ -305,7 +305,7 @@ def test_several_builds_and_machine_code(ptxstat):
         assert ptxstat.json(*arguments, "--pick", build["pick"])["target"] == build["target"]
     bare = ptxstat.json(*arguments, "--target", "sm_80", "--annotate")
     assert (bare["function"]["registers"], bare["peak"], bare["annotation"]) == (24, None, None)
-    assert "only machine code" in ptxstat(*arguments, "--target", "sm_80").stdout
+    assert "only machine code" in ptxstat(*arguments, "--target", "sm_80", "--no-nvdisasm").stdout
 
 
 def test_which_function_is_meant(ptxstat, ptx_file):

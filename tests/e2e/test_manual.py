@@ -17,7 +17,7 @@ CONTAINERS = ROOT / "tests/fixtures/containers"
 EXAMPLE = re.compile(r'^ *(\$ )?(ptxstat (?:"[^"]*"|\\\n|[^\n"])*)\n', re.MULTILINE)
 SYNOPSIS = re.compile(r"INPUT|ARGUMENT|OPTION|\{0\.\.")
 # What an example needs, by what it says.
-NEEDS = {r"--ptxas(?!-log)": "ptxas", r"\| dot": "dot", r"\| less": "less"}
+NEEDS = {r"--ptxas(?!-log)": "ptxas", r"--nvdisasm": "nvdisasm", r"\| dot": "dot", r"\| less": "less"}
 GEMM = "_Z4gemmILi128EEvPf"
 
 

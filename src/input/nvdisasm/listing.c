@@ -94,16 +94,19 @@ static void give_up(ListingReader *reader, const char *problem)
     reader->function = NULL;
 }
 
-/* `code` follows the comment mark that opens the address. */
+/* `code` follows the comment mark that opens the address. nvdisasm leaves out some code that nothing reaches.
+ */
 static void read_instruction(ListingReader *reader, Text code, Text row)
 {
     uint32_t address = take_number(&code, 16);
-    if (address != (uint64_t)reader->next_slot * SASS_INSTRUCTION_BYTES || !text_starts_with(code, "*/") ||
+    uint32_t slot = address / SASS_INSTRUCTION_BYTES;
+    if (address % SASS_INSTRUCTION_BYTES || slot < reader->next_slot || !text_starts_with(code, "*/") ||
         !bytes_hold(reader->function->code.bytes, address, SASS_INSTRUCTION_BYTES)) {
         give_up(reader, "has an unexpected address");
         return;
     }
-    DisassembledInstruction *instruction = &reader->instructions[reader->next_slot++];
+    DisassembledInstruction *instruction = &reader->instructions[slot];
+    reader->next_slot = slot + 1;
     instruction->text = instruction_text(reader->arena, text_from(code, 2));
     if (!read_marks(row, instruction))
         give_up(reader, "has no live ranges that can be read");

@@ -50,14 +50,17 @@ static void show_choice(ExplainView *view, const Peak *peak, double wanted)
         for (uint32_t at = 0; at < shown; at++) {
             const HeldGroup *group = &peak->groups.items[chosen.items[at]];
             if (group->role == role)
-                append_listed(list, ", ", "%u from %s", group->registers, place_of_group(view, group));
+                append_listed(list, ", ", "%u %s%sfrom %s", group->registers,
+                              is_matrix_use(group->use) ? use_noun(group->use) : "",
+                              is_matrix_use(group->use) ? " " : "", place_of_group(view, group));
         }
         if (list->len)
             document_line(view->document, STYLE_PLAIN, "%s. %s.", list->str, remedies[role]);
     }
     if (!chosen.count)
         document_line(view->document, STYLE_DIM,
-                      "None would do: the PTX holds fewer, and the rest are ptxas's own.");
+                      "None would do: the %s holds fewer, and the rest are ptxas's own.",
+                      view->function->is_machine_code ? "code" : "PTX");
     document_more(view->document, chosen.count - shown, "--detail");
     view->document->indent -= 2;
 }
@@ -75,7 +78,11 @@ static void advise_on_regions(ExplainView *view)
                       place_of(view, region->peak.instruction), excess);
         show_choice(view, &region->peak, excess);
     }
-    if (!is_over)
+    if (!is_over && view->function->is_machine_code && has_spills(view->function))
+        document_line(
+            view->document, STYLE_WARNING,
+            "It spills, so give the region with the least headroom a larger budget or fewer values.");
+    else if (!is_over)
         document_line(
             view->document, STYLE_PLAIN,
             "setmaxnreg shares the registers out, so watch each region's headroom and not the total.");
@@ -91,13 +98,17 @@ static void advise_on_spills(ExplainView *view)
 {
     const Peak *peak = &view->explanation->peak;
     double limit = register_limit(view->function);
-    double excess = peak_kept(peak) > limit ? peak_kept(peak) - limit : registers_spilled(view->function);
+    double excess = view->function->is_machine_code ? peak->spilled
+                    : peak_kept(peak) > limit       ? peak_kept(peak) - limit
+                                                    : registers_spilled(view->function);
     if (excess > 0)
         document_line(view->document, STYLE_WARNING, "To avoid spills, %sfree about %.0f of these:",
                       limit < MOST_THREAD_REGISTERS - 1
                           ? arena_format(view->arena, "raise the limit of %.0f registers, or ", limit)
                           : "",
                       excess);
+    else if (view->function->is_machine_code)
+        document_line(view->document, STYLE_WARNING, "To spill less, free some of these:");
     else
         document_line(view->document, STYLE_WARNING,
                       "The live values would fit, but ptxas needs registers of its own too. "
@@ -137,7 +148,7 @@ static void advise_in_general(ExplainView *view)
 void show_advice(ExplainView *view)
 {
     if (!view->explanation || !peak_kept(&view->explanation->peak) ||
-        is_debug_build(view->request->module, view->function))
+        is_debug_build(view->request->module, view->request->function))
         return;
     document_heading(view->document, "What to change");
     if (view->explanation->regions.count)

@@ -1,4 +1,4 @@
-/* Prints each line of the source or of the PTX beside its margin. */
+/* Prints each line of the source, of the PTX or of the machine code beside its margin. */
 #include "render/explain/margins.h"
 #include "render/explain/view.h"
 
@@ -8,6 +8,7 @@ enum {
     MARK_CELLS = 4,
     MARGIN_WIDTH = 31, /* all that stands before the rule */
     TAB_WIDTH = 4,
+    WIDEST_PTX = 100,
 };
 
 static const char *bar_of(Arena *arena, uint32_t live, uint32_t peak)
@@ -43,18 +44,21 @@ static void print_aside(const Terminal *terminal, Style style, const char *text)
     fputc('\n', terminal->stream);
 }
 
-static void print_margin(const Terminal *terminal, Arena *arena, const AnnotatedLine *line, uint32_t peak)
+static void print_margin(const Terminal *terminal, Arena *arena, const AnnotatedLine *line, uint32_t peak,
+                         bool has_address)
 {
     char marks[MARK_COUNT + 1] = "";
     for (Mark mark = 0; mark < MARK_COUNT; mark++)
         if (line->marks >> mark & 1)
             marks[strlen(marks)] = mark_table[mark].letter;
     Style heat = line->live == peak ? STYLE_BAD : line->live >= 0.8 * peak ? STYLE_WARNING : STYLE_PLAIN;
-    terminal_print(terminal, heat, "%6s %s", number_or_blank(arena, line->live, line->instructions),
+    terminal_print(terminal, heat, "%6s %s",
+                   number_or_blank(arena, line->live, line->instructions && (peak || !has_address)),
                    bar_of(arena, line->live, peak));
     terminal_print(terminal, STYLE_BOLD, " %4s", number_or_blank(arena, line->held, line->held));
     terminal_print(terminal, STYLE_WARNING, " %-*s", MARK_CELLS + 1, marks);
-    terminal_print(terminal, STYLE_DIM, " %6u │", line->line);
+    terminal_print(terminal, STYLE_DIM, " %6s │",
+                   arena_format(arena, has_address ? "0x%04x" : "%u", line->line));
 }
 
 static void print_notes(const Terminal *terminal, Arena *arena, const AnnotatedLine *line)
@@ -70,7 +74,7 @@ static void print_notes(const Terminal *terminal, Arena *arena, const AnnotatedL
 
 static bool is_same_line(const SourceLocation *a, const SourceLocation *b)
 {
-    return a && b && a->file == b->file && a->line == b->line;
+    return a && b && !g_strcmp0(a->file, b->file) && a->line == b->line;
 }
 
 static void print_lead_in(ExplainView *view, Arena *arena, const AnnotatedLine *line,
@@ -93,9 +97,20 @@ static void print_lead_in(ExplainView *view, Arena *arena, const AnnotatedLine *
                              code ? "  " : "", code ? code : ""));
 }
 
+static void print_ptx_line(const Terminal *terminal, Arena *arena, const AnnotatedLine *line,
+                           const AnnotatedLine *before)
+{
+    const ListedInstruction *listed = line->instruction;
+    if (listed->ptx_text && !(before && before->instruction->ptx_line == listed->ptx_line))
+        print_aside(terminal, STYLE_DIM,
+                    arena_format(arena, "  // PTX %u  %s", listed->ptx_line,
+                                 printable(arena, fit_text(arena, listed->ptx_text, WIDEST_PTX, ELIDE_END))));
+}
+
 static void show_file(ExplainView *view, const AnnotatedFile *annotated)
 {
     const Terminal *terminal = &view->document->terminal;
+    bool has_addresses = !annotated->file && view->function->is_machine_code;
     document_heading(view->document, "%s", annotated->path);
     if (annotated->file)
         keep_caveat(view, annotated->file);
@@ -104,7 +119,7 @@ static void show_file(ExplainView *view, const AnnotatedFile *annotated)
         document_line(view->document, STYLE_WARNING,
                       "The PTX names lines past its end: it has changed since the build.");
     terminal_print(terminal, STYLE_DIM, "%6s %*s %4s %-*s %6s", "live", BAR_CELLS, "", "held", MARK_CELLS + 1,
-                   "marks", "line");
+                   "marks", has_addresses ? "at" : "line");
     fputc('\n', terminal->stream);
     g_auto(Arena) arena = {0};
     VECTOR_EACH (line, annotated->lines) {
@@ -113,7 +128,9 @@ static void show_file(ExplainView *view, const AnnotatedFile *annotated)
             print_lead_in(view, &arena, line, before);
         else if (before && before->line + 1 != line->line)
             print_aside(terminal, STYLE_DIM, "⋮");
-        print_margin(terminal, &arena, line, view->explanation->peak.live);
+        if (has_addresses)
+            print_ptx_line(terminal, &arena, line, before);
+        print_margin(terminal, &arena, line, view->explanation->peak.live, has_addresses);
         terminal_print(terminal, line->instructions ? STYLE_PLAIN : STYLE_DIM, "%s%s",
                        !annotated->file    ? "   "
                        : line->text.length ? " "
@@ -145,12 +162,15 @@ static void show_legend(ExplainView *view, const Annotation *annotation)
 
 void show_annotation(ExplainView *view)
 {
-    Annotation annotation = annotate(view->arena, view->request);
+    Annotation annotation = annotate(view->arena, view->request, view->function);
     show_legend(view, &annotation);
-    if (view->request->annotate == ANNOTATE_SOURCE && !has_line_information(view->listing))
+    if (view->request->annotate != ANNOTATE_PTX && !has_line_information(view->listing))
         document_line(
             view->document, STYLE_WARNING,
-            "This is the PTX. For the source, build with nvcc -lineinfo or clang -gline-tables-only.");
+            "This is the %s. For the source, build with nvcc -lineinfo or clang -gline-tables-only.",
+            view->function->is_machine_code ? "machine code" : "PTX");
+    if (!has_live_registers(view->function))
+        document_line(view->document, STYLE_WARNING, "The operands and the live registers need nvdisasm.");
     VECTOR_EACH (file, annotation.missing)
         keep_caveat(view, *file);
     show_caveats(view);

@@ -80,8 +80,9 @@ void show_chart(ExplainView *view)
     VECTOR_EACH (block, listing->blocks)
         for (uint32_t id = block->begin; id < block->end; id++)
             plot(&chart, view, id, block->loop);
-    document_heading(view->document, "Live registers along PTX lines %u-%u (▲ peak%s%s)",
-                     listing->instructions.items[0].position, VECTOR_LAST(listing->instructions).position,
+    document_heading(view->document, "Live registers along %s%s (▲ peak%s%s)",
+                     view->function->is_machine_code ? "the machine code, " : "",
+                     code_place(view, 0, listing->instructions.count - 1),
                      view->hot_loop == NONE ? "" : ", ═ hot loop",
                      listing->loops.count > 1 ? ", ━ other loops" : "");
     for (uint32_t row = ROWS; row-- > 0;)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "input/sources.h"
+#include "input/tool/tool.h"
 #include "render/terminal.h"
 
 /* One of several compilations of the function, for another target or in another input. */
@@ -22,8 +23,9 @@ void builds_keep_named(Builds *builds, const char *name);
 
 typedef enum {
     ANNOTATE_NOTHING,
-    ANNOTATE_SOURCE, /* or the PTX, if no source file is found */
+    ANNOTATE_SOURCE, /* or the code, if no source file is found */
     ANNOTATE_PTX,
+    ANNOTATE_SASS,
 } AnnotateMode;
 
 typedef struct {
@@ -32,7 +34,9 @@ typedef struct {
     Builds builds;
     SourceFinder sources;
     AnnotateMode annotate;
-    bool detail; /* no list is cut short, and each value is named */
+    bool detail;                  /* no list is cut short, and each value is named */
+    const Tool *nvdisasm;         /* that was run on the function; or NULL */
+    const char *nvdisasm_problem; /* NULL unless it failed */
 } ExplainRequest;
 
 void explain_text(const ExplainRequest *request, const Terminal *terminal);

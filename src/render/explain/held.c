@@ -13,8 +13,18 @@ enum {
 static const char *const role_words[ROLE_COUNT] = {
     [ROLE_THROUGH] = "only passes", [ROLE_INVARIANT] = "only read", [ROLE_TEMPORARY] = "temporary",
     [ROLE_OUTSIDE] = "outside",     [ROLE_CARRIED] = "carried",     [ROLE_FIXED] = "-",
-    [ROLE_OVERWRITTEN] = "-",
+    [ROLE_OVERWRITTEN] = "-",       [ROLE_RESERVED] = "-",
 };
+
+const char *use_noun(HeldUse use)
+{
+    static const char *const nouns[USE_COUNT] = {
+#define X(id, name, noun) noun,
+        HELD_USES(X)
+#undef X
+    };
+    return nouns[use];
+}
 
 static const char *widths_of(ExplainView *view, const HeldGroup *group)
 {
@@ -29,13 +39,38 @@ static const char *widths_of(ExplainView *view, const HeldGroup *group)
     return arena_string(view->arena, list->str);
 }
 
+/* Every register of machine code has 32 bits, so its values are told apart by their use. */
+static const char *contents_of(ExplainView *view, const HeldGroup *group)
+{
+    if (group->use != USE_OTHER)
+        return use_noun(group->use);
+    if (!view->function->is_machine_code)
+        return widths_of(view, group);
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (HeldUse use = 0; use < USE_COUNT; use++) {
+        uint32_t count = 0;
+        VECTOR_EACH (value, group->values)
+            count += value->use == use;
+        if (count == group->values.count)
+            return use_noun(use);
+        if (count)
+            append_listed(list, ", ", "%u %s", count, use_noun(use));
+    }
+    return arena_string(view->arena, list->str);
+}
+
+static const char *with_spilled(ExplainView *view, const char *contents, const HeldGroup *group)
+{
+    return group->spilled ? arena_format(view->arena, "%s; %u spilled", contents, group->spilled) : contents;
+}
+
 /* Says where the group's first value is next used. An ellipsis means that others are used elsewhere. */
 static const char *next_use_of(ExplainView *view, const HeldGroup *group)
 {
     uint32_t use = group->values.items[0].next_use;
     const char *first = place_of(view, use);
     const SourceLocation *source = use == NONE ? NULL : view->explanation->places[use];
-    bool is_near = source && group->source && source->file == group->source->file;
+    bool is_near = source && group->source && !g_strcmp0(source->file, group->source->file);
     const char *shown = is_near ? arena_format(view->arena, "line %u", source->line) : first;
     VECTOR_EACH (value, group->values)
         if (!g_str_equal(place_of(view, value->next_use), first))
@@ -48,6 +83,10 @@ static const char *code_of(ExplainView *view, const HeldGroup *group)
     if (!role_is_kept(group->role))
         return group->role == ROLE_FIXED ? "(free: parameters and literals)"
                                          : "(free: a wgmma overwrites them)";
+    if (group->role == ROLE_RESERVED)
+        return group->use == USE_STACK_POINTER ? ""
+               : view->function->is_entry      ? "(kept for a later write under a guard)"
+                                               : "(arguments, and what the caller keeps)";
     const char *line = quote_line(view, group->source);
     if (line || !group->mnemonic)
         return line ? line : ".reg parameters";
@@ -61,7 +100,10 @@ static void add_values(ExplainView *view, Table *table, const HeldGroup *group, 
         const ListedInstruction *instructions = view->listing->instructions.items;
         uint32_t at = value->definition;
         table_add(table, STYLE_PLAIN, "");
-        table_add_format(table, STYLE_DIM, "  %s .%s", value->name, value->type);
+        if (view->function->is_machine_code)
+            table_add_format(table, STYLE_DIM, "  %s", value->name);
+        else
+            table_add_format(table, STYLE_DIM, "  %s .%s", value->name, value->type);
         table_add(table, STYLE_DIM,
                   at == NONE ? "" : arena_format(view->arena, "  %s", code_place(view, at, at)));
         if (has_loop)
@@ -76,7 +118,7 @@ static void add_group(ExplainView *view, Table *table, const HeldGroup *group, b
 {
     Style style = role_is_kept(group->role) ? STYLE_PLAIN : STYLE_DIM;
     table_add_format(table, role_is_kept(group->role) ? STYLE_BOLD : STYLE_DIM, "%u", group->registers);
-    table_add(table, style, widths_of(view, group));
+    table_add(table, style, with_spilled(view, contents_of(view, group), group));
     table_add(table, style, place_of_group(view, group));
     if (has_loop)
         table_add(table, group->role == ROLE_THROUGH ? STYLE_WARNING : style, role_words[group->role]);
@@ -165,6 +207,49 @@ static const InlinedCost *first_inlined(const ExplainView *view)
     return NULL;
 }
 
+static const char *whole_of(ExplainView *view, const Peak *peak)
+{
+    return peak->spilled ? arena_format(view->arena, "the %u live values (%u are spilled)",
+                                        peak->live + peak->spilled, peak->spilled)
+                         : arena_format(view->arena, "the %u live registers", peak->live);
+}
+
+/* The heaviest group of that use, which some group must have. */
+static const HeldGroup *largest_for(const Peak *peak, HeldUse use)
+{
+    const HeldGroup *group = peak->groups.items;
+    while (group->use != use)
+        group++;
+    return group;
+}
+
+/* False if matrices hold too few of the registers to be the answer. */
+static bool show_matrix_verdict(ExplainView *view, const Peak *peak)
+{
+    uint32_t total = 0;
+    for (HeldUse use = 0; is_matrix_use(use); use++)
+        total += peak_registers_for(peak, use);
+    if (3 * total < peak_kept(peak) || !is_matrix_use(peak->groups.items[0].use))
+        return false;
+    const HeldGroup *largest = peak->groups.items;
+    const char *place = place_of_group(view, largest);
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (HeldUse use = 0; is_matrix_use(use); use++) {
+        if (use == largest->use || !peak_registers_for(peak, use))
+            continue;
+        const char *own = place_of_group(view, largest_for(peak, use));
+        append_listed(others, " and ", "%u are %s%s", peak_registers_for(peak, use), use_noun(use),
+                      g_str_equal(own, place) ? "" : arena_format(view->arena, " from %s", own));
+    }
+    uint32_t registers = peak_registers_for(peak, largest->use);
+    document_line(
+        view->document, STYLE_BOLD, "%u of %s are %s, %sfrom %s.%s", registers, whole_of(view, peak),
+        use_noun(largest->use),
+        registers == largest->registers ? "" : arena_format(view->arena, "%u of them ", largest->registers),
+        place, others->len ? arena_format(view->arena, " Another %s.", others->str) : "");
+    return true;
+}
+
 static bool stands_out(const Peak *peak, uint32_t registers)
 {
     return registers > 2 && registers >= 0.2 * peak_kept(peak);
@@ -173,20 +258,21 @@ static bool stands_out(const Peak *peak, uint32_t registers)
 void show_verdict(ExplainView *view)
 {
     const Peak *peak = view->explanation ? &view->explanation->peak : NULL;
-    if (!peak || !peak->groups.count || !peak_kept(peak))
+    if (!peak || !peak->groups.count || peak->groups.items[0].role > ROLE_CARRIED)
         return;
     const HeldGroup *largest = &peak->groups.items[0];
     const InlinedCost *inlined = first_inlined(view);
     document_break(view->document);
+    if (show_matrix_verdict(view, peak))
+        return;
     if (inlined && inlined->held > 1.5 * largest->registers && stands_out(peak, inlined->held))
-        document_line(view->document, STYLE_BOLD,
-                      "%u of the %u live registers come from %s, first inlined at %s.", inlined->held,
-                      peak->live, inlined_name(view, inlined),
+        document_line(view->document, STYLE_BOLD, "%u of %s come from %s, first inlined at %s.",
+                      inlined->held, whole_of(view, peak), inlined_name(view, inlined),
                       inlined->call ? short_place(view->arena, inlined->call) : "?");
     else
-        document_line(view->document, STYLE_BOLD, "%s%u of the %u live registers come%s from %s%s.",
+        document_line(view->document, STYLE_BOLD, "%s%u of %s come%s from %s%s.",
                       stands_out(peak, largest->registers) ? "" : "No one place stands out: ",
-                      largest->registers, peak->live, largest->registers == 1 ? "s" : "",
+                      largest->registers, whole_of(view, peak), largest->registers == 1 ? "s" : "",
                       place_of_group(view, largest), role_clause(view, peak, largest->role));
 }
 

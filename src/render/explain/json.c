@@ -6,41 +6,63 @@
 #include "results/hot_loop.h"
 #include "results/names.h"
 
-static void add_place(JsonWriter *json, const char *key, const ExplainRequest *request, uint32_t instruction)
+static const char *position_key(const FunctionResult *code)
+{
+    return code->is_machine_code ? "address" : "line";
+}
+
+static bool knows_spills(const FunctionResult *code)
+{
+    return code->is_machine_code && is_known(code->metrics[METRIC_SPILL_INSTRUCTIONS]);
+}
+
+static void add_place(JsonWriter *json, const char *key, const FunctionResult *code, uint32_t instruction)
 {
     if (instruction == NONE) {
         JSON_ADD(json, json_unknown(key));
         return;
     }
-    const ListedInstruction *listed = &request->function->listing->instructions.items[instruction];
-    JSON_ADD_OBJECT(json, key, json_number("line", listed->position),
+    const ListedInstruction *listed = &code->listing->instructions.items[instruction];
+    JSON_ADD_OBJECT(json, key, json_number(position_key(code), listed->position),
                     json_location("location", listed->source));
 }
 
-static void add_group(JsonWriter *json, const ExplainRequest *request, const HeldGroup *group)
+static void add_group(JsonWriter *json, const ExplainRequest *request, const FunctionResult *code,
+                      const HeldGroup *group)
 {
+    static const char *const uses[] = {
+#define X(id, name, noun) name,
+        HELD_USES(X)
+#undef X
+    };
     g_auto(Arena) arena = {0};
     JSON_ADD(json, json_number("registers", group->registers), json_text("role", held_role_name(group->role)),
+             json_text("use", uses[group->use]),
+             json_number("spilled", knows_spills(code) ? group->spilled : UNKNOWN),
              json_location("location", group->source),
              json_text("code", source_line(&arena, &request->sources, group->source)),
              json_text("mnemonic", group->mnemonic));
     JSON_EACH (json, "values", value, group->values) {
         JSON_ADD(json, json_text("name", value->name), json_text("type", value->type),
                  json_number("bits", value->bits), json_number("registers", value->registers),
-                 json_flag("uniform", value->is_uniform));
-        add_place(json, "made_at", request, value->definition);
-        add_place(json, "next_use", request, value->next_use);
+                 json_flag("uniform", code->is_machine_code ? UNKNOWN : value->is_uniform),
+                 json_text("use", uses[value->use]),
+                 json_flag("spilled", knows_spills(code) ? value->is_spilled : UNKNOWN));
+        add_place(json, "made_at", code, value->definition);
+        add_place(json, "next_use", code, value->next_use);
     }
 }
 
-static void add_peak(JsonWriter *json, const ExplainRequest *request, const Peak *peak)
+static void add_peak(JsonWriter *json, const ExplainRequest *request, const FunctionResult *code,
+                     const Peak *peak)
 {
     json_begin_object(json, "peak");
-    JSON_ADD(json, json_number("live", peak->live));
-    add_place(json, "at", request, peak->instruction);
+    JSON_ADD(json, json_number("live", peak->live),
+             json_number("spilled", knows_spills(code) ? peak->spilled : UNKNOWN));
+    add_place(json, "at", code, peak->instruction);
     JSON_ADD(json, json_index("hot_loop", peak->hot_loop));
     JSON_EACH (json, "groups", group, peak->groups)
-        add_group(json, request, group);
+        add_group(json, request, code, group);
     json_end(json);
 }
 
@@ -60,16 +82,15 @@ static void add_next_step(JsonWriter *json, Arena *arena, const FunctionResult *
     json_end(json);
 }
 
-static void add_regions(JsonWriter *json, const ExplainRequest *request)
+static void add_regions(JsonWriter *json, const ExplainRequest *request, const FunctionResult *function)
 {
-    const FunctionResult *function = request->function;
     JSON_EACH (json, "regions", region, function->explanation->regions) {
-        add_place(json, "start", request, region->start);
+        add_place(json, "start", function, region->start);
         JSON_ADD(json, json_number("budget", region_budget(function, region)),
                  json_number("needed", peak_kept(&region->peak)),
                  json_number("headroom", region_headroom(function, region)),
                  json_number("instructions", region->instructions));
-        add_peak(json, request, &region->peak);
+        add_peak(json, request, function, &region->peak);
     }
     JSON_ADD(json, json_number("regions_left_out", function->explanation->regions_left_out));
 }
@@ -101,7 +122,7 @@ static void add_loop(JsonWriter *json, const FunctionResult *code, const ListedL
     const ListedInstruction *instructions = code->listing->instructions.items;
     const LoopCost *cost = &code->explanation->loops.items[loop - code->listing->loops.items];
     bool is_ptx = !code->is_machine_code;
-    JSON_ADD(json, json_number(is_ptx ? "line" : "address", instructions[cost->first].position),
+    JSON_ADD(json, json_number(position_key(code), instructions[cost->first].position),
              json_number(is_ptx ? "last_line" : "last_address", instructions[cost->last].position),
              json_location("location", cost->source), json_index("parent", loop->parent),
              json_number("depth", loop->depth), json_flag("irreducible", loop->irreducible),
@@ -113,7 +134,6 @@ static void add_loop(JsonWriter *json, const FunctionResult *code, const ListedL
 
 static void add_local_accesses(JsonWriter *json, const FunctionResult *code)
 {
-    bool knows_spills = is_known(code->metrics[METRIC_SPILL_INSTRUCTIONS]);
     json_begin_array(json, "local_accesses");
     VECTOR_EACH (access, code->accesses) {
         bool is_spill = code->listing->instructions.items[access->instruction].is_spill;
@@ -121,51 +141,57 @@ static void add_local_accesses(JsonWriter *json, const FunctionResult *code)
             JSON_ADD_OBJECT(
                 json, NULL, json_number("address", access->line),
                 json_text("kind", access_kind_name(access->kind)), json_nonzero("bytes", access->bytes),
-                json_flag("spill", knows_spills ? is_spill : UNKNOWN),
+                json_flag("spill", knows_spills(code) ? is_spill : UNKNOWN),
                 json_number("loop_depth", access->loop_depth), json_location("location", access->source));
     }
     json_end(json);
 }
 
-static void add_machine_code(JsonWriter *json, Arena *arena, const FunctionResult *code)
+/* `code` may be NULL. */
+static void add_registers(JsonWriter *json, Arena *arena, const ExplainRequest *request,
+                          const FunctionResult *code)
 {
-    uint32_t hot_loop = hottest_loop(code->listing);
-    MnemonicCounts mix = hot_loop == NONE ? (MnemonicCounts){0} : loop_mix(arena, code->listing, hot_loop);
-    json_begin_object(json, "machine_code");
-    JSON_EACH (json, "loops", loop, code->listing->loops)
-        add_loop(json, code, loop);
-    JSON_ADD(json, json_index("hot_loop", hot_loop));
-    JSON_EACH (json, "hot_loop_mix", each, mix)
-        JSON_ADD(json, json_text("mnemonic", each->mnemonic), json_number("count", each->count));
-    add_local_accesses(json, code);
-    json_end(json);
-}
-
-static void add_explanation(JsonWriter *json, Arena *arena, const ExplainRequest *request)
-{
-    const Listing *listing = request->function->listing;
-    const Explanation *explanation = request->function->explanation;
-    add_peak(json, request, &explanation->peak);
-    add_next_step(json, arena, request->function);
-    add_regions(json, request);
-    JSON_EACH (json, "inlined", cost, explanation->inlined)
+    if (!code) {
+        JSON_ADD(json, json_unknown("peak"), json_unknown("next_step"), json_unknown("regions"),
+                 json_unknown("regions_left_out"), json_unknown("inlined"), json_unknown("pressure"));
+        return;
+    }
+    add_peak(json, request, code, &code->explanation->peak);
+    add_next_step(json, arena, code);
+    add_regions(json, request, code);
+    JSON_EACH (json, "inlined", cost, code->explanation->inlined)
         JSON_ADD(json, json_text("name", cost->name),
                  json_text("demangled", name_demangle(arena, cost->name)), json_number("held", cost->held),
                  json_number("instructions", cost->instructions), json_number("live_peak", cost->live_peak),
                  json_location("inlined_at", cost->call));
-    JSON_EACH (json, "loops", loop, listing->loops)
-        add_loop(json, request->function, loop);
-    JSON_EACH (json, "pressure", instruction, listing->instructions)
-        JSON_ADD(json, json_number("line", instruction->position),
+    JSON_EACH (json, "pressure", instruction, code->listing->instructions)
+        JSON_ADD(json, json_number(position_key(code), instruction->position),
                  json_number("live", instruction->live.units));
 }
 
-static void add_line(JsonWriter *json, Arena *arena, const AnnotatedLine *line)
+static void add_loops(JsonWriter *json, const FunctionResult *code)
 {
-    JSON_ADD(json, json_number("line", line->line), json_text("text", arena_text(arena, line->text)),
+    if (!code->explanation) {
+        JSON_ADD(json, json_unknown("loops"));
+        return;
+    }
+    JSON_EACH (json, "loops", loop, code->listing->loops)
+        add_loop(json, code, loop);
+}
+
+static void add_line(JsonWriter *json, Arena *arena, const FunctionResult *code, const AnnotatedLine *line)
+{
+    bool has_registers = has_live_registers(code);
+    JSON_ADD(json, json_number(line->instruction ? position_key(code) : "line", line->line),
+             json_text("text", arena_text(arena, line->text)),
              json_number("instructions", line->instructions),
-             json_number("live", line->instructions ? line->live : UNKNOWN), json_number("held", line->held),
+             json_number("live", has_registers && line->instructions ? line->live : UNKNOWN),
+             json_number("held", has_registers ? line->held : UNKNOWN),
              json_number("loop_depth", line->loop_depth));
+    if (line->instruction && code->is_machine_code)
+        JSON_ADD(json, json_location("location", line->source),
+                 json_nonzero("ptx_line", line->instruction->ptx_line),
+                 json_text("ptx", line->instruction->ptx_text));
     json_begin_array(json, "marks");
     for (Mark mark = 0; mark < MARK_COUNT; mark++)
         if (line->marks >> mark & 1)
@@ -173,15 +199,55 @@ static void add_line(JsonWriter *json, Arena *arena, const AnnotatedLine *line)
     json_end(json);
 }
 
-static void add_annotation(JsonWriter *json, Arena *arena, const ExplainRequest *request)
+static void add_annotation(JsonWriter *json, Arena *arena, const ExplainRequest *request,
+                           const FunctionResult *code)
 {
-    Annotation annotation = annotate(arena, request);
+    AnnotateMode own = code->is_machine_code ? ANNOTATE_SASS : ANNOTATE_PTX;
+    if (!request->annotate)
+        return;
+    bool is_shown =
+        request->annotate == own || (request->annotate == ANNOTATE_SOURCE && has_live_registers(code));
+    if (!is_shown || !code->explanation) {
+        JSON_ADD(json, json_unknown("annotation"));
+        return;
+    }
+    Annotation annotation = annotate(arena, request, code);
     JSON_EACH (json, "annotation", annotated, annotation.files) {
         JSON_ADD(json, json_text("path", annotated->path),
-                 json_text("kind", annotated->file ? "source" : "ptx"));
+                 json_text("kind", annotated->file         ? "source"
+                                   : code->is_machine_code ? "sass"
+                                                           : "ptx"));
         JSON_EACH (json, "lines", line, annotated->lines)
-            add_line(json, arena, line);
+            add_line(json, arena, code, line);
     }
+}
+
+static void add_nvdisasm(JsonWriter *json, const ExplainRequest *request)
+{
+    if (request->nvdisasm)
+        JSON_ADD_OBJECT(json, "nvdisasm", json_text("path", request->nvdisasm->program),
+                        json_text("version", request->nvdisasm->version),
+                        json_text("error", request->nvdisasm_problem));
+    else
+        JSON_ADD(json, json_unknown("nvdisasm"));
+}
+
+static void add_machine_code(JsonWriter *json, Arena *arena, const ExplainRequest *request)
+{
+    const FunctionResult *code = request->function->machine_code;
+    uint32_t hot_loop = hottest_loop(code->listing);
+    MnemonicCounts mix = hot_loop == NONE ? (MnemonicCounts){0} : loop_mix(arena, code->listing, hot_loop);
+    json_begin_object(json, "machine_code");
+    add_nvdisasm(json, request);
+    add_registers(json, arena, request, real_code(request->function));
+    write_json_allocation(json, code);
+    add_loops(json, code);
+    JSON_ADD(json, json_index("hot_loop", hot_loop));
+    JSON_EACH (json, "hot_loop_mix", each, mix)
+        JSON_ADD(json, json_text("mnemonic", each->mnemonic), json_number("count", each->count));
+    add_local_accesses(json, code);
+    add_annotation(json, arena, request, code);
+    json_end(json);
 }
 
 static void add_sources(JsonWriter *json, Arena *arena, const ExplainRequest *request)
@@ -209,23 +275,16 @@ void explain_json(const ExplainRequest *request, FILE *stream)
     /* The function is indented as it is in a report. */
     fputs(",\n \"function\":  ", stream);
     write_json_function(&(JsonWriter){.stream = stream}, request->module, function, true);
-    if (function->explanation)
-        add_explanation(&json, &arena, request);
-    else
-        JSON_ADD(&json, json_unknown("peak"), json_unknown("next_step"), json_unknown("regions"),
-                 json_unknown("regions_left_out"), json_unknown("inlined"), json_unknown("loops"),
-                 json_unknown("pressure"));
+    add_registers(&json, &arena, request, function->explanation ? function : NULL);
+    add_loops(&json, function);
     if (has_machine_listing(function))
-        add_machine_code(&json, &arena, function->machine_code);
+        add_machine_code(&json, &arena, request);
     else
         JSON_ADD(&json, json_unknown("machine_code"));
     JSON_EACH (&json, "findings", finding, function->findings)
         add_json_finding(&json, &(LintItem){request->module, function, finding});
     write_json_builds(&json, &request->builds);
     add_sources(&json, &arena, request);
-    if (request->annotate && function->explanation)
-        add_annotation(&json, &arena, request);
-    else if (request->annotate)
-        JSON_ADD(&json, json_unknown("annotation"));
+    add_annotation(&json, &arena, request, function);
     json_finish(&json);
 }

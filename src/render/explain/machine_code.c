@@ -85,7 +85,7 @@ static LocalPlaces find_local_places(ExplainView *view)
     return places;
 }
 
-static void show_local_accesses(ExplainView *view)
+void show_local_accesses(ExplainView *view)
 {
     LocalPlaces places = find_local_places(view);
     uint32_t shown = rows_to_show(view, places.count, MOST_LOCAL_PLACES);
@@ -99,7 +99,8 @@ static void show_local_accesses(ExplainView *view)
         table_add(&table, STYLE_PLAIN, place->place);
         table_add(&table, STYLE_PLAIN, line ? line : "");
     }
-    document_section(view->document, "Local memory in the machine code", &table);
+    document_section(view->document, has_spills(view->function) ? "Spills and local memory" : "Local memory",
+                     &table);
     document_more(view->document, places.count - shown, "--detail");
     show_caveats(view);
 }
@@ -113,7 +114,7 @@ void show_machine_code(ExplainView *view)
     if (inner.listing) {
         show_loops(&inner);
         show_mix(&inner);
-        show_local_accesses(&inner);
     }
-    show_tensor(&inner.common);
+    if (view->request->detail || !view->function->tensor.count)
+        show_tensor(&inner.common);
 }

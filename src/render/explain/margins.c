@@ -46,8 +46,9 @@ static AnnotatedLine margin_of(const Listing *listing, const ListedBlock *block,
                             .live = listed->live.units,
                             .loop_depth = block->loop_depth,
                             .label = id == block->begin ? block->label : NULL,
-                            .source = listed->source};
-    margin.marks = (unsigned)listed->is_tensor_op << MARK_TENSOR |
+                            .source = listed->source,
+                            .instruction = listed};
+    margin.marks = (unsigned)listed->is_tensor_op << MARK_TENSOR | (unsigned)listed->is_spill << MARK_SPILL |
                    (unsigned)(ends_divergent(block) && id + 1 == block->end) << MARK_DIVERGENT |
                    (listed->access ? access_marks(listed->access) : 0);
     return margin;
@@ -69,14 +70,14 @@ static void mark_explanation(const Explanation *explanation, AnnotatedLine *line
             lines[region->start].marks |= 1U << MARK_BUDGET;
 }
 
-static AnnotatedFile annotate_code(Arena *arena, const ExplainRequest *request)
+static AnnotatedFile annotate_code(Arena *arena, const ExplainRequest *request,
+                                   const FunctionResult *function)
 {
-    const FunctionResult *function = request->function;
     AnnotatedFile annotated = {.path = request->module->source};
     VECTOR_EACH (block, function->listing->blocks)
         for (uint32_t id = block->begin; id < block->end; id++)
             VECTOR_PUSH(arena, annotated.lines, margin_of(function->listing, block, id));
-    if (annotated.lines.count)
+    if (annotated.lines.count && has_live_registers(function))
         mark_explanation(function->explanation, annotated.lines.items);
     return annotated;
 }
@@ -96,6 +97,26 @@ static void add_ptx_findings(Arena *arena, const Findings *findings, AnnotatedFi
             at++;
         if (annotated->lines.count)
             add_finding(arena, &annotated->lines.items[at], finding);
+    }
+}
+
+/* A finding in the PTX goes to the first instruction that was made from its line, if there is one. */
+static void add_machine_findings(Arena *arena, const Findings *findings, AnnotatedFile *annotated)
+{
+    g_autoptr(GHashTable) by_address = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_ptx_line = g_hash_table_new(NULL, NULL);
+    for (uint32_t at = annotated->lines.count; at-- > 0;) {
+        AnnotatedLine *line = &annotated->lines.items[at];
+        g_hash_table_insert(by_address, GUINT_TO_POINTER(line->line), line);
+        if (line->instruction->ptx_line)
+            g_hash_table_insert(by_ptx_line, GUINT_TO_POINTER(line->instruction->ptx_line), line);
+    }
+    VECTOR_EACH (finding, *findings) {
+        AnnotatedLine *line = finding->is_in_machine_code
+                                  ? g_hash_table_lookup(by_address, GUINT_TO_POINTER(finding->address))
+                                  : g_hash_table_lookup(by_ptx_line, GUINT_TO_POINTER(finding->line));
+        if (annotated->lines.count)
+            add_finding(arena, line ? line : annotated->lines.items, finding);
     }
 }
 
@@ -180,9 +201,9 @@ static void add_source_file(Annotator *annotator, const SourceLines *file)
 
 /* Makes the function's own file the first. The headers of libraries are left out, unless that file is one of
    them. */
-static void open_own_file(Annotator *annotator, const AnnotatedFile *ptx)
+static void open_own_file(Annotator *annotator, const AnnotatedFile *code)
 {
-    VECTOR_EACH (line, ptx->lines) {
+    VECTOR_EACH (line, code->lines) {
         const SourceLocation *outermost = location_outermost(line->source);
         if (outermost && outermost->file) {
             annotator->shows_libraries = is_library_path(outermost->file);
@@ -192,12 +213,24 @@ static void open_own_file(Annotator *annotator, const AnnotatedFile *ptx)
     }
 }
 
-static void add_source_files(Annotator *annotator, const AnnotatedFile *ptx)
+/* Only the PTX shows what the lanes of a warp do. */
+static void charge_lane_marks(Annotator *annotator)
+{
+    const unsigned of_lanes = 1U << MARK_DIVERGENT | 1U << MARK_UNCOALESCED | 1U << MARK_CONFLICT;
+    AnnotatedFile ptx = annotate_code(annotator->arena, annotator->request, annotator->request->function);
+    VECTOR_EACH (line, ptx.lines)
+        if (line->marks & of_lanes)
+            charge(annotator, &(AnnotatedLine){.marks = line->marks & of_lanes, .source = line->source});
+}
+
+static void add_source_files(Annotator *annotator, const AnnotatedFile *code, bool is_machine_code)
 {
     const FunctionResult *function = annotator->request->function;
-    open_own_file(annotator, ptx);
-    VECTOR_EACH (line, ptx->lines)
+    open_own_file(annotator, code);
+    VECTOR_EACH (line, code->lines)
         charge(annotator, line);
+    if (is_machine_code && function->listing)
+        charge_lane_marks(annotator);
     VECTOR_EACH (site, function->spills)
         charge(annotator,
                &(AnnotatedLine){.spills = site->count, .marks = 1U << MARK_SPILL, .source = site->source});
@@ -213,15 +246,18 @@ static void add_source_files(Annotator *annotator, const AnnotatedFile *ptx)
             add_source_file(annotator, file);
 }
 
-Annotation annotate(Arena *arena, const ExplainRequest *request)
+Annotation annotate(Arena *arena, const ExplainRequest *request, const FunctionResult *code)
 {
     Annotator annotator = {arena, .request = request};
-    AnnotatedFile ptx = annotate_code(arena, request);
+    AnnotatedFile listed = annotate_code(arena, request, code);
     if (request->annotate == ANNOTATE_SOURCE)
-        add_source_files(&annotator, &ptx);
-    if (!annotator.annotation.files.count) {
-        add_ptx_findings(arena, &request->function->findings, &ptx);
-        VECTOR_PUSH(arena, annotator.annotation.files, ptx);
-    }
+        add_source_files(&annotator, &listed, code->is_machine_code);
+    if (annotator.annotation.files.count)
+        return annotator.annotation;
+    if (code->is_machine_code)
+        add_machine_findings(arena, &request->function->findings, &listed);
+    else
+        add_ptx_findings(arena, &request->function->findings, &listed);
+    VECTOR_PUSH(arena, annotator.annotation.files, listed);
     return annotator.annotation;
 }

@@ -1,4 +1,4 @@
-/* Works out what --annotate puts beside each line of the source or of the PTX. */
+/* Works out what --annotate puts beside each line of the source, of the PTX or of the machine code. */
 #pragma once
 
 #include "render/explain/explain.h"
@@ -31,7 +31,7 @@ extern const MarkInfo mark_table[MARK_COUNT];
 
 /* A source line's figures include those of the code that is inlined at it. */
 typedef struct {
-    uint32_t line;
+    uint32_t line; /* in machine code, an address */
     Text text;
     uint32_t instructions;
     uint32_t live; /* the most registers that are live before any of them */
@@ -40,14 +40,16 @@ typedef struct {
     uint32_t loop_depth;
     unsigned marks; /* a bit for each Mark */
     VECTOR(const Finding *) findings;
-    const char *label;            /* for PTX: the label of the block that it starts, or NULL */
-    const SourceLocation *source; /* in PTX */
+    /* These are for a line of code, and not of source. */
+    const char *label; /* of the block that it starts, or NULL */
+    const SourceLocation *source;
+    const ListedInstruction *instruction;
 } AnnotatedLine;
 
-/* Holds all of the PTX, or those lines of one source file that have code and a few around them. */
+/* Holds all of the code, or those lines of one source file that have code and a few around them. */
 typedef struct {
     const char *path;
-    const SourceFile *file; /* NULL for the PTX */
+    const SourceFile *file; /* NULL for the code */
     bool is_stale;          /* the PTX names lines past the file's end */
     VECTOR(AnnotatedLine) lines;
 } AnnotatedFile;
@@ -57,5 +59,5 @@ typedef struct {
     VECTOR(const SourceFile *) missing; /* the user's files that cannot be quoted */
 } Annotation;
 
-/* The function must have a listing. */
-Annotation annotate(Arena *arena, const ExplainRequest *request);
+/* `code` is the function or its machine code, whichever is to give the registers. It must have a listing. */
+Annotation annotate(Arena *arena, const ExplainRequest *request, const FunctionResult *code);

@@ -40,6 +40,8 @@ const char *place_of_group(ExplainView *view, const HeldGroup *group)
 {
     if (group->role == ROLE_FIXED)
         return "constants";
+    if (group->role == ROLE_RESERVED)
+        return "the entry";
     if (!group->mnemonic)
         return "the caller";
     if (!group->source)

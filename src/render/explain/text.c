@@ -15,11 +15,48 @@ static void show_head(ExplainView *view)
     if (builds->all.count > 1)
         document_line(view->document, STYLE_PLAIN, "One of %u builds; --target or --pick takes another",
                       builds->all.count);
-    if (!view->listing)
+}
+
+const FunctionResult *leading_code(const FunctionResult *function)
+{
+    const FunctionResult *real = real_code(function);
+    bool lacks_lines = real && function->listing && has_line_information(function->listing) &&
+                       !has_line_information(real->listing);
+    return real && !lacks_lines ? real : function;
+}
+
+static const char *nvdisasm_name(ExplainView *view)
+{
+    const Tool *nvdisasm = view->request->nvdisasm;
+    return arena_format(view->arena, "%s%s%s", nvdisasm->program, nvdisasm->version ? " " : "",
+                        nvdisasm->version ? nvdisasm->version : "");
+}
+
+/* Says whose registers are explained, and how to see the others. */
+static void show_basis(ExplainView *view)
+{
+    const FunctionResult *function = view->function;
+    const char *remedy = view->request->nvdisasm_problem ? "nvdisasm could not read the real ones"
+                                                         : "--nvdisasm[=PATH] shows the real ones";
+    if (leading_code(function) != function)
+        document_line(view->document, STYLE_DIM, "The real registers, as read by %s%s", nvdisasm_name(view),
+                      view->listing ? "; --no-nvdisasm explains the PTX's" : "");
+    else if (real_code(function))
+        document_line(view->document, STYLE_DIM,
+                      "The PTX's virtual registers, since the machine code that %s read has no source lines; "
+                      "build with -lineinfo for those",
+                      nvdisasm_name(view));
+    else if (has_machine_listing(function) && view->listing)
+        document_line(view->document, STYLE_DIM, "The PTX's virtual registers; %s", remedy);
+    else if (has_machine_listing(function))
+        document_line(view->document, STYLE_WARNING,
+                      "There is only machine code, and no PTX to say which values hold the registers; %s.",
+                      remedy);
+    else if (!view->listing)
         document_line(
             view->document, STYLE_WARNING,
-            "There is only machine code, so nothing says which values hold the registers. Build with "
-            "-lineinfo, which keeps the PTX in the cubin, or give the PTX itself.");
+            "There are only counts, so nothing says which values hold the registers. Give the PTX, or a "
+            "cubin for sm_70 to sm_121.");
 }
 
 static const char *measured_remark(ExplainView *view)
@@ -52,13 +89,13 @@ static void show_spill_total(ExplainView *view)
    unexplained. */
 static void show_gap(ExplainView *view)
 {
-    if (!view->explanation)
+    if (!view->explanation || leading_code(view->function) != view->function)
         return;
     uint32_t live = view->explanation->peak.live;
     uint32_t kept = peak_kept(&view->explanation->peak);
     if (live - kept >= NOTABLE_GAP)
         document_line(view->document, STYLE_DIM, "%u of those live need no register.", live - kept);
-    if (view->function->uses_setmaxnreg || has_spills(view->function))
+    if (view->function->uses_setmaxnreg || has_spills(view->function) || real_code(view->function))
         return;
     double registers = view->function->metrics[METRIC_REGISTERS];
     if (registers - live >= NOTABLE_GAP)
@@ -84,11 +121,13 @@ static const char *estimate_remark(ExplainView *view)
 
 static const char *live_remark(ExplainView *view)
 {
+    const char *meaning =
+        view->function->is_machine_code ? "the most really live" : "the most live in the PTX";
     uint32_t peak = view->explanation ? view->explanation->peak.instruction : NONE;
-    if (peak == NONE)
-        return "the most live in the PTX";
+    if (peak == NONE || view->explanation->peak.live != view->function->metrics[METRIC_LIVE_PEAK])
+        return meaning;
     bool has_source = view->explanation->places[peak];
-    return arena_format(view->arena, "the most live in the PTX, at %s%s", place_of(view, peak),
+    return arena_format(view->arena, "%s, at %s%s", meaning, place_of(view, peak),
                         has_source ? arena_format(view->arena, ", %s", code_place(view, peak, peak)) : "");
 }
 
@@ -99,13 +138,32 @@ static void add_figure(ExplainView *view, Table *table, Metric metric, const cha
     table_add(table, is_known(view->function->metrics[metric]) ? STYLE_PLAIN : STYLE_DIM, remark);
 }
 
+static void show_miscount(ExplainView *real)
+{
+    const Peak *peak = &real->explanation->peak;
+    if (peak->live != real->function->metrics[METRIC_LIVE_PEAK])
+        document_line(real->document, STYLE_DIM,
+                      "sass_live_peak is nvdisasm's count, which guesses at calls and indirect jumps. "
+                      "The most that hold a value are %u, at %s.",
+                      peak->live, place_of(real, peak->instruction));
+}
+
+/* The estimate is left out once there is machine code to go by. */
 static void show_figures(ExplainView *view)
 {
+    const FunctionResult *code = real_code(view->function);
+    ExplainView real = view_of(view, code ? code : view->function);
     g_auto(Table) table = METRIC_TABLE;
     add_figure(view, &table, METRIC_REGISTERS, measured_remark(view));
-    add_figure(view, &table, METRIC_REGISTERS_ESTIMATED, estimate_remark(view));
-    add_figure(view, &table, METRIC_LIVE_PEAK, live_remark(view));
+    if (code)
+        add_figure(view, &table, METRIC_SASS_LIVE_PEAK, live_remark(&real));
+    else
+        add_figure(view, &table, METRIC_REGISTERS_ESTIMATED, estimate_remark(view));
+    if (view->listing || !code)
+        add_figure(view, &table, METRIC_LIVE_PEAK, live_remark(view));
     document_section(view->document, "Registers per thread", &table);
+    if (code)
+        show_miscount(&real);
     show_spill_total(view);
     show_gap(view);
 }
@@ -163,27 +221,49 @@ static void show_findings(ExplainView *view)
     document_more(view->document, findings->count - shown, "--detail");
 }
 
+/* The machine code's table has the spills too, with the loops that they are in. */
+static void show_local_memory(ExplainView *view)
+{
+    if (has_machine_listing(view->function)) {
+        ExplainView inner = view_of(view, view->function->machine_code);
+        show_local_accesses(&inner);
+    } else {
+        show_spills(view);
+        show_caveats(view);
+    }
+}
+
+static void show_registers(ExplainView *view)
+{
+    const FunctionResult *function = view->function;
+    ExplainView lead = view_of(view, leading_code(function));
+    ExplainView real = view_of(view, real_code(function) ? real_code(function) : function);
+    show_verdict(&lead);
+    show_figures(view);
+    show_chart(&lead);
+    show_held(&lead);
+    show_caveats(&lead);
+    show_regions(&lead);
+    show_caveats(&lead);
+    show_allocation(&real);
+    show_advice(&lead);
+    show_local_memory(view);
+    show_inlined(&lead);
+}
+
 static void show_explanation(ExplainView *view)
 {
     FunctionView *common = &view->common;
-    show_verdict(view);
-    show_figures(view);
-    show_chart(view);
-    show_held(view);
-    show_caveats(view);
-    show_regions(view);
-    show_caveats(view);
-    show_advice(view);
-    show_spills(view);
-    show_caveats(view);
-    show_inlined(view);
+    show_registers(view);
     show_occupancy(common);
     show_builds(view);
-    show_loops(view);
+    /* The machine code has its own table of loops. */
+    if (view->request->detail || leading_code(view->function) == view->function)
+        show_loops(view);
+    show_machine_code(view);
+    show_tensor(common);
     show_divergent_branches(common);
     show_access_costs(common);
-    show_tensor(common);
-    show_machine_code(view);
     show_calls(common);
     show_ptxas_notes(common);
     show_findings(view);
@@ -203,6 +283,16 @@ ExplainView view_of(const ExplainView *view, const FunctionResult *code)
                          .files = view->files};
 }
 
+/* NULL if there is nothing to annotate. */
+static const FunctionResult *annotated_code(const ExplainRequest *request)
+{
+    const FunctionResult *function = request->function;
+    const FunctionResult *code = request->annotate == ANNOTATE_SASS  ? function->machine_code
+                                 : request->annotate == ANNOTATE_PTX ? function
+                                                                     : leading_code(function);
+    return request->annotate && code->listing ? code : NULL;
+}
+
 void explain_text(const ExplainRequest *request, const Terminal *terminal)
 {
     const FunctionResult *function = request->function;
@@ -210,10 +300,14 @@ void explain_text(const ExplainRequest *request, const Terminal *terminal)
     g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
     ExplainView view =
         view_of(&(ExplainView){.document = &document, .request = request, .files = files}, function);
+    const FunctionResult *annotated = annotated_code(request);
     show_head(&view);
-    if (request->annotate && function->listing) {
+    if (!annotated || annotated == leading_code(function) || !function->listing)
+        show_basis(&view);
+    if (annotated) {
+        ExplainView inner = view_of(&view, annotated);
         show_figures(&view);
-        show_annotation(&view);
+        show_annotation(&inner);
     } else {
         show_explanation(&view);
     }

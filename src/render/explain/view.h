@@ -24,6 +24,17 @@ static inline uint32_t rows_to_show(const ExplainView *view, uint32_t count, uin
     return view->request->detail || count <= most + 1 ? count : most;
 }
 
+/* The function's machine code, if its live registers are known; else NULL. */
+static inline const FunctionResult *real_code(const FunctionResult *function)
+{
+    return has_machine_listing(function) && has_live_registers(function->machine_code)
+               ? function->machine_code
+               : NULL;
+}
+
+/* text.c: the code whose registers are explained. It is the function itself if neither kind has any. */
+const FunctionResult *leading_code(const FunctionResult *function);
+
 /* text.c: the same view, of other code of the same function. */
 ExplainView view_of(const ExplainView *view, const FunctionResult *code);
 
@@ -54,7 +65,15 @@ double region_headroom(const FunctionResult *function, const BudgetRegion *regio
 bool has_spills(const FunctionResult *function);
 void show_advice(ExplainView *view);
 
+/* allocation.c */
+void show_allocation(ExplainView *view);
+void write_json_allocation(JsonWriter *json, const FunctionResult *code);
+
+/* machine_code.c: the view is of machine code. */
+void show_local_accesses(ExplainView *view);
+
 /* held.c */
+const char *use_noun(HeldUse use);
 void show_verdict(ExplainView *view);
 void show_held(ExplainView *view);
 void show_regions(ExplainView *view);
