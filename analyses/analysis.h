@@ -53,6 +53,9 @@ ResultParts machine_code_parts(ResultParts parts, ResultParts wanted);
 /* Runs the steps that build the parts. */
 void analyse_function(Analysis *analysis);
 
+/* Its shared_bytes, which needs no step to have run. */
+double static_shared_of_body(Analysis *analysis);
+
 /* Sets all the metrics of a producer to 0. */
 void start_sums(Analysis *analysis, ResultParts producer);
 

@@ -152,7 +152,9 @@ CREATE TABLE result (
     peak_source_file TEXT,
     peak_source_line INTEGER,
     -- These two are needed to compute the occupancy for another launch.
-    launch_bounds TEXT, -- .reqntid, .maxntid, .minnctapersm and .maxnreg as 8 numbers; NULL if all are 0
+    -- .reqntid, .maxntid, .minnctapersm, .maxnreg and .reqnctapercluster as 11 numbers, of which 0.1 wrote 8.
+    -- Then the launch that was given, as in "block=64,1,1@config arg.2=100". NULL if there is neither.
+    launch_bounds TEXT,
     is_free_of_dynamic_shared INTEGER NOT NULL,
     {metrics}
 );

@@ -88,6 +88,11 @@ static double tensor_columns(Analysis *analysis)
     return fmin(most_on_paths, most_in_order);
 }
 
+double static_shared_of_body(Analysis *analysis)
+{
+    return static_bytes(analysis, SPACE_SHARED);
+}
+
 void report_allocations(Analysis *analysis)
 {
     set_metric(analysis, METRIC_SHARED_BYTES, static_bytes(analysis, SPACE_SHARED));

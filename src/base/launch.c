@@ -1,6 +1,7 @@
 #include "base/launch.h"
 
 #include <glib.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -12,23 +13,15 @@ enum {
     MOST_BOX_BYTES = 1 << 20, /* what an mbarrier can count */
 };
 
-Launch launch_merge(Launch a, Launch b)
+static const char *const source_names[] = {
+    [LAUNCH_FROM_TRITON] = "triton",         [LAUNCH_FROM_TRACE] = "launches",
+    [LAUNCH_FROM_CONFIG_ALL] = "config_all", [LAUNCH_FROM_CONFIG] = "config",
+    [LAUNCH_FROM_OPTION] = "option",         [LAUNCH_FROM_CODE] = "code",
+};
+
+const char *launch_source_name(LaunchSource source)
 {
-    const Launch *block = b.block_source > a.block_source ? &b : &a;
-    const Launch *grid = b.grid_source > a.grid_source ? &b : &a;
-    const Launch *cluster = b.cluster_source > a.cluster_source ? &b : &a;
-    const Launch *shared = b.dynamic_shared_source > a.dynamic_shared_source ? &b : &a;
-    const Launch *arguments = b.argument_count ? &b : &a;
-    return (Launch){.block = block->block,
-                    .block_source = block->block_source,
-                    .grid = grid->grid,
-                    .grid_source = grid->grid_source,
-                    .cluster = cluster->cluster,
-                    .cluster_source = cluster->cluster_source,
-                    .dynamic_shared_bytes = shared->dynamic_shared_bytes,
-                    .dynamic_shared_source = shared->dynamic_shared_source,
-                    .arguments = arguments->arguments,
-                    .argument_count = arguments->argument_count};
+    return source_names[source];
 }
 
 Launch launch_of_bounds(LaunchBounds bounds)
@@ -39,22 +32,69 @@ Launch launch_of_bounds(LaunchBounds bounds)
     return launch;
 }
 
-static bool replaces(const Argument *a, const Argument *b)
+const Argument *launch_find_argument(const Launch *launch, const Argument *like)
 {
-    return a->parameter == b->parameter && a->offset == b->offset &&
-           (a->kind == ARGUMENT_BOX) == (b->kind == ARGUMENT_BOX);
+    for (uint32_t i = 0; i < launch->argument_count; i++) {
+        const Argument *argument = &launch->arguments[i];
+        if (argument->parameter == like->parameter && argument->offset == like->offset &&
+            (argument->kind == ARGUMENT_BOX) == (like->kind == ARGUMENT_BOX))
+            return argument;
+    }
+    return NULL;
 }
 
-void launch_set_argument(Launch *launch, Arena *arena, Argument argument)
+/* Launches share their lists, so this makes a new one. */
+static void override_arguments(Launch *launch, Arena *arena, const Launch *later)
 {
-    Argument *list = ARENA_ARRAY(arena, Argument, launch->argument_count + 1);
-    uint32_t count = 0;
+    Argument *list = ARENA_ARRAY(arena, Argument, launch->argument_count + later->argument_count);
+    uint32_t kept = 0;
     for (uint32_t i = 0; i < launch->argument_count; i++)
-        if (!replaces(&argument, &launch->arguments[i]))
-            list[count++] = launch->arguments[i];
-    list[count++] = argument;
+        if (!launch_find_argument(later, &launch->arguments[i]))
+            list[kept++] = launch->arguments[i];
+    memcpy(list + kept, later->arguments, later->argument_count * sizeof *list);
     launch->arguments = list;
-    launch->argument_count = count;
+    launch->argument_count = kept + later->argument_count;
+}
+
+void launch_override(Launch *launch, Arena *arena, const Launch *later)
+{
+    if (later->block_source) {
+        launch->block = later->block;
+        launch->block_source = later->block_source;
+    }
+    if (later->grid_source) {
+        launch->grid = later->grid;
+        launch->grid_source = later->grid_source;
+    }
+    if (later->cluster_source) {
+        launch->cluster = later->cluster;
+        launch->cluster_source = later->cluster_source;
+    }
+    if (later->dynamic_shared_source) {
+        launch->dynamic_shared_bytes = later->dynamic_shared_bytes;
+        launch->total_shared_bytes = later->total_shared_bytes;
+        launch->dynamic_shared_source = later->dynamic_shared_source;
+    }
+    if (later->argument_count)
+        override_arguments(launch, arena, later);
+}
+
+bool launch_is_given(const Launch *launch)
+{
+    return launch->block_source || launch->grid_source || launch->cluster_source ||
+           launch->dynamic_shared_source || launch->argument_count;
+}
+
+static bool is_within(BlockShape shape, uint64_t most)
+{
+    return shape.x <= most && shape.y <= most && shape.z <= most && block_threads(shape) <= most;
+}
+
+bool launch_is_possible(const Launch *launch)
+{
+    return launch->block.x && is_within(launch->block, MOST_BLOCK_THREADS) && launch->grid.x &&
+           MAX(launch->grid.y, launch->grid.z) <= MOST_GRID_ROWS &&
+           is_within(launch->cluster, MOST_CLUSTER_BLOCKS) && launch->dynamic_shared_bytes <= UINT32_MAX;
 }
 
 static bool parse_shape(const char *text, uint32_t most_x, uint32_t most_others, BlockShape *shape)
@@ -74,7 +114,7 @@ bool block_shape_parse(const char *text, BlockShape *shape)
            block_threads(*shape) <= MOST_BLOCK_THREADS;
 }
 
-bool grid_shape_parse(const char *text, BlockShape *shape)
+static bool grid_shape_parse(const char *text, BlockShape *shape)
 {
     return parse_shape(text, INT32_MAX, MOST_GRID_ROWS, shape);
 }
@@ -85,13 +125,15 @@ bool cluster_shape_parse(const char *text, BlockShape *shape)
            block_threads(*shape) <= MOST_CLUSTER_BLOCKS;
 }
 
-bool shared_size_parse(const char *text, double *bytes)
+static bool shared_size_parse(const char *text, uint64_t *bytes)
 {
     size_t digits = strspn(text, "0123456789");
     const char *unit = text + digits;
     bool is_kilo = g_ascii_strcasecmp(unit, "K") == 0;
-    *bytes = g_ascii_strtod(text, NULL) * (is_kilo ? 1024 : 1);
-    return digits && (is_kilo || !*unit) && *bytes <= UINT32_MAX;
+    double size = g_ascii_strtod(text, NULL) * (is_kilo ? 1024 : 1);
+    bool valid = digits && (is_kilo || !*unit) && size <= UINT32_MAX;
+    *bytes = valid ? (uint64_t)size : 0;
+    return valid;
 }
 
 static bool is_hex(const char *text)
@@ -105,7 +147,7 @@ static bool parse_unsigned(const char *text, uint64_t most, guint64 *number)
                                       NULL);
 }
 
-bool argument_place_parse(const char *text, Argument *argument)
+static bool argument_place_parse(const char *text, Argument *argument)
 {
     g_auto(GStrv) parts = g_strsplit(text, "+", 2);
     guint64 parameter = 0;
@@ -119,7 +161,7 @@ bool argument_place_parse(const char *text, Argument *argument)
 }
 
 /* Both `integer` and `real` are set, so that a float parameter can be given as 2. */
-bool argument_value_parse(const char *text, Argument *argument)
+static bool argument_value_parse(const char *text, Argument *argument)
 {
     bool is_negative = *text == '-';
     const char *digits = text + is_negative;
@@ -141,7 +183,7 @@ bool argument_value_parse(const char *text, Argument *argument)
     return is_real && !*end && isfinite(argument->real);
 }
 
-bool box_size_parse(const char *text, Argument *argument)
+static bool box_size_parse(const char *text, Argument *argument)
 {
     g_auto(GStrv) factors = g_strsplit(text, "x", 0);
     guint64 bytes = 1;
@@ -154,4 +196,117 @@ bool box_size_parse(const char *text, Argument *argument)
     argument->kind = ARGUMENT_BOX;
     argument->integer = (int64_t)bytes;
     return valid;
+}
+
+static bool is_argument_key(const char *key)
+{
+    return g_str_has_prefix(key, "arg.") || g_str_has_prefix(key, "box.");
+}
+
+bool is_launch_key(const char *key)
+{
+    return is_argument_key(key) ||
+           g_strv_contains((const char *const[]){"block", "grid", "cluster", "dynamic_shared", NULL}, key);
+}
+
+static const char *set_argument(Launch *launch, Arena *arena, const char *key, const char *value)
+{
+    Argument argument = {0};
+    bool is_box = g_str_has_prefix(key, "box.");
+    if (!argument_place_parse(strchr(key, '.') + 1, &argument))
+        return "given for a parameter N, or for its field at byte N+OFFSET";
+    if (is_box && !box_size_parse(value, &argument))
+        return "1 byte to 1 MiB, such as 16384 or 64x128x2";
+    if (!is_box && !argument_value_parse(value, &argument))
+        return "a number such as 1024, -1, 0x7f00 or 0.5";
+    override_arguments(launch, arena, &(Launch){.arguments = &argument, .argument_count = 1});
+    return NULL;
+}
+
+const char *launch_set(Launch *launch, Arena *arena, const char *key, const char *value, LaunchSource source)
+{
+    if (is_argument_key(key))
+        return set_argument(launch, arena, key, value);
+    if (g_str_equal(key, "block")) {
+        launch->block_source = source;
+        return block_shape_parse(value, &launch->block) ? NULL : "X[,Y[,Z]] with 1 to 1024 threads in all";
+    }
+    if (g_str_equal(key, "grid")) {
+        launch->grid_source = source;
+        return grid_shape_parse(value, &launch->grid)
+                   ? NULL
+                   : "X[,Y[,Z]] in blocks, each from 1, with X below 2^31 and Y and Z up to 65535";
+    }
+    if (g_str_equal(key, "cluster")) {
+        launch->cluster_source = source;
+        return cluster_shape_parse(value, &launch->cluster) ? NULL : "X[,Y[,Z]] with 1 to 16 blocks in all";
+    }
+    launch->dynamic_shared_source = source;
+    return shared_size_parse(value, &launch->dynamic_shared_bytes)
+               ? NULL
+               : "a number of bytes, such as 49152 or 48K";
+}
+
+const char *argument_key(Arena *arena, const Argument *argument)
+{
+    const char *key =
+        arena_format(arena, "%s.%u", argument->kind == ARGUMENT_BOX ? "box" : "arg", argument->parameter);
+    return argument->offset ? arena_format(arena, "%s+%u", key, argument->offset) : key;
+}
+
+const char *argument_value_text(Arena *arena, const Argument *argument)
+{
+    if (argument->kind != ARGUMENT_REAL)
+        return argument->real < 0 ? arena_format(arena, "%" PRId64, argument->integer)
+                                  : arena_format(arena, "%" PRIu64, (uint64_t)argument->integer);
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(text, sizeof text, "%.15g", argument->real);
+    if (g_ascii_strtod(text, NULL) != argument->real)
+        g_ascii_dtostr(text, sizeof text, argument->real);
+    return arena_format(arena, "%s%s", text, strpbrk(text, ".en") ? "" : ".0");
+}
+
+/* What the code requires is left out, since the code's bounds are kept anyway. */
+static void append_shape(GString *text, const char *key, BlockShape shape, LaunchSource source)
+{
+    if (source && source != LAUNCH_FROM_CODE)
+        g_string_append_printf(text, " %s=%u,%u,%u@%s", key, shape.x, shape.y, shape.z, source_names[source]);
+}
+
+const char *launch_to_text(Arena *arena, const Launch *launch)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_shape(text, "block", launch->block, launch->block_source);
+    append_shape(text, "grid", launch->grid, launch->grid_source);
+    append_shape(text, "cluster", launch->cluster, launch->cluster_source);
+    if (launch->dynamic_shared_source)
+        g_string_append_printf(text, " dynamic_shared=%" PRIu64 "@%s", launch->dynamic_shared_bytes,
+                               source_names[launch->dynamic_shared_source]);
+    for (uint32_t i = 0; i < launch->argument_count; i++)
+        g_string_append_printf(text, " %s=%s", argument_key(arena, &launch->arguments[i]),
+                               argument_value_text(arena, &launch->arguments[i]));
+    return text->len ? arena_string(arena, text->str + 1) : NULL;
+}
+
+static LaunchSource source_named(const char *name)
+{
+    for (LaunchSource source = LAUNCH_NOT_GIVEN + 1; source < LAUNCH_FROM_CODE; source++)
+        if (g_strcmp0(name, source_names[source]) == 0)
+            return source;
+    return LAUNCH_FROM_OPTION;
+}
+
+/* Words that are not parts of a launch are passed over. */
+Launch launch_from_text(Arena *arena, const char *text)
+{
+    Launch launch = {0};
+    g_auto(GStrv) words = g_strsplit(text ? text : "", " ", 0);
+    for (char **word = words; *word; word++) {
+        g_auto(GStrv) fields = g_strsplit_set(*word, "=@", 3);
+        Launch part = {0};
+        if (fields[0] && fields[1] && is_launch_key(fields[0]) &&
+            !launch_set(&part, arena, fields[0], fields[1], source_named(fields[2])))
+            launch_override(&launch, arena, &part);
+    }
+    return launch;
 }

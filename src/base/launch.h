@@ -23,14 +23,19 @@ typedef struct {
     BlockShape cluster;     /* .reqnctapercluster */
 } LaunchBounds;
 
-/* Where a part of a launch came from. A later source overrides an earlier one. */
+/* Where a part of a launch came from, in the order in which they override each other. */
 typedef enum {
     LAUNCH_NOT_GIVEN,
-    LAUNCH_FROM_OPTION, /* --block or --dynamic-shared, which stand for every kernel */
-    LAUNCH_FROM_TRITON, /* the JSON beside the kernel */
-    LAUNCH_FROM_CONFIG, /* a section of the gate's config */
-    LAUNCH_FROM_CODE,   /* .reqntid or .reqnctapercluster */
+    LAUNCH_FROM_TRITON,     /* the JSON beside the kernel */
+    LAUNCH_FROM_TRACE,      /* --launches */
+    LAUNCH_FROM_CONFIG_ALL, /* the config's [all] */
+    LAUNCH_FROM_CONFIG,     /* a section of it for this kernel */
+    LAUNCH_FROM_OPTION,     /* --block and its kin, which stand for every kernel */
+    LAUNCH_FROM_CODE,       /* .reqntid or .reqnctapercluster */
 } LaunchSource;
+
+/* "triton", "launches", "config" and so on; NULL if it is not given. */
+const char *launch_source_name(LaunchSource source);
 
 typedef enum {
     ARGUMENT_INTEGER,
@@ -58,10 +63,23 @@ typedef struct {
     const Argument *arguments; /* no two of one place and both boxes or both numbers */
     uint32_t argument_count;
     LaunchSource grid_source, cluster_source;
+    /* Static and dynamic together, where a trace gave only that. The pipeline works the dynamic part out. */
+    uint64_t total_shared_bytes;
+
+    /* What became of the sources, for the notes after a run. */
+    uint32_t traced_kernel;          /* its number in the trace, from 1 */
+    bool is_trace_unfit;             /* its launch bounds rule out all that the trace has under its name */
+    LaunchSource unfit_block_source; /* of a block for every kernel, which exceeds this one's bounds */
 } Launch;
 
-/* Takes each part from the launch that has the later source for it. */
-Launch launch_merge(Launch a, Launch b);
+/* Takes each part that `later` gives, and each of its arguments. */
+void launch_override(Launch *launch, Arena *arena, const Launch *later);
+
+/* True if it gives any part. */
+bool launch_is_given(const Launch *launch);
+
+/* True if it has a block and a grid, and some GPU allows all its shapes. */
+bool launch_is_possible(const Launch *launch);
 
 /* A launch that gives only this shape, or nothing if the shape is zeros. */
 static inline Launch launch_of_block(BlockShape block, LaunchSource source)
@@ -77,21 +95,24 @@ static inline uint64_t block_threads(BlockShape shape)
 /* What a kernel's own directives require. */
 Launch launch_of_bounds(LaunchBounds bounds);
 
-/* Adds the argument, or replaces the one of its place. The launch's old list is not changed. */
-void launch_set_argument(Launch *launch, Arena *arena, Argument argument);
+/* The launch's argument for the same place as `like`, or NULL. A box and a number do not share a place. */
+const Argument *launch_find_argument(const Launch *launch, const Argument *like);
 
-#define BLOCK_SHAPE_FORM "X[,Y[,Z]] with 1 to 1024 threads in all"
-#define GRID_SHAPE_FORM "X[,Y[,Z]] in blocks, each from 1, with X below 2^31 and Y and Z up to 65535"
-#define CLUSTER_SHAPE_FORM "X[,Y[,Z]] with 1 to 16 blocks in all"
-#define SHARED_SIZE_FORM "a number of bytes, such as 49152 or 48K"
-#define ARGUMENT_VALUE_FORM "a number such as 1024, -1, 0x7f00 or 0.5"
-#define BOX_SIZE_FORM "1 byte to 1 MiB, such as 16384 or 64x128x2"
+/* "arg.2", "arg.0+16" or "box.1". */
+const char *argument_key(Arena *arena, const Argument *argument);
+/* A text that reads back as the same value. */
+const char *argument_value_text(Arena *arena, const Argument *argument);
 
-/* Each is false unless the text is of its form. */
+/* True for "block", "grid", "cluster" and "dynamic_shared", and for all that starts with "arg." or "box.". */
+bool is_launch_key(const char *key);
+
+/* Sets the part with that key. Returns NULL, or a description of what the value must be. */
+const char *launch_set(Launch *launch, Arena *arena, const char *key, const char *value, LaunchSource source);
+
+/* All that it gives, with the sources, in a form that launch_from_text() reads. NULL if it gives nothing. */
+const char *launch_to_text(Arena *arena, const Launch *launch);
+Launch launch_from_text(Arena *arena, const char *text);
+
+/* Each is false unless the text is X[,Y[,Z]], within the limits of such a shape. */
 bool block_shape_parse(const char *text, BlockShape *shape);
-bool grid_shape_parse(const char *text, BlockShape *shape);
 bool cluster_shape_parse(const char *text, BlockShape *shape);
-bool shared_size_parse(const char *text, double *bytes);
-bool argument_place_parse(const char *text, Argument *argument); /* N or N+OFFSET */
-bool argument_value_parse(const char *text, Argument *argument);
-bool box_size_parse(const char *text, Argument *argument);

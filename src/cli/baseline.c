@@ -6,16 +6,14 @@
 
 static Status run(Invocation *invocation)
 {
-
-    Policy policy = {0};
     g_auto(Output) output = {0};
     g_auto(Snapshot) snapshot = {0};
     if (!invocation->output)
         return usage_error(invocation, "baseline needs -o FILE; '-o -' is standard output");
-    if (!load_config(invocation, &policy) || !output_open(&output, invocation))
+    if (!output_open(&output, invocation))
         return STATUS_ERROR;
     invocation->pipeline.parts = PART_FINDINGS;
-    if (take_snapshot(invocation, &policy, &snapshot) == STATUS_ERROR) {
+    if (take_snapshot(invocation, &snapshot) == STATUS_ERROR) {
         print_note("no baseline was written, since one that lacks functions would not gate them");
         return STATUS_ERROR;
     }
@@ -38,6 +36,5 @@ const Command baseline_command = {
     .least_operands = 1,
     .most_operands = ANY_NUMBER,
     .shared = GATE_OPTIONS,
-    .options = (const Option[]){CONFIG_OPTION, {0}},
     .run = run,
 };

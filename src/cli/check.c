@@ -89,7 +89,7 @@ static bool use_baseline(Invocation *invocation, Policy *policy, Snapshot *old)
     policy_excuse_sections(policy, pipeline->source ? old->records : old->left_out);
     /* --update needs all the PTX, and --kernel needs it to find what each kernel calls. */
     if (!settings->update && !pipeline->kernel)
-        pipeline->ptx_skipper = skip_unchanged_code(&invocation->arena, old, policy, pipeline->launch.block);
+        pipeline->ptx_skipper = skip_unchanged_code(&invocation->arena, old, policy);
     return true;
 }
 
@@ -135,19 +135,18 @@ static Status conclude(Invocation *invocation, Comparison *comparison, const Sna
 static Status run(Invocation *invocation)
 {
     const Settings *settings = invocation->settings;
-    Policy policy = {0};
+    Policy policy = invocation->policy;
     g_auto(Snapshot) old = {0};
     g_auto(Snapshot) new = {0};
     g_auto(Output) output = {0};
-    if (!load_config(invocation, &policy))
-        return STATUS_ERROR;
+    invocation->checks_config = true;
     criteria_override(&policy.general, &settings->criteria);
     if (find_misuse(settings, &policy))
         return usage_error(invocation, "%s", find_misuse(settings, &policy));
     if ((settings->baseline && !use_baseline(invocation, &policy, &old)) || !output_open(&output, invocation))
         return STATUS_ERROR;
     invocation->pipeline.parts = PART_FINDINGS;
-    Status status = take_snapshot(invocation, &policy, &new);
+    Status status = take_snapshot(invocation, &new);
     g_auto(Comparison) comparison = comparison_new(settings->baseline ? &old : NULL, &new, &policy);
     if (status == STATUS_ERROR)
         mark_incomplete(&comparison);
@@ -165,7 +164,6 @@ static const Option options[] = {
          "Do not fail on new warnings of this lint rule, nor on the waste that it finds. May be repeated"},
     {"limit", "METRIC=N", option_limit, offsetof(Settings, criteria.limits),
      .help = "Fail if this metric is worse than N, whatever the baseline says. May be repeated"},
-    CONFIG_OPTION,
     {"update", NULL, option_flag, offsetof(Settings, update),
      .help = "Accept the changes: rewrite the baseline"},
     {"ratchet", NULL, option_flag, offsetof(Settings, ratchet),

@@ -5,6 +5,7 @@
 
 #include "cli/help.h"
 #include "cli/inputs.h"
+#include "cli/launches.h"
 #include "cli/messages.h"
 #include "input/files.h"
 
@@ -100,7 +101,8 @@ static Status run_parsed(Invocation *invocation)
         files_read_add(*operand);
     invocation->pipeline.input.paths = invocation->operands;
     invocation->pipeline.jobs = MIN(invocation->pipeline.jobs, MOST_JOBS);
-    return measuring_prepare(invocation) ? command->run(invocation) : STATUS_ERROR;
+    return measuring_prepare(invocation) && launches_prepare(invocation) ? command->run(invocation)
+                                                                         : STATUS_ERROR;
 }
 
 Status command_run(const Command *command, int count, char **arguments)
@@ -110,6 +112,7 @@ Status command_run(const Command *command, int count, char **arguments)
     invocation.settings = arena_fill(&invocation.arena, command->settings_size, 0);
     Status status = parse_arguments(&invocation, count, arguments) ? run_parsed(&invocation) : STATUS_ERROR;
     ptxas_log_free(&invocation.log);
+    arena_free(&invocation.trace.arena);
     arena_free(&invocation.arena);
     return status;
 }

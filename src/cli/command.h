@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "cli/option.h"
+#include "gate/policy.h"
 #include "pipeline/pipeline.h"
 #include "render/document.h"
 
@@ -43,14 +44,18 @@ typedef struct {
     Tool ptxas, nvdisasm;
     const char **log_paths; /* of --ptxas-log, or NULL */
     PtxasLog log;
-    const char *database;      /* --db, where it names an input; or NULL */
-    const char *label;         /* --label, or NULL */
-    const char *output;        /* -o, or NULL */
-    const char *config;        /* --config, or NULL */
+    const char *database;   /* --db, where it names an input; or NULL */
+    const char *label;      /* --label, or NULL */
+    const char *output;     /* -o, or NULL */
+    const char *config;     /* --config, or NULL */
+    Policy policy;          /* what that says */
+    const char *trace_path; /* --launches, or NULL */
+    Trace trace;
     const char **source_roots; /* of --source-root, or NULL */
     unsigned format; /* an OutputFormat; while options are parsed, an index among the command's formats */
     unsigned color;  /* a ColorMode */
     bool wants_help;
+    bool checks_config;     /* the command itself reports the sections that match nothing */
     bool takes_every_match; /* the command lets an exact --kernel win by itself, so no module is held back */
 } Invocation;
 

@@ -1,5 +1,6 @@
 #include "cli/inputs.h"
 
+#include "cli/launches.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
 #include "pipeline/kernel_selector.h"
@@ -10,6 +11,9 @@
 typedef struct {
     Invocation *invocation;
     KernelSelector selector;
+    ModuleSink *sink;
+    void *context;
+    LaunchReport launches;
     Progress progress;
     size_t modules, functions;
     size_t without_ptx; /* modules that have functions but no PTX */
@@ -51,6 +55,13 @@ static bool receive(ModuleResult *module, void *context)
     reading->functions += module->functions.count;
     progress_update(&reading->progress, module->input_position, reading->functions);
     return kernel_selector_take(&reading->selector, module);
+}
+
+static bool receive_selected(ModuleResult *module, void *context)
+{
+    Reading *reading = context;
+    launch_report_add(&reading->launches, module);
+    return reading->sink(module, reading->context);
 }
 
 static bool check_filters_matched(const Reading *reading)
@@ -117,10 +128,13 @@ static bool run_all(Reading *reading)
 
 Status read_inputs(Invocation *invocation, ModuleSink *sink, void *context)
 {
-    Reading reading = {
-        invocation,
-        {&invocation->pipeline, sink, context, .takes_every_match = invocation->takes_every_match},
-        .progress = progress_start(invocation)};
+    Reading reading = {invocation,
+                       {&invocation->pipeline, receive_selected, &reading,
+                        .takes_every_match = invocation->takes_every_match},
+                       sink,
+                       context,
+                       {.invocation = invocation},
+                       .progress = progress_start(invocation)};
     bool is_whole = run_all(&reading);
     progress_clear(&reading.progress);
     kernel_selector_flush(&reading.selector);
@@ -131,7 +145,8 @@ Status read_inputs(Invocation *invocation, ModuleSink *sink, void *context)
     const ModuleFilter *filter = invocation->pipeline.filter;
     bool saw_all = is_whole && !reading.selector.has_stopped && !(filter && filter->has_skipped);
     bool matched = !saw_all || check_filters_matched(&reading);
-    return matched && !reading.has_error ? STATUS_DONE : STATUS_ERROR;
+    bool is_launch_right = !matched || launch_report_print(&reading.launches, saw_all);
+    return matched && is_launch_right && !reading.has_error ? STATUS_DONE : STATUS_ERROR;
 }
 
 SourceOptions source_options(Invocation *invocation)

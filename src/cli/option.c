@@ -48,17 +48,6 @@ bool option_positive(const OptionValue *value, void *field)
     return parse_number(value->text, 1, UINT_MAX, field) || option_refuse(value, "a whole number from 1");
 }
 
-bool option_dynamic_shared(const OptionValue *value, void *field)
-{
-    Launch *launch = field;
-    double bytes;
-    if (!shared_size_parse(value->text, &bytes))
-        return option_refuse(value, SHARED_SIZE_FORM);
-    launch->dynamic_shared_bytes = (uint64_t)bytes;
-    launch->dynamic_shared_source = LAUNCH_FROM_OPTION;
-    return true;
-}
-
 bool option_seconds(const OptionValue *value, void *field)
 {
     char *end;
@@ -114,47 +103,24 @@ bool option_targets(const OptionValue *value, void *field)
     return *names || option_refuse(value, "a target such as sm_80 or sm_90a");
 }
 
-bool option_block(const OptionValue *value, void *field)
+bool option_launch(const OptionValue *value, void *field)
 {
-    Launch *launch = field;
-    launch->block_source = LAUNCH_FROM_OPTION;
-    return block_shape_parse(value->text, &launch->block) || option_refuse(value, BLOCK_SHAPE_FORM);
-}
-
-bool option_grid(const OptionValue *value, void *field)
-{
-    Launch *launch = field;
-    launch->grid_source = LAUNCH_FROM_OPTION;
-    return grid_shape_parse(value->text, &launch->grid) || option_refuse(value, GRID_SHAPE_FORM);
-}
-
-bool option_cluster(const OptionValue *value, void *field)
-{
-    Launch *launch = field;
-    launch->cluster_source = LAUNCH_FROM_OPTION;
-    return cluster_shape_parse(value->text, &launch->cluster) || option_refuse(value, CLUSTER_SHAPE_FORM);
-}
-
-static bool add_argument(const OptionValue *value, bool (*parse)(const char *, Argument *), Launch *launch)
-{
-    g_auto(GStrv) sides = g_strsplit(value->text, "=", 2);
-    Argument argument = {0};
-    if (!sides[0] || !sides[1] || !argument_place_parse(sides[0], &argument) || !parse(sides[1], &argument))
-        return false;
-    launch_set_argument(launch, value->arena, argument);
-    return true;
+    g_autofree char *key = g_strdelimit(g_strdup(value->option->name), "-", '_');
+    const char *form = launch_set(field, value->arena, key, value->text, LAUNCH_FROM_OPTION);
+    return !form || option_refuse(value, form);
 }
 
 bool option_argument(const OptionValue *value, void *field)
 {
-    return add_argument(value, argument_value_parse, field) ||
-           option_refuse(value, "N=VALUE or N+OFFSET=VALUE, with " ARGUMENT_VALUE_FORM);
-}
-
-bool option_box(const OptionValue *value, void *field)
-{
-    return add_argument(value, box_size_parse, field) ||
-           option_refuse(value, "N=BYTES or N+OFFSET=BYTES, with " BOX_SIZE_FORM);
+    const Option *option = value->option;
+    const char *equals = strchr(value->text, '=');
+    if (!equals)
+        return option_refuse(value, option->placeholder);
+    g_autofree char *key = g_strdup_printf("%s.%.*s", option->name, (int)(equals - value->text), value->text);
+    const char *form = launch_set(field, value->arena, key, equals + 1, LAUNCH_FROM_OPTION);
+    if (form)
+        print_error("--%s %s: the value must be %s", option->name, value->text, form);
+    return !form;
 }
 
 bool option_optional_choice(const OptionValue *value, void *field)

@@ -38,17 +38,13 @@ OptionParser option_string;   /* const char * */
 OptionParser option_append;   /* const char **, which ends in NULL, or is NULL if the option is not given */
 OptionParser option_folders;  /* the same, of directories that exist */
 OptionParser option_positive; /* unsigned, from 1 */
-OptionParser option_dynamic_shared; /* Launch */
-OptionParser option_seconds;        /* double, above 0 */
-OptionParser option_choice;         /* unsigned: the index among the choices */
-OptionParser option_metric;         /* const MetricInfo * */
-OptionParser option_target;         /* const char *, as sm_90a */
-OptionParser option_targets;        /* like option_append, but of targets, with commas, and each once */
-OptionParser option_block;          /* Launch, and so for the next four */
-OptionParser option_grid;
-OptionParser option_cluster;
-OptionParser option_argument;
-OptionParser option_box;
+OptionParser option_seconds;  /* double, above 0 */
+OptionParser option_choice;   /* unsigned: the index among the choices */
+OptionParser option_metric;   /* const MetricInfo * */
+OptionParser option_target;   /* const char *, as sm_90a */
+OptionParser option_targets;  /* like option_append, but of targets, with commas, and each once */
+OptionParser option_launch;   /* Launch: the part that the option is named for */
+OptionParser option_argument; /* Launch: --arg or --box */
 /* unsigned: like option_choice, but from 1, which leaves 0 for not given */
 OptionParser option_optional_choice;
 

@@ -9,24 +9,6 @@
 #include "store/load.h"
 #include "store/schema.h"
 
-bool load_config(Invocation *invocation, Policy *policy)
-{
-    const char *path = invocation->config;
-    if (!path)
-        return true;
-    g_auto(Blob) file = text_file_open(path);
-    const char *problem =
-        file.owner ? policy_read_config(policy, &invocation->arena, file.bytes) : g_strerror(errno);
-    if (problem)
-        print_error("%s: %s", path, problem);
-    /* The pipeline applies the command line's launch, which overrides that of [all]. */
-    if (invocation->pipeline.launch.block.x)
-        policy->general.block = (BlockShape){0};
-    if (invocation->pipeline.launch.dynamic_shared_source)
-        policy->general.dynamic_shared.kind = BOUND_UNSET;
-    return !problem;
-}
-
 static bool parse_baseline(const char *path, Text text, Snapshot *snapshot)
 {
     Diagnostics diagnostics = {0};
@@ -56,9 +38,9 @@ static bool take_module(ModuleResult *module, void *snapshot)
     return true;
 }
 
-Status take_snapshot(Invocation *invocation, const Policy *policy, Snapshot *snapshot)
+Status take_snapshot(Invocation *invocation, Snapshot *snapshot)
 {
-    snapshot_prepare(snapshot, policy, &invocation->pipeline);
+    snapshot_prepare(snapshot, &invocation->pipeline);
     Status status = read_inputs(invocation, take_module, snapshot);
     snapshot_finish(snapshot);
     /* If the pattern turned out to be a whole name, this drops the callees of the looser matches. */
@@ -101,7 +83,7 @@ static Status read_input(Invocation *invocation, const char *path, GBytes *piped
     const char *const *operands = input->paths;
     input->paths = STRINGS(path);
     input->content = piped;
-    Status status = take_snapshot(invocation, &(Policy){0}, snapshot);
+    Status status = take_snapshot(invocation, snapshot);
     input->paths = operands;
     input->content = NULL;
     return status;

@@ -6,21 +6,12 @@
 #include "gate/comparison.h"
 
 #define GATE_OPTIONS (OPTIONS_PIPELINE | OPTIONS_MEASURED | OPTIONS_OUTPUT)
-#define CONFIG_OPTION                                                                                      \
-    {                                                                                                      \
-        "config", "FILE", option_string, offsetof(Invocation, config),                                     \
-            "Read tolerances, limits and launches for kernel patterns from FILE", .is_single = true,       \
-                                                                                  .is_in_invocation = true \
-    }
-
-/* Does nothing if there is no --config. */
-bool load_config(Invocation *invocation, Policy *policy);
 
 /* `remedy` is the command that writes the baseline afresh, or NULL. */
 bool load_baseline(const char *path, const char *remedy, Snapshot *snapshot);
 
 /* Runs the pipeline into an empty snapshot. Any parts that are set already are built too. */
-Status take_snapshot(Invocation *invocation, const Policy *policy, Snapshot *snapshot);
+Status take_snapshot(Invocation *invocation, Snapshot *snapshot);
 
 /* Reads one side of a comparison into an empty snapshot. It may be an input, a baseline, a database or, if
    `is_label` is set, a label of --db. */

@@ -295,6 +295,7 @@ static const char *describe_flags(Arena *arena, const PipelineOptions *options)
         g_string_append_printf(flags, " --dynamic-shared %.0f", (double)options->launch.dynamic_shared_bytes);
     for (const char **arch = options->arches; arch && *arch; arch++)
         g_string_append_printf(flags, " --arch %s", *arch);
+    g_string_append(flags, options->trace ? " --launches" : "");
     g_string_append(flags, options->ptxas ? " --ptxas" : "");
     g_string_append(flags, options->log ? " --ptxas-log" : "");
     g_string_append(flags, options->nvdisasm ? " --nvdisasm" : "");
@@ -303,11 +304,12 @@ static const char *describe_flags(Arena *arena, const PipelineOptions *options)
     return flags->len ? arena_string(arena, flags->str + 1) : NULL;
 }
 
-void snapshot_prepare(Snapshot *snapshot, const Policy *policy, PipelineOptions *options)
+void snapshot_prepare(Snapshot *snapshot, PipelineOptions *options)
 {
     options->parts |= PART_ALL_METRICS | PART_SUMMARY | PART_CODE_HASH;
     options->machine_parts |= PART_SUMMARY | PART_TRAFFIC;
-    options->launches = policy_launches(policy);
+    /* A check of some kernels must give them the launch that the baseline of all of them gave. */
+    options->is_launch_aimed = false;
     options->keeps_callees = true;
     /* Linked code seldom has PTX, so the relocatable copies beside it are read to lend theirs. */
     options->input.wants_linked_copies = !options->measured_only;

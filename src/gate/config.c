@@ -62,21 +62,19 @@ static const char *read_rules(Arena *arena, const char *value, RuleSet *rules)
 /* Returns NULL, or what is wrong with the key or its value. */
 static const char *read_key(Arena *arena, Criteria *criteria, const char *key, const char *value)
 {
-    static const char *const keys[] = {
-        "block", "dynamic_shared", "require_tensor", "deny_new_findings", "allow_new_findings", "ignore",
-        NULL};
+    static const char *const keys[] = {"block",
+                                       "grid",
+                                       "cluster",
+                                       "dynamic_shared",
+                                       "require_tensor",
+                                       "deny_new_findings",
+                                       "allow_new_findings",
+                                       "ignore",
+                                       NULL};
     if (g_str_has_prefix(key, "limit.") || g_str_has_prefix(key, "tolerance."))
         return read_bound(arena, criteria, key, value);
-    if (g_str_equal(key, "block"))
-        return block_shape_parse(value, &criteria->block) ? NULL : "the value must be " BLOCK_SHAPE_FORM;
     if (g_str_equal(key, "require_tensor"))
         return read_required_tensor(arena, criteria, value);
-    if (g_str_equal(key, "dynamic_shared")) {
-        criteria->dynamic_shared.kind = BOUND_ABSOLUTE;
-        return shared_size_parse(value, &criteria->dynamic_shared.amount)
-                   ? NULL
-                   : "the value must be " SHARED_SIZE_FORM;
-    }
     if (g_str_equal(key, "deny_new_findings")) {
         criteria->sets_denied = true;
         return read_rules(arena, value, &criteria->denied);
@@ -90,6 +88,16 @@ static const char *read_key(Arena *arena, Criteria *criteria, const char *key, c
     criteria->sets_ignored = true;
     criteria->is_ignored = g_str_equal(value, "true");
     return criteria->is_ignored || g_str_equal(value, "false") ? NULL : "the value must be true or false";
+}
+
+/* The key is in the section that was opened last, unless it is in [all]. */
+static const char *read_launch_key(Policy *policy, Arena *arena, bool is_general, const char *key,
+                                   const char *value)
+{
+    Launch *launch = is_general ? &policy->launch : &VECTOR_LAST(policy->sections).launch;
+    const char *form =
+        launch_set(launch, arena, key, value, is_general ? LAUNCH_FROM_CONFIG_ALL : LAUNCH_FROM_CONFIG);
+    return form ? arena_format(arena, "the value must be %s", form) : NULL;
 }
 
 /* NULL if the title is neither "all" nor "kernel PATTERN [on TARGET]". */
@@ -119,7 +127,10 @@ static const char *read_section(Policy *policy, Arena *arena, GKeyFile *file, co
     for (char **key = keys; *key; key++) {
         g_autofree char *value = g_key_file_get_value(file, title, *key, NULL);
         value[strcspn(value, "#")] = '\0';
-        const char *problem = read_key(arena, criteria, *key, g_strstrip(value));
+        g_strstrip(value);
+        const char *problem = is_launch_key(*key)
+                                  ? read_launch_key(policy, arena, criteria == &policy->general, *key, value)
+                                  : read_key(arena, criteria, *key, value);
         if (problem)
             return arena_format(arena, "[%s] %s: %s", title, *key, problem);
     }

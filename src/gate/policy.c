@@ -55,10 +55,6 @@ void criteria_override(Criteria *criteria, const Criteria *later)
         if (later->limits[metric].kind != BOUND_UNSET)
             criteria->limits[metric] = later->limits[metric];
     }
-    if (later->dynamic_shared.kind != BOUND_UNSET)
-        criteria->dynamic_shared = later->dynamic_shared;
-    if (later->block.x)
-        criteria->block = later->block;
     if (later->required_tensor)
         criteria->required_tensor = later->required_tensor;
     if (later->sets_denied)
@@ -115,25 +111,35 @@ bool policy_any_criteria(const Policy *policy, bool (*holds)(const Criteria *))
     return holds(&policy->general);
 }
 
-static bool gives_launch(const Criteria *criteria)
+static Launch find_launch(const void *context, Arena *arena, const char *name, const char *target)
 {
-    return criteria->block.x || bound_is_set(criteria->dynamic_shared);
+    const Policy *policy = context;
+    g_autofree bool *matches = g_new0(bool, policy->sections.count + 1);
+    policy_criteria(policy, name, target, matches);
+    Launch launch = policy->launch;
+    VECTOR_EACH (section, policy->sections)
+        if (matches[section - policy->sections.items])
+            launch_override(&launch, arena, &section->launch);
+    return launch;
 }
 
-static Launch find_launch(const void *policy, const char *name, const char *target)
+static void add_launch(KernelLaunches *launches, const char *title, const Launch *launch)
 {
-    Criteria criteria = policy_criteria(policy, name, target, NULL);
-    Launch launch = launch_of_block(criteria.block, LAUNCH_FROM_CONFIG);
-    if (bound_is_set(criteria.dynamic_shared)) {
-        launch.dynamic_shared_bytes = (uint64_t)criteria.dynamic_shared.amount;
-        launch.dynamic_shared_source = LAUNCH_FROM_CONFIG;
-    }
-    return launch;
+    if (!launch_is_given(launch))
+        return;
+    g_auto(Arena) scratch = {0};
+    launches->find = find_launch;
+    digest_add_string(&launches->digest, title);
+    digest_add_string(&launches->digest, launch_to_text(&scratch, launch));
 }
 
 KernelLaunches policy_launches(const Policy *policy)
 {
-    return (KernelLaunches){policy_any_criteria(policy, gives_launch) ? find_launch : NULL, policy};
+    KernelLaunches launches = {.context = policy};
+    add_launch(&launches, "all", &policy->launch);
+    VECTOR_EACH (section, policy->sections)
+        add_launch(&launches, section->title, &section->launch);
+    return launches;
 }
 
 void apply_rule_levels(RuleLevels levels, ModuleResult *module)

@@ -20,8 +20,6 @@ typedef struct {
 /* What one function is held to. A zeroed one sets nothing. */
 typedef struct {
     Bound tolerances[METRIC_COUNT], limits[METRIC_COUNT];
-    BlockShape block;
-    Bound dynamic_shared;
     const char *required_tensor; /* FAMILY, SHAPE or FAMILY.SHAPE; "" lifts an earlier requirement */
     bool sets_denied, sets_allowed;
     RuleSet denied;  /* any new finding fails, even a note */
@@ -35,10 +33,12 @@ typedef struct {
     const char *target;  /* NULL for any */
     bool is_excused;     /* it matches a function that this run leaves out, so it need not match another */
     Criteria criteria;
+    Launch launch;
 } ConfigSection;
 
 typedef struct {
     Criteria general;               /* the config's [all], and then the command line */
+    Launch launch;                  /* of [all] */
     VECTOR(ConfigSection) sections; /* later ones win */
 } Policy;
 
@@ -74,7 +74,7 @@ void policy_excuse_sections(Policy *policy, Records left_out);
 KernelLaunches policy_launches(const Policy *policy);
 
 /* Asks the pipeline for all that a snapshot needs, and records its options in the empty snapshot. */
-void snapshot_prepare(Snapshot *snapshot, const Policy *policy, PipelineOptions *options);
+void snapshot_prepare(Snapshot *snapshot, PipelineOptions *options);
 
 /* True if the predicate holds for the general criteria or for those of a section. */
 bool policy_any_criteria(const Policy *policy, bool (*holds)(const Criteria *));
@@ -96,5 +96,4 @@ static inline bool criteria_allow(const Criteria *criteria, Rule rule)
 
 /* Lets the pipeline skip the PTX of functions that pass because their machine code is unchanged. The result
    points to the baseline and the policy, which must not change during the run. */
-const PtxSkipper *skip_unchanged_code(Arena *arena, const Snapshot *baseline, const Policy *policy,
-                                      BlockShape block);
+const PtxSkipper *skip_unchanged_code(Arena *arena, const Snapshot *baseline, const Policy *policy);

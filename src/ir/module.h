@@ -67,9 +67,8 @@ typedef struct {
     Text text;          /* the whole input, in which offsets count */
     const char *target; /* that it is analysed for, which need not be the one that it names; or NULL */
     uint32_t pointer_bits;
-    bool is_debug;        /* ptxas does not optimise it */
-    bool is_relocatable;  /* it is known to have been assembled for a later link */
-    bool requires_shapes; /* some kernel has .reqntid */
+    bool is_debug;       /* ptxas does not optimise it */
+    bool is_relocatable; /* it is known to have been assembled for a later link */
     SPAN(const Variable) variables;
     SPAN(const FunctionHeader) functions; /* prototypes too */
     Interner names;

@@ -8,15 +8,6 @@ enum {
     BATCH_BYTES = 256 << 10
 };
 
-static Launch launch_of_body(const PtxPart *part, const FunctionResult *function)
-{
-    Launch launch = launch_of(part->plan, function->name, function->bounds);
-    /* Any kernel may call a device function, so --block holds for it only if no kernel requires a shape. */
-    bool is_doubtful =
-        !function->is_entry && part->module.ir.requires_shapes && launch.block_source == LAUNCH_FROM_OPTION;
-    return is_doubtful ? (Launch){0} : launch;
-}
-
 /* Returns false if the body cannot be analysed. Its diagnostics then say why. */
 static bool connect_body(LoweredBody *body, Arena *scratch)
 {
@@ -33,7 +24,7 @@ static bool connect_body(LoweredBody *body, Arena *scratch)
 /* Lowers a body into the scratch arena, and notes in the result what that shows. The analysis has no function
    if the body is damaged. */
 static Analysis start_analysis(PtxPart *part, uint32_t index, Workspace *workspace, LoweredBody *body,
-                               FunctionResult *result)
+                               FunctionResult *result, Arena *kept)
 {
     Arena *scratch = &workspace->scratch;
     *body = lower_body(&workspace->parser, scratch, &part->module, &part->module.ir.functions.items[index]);
@@ -41,13 +32,13 @@ static Analysis start_analysis(PtxPart *part, uint32_t index, Workspace *workspa
     result->is_debug = !result->damaged && part->module.ir.is_debug;
     if (!result->damaged)
         result->bounds = body->function->bounds;
-    result->launch = launch_of_body(part, result);
+    set_launch_of_body(part, &part->module.ir.functions.items[index], result, kept);
     return (Analysis){.function = result->damaged ? NULL : body->function,
                       .launch = result->launch,
                       .call_facts = part->call_facts,
                       .result = result,
                       .scratch = scratch,
-                      .kept = scratch};
+                      .kept = kept};
 }
 
 static void analyse_body(Batch *batch, uint32_t index, ResultParts parts, Workspace *workspace,
@@ -56,9 +47,8 @@ static void analyse_body(Batch *batch, uint32_t index, ResultParts parts, Worksp
     PtxPart *part = batch->part;
     Arena *scratch = &workspace->scratch;
     LoweredBody body;
-    Analysis analysis = start_analysis(part, index, workspace, &body, result);
+    Analysis analysis = start_analysis(part, index, workspace, &body, result, &batch->arena);
     analysis.parts = parts;
-    analysis.kept = &batch->arena;
     diagnostics_append(&batch->diagnostics, &batch->arena, &body.tree.diagnostics);
     if (analysis.function) {
         if (!part->plan->job->options->shows_findings)
@@ -67,6 +57,7 @@ static void analyse_body(Batch *batch, uint32_t index, ResultParts parts, Worksp
             list_defects(scratch, &part->module, &body);
         if (parts & PART_LISTING)
             list_instruction_texts(&workspace->parser, scratch, body.function);
+        split_shared_for_analysis(part->plan, &analysis);
         analyse_function(&analysis);
     }
     if (part->summaries && !part->call_facts)
@@ -92,7 +83,8 @@ static void analyse_definition(Batch *batch, uint32_t index, ResultParts parts, 
     if (result->ptx_bytes && !batch->part->plan->job->options->measured_only)
         analyse_body(batch, index, parts, workspace, result);
     else
-        result->launch = launch_of_body(batch->part, result);
+        set_launch_of_body(batch->part, &batch->part->module.ir.functions.items[index], result,
+                           &batch->arena);
 }
 
 /* The callee's diagnostics are dropped, like those of every function that --kernel leaves out. */
@@ -115,7 +107,7 @@ CallSummary summarise_alone(PtxPart *part, uint32_t function, Workspace *workspa
     FunctionResult result = {arena_text(&workspace->scratch, header->name), .is_entry = header->is_entry,
                              .bounds = header->bounds};
     LoweredBody body;
-    Analysis analysis = start_analysis(part, function, workspace, &body, &result);
+    Analysis analysis = start_analysis(part, function, workspace, &body, &result, &workspace->scratch);
     CallSummary summary = summarise_calls(part, function, &body, analysis.function ? &analysis : NULL,
                                           workspace, &part->plan->job->arena);
     arena_reset(&workspace->scratch);

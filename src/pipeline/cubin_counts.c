@@ -48,7 +48,7 @@ FunctionResult *add_without_ptx(ModulePlan *plan, const char *name, bool is_entr
         return NULL;
     function.bounds = bounds;
     if (is_entry)
-        function.launch = launch_of(plan, name, bounds);
+        function.launch = launch_of(plan, &function, &module->arena);
     VECTOR_PUSH(&module->arena, module->functions, function);
     return &VECTOR_LAST(module->functions);
 }

@@ -222,6 +222,7 @@ void finish_module(ModulePlan *plan, const char *unconfirmed_file)
     ModuleResult *module = plan->result;
     VECTOR_EACH (function, module->functions) {
         settle_stack(function);
+        split_shared_finally(plan, function);
         if (plan->parts & PART_OCCUPANCY)
             occupancy_compute(function, module->target, function->launch);
         if (has_machine_listing(function))

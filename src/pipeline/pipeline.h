@@ -4,12 +4,14 @@
 #include "input/input.h"
 #include "input/ptxas/log.h"
 #include "input/ptxas/ptxas.h"
+#include "input/trace/trace.h"
 #include "results/results.h"
 
 /* Gives single kernels a launch of their own. `find` is called on any thread. */
 typedef struct {
-    Launch (*find)(const void *context, const char *name, const char *target);
+    Launch (*find)(const void *context, Arena *arena, const char *name, const char *target);
     const void *context;
+    Digest digest; /* of all that it may give */
 } KernelLaunches;
 
 typedef enum {
@@ -32,7 +34,7 @@ typedef struct ModuleFilter {
 /* Lets a caller skip the PTX and the machine code of functions whose measured counts are all that it needs.
    Both functions are called on any thread. */
 typedef struct PtxSkipper {
-    /* The function has only its name, and its cubin's counts, bounds and code hash. */
+    /* The function has only its name, and its launch, and its cubin's counts, bounds and code hash. */
     bool (*can_skip)(const struct PtxSkipper *skipper, const char *target, const FunctionResult *function);
     /* True if PTX for this target must be searched for functions that its cubin lacks. */
     bool (*expects_unmeasured)(const struct PtxSkipper *skipper, const char *target);
@@ -55,8 +57,11 @@ typedef struct {
     ModuleFilter *filter;
     const PtxSkipper *ptx_skipper;
 
-    Launch launch; /* from the command line */
+    /* The sources of a launch, each of which overrides those before it. */
+    const Trace *trace; /* or NULL */
     KernelLaunches launches;
+    Launch launch;        /* from the command line */
+    bool is_launch_aimed; /* that is for chosen kernels, so its block holds even beyond their bounds */
     /* Every PTX makes one module for each of these targets. NULL ends the list, or keeps the PTX's own. */
     const char **arches;
 
@@ -86,8 +91,8 @@ const char *examine_machine_code(const PipelineOptions *options, const Tool *nvd
                                  FunctionResult *function);
 
 /* Analyses the PTX of a module from a database again, for the parts that a database does not keep. Each
-   function keeps its measured counts. `block` is the --block of the first analysis, which the options may
-   override. */
+   function keeps its measured counts and its launch, which the options may override. `block` is the --block
+   of the first analysis, for the functions that have no stored launch. */
 void reanalyse_stored(const PipelineOptions *options, BlockShape block, ModuleResult *stored);
 
 /* Runs on a stored module's PTX as if that were a file, and uses none of its figures. False if the sink ended

@@ -16,13 +16,6 @@ typedef struct {
     bool has_ptx;           /* some was parsed, even if --target keeps none of it */
 } UnitReader;
 
-Launch launch_of(const ModulePlan *plan, const char *name, LaunchBounds bounds)
-{
-    KernelLaunches own = plan->job->options->launches;
-    Launch launch = launch_merge(plan->launch, launch_of_bounds(bounds));
-    return own.find ? launch_merge(launch, own.find(own.context, name, plan->result->target)) : launch;
-}
-
 ResultParts machine_parts_of(const PipelineOptions *options, bool has_ptx)
 {
     ResultParts without_ptx = has_ptx ? 0 : options->parts_without_ptx | (options->parts & PART_FINDINGS);
@@ -40,19 +33,15 @@ ModulePlan *plan_module(Job *job, ModuleResult *result)
 {
     const PipelineOptions *options = job->options;
     ModulePlan *plan = ARENA_ARRAY(&job->arena, ModulePlan, 1);
-    *plan = (ModulePlan){job,
-                         result,
-                         with_prerequisites(options->parts | PART_MEASURED),
-                         machine_parts_of(options, false),
-                         options->launch,
-                         .logged.log = options->log};
+    *plan = (ModulePlan){job, result, with_prerequisites(options->parts | PART_MEASURED),
+                         machine_parts_of(options, false), .logged.log = options->log};
     result->is_module = true;
     result->is_ptx_from_cubin = job->unit && !input_unit_has_ptx(job->unit);
     if (job->unit && job->unit->triton.variant) {
         result->variant = arena_string(&result->arena, job->unit->triton.variant);
         plan->launch.dynamic_shared_bytes = job->unit->triton.dynamic_shared_bytes;
         plan->launch.dynamic_shared_source = LAUNCH_FROM_TRITON;
-        if (job->unit->triton.cluster.x && !plan->launch.cluster.x) {
+        if (job->unit->triton.cluster.x) {
             plan->launch.cluster = job->unit->triton.cluster;
             plan->launch.cluster_source = LAUNCH_FROM_TRITON;
         }
@@ -88,6 +77,7 @@ void plan_ptx(ModulePlan *plan, const ModuleSyntax *syntax, const char *target, 
     result->ptx_bytes += module_bytes(syntax);
     if (!result->target)
         result->target = arena_string(&result->arena, target);
+    find_common_block(part);
 }
 
 static void add_once(StringVector *targets, Arena *arena, const char *target)
@@ -279,6 +269,8 @@ static bool skip_ptx(UnitReader *reader, const PtxSkipper *skipper)
     VECTOR_EACH (measured, reader->cubin->functions) {
         FunctionResult function = function_result_of(measured->name, measured->name, measured->is_entry);
         function.bounds = measured->bounds;
+        function.launch =
+            launch_over(&(Launch){0}, reader->options, unit->target, &function, &reader->job->arena);
         copy_cubin_counts(&function, measured);
         measured->is_ptx_skipped = skipper->can_skip(skipper, unit->target, &function);
         skips_all &= measured->is_ptx_skipped;

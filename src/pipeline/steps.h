@@ -69,6 +69,8 @@ struct PtxPart {
     CallSummary module_summary; /* of what stands outside the bodies */
     CallFacts *call_facts;      /* NULL until all the bodies have been analysed once */
     VECTOR(Batch) batches;
+    BlockShape common_block; /* of all its kernels, unless the next is set; zeros if it has none */
+    bool has_several_blocks;
 };
 
 /* What ptxas measured. A binary gives a cubin, a build gives a log, and our own run of ptxas gives both. */
@@ -85,10 +87,11 @@ struct ModulePlan {
     ModuleResult *result;
     ResultParts parts;         /* with their prerequisites */
     ResultParts machine_parts; /* likewise, of the machine code; none if it is not read */
-    Launch launch;             /* of the functions that have none of their own */
+    Launch launch;             /* Triton's, or a database's --block; every other source overrides it */
     VECTOR(PtxPart *) ptx;     /* a cubin that was linked from several files has a part for each */
     MeasuredCounts shipped, assembled, logged;
     PtxasLog assembled_log;
+    GHashTable *stored_launches; /* by name, for a module from a database; else NULL */
 };
 
 /* One unit on its way through the steps. */
@@ -124,7 +127,19 @@ ModulePlan *plan_module(Job *job, ModuleResult *result);
 void plan_ptx(ModulePlan *plan, const ModuleSyntax *syntax, const char *target, const Interner *skipped);
 /* What cubin_read() must be asked for. */
 ResultParts cubin_parts_of(const PipelineOptions *options);
-Launch launch_of(const ModulePlan *plan, const char *name, LaunchBounds bounds);
+
+/* launch.c: these need only a function's name, kind and bounds. Its arguments are put in the arena. */
+Launch launch_over(const Launch *base, const PipelineOptions *options, const char *target,
+                   const FunctionResult *function, Arena *arena);
+Launch launch_of(const ModulePlan *plan, const FunctionResult *function, Arena *arena);
+/* It must come before the next, once the module has its target. */
+void find_common_block(PtxPart *part);
+void set_launch_of_body(const PtxPart *part, const FunctionHeader *header, FunctionResult *function,
+                        Arena *arena);
+/* These take the static shared memory out of a trace's total: first as far as it is known before the body is
+   analysed, and then with the callees' and the measured counts. */
+void split_shared_for_analysis(const ModulePlan *plan, Analysis *analysis);
+void split_shared_finally(const ModulePlan *plan, FunctionResult *function);
 
 static inline size_t module_bytes(const ModuleSyntax *syntax)
 {

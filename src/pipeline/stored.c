@@ -75,9 +75,18 @@ static char *place_of(const FunctionResult *function)
     return g_strdup_printf("%u %s", function->line, function->name);
 }
 
-/* Replaces each stored function that has PTX, and frees `fresh`. */
-static void take_functions(ModuleResult *stored, ModuleResult *fresh, bool keeps_estimate)
+static bool has_stored_block(const ModulePlan *plan, const FunctionResult *function)
 {
+    const Launch *stored = g_hash_table_lookup(plan->stored_launches, function->name);
+    const Launch *launch = &function->launch;
+    return !launch->block_source || launch->block_source == LAUNCH_FROM_CODE ||
+           memcmp(&launch->block, &(stored ? stored : &plan->launch)->block, sizeof launch->block) == 0;
+}
+
+/* Replaces each stored function that has PTX, and frees `fresh`. */
+static void take_functions(const ModulePlan *plan, ModuleResult *stored)
+{
+    ModuleResult *fresh = plan->result;
     g_autoptr(GHashTable) by_place = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     VECTOR_EACH (function, stored->functions)
         g_hash_table_insert(by_place, place_of(function), function);
@@ -85,7 +94,8 @@ static void take_functions(ModuleResult *stored, ModuleResult *fresh, bool keeps
         g_autofree char *place = place_of(function);
         FunctionResult *kept = g_hash_table_lookup(by_place, place);
         if (kept) {
-            keep_measured(function, kept, keeps_estimate);
+            /* The estimate depends on the shape of the block, so a new one replaces it. */
+            keep_measured(function, kept, has_stored_block(plan, function));
             *kept = *function;
         }
     }
@@ -113,8 +123,7 @@ static void analyse_again(ModulePlan *plan, Text text)
     pool_work_until(workers.pool, &job->done);
     join_ptx(plan, workers.workspaces);
     estimate_registers(plan->result, max_registers_option(job->recorded_options));
-    /* The estimate depends on the shape of the block, so a new --block replaces the stored one. */
-    take_functions(stored, plan->result, !job->options->launch.block.x);
+    take_functions(plan, stored);
     plan->result = stored;
     job->workers = NULL;
     workers_stop(&workers);
@@ -128,13 +137,15 @@ void reanalyse_stored(const PipelineOptions *options, BlockShape block, ModuleRe
                .recorded_options =
                    options->recorded_options ? options->recorded_options : stored->toolchain.options};
     ModulePlan *plan = plan_module(&job, stored);
-    plan->launch = launch_merge(options->launch, launch_of_block(block, LAUNCH_FROM_OPTION));
-    /* Triton's size is among the stored metrics, and overrides the option. */
-    if (stored->variant)
-        plan->launch.dynamic_shared_source = LAUNCH_NOT_GIVEN;
+    plan->launch = launch_of_block(block, LAUNCH_FROM_OPTION);
+    g_autoptr(GHashTable) launches = plan->stored_launches = g_hash_table_new(g_str_hash, g_str_equal);
+    VECTOR_EACH (function, stored->functions)
+        if (launch_is_given(&function->launch))
+            g_hash_table_insert(launches, (char *)function->name,
+                                arena_copy(&job.arena, &function->launch, sizeof function->launch));
     VECTOR_EACH (function, stored->functions)
         if (function->is_entry)
-            function->launch = launch_of(plan, function->name, function->bounds);
+            function->launch = launch_of(plan, function, &stored->arena);
     g_autoptr(GBytes) text = stored->ptx && !options->measured_only ? unpack(stored, stored) : NULL;
     if (text)
         analyse_again(plan, text_of_bytes(text));

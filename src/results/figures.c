@@ -143,3 +143,18 @@ void append_listed(GString *list, const char *separator, const char *format, ...
     g_string_append_vprintf(list, format, values);
     va_end(values);
 }
+
+const char *launch_origin(LaunchSource source)
+{
+    switch (source) {
+    case LAUNCH_FROM_TRITON:
+        return "from Triton's JSON";
+    case LAUNCH_FROM_TRACE:
+        return "from --launches";
+    case LAUNCH_FROM_CONFIG_ALL:
+    case LAUNCH_FROM_CONFIG:
+        return "from --config";
+    default:
+        return "from --block";
+    }
+}

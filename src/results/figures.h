@@ -16,6 +16,9 @@ const char *figure_marks(const FunctionResult *function, Metric metric);
 /* "1 kernel", "2 kernels", for a noun whose plural adds an s. */
 const char *format_count(Arena *arena, size_t count, const char *noun);
 
+/* "from --launches" and so on, for a shape that the code does not require. */
+const char *launch_origin(LaunchSource source);
+
 /* "0.4 s", "12 s", "3 min 20 s", "2 h 5 min". */
 const char *format_seconds(Arena *arena, double seconds);
 

@@ -31,11 +31,12 @@ Digest options_digest(const PipelineOptions *options)
     if (options->kernel || wants_preprocessor(&options->input.preprocessor) ||
         (options->ptxas && !options->ptxas->cache) || (options->nvdisasm && !options->nvdisasm->cache))
         return digest;
-    g_autofree char *launch = g_strdup_printf(
-        "%u %u %u %.0f %d", options->launch.block.x, options->launch.block.y, options->launch.block.z,
-        options->launch.dynamic_shared_source ? (double)options->launch.dynamic_shared_bytes : -1,
-        options->measured_only);
-    digest_add_string(&digest, launch);
+    g_auto(Arena) scratch = {0};
+    digest_add_string(&digest, launch_to_text(&scratch, &options->launch));
+    digest_add(&digest, digest_text(&options->launches.digest));
+    if (options->trace)
+        digest_add(&digest, digest_text(&options->trace->digest));
+    digest_add_number(&digest, options->measured_only);
     digest_add_string(&digest, options->target);
     digest_add_strings(&digest, options->arches);
     digest_add_string(&digest, options->ptxas ? options->ptxas->identity : NULL);
@@ -64,6 +65,8 @@ Digest unit_content_digest(const InputUnit *unit)
     digest_add_string(&content, input_unit_has_cubin(unit) ? unit->target : NULL);
     digest_add_string(&content, unit->ptxas_options);
     digest_add_string(&content, unit->triton.variant);
+    if (unit->triton.cluster.x)
+        digest_add(&content, BYTES_OF(unit->triton.cluster));
     return content;
 }
 

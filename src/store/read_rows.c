@@ -102,6 +102,7 @@ static void read_measured_details(const Rows *row, Arena *arena, FunctionResult 
     Database *database = row->database;
     SqlValue result = sql_integer(row_integer(row, COLUMN_RESULT));
     function->bounds = parse_bounds(row_string(row, COLUMN_BOUNDS));
+    function->launch = launch_from_text(arena, row_string(row, COLUMN_BOUNDS));
     function->is_free_of_dynamic_shared = row_integer(row, COLUMN_IS_FREE_OF_DYNAMIC_SHARED);
     g_auto(Rows) spill = DATABASE_ROWS(
         database, "SELECT position, count FROM spill_count WHERE result_id = ? ORDER BY 1", result);

@@ -5,8 +5,8 @@
 Selection selection_of(const PipelineOptions *options, Arena *arena)
 {
     g_autofree char *arches = options->arches ? g_strjoinv(" ", (char **)options->arches) : NULL;
-    bool may_change_figures =
-        options->ptxas || options->log || options->launch.block.x || options->launch.dynamic_shared_source;
+    bool may_change_figures = options->ptxas || options->log || launch_is_given(&options->launch) ||
+                              options->launches.find || options->trace;
     return (Selection){options->kernel, options->target, options->source, arena_string(arena, arches),
                        (options->input.all_sections ? SELECT_ALL_SECTIONS : 0) |
                            (options->measured_only ? SELECT_MEASURED_ONLY : 0) |

@@ -63,17 +63,16 @@ static SqlValue source_line(const SourceLocation *source)
     return sql_nonzero(source ? source->line : 0);
 }
 
-static const char *bounds_text(Arena *arena, LaunchBounds bounds)
+static const char *bounds_and_launch(Arena *arena, const FunctionResult *function)
 {
-    if (!bounds.required.x && !bounds.maximum.x && !bounds.min_blocks && !bounds.max_registers &&
-        !bounds.cluster.x)
+    LaunchBounds bounds = function->bounds;
+    const char *launch = launch_to_text(arena, &function->launch);
+    if (!launch && memcmp(&bounds, &(LaunchBounds){0}, sizeof bounds) == 0)
         return NULL;
-    const char *text = arena_format(arena, "%u %u %u %u %u %u %u %u", bounds.required.x, bounds.required.y,
-                                    bounds.required.z, bounds.maximum.x, bounds.maximum.y, bounds.maximum.z,
-                                    bounds.min_blocks, bounds.max_registers);
-    return bounds.cluster.x ? arena_format(arena, "%s %u %u %u", text, bounds.cluster.x, bounds.cluster.y,
-                                           bounds.cluster.z)
-                            : text;
+    return arena_format(arena, "%u %u %u %u %u %u %u %u %u %u %u%s%s", bounds.required.x, bounds.required.y,
+                        bounds.required.z, bounds.maximum.x, bounds.maximum.y, bounds.maximum.z,
+                        bounds.min_blocks, bounds.max_registers, bounds.cluster.x, bounds.cluster.y,
+                        bounds.cluster.z, launch ? " " : "", launch ? launch : "");
 }
 
 /* These three gather one of the function's lists, and return the ids of its rows. */
@@ -152,7 +151,7 @@ static int64_t add_result(ModuleWriter *module, const FunctionResult *function, 
         sql_nonzero(function->ptx_bytes),
         source_file(function->peak_source),
         source_line(function->peak_source),
-        sql_string(bounds_text(&module->arena, function->bounds)),
+        sql_string(bounds_and_launch(&module->arena, function)),
         sql_integer(function->is_free_of_dynamic_shared),
         sql_nonzero(function->damaged ? 0 : (int64_t)function->body_hash),
     };

@@ -513,7 +513,8 @@ def test_the_config_gives_the_launch(gate):
     [
         ("all", "", (128, 49152)),
         ("all", "--block 64 --dynamic-shared 1K", (64, 1024)),
-        ("kernel k", "--block 64 --dynamic-shared 1K", (128, 49152)),
+        ("kernel k", "--block 64", (64, 49152)),
+        ("kernel k", "--dynamic-shared 1K", (128, 1024)),
     ],
 )
 def test_the_launch_has_the_same_order_of_precedence(gate, section, options, launch):

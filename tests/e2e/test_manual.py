@@ -1,5 +1,7 @@
 """Runs the examples of the README, the manual and the help, among stand-ins for the files that they name."""
 
+import gzip
+import json
 import os
 import re
 import shutil
@@ -41,6 +43,8 @@ def stand_ins(ptxstat, tmp_path_factory):
     put("kernels/gemm.ptx", folder / "gemm.ptx")
     put("hopper.ptx", kernel(GEMM, "sm_90"))
     put("ptxstat.ini", "[all]\nlimit.stack_bytes = 4096\n")
+    launch = {"cat": "kernel", "name": GEMM, "args": {"grid": [8, 8, 1], "block": [16, 16, 1]}}
+    (folder / "trace.json.gz").write_bytes(gzip.compress(json.dumps({"traceEvents": [launch]}).encode()))
     put("solve.ptx", kernel("solve", "sm_90a"))
     put("transpose.ptx", ROOT / "corpus/ptx/nvcc/transpose.sm_80.ptx")
     put("build.log", CONTAINERS / "kernels.log")

@@ -42,6 +42,6 @@ def test_a_kernel_without_ptx_has_the_launch_of_its_section(ptxstat, tmp_path):
         "    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads\n"
         "ptxas info    : Used 8 registers, 360 bytes cmem[0]\n"
     )
-    config.write_text("[kernel k]\nblock = 64\n")
-    ptxstat("baseline", "--ptxas-log", log, "--config", config, "--block", "128", "-o", baseline)
+    config.write_text("[all]\nblock = 128\n[kernel k]\nblock = 64\n")
+    ptxstat("baseline", "--ptxas-log", log, "--config", config, "-o", baseline)
     assert {"block=64,1,1", "block_threads=64"} <= set(baseline.read_text().split())

@@ -13,7 +13,6 @@ typedef struct {
     PtxSkipper skipper;
     const Snapshot *baseline;
     const Policy *policy;
-    BlockShape block;
     Interner unmeasured_targets;
 } UnchangedCode;
 
@@ -43,9 +42,7 @@ static bool can_skip(const PtxSkipper *skipper, const char *target, const Functi
     if (!old || name_lambda_family(&scratch, name, NULL))
         return false;
     Criteria criteria = policy_criteria(unchanged->policy, function->name, target, NULL);
-    BlockShape required = function->bounds.required;
-    BlockShape block = required.x ? required : criteria.block.x ? criteria.block : unchanged->block;
-    return passes_on_code_alone(&criteria, old) && !shapes_differ(old->block, block);
+    return passes_on_code_alone(&criteria, old) && !shapes_differ(old->block, function->launch.block);
 }
 
 static bool expects_unmeasured(const PtxSkipper *skipper, const char *target)
@@ -53,11 +50,10 @@ static bool expects_unmeasured(const PtxSkipper *skipper, const char *target)
     return interner_find(&((const UnchangedCode *)skipper)->unmeasured_targets, text_of(target)) != NONE;
 }
 
-const PtxSkipper *skip_unchanged_code(Arena *arena, const Snapshot *baseline, const Policy *policy,
-                                      BlockShape block)
+const PtxSkipper *skip_unchanged_code(Arena *arena, const Snapshot *baseline, const Policy *policy)
 {
     UnchangedCode *unchanged = ARENA_ARRAY(arena, UnchangedCode, 1);
-    *unchanged = (UnchangedCode){{can_skip, expects_unmeasured}, baseline, policy, .block = block};
+    *unchanged = (UnchangedCode){{can_skip, expects_unmeasured}, baseline, .policy = policy};
     VECTOR_EACH (record, baseline->records)
         if ((*record)->target && !(*record)->code)
             interner_add(&unchanged->unmeasured_targets, arena, text_of((*record)->target));

@@ -26,6 +26,7 @@ enum {
     ATTRIBUTE_REGISTER_CAP = 0x1B,
     ATTRIBUTE_REGISTERS = 0x2F,
     ATTRIBUTE_JUMP_TABLES = 0x34,
+    ATTRIBUTE_CLUSTER = 0x3D,
     ATTRIBUTE_LARGE_PARAMETER = 0x45,
     ATTRIBUTE_BARRIERS = 0x4C,
     ATTRIBUTE_TENSOR_MEMORY = 0x51,
@@ -175,6 +176,8 @@ static void apply_function_record(CubinReader *reader, uint32_t section, const C
         function->bounds.maximum = shape_of(record->data);
     else if (record->attribute == ATTRIBUTE_REQUIRED_THREADS)
         function->bounds.required = shape_of(record->data);
+    else if (record->attribute == ATTRIBUTE_CLUSTER)
+        function->bounds.cluster = shape_of(record->data);
     else if (record->attribute == ATTRIBUTE_REGISTER_CAP && record->value < NO_REGISTER_CAP)
         function->bounds.max_registers = record->value;
     else if (record->attribute == ATTRIBUTE_PARAMETER)

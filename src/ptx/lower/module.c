@@ -41,7 +41,6 @@ LoweredModule lower_module(Arena *arena, const ModuleSyntax *syntax)
         Symbol *symbol = symbol_named(&module, arena, tree->functions.items[at].name);
         if (symbol->function == NONE || !tree->functions.items[symbol->function].is_defined)
             symbol->function = at;
-        module.requires_shapes |= tree->functions.items[at].bounds.required.x != 0;
     }
     VECTOR_EACH (file, tree->files)
         if (interner_add(&module.file_indices, arena, BYTES_OF(file->index)) == module.files.count)

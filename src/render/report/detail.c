@@ -76,11 +76,32 @@ static void show_build(FunctionView *view)
             "Not linked: its callees are yet to be added in, so the counts marked ≥ are lower bounds.");
 }
 
+static void add_given_shape(GString *list, const char *part, BlockShape shape, LaunchSource source)
+{
+    if (source == LAUNCH_FROM_CODE)
+        return;
+    add_shape(list, source == LAUNCH_FROM_OPTION ? part : part + strlen("--"), shape);
+    if (source && source != LAUNCH_FROM_OPTION)
+        g_string_append_printf(list, " (%s)", launch_origin(source));
+}
+
+static void add_given(GString *list, Arena *arena, const Launch *launch)
+{
+    add_given_shape(list, "--block", launch->block, launch->block_source);
+    add_given_shape(list, "--grid", launch->grid, launch->grid_source);
+    add_given_shape(list, "--cluster", launch->cluster, launch->cluster_source);
+    for (uint32_t i = 0; i < launch->argument_count; i++)
+        append_listed(list, ", ", "%s=%s", argument_key(arena, &launch->arguments[i]),
+                      argument_value_text(arena, &launch->arguments[i]));
+}
+
 static void show_launch(FunctionView *view)
 {
     const LaunchBounds *bounds = &view->function->bounds;
     g_autoptr(GString) list = g_string_new(NULL);
-    add_shape(list, block_threads(bounds->required) ? ".reqntid" : "--block", view->function->launch.block);
+    add_shape(list, ".reqntid", bounds->required);
+    add_shape(list, ".reqnctapercluster", bounds->cluster);
+    add_given(list, view->arena, &view->function->launch);
     add_shape(list, ".maxntid", bounds->maximum);
     if (bounds->min_blocks)
         append_listed(list, ", ", ".minnctapersm %u", bounds->min_blocks);

@@ -18,6 +18,30 @@ static void add_shape(JsonWriter *json, const char *key, BlockShape shape)
         JSON_ADD(json, json_unknown(key));
 }
 
+static void add_arguments(JsonWriter *json, const Launch *launch)
+{
+    g_auto(Arena) arena = {0};
+    json_begin_object(json, "arguments");
+    for (uint32_t i = 0; i < launch->argument_count; i++)
+        JSON_ADD(json, json_text(argument_key(&arena, &launch->arguments[i]),
+                                 argument_value_text(&arena, &launch->arguments[i])));
+    json_end(json);
+}
+
+static void add_launch(JsonWriter *json, const Launch *launch)
+{
+    json_begin_object(json, "launch");
+    add_shape(json, "block", launch->block);
+    add_shape(json, "grid", launch->grid);
+    add_shape(json, "cluster", launch->cluster);
+    JSON_ADD(json, json_text("block_source", launch_source_name(launch->block_source)),
+             json_text("grid_source", launch_source_name(launch->grid_source)),
+             json_text("cluster_source", launch_source_name(launch->cluster_source)),
+             json_text("dynamic_shared_source", launch_source_name(launch->dynamic_shared_source)));
+    add_arguments(json, launch);
+    json_end(json);
+}
+
 static void add_bounds(JsonWriter *json, const LaunchBounds *bounds)
 {
     json_begin_object(json, "launch_bounds");
@@ -154,8 +178,10 @@ void write_json_function(JsonWriter *json, const ModuleResult *module, const Fun
     add_peak(json, function);
     add_lists(json, function);
     add_machine_code(json, function->machine_code, detail);
-    if (detail)
+    if (detail) {
+        add_launch(json, &function->launch);
         add_details(json, function);
+    }
     json_end(json);
 }
 

@@ -48,7 +48,6 @@ static void show_assumptions(FunctionView *view)
 {
     static const char *const sources[] = {
         [BLOCK_FROM_REQNTID] = "from .reqntid",
-        [BLOCK_FROM_OPTION] = "from --block",
         [BLOCK_FROM_MAXNTID] = "assumed from .maxntid",
         [BLOCK_FROM_DEFAULT] = "assumed; --block sets it",
     };
@@ -56,7 +55,9 @@ static void show_assumptions(FunctionView *view)
     document_line(view->document, STYLE_PLAIN, "For %s registers and blocks of %s (%s); %s %.0f can launch",
                   metric_choice_name(METRIC_OCCUPANCY_BASIS, metrics[METRIC_OCCUPANCY_BASIS]),
                   view_take_count(view, METRIC_BLOCK_THREADS, "thread"),
-                  sources[(size_t)metrics[METRIC_BLOCK_THREADS_SOURCE]],
+                  metrics[METRIC_BLOCK_THREADS_SOURCE] == BLOCK_FROM_OPTION
+                      ? launch_origin(view->function->launch.block_source)
+                      : sources[(size_t)metrics[METRIC_BLOCK_THREADS_SOURCE]],
                   metrics[METRIC_OCCUPANCY_BASIS] == BASIS_ESTIMATED ? "by that estimate, up to" : "at most",
                   metrics[METRIC_MAX_BLOCK_THREADS]);
 }

@@ -1,0 +1,237 @@
+#include "cli/launches.h"
+
+#include <errno.h>
+
+#include "cli/messages.h"
+#include "input/ptx_text.h"
+#include "results/figures.h"
+#include "results/identity.h"
+
+enum {
+    POINTER_BYTES = 8
+};
+
+static bool read_config(Invocation *invocation)
+{
+    g_auto(Blob) file = text_file_open(invocation->config);
+    const char *problem = file.owner ? policy_read_config(&invocation->policy, &invocation->arena, file.bytes)
+                                     : g_strerror(errno);
+    if (problem)
+        print_error("%s: %s", invocation->config, problem);
+    else
+        invocation->pipeline.launches = policy_launches(&invocation->policy);
+    return !problem;
+}
+
+static bool read_trace(Invocation *invocation)
+{
+    Trace *trace = &invocation->trace;
+    const char *problem = trace_read(trace, invocation->trace_path);
+    if (problem)
+        print_error("--launches %s: %s", invocation->trace_path, problem);
+    else if (trace->skipped)
+        print_warning("%s: left out %s with no name, grid or block that can be read", invocation->trace_path,
+                      format_count(&invocation->arena, trace->skipped, "record"));
+    invocation->pipeline.trace = trace;
+    return !problem;
+}
+
+bool launches_prepare(Invocation *invocation)
+{
+    invocation->pipeline.is_launch_aimed = invocation->pipeline.kernel;
+    return (!invocation->config || read_config(invocation)) &&
+           (!invocation->trace_path || read_trace(invocation));
+}
+
+static void count_if(LaunchReport *report, KernelCount *kernels, bool holds, const FunctionResult *kernel)
+{
+    Arena *arena = &report->invocation->arena;
+    if (holds && !kernels->count++)
+        kernels->first = name_without_arguments(arena, kernel->demangled);
+}
+
+/* A box's offset may also count from where a pointer points. */
+static bool has_place(const FunctionResult *kernel, const Argument *argument)
+{
+    if (argument->parameter >= kernel->parameter_bytes.count)
+        return false;
+    uint64_t bytes = kernel->parameter_bytes.items[argument->parameter];
+    return !bytes || argument->offset < bytes || (argument->kind == ARGUMENT_BOX && bytes == POINTER_BYTES);
+}
+
+static ArgumentUse *use_of(LaunchReport *report, const Argument *argument)
+{
+    Arena *arena = &report->invocation->arena;
+    const uint32_t place[] = {argument->parameter, argument->offset, argument->kind == ARGUMENT_BOX};
+    uint32_t id = interner_add_copy(&report->places, arena, (Text){(const char *)place, sizeof place});
+    if (id == report->arguments.count)
+        VECTOR_PUSH(arena, report->arguments, (ArgumentUse){.argument = *argument});
+    return &report->arguments.items[id];
+}
+
+static void add_arguments(LaunchReport *report, const FunctionResult *kernel)
+{
+    for (uint32_t i = 0; kernel->parameter_bytes.items && i < kernel->launch.argument_count; i++) {
+        const Argument *argument = &kernel->launch.arguments[i];
+        ArgumentUse *use = use_of(report, argument);
+        use->is_used |= has_place(kernel, argument);
+        count_if(report, &use->lacking, !has_place(kernel, argument), kernel);
+    }
+}
+
+static void add_traced(LaunchReport *report, const FunctionResult *kernel)
+{
+    const Launch *launch = &kernel->launch;
+    count_if(report, &report->unfit_trace, launch->is_trace_unfit, kernel);
+    if (!launch->traced_kernel || launch->is_trace_unfit)
+        return;
+    const TracedKernel *traced = &report->invocation->trace.kernels.items[launch->traced_kernel - 1];
+    report->traced++;
+    interner_add(&report->traced_names, &report->invocation->arena, text_of(traced->name));
+    count_if(report, &report->several_shapes, traced->launches.count > 1, kernel);
+}
+
+static bool is_overruled(BlockShape given, BlockShape required)
+{
+    return given.x && required.x && shapes_differ(given, required);
+}
+
+static bool splits_cluster(const Launch *launch)
+{
+    BlockShape grid = launch->grid;
+    BlockShape cluster = launch->cluster;
+    return block_threads(cluster) && (grid.x % cluster.x || grid.y % cluster.y || grid.z % cluster.z);
+}
+
+static void add_kernel(LaunchReport *report, const FunctionResult *kernel)
+{
+    const PipelineOptions *options = &report->invocation->pipeline;
+    const Launch *launch = &kernel->launch;
+    report->kernels++;
+    add_traced(report, kernel);
+    add_arguments(report, kernel);
+    report->unfit_block_source = MAX(report->unfit_block_source, launch->unfit_block_source);
+    count_if(report, &report->unfit_block, launch->unfit_block_source, kernel);
+    count_if(report, &report->split_cluster, splits_cluster(launch), kernel);
+    count_if(report, &report->overruled,
+             options->is_launch_aimed && (is_overruled(options->launch.block, kernel->bounds.required) ||
+                                          is_overruled(options->launch.cluster, kernel->bounds.cluster)),
+             kernel);
+}
+
+void launch_report_add(LaunchReport *report, const ModuleResult *module)
+{
+    Invocation *invocation = report->invocation;
+    const Policy *policy = &invocation->policy;
+    if (!report->used_sections)
+        report->used_sections = ARENA_ZEROED(&invocation->arena, bool, policy->sections.count + 1);
+    VECTOR_EACH (function, module->functions) {
+        if (function->is_entry)
+            add_kernel(report, function);
+        if (!invocation->checks_config && memchr(report->used_sections, false, policy->sections.count))
+            policy_criteria(policy, function->name, module->target, report->used_sections);
+    }
+}
+
+/* "gemm", or "gemm and 3 more kernels". */
+static const char *name_kernels(LaunchReport *report, KernelCount kernels)
+{
+    Arena *arena = &report->invocation->arena;
+    return kernels.count == 1 ? kernels.first
+                              : arena_format(arena, "%s and %s", kernels.first,
+                                             format_count(arena, kernels.count - 1, "more kernel"));
+}
+
+static void print_trace_use(LaunchReport *report, bool saw_all)
+{
+    Invocation *invocation = report->invocation;
+    Arena *arena = &invocation->arena;
+    const char *path = invocation->trace_path;
+    const Trace *trace = &invocation->trace;
+    if (report->traced)
+        print_note("%s gives the launch of %zu of %s%s; that uses %u of the %u that it names", path,
+                   report->traced, format_count(arena, report->kernels, "kernel"), saw_all ? "" : " analysed",
+                   report->traced_names.texts.count, trace->kernels.count);
+    else if (saw_all && report->kernels && !report->unfit_trace.count)
+        print_warning("%s gives the launch of no kernel here; it names %s, such as %s", path,
+                      format_count(arena, trace->kernels.count, "kernel"),
+                      name_without_arguments(arena, trace->kernels.items[0].name));
+    if (report->several_shapes.count)
+        print_note("%s has several launches for %s; the one that took the most time in all is used, and "
+                   "'report --detail' shows it",
+                   path, name_kernels(report, report->several_shapes));
+    if (report->unfit_trace.count)
+        print_warning(
+            "%s is not used for %s, whose launch bounds rule out every launch that it has; those are "
+            "of another build or variant",
+            path, name_kernels(report, report->unfit_trace));
+}
+
+static void print_shapes(LaunchReport *report)
+{
+    if (report->unfit_block.count)
+        print_note("%s is not applied to %s, whose launch bounds are smaller; --launches or a section of "
+                   "--config gives each kernel its own",
+                   report->unfit_block_source == LAUNCH_FROM_OPTION ? "--block" : "the block of [all]",
+                   name_kernels(report, report->unfit_block));
+    if (report->overruled.count)
+        print_note("for %s, .reqntid or .reqnctapercluster overrules the shape that was given",
+                   name_kernels(report, report->overruled));
+    if (report->split_cluster.count)
+        print_warning("the grid of %s is not a whole number of clusters, so it cannot launch",
+                      name_kernels(report, report->split_cluster));
+}
+
+/* A flag that fits no kernel is a mistake. A config may also serve other builds. */
+static bool print_arguments(LaunchReport *report, bool saw_all)
+{
+    const Launch *flags = &report->invocation->pipeline.launch;
+    bool is_right = true;
+    VECTOR_EACH (use, report->arguments) {
+        if (!use->lacking.count)
+            continue;
+        const Argument *argument = &use->argument;
+        bool is_flag = launch_find_argument(flags, argument);
+        bool is_error = is_flag && !use->is_used && saw_all;
+        const char *key = argument_key(&report->invocation->arena, argument);
+        const char *place = strchr(key, '.') + 1;
+        print_message(is_error ? SEVERITY_ERROR : SEVERITY_WARNING, NULL,
+                      "%s%s is not among the parameters of %s; they count from 0%s",
+                      !is_flag                         ? "the config's "
+                      : argument->kind == ARGUMENT_BOX ? "--box "
+                                                       : "--arg ",
+                      is_flag ? place : key, name_kernels(report, use->lacking),
+                      argument->offset ? ", and an offset must lie within its parameter" : "");
+        is_right &= !is_error;
+    }
+    return is_right;
+}
+
+/* Under a filter, a section may be for a function that was left out. */
+static void print_unused_sections(LaunchReport *report)
+{
+    const Invocation *invocation = report->invocation;
+    const PipelineOptions *options = &invocation->pipeline;
+    const Policy *policy = &invocation->policy;
+    if (invocation->checks_config || !report->used_sections || !policy->sections.count)
+        return;
+    if (options->kernel || options->target || options->source || options->measured_only) {
+        if (!memchr(report->used_sections, true, policy->sections.count))
+            print_note("no [kernel] section of %s matches a function that the filters keep",
+                       invocation->config);
+        return;
+    }
+    VECTOR_EACH (section, policy->sections)
+        if (!report->used_sections[section - policy->sections.items])
+            print_warning("%s: [%s] matches no function", invocation->config, section->title);
+}
+
+bool launch_report_print(LaunchReport *report, bool saw_all)
+{
+    if (report->invocation->trace_path)
+        print_trace_use(report, saw_all);
+    print_shapes(report);
+    if (saw_all)
+        print_unused_sections(report);
+    return print_arguments(report, saw_all);
+}

@@ -1,0 +1,35 @@
+/* Reads --config and --launches, and tells the user what became of the launches that were given. */
+#pragma once
+
+#include "cli/command.h"
+
+/* Prints what is wrong if it returns false. */
+bool launches_prepare(Invocation *invocation);
+
+/* Some of the kernels that a command was given. */
+typedef struct {
+    size_t count;
+    const char *first; /* its name */
+} KernelCount;
+
+typedef struct {
+    Argument argument;
+    KernelCount lacking;
+    bool is_used;
+} ArgumentUse;
+
+/* The caller sets the invocation, and zeroes the rest. */
+typedef struct {
+    Invocation *invocation;
+    size_t kernels, traced;
+    KernelCount several_shapes, unfit_trace, unfit_block, overruled, split_cluster;
+    LaunchSource unfit_block_source;
+    Interner traced_names, places;
+    VECTOR(ArgumentUse) arguments; /* by place */
+    bool *used_sections;
+} LaunchReport;
+
+void launch_report_add(LaunchReport *report, const ModuleResult *module);
+
+/* `saw_all` is false if some of the inputs' kernels never came. Returns false after an error. */
+bool launch_report_print(LaunchReport *report, bool saw_all);
