@@ -22,14 +22,19 @@ enum {
 
 struct ArenaChunk {
     ArenaChunk *previous;
-    size_t size;
+    size_t size, total; /* the total is with the earlier chunks */
     char data[];
 };
+
+size_t arena_size(const Arena *arena)
+{
+    return arena->chunks ? arena->chunks->total : 0;
+}
 
 static void add_chunk(Arena *arena, size_t size)
 {
     ArenaChunk *chunk = g_malloc(sizeof *chunk + size);
-    *chunk = (ArenaChunk){arena->chunks, size};
+    *chunk = (ArenaChunk){arena->chunks, size, arena_size(arena) + size};
     *arena = (Arena){chunk, chunk->data, size};
 }
 
@@ -105,9 +110,7 @@ void *vector_grow(Arena *arena, const void *items, uint32_t count, uint32_t *cap
 
 void arena_reset(Arena *arena)
 {
-    size_t total = 0;
-    for (const ArenaChunk *chunk = arena->chunks; chunk; chunk = chunk->previous)
-        total += chunk->size;
+    size_t total = arena_size(arena);
     if (SEPARATE_PIECES || !arena->chunks || total > LARGEST_KEPT) {
         arena_free(arena);
     } else if (arena->chunks->previous) {
@@ -127,6 +130,7 @@ void arena_adopt(Arena *arena, Arena *other)
     while (oldest->previous)
         oldest = oldest->previous;
     oldest->previous = arena->chunks;
+    other->chunks->total += arena_size(arena);
     *arena = *other;
     *other = (Arena){0};
 }

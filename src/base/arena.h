@@ -22,6 +22,9 @@ char *arena_text(Arena *arena, Text text);
 char *arena_string(Arena *arena, const char *string);
 char *arena_format(Arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* The bytes that it holds, used or not. */
+size_t arena_size(const Arena *arena);
+
 /* Forgets every allocation, and keeps the memory for the next ones. */
 void arena_reset(Arena *arena);
 /* Takes over all that `other` holds, and leaves it empty. */

@@ -123,6 +123,7 @@ typedef struct {
     uint32_t repeat;    /* the N of .xN, else 1 */
     Shape shape;
     MultiplyKind multiply_kind;
+    uint32_t block_group; /* the N of .cta_group::N, or 0 */
 } Operation;
 
 /* Each opcode's row of opcodes.def, as an operation with no modifiers. */

@@ -200,18 +200,12 @@ static LaneValue inverted(Arena *arena, LaneValue value)
     return lanes_subtract(arena, lanes_constant(UINT64_MAX, value.bits), value);
 }
 
-/* Every comparison is == or <, perhaps with its sources swapped and its result inverted. */
-typedef struct {
-    bool swaps, inverts;
-    unsigned table; /* which combines it with the third source */
-} Comparison;
-
 static bool has_either(const Operation *operation, Modifier one, Modifier other)
 {
     return has_modifier(operation, one) || has_modifier(operation, other);
 }
 
-static Comparison comparison_of(const Computation *computation)
+Comparison comparison_of(const Computation *computation)
 {
     const Operation *operation = computation->operation;
     bool at_most = has_either(operation, MOD_LE, MOD_LS);
@@ -425,6 +419,24 @@ bool computation_of(const Function *function, ValueId value, Computation *comput
     computation->result_bits = value_bits(function, value);
     return !meanings[operation->opcode].sources[count] && computation->result_bits &&
            find_result(computation, target, value);
+}
+
+bool exact_computation_of(const Function *function, ValueId value, Computation *computation)
+{
+    return computation_of(function, value, computation);
+}
+
+uint64_t literal_bits(const Operand *literal, Type type)
+{
+    if (literal->kind == OPERAND_INTEGER)
+        return (uint64_t)literal->value;
+    float single = (float)literal->real;
+    uint64_t bits = 0;
+    if (type_bits(type) == 64)
+        memcpy(&bits, &literal->real, sizeof literal->real);
+    else
+        memcpy(&bits, &single, sizeof single);
+    return bits;
 }
 
 unsigned source_bits(const Computation *computation, unsigned index)

@@ -32,6 +32,12 @@ bool has_meaning(const Operation *operation);
 /* False if the value cannot be computed, as a carry and the predicate of a shuffle cannot. */
 bool computation_of(const Function *function, ValueId value, Computation *computation);
 
+/* Like computation_of(), for all that compute_number() can compute. The other functions may not be given it. */
+bool exact_computation_of(const Function *function, ValueId value, Computation *computation);
+
+/* The bits of a literal, as an operand of that type. */
+uint64_t literal_bits(const Operand *literal, Type type);
+
 /* The width at which a source is read. The functions below take each source at that width. */
 unsigned source_bits(const Computation *computation, unsigned index);
 
@@ -45,6 +51,14 @@ typedef struct {
 
 /* Computes the lanes that `result->known` names, and takes out those that are undefined or lack a source. */
 void compute_numbers(const Computation *computation, const LaneNumbers *sources, LaneNumbers *result);
+
+/* Every comparison is == or <, perhaps with its sources swapped and its result inverted. */
+typedef struct {
+    bool swaps, inverts;
+    unsigned table; /* which combines it with the third source */
+} Comparison;
+
+Comparison comparison_of(const Computation *computation);
 
 /* What a model takes for granted, and a proof may not. */
 typedef enum {
