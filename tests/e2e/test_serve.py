@@ -328,3 +328,15 @@ def test_it_says_why_it_cannot_start(ptxstat, server, database, tmp_path):
     assert "65535" in complaint("--db", database, "--port", 65536)
     assert "takes an address" in complaint("--db", database, "--host", "a b")
     assert "takes a directory" in complaint("--db", database, "--source-root", database)
+
+
+def test_a_function_with_only_machine_code_has_its_multiplies_and_findings(ptxstat, tmp_path):
+    cubin = ROOT / "tests/fixtures/patterns/patterns.cubin"
+    ptxstat("index", cubin, "--db", tmp_path / "db")
+    with serving(ptxstat, tmp_path / "db") as server:
+        assert server.get("summary")["shapes"] == [["wgmma", "m64n8k16", 2]]
+        assert len(server.ids(where="family=wgmma")) == 2
+        (serialised,) = server.ids(match="serialised")
+        findings = server.get("kernel", id=serialised)["data"]["findings"]
+        assert [finding["rule"] for finding in findings] == ["wgmma-serialized"]
+    assert '"wgmma","m64n8k16"' in ptxstat("html", cubin, "-o", "-").stdout.replace(" ", "")
