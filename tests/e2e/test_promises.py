@@ -53,7 +53,7 @@ def json_keys(ptxstat, folder):
         ("lint", *INPUTS),
         ("explain", NVCC / "culprits.sm_80.ptx", "--kernel=scale_rows", "--annotate"),
         ("explain", NVCC / "gemm_wgmma.sm_90a.ptx", "--pick=1"),
-        ("explain", CONTAINERS / "lineinfo.cubin", "--kernel=spill"),
+        ("explain", CONTAINERS / "lineinfo.cubin", "--kernel=spill", "--no-nvdisasm"),
         ("check", folder / "new", "--baseline", folder / "baseline"),
         ("diff", folder / "old", folder / "new"),
     ]
