@@ -227,6 +227,11 @@ SPELLINGS = {
         "void (anonymous namespace)::a<8u>(float const*)",
         "void <unnamed>::a<(unsigned int)8>(const float *)",
     ),
+    "_Z1tIfLi4ELb1EEvPT_i": (
+        "void t<float, 4, true>(float*, int)",
+        "void t<float, (int)4, (bool)1>(T1 *, int)",
+    ),
+    "_Z1vIJifEEvDpT_": ("void v<int, float>(int, float)", "void v<int, float>(T1...)"),
     "_Z1eIL4Mode1EEvv": ("void e<(Mode)1>()", "void e<(Mode)1>()"),
     "_Z1lIZ1fvEUliE_EvT_": (
         "void l<f()::{lambda(int)#1}>(f()::{lambda(int)#1})",

@@ -18,13 +18,30 @@ static const char *key_without_signature(Arena *arena, const char *demangled)
     return name_in_common_form(arena, name_without_signature(arena, demangled));
 }
 
+/* Tells most overloads of a template apart, where the types of their parameters cannot be compared. */
+static const char *key_with_parameter_count(Arena *arena, const char *demangled)
+{
+    unsigned commas = 0;
+    int depth = 0;
+    for (size_t at = strlen(demangled); at-- > 0;) {
+        depth += (strchr(")>", demangled[at]) != NULL) - (strchr("(<", demangled[at]) != NULL);
+        commas += depth == 1 && demangled[at] == ',';
+        if (depth <= 0)
+            break;
+    }
+    return arena_format(arena, "%s/%u", key_without_signature(arena, demangled), commas);
+}
+
 /* NVIDIA's demangler writes a template's parameters as T1, T2 and so on in the signature, which is then no
    use for a comparison. */
 static const char *key_of_traced(Arena *arena, const char *demangled)
 {
     bool has_placeholders =
         strchr(demangled, '<') && g_regex_match_simple("\\bT[0-9]+\\b", demangled, G_REGEX_RAW, 0);
-    return has_placeholders ? key_without_signature(arena, demangled) : name_in_common_form(arena, demangled);
+    if (!has_placeholders)
+        return name_in_common_form(arena, demangled);
+    bool can_count = g_str_has_suffix(demangled, ")") && !strstr(demangled, "...");
+    return can_count ? key_with_parameter_count(arena, demangled) : key_without_signature(arena, demangled);
 }
 
 static uint32_t kernel_named(Trace *trace, const char *name)
@@ -152,6 +169,8 @@ const TracedKernel *trace_find(const Trace *trace, const char *symbol)
     if (interner_find(&trace->stems, text_of(stem_of(&arena, demangled))) == NONE)
         return NULL;
     uint32_t kernel = interner_find(&trace->keys, text_of(name_in_common_form(&arena, demangled)));
+    if (kernel == NONE)
+        kernel = interner_find(&trace->keys, text_of(key_with_parameter_count(&arena, demangled)));
     if (kernel == NONE)
         kernel = interner_find(&trace->keys, text_of(key_without_signature(&arena, demangled)));
     return kernel == NONE ? NULL : &trace->kernels.items[kernel];
