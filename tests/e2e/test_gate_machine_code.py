@@ -176,7 +176,7 @@ def saved(builds, side, form):
     return f"{side}.{form}"
 
 
-@pytest.mark.parametrize("form", ["cubin", "baseline"])
+@pytest.mark.parametrize("form", ["cubin", "baseline", "db"])
 def test_diff_sees_the_same_regressions(builds, form):
     report = builds.report("diff", saved(builds, "old", form), saved(builds, "new", form), status=0)
     assert breaches(report) >= WORSE
@@ -185,6 +185,8 @@ def test_diff_sees_the_same_regressions(builds, form):
         "scalar_copy",
     }
     assert {each["name"] for each in report["regressions"]} >= {name for name, _ in WORSE}
+    assert ({"opcode": "HMMA", "old": 3, "new": 2} in report["mix"]) == (form != "baseline")
+    assert "Narrower accesses: 2" in builds.run("diff", f"old.{form}", f"new.{form}").stdout
 
 
 def test_diff_gives_the_hot_loops_and_the_mix(builds):

@@ -125,6 +125,20 @@ static void show_lists(ComparisonView *view, const MetricTotal *totals)
             show_affected(view, metric);
 }
 
+/* No total shows these, since a function may make as many accesses as before. */
+static void show_narrowed(ComparisonView *view)
+{
+    FunctionRows rows = {0};
+    VECTOR_EACH (verdict, view->comparison->regressions) {
+        bool is_narrower = false;
+        VECTOR_EACH (change, (*verdict)->changes)
+            is_narrower |= change->breach == BREACH_NARROWER;
+        if (is_narrower)
+            VECTOR_PUSH(view->arena, rows, (FunctionRow){(*verdict)->new, .verdict = *verdict});
+    }
+    show_functions(view, "Narrower accesses", rows, STYLE_BAD);
+}
+
 static void show_mix(ComparisonView *view)
 {
     OpcodeChanges changes = compare_opcodes(view->arena, view->comparison);
@@ -197,6 +211,7 @@ static void show_diff(ComparisonView *view)
     show_sentences(view, STYLE_DIM, "Note", comparison->notes);
     show_totals(view, totals);
     show_lists(view, totals);
+    show_narrowed(view);
     show_mix(view);
     show_hot_loops(view);
     show_added_and_removed(view);
