@@ -245,6 +245,10 @@ void snapshot_finish(Snapshot *snapshot)
 {
     Records all = snapshot->records;
     snapshot_sort(snapshot);
+    /* A function's targets share one name, which is then quick to compare. */
+    for (uint32_t at = 1; at < all.count; at++)
+        if (strcmp(all.items[at - 1]->name, all.items[at]->name) == 0)
+            all.items[at]->name = all.items[at - 1]->name;
     snapshot->records.count = 0;
     for (uint32_t at = 0; at < all.count;) {
         Records group = namesakes_at(all, at);

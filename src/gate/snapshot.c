@@ -58,7 +58,7 @@ static int compare_versions(const char *a, const char *b)
 
 int compare_identities(const Record *a, const Record *b)
 {
-    int order = strcmp(a->name, b->name);
+    int order = a->name == b->name ? 0 : strcmp(a->name, b->name);
     if (!order)
         order = compare_versions(a->target, b->target);
     return order ? order : compare_versions(a->variant, b->variant);

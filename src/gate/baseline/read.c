@@ -76,10 +76,16 @@ static char *take_until(char **rest, char separator)
     return word;
 }
 
+/* A field is tried against some twenty keys, and its first letter rules out most. */
+static inline bool is_key(const char *key, const char *name)
+{
+    return *key == *name && strcmp(key, name) == 0;
+}
+
 static bool read_text(Reader *reader, char *escaped, const char **text)
 {
     *text = escaped;
-    if (!strpbrk(escaped, "+%"))
+    if (!strchr(escaped, '+') && !strchr(escaped, '%'))
         return true;
     g_autofree char *plain = g_uri_unescape_string(g_strdelimit(escaped, "+", ' '), NULL);
     *text = arena_string(reader->arena, plain);
@@ -266,36 +272,36 @@ static bool read_tool_field(Reader *reader, const char *key, char *value)
 {
     Records records = reader->snapshot->records;
     BuildTools *build = records.count ? &VECTOR_LAST(records)->build : &reader->usual;
-    const char **field = strcmp(key, "ptxas") == 0     ? &build->ptxas
-                         : strcmp(key, "options") == 0 ? &build->options
-                         : strcmp(key, "isa") == 0     ? &build->isa
-                                                       : NULL;
+    const char **field = is_key(key, "ptxas")     ? &build->ptxas
+                         : is_key(key, "options") ? &build->options
+                         : is_key(key, "isa")     ? &build->isa
+                                                  : NULL;
     return !field || read_optional_text(reader, value, field);
 }
 
 static bool read_body_field(Reader *reader, Record *record, const char *key, char *value)
 {
-    if (strcmp(key, "at") == 0)
+    if (is_key(key, "at"))
         return read_line_costs(reader, value, &record->summary);
-    if (strcmp(key, "ptx") == 0)
+    if (is_key(key, "ptx"))
         return read_count(value, 16, &record->summary.hash);
-    if (strcmp(key, "loop_body") == 0)
+    if (is_key(key, "loop_body"))
         return read_count(value, 10, &record->summary.loop_body);
-    if (strcmp(key, "first_line") == 0)
+    if (is_key(key, "first_line"))
         return read_count(value, 10, &record->summary.first_line);
-    record->uses_setmaxnreg |= strcmp(key, "setmaxnreg") == 0;
+    record->uses_setmaxnreg |= is_key(key, "setmaxnreg");
     for (Memory memory = 0; memory < MEMORY_COUNT; memory++)
-        if (strcmp(key, memory_keys[memory]) == 0)
+        if (is_key(key, memory_keys[memory]))
             return read_pattern(reader, value, record->summary.patterns[memory]);
-    NamedCounts *list = strcmp(key, "tensor") == 0    ? &record->tensor
-                        : strcmp(key, "callees") == 0 ? &record->callees
-                                                      : NULL;
+    NamedCounts *list = is_key(key, "tensor")    ? &record->tensor
+                        : is_key(key, "callees") ? &record->callees
+                                                 : NULL;
     return !list || read_list(reader, value, list);
 }
 
 static bool read_link_field(Reader *reader, const char *key, char *value)
 {
-    return strcmp(key, "after") != 0 || read_count(value, 16, &reader->link);
+    return !is_key(key, "after") || read_count(value, 16, &reader->link);
 }
 
 static bool read_record_field(Reader *reader, const char *key, char *value)
@@ -304,34 +310,34 @@ static bool read_record_field(Reader *reader, const char *key, char *value)
     uint32_t metric = interner_find(&reader->metrics, text_of(key));
     if (metric != NONE)
         return reader->is_stated[metric] = read_metric(record, (Metric)metric, value);
-    if (strcmp(key, "sass") == 0)
+    if (is_key(key, "sass"))
         return read_sass_metrics(reader, value, record);
-    if (strcmp(key, "widths") == 0)
+    if (is_key(key, "widths"))
         return read_widths(reader, value, &record->machine);
-    if (strcmp(key, "hot") == 0)
+    if (is_key(key, "hot"))
         return read_hot_loop(reader, value, &record->machine.hot_loop);
-    if (strcmp(key, "variant") == 0)
+    if (is_key(key, "variant"))
         return read_text(reader, value, &record->variant);
-    if (strcmp(key, "bounds") == 0)
+    if (is_key(key, "bounds"))
         return read_text(reader, value, &record->bounds);
     /* A .reqntid may name a block that cannot be launched. */
-    if (strcmp(key, "block") == 0 && !block_shape_parse(value, &record->block))
+    if (is_key(key, "block") && !block_shape_parse(value, &record->block))
         record->block = (BlockShape){0};
-    if (strcmp(key, "code") == 0)
+    if (is_key(key, "code"))
         return g_ascii_string_to_unsigned(value, 16, 0, UINT64_MAX, &record->code, NULL);
-    if (strcmp(key, "files") == 0)
+    if (is_key(key, "files"))
         return read_files(reader, value, record);
-    if (strcmp(key, "copies") == 0) {
+    if (is_key(key, "copies")) {
         VECTOR_PUSH(reader->arena, record->copies, (Copy){0});
         return read_count(value, 10, &VECTOR_LAST(record->copies).count);
     }
     for (Severity severity = 0; severity < SEVERITY_COUNT; severity++)
-        if (strcmp(key, findings_keys[severity]) == 0)
+        if (is_key(key, findings_keys[severity]))
             return read_findings(reader, value, record->findings[severity]);
-    record->is_format_1 |= strcmp(key, "format") == 0 && strcmp(value, "1") == 0;
-    if (strcmp(key, "linked") == 0 && strcmp(value, "no") == 0)
+    record->is_format_1 |= is_key(key, "format") && strcmp(value, "1") == 0;
+    if (is_key(key, "linked") && strcmp(value, "no") == 0)
         record->linkage = LINKAGE_PENDING;
-    record->is_folded |= strcmp(key, "folded") == 0;
+    record->is_folded |= is_key(key, "folded");
     return read_link_field(reader, key, value) && read_tool_field(reader, key, value) &&
            read_body_field(reader, record, key, value);
 }
@@ -341,8 +347,9 @@ typedef bool FieldReader(Reader *reader, const char *key, char *value);
 /* Reads KEY=VALUE fields. A key with no "=" has an empty value. */
 static bool read_fields(Reader *reader, char *fields, FieldReader *read_field)
 {
-    for (char *value; (value = strsep(&fields, " "));) {
-        const char *key = strsep(&value, "=");
+    while (fields) {
+        char *value = take_until(&fields, ' ');
+        const char *key = take_until(&value, '=');
         if (!read_field(reader, key, value ? value : arena_string(reader->arena, "")))
             return refuse(reader, "the baseline is damaged: the value of '%s' cannot be read", key);
     }
@@ -371,6 +378,9 @@ static bool read_record(Reader *reader, char *fields, bool is_entry)
     if (!target || !read_text(reader, name, &record->name) ||
         !read_optional_text(reader, target, &record->target))
         return refuse(reader, "the baseline is damaged: this line lacks a name or a target");
+    /* A function's targets share one name, which is then quick to compare. */
+    if (reader->previous && strcmp(reader->previous->name, record->name) == 0)
+        record->name = reader->previous->name;
     record->symbol = record->name;
     record->is_entry = is_entry;
     record->is_format_1 = reader->version == 1;
@@ -386,12 +396,12 @@ static bool read_record(Reader *reader, char *fields, bool is_entry)
 
 static bool read_analyser_field(Reader *reader, const char *key, char *value)
 {
-    while (value && strcmp(key, "sass") == 0)
+    while (value && is_key(key, "sass"))
         VECTOR_PUSH(reader->arena, reader->sass_columns,
                     interner_find(&reader->metrics, text_of(take_until(&value, ','))));
-    if (strcmp(key, "version") == 0)
+    if (is_key(key, "version"))
         return read_text(reader, value, &reader->snapshot->analyser);
-    return strcmp(key, "flags") != 0 || read_text(reader, value, &reader->snapshot->flags);
+    return !is_key(key, "flags") || read_text(reader, value, &reader->snapshot->flags);
 }
 
 static bool read_default_field(Reader *reader, const char *key, char *value)

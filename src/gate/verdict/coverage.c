@@ -127,7 +127,11 @@ static void add_pair(Coverage *coverage, const Verdict *verdict, const Criteria 
     const Record *old = verdict->old;
     const Record *new = verdict->new;
     bool has_gate = false;
+    /* Code is skipped only if no option names a metric beyond the measured ones. */
+    bool is_skipped = new->is_ptx_skipped &&has_same_machine_code(old, new);
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (is_skipped && !is_measured_metric(metric))
+            continue;
         bool is_comparable = are_comparable(old, new, metric);
         count_if(&coverage->lost[metric],
                  !is_comparable && is_lost(coverage->comparison, verdict, criteria, metric), new);

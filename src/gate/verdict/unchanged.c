@@ -14,6 +14,8 @@ typedef struct {
     const Snapshot *baseline;
     const Policy *policy;
     Interner unmeasured_targets;
+    Interner names;
+    IdVector starts; /* by name: its first record; and then the number of records */
 } UnchangedCode;
 
 /* Returns NULL if the namesakes are at different stages of the build, since their PTX is then needed to merge
@@ -31,13 +33,24 @@ static const Record *find_unchanged(Records group, const FunctionResult *functio
     return same;
 }
 
+/* Searching all the records would compare many long names. */
+static Records find_namesakes(const UnchangedCode *unchanged, const char *name, const char *target)
+{
+    uint32_t id = interner_find(&unchanged->names, text_of(name));
+    if (id == NONE)
+        return (Records){0};
+    const uint32_t *start = &unchanged->starts.items[id];
+    Snapshot of_name = {.records = {unchanged->baseline->records.items + start[0], start[1] - start[0], 0}};
+    return snapshot_find(&of_name, name, target, NULL);
+}
+
 /* A lambda is paired by its PTX, so it is always analysed. */
 static bool can_skip(const PtxSkipper *skipper, const char *target, const FunctionResult *function)
 {
     const UnchangedCode *unchanged = (const UnchangedCode *)skipper;
     g_auto(Arena) scratch = {0};
     const char *name = name_stable(&scratch, function->name);
-    Records group = snapshot_find(unchanged->baseline, name, target, NULL);
+    Records group = find_namesakes(unchanged, name, target);
     const Record *old = group.count <= MOST_NAMESAKES ? find_unchanged(group, function) : NULL;
     if (!old || name_lambda_family(&scratch, name, NULL))
         return false;
@@ -54,8 +67,12 @@ const PtxSkipper *skip_unchanged_code(Arena *arena, const Snapshot *baseline, co
 {
     UnchangedCode *unchanged = ARENA_ARRAY(arena, UnchangedCode, 1);
     *unchanged = (UnchangedCode){{can_skip, expects_unmeasured}, baseline, .policy = policy};
-    VECTOR_EACH (record, baseline->records)
+    VECTOR_EACH (record, baseline->records) {
         if ((*record)->target && !(*record)->code)
             interner_add(&unchanged->unmeasured_targets, arena, text_of((*record)->target));
+        if (interner_add(&unchanged->names, arena, text_of((*record)->name)) == unchanged->starts.count)
+            VECTOR_PUSH(arena, unchanged->starts, (uint32_t)(record - baseline->records.items));
+    }
+    VECTOR_PUSH(arena, unchanged->starts, baseline->records.count);
     return &unchanged->skipper;
 }
