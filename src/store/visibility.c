@@ -267,15 +267,18 @@ static void empty_hidden_readings(Visibility *visibility)
 
 static void fill_rows(Visibility *visibility)
 {
-    g_autoptr(GHashTable) modules = visibility->modules = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) functions = visibility->functions = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) shown = visibility->shown = g_hash_table_new(g_str_hash, g_str_equal);
+    visibility->modules = g_hash_table_new(g_str_hash, g_str_equal);
+    visibility->functions = g_hash_table_new(g_str_hash, g_str_equal);
+    visibility->shown = g_hash_table_new(g_str_hash, g_str_equal);
     VECTOR_EACH (reading, visibility->readings)
         clear_rows(visibility->database, sql_integer(reading->stored.id));
     VECTOR_EACH (reading, visibility->readings)
         add_modules(visibility, reading);
     VECTOR_EACH (reading, visibility->readings)
         total_mixed_modules(visibility->database, sql_integer(reading->stored.id));
+    g_hash_table_unref(visibility->modules);
+    g_hash_table_unref(visibility->functions);
+    g_hash_table_unref(visibility->shown);
 }
 
 void update_visibility(Database *database, const char *label, const char *path, bool had_several)
