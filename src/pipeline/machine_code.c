@@ -100,7 +100,7 @@ static ResultParts parts_for(const ModulePlan *plan, const CubinFunction *measur
     return plan->machine_parts;
 }
 
-/* NULL if the function is past a limit of size, which is then diagnosed. */
+/* NULL if the function is damaged or past a limit of size, which is then diagnosed. */
 static FunctionResult *analyse_section(const MachineCodeTask *task, const CubinFunction *measured,
                                        ResultParts parts)
 {
@@ -112,8 +112,10 @@ static FunctionResult *analyse_section(const MachineCodeTask *task, const CubinF
         parts |= PART_PRESSURE;
     SassSource source = {family_of(task->cubin, task->workspace), &module, &header, &measured->code,
                          parts & PART_LISTING};
-    Function *function = sass_lower(scratch, &source);
-    const char *refusal = function_connect(scratch, function);
+    const char *refusal;
+    Function *function = sass_lower(scratch, &source, &refusal);
+    if (function)
+        refusal = function_connect(scratch, function);
     if (refusal) {
         diagnose(task->diagnostics, task->kept, SEVERITY_ERROR, "cannot read the machine code of '%s': %s",
                  measured->name, refusal);

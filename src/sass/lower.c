@@ -21,6 +21,8 @@ typedef struct {
     Operation *far_jump;  /* see operation_of() */
     IdVector label_slots; /* by label; NONE for that of a jump table */
     StringVector texts;
+    Operand *no_operands; /* C allows no arithmetic on NULL, so an empty list points here */
+    const char *damage;
 } SassLowering;
 
 static Slot *slot_at(const SassLowering *lowering, int64_t address)
@@ -56,11 +58,20 @@ static uint32_t label_at(SassLowering *lowering, int64_t address)
     return slot->label - 1;
 }
 
+static uint32_t label_of_jump(SassLowering *lowering, uint32_t from, int64_t to)
+{
+    bool is_stray = (uint64_t)to > lowering->source->code->bytes.length || to % SASS_INSTRUCTION_BYTES;
+    if (is_stray && !lowering->damage)
+        lowering->damage =
+            arena_format(lowering->arena, "the branch at 0x%04x leads to no instruction", from);
+    return label_at(lowering, to);
+}
+
 static uint32_t label_of_table(SassLowering *lowering, const JumpTable *table)
 {
     Label label = {0};
     VECTOR_EACH (target, table->targets)
-        VECTOR_PUSH(lowering->arena, label.targets, label_at(lowering, *target));
+        VECTOR_PUSH(lowering->arena, label.targets, label_of_jump(lowering, table->address, *target));
     return add_label(lowering, label, NONE);
 }
 
@@ -103,10 +114,11 @@ static uint32_t target_of(SassLowering *lowering, const SassInstruction *decoded
         const JumpTable *table = slot_at(lowering, instruction->place.offset)->table;
         return table ? label_of_table(lowering, table) : NONE;
     }
-    bool goes_there =
-        decoded->has_target &&
-        (effect == EFFECT_JUMP || (effect == EFFECT_CALL && slot_at(lowering, decoded->target)->subroutine));
-    return goes_there ? label_at(lowering, decoded->target) : NONE;
+    if (!decoded->has_target)
+        return NONE;
+    if (effect == EFFECT_JUMP)
+        return label_of_jump(lowering, instruction->place.offset, decoded->target);
+    return slot_at(lowering, decoded->target)->subroutine ? label_at(lowering, decoded->target) : NONE;
 }
 
 /* A guard is a sink, since predicates are not followed. */
@@ -169,6 +181,7 @@ static void lower_slot(SassLowering *lowering, uint32_t address)
         return;
     Instruction *instruction = &function->instructions.items[function->instructions.count++];
     *instruction = (Instruction){.operation = operation_of(lowering, &decoded),
+                                 .operands = {lowering->no_operands, lowering->no_operands},
                                  .first_value = UNDEFINED_VALUE + 1,
                                  .loc = NONE,
                                  .place = {address, address},
@@ -210,20 +223,31 @@ static void place_labels(const SassLowering *lowering)
     }
 }
 
-Function *sass_lower(Arena *arena, const SassSource *source)
+Function *sass_lower(Arena *arena, const SassSource *source, const char **damage)
 {
     uint32_t count = (uint32_t)(source->code->bytes.length / SASS_INSTRUCTION_BYTES);
     Function *function = ARENA_ARRAY(arena, Function, 1);
     *function = (Function){source->module, source->header, source->header->bounds, .is_machine_code = true};
-    SassLowering lowering = {arena, source, function, ARENA_ZEROED(arena, Slot, count + 1),
-                             .slot_count = count};
+    SassLowering lowering = {arena,
+                             source,
+                             function,
+                             ARENA_ZEROED(arena, Slot, count + 1),
+                             .slot_count = count,
+                             .no_operands = ARENA_ZEROED(arena, Operand, 1)};
     /* The labels that have no name share the first. */
     interner_add(&function->names, arena, text_of(""));
     VECTOR_PUSH(arena, function->values, (Value){NONE, ENTRY_BLOCK, NONE, NONE});
+    VECTOR_RESERVE(arena, function->inputs, 1);
     VECTOR_RESERVE(arena, function->instructions, count);
     mark_slots(&lowering);
     for (uint32_t slot = 0; slot < count; slot++)
         lower_slot(&lowering, slot * SASS_INSTRUCTION_BYTES);
+    if (function->unknown_instructions > function->instructions.count / 2)
+        lowering.damage = arena_format(arena, "%u of its %u instructions have no known encoding",
+                                       function->unknown_instructions, function->instructions.count);
+    *damage = lowering.damage;
+    if (lowering.damage)
+        return NULL;
     place_labels(&lowering);
     if (source->code->disassembly)
         lower_registers(arena, function, source->code);

@@ -14,5 +14,6 @@ typedef struct {
     bool wants_texts; /* of the instructions, and names for the labels */
 } SassSource;
 
-/* The function leaves out NOPs, and has yet to be connected. */
-Function *sass_lower(Arena *arena, const SassSource *source);
+/* The function leaves out NOPs, and has yet to be connected. NULL if no compiler could have written the code,
+   and `damage` then says why. */
+Function *sass_lower(Arena *arena, const SassSource *source, const char **damage);

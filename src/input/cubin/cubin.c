@@ -10,6 +10,7 @@ enum {
     SECTION_INFO = SHT_LOPROC,
     SYMBOL_IS_ENTRY = 0x10,
     RESERVED_SHARED_BYTES = 1024,
+    FIRST_SM_THAT_IS_DECODED = 70,
     FIRST_SM_THAT_RESERVES = 90,
     DYNAMIC_SHARED_ALIGNMENT = 16,
     NO_REGISTER_CAP = 255,
@@ -48,6 +49,22 @@ static bool is_function(const ElfFile *file, const ElfSymbol *symbol)
            (symbol->value == 0 && g_str_has_prefix(file->sections.items[symbol->section].name, ".text."));
 }
 
+/* Empty if the section is damaged, which is then diagnosed. */
+static Text code_of(const CubinReader *reader, const ElfSymbol *symbol)
+{
+    const ElfSection *section = &reader->file.sections.items[symbol->section];
+    size_t spare = cubin_sm_number(&reader->file) >= FIRST_SM_THAT_IS_DECODED
+                       ? section->bytes.length % SASS_INSTRUCTION_BYTES
+                       : 0;
+    if (!spare && !section->is_cut)
+        return section->bytes;
+    diagnose(reader->diagnostics, reader->arena, SEVERITY_ERROR,
+             "cannot read the machine code of '%s': its section, at offset %" PRIu64 ", ends %s",
+             symbol->name, section->header.sh_offset,
+             section->is_cut ? "beyond the cubin" : "within an instruction");
+    return (Text){0};
+}
+
 static CubinFunction function_of(const CubinReader *reader, const ElfSymbol *symbol)
 {
     const GElf_Shdr *code = &reader->file.sections.items[symbol->section].header;
@@ -69,7 +86,7 @@ static CubinFunction function_of(const CubinReader *reader, const ElfSymbol *sym
         .spill_instructions = cubin_has_new_abi(&reader->file) ? 0 : UNKNOWN,
         .section = symbol->section,
         .symbol = (uint32_t)(symbol - reader->file.symbols.items),
-        .code.bytes = reader->file.sections.items[symbol->section].is_cut ? (Text){0} : bytes,
+        .code.bytes = code_of(reader, symbol),
     };
 }
 
