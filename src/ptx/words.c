@@ -173,10 +173,11 @@ static void decode_modifier(Operation *operation, Text word)
     decode_count(word, 'x', &operation->repeat);
     decode_shape(word, &operation->shape);
     decode_kind(word, &operation->multiply_kind);
-    if (text_is(base_of(word), "cta_group"))
+    Text base = base_of(word);
+    if (text_is(base, "cta_group"))
         operation->block_group = 1 + (word.data[word.length - 1] == '2');
-    for (Modifier modifier = 0; modifier < MODIFIER_COUNT; modifier++)
-        if (text_is(base_of(word), modifier_words[modifier]))
+    for (Modifier modifier = 0; modifier < MODIFIER_COUNT && base.length; modifier++)
+        if (modifier_words[modifier][0] == base.data[0] && text_is(base, modifier_words[modifier]))
             operation->modifiers |= MODIFIER_BIT(modifier);
 }
 

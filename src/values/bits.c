@@ -32,28 +32,6 @@ static void take_apart(LaneValue value, bool by_lane, Bits *bits)
     bits->is_separable = !value.rows && !(bits->varying & bits->uncertain);
 }
 
-static uint64_t choose(uint64_t condition, uint64_t set, uint64_t clear)
-{
-    return clear ^ (condition & (set ^ clear));
-}
-
-static uint64_t entry(unsigned table, unsigned index)
-{
-    return -(uint64_t)(table >> index & 1);
-}
-
-/* The function of two operands that the table gives if its third is clear. */
-static inline uint64_t look_up_two(unsigned table, uint64_t a, uint64_t b)
-{
-    return choose(a, choose(b, entry(table, 6), entry(table, 4)),
-                  choose(b, entry(table, 2), entry(table, 0)));
-}
-
-uint64_t look_up_bits(unsigned table, uint64_t a, uint64_t b, uint64_t c)
-{
-    return choose(c, look_up_two(table >> 1, a, b), look_up_two(table, a, b));
-}
-
 /* A bitwise function of two or three operands. */
 typedef struct {
     unsigned table;
@@ -67,12 +45,13 @@ static void try_setting(const Logic *logic, unsigned setting, uint64_t *restrict
 {
     const Bits *in = logic->operands;
     for (unsigned lane = 0; lane < logic->lane_count; lane++) {
-        uint64_t a = choose(in[0].uncertain, entry(setting, 0), in[0].numbers[lane]);
-        uint64_t b = choose(in[1].uncertain, entry(setting, 1), in[1].numbers[lane]);
-        results[lane] = logic->operand_count == 2
-                            ? look_up_two(logic->table, a, b)
-                            : look_up_bits(logic->table, a, b,
-                                           choose(in[2].uncertain, entry(setting, 2), in[2].numbers[lane]));
+        uint64_t a = choose_bits(in[0].uncertain, spread_bit(setting, 0), in[0].numbers[lane]);
+        uint64_t b = choose_bits(in[1].uncertain, spread_bit(setting, 1), in[1].numbers[lane]);
+        results[lane] =
+            logic->operand_count == 2
+                ? look_up_two(logic->table, a, b)
+                : look_up_bits(logic->table, a, b,
+                               choose_bits(in[2].uncertain, spread_bit(setting, 2), in[2].numbers[lane]));
     }
 }
 

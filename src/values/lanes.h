@@ -151,7 +151,29 @@ enum {
     TABLE_XOR = TABLE_A ^ TABLE_B,
 };
 
-uint64_t look_up_bits(unsigned table, uint64_t a, uint64_t b, uint64_t c);
+static inline uint64_t choose_bits(uint64_t condition, uint64_t set, uint64_t clear)
+{
+    return clear ^ (condition & (set ^ clear));
+}
+
+/* All ones if that bit is set, and else 0. */
+static inline uint64_t spread_bit(uint64_t number, unsigned index)
+{
+    return -(number >> index & 1);
+}
+
+/* The function of two operands that the table gives if its third is clear. */
+static inline uint64_t look_up_two(unsigned table, uint64_t a, uint64_t b)
+{
+    return choose_bits(a, choose_bits(b, spread_bit(table, 6), spread_bit(table, 4)),
+                       choose_bits(b, spread_bit(table, 2), spread_bit(table, 0)));
+}
+
+static inline uint64_t look_up_bits(unsigned table, uint64_t a, uint64_t b, uint64_t c)
+{
+    return choose_bits(c, look_up_two(table >> 1, a, b), look_up_two(table, a, b));
+}
+
 /* Of two or three values. */
 LaneValue lanes_look_up(Arena *arena, unsigned table, const LaneValue values[], unsigned count);
 

@@ -1,15 +1,6 @@
-/* The functions that the rows of meanings.def call, and the code that those rows become. */
-#include "values/meaning.h"
-
-/* One thread's sources, with their upper bits clear. */
-typedef struct {
-    const Computation *computation;
-    const Operation *operation;
-    unsigned bits; /* of the operation's first type */
-    bool is_signed;
-    uint64_t a, b, c, d;
-    bool is_undefined;
-} Numbers;
+/* What the rows of meanings.def give the static analyses: lane values, linear forms and rules for pointers.
+ */
+#include "values/numbers.h"
 
 /* A warp's sources. */
 typedef struct {
@@ -21,22 +12,6 @@ typedef struct {
     unsigned assumptions;
     Arena *arena;
 } Lanes;
-
-static bool is_signed(Type type)
-{
-    return type_table[type].class == CLASS_SIGNED;
-}
-
-static uint64_t undefined(Numbers *in)
-{
-    in->is_undefined = true;
-    return 0;
-}
-
-static bool is_less(const Numbers *in, uint64_t a, uint64_t b)
-{
-    return in->is_signed ? sign_extended(a, in->bits) < sign_extended(b, in->bits) : a < b;
-}
 
 static LaneValue shifted_up(const Lanes *in, LaneValue value, uint64_t amount)
 {
@@ -53,15 +28,6 @@ static LaneValue field_of(const Lanes *in, LaneValue value, unsigned position, u
 
 /* Moves and conversions */
 
-static uint64_t move(Numbers *in)
-{
-    unsigned part = in->bits / in->computation->source_count;
-    uint64_t whole = in->a;
-    if (in->computation->source_count > 1)
-        whole |= in->b << part | (in->c | in->d << part) << part << part;
-    return whole >> in->bits / in->computation->result_count * in->computation->result;
-}
-
 static LaneValue move_lanes(const Lanes *in)
 {
     const IntegerMode as_bits = {.may_wrap = true};
@@ -76,12 +42,6 @@ static LaneValue move_lanes(const Lanes *in)
     unsigned bits = in->bits / computation->result_count;
     return lanes_truncate(in->arena, lanes_shift_right(in->arena, whole, computation->result * bits, as_bits),
                           bits);
-}
-
-static uint64_t convert(Numbers *in)
-{
-    Type from = in->operation->types[1];
-    return extended(extended(in->a, type_bits(from), is_signed(from)), in->bits, in->is_signed);
 }
 
 static LaneValue convert_lanes(const Lanes *in)
@@ -103,6 +63,19 @@ static LaneValue convert_address_lanes(const Lanes *in)
     return lanes_add(in->arena, in->sources[0], window);
 }
 
+uint32_t shuffled_lane(const Operation *operation, unsigned lane, uint64_t index, uint64_t control)
+{
+    unsigned operand = index % WARP_SIZE;
+    unsigned segment = (control >> 8) % WARP_SIZE;
+    unsigned limit = choose_bits(segment, lane, control % WARP_SIZE);
+    if (has_modifier(operation, MOD_UP))
+        return lane >= limit + operand ? lane - operand : NONE;
+    unsigned from = has_modifier(operation, MOD_DOWN)   ? lane + operand
+                    : has_modifier(operation, MOD_BFLY) ? lane ^ operand
+                                                        : choose_bits(segment, lane, operand);
+    return from <= limit ? from : NONE;
+}
+
 static LaneValue shuffle_lanes(const Lanes *in)
 {
     LaneValue value = in->sources[0];
@@ -114,31 +87,15 @@ static LaneValue shuffle_lanes(const Lanes *in)
         return value;
     if (!has_modifier(in->operation, MOD_IDX) || !lanes_are_exact(index) || !lanes_are_constant(control))
         return lanes_unknown();
-    uint64_t segment = control.base >> 8 & 0x1F;
-    uint64_t last = control.base & 0x1F & ~segment;
     uint64_t numbers[WARP_SIZE];
     EACH_LANE (lane) {
-        uint64_t wanted = lane_at(index, lane) & 0x1F & ~segment;
-        numbers[lane] = lane_at(value, wanted <= last ? (lane & segment) | wanted : lane);
+        uint32_t from = shuffled_lane(in->operation, lane, lane_at(index, lane), control.base);
+        numbers[lane] = lane_at(value, from == NONE ? lane : from);
     }
     return lanes_from(in->arena, numbers, WARP_SIZE, value.open, value.bits);
 }
 
 /* Arithmetic */
-
-static unsigned product_bits(const Operation *operation)
-{
-    return MIN(type_bits(operation->types[0]) << has_modifier(operation, MOD_WIDE), 64);
-}
-
-static uint64_t multiply(Numbers *in)
-{
-    uint64_t a = extended(in->a, in->bits, in->is_signed);
-    uint64_t b = extended(in->b, in->bits, in->is_signed);
-    unsigned __int128 product =
-        in->is_signed ? (unsigned __int128)((__int128)(int64_t)a * (int64_t)b) : (unsigned __int128)a * b;
-    return (uint64_t)(has_modifier(in->operation, MOD_HI) ? product >> in->bits : product) + in->c;
-}
 
 static LaneValue multiply_lanes(const Lanes *in)
 {
@@ -154,22 +111,6 @@ static LaneValue multiply_lanes(const Lanes *in)
     bool may_be_remainder = product.rows && in->sources[2].rows && lanes_are_constant(factor) &&
                             sign_extended(factor.base, bits) < 0;
     return may_be_remainder ? lanes_unknown() : lanes_add(in->arena, product, in->sources[2]);
-}
-
-static uint64_t multiply_24(Numbers *in)
-{
-    uint64_t product = extended(in->a, 24, in->is_signed) * extended(in->b, 24, in->is_signed);
-    return (has_modifier(in->operation, MOD_HI) ? product >> 16 : product) + in->c;
-}
-
-static uint64_t divide(Numbers *in)
-{
-    uint64_t a = extended(in->a, in->bits, in->is_signed);
-    uint64_t b = extended(in->b, in->bits, in->is_signed);
-    if (!b || !in->is_signed)
-        return b ? a / b : undefined(in);
-    /* C leaves the least number divided by -1 undefined. */
-    return b == UINT64_MAX ? -a : (uint64_t)((int64_t)a / (int64_t)b);
 }
 
 /* A division by a power of two is a shift, if the dividend is not negative. */
@@ -188,42 +129,11 @@ static LaneValue divide_lanes(const Lanes *in)
                                            : lanes_shift_right(in->arena, value, zeros, in->mode);
 }
 
-static uint64_t rectified(const Numbers *in, uint64_t number)
-{
-    return has_modifier(in->operation, MOD_RELU) && is_less(in, number, 0) ? 0 : number;
-}
-
 /* Comparison */
 
 static LaneValue inverted(Arena *arena, LaneValue value)
 {
     return lanes_subtract(arena, lanes_constant(UINT64_MAX, value.bits), value);
-}
-
-static bool has_either(const Operation *operation, Modifier one, Modifier other)
-{
-    return has_modifier(operation, one) || has_modifier(operation, other);
-}
-
-Comparison comparison_of(const Computation *computation)
-{
-    const Operation *operation = computation->operation;
-    bool at_most = has_either(operation, MOD_LE, MOD_LS);
-    bool is_negation = at_most || has_modifier(operation, MOD_NE) || has_either(operation, MOD_GE, MOD_HS);
-    return (Comparison){.swaps = at_most || has_either(operation, MOD_GT, MOD_HI),
-                        .inverts = is_negation != (computation->result == 1),
-                        .table = has_modifier(operation, MOD_AND)  ? TABLE_AND
-                                 : has_modifier(operation, MOD_OR) ? TABLE_OR
-                                                                   : TABLE_XOR};
-}
-
-static uint64_t compare(Numbers *in)
-{
-    Comparison test = comparison_of(in->computation);
-    uint64_t a = test.swaps ? in->b : in->a;
-    uint64_t b = test.swaps ? in->a : in->b;
-    bool holds = tests_equality(in->operation) ? a == b : is_less(in, a, b);
-    return look_up_bits(test.table, holds != test.inverts, in->c, 0);
 }
 
 static LaneValue compare_lanes(const Lanes *in)
@@ -249,26 +159,6 @@ static LaneValue shift_left_lanes(const Lanes *in)
                        : shifted_up(in, in->sources[0], amount.base);
 }
 
-static uint64_t shift_right(const Numbers *in, uint64_t amount)
-{
-    if (in->is_signed)
-        return (uint64_t)(sign_extended(in->a, in->bits) >> MIN(amount, 63));
-    return amount < in->bits ? in->a >> amount : 0;
-}
-
-static uint64_t funnel_shift(Numbers *in)
-{
-    uint64_t amount = has_modifier(in->operation, MOD_CLAMP) ? MIN(in->c, 32) : in->c & 31;
-    uint64_t both = in->b << 32 | in->a;
-    return has_modifier(in->operation, MOD_L) ? both << amount >> 32 : both >> amount;
-}
-
-static uint64_t extract_field(Numbers *in)
-{
-    unsigned length = in->c & 0xFF;
-    return length ? extended(shift_right(in, in->b & 0xFF), MIN(length, 64), in->is_signed) : 0;
-}
-
 static LaneValue extract_field_lanes(const Lanes *in)
 {
     LaneValue position = in->sources[1];
@@ -283,15 +173,6 @@ static LaneValue extract_field_lanes(const Lanes *in)
                         (IntegerMode){.is_signed = true, .may_wrap = true});
 }
 
-static uint64_t insert_field(Numbers *in)
-{
-    unsigned position = in->c & 0xFF;
-    if (position >= in->bits)
-        return in->b;
-    uint64_t field = low_bits(in->d & 0xFF) << position;
-    return (in->b & ~field) | (in->a << position & field);
-}
-
 static LaneValue insert_field_lanes(const Lanes *in)
 {
     LaneValue position = in->sources[2];
@@ -301,17 +182,6 @@ static LaneValue insert_field_lanes(const Lanes *in)
     const LaneValue operands[] = {shifted_up(in, in->sources[0], position.base), in->sources[1],
                                   lanes_constant(low_bits(length.base & 0xFF) << position.base, in->bits)};
     return lanes_look_up(in->arena, (TABLE_C & TABLE_A) | (~TABLE_C & TABLE_B), operands, 3);
-}
-
-static uint64_t permute(Numbers *in)
-{
-    uint64_t result = 0;
-    for (unsigned at = 0; at < 4; at++) {
-        unsigned selector = in->c >> 4 * at & 0xF;
-        uint64_t byte = (in->b << 32 | in->a) >> 8 * (selector & 7) & 0xFF;
-        result |= (selector & 8 ? (byte >> 7) * 0xFF : byte) << 8 * at;
-    }
-    return result;
 }
 
 /* It goes byte by byte, so that what is not known of one byte does not spoil the others. */
@@ -332,19 +202,10 @@ static LaneValue permute_lanes(const Lanes *in)
     return whole;
 }
 
-static uint64_t reverse(Numbers *in)
-{
-    uint64_t result = 0;
-    for (unsigned at = 0; at < in->bits; at++)
-        result = result << 1 | (in->a >> at & 1);
-    return result;
-}
-
 /* The table */
 
 typedef struct {
     PointerRule pointer;
-    char sources[MOST_SOURCES + 1];
     struct {
         uint8_t scaled, multiplier, added; /* 0 if there is none */
         bool is_shift, is_negated, converts, is_bitwise;
@@ -358,110 +219,9 @@ typedef struct {
 #define MINUS_ONE UINT8_MAX
 
 static const Meaning meanings[OPCODE_COUNT] = {
-#define MEANING(id, letters, exact, lanes, rule, form) [OP_##id] = {POINTER_##rule, letters, {form}},
+#define MEANING(id, letters, exact, lanes, rule, form) [OP_##id] = {POINTER_##rule, {form}},
 #include "values/meanings.def"
-#undef MEANING
 };
-
-bool has_meaning(const Operation *operation)
-{
-    static const bool is_number[TYPE_COUNT] = {
-#define TYPE(id, name, bits, class) [TYPE_##id] = CLASS_##class <= CLASS_SIGNED && (bits) <= 64,
-#include "ir/types.def"
-#undef TYPE
-    };
-    const ModifierSet not_followed = MODIFIER_BIT(MOD_SAT) | MODIFIER_BIT(MOD_F4E) | MODIFIER_BIT(MOD_B4E) |
-                                     MODIFIER_BIT(MOD_RC8) | MODIFIER_BIT(MOD_ECL) | MODIFIER_BIT(MOD_ECR) |
-                                     MODIFIER_BIT(MOD_RC16);
-    char first = meanings[operation->opcode].sources[0];
-    return first && is_number[operation->types[0]] && is_number[operation->types[first == 'u']] &&
-           !(operation->modifiers & not_followed) && operation->vector == 1;
-}
-
-static bool writes(const Operand *operand, ValueId value)
-{
-    return operand->kind == OPERAND_REGISTER && operand->registers == 1 && operand->id == value;
-}
-
-/* False unless the value is one of the registers that the target holds, and the operation gives it. */
-static bool find_result(Computation *computation, const Operand *target, ValueId value)
-{
-    if (!target->nested)
-        return writes(target, value);
-    Opcode opcode = computation->operation->opcode;
-    unsigned computed = opcode == OP_MOV || opcode == OP_SETP ? MIN(target->nested, MOST_SOURCES) : 1;
-    computation->result_count = target->nested;
-    while (computation->result < computed && !writes(target + 1 + computation->result, value))
-        computation->result++;
-    return computation->result < computed && target->nested <= type_bits(computation->operation->types[0]);
-}
-
-bool computation_of(const Function *function, ValueId value, Computation *computation)
-{
-    const Instruction *instruction = &function->instructions.items[function->values.items[value].instruction];
-    const Operation *operation = instruction->operation;
-    const Operand *target = instruction->operands.begin;
-    if (!has_meaning(operation) || target == instruction->operands.end)
-        return false;
-    Operands sources = {operand_children(target).end, instruction->operands.end};
-    if (sources.begin < sources.end && sources.begin->kind == OPERAND_VECTOR && operation->opcode == OP_MOV)
-        sources = operand_children(sources.begin);
-    unsigned count = 0;
-    OPERAND_EACH (source, sources) {
-        if (count == MOST_SOURCES)
-            return false;
-        computation->sources[count++] = source;
-    }
-    computation->operation = operation;
-    computation->source_count = count;
-    computation->result = 0;
-    computation->result_count = 1;
-    computation->result_bits = value_bits(function, value);
-    return !meanings[operation->opcode].sources[count] && computation->result_bits &&
-           find_result(computation, target, value);
-}
-
-bool exact_computation_of(const Function *function, ValueId value, Computation *computation)
-{
-    return computation_of(function, value, computation);
-}
-
-uint64_t literal_bits(const Operand *literal, Type type)
-{
-    if (literal->kind == OPERAND_INTEGER)
-        return (uint64_t)literal->value;
-    float single = (float)literal->real;
-    uint64_t bits = 0;
-    if (type_bits(type) == 64)
-        memcpy(&bits, &literal->real, sizeof literal->real);
-    else
-        memcpy(&bits, &single, sizeof single);
-    return bits;
-}
-
-unsigned source_bits(const Computation *computation, unsigned index)
-{
-    const Operation *operation = computation->operation;
-    char letter = meanings[operation->opcode].sources[index];
-    if (operation->opcode == OP_MOV)
-        return MAX(1, type_bits(operation->types[0]) / computation->source_count);
-    unsigned bits = type_bits(operation->types[letter == 'u']);
-    bits = letter == 'n' ? 32 : bits;
-    return letter == 'w' ? product_bits(operation) : letter == 'p' || !letter ? 1 : bits;
-}
-
-static uint64_t exact_result(Numbers *in, uint64_t a, uint64_t b, uint64_t c, uint64_t d)
-{
-    switch (in->operation->opcode) {
-#define MEANING(id, letters, exact, lanes, rule, form) \
-    case OP_##id:                                      \
-        return exact;
-#include "values/meanings.def"
-#undef MEANING
-    default:
-        return undefined(in);
-    }
-}
 
 static LaneValue lanes_result(const Lanes *in, Arena *arena, const LaneValue *a, const LaneValue *b,
                               const LaneValue *c, const LaneValue *d)
@@ -471,59 +231,35 @@ static LaneValue lanes_result(const Lanes *in, Arena *arena, const LaneValue *a,
     case OP_##id:                                      \
         return lanes;
 #include "values/meanings.def"
-#undef MEANING
     default:
         return GIVE_UP;
     }
 }
 
-bool compute_number(const Computation *computation, const uint64_t sources[MOST_SOURCES], uint64_t *result)
-{
-    Type type = computation->operation->types[0];
-    Numbers in = {computation,
-                  computation->operation,
-                  type_bits(type),
-                  is_signed(type),
-                  sources[0],
-                  sources[1],
-                  sources[2],
-                  sources[3],
-                  false};
-    *result = exact_result(&in, in.a, in.b, in.c, in.d) & low_bits(computation->result_bits);
-    return !in.is_undefined;
-}
-
-void compute_numbers(const Computation *computation, const LaneNumbers *sources, LaneNumbers *result)
-{
-    for (LaneMask rest = result->known; rest; rest &= rest - 1) {
-        unsigned lane = __builtin_ctz(rest);
-        uint64_t numbers[MOST_SOURCES] = {0};
-        bool is_known = true;
-        for (unsigned at = 0; at < computation->source_count; at++) {
-            is_known &= sources[at].known >> lane & 1;
-            numbers[at] = sources[at].numbers[lane];
-        }
-        if (!is_known || !compute_number(computation, numbers, &result->numbers[lane]))
-            result->known &= ~((LaneMask)1 << lane);
-    }
-}
-
 static LaneValue exact_lanes(Arena *arena, const Computation *computation, const LaneValue sources[])
 {
-    unsigned count = 1;
+    uint64_t bases[MOST_SOURCES] = {0};
+    bool by_lane = false;
     for (unsigned at = 0; at < computation->source_count; at++) {
         if (!lanes_are_exact(sources[at]))
             return lanes_unknown();
-        count = sources[at].offsets ? WARP_SIZE : count;
+        bases[at] = lane_at(sources[at], 0);
+        by_lane |= sources[at].offsets != NULL;
     }
-    LaneNumbers numbers[MOST_SOURCES] = {
-        {.known = ALL_LANES}, {.known = ALL_LANES}, {.known = ALL_LANES}, {.known = ALL_LANES}};
-    for (unsigned at = 0; at < computation->source_count; at++)
+    LaneNumbers result;
+    if (!by_lane)
+        return compute_number(computation, bases, result.numbers)
+                   ? lanes_from(arena, result.numbers, 1, 0, computation->result_bits)
+                   : lanes_unknown();
+    LaneNumbers numbers[MOST_SOURCES];
+    for (unsigned at = 0; at < computation->source_count; at++) {
         lanes_expand(sources[at], numbers[at].numbers);
-    LaneNumbers result = {.known = (LaneMask)low_bits(count)};
+        numbers[at].known = ALL_LANES;
+    }
+    result.known = ALL_LANES;
     compute_numbers(computation, numbers, &result);
-    return result.known == low_bits(count)
-               ? lanes_from(arena, result.numbers, count, 0, computation->result_bits)
+    return result.known == ALL_LANES
+               ? lanes_from(arena, result.numbers, WARP_SIZE, 0, computation->result_bits)
                : lanes_unknown();
 }
 
@@ -565,14 +301,14 @@ bool linear_form(const Instruction *instruction, LinearForm *form)
     if (!row->linear.scaled || !has_meaning(operation) || has_modifier(operation, MOD_HI) ||
         instruction->guard || instruction->value_count != 1 || instruction->operands.begin->nested)
         return false;
-    *form =
-        (LinearForm){operand_in(instruction, row->linear.scaled),
-                     operand_in(instruction, row->linear.multiplier),
-                     operand_in(instruction, row->linear.added),
-                     MIN(type_bits(operation->types[0]), type_bits(operation->types[row->sources[0] == 'u'])),
-                     row->linear.is_shift,
-                     row->linear.is_negated,
-                     row->linear.converts || has_modifier(operation, MOD_WIDE)};
+    *form = (LinearForm){
+        operand_in(instruction, row->linear.scaled),
+        operand_in(instruction, row->linear.multiplier),
+        operand_in(instruction, row->linear.added),
+        MIN(type_bits(operation->types[0]), type_bits(operation->types[operation->opcode == OP_CVT])),
+        row->linear.is_shift,
+        row->linear.is_negated,
+        row->linear.converts || has_modifier(operation, MOD_WIDE)};
     return form->scaled && !form->scaled->nested;
 }
 

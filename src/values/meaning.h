@@ -1,5 +1,5 @@
-/* The meaning of each integer and predicate operation. meanings.def has one row for each opcode. It gives
-   the exact result and, where useful, the result on lane values, a linear form and a rule for pointers. */
+/* The meaning of each operation that has an exact result. Its row of meanings.def gives that result and,
+   where useful, the result on lane values, a linear form and a rule for pointers. */
 #pragma once
 
 #include "ir/function.h"
@@ -12,10 +12,15 @@ enum {
 /* One result of an instruction, and the operands that it is computed from. */
 typedef struct {
     const Operation *operation;
-    const Operand *sources[MOST_SOURCES]; /* those of a mov that packs are its parts */
+    const Operand *sources[MOST_SOURCES]; /* a mov that packs has its parts, and the carry flag is NULL */
     unsigned source_count;
     unsigned result, result_count; /* a setp may have two, and a mov that unpacks has one for each part */
     unsigned result_bits;          /* of its register, which may be wider than the operation's type */
+    /* Only exact_computation_of() sets these. */
+    uint8_t variant;   /* its row of meanings.def, or 0 for the opcode's own */
+    uint8_t table;     /* of a lop3 that gives a predicate, which has no room for it among the sources */
+    bool is_packed;    /* each part of the sources gives that part of the result */
+    bool may_be_fused; /* a product that ptxas may pass to a sum without rounding it */
 } Computation;
 
 /* The width of a value's register; 0 if it is too wide to follow. */
@@ -26,22 +31,28 @@ static inline unsigned value_bits(const Function *function, ValueId value)
     return bits <= 64 ? bits : 0;
 }
 
-/* True if the results of this operation can be computed. */
+/* True for the integer and predicate operations that the static analyses follow. */
 bool has_meaning(const Operation *operation);
 
 /* False if the value cannot be computed, as a carry and the predicate of a shuffle cannot. */
 bool computation_of(const Function *function, ValueId value, Computation *computation);
 
-/* Like computation_of(), for all that compute_number() can compute. The other functions may not be given it. */
+/* Like computation_of(), for every integer and predicate result, carries among them, and for what IEEE 754
+   defines of f32 and f64. A guard is ignored. Unless has_meaning() holds, the computation is only for
+   source_type(), source_bits(), compute_number() and compute_numbers(). */
 bool exact_computation_of(const Function *function, ValueId value, Computation *computation);
 
 /* The bits of a literal, as an operand of that type. */
 uint64_t literal_bits(const Operand *literal, Type type);
 
+/* The type that a literal has as that source. */
+Type source_type(const Computation *computation, unsigned index);
+
 /* The width at which a source is read. The functions below take each source at that width. */
 unsigned source_bits(const Computation *computation, unsigned index);
 
-/* The result in one thread. False if it is not defined, as after a division by zero, or needs other lanes. */
+/* The result in one thread. False if it needs other lanes or is not defined: after a division by zero, for a
+   NaN, whose bits the ISA leaves open, and for a product that is inexact and may be fused. */
 bool compute_number(const Computation *computation, const uint64_t sources[MOST_SOURCES], uint64_t *result);
 
 typedef struct {
@@ -49,8 +60,13 @@ typedef struct {
     LaneMask known;
 } LaneNumbers;
 
-/* Computes the lanes that `result->known` names, and takes out those that are undefined or lack a source. */
-void compute_numbers(const Computation *computation, const LaneNumbers *sources, LaneNumbers *result);
+/* Computes the lanes that `result->known` names, and takes out those that are undefined or lack a source.
+   The other lanes of the sources may hold any number, and those of the result may be overwritten. */
+void compute_numbers(const Computation *computation, const LaneNumbers *sources,
+                     LaneNumbers *restrict result);
+
+/* The lane that a shuffle reads, or NONE if that is out of range and the lane keeps its own value. */
+uint32_t shuffled_lane(const Operation *operation, unsigned lane, uint64_t index, uint64_t control);
 
 /* Every comparison is == or <, perhaps with its sources swapped and its result inverted. */
 typedef struct {

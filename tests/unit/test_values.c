@@ -66,12 +66,11 @@ TEST(known_bits_allow_the_exact_result)
     MnemonicTable table = {0};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (const Form *form = forms; form < forms + G_N_ELEMENTS(forms); form++) {
-        Computation computation = {&mnemonic_decode(&table, text_of(form->mnemonic))->operation,
-                                   {0},
-                                   form->source_count,
-                                   form->result,
-                                   form->result_count,
-                                   form->result_bits};
+        Computation computation = {.operation = &mnemonic_decode(&table, text_of(form->mnemonic))->operation,
+                                   .source_count = form->source_count,
+                                   .result = form->result,
+                                   .result_count = form->result_count,
+                                   .result_bits = form->result_bits};
         assert_true(has_meaning(computation.operation));
         for (int trial = 0; trial < 5000; trial++)
             check_case(&table.arena, &computation, random);
@@ -82,7 +81,10 @@ TEST(known_bits_allow_the_exact_result)
 TEST(a_lane_is_known_only_if_it_has_its_sources_and_is_defined)
 {
     MnemonicTable table = {0};
-    Computation divide = {&mnemonic_decode(&table, text_of("div.u32"))->operation, {0}, 2, 0, 1, 32};
+    Computation divide = {.operation = &mnemonic_decode(&table, text_of("div.u32"))->operation,
+                          .source_count = 2,
+                          .result_count = 1,
+                          .result_bits = 32};
     const LaneNumbers sources[] = {{{12, 12, 12, 12}, 0xD}, {{4, 4, 0, 5}, 0xF}};
     LaneNumbers result = {.known = ALL_LANES};
     compute_numbers(&divide, sources, &result);
