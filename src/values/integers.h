@@ -161,15 +161,15 @@ static inline uint64_t funnel_shift(const Numbers *in)
 
 static inline uint64_t extend_low_bits(const Numbers *in, uint64_t number, uint64_t count)
 {
-    uint64_t kept = shift_left(1, count) - 1;
-    uint64_t sign = (kept ^ kept >> 1) & -(uint64_t)(in->sign != 0);
-    return ((number & kept) ^ sign) - sign;
+    uint64_t above = shift_left(low_bits(in->bits), count);
+    uint64_t sign = (above >> 1 & ~above) & -(uint64_t)(in->sign != 0);
+    return choose_bits(above, -(uint64_t)((number & sign) != 0), number);
 }
 
 /* The ISA allows positions and lengths up to 255. Of larger ones, only the 32-bit forms take the low byte. */
 static inline void check_field(Numbers *in, uint64_t position, uint64_t length)
 {
-    in->is_undefined = (position | length) >> 8 & -(uint64_t)(in->bits / 64);
+    in->is_undefined = (position | length) > (in->bits == 64 ? 0xFF : UINT32_MAX);
 }
 
 static inline uint64_t extract_field(Numbers *in)
@@ -181,7 +181,7 @@ static inline uint64_t extract_field(Numbers *in)
 static inline uint64_t insert_field(Numbers *in)
 {
     check_field(in, in->c, in->d);
-    uint64_t field = shift_left(shift_left(1, in->d & 0xFF) - 1, in->c & 0xFF);
+    uint64_t field = shift_left(~shift_left(low_bits(in->bits), in->d & 0xFF), in->c & 0xFF);
     return choose_bits(field, shift_left(in->a, in->c & 0xFF), in->b);
 }
 

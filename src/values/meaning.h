@@ -52,7 +52,8 @@ Type source_type(const Computation *computation, unsigned index);
 unsigned source_bits(const Computation *computation, unsigned index);
 
 /* The result in one thread. False if it needs other lanes or is not defined: after a division by zero, for a
-   NaN, whose bits the ISA leaves open, and for a product that is inexact and may be fused. */
+   NaN, whose bits the ISA leaves open, and for a product that is inexact and may be fused. Sources past the
+   last must be 0. */
 bool compute_number(const Computation *computation, const uint64_t sources[MOST_SOURCES], uint64_t *result);
 
 typedef struct {

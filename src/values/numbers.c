@@ -116,7 +116,10 @@ static const Code *code_of(const Computation *computation)
     [VARIANT_##name] = {variant_##name##_lane, NULL, NULL, letters[0] == 'u'},
 #include "values/meanings.def"
     };
-    return computation->variant ? &variants[computation->variant] : &meanings[computation->operation->opcode];
+    const Code *code =
+        computation->variant ? &variants[computation->variant] : &meanings[computation->operation->opcode];
+    g_assert(code->lane);
+    return code;
 }
 
 static bool compute_parts(const Computation *computation, const uint64_t sources[MOST_SOURCES],

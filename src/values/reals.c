@@ -151,11 +151,11 @@ static double extreme_of_two(const Operation *operation, double a, double b)
 
 uint64_t extreme_real(Numbers *in)
 {
-    const uint64_t sources[MOST_SOURCES] = {in->a, in->b, in->c};
     uint64_t kept = low_bits(in->bits - has_modifier(in->operation, MOD_ABS));
-    double extreme = real_of(in, in->a & kept, in->type);
-    for (unsigned at = 1; at < in->computation->source_count; at++)
-        extreme = extreme_of_two(in->operation, extreme, real_of(in, sources[at] & kept, in->type));
+    double extreme = extreme_of_two(in->operation, real_of(in, in->a & kept, in->type),
+                                    real_of(in, in->b & kept, in->type));
+    if (in->computation->source_count > 2)
+        extreme = extreme_of_two(in->operation, extreme, real_of(in, in->c & kept, in->type));
     uint64_t result = result_of(in, extreme);
     return has_modifier(in->operation, MOD_XORSIGN) ? with_sign(in, result, in->a ^ in->b) : result;
 }
