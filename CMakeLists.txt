@@ -33,8 +33,8 @@ include(cmake/Layer.cmake)
 include(cmake/Page.cmake)
 
 # Each layer may use only those that its own CMakeLists.txt names.
-foreach(layer src/base src/results src/input src/ir src/values src/ptx src/sass analyses src/pipeline src/store
-              src/gate src/render src/server src/cli)
+foreach(layer src/base src/results src/input src/ir src/values src/ptx src/sass analyses src/exec
+              src/pipeline src/store src/gate src/render src/server src/cli)
     add_subdirectory(${layer})
 endforeach()
 include(cmake/Install.cmake)

@@ -10,6 +10,7 @@ typedef enum {
     SPACE_PARAM,
     SPACE_TEXTURE,
     SPACE_REGISTER,
+    SPACE_TENSOR, /* tensor memory, which no declaration names */
 } Space;
 
 /* The spaces that loads and stores can address come first. */
@@ -19,7 +20,7 @@ enum {
 
 static inline const char *space_name(Space space)
 {
-    static const char *const names[] = {"generic", "global", "shared", "local",
-                                        "const",   "param",  "tex",    "reg"};
+    static const char *const names[] = {"generic", "global", "shared", "local", "const",
+                                        "param",   "tex",    "reg",    "tensor"};
     return names[space];
 }

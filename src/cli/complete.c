@@ -40,7 +40,7 @@ static void offer_metrics(Completion *completion, const char *suffix)
 
 static void offer_rules(Completion *completion)
 {
-    for (const RuleInfo *rule = rule_table; rule < rule_table + RULE_COUNT; rule++)
+    for (const RuleInfo *rule = rule_table; rule < rule_table + LINT_RULE_COUNT; rule++)
         offer(completion, rule->name, rule->summary);
     offer(completion, "all", "Every rule");
 }

@@ -97,7 +97,7 @@ static void write_metrics(Document *document)
 static void write_rules(Document *document)
 {
     document_list(document, "Rule");
-    for (const RuleInfo *rule = rule_table; rule < rule_table + RULE_COUNT; rule++)
+    for (const RuleInfo *rule = rule_table; rule < rule_table + LINT_RULE_COUNT; rule++)
         document_entry(document, OPTION_INDENT, rule->name,
                        arena_format(&document->arena, "%s (%s). %s", rule->summary,
                                     severity_name(rule->severity), rule->advice));

@@ -14,6 +14,11 @@
         "source-root", "DIR", option_folders, offsetof(Invocation, source_roots), text, \
             .is_in_invocation = true                                                    \
     }
+#define STEPS_OPTION                                                                             \
+    {                                                                                            \
+        "steps", "MILLIONS", option_positive, offsetof(Invocation, pipeline.million_steps),      \
+            .is_in_invocation = true, .help = "The budget for running one kernel (default: 100)" \
+    }
 #define SOURCE_ROOT_OPTION \
     SOURCE_ROOT_ROW("Also quote source files under DIR, and look there first; may be repeated")
 #define PAGE_SOURCE_ROOT_OPTION \

@@ -26,9 +26,11 @@ static bool option_rule(const OptionValue *value, void *field)
     RuleSet rules = rules_named(value->text, &nearest);
     if (!rules)
         print_mistyped(nearest, "there is no rule '%s' (see --list-rules)", value->text);
+    else if (!(rules & LINT_RULES))
+        print_error("the rule '%s' is checked by ptxstat verify, and not by lint", value->text);
     choice->all |= rules == ALL_RULES;
     choice->named |= rules == ALL_RULES ? 0 : rules;
-    return rules;
+    return rules & LINT_RULES;
 }
 
 /* A rule's name beats "all", and otherwise --allow beats --deny. */
@@ -95,7 +97,7 @@ static Status run(Invocation *invocation)
         return STATUS_ERROR;
     if (!settings->list_rules)
         return lint_inputs(invocation, &output);
-    formats[invocation->format]->list_rules(&output.terminal);
+    formats[invocation->format]->list_rules(&output.terminal, LINT_RULES);
     return output_commit(&output) ? STATUS_DONE : STATUS_ERROR;
 }
 

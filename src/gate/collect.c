@@ -315,7 +315,7 @@ void snapshot_prepare(Snapshot *snapshot, PipelineOptions *options)
     options->input.wants_linked_copies = !options->measured_only;
     snapshot->analyser = analyser_identity;
     snapshot->flags = describe_flags(&snapshot->arena, options);
-    snapshot->rules = options->parts & PART_FINDINGS ? ALL_RULES : 0;
+    snapshot->rules = options->parts & PART_FINDINGS ? LINT_RULES : 0;
     snapshot->is_measured_only = options->measured_only;
     snapshot->is_of_some_kernels = options->kernel;
     snapshot->is_of_some_sources = options->source;

@@ -121,7 +121,7 @@ typedef struct {
     Space second_space; /* the source of a copy */
     uint32_t vector;    /* 1 if there is no .vN */
     uint32_t repeat;    /* the N of .xN, else 1 */
-    Shape shape;
+    Shape shape;        /* of a multiply or a matrix; or the lanes and the bits that tcgen05 moves */
     MultiplyKind multiply_kind;
     uint32_t block_group; /* the N of .cta_group::N, or 0 */
 } Operation;

@@ -1,1 +1,1 @@
-ptxstat_layer(pipeline USES input ptx sass analyses)
+ptxstat_layer(pipeline USES input ptx sass analyses exec)

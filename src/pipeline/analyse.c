@@ -5,11 +5,11 @@
 
 /* Large enough that the pool's lock costs nothing, and small enough to share out one module evenly. */
 enum {
-    BATCH_BYTES = 256 << 10
+    BATCH_BYTES = 256 << 10,
+    RUNNING_COST = 32, /* of a kernel, against that of analysing it */
 };
 
-/* Returns false if the body cannot be analysed. Its diagnostics then say why. */
-static bool connect_body(LoweredBody *body, Arena *scratch)
+bool connect_body(LoweredBody *body, Arena *scratch)
 {
     Function *function = body->function;
     if (!function || function->header->damaged)
@@ -59,6 +59,8 @@ static void analyse_body(Batch *batch, uint32_t index, ResultParts parts, Worksp
             list_instruction_texts(&workspace->parser, scratch, body.function);
         split_shared_for_analysis(part->plan, &analysis);
         analyse_function(&analysis);
+        if (parts & PART_VERIFICATION && result->is_entry)
+            execute_kernel(part, &analysis, workspace);
     }
     if (part->summaries && !part->call_facts)
         part->summaries[index] = summarise_calls(part, index, &body, analysis.function ? &analysis : NULL,
@@ -162,7 +164,8 @@ static void start_batches(PtxPart *part, IdVector functions)
             bytes = 0;
         }
         VECTOR_LAST(part->batches).functions.count++;
-        bytes += body_text(job->text, &part->module.ir.functions.items[*function]).length;
+        bytes += body_text(job->text, &part->module.ir.functions.items[*function]).length *
+                 (part->plan->parts & PART_VERIFICATION ? RUNNING_COST : 1);
     }
     /* The task that is submitted last runs first. */
     for (uint32_t at = part->batches.count; at-- > first;)

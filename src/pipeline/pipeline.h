@@ -48,6 +48,8 @@ typedef struct {
     ResultParts parts_without_ptx; /* and what else it shows of that, if the function has no PTX */
     bool shows_findings;           /* so a warning that a finding repeats is left out */
 
+    unsigned million_steps; /* for running one kernel; 0 for the usual budget */
+
     /* What to keep. NULL keeps everything. */
     const char *kernel; /* a pattern for name_matches() */
     bool keeps_callees; /* of the functions that match */

@@ -181,10 +181,15 @@ void analyse_unit(Job *job, unsigned worker);
 /* A task that is started for a job must end with end_task(). */
 void start_task(Job *job, Task *task, void *argument);
 void end_task(Job *job, unsigned worker);
+/* Returns false if the body cannot be analysed. Its diagnostics then say why. */
+bool connect_body(LoweredBody *body, Arena *scratch);
 /* Analyses a function that --kernel leaves out, for the sake of its callers' totals. */
 FunctionResult analyse_callee(PtxPart *part, uint32_t function, Workspace *workspace);
 /* Lowers a body only to summarise it, with the call facts as they now stand. */
 CallSummary summarise_alone(PtxPart *part, uint32_t function, Workspace *workspace);
+
+/* execute.c: builds the parts that need a kernel to be run. */
+void execute_kernel(PtxPart *part, Analysis *analysis, Workspace *workspace);
 
 /* assemble.c: runs ptxas for a plan with one part, and fills in its `assembled`. */
 void assemble_module(ModulePlan *plan, Workspace *workspace);

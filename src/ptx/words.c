@@ -151,6 +151,17 @@ static void decode_shape(Text word, Shape *shape)
         *shape = read;
 }
 
+/* The lanes and the bits that a tcgen05 instruction moves, as in 32x32b or 16x32bx2. */
+static void decode_data_shape(Text word, Shape *shape)
+{
+    Shape read = {0};
+    for (; word.length && g_ascii_isdigit(word.data[0]) && read.m < 1000; word = text_from(word, 1))
+        read.m = 10 * read.m + (uint32_t)(word.data[0] - '0');
+    read.n = take_numbered(&word, 'x');
+    if (read.m && read.n && word.length && word.data[0] == 'b')
+        *shape = read;
+}
+
 static void decode_kind(Text word, MultiplyKind *kind)
 {
     static const char *const words[MULTIPLY_KIND_COUNT] = {NULL,           "kind::f16",     "kind::tf32",
@@ -172,12 +183,14 @@ static void decode_modifier(Operation *operation, Text word)
     decode_count(word, 'v', &operation->vector);
     decode_count(word, 'x', &operation->repeat);
     decode_shape(word, &operation->shape);
+    decode_data_shape(word, &operation->shape);
     decode_kind(word, &operation->multiply_kind);
     Text base = base_of(word);
     if (text_is(base, "cta_group"))
         operation->block_group = 1 + (word.data[word.length - 1] == '2');
     for (Modifier modifier = 0; modifier < MODIFIER_COUNT && base.length; modifier++)
-        if (modifier_words[modifier][0] == base.data[0] && text_is(base, modifier_words[modifier]))
+        if (modifier_words[modifier][0] == base.data[0] &&
+            (text_is(base, modifier_words[modifier]) || text_is(word, modifier_words[modifier])))
             operation->modifiers |= MODIFIER_BIT(modifier);
 }
 

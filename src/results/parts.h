@@ -32,4 +32,5 @@ typedef enum {
     PART_PACKED_PTX = 1 << 22,
     PART_TRAFFIC = 1 << 23,
     PART_LINE_TABLE = 1 << 24, /* of a cubin, which gives its machine code source lines */
+    PART_VERIFICATION = 1 << 25,
 } ResultParts;

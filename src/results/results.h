@@ -8,6 +8,7 @@
 #include "results/metrics.h"
 #include "results/rules.h"
 #include "results/summary.h"
+#include "results/verification.h"
 
 typedef struct RegisterFeatures RegisterFeatures;
 
@@ -65,11 +66,12 @@ typedef struct FunctionResult {
     VECTOR(BranchSite) branches;    /* PART_SITES */
     VECTOR(AccessSite) accesses;    /* PART_ACCESSES */
     MnemonicCounts mnemonics;       /* PART_MNEMONICS */
-    Findings findings;              /* PART_FINDINGS */
+    Findings findings;              /* PART_FINDINGS, then PART_VERIFICATION */
     RuleSet over_budget;            /* PART_FINDINGS: rules that ran out of steps; see results/unchecked.h */
     Listing *listing;               /* PART_BLOCKS */
     const Explanation *explanation; /* PART_EXPLANATION */
     const BodySummary *summary;     /* PART_SUMMARY */
+    const Verification *verification; /* PART_VERIFICATION, of a kernel whose PTX could be read */
 
     /* The analysis of its machine code, or NULL. That is a result of the same form, in which each `line` and
        `position` is an address, and the sass_ metrics have the names of their PTX namesakes. */
@@ -139,6 +141,9 @@ static inline const FunctionResult *code_to_show(const FunctionResult *function,
         return function;
     return has_machine_listing(function) ? function->machine_code : NULL;
 }
+
+/* A kernel's verification. One that could not be run gets an incomplete one, which says why. */
+Verification verification_of(const FunctionResult *kernel);
 
 /* True if these options of ptxas, which may be NULL, leave the code to be linked. */
 bool options_make_relocatable(const char *options);

@@ -130,6 +130,14 @@ MnemonicCounts sum_mnemonics(Arena *arena, MnemonicCounts mnemonics, const char 
 /* The names are copied too. */
 MnemonicCounts copy_mnemonics(Arena *arena, MnemonicCounts mnemonics);
 
+typedef enum {
+    CERTAINTY_NONE, /* the finding is lint's */
+    CERTAINTY_POSSIBLE,
+    CERTAINTY_DEFINITE,
+} Certainty;
+
+typedef struct Story Story;
+
 typedef struct {
     const char *rule;
     Severity severity;
@@ -141,6 +149,9 @@ typedef struct {
     uint32_t copies;         /* how many instructions it stands for */
     bool is_in_machine_code; /* it is then at `address`, and a function's `line` is 0 */
     uint32_t address;
+    Certainty certainty;
+    uint32_t other_line; /* of a second instruction that takes part, or 0 */
+    const Story *story;  /* see verification.h; NULL in lint's findings, and in those from a database */
 } Finding;
 
 typedef VECTOR(Finding) Findings;

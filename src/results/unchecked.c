@@ -50,7 +50,7 @@ RuleSet rules_unchecked_by(UncheckedCause cause, const ModuleResult *module, con
 {
     bool is_analysed = is_known(function->metrics[METRIC_INSTRUCTIONS]);
     bool is_measured = is_known(function->metrics[METRIC_REGISTERS]);
-    RuleSet without_ptx = is_measured || !function->is_entry ? ALL_RULES & ~rules_of_counts : ALL_RULES;
+    RuleSet without_ptx = is_measured || !function->is_entry ? LINT_RULES & ~rules_of_counts : LINT_RULES;
     bool is_debug = is_debug_build(module, function);
     const FunctionResult *machine_code = function->machine_code;
     bool is_decoded =
@@ -67,7 +67,7 @@ RuleSet rules_unchecked_by(UncheckedCause cause, const ModuleResult *module, con
     case UNCHECKED_NO_TARGET:
         return lacks_target(function) ? RULE_BIT(UNLAUNCHABLE) : 0;
     case UNCHECKED_DEBUG_BUILD:
-        return function->is_debug ? ALL_RULES & ~rules_of_correctness
+        return function->is_debug ? LINT_RULES & ~rules_of_correctness
                : is_debug         ? RULE_BIT(REGISTER_SPILL)
                                   : 0;
     default:
@@ -77,9 +77,9 @@ RuleSet rules_unchecked_by(UncheckedCause cause, const ModuleResult *module, con
 
 const char *rule_set_names(Arena *arena, RuleSet rules)
 {
-    bool is_most = __builtin_popcount(rules) > 3 * RULE_COUNT / 4;
+    bool is_most = __builtin_popcount(rules) > 3 * LINT_RULE_COUNT / 4;
     if (is_most)
-        rules = ALL_RULES & ~rules;
+        rules = LINT_RULES & ~rules;
     g_autoptr(GString) names = g_string_new(!is_most ? "" : rules ? "every rule but " : "every rule");
     for (RuleSet rest = rules; rest; rest &= rest - 1)
         g_string_append_printf(names, "%s%s",

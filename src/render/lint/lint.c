@@ -30,6 +30,24 @@ static void note_gaps(LintWriter *writer, const ModuleResult *module, const Func
     }
 }
 
+static void add_verdict(LintWriter *writer, const ModuleResult *module, const FunctionResult *kernel)
+{
+    Arena *arena = &writer->arena;
+    Verification verification = verification_of(kernel), kept = verification;
+    kept.reason = kept.reason ? arena_string(arena, kept.reason) : NULL;
+    kept.assumptions = (StringVector){0};
+    VECTOR_EACH (assumption, verification.assumptions)
+        VECTOR_PUSH(arena, kept.assumptions, arena_string(arena, *assumption));
+    VECTOR_PUSH(arena, writer->verdicts,
+                (VerifiedKernel){arena_string(arena, module->source),
+                                 module->target ? arena_string(arena, module->target) : NULL,
+                                 arena_string(arena, kernel->name), arena_string(arena, kernel->demangled),
+                                 kept});
+    writer->by_verdict[verification.verdict]++;
+    if (writer->format->add_verdict)
+        writer->format->add_verdict(writer, &(LintItem){module, .function = kernel});
+}
+
 void lint_add(LintWriter *writer, const ModuleResult *module)
 {
     begin_once(writer);
@@ -37,7 +55,10 @@ void lint_add(LintWriter *writer, const ModuleResult *module)
     VECTOR_EACH (function, module->functions) {
         memset(writer->by_rule, 0, sizeof writer->by_rule);
         writer->functions += !function->damaged;
-        note_gaps(writer, module, function);
+        if (!writer->verifies)
+            note_gaps(writer, module, function);
+        else if (function->is_entry)
+            add_verdict(writer, module, function);
         VECTOR_EACH (finding, function->findings) {
             writer->by_rule[rule_find(finding->rule)]++;
             writer->format->add(writer, &(LintItem){module, function, finding});

@@ -16,12 +16,19 @@ typedef struct {
     const char *first; /* the name, source and target of the first */
 } LintGap;
 
-/* The caller sets the first four members, and zeroes the rest. */
+/* A kernel's verdict, kept until the findings have been written. */
+typedef struct {
+    const char *source, *target, *name, *demangled;
+    Verification verification;
+} VerifiedKernel;
+
+/* The caller sets the first five members, and zeroes the rest. */
 typedef struct {
     const LintFormat *format;
     const Terminal *terminal;
     RuleLevels levels;
     SourceOptions source_options;
+    bool verifies; /* the findings are verify's, and each kernel has a verdict */
 
     Arena arena;
     JsonWriter json;
@@ -32,6 +39,8 @@ typedef struct {
     bool incomplete;                        /* some input was not read whole; set before lint_end() */
     uint32_t by_rule[RULE_COUNT]; /* the current function's findings so far, with the one being written */
     LintGap gaps[UNCHECKED_CAUSE_COUNT]; /* of the denied rules, and of any that ran out of steps */
+    VECTOR(VerifiedKernel) verdicts;
+    size_t by_verdict[VERDICT_COUNT];
 
     /* SARIF must name a file for each finding. */
     SourceReader *sources;
@@ -51,10 +60,12 @@ struct LintFormat {
     void (*add)(LintWriter *writer, const LintItem *item);
     void (*end)(LintWriter *writer);
     /* Lists every rule, with its severity and what it finds. */
-    void (*list_rules)(const Terminal *terminal);
+    void (*list_rules)(const Terminal *terminal, RuleSet rules);
+    /* Called before a verified kernel's findings; may be NULL. */
+    void (*add_verdict)(LintWriter *writer, const LintItem *kernel);
 };
 
-extern const LintFormat lint_text, lint_json, lint_sarif;
+extern const LintFormat lint_text, lint_json, lint_sarif, verify_text;
 
 void lint_add(LintWriter *writer, const ModuleResult *module);
 void lint_end(LintWriter *writer);
@@ -72,5 +83,11 @@ static inline bool lint_gap_is_denied(const LintWriter *writer, UncheckedCause c
 /* Says which rules went unchecked, where and why, and what the user can do. */
 const char *lint_describe_gap(Arena *arena, const LintWriter *writer, UncheckedCause cause);
 
-/* Adds its members to the open object. */
+/* For the text formats. */
+void print_rules(const Terminal *terminal, RuleSet rules);
+/* Prints a finding of verify with its lines of source, which `sources` may not have. */
+void print_story(const Terminal *terminal, const SourceFinder *sources, const LintItem *item);
+
+/* These two add their members to the open object. */
+void add_json_verification(JsonWriter *json, const Verification *verification);
 void add_json_finding(JsonWriter *json, const LintItem *item);

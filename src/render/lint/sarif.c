@@ -32,16 +32,17 @@ static void begin_run(LintWriter *writer, size_t number)
 {
     JsonWriter *json = &writer->json;
     json_begin_object(json, NULL);
-    if (number > 1)
+    if (number > 1 || writer->verifies)
         JSON_ADD_OBJECT(json, "automationDetails",
-                        json_text("id", arena_format(&writer->arena, "ptxstat-part-%zu/", number)));
+                        json_text("id", arena_format(&writer->arena, "ptxstat-%s-%zu/",
+                                                     writer->verifies ? "verify" : "part", number)));
     json_new_line(json, 0);
     json_begin_object(json, "tool");
     json_begin_object(json, "driver");
     JSON_ADD(json, json_text("name", "ptxstat"), json_text("version", PTXSTAT_VERSION));
     JSON_ARRAY (json, "rules")
-        for (Rule rule = 0; rule < RULE_COUNT; rule++)
-            add_rule(json, &rule_table[rule]);
+        RULE_EACH (rule, writer->verifies ? VERIFY_RULES : LINT_RULES)
+            add_rule(json, rule);
     json_end(json);
     json_end(json);
     json_new_line(json, 0);
@@ -90,12 +91,11 @@ static void add_message(JsonWriter *json, const char *text)
     JSON_ADD_OBJECT(json, "message", json_text("text", escaped->str));
 }
 
-/* Begins an array of one location, and leaves both open. */
-static void begin_location(JsonWriter *json, const char *key, SourceLocation location)
+/* Leaves the location's object open. */
+static void begin_location(JsonWriter *json, SourceLocation location)
 {
     g_autofree char *escaped = g_uri_escape_string(location.file, "/", false);
     g_autofree char *uri = g_strconcat(g_path_is_absolute(location.file) ? "file://" : "", escaped, NULL);
-    json_begin_array(json, key);
     json_begin_object(json, NULL);
     json_begin_object(json, "physicalLocation");
     JSON_ADD_OBJECT(json, "artifactLocation", json_text("uri", uri));
@@ -190,6 +190,23 @@ static const char *fingerprint(Arena *arena, const LintWriter *writer, const Lin
                         writer->by_rule[rule_find(item->finding->rule)]);
 }
 
+static void add_related(JsonWriter *json, SourceLocation location, const char *text)
+{
+    begin_location(json, location);
+    add_message(json, text);
+    json_end(json);
+}
+
+/* The file is NULL if the finding has no other place that can be shown. */
+static SourceLocation other_location(const LintWriter *writer, const LintItem *item)
+{
+    const Story *story = item->finding->story;
+    SourceLocation source = choose_source(&(SourceFinder){writer->sources, item->module->source},
+                                          story ? story->actors[1].source : NULL);
+    bool is_in_ptx = !source.file && writer->holder_is_ptx && item->finding->other_line;
+    return is_in_ptx ? (SourceLocation){writer->holder, .line = item->finding->other_line} : source;
+}
+
 static void add_locations(LintWriter *writer, const LintItem *item, SourceLocation source)
 {
     JsonWriter *json = &writer->json;
@@ -198,13 +215,17 @@ static void add_locations(LintWriter *writer, const LintItem *item, SourceLocati
         holder.line = item->finding->line;
         holder.column = item->finding->column;
     }
-    if (source.file && writer->holder_is_ptx) {
-        begin_location(json, "relatedLocations", holder);
-        add_message(json, "The PTX instruction");
-        json_end(json);
+    SourceLocation other = other_location(writer, item);
+    if (other.file || (source.file && writer->holder_is_ptx)) {
+        json_begin_array(json, "relatedLocations");
+        if (other.file)
+            add_related(json, other, "The other instruction");
+        if (source.file && writer->holder_is_ptx)
+            add_related(json, holder, "The PTX instruction");
         json_end(json);
     }
-    begin_location(json, "locations", source.file ? source : holder);
+    json_begin_array(json, "locations");
+    begin_location(json, source.file ? source : holder);
     json_begin_array(json, "logicalLocations");
     JSON_ADD_OBJECT(json, NULL, json_text("fullyQualifiedName", item->function->demangled),
                     json_text("decoratedName", item->function->name), json_text("kind", "function"));
@@ -223,13 +244,26 @@ static void add(LintWriter *writer, const LintItem *item)
     SourceLocation source =
         choose_source(&(SourceFinder){writer->sources, item->module->source}, finding->source);
     begin_result(writer);
-    JSON_ADD(json, json_text("ruleId", finding->rule), json_number("ruleIndex", rule_find(finding->rule)),
+    JSON_ADD(json, json_text("ruleId", finding->rule),
+             json_number("ruleIndex", rule_find(finding->rule) - (writer->verifies ? LINT_RULE_COUNT : 0)),
              json_text("level", severity_name(finding->severity)));
     add_message(json, describe(&arena, writer, item, source.file));
     JSON_ADD_OBJECT(json, "partialFingerprints",
                     json_text("primaryLocationLineHash", fingerprint(&arena, writer, item)));
-    JSON_ADD_OBJECT(json, "properties", json_text("target", item->module->target));
+    json_begin_object(json, "properties");
+    JSON_ADD(json, json_text("target", item->module->target));
+    if (finding->certainty)
+        JSON_ADD(json, json_text("certainty", certainty_name(finding->certainty)));
+    json_end(json);
     add_locations(writer, item, source);
+    json_end(json);
+}
+
+static void add_notification(JsonWriter *json, const char *level, const char *text)
+{
+    json_begin_object(json, NULL);
+    JSON_ADD(json, json_text("level", level));
+    add_message(json, text);
     json_end(json);
 }
 
@@ -242,22 +276,26 @@ static void end(LintWriter *writer)
     json_begin_object(json, NULL);
     JSON_ADD(json, json_flag("executionSuccessful", !writer->incomplete));
     json_begin_array(json, "toolExecutionNotifications");
-    for (UncheckedCause cause = 0; cause < UNCHECKED_CAUSE_COUNT; cause++) {
-        if (!writer->gaps[cause].functions)
-            continue;
-        json_begin_object(json, NULL);
-        JSON_ADD(json, json_text("level", lint_gap_is_denied(writer, cause) ? "error" : "warning"));
-        add_message(json, lint_describe_gap(&writer->arena, writer, cause));
-        json_end(json);
-    }
+    for (UncheckedCause cause = 0; cause < UNCHECKED_CAUSE_COUNT; cause++)
+        if (writer->gaps[cause].functions)
+            add_notification(json, lint_gap_is_denied(writer, cause) ? "error" : "warning",
+                             lint_describe_gap(&writer->arena, writer, cause));
+    VECTOR_EACH (kernel, writer->verdicts)
+        if (kernel->verification.reason)
+            add_notification(
+                json, "warning",
+                arena_format(&writer->arena, "Kernel %s in %s was not verified to its end: %s.",
+                             fit_text(&writer->arena, kernel->demangled, LONGEST_NAME, ELIDE_MIDDLE),
+                             kernel->source, kernel->verification.reason));
     json_finish(json);
 }
 
 /* Every run lists the rules, so this writes a run with no results. */
-static void list_rules(const Terminal *terminal)
+static void list_rules(const Terminal *terminal, RuleSet rules)
 {
-    g_auto(LintWriter) writer = {.format = &lint_sarif, .terminal = terminal};
+    g_auto(LintWriter)
+        writer = {.format = &lint_sarif, .terminal = terminal, .verifies = rules == VERIFY_RULES};
     lint_end(&writer);
 }
 
-const LintFormat lint_sarif = {begin, add, end, list_rules};
+const LintFormat lint_sarif = {begin, add, end, .list_rules = list_rules};

@@ -63,13 +63,13 @@ static void end(LintWriter *writer)
             lint_has_gap(writer) ? ", but not every rule could be checked" : "");
 }
 
-static void list_rules(const Terminal *terminal)
+void print_rules(const Terminal *terminal, RuleSet rules)
 {
     enum {
         NAME_WIDTH = 26,
         SEVERITY_WIDTH = 9,
     };
-    for (const RuleInfo *rule = rule_table; rule < rule_table + RULE_COUNT; rule++) {
+    RULE_EACH (rule, rules) {
         terminal_print(terminal, STYLE_BOLD, "%-*s", NAME_WIDTH, rule->name);
         terminal_print(terminal, severity_styles[rule->severity], "%-*s", SEVERITY_WIDTH,
                        severity_name(rule->severity));
@@ -77,4 +77,4 @@ static void list_rules(const Terminal *terminal)
     }
 }
 
-const LintFormat lint_text = {NULL, add, end, list_rules};
+const LintFormat lint_text = {NULL, add, end, .list_rules = print_rules};

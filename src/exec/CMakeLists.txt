@@ -1,0 +1,1 @@
+ptxstat_layer(exec USES values results)

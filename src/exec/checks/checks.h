@@ -1,0 +1,158 @@
+/* The checks, which watch a machine and collect its faults. The machine calls these only if it has checks. */
+#pragma once
+
+#include "exec/access.h"
+#include "results/rules.h"
+
+/* What went wrong, in more detail than its rule. */
+typedef enum {
+    FAULT_RACE,
+    FAULT_ASYNC,    /* an access is not ordered with an asynchronous operation */
+    FAULT_UNFENCED, /* it is ordered, but not across proxies */
+    FAULT_BOUNDS,
+    FAULT_MISALIGNED,
+    FAULT_UNDERALIGNED, /* the variable is declared with too small an alignment */
+    FAULT_UNWRITTEN,
+    FAULT_WARP_MASK,
+    FAULT_DEADLOCK,
+    FAULT_WRAPPED,
+} FaultKind;
+
+#define GUESSED_BOX "the box of the tensor map is as large as was guessed"
+
+/* One thread at one instruction. */
+typedef struct {
+    Site site;           /* NONE if there is no such party */
+    Agent thread;        /* NONE if it is not known */
+    uint64_t iterations; /* UINT64_MAX if they are not known */
+    unsigned touch;      /* TouchKind */
+} Party;
+
+#define NO_PARTY ((Party){.site = NONE})
+
+typedef struct {
+    FaultKind kind;
+    Party party, other; /* `other` came first */
+    Location location;  /* its object is NO_OBJECT if there is none */
+    uint32_t size;
+    Condition condition;
+    const char *detail;  /* what the story needs besides, as a clause; or NULL */
+    const char *remedy;  /* or NULL, if the kind and the instructions tell it */
+    const char *guess;   /* NULL if it is definite */
+    bool is_within_warp; /* so __syncwarp() would be enough */
+    uint32_t block_ids[2][3];
+} Fault;
+
+/* Why a run that found nothing proves nothing. */
+typedef struct {
+    Site site;          /* NONE if it has no one place */
+    const char *reason; /* NULL if there is no doubt */
+} Doubt;
+
+/* An access that a later one may conflict with, by some lanes of one warp. */
+typedef struct {
+    uint32_t next; /* in its line's list, which 0 ends */
+    Agent agent;   /* of lane 0, unless the kind has TOUCH_ONE_AGENT */
+    Agent first_thread;
+    LaneMask lanes;
+    uint32_t time;
+    Site site;
+    Condition condition;
+    ByteSet bytes;
+    uint8_t kind;  /* TouchKind */
+    uint32_t room; /* of a list's head: how many more it takes before it is pruned */
+    uint64_t iterations;
+    uint64_t name; /* of what was written, or 0 */
+} RecordedAccess;
+
+typedef struct BlurredAccess BlurredAccess;
+
+/* What the checks know of the current machine. */
+typedef struct {
+    VECTOR(RecordedAccess) accesses;
+    uint32_t free_accesses;
+    uint64_t shared_reads, shared_writes; /* how many have been recorded at known addresses */
+    VECTOR(BlurredAccess) blurred[2];     /* the reads, and the writes */
+    uint32_t blurred_epoch;
+    struct {
+        uint64_t begin, end;
+    } blurred_writes;                           /* the range that they may have reached */
+    uint32_t *global_reads, *unrecorded_epochs; /* by object */
+    IdMap attempts;
+} Watch;
+
+struct Checks {
+    Arena *arena;            /* outlasts the machines */
+    const char *shape_guess; /* NULL if the block's shape is given */
+    VECTOR(Fault) faults;
+    IdMap fault_ids;
+    Doubt doubt;
+    StringVector assumptions; /* what was inferred, or left out, without making the verdict doubtful */
+    uint64_t dynamic_bytes;   /* the most that was used, where the launch gives no size */
+    bool needs_data;          /* something can be judged only by a run that tracks the stored values */
+    bool needs_reads;         /* a buffer was written after its reads had stopped being recorded */
+    Watch watch;
+};
+
+/* faults.c */
+void checks_start(Checks *checks, Machine *machine);
+Party party_of(const Step *step, unsigned lane, unsigned touch);
+/* Keeps the fault if an example meets its condition. If none is found, and that cannot be proved, it is a
+   doubt. */
+void report_fault(Machine *machine, Fault fault);
+/* True if reporting another fault of these instructions would add nothing. */
+bool is_settled(Machine *machine, FaultKind kind, Site site, Site other);
+/* The reason is a clause. The arguments on which `cause` rests are named as what would help. Only the first
+   doubt is kept. */
+void add_doubt(Machine *machine, Site site, Condition cause, const char *format, ...) G_GNUC_PRINTF(4, 5);
+void add_assumption(Machine *machine, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* "gemm.cu:40", or "line 52" of the PTX. */
+const char *name_site(Arena *arena, const KernelCode *program, Site site);
+
+/* bounds.c. False if the access lies outside its variable or is misaligned, and so is not made. */
+bool check_location(const Toucher *toucher, unsigned lane, Location *location, uint64_t size,
+                    uint64_t alignment, uint64_t open);
+
+/* races.c */
+/* False for a global read that nothing can race with. */
+bool is_worth_recording(const Toucher *toucher, const Location *location);
+/* `name` stands for what is written, or is 0; a silent write leaves the bytes as they were. */
+void check_line(const Toucher *toucher, LaneMask lanes, const Location *location, Line *line, ByteSet bytes,
+                uint64_t name, bool is_silent);
+RecordedAccess record_of(const Toucher *toucher, LaneMask lanes, ByteSet bytes, uint64_t name);
+void forget_global_accesses(Machine *machine);
+
+/* Two lanes whose accesses nothing orders. */
+typedef struct {
+    unsigned lane, earlier_lane;
+} LanePair;
+
+static inline bool may_conflict(unsigned kind, unsigned other)
+{
+    return (kind | other) & TOUCH_WRITES && !(kind & other & TOUCH_ATOMIC);
+}
+
+bool find_unordered_lanes(const Toucher *toucher, LaneMask lanes, const RecordedAccess *earlier,
+                          LanePair *pair);
+
+/* conflicts.c: describes two accesses that nothing orders. */
+Fault fault_of_conflict(const Toucher *toucher, const RecordedAccess *earlier, LanePair pair,
+                        Location location);
+
+/* blurred.c: accesses to shared memory at an unknown address. */
+/* The address lies in [begin, end). */
+void check_blurred(const Toucher *toucher, unsigned lane, const Location *location, uint32_t size,
+                   uint64_t begin, uint64_t end);
+/* For an access at a known address. */
+void check_against_blurred(const Toucher *toucher, LaneMask lanes, const Location *location, uint32_t size);
+
+static inline bool is_under_blurred_write(const Machine *machine, const Location *location)
+{
+    const Watch *watch = &machine->plan.checks->watch;
+    return location->address.unknown ||
+           (location->address.number + LINE_BYTES > watch->blurred_writes.begin &&
+            location->address.number < watch->blurred_writes.end);
+}
+
+/* stalls.c: says why no path can go on. */
+void report_stall(Machine *machine);

@@ -1,0 +1,117 @@
+/* The order in which a routine's blocks run, and the slots in which its values are kept. */
+#include "exec/program.h"
+
+/* Reverse postorder, but with each loop's blocks together. The path that is earliest in this order runs
+   first, so the sides of a branch meet again, and a loop ends before anything after it starts. */
+static void order_blocks(Arena *arena, Routine *routine)
+{
+    const Function *function = routine->function;
+    const Loops *loops = &function->loops;
+    uint32_t *sizes = ARENA_ZEROED(arena, uint32_t, loops->all.count);
+    uint32_t *next = ARENA_ZEROED(arena, uint32_t, loops->all.count);
+    routine->positions = ARENA_NONES(arena, function->blocks.count);
+    routine->latch_positions = ARENA_NONES(arena, loops->all.count);
+    for (uint32_t rank = 0; rank < function->search.reached; rank++)
+        sizes[loops->innermost[function->search.in_rank_order[rank]]]++;
+    for (LoopId loop = loops->all.count - 1; loop > NO_LOOP; loop--)
+        sizes[loops->all.items[loop].parent] += ++sizes[loop];
+    for (uint32_t rank = 0; rank < function->search.reached; rank++) {
+        BlockId block = function->search.in_rank_order[rank];
+        LoopId loop = loops->innermost[block];
+        if (is_loop_header(loops, block)) {
+            next[loop] = next[loops->all.items[loop].parent];
+            next[loops->all.items[loop].parent] += sizes[loop];
+            routine->latch_positions[loop] = next[loop] + sizes[loop] - 1;
+        }
+        routine->positions[block] = next[loop]++;
+    }
+}
+
+static void sum_loop_behaviours(Arena *arena, Routine *routine)
+{
+    const Function *function = routine->function;
+    routine->loop_behaviours = ARENA_ZEROED(arena, unsigned, function->loops.all.count);
+    for (InstructionId id = 0; id < function->instructions.count; id++)
+        routine->loop_behaviours[function->loops.innermost[function->instructions.items[id].block]] |=
+            routine->behaviours[id];
+    for (LoopId loop = function->loops.all.count - 1; loop > NO_LOOP; loop--)
+        routine->loop_behaviours[function->loops.all.items[loop].parent] |= routine->loop_behaviours[loop];
+}
+
+static void find_fatal_blocks(Arena *arena, Routine *routine)
+{
+    const Function *function = routine->function;
+    routine->fatal = bitset_new(arena, function->blocks.count);
+    VECTOR_EACH (instruction, function->instructions)
+        if (!instruction->guard && is_failed_assertion(function, instruction))
+            bitset_add(routine->fatal, instruction->block);
+    for (uint32_t rank = function->search.reached; rank-- > 0;) {
+        BlockId block = function->search.in_rank_order[rank];
+        IdSpan successors = lists_at(function->graph.successors, block);
+        bool is_fatal = successors.count;
+        VECTOR_EACH (next, successors)
+            is_fatal &= bitset_has(routine->fatal, *next);
+        if (is_fatal)
+            bitset_add(routine->fatal, block);
+    }
+}
+
+/* The slot that holds a value after it has left each of its loops that does not hold `user`. */
+static Slot slot_seen_from(Arena *arena, Routine *routine, IdMap *copies, IdPairs *escapes, ValueId value,
+                           BlockId user)
+{
+    const Loops *loops = &routine->function->loops;
+    Slot slot = value;
+    LoopId loop =
+        value == UNDEFINED_VALUE ? NO_LOOP : loops->innermost[routine->function->values.items[value].block];
+    for (; !loop_contains(loops, loop, user); loop = loops->all.items[loop].parent) {
+        uint32_t *copy = id_map_at(copies, arena, (uint64_t)loop << 32 | value);
+        if (*copy == NONE) {
+            *copy = routine->slot_count++;
+            VECTOR_PUSH(arena, *escapes, (IdPair){loop, routine->escapes.count});
+            VECTOR_PUSH(arena, routine->escapes, (Escape){value, slot, *copy});
+        }
+        slot = *copy;
+    }
+    return slot;
+}
+
+/* A phi reads its input at the end of a predecessor. */
+static BlockId reading_block(const Function *function, InputId input)
+{
+    BlockId block = input_block(function, input);
+    if (input < function->first_phi_input)
+        return block;
+    InputId first = function->values.items[function->input_owners.items[input]].first_input;
+    return lists_at(function->graph.predecessors, block).items[input - first];
+}
+
+static void assign_slots(Arena *arena, Routine *routine)
+{
+    const Function *function = routine->function;
+    IdMap copies = {0};
+    IdPairs escapes = {0};
+    routine->slot_count = function->values.count;
+    routine->slots = ARENA_ARRAY(arena, Slot, function->inputs.count);
+    for (InputId input = 0; input < function->inputs.count; input++)
+        routine->slots[input] = slot_seen_from(arena, routine, &copies, &escapes,
+                                               function->inputs.items[input], reading_block(function, input));
+    routine->loop_escapes = lists_from_pairs(arena, function->loops.all.count, escapes);
+    const Variable *results = function->module->variables.items + function->header->first_variable;
+    for (uint32_t at = 0; at < function->header->result_count; at++)
+        routine->result_count += results[at].space == SPACE_REGISTER ? results[at].vector : 0;
+    routine->first_result_slot = routine->slot_count;
+    routine->slot_count += routine->result_count;
+    routine->pending_slots = ARENA_NONES(arena, function->values.count);
+    for (LoopId loop = NO_LOOP + 1; loop < function->loops.all.count; loop++)
+        VECTOR_EACH (phi, lists_at(function->phis, function->loops.all.items[loop].header))
+            routine->pending_slots[*phi] = routine->slot_count++;
+}
+
+void arrange_routine(Arena *arena, Routine *routine)
+{
+    order_blocks(arena, routine);
+    sum_loop_behaviours(arena, routine);
+    find_fatal_blocks(arena, routine);
+    assign_slots(arena, routine);
+}

@@ -1,0 +1,310 @@
+/* Finds the instructions and the branches that a run needs, as aggressive dead-code elimination does. */
+#include "exec/program.h"
+
+enum {
+    /* Past this, every branch is taken to matter. */
+    MOST_CONTROL_DEPENDENCES = 2 << 20
+};
+
+typedef struct {
+    Arena *arena;
+    const KernelCode *program;
+    const Routine *routine;
+    const Function *function;
+    SliceKind kind;
+    Slice *slice;
+    IdLists controllers; /* by block: the branches that decide whether it runs */
+    Bitset useful_blocks, run;
+    IdVector pending_values, pending_blocks;
+    uint8_t loaded[MEMORY_SPACE_COUNT]; /* the most that is tracked of a load from each space */
+} Slicer;
+
+static void track(Slicer *slicer, ValueId value, Tracking tracking)
+{
+    if (value == UNDEFINED_VALUE || slicer->slice->tracking[value] >= tracking)
+        return;
+    slicer->slice->tracking[value] = tracking;
+    VECTOR_PUSH(slicer->arena, slicer->pending_values, value);
+}
+
+static void track_operand(Slicer *slicer, const Operand *operand, Tracking tracking)
+{
+    for (const Operand *part = operand; part && part <= operand + operand->nested; part++)
+        if (part->kind == OPERAND_REGISTER && !(part->flags & OPERAND_WRITTEN))
+            for (uint32_t element = 0; element < part->registers; element++)
+                track(slicer, slicer->function->inputs.items[part->id + element], tracking);
+}
+
+static void use_block(Slicer *slicer, BlockId block)
+{
+    if (bitset_add(slicer->useful_blocks, block))
+        VECTOR_PUSH(slicer->arena, slicer->pending_blocks, block);
+}
+
+static void follow_branch(Slicer *slicer, BlockId block)
+{
+    if (block == ENTRY_BLOCK || block == exit_block(slicer->function) ||
+        !bitset_add(slicer->slice->branches, block))
+        return;
+    use_block(slicer, block);
+    const Instruction *last = last_instruction(slicer->function, block);
+    if (!ends_block(last->operation))
+        return;
+    track_operand(slicer, last->guard, TRACK_DEFINITION);
+    OPERAND_EACH (operand, last->operands)
+        track_operand(slicer, operand, TRACK_DEFINITION);
+}
+
+/* The operand that holds what a store or an atomic writes follows the address. */
+static bool is_stored_data(const Instruction *instruction, const Operand *operand)
+{
+    Effect effect = instruction->operation->effect;
+    const Operand *address = instruction_address(instruction);
+    if (effect != EFFECT_STORE && effect != EFFECT_ATOMIC)
+        return false;
+    bool is_next = address && operand == operand_children(address).end;
+    return operand->kind != OPERAND_ADDRESS && !(instruction->operation->traits & TRAIT_SIZED) &&
+           (is_next || effect == EFFECT_ATOMIC);
+}
+
+/* The matrices of a multiply, or of a store to tensor memory. */
+static bool is_fragment(const Instruction *instruction, const Operand *operand)
+{
+    Opcode opcode = instruction->operation->opcode;
+    return operand->kind == OPERAND_VECTOR && (opcode == OP_WGMMA_MMA_ASYNC || opcode == OP_TCGEN05_ST);
+}
+
+static Tracking operand_tracking(const Instruction *instruction, const Operand *operand)
+{
+    const Operation *operation = instruction->operation;
+    if (is_stored_data(instruction, operand) || is_fragment(instruction, operand) ||
+        (operation->opcode == OP_SHFL && operand == operands_at(instruction->operands, 1)))
+        return TRACK_NOTHING;
+    bool is_warp_data = operation->opcode == OP_VOTE_SYNC || operation->opcode == OP_REDUX ||
+                        operation->opcode == OP_MATCH_ALL || operation->opcode == OP_MATCH_ANY;
+    if (operation->opcode == OP_VOTE ||
+        (is_warp_data && operand_children(operand).end != instruction->operands.end))
+        return TRACK_NOTHING;
+    bool is_global = operand == instruction_address(instruction)
+                         ? operation->space == SPACE_GLOBAL
+                         : operation->second_space == SPACE_GLOBAL && operand->kind == OPERAND_ADDRESS;
+    return is_global ? TRACK_NAME : TRACK_DEFINITION;
+}
+
+static void run_instruction_of(Slicer *slicer, InstructionId id)
+{
+    const Instruction *instruction = &slicer->function->instructions.items[id];
+    if (!bitset_add(slicer->run, id))
+        return;
+    use_block(slicer, instruction->block);
+    track_operand(slicer, instruction->guard, TRACK_DEFINITION);
+    if (slicer->routine->behaviours[id] & ~BEHAVIOUR_USES_CLUSTER)
+        OPERAND_EACH (operand, instruction->operands)
+            track_operand(slicer, operand, operand_tracking(instruction, operand));
+}
+
+bool passes_integers(const Operation *operation)
+{
+    bool has_float = type_table[operation->types[0]].class == CLASS_FLOAT ||
+                     type_table[operation->types[1]].class == CLASS_FLOAT;
+    return operation->effect != EFFECT_MULTIPLY &&
+           (!has_float || operation->traits & TRAIT_MOVES || operation->variance != VARIES_WITH_INPUTS);
+}
+
+static void follow_instruction(Slicer *slicer, ValueId value, Tracking tracking)
+{
+    const Function *function = slicer->function;
+    InstructionId id = function->values.items[value].instruction;
+    const Instruction *instruction = &function->instructions.items[id];
+    const Operation *operation = instruction->operation;
+    run_instruction_of(slicer, id);
+    IdSpan inputs = instruction_inputs(function, instruction);
+    if (instruction->guard)
+        track(slicer, inputs.items[instruction_read_count(instruction) + value - instruction->first_value],
+              tracking);
+    if (operation->effect == EFFECT_LOAD || operation->effect == EFFECT_ATOMIC) {
+        if (!loads_kernel_parameter(function, instruction))
+            slicer->loaded[operation->space] = MAX(slicer->loaded[operation->space], tracking);
+        track_operand(slicer, instruction_address(instruction), MAX(tracking, TRACK_NAME));
+    } else if (operation->opcode != OP_WGMMA_MMA_ASYNC &&
+               (tracking > TRACK_INTEGERS || passes_integers(operation))) {
+        /* An unknown floating-point result is a root, so its sources need no definitions. */
+        bool is_root = !passes_integers(operation);
+        VECTOR_EACH (input, instruction_reads(function, instruction))
+            track(slicer, *input, is_root ? TRACK_NAME : tracking);
+    }
+}
+
+static void follow_value(Slicer *slicer, ValueId value)
+{
+    const Function *function = slicer->function;
+    const Value *written = &function->values.items[value];
+    Tracking tracking = slicer->slice->tracking[value];
+    if (written->instruction != NONE) {
+        follow_instruction(slicer, value, tracking);
+    } else if (written->first_input != NONE) {
+        VECTOR_EACH (input, phi_inputs(function, value))
+            track(slicer, *input, tracking);
+        VECTOR_EACH (from, lists_at(function->graph.predecessors, written->block))
+            follow_branch(slicer, *from);
+    }
+}
+
+static void propagate(Slicer *slicer)
+{
+    while (slicer->pending_values.count || slicer->pending_blocks.count) {
+        if (slicer->pending_values.count) {
+            follow_value(slicer, VECTOR_POP(slicer->pending_values));
+            continue;
+        }
+        BlockId block = VECTOR_POP(slicer->pending_blocks);
+        VECTOR_EACH (branch, lists_at(slicer->controllers, block))
+            follow_branch(slicer, *branch);
+    }
+}
+
+/* What is stored matters if a load that matters may read it. Other routines' loads are taken to. */
+static Tracking stored_tracking(const Slicer *slicer, Space space)
+{
+    bool has_calls = slicer->program->routines.count > 1;
+    Tracking loaded = MAX(slicer->loaded[space], slicer->loaded[SPACE_GENERIC]);
+    for (Space other = 0; space == SPACE_GENERIC && other < (Space)MEMORY_SPACE_COUNT; other++)
+        loaded = MAX(loaded, slicer->loaded[other]);
+    Tracking least = slicer->kind == SLICE_DATA ? TRACK_NAME : TRACK_NOTHING;
+    bool is_private = space == SPACE_LOCAL || space == SPACE_PARAM;
+    if (is_private || (space == SPACE_GENERIC && slicer->program->module->is_debug)) {
+        Tracking passed = slicer->program->callees_cooperate ? TRACK_DEFINITION : TRACK_INTEGERS;
+        return MAX(MAX(least, loaded), has_calls ? passed : TRACK_NOTHING);
+    }
+    return MAX(least, loaded || has_calls ? TRACK_INTEGERS : TRACK_NOTHING);
+}
+
+static void track_stored_data(Slicer *slicer)
+{
+    VECTOR_EACH (instruction, slicer->function->instructions) {
+        Effect effect = instruction->operation->effect;
+        if ((effect != EFFECT_STORE && effect != EFFECT_ATOMIC) ||
+            !is_reachable(slicer->function, instruction->block))
+            continue;
+        OPERAND_EACH (operand, instruction->operands)
+            if (is_stored_data(instruction, operand))
+                track_operand(slicer, operand, stored_tracking(slicer, instruction->operation->space));
+    }
+}
+
+/* False if there are too many. */
+static bool find_controllers(Slicer *slicer)
+{
+    const Function *function = slicer->function;
+    const uint32_t *parents = function->post_dominators.parent;
+    IdPairs pairs = {0};
+    for (BlockId block = 0; block < function->blocks.count && pairs.count <= MOST_CONTROL_DEPENDENCES;
+         block++) {
+        IdSpan successors = lists_at(function->graph.successors, block);
+        for (uint32_t at = 0; successors.count > 1 && at < successors.count; at++)
+            for (BlockId below = successors.items[at];
+                 below != parents[block] && below != NONE && pairs.count <= MOST_CONTROL_DEPENDENCES;
+                 below = parents[below])
+                VECTOR_PUSH(slicer->arena, pairs, (IdPair){below, block});
+    }
+    slicer->controllers = lists_from_pairs(slicer->arena, function->blocks.count, pairs);
+    return pairs.count <= MOST_CONTROL_DEPENDENCES;
+}
+
+/* The first element stands for a whole accumulator. It is followed through copies to where it is used. */
+static void follow_accumulator(Slicer *slicer, ValueId first, Bitset seen)
+{
+    const Function *function = slicer->function;
+    IdVector pending = {0};
+    VECTOR_PUSH(slicer->arena, pending, first);
+    while (pending.count) {
+        ValueId value = VECTOR_POP(pending);
+        VECTOR_EACH (use, bitset_add(seen, value) ? lists_at(function->uses, value) : (IdSpan){0}) {
+            uint32_t owner = function->input_owners.items[*use];
+            const Instruction *user =
+                *use < function->first_phi_input ? &function->instructions.items[owner] : NULL;
+            if (!user ||
+                (user->operation->opcode == OP_MOV && user->input_count == 1 && user->value_count == 1)) {
+                VECTOR_PUSH(slicer->arena, pending, user ? user->first_value : owner);
+            } else if (user->operation->opcode != OP_WGMMA_MMA_ASYNC &&
+                       *use < user->first_input + instruction_read_count(user)) {
+                track(slicer, value, TRACK_INTEGERS);
+                run_instruction_of(slicer, owner);
+                bitset_add(slicer->slice->accumulator_readers, owner);
+            }
+        }
+    }
+}
+
+static void follow_accumulators(Arena *arena, Slicer *slicer)
+{
+    const Function *function = slicer->function;
+    if (slicer->kind == SLICE_BRANCHES || !uses_opcode(function, OP_WGMMA_MMA_ASYNC))
+        return;
+    Bitset seen = bitset_new(slicer->arena, function->values.count);
+    slicer->slice->has_accumulators = true;
+    slicer->slice->accumulator_readers = bitset_new(arena, function->instructions.count);
+    VECTOR_EACH (instruction, function->instructions)
+        if (instruction->operation->opcode == OP_WGMMA_MMA_ASYNC && instruction->value_count)
+            follow_accumulator(slicer, instruction->first_value, seen);
+}
+
+static void start_from_effects(Slicer *slicer)
+{
+    const Function *function = slicer->function;
+    bool follows_all = !find_controllers(slicer) || slicer->kind == SLICE_BRANCHES;
+    for (InstructionId id = 0; id < function->instructions.count; id++) {
+        const Instruction *instruction = &function->instructions.items[id];
+        if (!is_reachable(function, instruction->block))
+            continue;
+        if (slicer->routine->behaviours[id] & ~BEHAVIOUR_USES_CLUSTER)
+            run_instruction_of(slicer, id);
+        bool returns_registers = instruction->operation->effect == EFFECT_RETURN && instruction->input_count;
+        if (follows_all || returns_registers ||
+            (slicer->routine->behaviours[id] && ends_block(instruction->operation)))
+            follow_branch(slicer, instruction->block);
+        for (uint32_t at = 0; returns_registers && at < instruction->input_count; at++)
+            track(slicer, function->inputs.items[instruction->first_input + at], TRACK_DEFINITION);
+    }
+}
+
+static void list_what_runs(Arena *arena, Slicer *slicer)
+{
+    const Function *function = slicer->function;
+    IdPairs instructions = {0}, phis = {0};
+    for (InstructionId id = 0; id < function->instructions.count; id++)
+        if (bitset_has(slicer->run, id) && !ends_block(function->instructions.items[id].operation))
+            VECTOR_PUSH(slicer->arena, instructions, (IdPair){function->instructions.items[id].block, id});
+    for (ValueId value = UNDEFINED_VALUE + 1; value < function->values.count; value++)
+        if (slicer->slice->tracking[value] && function->values.items[value].first_input != NONE)
+            VECTOR_PUSH(slicer->arena, phis, (IdPair){function->values.items[value].block, value});
+    slicer->slice->instructions = lists_from_pairs(arena, function->blocks.count, instructions);
+    slicer->slice->phis = lists_from_pairs(arena, function->blocks.count, phis);
+}
+
+const Slice *slice_of(KernelCode *program, Routine *routine, SliceKind kind)
+{
+    if (routine->slices[kind])
+        return routine->slices[kind];
+    const Function *function = routine->function;
+    g_auto(Arena) scratch = {0};
+    Slice *slice = ARENA_ZEROED(program->arena, Slice, 1);
+    slice->tracking = ARENA_ZEROED(program->arena, uint8_t, function->values.count);
+    slice->branches = bitset_new(program->arena, function->blocks.count);
+    Slicer slicer = {&scratch,
+                     program,
+                     routine,
+                     function,
+                     kind,
+                     slice,
+                     .useful_blocks = bitset_new(&scratch, function->blocks.count),
+                     .run = bitset_new(&scratch, function->instructions.count)};
+    start_from_effects(&slicer);
+    follow_accumulators(program->arena, &slicer);
+    do {
+        propagate(&slicer);
+        track_stored_data(&slicer);
+    } while (slicer.pending_values.count);
+    list_what_runs(program->arena, &slicer);
+    return routine->slices[kind] = slice;
+}

@@ -1,0 +1,150 @@
+#include "exec/verify/verify.h"
+
+#include <inttypes.h>
+
+#include "exec/verify/trial.h"
+
+enum {
+    /* The steps for guessing grow with the code, as the time to assemble it does. */
+    LEAST_SPARE_STEPS = 100000,
+    SPARE_STEPS_PER_INSTRUCTION = 300,
+    /* These say that a guessed shape is not the kernel's, more than a race does. */
+    MISFIT_WEIGHT = 4,
+};
+
+static const char *format_shape(Arena *arena, BlockShape shape)
+{
+    return shape.z > 1   ? arena_format(arena, "%u,%u,%u", shape.x, shape.y, shape.z)
+           : shape.y > 1 ? arena_format(arena, "%u,%u", shape.x, shape.y)
+                         : arena_format(arena, "%u", shape.x);
+}
+
+static uint32_t whole_clusters(uint32_t blocks, uint32_t cluster)
+{
+    return MAX(blocks / cluster, 1) * cluster;
+}
+
+static bool needs_cluster(const KernelCode *program)
+{
+    return program_has(program, BEHAVIOUR_USES_CLUSTER) || axes_read(program, SPECIAL_CLUSTER_CTAID) ||
+           axes_read(program, SPECIAL_CLUSTER_CTARANK);
+}
+
+static Trial start_trial(KernelCode *program, Launch launch, uint64_t most_steps)
+{
+    BlockShape cluster = launch.cluster.x ? launch.cluster : (BlockShape){1, 1, 1};
+    launch.cluster = cluster;
+    launch.grid =
+        (BlockShape){whole_clusters(launch.grid.x, cluster.x), whole_clusters(launch.grid.y, cluster.y),
+                     whole_clusters(launch.grid.z, cluster.z)};
+    uint64_t spare = LEAST_SPARE_STEPS + (uint64_t)SPARE_STEPS_PER_INSTRUCTION * program->site_count;
+    /* A larger budget than the usual one is for guessing too. */
+    spare *= MAX(1, most_steps / DEFAULT_STEPS);
+    return (Trial){program,
+                   launch,
+                   most_steps,
+                   spare,
+                   SLICE_ADDRESSES,
+                   {program->arena, .doubt.site = NONE},
+                   .boxes = {program->arena}};
+}
+
+static uint32_t misfit_of(const Trial *trial)
+{
+    uint32_t misfit = 0;
+    Bugs bugs = merge_faults(trial);
+    VECTOR_EACH (bug, bugs) {
+        bool is_same_store = bug->fault.party.site == bug->fault.other.site;
+        bool is_telling =
+            (bug->fault.kind > FAULT_UNFENCED && bug->fault.kind != FAULT_UNDERALIGNED) || is_same_store;
+        misfit += is_telling ? MISFIT_WEIGHT : bug->fault.kind != FAULT_UNDERALIGNED;
+    }
+    return misfit;
+}
+
+/* A finding is worth reporting only if no likely shape is free of findings, and then that of the best fit is.
+ */
+static Trial try_shapes(KernelCode *program, Launch launch, uint64_t most_steps)
+{
+    Trial best = {0};
+    uint32_t least = UINT32_MAX;
+    uint64_t steps = 0;
+    BlockShapes shapes = guess_shapes(program);
+    VECTOR_EACH (shape, shapes) {
+        if (!least || steps >= most_steps)
+            break;
+        launch.block = *shape;
+        Trial trial = start_trial(program, launch, most_steps - steps);
+        trial.checks.shape_guess =
+            arena_format(program->arena, "the block is %s", format_shape(program->arena, *shape));
+        run_trial(&trial);
+        steps += trial.steps;
+        uint32_t misfit = misfit_of(&trial);
+        best = misfit < least ? trial : best;
+        least = MIN(least, misfit);
+    }
+    best.steps = steps;
+    return best;
+}
+
+/* What the launch leaves out comes first, since giving it may settle the other doubts. */
+static Doubt final_doubt(const Trial *trial, const Launch *given)
+{
+    const KernelCode *program = trial->program;
+    bool cooperates = program_has(program, BEHAVIOUR_SYNCS | BEHAVIOUR_SYNCS_WARP | BEHAVIOUR_COLLECTIVE) ||
+                      program->shared_objects.count;
+    if (!given->block.x && cooperates)
+        return (Doubt){NONE,
+                       arena_format(program->arena, "the block was guessed to be %s; give it with --block",
+                                    format_shape(program->arena, trial->launch.block))};
+    if (trial->checks.doubt.reason)
+        return trial->checks.doubt;
+    if (!given->cluster.x && needs_cluster(program) && axes_read(program, SPECIAL_CLUSTER_NCTARANK))
+        return (Doubt){NONE, "the cluster was taken to be one block; give it with --cluster"};
+    if (trial->checks.dynamic_bytes)
+        return (Doubt){NONE,
+                       arena_format(program->arena,
+                                    "it uses at least %" PRIu64
+                                    " bytes of dynamic shared memory; give the size with --dynamic-shared",
+                                    trial->checks.dynamic_bytes)};
+    return (Doubt){.site = NONE};
+}
+
+static Verification summarise(const Trial *trial, const Launch *given, Arena *kept)
+{
+    Doubt doubt = final_doubt(trial, given);
+    Verification verification = {doubt.reason ? VERDICT_INCOMPLETE : VERDICT_CLEAN,
+                                 .block = trial->launch.block,
+                                 .is_block_guessed = !given->block.x,
+                                 .blocks = trial->blocks,
+                                 .runs = trial->runs,
+                                 .steps = trial->steps};
+    if (doubt.site != NONE) {
+        verification.reason_line = instruction_at(trial->program, doubt.site)->place.line;
+        verification.reason = arena_format(
+            kept, "at %s, %s", name_site(trial->program->arena, trial->program, doubt.site), doubt.reason);
+    } else if (doubt.reason) {
+        verification.reason = arena_string(kept, doubt.reason);
+    }
+    VECTOR_EACH (assumption, trial->checks.assumptions)
+        VECTOR_PUSH(kept, verification.assumptions, arena_string(kept, *assumption));
+    return verification;
+}
+
+void verify_kernel(KernelCode *program, uint64_t most_steps, FunctionResult *result, Arena *kept)
+{
+    Trial trial;
+    if (result->launch.block.x) {
+        trial = start_trial(program, result->launch, most_steps);
+        run_trial(&trial);
+    } else {
+        trial = try_shapes(program, result->launch, most_steps);
+    }
+    Verification verification = summarise(&trial, &result->launch, kept);
+    Bugs bugs = merge_faults(&trial);
+    VECTOR_EACH (bug, bugs) {
+        VECTOR_PUSH(kept, result->findings, tell_story(kept, &trial, bug));
+        verification.verdict = MAX(verification.verdict, bug->fault.guess ? VERDICT_SUSPECT : VERDICT_FAULTY);
+    }
+    result->verification = arena_copy(kept, &verification, sizeof verification);
+}

@@ -1,0 +1,108 @@
+/* Verdicts and their findings as text. A finding leads with a place that an editor can open. */
+#include "render/lint/lint.h"
+#include "results/figures.h"
+
+enum {
+    LONGEST_NAME = 100,
+    INDENT = 4,
+};
+
+static const Style verdict_styles[VERDICT_COUNT] = {STYLE_GOOD, STYLE_ACCENT, STYLE_WARNING, STYLE_BAD};
+
+static void print_labelled(const Terminal *terminal, Arena *arena, const char *label, const char *text)
+{
+    terminal_print(terminal, STYLE_DIM, "%*s%s: ", INDENT, "", label);
+    terminal_wrap(terminal, STYLE_PLAIN, INDENT + strlen(label) + 2, printable(arena, text));
+}
+
+static void quote_actor(const Terminal *terminal, Arena *arena, const SourceFinder *sources,
+                        const Actor *actor)
+{
+    const SourceLocation *source = location_own(actor->source);
+    const SourceFile *file = source && source->file ? source_finder_find(sources, source) : NULL;
+    const char *text = file && file->status == SOURCE_FOUND && !file->is_newer
+                           ? source_file_line(arena, file, source->line)
+                           : NULL;
+    if (!text)
+        return;
+    terminal_print(terminal, STYLE_DIM, "%*s%5u | ", INDENT, "", source->line);
+    terminal_print(terminal, STYLE_PLAIN, "%s\n",
+                   printable(arena, fit_text(arena, text, 2 * LONGEST_NAME, ELIDE_MIDDLE)));
+}
+
+static bool are_on_one_line(const Actor actors[2])
+{
+    const SourceLocation *a = location_own(actors[0].source), *b = location_own(actors[1].source);
+    return a && b && a->line == b->line && g_strcmp0(a->file, b->file) == 0;
+}
+
+void print_story(const Terminal *terminal, const SourceFinder *sources, const LintItem *item)
+{
+    g_auto(Arena) arena = {0};
+    const Finding *finding = item->finding;
+    const Story *story = finding->story;
+    const SourceLocation *source = location_own(finding->source);
+    bool has_source = source && source->file;
+    terminal_print(terminal, STYLE_BOLD,
+                   "%s:%u: ", printable(&arena, has_source ? source->file : item->module->source),
+                   has_source ? source->line : finding->line);
+    terminal_print(terminal, finding->severity == SEVERITY_ERROR ? STYLE_BAD : STYLE_WARNING,
+                   "%s: ", severity_name(finding->severity));
+    terminal_print(terminal, STYLE_PLAIN, "%s%s ",
+                   finding->certainty == CERTAINTY_POSSIBLE ? "possibly, " : "",
+                   printable(&arena, story ? story->event : finding->message));
+    terminal_print(terminal, STYLE_DIM, "[%s]", finding->rule);
+    fputc('\n', terminal->stream);
+    if (!story)
+        return;
+    if (story->actor_count > 1 && !are_on_one_line(story->actors))
+        quote_actor(terminal, &arena, sources, &story->actors[1]);
+    quote_actor(terminal, &arena, sources, &story->actors[0]);
+    if (story->guess)
+        print_labelled(terminal, &arena, "if", story->guess);
+    print_labelled(terminal, &arena, "fix", story->remedy);
+}
+
+static void begin(LintWriter *writer)
+{
+    writer->sources = source_reader_new(writer->source_options);
+}
+
+static void add_verdict(LintWriter *writer, const LintItem *kernel)
+{
+    const Terminal *terminal = writer->terminal;
+    g_auto(Arena) arena = {0};
+    Verification verification = verification_of(kernel->function);
+    terminal_print(terminal, verdict_styles[verification.verdict], "%-10s ",
+                   verdict_name(verification.verdict));
+    terminal_print(terminal, STYLE_BOLD, "%s",
+                   fit_text(&arena, kernel->function->demangled, LONGEST_NAME, ELIDE_MIDDLE));
+    terminal_print(terminal, STYLE_DIM, " in %s", printable(&arena, kernel->module->source));
+    if (kernel->module->target)
+        terminal_print(terminal, STYLE_DIM, " (%s)", printable(&arena, kernel->module->target));
+    fputc('\n', terminal->stream);
+    if (verification.reason)
+        print_labelled(terminal, &arena,
+                       verification.verdict == VERDICT_INCOMPLETE ? "why" : "also incomplete",
+                       verification.reason);
+    VECTOR_EACH (assumption, verification.assumptions)
+        print_labelled(terminal, &arena, "note", *assumption);
+}
+
+static void add(LintWriter *writer, const LintItem *item)
+{
+    print_story(writer->terminal, &(SourceFinder){writer->sources, item->module->source}, item);
+}
+
+static void end(LintWriter *writer)
+{
+    g_autoptr(GString) counts = g_string_new(NULL);
+    for (int verdict = VERDICT_COUNT - 1; verdict >= 0; verdict--)
+        if (writer->by_verdict[verdict])
+            append_listed(counts, ", ", "%zu %s", writer->by_verdict[verdict], verdict_name(verdict));
+    fprintf(writer->terminal->stream, "%s%s%s\n",
+            format_count(&writer->arena, writer->verdicts.count, "kernel"), counts->len ? ": " : "",
+            counts->str);
+}
+
+const LintFormat verify_text = {begin, add, end, print_rules, add_verdict};
