@@ -14,6 +14,7 @@ enum {
 
 typedef struct {
     Arena arena;
+    const Command *command;
     const char *typed;
     Text lead;           /* the part of it before the value, as in "--format=" */
     const char *operand; /* the last operand so far, or NULL */
@@ -40,7 +41,7 @@ static void offer_metrics(Completion *completion, const char *suffix)
 
 static void offer_rules(Completion *completion)
 {
-    for (const RuleInfo *rule = rule_table; rule < rule_table + LINT_RULE_COUNT; rule++)
+    RULE_EACH (rule, completion->command == &lint_command ? LINT_RULES : ALL_RULES)
         offer(completion, rule->name, rule->summary);
     offer(completion, "all", "Every rule");
 }
@@ -130,6 +131,7 @@ static void complete_option(Completion *completion, Options options)
 static void complete_argument(Completion *completion, const Command *command, int count, char **earlier)
 {
     Options options = command_options(&completion->arena, command);
+    completion->command = command;
     const Option *waiting = NULL;
     bool options_ended = false;
     for (int i = 0; i < count && !options_ended; i++) {

@@ -94,13 +94,20 @@ static void write_metrics(Document *document)
         document_entry(document, OPTION_INDENT, metric->name, metric_meaning(&document->arena, metric));
 }
 
-static void write_rules(Document *document)
+static void write_rule_list(Document *document, const char *title, RuleSet rules)
 {
+    document_chapter(document, 2, title);
     document_list(document, "Rule");
-    for (const RuleInfo *rule = rule_table; rule < rule_table + LINT_RULE_COUNT; rule++)
+    RULE_EACH (rule, rules)
         document_entry(document, OPTION_INDENT, rule->name,
                        arena_format(&document->arena, "%s (%s). %s", rule->summary,
                                     severity_name(rule->severity), rule->advice));
+}
+
+static void write_rules(Document *document)
+{
+    write_rule_list(document, "Rules of lint", LINT_RULES);
+    write_rule_list(document, "Rules of verify", VERIFY_RULES);
 }
 
 /* Most queries take the same parameters, so each of those is described once. */
@@ -164,7 +171,8 @@ static void write_exit_statuses(Document *document)
     document_list(document, "Status");
     document_entry(document, COMMAND_INDENT, "0", "Done");
     document_entry(document, COMMAND_INDENT, "1",
-                   "'check' found a regression, 'lint' a denied or error-level finding, or 'fmt --check' a "
+                   "'check' found a regression, 'lint' a denied or error-level finding, 'verify' a definite "
+                   "or denied one, or 'fmt --check' a "
                    "file that is not formatted");
     document_entry(
         document, COMMAND_INDENT, "2",
@@ -198,7 +206,7 @@ static void write_all(Document *document)
         {"Commands", write_commands},
         {"Shared options", write_shared_options},
         {"Metrics", write_metrics},
-        {"Lint rules", write_rules},
+        {"Rules", write_rules},
         {"Ready-made queries", write_queries},
         {"Environment", write_environment},
         {"Exit status", write_exit_statuses},
@@ -218,7 +226,7 @@ static void write_all(Document *document)
 
 const Topic topic_table[] = {
     {"metrics", "What each figure means", write_metrics},
-    {"rules", "The lint rules", write_rules},
+    {"rules", "The rules of lint and verify", write_rules},
     {"queries", "The ready-made queries and their parameters", write_queries},
     {"all", "The whole reference", write_all},
     {0},
@@ -288,7 +296,7 @@ static Status run(Invocation *invocation)
 
 const Command help_command = {
     .name = "help",
-    .summary = "Describe a command, the metrics, the lint rules or the ready-made queries",
+    .summary = "Describe a command, the metrics, the rules or the ready-made queries",
     .usage = "[COMMAND|metrics|rules|queries|all]",
     .examples = STRINGS("ptxstat help check", "ptxstat help metrics", "ptxstat help --format man | man -l -"),
     .most_operands = 1,

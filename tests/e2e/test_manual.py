@@ -93,7 +93,7 @@ def run_examples(examples, stand_ins, tmp_path):
         done = subprocess.run(
             ["bash", "-o", "pipefail", "-c", command], cwd=folder, env=environment, capture_output=True
         )
-        assert done.returncode in ((0, 1) if re.match("ptxstat (lint|check)", command) else (0,)), (
+        assert done.returncode in ((0, 1) if re.match("ptxstat (lint|verify|check)", command) else (0,)), (
             f"{command}\n{done.stderr.decode()}"
         )
         printed = " ".join((done.stdout + done.stderr).decode(errors="replace").split())
