@@ -51,7 +51,11 @@ void table_add_number(Table *table, double value)
 
 void table_add_location(Table *table, const SourceLocation *location)
 {
-    table_add(table, STYLE_PLAIN, location ? format_location(&table->arena, location) : "-");
+    const SourceLocation *shown = location_shown(location);
+    if (shown != location_outermost(location))
+        table_add(table, STYLE_PLAIN, format_frame(&table->arena, shown));
+    else
+        table_add(table, STYLE_PLAIN, location ? format_location(&table->arena, location) : "-");
 }
 
 /* Narrows the widest column that may be cut, by one character at a time, until the table fits. */

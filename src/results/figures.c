@@ -81,13 +81,18 @@ const char *format_seconds(Arena *arena, double seconds)
                         : arena_format(arena, "%u h %u min", whole / 3600, whole / 60 % 60);
 }
 
+const char *format_frame(Arena *arena, const SourceLocation *frame)
+{
+    return arena_format(arena, "%s:%u", file_name(frame), frame->line);
+}
+
 const char *format_location(Arena *arena, const SourceLocation *location)
 {
     if (!location)
         return "";
     const SourceLocation *outermost = location_outermost(location);
     if (outermost == location)
-        return arena_format(arena, "%s:%u", file_name(location), location->line);
+        return format_frame(arena, location);
     return arena_format(arena, "%s:%u (inlined from %s:%u)", file_name(outermost), outermost->line,
                         file_name(location), location->line);
 }

@@ -22,6 +22,9 @@ const char *launch_origin(LaunchSource source);
 /* "0.4 s", "12 s", "3 min 20 s", "2 h 5 min". */
 const char *format_seconds(Arena *arena, double seconds);
 
+/* "gemm.cu:40", without the call that it was inlined at. It is not escaped. */
+const char *format_frame(Arena *arena, const SourceLocation *frame);
+
 /* "gemm.cu:40" or, for inlined code, "gemm.cu:40 (inlined from mma.h:12)"; "" for NULL. It is not escaped. */
 const char *format_location(Arena *arena, const SourceLocation *location);
 

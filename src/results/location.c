@@ -57,3 +57,10 @@ const SourceLocation *location_own(const SourceLocation *location)
             return frame;
     return location;
 }
+
+const SourceLocation *location_shown(const SourceLocation *location)
+{
+    const SourceLocation *outermost = location_outermost(location);
+    bool is_in_library = outermost != location && outermost->file && is_library_path(outermost->file);
+    return is_in_library ? location_own(location) : outermost;
+}

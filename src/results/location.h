@@ -42,3 +42,7 @@ bool location_is_own(const SourceLocation *location);
 
 /* The innermost location of the chain that is the user's own or, if none is, `location` itself. */
 const SourceLocation *location_own(const SourceLocation *location);
+
+/* The frame that stands for the chain where only one is shown. That is the outermost, unless it is in a
+   library, whose kernels are often one line that calls all the rest. */
+const SourceLocation *location_shown(const SourceLocation *location);

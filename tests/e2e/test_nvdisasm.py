@@ -299,6 +299,8 @@ def test_a_librarys_matrices_are_named_where_they_are_variables(ptxstat, tool, t
     assert all(code.startswith("load(") for code in fragments.values())
     virtual = {group["use"]: group["registers"] for group in result["peak"]["groups"] if group["use"]}
     assert virtual == {"accumulator": 64, "a_fragment": 16, "b_fragment": 8}
+    for code in [], ["--sass"]:
+        assert "k &lt; n; k++" in ptxstat("cfg", cubin, "--source-root", tmp_path, *code).stdout
 
 
 def test_source_ptx_and_machine_code_stand_together(ptxstat, assembled):

@@ -93,7 +93,7 @@ static void print_lead_in(ExplainView *view, Arena *arena, const AnnotatedLine *
         return;
     const char *code = quote_line(view, own);
     print_aside(terminal, STYLE_ACCENT,
-                arena_format(arena, "  // %s%s%s", printable(arena, short_place(arena, own)),
+                arena_format(arena, "  // %s%s%s", printable(arena, format_frame(arena, own)),
                              code ? "  " : "", code ? code : ""));
 }
 

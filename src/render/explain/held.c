@@ -268,7 +268,7 @@ void show_verdict(ExplainView *view)
     if (inlined && inlined->held > 1.5 * largest->registers && stands_out(peak, inlined->held))
         document_line(view->document, STYLE_BOLD, "%u of %s come from %s, first inlined at %s.",
                       inlined->held, whole_of(view, peak), inlined_name(view, inlined),
-                      inlined->call ? short_place(view->arena, inlined->call) : "?");
+                      inlined->call ? format_frame(view->arena, inlined->call) : "?");
     else
         document_line(view->document, STYLE_BOLD, "%s%u of %s come%s from %s%s.",
                       stands_out(peak, largest->registers) ? "" : "No one place stands out: ",
@@ -344,7 +344,7 @@ void show_inlined(ExplainView *view)
         table_add_number(&table, cost->instructions);
         table_add_number(&table, cost->live_peak);
         table_add(&table, STYLE_PLAIN, inlined_name(view, cost));
-        table_add(&table, STYLE_PLAIN, cost->call ? short_place(view->arena, cost->call) : "-");
+        table_add(&table, STYLE_PLAIN, cost->call ? format_frame(view->arena, cost->call) : "-");
     }
     document_section(view->document, "Inlined functions, by the registers that they hold at the peak",
                      &table);

@@ -51,7 +51,7 @@ static void add_local_access(ExplainView *view, LocalPlaces *places, Interner *n
                              const ListedBlock *block, uint32_t id)
 {
     const SourceLocation *source = view->explanation->places[id];
-    const char *name = source                ? short_place(view->arena, source)
+    const char *name = source                ? format_frame(view->arena, source)
                        : block->loop == NONE ? "outside loops"
                                              : place_of_loop(view, block->loop);
     uint32_t at = interner_add(names, view->arena, text_of(name));

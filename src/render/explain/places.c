@@ -6,11 +6,6 @@ enum {
     MOST_CAVEATS = 4,
 };
 
-const char *short_place(Arena *arena, const SourceLocation *location)
-{
-    return format_location(arena, &(SourceLocation){.file = location->file, .line = location->line});
-}
-
 const char *code_place(ExplainView *view, uint32_t first, uint32_t last)
 {
     const ListedInstruction *instructions = view->listing->instructions.items;
@@ -27,13 +22,13 @@ const char *place_of(ExplainView *view, uint32_t instruction)
     if (instruction == NONE)
         return "-";
     const SourceLocation *source = view->explanation->places[instruction];
-    return source ? short_place(view->arena, source) : code_place(view, instruction, instruction);
+    return source ? format_frame(view->arena, source) : code_place(view, instruction, instruction);
 }
 
 const char *place_of_loop(ExplainView *view, uint32_t loop)
 {
     const LoopCost *cost = &view->explanation->loops.items[loop];
-    return cost->source ? short_place(view->arena, cost->source) : code_place(view, cost->first, cost->last);
+    return cost->source ? format_frame(view->arena, cost->source) : code_place(view, cost->first, cost->last);
 }
 
 const char *place_of_group(ExplainView *view, const HeldGroup *group)
@@ -46,13 +41,13 @@ const char *place_of_group(ExplainView *view, const HeldGroup *group)
         return "the caller";
     if (!group->source)
         return code_place(view, group->values.items[0].definition, VECTOR_LAST(group->values).definition);
-    const char *place = short_place(view->arena, group->source);
+    const char *place = format_frame(view->arena, group->source);
     const SourceLocation *call = location_outermost(group->source);
     if (call == group->source || !call->file || is_library_path(call->file))
         return place;
     if (call->file == group->source->file)
         return arena_format(view->arena, "%s via :%u", place, call->line);
-    return arena_format(view->arena, "%s via %s", place, short_place(view->arena, call));
+    return arena_format(view->arena, "%s via %s", place, format_frame(view->arena, call));
 }
 
 const char *source_line(Arena *arena, const SourceFinder *sources, const SourceLocation *location)

@@ -187,7 +187,7 @@ static void show_spills(ExplainView *view)
         const SpillSite *site = sites.items[at];
         const char *line = quote_line(view, location_own(site->source));
         table_add_number(&table, site->count);
-        table_add(&table, STYLE_PLAIN, format_location(view->arena, site->source));
+        table_add_location(&table, site->source);
         table_add(&table, STYLE_PLAIN, line ? line : "");
     }
     document_section(view->document, "Spills", &table);
@@ -197,7 +197,7 @@ static void show_spills(ExplainView *view)
 static void show_finding(ExplainView *view, const Finding *finding)
 {
     static const Style styles[] = {STYLE_PLAIN, STYLE_WARNING, STYLE_BAD};
-    const char *place = finding->source ? short_place(view->arena, location_own(finding->source))
+    const char *place = finding->source ? format_frame(view->arena, location_own(finding->source))
                         : finding->line ? arena_format(view->arena, "PTX line %u", finding->line)
                         : finding->is_in_machine_code ? arena_format(view->arena, "0x%04x", finding->address)
                                                       : view->request->module->source;

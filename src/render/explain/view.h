@@ -40,8 +40,6 @@ ExplainView view_of(const ExplainView *view, const FunctionResult *code);
 
 /* places.c */
 
-/* "gemm.cu:40", without the call that it was inlined at. */
-const char *short_place(Arena *arena, const SourceLocation *location);
 /* "PTX line 12", "PTX lines 12-20" or "0x0040-0x01a0", for a range of instructions. */
 const char *code_place(ExplainView *view, uint32_t first, uint32_t last);
 /* These give the place in the source if there is one, and else the place in the code. */

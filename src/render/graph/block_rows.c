@@ -145,25 +145,25 @@ SourceFiles cfg_source_files(Arena *arena, const CfgView *view)
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     SourceFiles files = {0};
     VECTOR_EACH (instruction, view->function->listing->instructions) {
-        const SourceLocation *source = location_outermost(instruction->source);
+        const SourceLocation *source = location_shown(instruction->source);
         if (view->sources.reader && source && source->file && g_hash_table_add(names, (void *)source->file))
             VECTOR_PUSH(arena, files, source_finder_find(&view->sources, source));
     }
     return files;
 }
 
-/* If the function's own source line has changed, this quotes it in a row. Where it cannot, it returns the
+/* If the source line has changed, this quotes it in a row. Where it cannot, it returns the
    line's place as markup. Otherwise it returns "". */
 static const char *add_source(BlockRows *rows, const ListedInstruction *instruction)
 {
-    const SourceLocation *source = location_outermost(instruction->source);
+    const SourceLocation *source = location_shown(instruction->source);
     const SourceLocation *last = rows->last_source;
     if (!source || is_same_line(source, last))
         return "";
     rows->last_source = source;
     const char *place = last && g_strcmp0(last->file, source->file) == 0
                             ? arena_format(rows->arena, ":%u", source->line)
-                            : printable(rows->arena, format_location(rows->arena, source));
+                            : printable(rows->arena, format_frame(rows->arena, source));
     place = markup_colored(rows->arena, FAINT_INK, elide(rows->arena, place, WIDEST_PLACE, ELIDE_START));
     const char *quote = take_quote(rows, source);
     if (!quote)

@@ -49,8 +49,7 @@ static const char *source_range(Arena *arena, const Picture *picture, const Regi
     uint32_t last = 0;
     for (uint32_t position = region->begin; position < region->end; position++)
         for (uint32_t at = block_at(picture, position)->begin; at < block_at(picture, position)->end; at++) {
-            const SourceLocation *source =
-                location_outermost(picture->listing->instructions.items[at].source);
+            const SourceLocation *source = location_shown(picture->listing->instructions.items[at].source);
             if (!source || (first && g_strcmp0(source->file, first->file) != 0))
                 continue;
             first = first && first->line <= source->line ? first : source;
@@ -58,7 +57,7 @@ static const char *source_range(Arena *arena, const Picture *picture, const Regi
         }
     if (!first)
         return NULL;
-    const char *place = printable(arena, format_location(arena, first));
+    const char *place = printable(arena, format_frame(arena, first));
     return elide(arena, last > first->line ? arena_format(arena, "%s–%u", place, last) : place, WIDEST_PLACE,
                  ELIDE_START);
 }
