@@ -138,7 +138,7 @@ def test_a_parameter_at_a_fixed_address_in_a_register_is_fixed(ptxstat, ptx_file
     assert (roles["direct"], roles["indexed"]) == ("fixed", "outside")
 
 
-def test_each_setmaxnreg_region_has_its_own_peak(ptxstat, ptx_file):
+def test_each_setmaxnreg_region_has_its_own_peak(ptxstat, ptx_file, tmp_path):
     path = ptx_file(
         ".entry k(.param .u64 p) .maxnreg 168 {\n.reg .b64 base; .reg .b32 r<99>; .reg .pred q;\n"
         "ld.param.u64 base, [p];\nmov.u32 r0, %tid.x;\nsetp.lt.u32 q, r0, 128;\n@q bra consumer;\n"
@@ -152,6 +152,15 @@ def test_each_setmaxnreg_region_has_its_own_peak(ptxstat, ptx_file):
     # The pointer is a kernel parameter, which needs no register.
     assert figures == [(168, 1, 167), (24, 30, -6), (232, 90, 142)]
     assert "must free about 6" in ptxstat("explain", path).stdout
+    for spilled, advice in (0, "ptxas fitted it with no spill"), (24, "must free about 6"):
+        (tmp_path / "log").write_text(
+            "ptxas info    : Compiling entry function 'k' for 'sm_90a'\n"
+            "ptxas info    : Function properties for k\n"
+            f"    {spilled} bytes stack frame, {spilled} bytes spill stores, {spilled} bytes spill loads\n"
+            "ptxas info    : Used 168 registers\n"
+        )
+        shown = ptxstat("explain", path, "--ptxas-log", tmp_path / "log").stdout
+        assert advice in " ".join(shown.split()) and ("must free" in shown) == bool(spilled)
 
 
 def test_a_region_needs_no_room_for_accumulators_that_wait_to_be_overwritten(ptxstat, ptx_file):

@@ -65,6 +65,12 @@ static void show_choice(ExplainView *view, const Peak *peak, double wanted)
     view->document->indent -= 2;
 }
 
+static bool is_known_not_to_spill(const FunctionResult *function)
+{
+    return !has_spills(function) && (is_known(function->metrics[METRIC_SPILL_STORE_BYTES]) ||
+                                     is_known(function->metrics[METRIC_SPILL_INSTRUCTIONS]));
+}
+
 static void advise_on_regions(ExplainView *view)
 {
     bool is_over = false;
@@ -73,6 +79,12 @@ static void advise_on_regions(ExplainView *view)
         if (!(excess > 0))
             continue;
         is_over = true;
+        if (is_known_not_to_spill(view->request->function)) {
+            document_line(view->document, STYLE_PLAIN,
+                          "The code at %s seems %.0f over its budget, but ptxas fitted it with no spill.",
+                          place_of(view, region->peak.instruction), excess);
+            continue;
+        }
         document_line(view->document, STYLE_WARNING,
                       "To fit its budget, the code at %s must free about %.0f of these:",
                       place_of(view, region->peak.instruction), excess);
