@@ -4,6 +4,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "input/nvdisasm/nvdisasm.h"
+#include "results/names.h"
 
 enum {
     UNASKED_SECONDS = 30
@@ -46,9 +47,10 @@ static Status examine(Invocation *invocation, const Tool *asked, ExplainRequest 
         examine_machine_code(&invocation->pipeline, nvdisasm, (ModuleResult *)request->module, function);
     request->nvdisasm = nvdisasm;
     request->nvdisasm_problem = problem;
+    g_auto(Arena) scratch = {0};
     if (problem)
         print_message(asked ? SEVERITY_ERROR : SEVERITY_WARNING, NULL, "no live registers for '%s': %s",
-                      function->name, problem);
+                      name_for_message(&scratch, function->name), problem);
     return problem && asked ? STATUS_ERROR : STATUS_DONE;
 }
 

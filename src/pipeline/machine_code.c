@@ -2,6 +2,7 @@
 #include "base/target.h"
 #include "input/nvdisasm/nvdisasm.h"
 #include "pipeline/steps.h"
+#include "results/names.h"
 #include "sass/lower.h"
 
 /* nvdisasm takes half a second to start, and about as long for each 300 KB of code. Every run reads the whole
@@ -164,8 +165,8 @@ static void analyse_run(CubinRun *run, Workspace *workspace)
     }
     if (problem)
         diagnose(&run->diagnostics, &run->arena, SEVERITY_ERROR, "no live registers for '%s'%s: %s",
-                 first_unlisted, unlisted > 1 ? arena_format(&listed, " and %u more", unlisted - 1) : "",
-                 problem);
+                 name_for_message(&listed, first_unlisted),
+                 unlisted > 1 ? arena_format(&listed, " and %u more", unlisted - 1) : "", problem);
 }
 
 /* The last run to end gathers what all have left, in their order. */

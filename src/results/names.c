@@ -1,5 +1,7 @@
 #include "results/names.h"
 
+#include "base/shorten.h"
+
 #include <fnmatch.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
@@ -10,6 +12,7 @@ enum {
     /* Substitutions let a short name stand for an exponentially long one. */
     LONGEST_DEMANGLED = 1 << 20,
     MOST_REMEMBERED_BYTES = 2 << 20,
+    WIDEST_IN_MESSAGE = 160,
 };
 
 typedef struct {
@@ -50,6 +53,11 @@ const char *name_demangle(Arena *arena, const char *name)
         demangle_into(&demangling, mangled) ? arena_string(arena, demangling.text->str) : name;
     g_string_free(demangling.text, TRUE);
     return result;
+}
+
+const char *name_for_message(Arena *arena, const char *name)
+{
+    return shorten_name(arena, name_demangle(arena, name), WIDEST_IN_MESSAGE);
 }
 
 const char *demangler_run(Demangler *demangler, Arena *arena, const char *name)

@@ -6,6 +6,9 @@
 /* The C++ or Rust name, or `name` itself if it is not mangled. */
 const char *name_demangle(Arena *arena, const char *name);
 
+/* The demangled name, short enough to stand in a sentence. */
+const char *name_for_message(Arena *arena, const char *name);
+
 /* Remembers recent names, since a library repeats each for one target after another. Zeroed at first. */
 typedef struct {
     Arena arena;
