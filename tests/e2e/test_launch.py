@@ -88,8 +88,8 @@ def test_the_flags_give_every_part(ptxstat, ptx_file):
 
 @pytest.mark.parametrize(
     "flag",
-    "grid=0 grid=1,65536 cluster=4,8 arg=1 arg==1 arg=x=1 arg=1+=1 arg=1= arg=1=1x arg=1=18446744073709551616 "
-    "arg=1=1e999 box=0=0 box=0=1024x1025 box=0=4x".split(),
+    "grid=0 grid=1,65536 cluster=4,8 arg=1 arg==1 arg=x=1 arg=1+=1 arg=1= arg=1=1x "
+    "arg=1=18446744073709551616 arg=1=1e999 box=0=0 box=0=1024x1025 box=0=4x".split(),
 )
 def test_a_bad_flag_is_refused(ptxstat, ptx_file, flag):
     assert f"--{flag.split('=')[0]} " in ptxstat(ptx_file(kernel()), f"--{flag}", status=2).stderr
