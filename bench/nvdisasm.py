@@ -160,7 +160,7 @@ def graph_of(drawing: Drawing, listing: Listing) -> Graph:
 
 
 def split_at_traps(graph: Graph, listing: Listing) -> Graph:
-    """nvdisasm goes on through a trap. For ptxstat a trap ends its block, and only a guarded one is passed."""
+    """nvdisasm goes on through a trap. For ptxstat it ends its block, and only a guarded one is passed."""
     following = dict(itertools.pairwise(listing))
     blocks, edges, tail = set(), set(), {}
     for first, last in graph.blocks:

@@ -17,6 +17,7 @@ import nvdisasm
 from harness import (
     QUICK_PTX,
     ROOT,
+    Command,
     check,
     library_files,
     measure,
@@ -33,6 +34,7 @@ from nvdisasm import Graph
 
 FUNCTIONS_FROM_CUBIN = 72
 CUBINS_FOR_TARGET = 4
+PTXAS_FLAGS: list[list[str]] = [[], [], ["-c"], ["-g"]]
 Function = dict[str, Any]
 Sample = dict[Path, dict[str, int]]  # the symbols of some functions of each cubin
 
@@ -59,7 +61,7 @@ def assemble_corpus(ptxas: str, folder: Path) -> Path:
         for at, path in enumerate(sorted(QUICK_PTX.rglob("*.ptx"))):
             text = re.sub(r"(?m)^\.version .*", f".version {version}", path.read_text())
             source.write_text(re.sub(r"(?m)^\.target \w+", f".target {arch}", text))
-            flags = [[], [], ["-c"], ["-g"]][(number + at) % 4]
+            flags = PTXAS_FLAGS[(number + at) % len(PTXAS_FLAGS)]
             command = [ptxas, f"-arch={arch}", *flags, str(source), "-o", f"{folder}/{at}.{arch}.cubin"]
             subprocess.run(command, capture_output=True)
     return folder
@@ -200,7 +202,7 @@ def count_unknown(ptxstat: Path, folders: list[Path]) -> None:
 
 def count_unknown_held_out(arguments: argparse.Namespace, folders: list[Path], table: Path) -> None:
     """With a table that has seen none of the libraries."""
-    command = [
+    command: Command = [
         ROOT / "scripts/sass-table",
         "--table",
         table,
@@ -227,11 +229,11 @@ def time_commands(arguments: argparse.Namespace, folders: list[Path]) -> None:
     what = f"report -j1 takes {ours:.3f} s on {len(cubins)} cubins, and nvdisasm -c {theirs:.1f} s"
     target(f"{what}: {theirs / ours:.0f} times as fast (target: 200)", theirs >= 200 * ours)
     if arguments.peer:
-        command = "report", "-j1", "--measured-only", *folders
+        command: Command = ["report", "-j1", "--measured-only", *folders]
         runs = [
             [measure([each, *command]).cpu for each in (arguments.ptxstat, arguments.peer)] for _ in range(5)
         ]
-        ours, theirs = map(min, zip(*runs, strict=True))
+        ours, theirs = (min(times) for times in zip(*runs, strict=True))
         target(f"--measured-only takes {ours:.2f} s, and the peer {theirs:.2f} s", ours <= theirs)
 
 
