@@ -15,7 +15,7 @@ Listing = dict[int, str]  # each instruction but NOP, by its address
 Multiply = tuple[str, str | None, bool, str | None, str | None, str | None]
 Access = tuple[str, str, int]  # the space, load or store, and the bytes
 
-ENDS_BLOCK = re.compile(r"\b(BRA|BRXU?|JMP|JMXU?|RET|EXIT|BPT\.TRAP)\b|\bCALL\S* .*`\(\.L")
+JUMP = re.compile(r"\b(BRA|BRXU?|JMP|JMXU?|RET|EXIT|BPT\.TRAP)\b")
 SPACES = {"": "generic", "G": "global", "S": "shared", "L": "local", "AS": "shared"}
 IDLE = ("@!PT ", "@!UPT ")
 IMPLIED_ACCUMULATORS = {"I": "s32", "B": "s32", "D": "f64"}
@@ -177,9 +177,31 @@ def split_at_traps(graph: Graph, listing: Listing) -> Graph:
     return Graph(frozenset(blocks), frozenset(edge for edge in edges if edge[0] not in ends))
 
 
+def is_far_jump(listing: Listing, address: int) -> bool:
+    """A call to a place with no symbol, for which no LEPC keeps a place to return to."""
+    is_local_call = re.search(r"\bCALL\S* .*`\(\.L", listing[address]) is not None
+    return is_local_call and not listing.get(address - 16, "").startswith("LEPC")
+
+
+def ends_block(listing: Listing, address: int) -> bool:
+    return bool(JUMP.search(listing[address])) or is_far_jump(listing, address)
+
+
+def without_call_edges(graph: Graph, listing: Listing) -> Graph:
+    """nvdisasm draws an edge to a callee that is recursive or has no symbol. For ptxstat no call is one."""
+    following = dict(itertools.pairwise(listing))
+    returns = {
+        first: following.get(last)
+        for first, last in graph.blocks
+        if re.search(r"\bCALL\b", listing[last]) and not is_far_jump(listing, last)
+    }
+    kept = frozenset((source, to) for source, to in graph.edges if returns.get(source, to) == to)
+    return Graph(graph.blocks, kept)
+
+
 def defined_graph(drawn: Graph, listing: Listing) -> Graph:
     """With the blocks that the metric sass_blocks counts."""
-    return joined(split_at_traps(drawn, listing), listing)
+    return joined(split_at_traps(without_call_edges(drawn, listing), listing), listing)
 
 
 def joined(graph: Graph, listing: Listing) -> Graph:
@@ -192,9 +214,7 @@ def joined(graph: Graph, listing: Listing) -> Graph:
     blocks: dict[int, int] = {}
     previous = None
     for first, last in sorted(graph.blocks):
-        continues = predecessors[first] == [previous] and not ENDS_BLOCK.search(
-            listing[last_of[previous or 0]]
-        )
+        continues = predecessors[first] == [previous] and not ends_block(listing, last_of[previous or 0])
         head[first] = head[previous or 0] if continues else first
         blocks[head[first]] = last
         previous = first

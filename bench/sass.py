@@ -32,7 +32,6 @@ from harness import (
 )
 from nvdisasm import Graph
 
-FUNCTIONS_FROM_CUBIN = 72
 CUBINS_FOR_TARGET = 4
 PTXAS_FLAGS: list[list[str]] = [[], [], ["-c"], ["-g"]]
 Function = dict[str, Any]
@@ -81,7 +80,7 @@ def draw_functions(arguments: argparse.Namespace, group: str, cubins: list[Path]
     sample = {}
     for cubin in sorted(cubins, key=lambda path: rng.expovariate(path.stat().st_size)):
         symbols = sorted(nvdisasm.function_symbols(cubin, arguments.largest).items())
-        if count := min(len(symbols), FUNCTIONS_FROM_CUBIN, wanted):
+        if count := min(len(symbols), wanted):
             sample[cubin] = dict(rng.sample(symbols, count))
         if not (wanted := wanted - count) or len(sample) == most_cubins:
             break
@@ -245,7 +244,7 @@ def main() -> None:
         default=ROOT / "build/library-cubins",
         help="holds a folder of NAME.sm_XX.cubin for each library, and is filled if it does not exist",
     )
-    parser.add_argument("--functions", type=int, default=72, help="from each library for each target")
+    parser.add_argument("--functions", type=int, default=56, help="from each library for each target")
     parser.add_argument("--megabytes", type=float, default=3, help="of each library's cubins, to time")
     parser.add_argument(
         "--largest", type=int, default=4096, help="the most instructions in a function compared"

@@ -50,9 +50,7 @@ static uint32_t label_at(SassLowering *lowering, int64_t address)
         return slot->label - 1;
     uint32_t index = (uint32_t)(slot - lowering->slots);
     Label label = {0};
-    if (slot->subroutine)
-        label.name = text_of(slot->subroutine->name);
-    else if (lowering->source->wants_texts)
+    if (lowering->source->wants_texts)
         label.name = text_of(arena_format(lowering->arena, "0x%04x", index * SASS_INSTRUCTION_BYTES));
     slot->label = add_label(lowering, label, index) + 1;
     return slot->label - 1;
@@ -73,6 +71,30 @@ static uint32_t label_of_table(SassLowering *lowering, const JumpTable *table)
     VECTOR_EACH (target, table->targets)
         VECTOR_PUSH(lowering->arena, label.targets, label_of_jump(lowering, table->address, *target));
     return add_label(lowering, label, NONE);
+}
+
+static void add_subroutine(SassLowering *lowering, const Subroutine *subroutine)
+{
+    Slot *slot = slot_at(lowering, subroutine->address);
+    if (!is_inside(lowering, slot) || slot->subroutine)
+        return;
+    slot->subroutine = subroutine;
+    uint32_t label = label_at(lowering, subroutine->address);
+    lowering->function->labels.items[label].name = text_of(subroutine->name);
+    VECTOR_PUSH(lowering->arena, lowering->function->subroutines, label);
+}
+
+/* Some libraries' code has subroutines with no symbol. An LEPC before the call keeps the place to return to.
+ */
+static void notice_subroutine(SassLowering *lowering, const SassInstruction *call)
+{
+    const Function *function = lowering->function;
+    if (!function->instructions.count || !is_inside(lowering, slot_at(lowering, call->target)) ||
+        call->target == 0 || !text_is(VECTOR_LAST(function->instructions).operation->mnemonic, "LEPC"))
+        return;
+    uint32_t address = (uint32_t)call->target;
+    Subroutine subroutine = {address, arena_format(lowering->arena, "0x%04x", address)};
+    add_subroutine(lowering, arena_copy(lowering->arena, &subroutine, sizeof subroutine));
 }
 
 /* ptxas leaves some long loops by a call to a place where no function starts. Nothing returns from it. */
@@ -179,6 +201,8 @@ static void lower_slot(SassLowering *lowering, uint32_t address)
     slot_at(lowering, address)->instruction = function->instructions.count;
     if (decoded.is_padding)
         return;
+    if (decoded.has_target && decoded.operation->effect == EFFECT_CALL)
+        notice_subroutine(lowering, &decoded);
     Instruction *instruction = &function->instructions.items[function->instructions.count++];
     *instruction = (Instruction){.operation = operation_of(lowering, &decoded),
                                  .operands = {lowering->no_operands, lowering->no_operands},
@@ -203,14 +227,8 @@ static void mark_slots(SassLowering *lowering)
         slot_at(lowering, table->address)->table = table;
     VECTOR_EACH (spill, code->spills)
         slot_at(lowering, *spill)->is_spill = true;
-    VECTOR_EACH (subroutine, code->subroutines) {
-        Slot *slot = slot_at(lowering, subroutine->address);
-        if (!is_inside(lowering, slot) || slot->subroutine)
-            continue;
-        slot->subroutine = subroutine;
-        VECTOR_PUSH(lowering->arena, lowering->function->subroutines,
-                    label_at(lowering, subroutine->address));
-    }
+    VECTOR_EACH (subroutine, code->subroutines)
+        add_subroutine(lowering, subroutine);
 }
 
 static void place_labels(const SassLowering *lowering)

@@ -15,7 +15,8 @@ EXPECTED = json.loads((FOLDER / "expected.json").read_text())
 TARGETS = sorted({row["target"] for row in EXPECTED})
 KERNELS = {"memory", "images", "control", "tensor"}
 SECTION_SIZE = 32  # its place in a section's header
-BRA = 0x947
+SYMBOL_BYTES, FUNCTION_SYMBOL = 24, 2
+BRA, CALL, LEPC = 0x947, 0x944, 0x94E
 
 
 def expected(target, name):
@@ -87,6 +88,8 @@ class Copy:
         for at, (name, start, size) in enumerate(sections):
             if self.data.startswith(b".text.control\0", sections[names][1] + name):
                 self.header, self.start, self.size = table + 64 * at, start, size
+            elif self.data.startswith(b".symtab\0", sections[names][1] + name):
+                self.symbols = range(start, start + size, SYMBOL_BYTES)
 
     def saved(self):
         self.path.write_bytes(self.data)
@@ -108,6 +111,24 @@ def test_an_unknown_width_is_not_guessed(ptxstat, tmp_path):
     copy.data[copy.start + 9] |= 0x0E
     (function,) = ptxstat.functions(copy.saved(), "--kernel", "control")
     assert function["sass_opcodes"]["UNKNOWN"] == 1
+
+
+def test_a_subroutine_with_no_symbol_is_called_and_returns(ptxstat, tmp_path):
+    copy = Copy(tmp_path)
+    keys = "sass_blocks", "sass_loops", "sass_branches"
+    (named,) = ptxstat.functions(copy.saved(), "--kernel", "control")
+    slots = range(copy.start, copy.start + copy.size, 16)
+    (call,) = (at for at in slots if struct.unpack_from("<H", copy.data, at)[0] & 0xFFF == CALL)
+    struct.pack_into("<H", copy.data, call - 16, 0x7000 | LEPC)
+    for at in copy.symbols:
+        kind, value = struct.unpack_from("<4xB3xQ", copy.data, at)
+        if kind & 15 == FUNCTION_SYMBOL and value:
+            copy.data[at : at + SYMBOL_BYTES] = bytes(SYMBOL_BYTES)
+    (unnamed,) = ptxstat.functions(copy.saved(), "--kernel", "control")
+    assert [unnamed[key] for key in keys] == [named[key] for key in keys]
+    dot = ptxstat("cfg", copy.path, "--kernel", "control", "--no-fold").stdout
+    assert "cluster_subroutine" in dot
+    assert "halve_until_odd" not in dot
 
 
 def lengthen(copy):
