@@ -61,14 +61,18 @@ def run_nvdisasm(
     return None
 
 
+def read_listing(text: str) -> Listing:
+    """nvdisasm prints nothing for an instruction that it has no name for."""
+    found = re.findall(r"(?m)^\s+/\*([0-9a-f]+)\*/\s+([@A-Z].*?) *;", text)
+    named = {int(address, 16): rest for address, rest in found}
+    every = {address: named.get(address, "UNKNOWN") for address in range(0, max(named, default=-1) + 1, 16)}
+    return {address: rest for address, rest in every.items() if not re.match(r"(@\S+ +)?NOP\b", rest)}
+
+
 def read_listings(text: str) -> dict[str, Listing]:
     """From the output of -c, by function."""
     parts = re.split(r'(?m)^\s*\.section\s+\.text\.([^,]+),"ax"', text)
-    instruction = re.compile(r"(?m)^\s+/\*([0-9a-f]+)\*/\s+(?!(?:@\S+ +)?NOP\b)([@A-Z].*?) *;")
-    return {
-        name: {int(address, 16): rest for address, rest in instruction.findall(body)}
-        for name, body in zip(parts[1::2], parts[2::2], strict=True)
-    }
+    return {name: read_listing(body) for name, body in zip(parts[1::2], parts[2::2], strict=True)}
 
 
 def mnemonics_in(listing: Listing, *, idle_too: bool = False) -> list[str]:
