@@ -59,8 +59,9 @@ typedef struct {
     Site site;
     Condition condition;
     ByteSet bytes;
-    uint8_t kind;  /* TouchKind */
-    uint32_t room; /* of a list's head: how many more it takes before it is pruned */
+    uint8_t kind;        /* TouchKind */
+    bool is_overwritten; /* by a later write of another value; see check_list() */
+    uint32_t room;       /* of a list's head: how many more it takes before it is pruned */
     uint64_t iterations;
     uint64_t name; /* of what was written, or 0 */
 } RecordedAccess;

@@ -38,6 +38,7 @@ RecordedAccess record_of(const Toucher *toucher, LaneMask lanes, ByteSet bytes, 
                             condition_in(step, first_lane(lanes)),
                             bytes,
                             toucher->kind,
+                            false,
                             0,
                             toucher->iterations,
                             name};
@@ -116,7 +117,7 @@ static void start_epoch(Machine *machine, Line *line, Space space)
 /* True if whatever conflicts with `earlier` from now on also conflicts with `later`, by the same threads. */
 static bool replaces(const RecordedAccess *later, const RecordedAccess *earlier)
 {
-    return later->agent == earlier->agent && later->kind == earlier->kind &&
+    return later->agent == earlier->agent && later->kind == earlier->kind && !earlier->is_overwritten &&
            !(earlier->lanes & ~later->lanes) && !(earlier->bytes & ~later->bytes) &&
            (later->condition == ALWAYS || later->condition == earlier->condition);
 }
@@ -130,8 +131,8 @@ static uint32_t prune(Machine *machine, uint32_t *link)
     uint32_t count = 0;
     while (*link) {
         RecordedAccess *access = access_at(watch, *link);
-        uint64_t key =
-            mix((uint64_t)access->agent << 32 | access->condition, access->bytes << 8 | access->kind);
+        uint64_t key = mix((uint64_t)access->agent << 32 | access->condition,
+                           access->bytes << 9 | access->is_overwritten << 8 | access->kind);
         LaneMask *absent = id_map_at(&absent_lanes, &scratch, key);
         access->lanes &= *absent;
         *absent &= ~access->lanes;
@@ -210,7 +211,8 @@ static bool may_store_same(const NewAccess *new, const RecordedAccess *old)
     Machine *machine = new->toucher->step->machine;
     if ((new->record.kind | old->kind) & TOUCH_READS || new->location->space == SPACE_TENSOR)
         return false;
-    if (new->is_silent || (old->name && old->name == new->record.name && old->bytes == new->record.bytes))
+    if ((new->is_silent && !old->is_overwritten) ||
+        (old->name && old->name == new->record.name && old->bytes == new->record.bytes))
         return true;
     bool is_undecided = machine->plan.slice != SLICE_DATA &&
                         !((new->record.kind | old->kind) & TOUCH_ASYNC_PROXY) &&
@@ -232,6 +234,21 @@ static void check_proxy_fence(const NewAccess *new, const RecordedAccess *old)
     report_fault(machine, fault);
 }
 
+/* A later store of the same value does not race with this one, but does with what this one follows. So a
+   shared store with a name leaves the reads in place, and the last write of another value. */
+static bool must_outlast(const NewAccess *new, RecordedAccess *old, bool *has_kept_write)
+{
+    if (!new->record.name || new->location->space != SPACE_SHARED)
+        return false;
+    if (!(old->kind & TOUCH_WRITES))
+        return true;
+    if (old->is_overwritten)
+        return !*has_kept_write;
+    old->is_overwritten = old->name != new->record.name || old->bytes != new->record.bytes;
+    *has_kept_write |= old->is_overwritten;
+    return old->is_overwritten;
+}
+
 /* A write that surely happens takes the place of the accesses that are ordered before it. */
 static void check_list(const NewAccess *new, uint32_t *link)
 {
@@ -239,6 +256,7 @@ static void check_list(const NewAccess *new, uint32_t *link)
     Watch *watch = &machine->plan.checks->watch;
     unsigned kind = new->record.kind;
     uint32_t visits = 0;
+    bool has_kept_write = false;
     for (; *link; visits++) {
         RecordedAccess *old = access_at(watch, *link);
         LanePair pair;
@@ -255,7 +273,8 @@ static void check_list(const NewAccess *new, uint32_t *link)
             check_proxy_fence(new, old);
         bool is_plain_write = (kind & (TOUCH_WRITES | TOUCH_ATOMIC)) == TOUCH_WRITES;
         if (is_plain_write && (is_ordered || is_reported) &&
-            (new->record.condition == ALWAYS || new->record.condition == old->condition))
+            (new->record.condition == ALWAYS || new->record.condition == old->condition) &&
+            (is_reported || !must_outlast(new, old, &has_kept_write)))
             old->bytes &= ~new->record.bytes;
         if (old->bytes)
             link = &old->next;
