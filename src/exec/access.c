@@ -82,17 +82,14 @@ static void set_lanes(WarpValue *result, LaneMask lanes, Datum datum, bool is_fi
     EACH_LANE_OF (lane, lanes)
         set_lane(result, lane, datum.value, datum.open);
     result->object = is_first || result->object == datum.object ? datum.object : NO_OBJECT;
-    result->taint = datum.taint && !result->tainted ? datum.taint : result->taint;
-    result->tainted |= datum.taint ? lanes : 0;
+    taint_lanes(result, lanes, datum.taint);
 }
 
-static uint32_t schedule_taint(Step *step, unsigned lane, const Location *location, Datum datum)
+static uint32_t schedule_taint(const Step *step, const Location *location, Datum datum)
 {
     bool is_ordered_by_luck =
         is_strong(step->operation) && location->space == SPACE_SHARED && step->machine->plan.checks;
-    return datum.taint || !is_ordered_by_luck
-               ? datum.taint
-               : add_taint(step, lane, (Taint){TAINT_SCHEDULE, .site = step->site});
+    return datum.taint || !is_ordered_by_luck ? datum.taint : SCHEDULE_TAINT;
 }
 
 static WarpValue *start_result(Machine *machine, WarpValue *result)
@@ -120,7 +117,7 @@ static void load_element(Step *step, const Addresses *addresses, uint32_t elemen
             has_lane(refused, lane)
                 ? (Datum){{0, fresh_unknown(&step->machine->unknowns)}, .open = UINT64_MAX}
                 : load_datum(step, lane, &location, type, same == step->lanes ? TRACK_DEFINITION : tracking);
-        datum.taint = schedule_taint(step, lane, &location, datum);
+        datum.taint = schedule_taint(step, &location, datum);
         set_lanes(result, same, extend_datum(step, datum, type, bits), rest == step->lanes);
     }
     step->machine->steps +=
@@ -309,7 +306,7 @@ static Datum apply_atomic(Step *step, unsigned lane, const Location *location, c
         new.taint = new.taint ? new.taint : datum_in(data->values[0], lane).taint;
     }
     store_datum(step, lane, location, data->size * data->count, is_followed ? &new : NULL);
-    old.taint = schedule_taint(step, lane, location, old);
+    old.taint = schedule_taint(step, location, old);
     return old;
 }
 

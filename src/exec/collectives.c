@@ -159,8 +159,8 @@ static void read_absent_lane(Step *step, WarpValue *result, unsigned lane, uint3
     if (!checks)
         return;
     checks->needs_data = true;
-    result->tainted |= lane_bit(lane);
-    result->taint = add_taint(step, lane, (Taint){TAINT_ABSENT_LANE, step->site, .number = from});
+    taint_lanes(result, lane_bit(lane),
+                add_taint(step, lane, (Taint){TAINT_ABSENT_LANE, step->site, .number = from}));
 }
 
 static void run_shuffle(Meeting *meeting, Step *step)
@@ -193,8 +193,7 @@ static void run_shuffle(Meeting *meeting, Step *step)
                      UINT32_MAX);
         } else if (source) {
             set_lane(result, lane, scalar_in(source, from), source->open);
-            result->taint = has_lane(source->tainted, from) ? source->taint : result->taint;
-            result->tainted |= has_lane(source->tainted, from) ? lane_bit(lane) : 0;
+            taint_lanes(result, lane_bit(lane), datum_in(source, from).taint);
         }
     }
     result->object = source ? source->object : NO_OBJECT;

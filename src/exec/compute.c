@@ -143,8 +143,8 @@ static void compute_selection(Evaluation *evaluation)
             sources[test.unknown ? !has_lane(sources[0]->tainted, lane) : !(test.number & 1)];
         if (!has_lane(side->tainted, lane))
             continue;
-        result->tainted |= lane_bit(lane);
-        result->taint = test.unknown ? weaken_taint(evaluation->step->machine, side->taint) : side->taint;
+        taint_lanes(result, lane_bit(lane),
+                    test.unknown ? weaken_taint(evaluation->step->machine, side->taint) : side->taint);
     }
 }
 
@@ -315,8 +315,7 @@ static void pass_taints(Evaluation *evaluation)
                              : source->tainted & evaluation->step->lanes;
         EACH_LANE_OF (lane, kind <= TAINT_ABSENT_LANE ? lanes : 0)
             lanes &= scalar_in(result, lane).unknown ? ALL_LANES : ~lane_bit(lane);
-        result->taint = lanes && (!result->tainted || kind != TAINT_SCHEDULE) ? source->taint : result->taint;
-        result->tainted |= lanes;
+        taint_lanes(result, lanes, source->taint);
     }
     if (result->tainted && formula->bits < 64 &&
         evaluation->step->machine->taints.items[result->taint].kind == TAINT_WRAPPED)

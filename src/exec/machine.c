@@ -83,7 +83,7 @@ void start_machine(Machine *machine, KernelCode *program, const RunPlan *plan)
         arena, &machine->unknowns, ARENA_ARRAY(arena, Line *, blocks), .shared_end = end_of_shared(machine),
         .last_blurred_stores = ARENA_ZEROED(arena, uint32_t, program->objects.count)};
     vary_lanes(arena, &machine->result);
-    VECTOR_PUSH(arena, machine->taints, (Taint){0});
+    start_taints(machine);
     machine->blocks.items = ARENA_ARRAY(arena, ThreadBlock, blocks);
     machine->blocks.count = blocks;
     for (uint32_t rank = 0; rank < blocks; rank++)

@@ -132,8 +132,7 @@ typedef struct {
         uint32_t time;
         Site site;
     })
-    arrivals,
-        earlier;
+    arrivals, earlier;
 } Barrier;
 
 struct ThreadBlock {
@@ -178,10 +177,11 @@ typedef struct {
     uint64_t iterations;
     Location location;
     uint32_t size;
-    int64_t number;      /* the lane that was read, or the true result */
-    Condition condition; /* under which it arose */
-    bool is_signed;      /* it was widened as a signed number */
-    bool is_doubtful;    /* so its use is only a doubt */
+    int64_t number;        /* the lane that was read, or the true result */
+    Condition condition;   /* under which it arose */
+    Condition *conditions; /* the same by lane, with NEVER where it is not known; NULL if it is ALWAYS */
+    bool is_signed;        /* it was widened as a signed number */
+    bool is_doubtful;      /* so its use is only a doubt */
 } Taint;
 
 /* What to run. */
@@ -362,6 +362,7 @@ void run_computation(Step *step);
 Scalar combine_scalars(const Operation *operation, Scalar old, Scalar operand, Scalar replacement);
 
 /* taints.c */
+void start_taints(Machine *machine);
 uint32_t add_taint(Step *step, unsigned lane, Taint taint);
 /* The same taint, for a value that may not have it. */
 uint32_t weaken_taint(Machine *machine, uint32_t taint);

@@ -57,6 +57,7 @@ typedef struct {
     uint32_t global_version; /* of the global lines that hold nothing */
     uint32_t store_count, shared_version;
     uint32_t *last_blurred_stores; /* by object: the version of the last global store at an unknown address */
+    uint32_t stored_taints[SPACE_TENSOR + 1]; /* by space: what a load that is not followed may get */
     Piece *free_pieces;
 } MachineMemory;
 

@@ -3,7 +3,18 @@
 
 #include "exec/checks/checks.h"
 
-/* A warp keeps one taint for each site, so the story is that of the first time. */
+void start_taints(Machine *machine)
+{
+    static const Taint fixed[FIXED_TAINT_COUNT] = {
+        [SCHEDULE_TAINT] = {TAINT_SCHEDULE, NONE, .condition = ALWAYS, .is_doubtful = true},
+        [MIXED_TAINT] = {TAINT_UNWRITTEN, NONE, .condition = ALWAYS, .is_doubtful = true},
+    };
+    for (uint32_t id = 0; id < FIXED_TAINT_COUNT; id++)
+        VECTOR_PUSH(&machine->arena, machine->taints, fixed[id]);
+}
+
+/* A warp keeps one taint for each site, so the story is that of the first time. Conditions differ from one
+   time to the next, so a taint that has them serves for one step only. */
 uint32_t add_taint(Step *step, unsigned lane, Taint taint)
 {
     Machine *machine = step->machine;
@@ -11,13 +22,17 @@ uint32_t add_taint(Step *step, unsigned lane, Taint taint)
     taint.iterations = iterations_of(step->path);
     taint.condition = taint.condition ? taint.condition : condition_in(step, lane);
     taint.is_doubtful |= forking_of(step->path).is_in_forked_loop;
+    bool is_conditional = taint.condition != ALWAYS;
     uint64_t key = mix((uint64_t)taint.site << 32 | step->warp->first_thread,
-                       taint.kind << 2 | taint.is_doubtful << 1 | (taint.condition == ALWAYS));
+                       (is_conditional ? machine->steps << 8 : 0) | taint.kind << 1 | taint.is_doubtful);
     uint32_t *id = id_map_at(&machine->taint_ids, &machine->arena, key);
     if (*id == NONE) {
         *id = machine->taints.count;
+        taint.conditions = is_conditional ? ARENA_ZEROED(&machine->arena, Condition, WARP_SIZE) : NULL;
         VECTOR_PUSH(&machine->arena, machine->taints, taint);
     }
+    if (is_conditional)
+        machine->taints.items[*id].conditions[lane] = taint.condition;
     return *id;
 }
 
@@ -53,6 +68,27 @@ static bool schedule_matters(const Step *step, TaintUse use)
     return !is_spin && region_behaviour(routine, step->path->block) & (BEHAVIOUR_SHARES | BEHAVIOUR_SYNCS);
 }
 
+/* When the lane uses a value that has the taint. */
+static Condition when_used(Step *step, const Taint *taint, unsigned lane)
+{
+    bool is_own = taint->conditions && taint->conditions[lane] &&
+                  taint->thread / WARP_SIZE == thread_of(step, lane) / WARP_SIZE;
+    return both(&step->machine->unknowns, is_own ? taint->conditions[lane] : taint->condition,
+                condition_in(step, lane));
+}
+
+/* The lane in which the taint arose comes first, since the story is about it. NONE if no lane can use it. */
+static uint32_t find_user(Step *step, const Taint *taint, LaneMask lanes)
+{
+    uint32_t own = taint->thread - step->warp->first_thread;
+    const LaneMask choices[] = {own < WARP_SIZE ? lanes & lane_bit(own) : 0, lanes};
+    for (size_t at = 0; at < G_N_ELEMENTS(choices); at++)
+        EACH_LANE_OF (lane, choices[at])
+            if (settle(&step->machine->unknowns, when_used(step, taint, lane)) != NEVER)
+                return lane;
+    return NONE;
+}
+
 static Fault fault_of_taint(Step *step, const Taint *taint, unsigned lane)
 {
     Machine *machine = step->machine;
@@ -61,7 +97,7 @@ static Fault fault_of_taint(Step *step, const Taint *taint, unsigned lane)
                    party_of(step, lane, 0),
                    taint->location,
                    taint->size,
-                   .condition = both(&machine->unknowns, taint->condition, condition_in(step, lane))};
+                   .condition = when_used(step, taint, lane)};
     if (taint->kind == TAINT_ABSENT_LANE) {
         fault.kind = FAULT_WARP_MASK;
         fault.detail = arena_format(
@@ -89,17 +125,16 @@ void use_tainted(Step *step, const WarpValue *value, LaneMask lanes, TaintUse us
             add_doubt(
                 machine, step->site, ALWAYS,
                 "it depends on the order in which the threads' atomics run, and only one order was tried");
-    } else if (taint->kind == TAINT_WRAPPED) {
-        if (use == USE_AS_ADDRESS)
-            report_fault(machine, fault_of_taint(step, taint, first_lane(lanes)));
-    } else if (taint->is_doubtful) {
-        add_doubt(machine, taint->site, taint->condition, "%s",
-                  taint->kind == TAINT_UNWRITTEN ? "it may read shared memory that nothing wrote"
-                                                 : "it may read a lane that takes no part in the shuffle");
-    } else {
-        unsigned own = taint->thread - step->warp->first_thread;
-        report_fault(
-            machine,
-            fault_of_taint(step, taint, own < WARP_SIZE && has_lane(lanes, own) ? own : first_lane(lanes)));
+        return;
     }
+    uint32_t lane =
+        taint->kind == TAINT_WRAPPED && use != USE_AS_ADDRESS ? NONE : find_user(step, taint, lanes);
+    if (lane == NONE)
+        return;
+    if (taint->is_doubtful && taint->kind != TAINT_WRAPPED)
+        add_doubt(machine, taint->site == NONE ? step->site : taint->site, taint->condition, "%s",
+                  taint->kind == TAINT_UNWRITTEN ? "it may use shared memory that nothing wrote"
+                                                 : "it may read a lane that takes no part in the shuffle");
+    else
+        report_fault(machine, fault_of_taint(step, taint, lane));
 }

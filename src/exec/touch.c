@@ -123,27 +123,6 @@ void store_number(Step *step, unsigned lane, Location location, uint32_t size, u
                    condition_in(step, lane));
 }
 
-static uint32_t taint_if_unwritten(Step *step, unsigned lane, const Location *location, const Line *line,
-                                   uint32_t size)
-{
-    Machine *machine = step->machine;
-    Unknowns *unknowns = &machine->unknowns;
-    ByteSet bytes = bytes_in_line(location->address.number, size);
-    Condition is_written = when_written(&machine->memory, line, bytes);
-    if (is_written == ALWAYS || is_under_blurred_write(machine, location))
-        return NO_TAINT;
-    Condition condition = select_condition(unknowns, is_written, NEVER, condition_in(step, lane));
-    if (settle(unknowns, condition) == NEVER)
-        return NO_TAINT;
-    machine->plan.checks->needs_data = true;
-    /* A word of which only some bytes were written is usually a packed tail, whose other bytes are dropped.
-     */
-    return add_taint(step, lane,
-                     (Taint){TAINT_UNWRITTEN, step->site, .location = *location, .size = size,
-                             .condition = condition,
-                             .is_doubtful = is_written == NEVER && line->written & bytes});
-}
-
 static bool may_change_unseen(const Step *step, const Location *location)
 {
     const Operation *operation = step->operation;
@@ -174,6 +153,22 @@ static bool is_contents_lost(const Step *step, const Location *location)
     return location->space == SPACE_LOCAL && location->address.unknown;
 }
 
+/* They may be anything that was stored in that space, with its taint. */
+static Datum load_lost_contents(Step *step, unsigned lane, const Location *location, Type type,
+                                Tracking tracking)
+{
+    Machine *machine = step->machine;
+    bool is_shared = location->space == SPACE_SHARED;
+    Datum datum = name_contents(step, location,
+                                is_shared ? machine->memory.shared_version : machine->memory.store_count,
+                                type, DEFINED_AS_OPAQUE, tracking);
+    if (is_shared && machine->plan.checks)
+        datum.taint = taint_if_unwritten(step, lane, location, CLAMP(type_bits(type) / 8, 1, 8));
+    if (!datum.taint)
+        datum.taint = machine->memory.stored_taints[location->space];
+    return datum;
+}
+
 Datum load_datum(Step *step, unsigned lane, const Location *location, Type type, Tracking tracking)
 {
     Machine *machine = step->machine;
@@ -181,10 +176,7 @@ Datum load_datum(Step *step, unsigned lane, const Location *location, Type type,
     if (location->space == SPACE_PARAM && location->object && !location->address.unknown)
         return read_parameter(step, location->object, location->address.number - object->base, type);
     if (is_contents_lost(step, location))
-        return name_contents(step, location,
-                             location->space == SPACE_SHARED ? machine->memory.shared_version
-                                                             : machine->memory.store_count,
-                             type, DEFINED_AS_OPAQUE, tracking);
+        return load_lost_contents(step, lane, location, type, tracking);
     uint32_t size = CLAMP(type_bits(type) / 8, 1, 8);
     const Line *line = line_at(&machine->memory, location, false);
     ByteSet bytes = bytes_in_line(location->address.number, size);
@@ -199,24 +191,23 @@ Datum load_datum(Step *step, unsigned lane, const Location *location, Type type,
         bool is_data = location->space != SPACE_LOCAL && !is_stale;
         datum = name_contents(step, location, is_own ? line->version : machine->memory.global_version, type,
                               is_data ? DEFINED_AS_DATA : DEFINED_AS_OPAQUE, tracking);
-        datum.taint = taint;
+        datum.taint = taint || is_data ? taint : machine->memory.stored_taints[location->space];
     } else if (datum.value.unknown && (step->conditions || machine->decisions.count)) {
         Scalar settled = settle_choices(&machine->unknowns, datum.value, condition_in(step, lane),
                                         forking_of(step->path).oldest_settled);
         datum.open = settled.unknown == datum.value.unknown ? datum.open : low_bits(8 * size);
         datum.value = settled;
     }
-    if (location->space == SPACE_SHARED && machine->plan.checks && line && !datum.taint)
-        datum.taint = taint_if_unwritten(step, lane, location, line, size);
+    if (location->space == SPACE_SHARED && machine->plan.checks && line && datum.taint <= SCHEDULE_TAINT)
+        datum.taint = joined_taint(datum.taint, taint_if_unwritten(step, lane, location, size));
     return datum;
 }
 
 void check_is_written(Step *step, unsigned lane, const Location *location, uint32_t size)
 {
     const Line *line = line_at(&step->machine->memory, location, true);
-    if (!location->address.unknown &&
-        (line->pieces || bytes_in_line(location->address.number, size) & ~line->written))
-        taint_if_unwritten(step, lane, location, line, MIN(size, LINE_BYTES));
+    if (line->pieces || bytes_in_line(location->address.number, size) & ~line->written)
+        taint_if_unwritten(step, lane, location, MIN(size, LINE_BYTES));
 }
 
 void store_datum(Step *step, unsigned lane, const Location *location, uint32_t size, const Datum *datum)
@@ -226,6 +217,10 @@ void store_datum(Step *step, unsigned lane, const Location *location, uint32_t s
         memory->last_blurred_stores[location->object] = memory->store_count + 1;
     memory->shared_version += location->space == SPACE_SHARED;
     step->machine->progress++;
+    if (datum && datum->taint && (location->space == SPACE_SHARED || location->space == SPACE_LOCAL) &&
+        step->machine->taints.items[datum->taint].kind != TAINT_WRAPPED)
+        memory->stored_taints[location->space] =
+            joined_taint(memory->stored_taints[location->space], weaken_taint(step->machine, datum->taint));
     if (!datum || size > 8 || (location->space == SPACE_LOCAL && location->address.unknown)) {
         overwrite(step, lane, *location, size);
         return;

@@ -67,8 +67,7 @@ static void replace(Arena *arena, WarpValue *target, const WarpValue *source, La
 static void join_properties(WarpValue *target, const WarpValue *source, LaneMask lanes)
 {
     target->held |= lanes;
-    target->taint = source->tainted & lanes ? source->taint : target->taint;
-    target->tainted |= source->tainted & lanes;
+    taint_lanes(target, source->tainted & lanes, source->taint);
     target->object = target->object == source->object ? target->object : NO_OBJECT;
     target->has_unclear_sign |=
         source->has_unclear_sign || (target->wrap_site == NONE) != (source->wrap_site == NONE);

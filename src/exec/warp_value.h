@@ -6,8 +6,19 @@
 
 /* An id among the machine's taints. */
 enum {
-    NO_TAINT = 0
+    NO_TAINT,
+    SCHEDULE_TAINT, /* it has no story, so one serves for all */
+    MIXED_TAINT,    /* stands for that one and another, of which nothing more is known */
+    FIXED_TAINT_COUNT
 };
+
+/* One taint for a value that has both. */
+static inline uint32_t joined_taint(uint32_t old, uint32_t new)
+{
+    if (!old || !new || old == new)
+        return old | new;
+    return MIN(old, new) < FIXED_TAINT_COUNT ? MIXED_TAINT : old;
+}
 
 /* A number may have bits set above its register's width, so a reader masks it. Where 32-bit arithmetic has
    wrapped, those bits hold the true result. */
@@ -70,6 +81,14 @@ static inline void set_uniform(WarpValue *value, Scalar scalar, uint64_t open)
 {
     *value = (WarpValue){scalar,    value->numbers,   value->unknowns, scalar.unknown ? open : 0,
                          ALL_LANES, .wrap_site = NONE};
+}
+
+static inline void taint_lanes(WarpValue *value, LaneMask lanes, uint32_t taint)
+{
+    if (!lanes || !taint)
+        return;
+    value->taint = joined_taint(value->tainted ? value->taint : NO_TAINT, taint);
+    value->tainted |= lanes;
 }
 
 /* Spreads the common parts over the lanes, so that each can be set. */

@@ -68,6 +68,14 @@ typedef struct {
 
 typedef struct BlurredAccess BlurredAccess;
 
+/* The part of a shared variable outside which every byte has surely been written. */
+typedef struct {
+    uint32_t owner, object;
+    uint64_t begin, end;
+    uint32_t store_count; /* when it was worked out */
+    bool is_blank;        /* nothing has written any of it */
+} UnwrittenPart;
+
 /* What the checks know of the current machine. */
 typedef struct {
     VECTOR(RecordedAccess) accesses;
@@ -79,6 +87,7 @@ typedef struct {
         uint64_t begin, end;
     } blurred_writes;                           /* the range that they may have reached */
     uint32_t *global_reads, *unrecorded_epochs; /* by object */
+    VECTOR(UnwrittenPart) unwritten_parts;
     IdMap attempts;
 } Watch;
 
@@ -154,6 +163,9 @@ static inline bool is_under_blurred_write(const Machine *machine, const Location
            (location->address.number + LINE_BYTES > watch->blurred_writes.begin &&
             location->address.number < watch->blurred_writes.end);
 }
+
+/* unwritten.c. NO_TAINT if something has surely written those bytes of shared memory. */
+uint32_t taint_if_unwritten(Step *step, unsigned lane, const Location *location, uint32_t size);
 
 /* stalls.c: says why no path can go on. */
 void report_stall(Machine *machine);
