@@ -29,6 +29,11 @@ static inline StepArgument special(SpecialRegister which)
     return (StepArgument){ARGUMENT_SPECIAL, which};
 }
 
+static inline StepArgument symbol(ModelSymbol which)
+{
+    return (StepArgument){ARGUMENT_SYMBOL, which};
+}
+
 static inline StepArgument register_in(Bank bank, uint32_t number)
 {
     return (StepArgument){ARGUMENT_REGISTER, bank * BANK_SIZE + number};

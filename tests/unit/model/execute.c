@@ -10,7 +10,7 @@ typedef struct {
     uint64_t second_result;
 } Thread;
 
-static uint64_t mix(uint64_t a, uint64_t b)
+uint64_t scramble(uint64_t a, uint64_t b)
 {
     uint64_t mixed = (a ^ (b * 0x9E3779B97F4A7C15U)) * 0xBF58476D1CE4E5B9U;
     return ((mixed ^ (mixed >> 29)) * 0x94D049BB133111EBU) >> 32;
@@ -19,7 +19,7 @@ static uint64_t mix(uint64_t a, uint64_t b)
 /* Small values make comparisons come out both ways. */
 static uint64_t small(uint64_t a, uint64_t b)
 {
-    return mix(a, b) % 8;
+    return scramble(a, b) % 8;
 }
 
 static uint64_t truncated(uint64_t value, uint32_t bits)
@@ -54,7 +54,7 @@ static uint64_t parameter(const Thread *t)
 static uint64_t extreme(const Thread *t)
 {
     uint64_t launch = t->machine->launch;
-    return launch % 3 ? (launch % 3 << 31) - mix(launch, 2) % 64 : mix(launch, 2);
+    return launch % 3 ? (launch % 3 << 31) - scramble(launch, 2) % 64 : scramble(launch, 2);
 }
 
 /* Bit by bit, as the ISA defines bfe. */
@@ -67,16 +67,6 @@ static uint64_t field(uint64_t value, uint64_t position, uint64_t length, bool i
     for (uint32_t bit = 0; bit < 32; bit++)
         result |= (bit < length && position + bit < 32 ? value >> (position + bit) & 1 : sign) << bit;
     return result;
-}
-
-enum {
-    WINDOW_BITS = 40
-};
-
-/* Where a space starts among generic addresses. */
-static uint64_t window(Space space)
-{
-    return (uint64_t)space << WINDOW_BITS;
 }
 
 /* Notes the access, and returns the word of local memory that it touches, or NULL. */
@@ -155,6 +145,7 @@ static uint64_t shuffle(Thread *t, uint64_t source, uint64_t control)
 {
     bool in_range = source <= (segment(t, control) | (control & 31 & ~(control >> 8)));
     uint32_t lane = in_range ? source : t->lane;
+    t->event->misled |= (~t->executing >> lane & 1) << t->lane;
     return with_second(t, t->first_operands[t->executing >> lane & 1 ? lane : leader(t, ~0U)], in_range);
 }
 
@@ -184,43 +175,47 @@ static uint64_t read_special(const Machine *machine, SpecialRegister which, uint
                                          [SREG_LANEMASK_LT] = (1U << lane) - 1,
                                          [SREG_NTID_X] = block.x,
                                          [SREG_NTID_Y] = block.y,
-                                         [SREG_CTAID_X] = small(machine->launch, 1),
+                                         [SREG_CTAID_X] = machine->block_id,
                                          [SREG_SMID] = small(machine->launch, machine->time)};
     return values[which];
 }
 
-static uint64_t read_argument(const Machine *machine, StepArgument argument, uint32_t lane)
+uint64_t machine_read(const Machine *machine, StepArgument argument, uint32_t lane)
 {
     if (argument.kind == ARGUMENT_SPECIAL)
         return read_special(machine, argument.value, lane);
+    if (argument.kind == ARGUMENT_SYMBOL)
+        return machine->symbols[argument.value];
     return argument.kind == ARGUMENT_REGISTER ? machine->registers[argument.value][lane] : argument.value;
 }
 
-static void write_result(Machine *machine, const Step *step, uint32_t index, uint32_t lane, uint64_t value)
+void machine_write(Machine *machine, const Step *step, uint32_t index, uint32_t lane, uint64_t value)
 {
     uint32_t reg = step->arguments[index].value;
     if (index < step->written_count)
         machine->registers[reg][lane] = truncated(value, register_bits(reg));
 }
 
-void machine_execute(Machine *machine, const Step *step, Event *event)
+void machine_execute_lane(Machine *machine, const Step *step, Event *event, uint32_t lane)
 {
     const StepArgument *reads = step->arguments + step->written_count;
-    uint64_t *first_operands = event->first_operands;
+    Thread thread = {machine, event, lane, event->executing, event->first_operands, 0};
+    event->results[lane] =
+        evaluate(&thread, step->operation, event->first_operands[lane], machine_read(machine, reads[1], lane),
+                 machine_read(machine, reads[2], lane));
+    machine_write(machine, step, 0, lane, event->results[lane]);
+    machine_write(machine, step, 1, lane, thread.second_result);
+}
+
+void machine_execute(Machine *machine, const Step *step, Event *event)
+{
     machine->time++;
     LANE_EACH (lane, event->together) {
-        first_operands[lane] = read_argument(machine, reads[0], lane);
-        if (!step_is_guarded(step) || read_argument(machine, step->guard, lane) != step->guard_negated)
-            event->executing |= 1U << lane;
+        event->first_operands[lane] = machine_read(machine, step->arguments[step->written_count], lane);
+        event->executing |= (LaneMask)guard_holds(machine, step, lane) << lane;
     }
-    LANE_EACH (lane, event->executing) {
-        Thread thread = {machine, event, lane, event->executing, first_operands, 0};
-        event->results[lane] =
-            evaluate(&thread, step->operation, first_operands[lane], read_argument(machine, reads[1], lane),
-                     read_argument(machine, reads[2], lane));
-        write_result(machine, step, 0, lane, event->results[lane]);
-        write_result(machine, step, 1, lane, thread.second_result);
-    }
+    LANE_EACH (lane, event->executing)
+        machine_execute_lane(machine, step, event, lane);
 }
 
 LaneMask machine_start(Machine *machine, const ModelProgram *program, uint32_t warp, GRand *random)
@@ -229,6 +224,7 @@ LaneMask machine_start(Machine *machine, const ModelProgram *program, uint32_t w
                          .is_kernel = program->is_kernel,
                          .first_thread = warp * WARP_SIZE,
                          .launch = g_rand_int(random)};
+    machine->block_id = small(machine->launch, 1);
     for (uint32_t lane = 0; lane < WARP_SIZE; lane++) {
         uint64_t garbage = g_rand_int(random);
         machine->carries[lane] = garbage & 1;

@@ -1,7 +1,6 @@
 /* What one step does to the registers and memory of a warp. */
 #pragma once
 
-#include "base/space.h"
 #include "model/program.h"
 
 typedef uint32_t LaneMask;
@@ -11,15 +10,27 @@ typedef uint32_t LaneMask;
          lane##_left &= lane##_left - 1)
 
 enum {
-    LOCAL_WORDS = 64
+    LOCAL_WORDS = 64,
+    WINDOW_BITS = 40,
 };
+
+/* Where a space starts among generic addresses. */
+static inline uint64_t window(Space space)
+{
+    return (uint64_t)space << WINDOW_BITS;
+}
+
+/* 32 bits that look random. */
+uint64_t scramble(uint64_t a, uint64_t b);
 
 /* Global and shared memory hold nothing: other warps are taken to rewrite all of them at every step. */
 typedef struct {
     BlockShape block;
     bool is_kernel;
     uint32_t first_thread; /* of the warp, within its block */
-    uint64_t launch;       /* parameters and block ids follow from it */
+    uint64_t launch;       /* parameters follow from it */
+    uint32_t block_id;
+    const uint64_t *symbols; /* a variable's address, or a parameter's value */
     uint64_t time;
     uint64_t registers[REGISTER_COUNT][WARP_SIZE];
     bool carries[WARP_SIZE];
@@ -34,6 +45,7 @@ typedef struct {
     uint64_t first_operands[WARP_SIZE];
     uint64_t results[WARP_SIZE]; /* of the operation, for those */
     bool split;                  /* they did not all go the same way */
+    LaneMask misled;             /* those that shuffled from a lane that took no part */
     bool is_access;
     uint32_t bytes;                /* for each lane; given only by the accesses of every width */
     Space spaces[WARP_SIZE];       /* never generic */
@@ -45,3 +57,15 @@ LaneMask machine_start(Machine *machine, const ModelProgram *program, uint32_t w
 
 /* Completes an event of which `together` is given, all but for `split`. */
 void machine_execute(Machine *machine, const Step *step, Event *event);
+
+/* The same for one lane, in an event of which `executing` and `first_operands` are given. */
+void machine_execute_lane(Machine *machine, const Step *step, Event *event, uint32_t lane);
+
+uint64_t machine_read(const Machine *machine, StepArgument argument, uint32_t lane);
+/* Does nothing if the step has fewer results. */
+void machine_write(Machine *machine, const Step *step, uint32_t index, uint32_t lane, uint64_t value);
+
+static inline bool guard_holds(const Machine *machine, const Step *step, uint32_t lane)
+{
+    return !step_is_guarded(step) || machine_read(machine, step->guard, lane) != step->guard_negated;
+}

@@ -14,3 +14,6 @@ ModelProgram generate_indices(Arena *arena, GRand *random);
 
 /* The same from thread ids and constants alone, so that no address has an unknown part but its array's. */
 ModelProgram generate_closed_indices(Arena *arena, GRand *random);
+
+/* Kernels whose threads share memory and synchronise. About half of them are correct by construction. */
+BlockProgram generate_block(Arena *arena, GRand *random);

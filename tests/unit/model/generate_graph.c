@@ -4,7 +4,7 @@
 static void add_plain_step(Builder *builder)
 {
     StepKind operation = chance(builder, 50) ? below(builder, DO_BRA)
-                                             : DO_TO_BYTE + below(builder, OPERATION_COUNT - DO_TO_BYTE);
+                                             : DO_TO_BYTE + below(builder, DO_NANOSLEEP + 1 - DO_TO_BYTE);
     Step *step = EMIT(builder, operation, ANY);
     if (chance(builder, 25))
         guard(builder, step, ANY);

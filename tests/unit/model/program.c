@@ -1,5 +1,7 @@
 #include "model/program.h"
 
+#define MODULE_HEADING ".version 8.5\n.target sm_90\n.address_size 64\n"
+
 static const struct {
     char letter;
     uint32_t bits;
@@ -40,11 +42,15 @@ static void print_argument(GString *text, StepArgument argument)
 {
     static const char *const specials[SREG_COUNT] = {"tid.x",  "tid.y",  "tid.z",   "laneid", "lanemask_lt",
                                                      "ntid.x", "ntid.y", "ctaid.x", "smid"};
+    static const char *const symbols[SYMBOL_COUNT] = {"tile",    "stage", "output", "input",  "results",
+                                                      "signals", "frame", "first",  "second", "trips"};
     uint32_t number = argument.value % BANK_SIZE;
     if (argument.kind == ARGUMENT_LITERAL)
         g_string_append_printf(text, "%d", (int32_t)argument.value);
     else if (argument.kind == ARGUMENT_SPECIAL)
         g_string_append_printf(text, "%%%s", specials[argument.value]);
+    else if (argument.kind == ARGUMENT_SYMBOL)
+        g_string_append(text, symbols[argument.value]);
     else if (argument.kind == ARGUMENT_VECTOR)
         g_string_append_printf(text, "%%v%u", number / 4);
     else if (argument.value / BANK_SIZE == BANK_ELEMENT)
@@ -56,7 +62,7 @@ static void print_argument(GString *text, StepArgument argument)
 static void print_heading(GString *text, const ModelProgram *program)
 {
     BlockShape block = program->block;
-    g_string_append(text, ".version 8.5\n.target sm_90\n.address_size 64\n");
+    g_string_append(text, MODULE_HEADING);
     g_string_append(text, program->is_kernel
                               ? ".visible .entry model("
                               : ".visible .func (.reg .b32 %r1) model(.reg .b32 %r0, .reg .b64 %d0, ");
@@ -67,12 +73,12 @@ static void print_heading(GString *text, const ModelProgram *program)
         g_string_append_printf(text, ".maxntid %u, 1, 1\n", block.x * block.y * block.z);
 }
 
-static void print_declarations(GString *text, const ModelProgram *program)
+/* A function that is not a kernel has some of them as its parameters. */
+static void print_registers(GString *text, bool is_kernel)
 {
-    g_string_append(text, ".shared .align 128 .b8 tile[16384]; .local .align 16 .b8 frame[256];\n");
     g_string_append_printf(text, ".reg .v4 .b32 %%v<%d>;", BANK_SIZE / 4);
     for (uint32_t bank = 0; bank < BANK_ELEMENT; bank++) {
-        bool has_parameters = !program->is_kernel && (bank == BANK_32 || bank == BANK_64);
+        bool has_parameters = !is_kernel && (bank == BANK_32 || bank == BANK_64);
         uint32_t first = bank == BANK_32 ? 2 : 1;
         if (!has_parameters)
             g_string_append_printf(text, " .reg .%s %%%c<%d>;", banks[bank].type, banks[bank].letter,
@@ -110,6 +116,11 @@ static void print_step(GString *text, const Step *step, uint32_t id)
     for (const char *form = operation_form(step->operation); *form; form++) {
         if (*form == '$' && *++form)
             print_argument(text, *argument++);
+        else if (*form == '@')
+            g_string_append_printf(text, "%s%s", step->space ? "." : "",
+                                   step->space ? space_name(step->space) : "");
+        else if (*form == '#')
+            g_string_append_printf(text, "%u", 8 * step->bytes);
         else
             g_string_append_c(text, *form);
     }
@@ -117,7 +128,7 @@ static void print_step(GString *text, const Step *step, uint32_t id)
         g_string_append_printf(text, "L%u", step->targets[0]);
     if (step->operation == DO_BRX)
         g_string_append_printf(text, "T%u", id);
-    g_string_append(text, ";\n");
+    g_string_append(text, step->operation == DO_TAKE_RESULT ? "\n" : ";\n");
 }
 
 static uint32_t current_line(Printer *printer)
@@ -127,23 +138,59 @@ static uint32_t current_line(Printer *printer)
     return printer->line;
 }
 
-const char *program_print(Arena *arena, ModelProgram *program)
+static void print_steps(Printer *printer, ModelProgram *program)
 {
-    g_autoptr(GString) text = g_string_new("");
-    Printer printer = {text, 0, 1};
-    print_heading(text, program);
-    g_string_append(text, "{\n");
-    print_declarations(text, program);
+    GString *text = printer->text;
     for (uint32_t id = 0; id < program->steps.count; id++) {
         Step *step = &program->steps.items[id];
         print_labels(text, program, id);
         if (step->operation == DO_BRX)
             print_table(text, step, id);
-        step->line = current_line(&printer);
+        step->line = current_line(printer);
         print_step(text, step, id);
     }
     print_labels(text, program, program->steps.count);
     g_string_append(text, "}\n");
+}
+
+const char *program_print(Arena *arena, ModelProgram *program)
+{
+    g_autoptr(GString) text = g_string_new("");
+    print_heading(text, program);
+    g_string_append(text, "{\n.shared .align 128 .b8 tile[16384]; .local .align 16 .b8 frame[256];\n");
+    print_registers(text, program->is_kernel);
+    print_steps(&(Printer){text, 0, 1}, program);
+    return arena_string(arena, text->str);
+}
+
+static void print_callee(Printer *printer, BlockProgram *program)
+{
+    g_string_append(printer->text,
+                    program->passes_registers
+                        ? ".func (.reg .b32 %r1) callee(.reg .b32 %r0, .reg .b64 %d0)\n{\n"
+                        : ".func (.param .b32 result) callee(.param .b32 word, .param .b64 pointer)\n{\n");
+    print_registers(printer->text, !program->passes_registers);
+    print_steps(printer, &program->callee);
+}
+
+const char *block_program_print(Arena *arena, BlockProgram *program)
+{
+    g_autoptr(GString) text = g_string_new(MODULE_HEADING);
+    Printer printer = {text, 0, 1};
+    const uint32_t *bytes = program->variable_bytes;
+    g_string_append_printf(text,
+                           ".shared .align 16 .b8 tile[%u];\n.shared .align 16 .b8 stage[%u];\n"
+                           ".shared .align 16 .b8 signals[%u];\n",
+                           bytes[SYMBOL_TILE], bytes[SYMBOL_STAGE], bytes[SYMBOL_SIGNALS]);
+    if (program->callee.steps.count)
+        print_callee(&printer, program);
+    g_string_append_printf(text,
+                           ".visible .entry model(.param .u32 first, .param .u32 second, .param .u32 trips,\n"
+                           "    .param .u64 input, .param .u64 output, .param .u64 results)\n{\n"
+                           ".local .align 16 .b8 frame[%u];\n",
+                           bytes[SYMBOL_FRAME]);
+    print_registers(text, true);
+    print_steps(&printer, &program->kernel);
     return arena_string(arena, text->str);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/launch.h"
+#include "base/space.h"
 #include "base/vector.h"
 
 typedef enum {
@@ -49,12 +50,30 @@ typedef enum {
     SREG_COUNT
 } SpecialRegister;
 
+/* The names that a BlockProgram declares. Its variables and buffers come first. */
+typedef enum {
+    SYMBOL_TILE,    /* shared */
+    SYMBOL_STAGE,   /* shared */
+    SYMBOL_OUTPUT,  /* a pointer parameter */
+    SYMBOL_INPUT,   /* likewise */
+    SYMBOL_RESULTS, /* likewise */
+    SYMBOL_SIGNALS, /* shared */
+    SYMBOL_FRAME,   /* local */
+    SYMBOL_FIRST,   /* this and the next two are 32-bit parameters */
+    SYMBOL_SECOND,
+    SYMBOL_TRIPS,
+    SYMBOL_COUNT,
+    VARIABLE_COUNT = SYMBOL_FIRST,
+    NUMBER_COUNT = SYMBOL_COUNT - SYMBOL_FIRST,
+} ModelSymbol;
+
 typedef enum {
     ARGUMENT_NONE,
     ARGUMENT_REGISTER,
     ARGUMENT_VECTOR, /* `value` is its first element */
     ARGUMENT_LITERAL,
     ARGUMENT_SPECIAL,
+    ARGUMENT_SYMBOL,
 } StepArgumentKind;
 
 typedef struct {
@@ -69,6 +88,8 @@ typedef struct {
     bool guard_negated;
     StepArgument arguments[MOST_ARGUMENTS]; /* in the order of its form, so the written ones are first */
     uint32_t written_count;
+    Space space;                    /* for the @ of its form */
+    uint32_t bytes;                 /* of each element, for the # of its form */
     uint32_t targets[MOST_TARGETS]; /* labels */
     uint32_t target_count;
     uint32_t line; /* set by program_print() */
@@ -90,6 +111,17 @@ typedef struct {
     VECTOR(Step) steps;
     IdVector labels; /* the step that each stands before; their count if it ends the body */
 } ModelProgram;
+
+/* A kernel whose threads work together, and the one function that it may call. */
+typedef struct {
+    ModelProgram kernel, callee;
+    bool passes_registers; /* to the callee; else it has .param parameters */
+    uint32_t variable_bytes[VARIABLE_COUNT];
+    uint32_t blocks;
+    uint32_t numbers[NUMBER_COUNT];
+    bool is_given[NUMBER_COUNT]; /* else the number may be anything */
+    bool is_correct;             /* by construction; else it only may be */
+} BlockProgram;
 
 const char *operation_form(StepKind operation);
 
@@ -117,3 +149,4 @@ static inline bool step_is_branch(const Step *step)
 
 /* A whole module. */
 const char *program_print(Arena *arena, ModelProgram *program);
+const char *block_program_print(Arena *arena, BlockProgram *program);

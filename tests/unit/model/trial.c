@@ -12,16 +12,20 @@ static bool keep_module(ModuleResult *module, void *kept)
     return true;
 }
 
-ModuleResult *analyse_text(const char *text, ResultParts parts, BlockShape block)
+ModuleResult *analyse_launch(const char *text, ResultParts parts, Launch launch)
 {
     g_autoptr(GBytes) bytes = g_bytes_new_static(text, strlen(text));
-    PipelineOptions options = {.input = {(const char *[]){"test.ptx", NULL}, .content = bytes},
-                               .parts = parts,
-                               .launch = launch_of_block(block, LAUNCH_FROM_OPTION)};
+    PipelineOptions options = {
+        .input = {(const char *[]){"test.ptx", NULL}, .content = bytes}, .parts = parts, .launch = launch};
     ModuleResult *module = NULL;
     pipeline_run(&options, keep_module, &module);
     assert_non_null(module);
     return module;
+}
+
+ModuleResult *analyse_text(const char *text, ResultParts parts, BlockShape block)
+{
+    return analyse_launch(text, parts, launch_of_block(block, LAUNCH_FROM_OPTION));
 }
 
 static void analyse(Trial *trial)
@@ -36,10 +40,15 @@ static void analyse(Trial *trial)
                  trial->program.steps.count);
 }
 
-void run_trials(uint32_t count, ProgramGenerator *generate, Property *property, void *context)
+uint32_t trial_count(uint32_t count)
 {
     const char *factor = g_getenv("PTXSTAT_TRIALS");
-    count *= factor ? g_ascii_strtoull(factor, NULL, 10) : 1;
+    return factor ? count * g_ascii_strtoull(factor, NULL, 10) : count;
+}
+
+void run_trials(uint32_t count, ProgramGenerator *generate, Property *property, void *context)
+{
+    count = trial_count(count);
     g_auto(Arena) arena = {0};
     for (uint32_t seed = 0; seed < count; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);

@@ -18,7 +18,10 @@ typedef struct {
 typedef ModelProgram ProgramGenerator(Arena *arena, GRand *random);
 typedef void Property(Trial *trial, void *context);
 
-/* Tries `count` seeds, times $PTXSTAT_TRIALS if that is set. */
+/* `count`, times $PTXSTAT_TRIALS if that is set. */
+uint32_t trial_count(uint32_t count);
+
+/* Tries trial_count() seeds. */
 void run_trials(uint32_t count, ProgramGenerator *generate, Property *property, void *context);
 
 /* Ends the test, and shows the program. */
@@ -31,4 +34,5 @@ void trial_expect(const Trial *trial, uint32_t step, const char *what, double ac
 void trial_check_uniform(const Trial *trial, const Machine *machine, const Event *event);
 
 /* Runs the pipeline on a text that holds one module. */
+ModuleResult *analyse_launch(const char *text, ResultParts parts, Launch launch);
 ModuleResult *analyse_text(const char *text, ResultParts parts, BlockShape block);
