@@ -40,6 +40,7 @@ void execute_kernel(PtxPart *part, Analysis *analysis, Workspace *workspace)
 {
     BodyLoader loader = {{load_callee, locate}, part, workspace, .kernel = analysis};
     KernelCode *program = program_load(&workspace->scratch, &loader.source, analysis->function);
-    uint64_t steps = part->plan->job->options->million_steps * UINT64_C(1000000);
+    const PipelineOptions *options = part->plan->job->options;
+    uint64_t steps = options->million_steps * UINT64_C(1000000) + options->single_steps;
     verify_kernel(program, steps ? steps : DEFAULT_STEPS, analysis->result, analysis->kept);
 }

@@ -49,6 +49,7 @@ typedef struct {
     bool shows_findings;           /* so a warning that a finding repeats is left out */
 
     unsigned million_steps; /* for running one kernel; 0 for the usual budget */
+    unsigned single_steps;  /* are added to those, so that a test can give less than a million */
 
     /* What to keep. NULL keeps everything. */
     const char *kernel; /* a pattern for name_matches() */
