@@ -172,7 +172,8 @@ static StepResult run_block_barrier(Step *step)
     barrier->arrived += WARP_SIZE;
     VECTOR_PUSH(&machine->arena, barrier->arrivals,
                 (BarrierArrival){thread_of(step, first_lane(step->lanes)), warp->time, step->site});
-    publish(machine, warp, warp->live, &barrier->clock);
+    /* The warp has waited for the lanes that exited, so it follows them too. */
+    publish(machine, warp, ALL_LANES, &barrier->clock);
     warp->bypassing = 0;
     for (Step *each = steps; each < steps + count; each++) {
         if (is_reduction(each->operation))
