@@ -10,11 +10,14 @@ typedef struct {
     LaneMask masks[WARP_SIZE];
 } Meeting;
 
-static bool can_meet(const Operation *a, const Operation *b)
+/* Lanes that wait under another mask wait for other lanes, and may come later. */
+static bool can_meet(const Step *step, LaneMask wanted, const Step *other)
 {
+    const Operation *a = step->operation, *b = other->operation;
     if (a->effect == EFFECT_BARRIER)
         return b->effect == EFFECT_BARRIER && !has_modifier(b, MOD_CLUSTER);
-    return a->opcode == b->opcode && a->modifiers == b->modifiers;
+    return a->opcode == b->opcode && a->modifiers == b->modifiers &&
+           !((other->path->awaited ^ wanted) & step->warp->live);
 }
 
 uint32_t gather_steps(Step *step, LaneMask wanted, Step steps[WARP_SIZE])
@@ -28,7 +31,7 @@ uint32_t gather_steps(Step *step, LaneMask wanted, Step steps[WARP_SIZE])
         if ((*path)->state != PATH_WAITS_FOR_LANES || !((*path)->lanes & missing))
             continue;
         Step other = step_of_path(step->machine, step->warp, *path);
-        if (can_meet(step->operation, other.operation)) {
+        if (can_meet(step, wanted, &other)) {
             steps[count++] = other;
             missing &= ~other.lanes;
         }
@@ -308,6 +311,22 @@ static void synchronise_groups(Meeting *meeting)
     }
 }
 
+/* The lanes of the step that the first one's mask names, with all those that their masks name in turn. */
+static LaneMask first_group(const Step *step, const LaneMask masks[WARP_SIZE], LaneMask *wanted)
+{
+    LaneMask group = lane_bit(first_lane(step->lanes));
+    *wanted = 0;
+    for (LaneMask before = 0; group != before;) {
+        before = group;
+        EACH_LANE_OF (lane, step->lanes)
+            if (masks[lane] & group) {
+                group |= lane_bit(lane) | (masks[lane] & step->lanes);
+                *wanted |= masks[lane];
+            }
+    }
+    return group;
+}
+
 StepResult run_collective(Step *step)
 {
     Meeting meeting;
@@ -317,6 +336,14 @@ StepResult run_collective(Step *step)
     LaneMask wanted = 0;
     EACH_LANE_OF (lane, step->lanes)
         wanted |= meeting.masks[lane];
+    /* Groups with separate masks do not wait for each other. */
+    LaneMask others =
+        wanted & warp->live & ~step->lanes ? step->lanes & ~first_group(step, meeting.masks, &wanted) : 0;
+    if (others) {
+        add_path(step->machine, warp, step->path, others);
+        step->path->lanes &= ~others;
+        step->lanes &= ~others;
+    }
     meeting.count = gather_steps(step, wanted, meeting.steps);
     if (!meeting.count)
         return suspend(step, step->lanes, PATH_WAITS_FOR_LANES, wanted);
