@@ -169,6 +169,23 @@ static Datum load_lost_contents(Step *step, unsigned lane, const Location *locat
     return datum;
 }
 
+/* A number that may not have been stored is not known, or what is computed from it would lose the taint. */
+static void note_unwritten(Step *step, unsigned lane, const Location *location, const Line *line,
+                           uint32_t size, Datum *datum)
+{
+    Machine *machine = step->machine;
+    uint32_t taint = taint_if_unwritten(step, lane, location, size);
+    datum->taint = joined_taint(datum->taint, taint);
+    if (!taint || datum->value.unknown)
+        return;
+    Datum garbage =
+        name_contents(step, location, 0, size == 8 ? TYPE_U64 : TYPE_U32, DEFINED_AS_DATA, TRACK_DEFINITION);
+    Condition is_written =
+        when_written(&machine->memory, line, bytes_in_line(location->address.number, size));
+    datum->value = choose_scalar(&machine->unknowns, is_written, datum->value, garbage.value, 8 * size);
+    datum->open = low_bits(8 * size);
+}
+
 Datum load_datum(Step *step, unsigned lane, const Location *location, Type type, Tracking tracking)
 {
     Machine *machine = step->machine;
@@ -198,8 +215,9 @@ Datum load_datum(Step *step, unsigned lane, const Location *location, Type type,
         datum.open = settled.unknown == datum.value.unknown ? datum.open : low_bits(8 * size);
         datum.value = settled;
     }
-    if (location->space == SPACE_SHARED && machine->plan.checks && line && datum.taint <= SCHEDULE_TAINT)
-        datum.taint = joined_taint(datum.taint, taint_if_unwritten(step, lane, location, size));
+    if (location->space == SPACE_SHARED && machine->plan.checks && line && datum.taint <= SCHEDULE_TAINT &&
+        (bytes & ~line->written || line->pieces))
+        note_unwritten(step, lane, location, line, size, &datum);
     return datum;
 }
 
