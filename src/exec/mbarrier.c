@@ -113,8 +113,36 @@ static void expect_bytes(Mbarrier *mbarrier, int64_t bytes)
     mbarrier->unexplained_bytes += bytes;
 }
 
+/* An arrival that need not follow those of the last phase could have been counted in it. */
+static void check_arrival_order(Step *step, unsigned lane, const Mbarrier *mbarrier)
+{
+    Machine *machine = step->machine;
+    if (!machine->plan.checks || mbarrier->phase == mbarrier->first_phase ||
+        known_time(step->warp, lane, mbarrier->agent) >= mbarrier->phase ||
+        is_settled(machine, FAULT_DEADLOCK, step->site, mbarrier->init_site))
+        return;
+    const Clock *last = mbarrier->completed[mbarrier->phase % KEPT_PHASES].clock;
+    Agent thread = 0;
+    while (thread < machine->thread_count && clock_time(last, thread) <= known_time(step->warp, lane, thread))
+        thread++;
+    if (thread < machine->thread_count)
+        report_fault(
+            machine,
+            (Fault){
+                FAULT_DEADLOCK,
+                party_of(step, lane, 0),
+                {mbarrier->init_site, .thread = NONE},
+                mbarrier->location,
+                MBARRIER_BYTES,
+                ALWAYS,
+                "arrives at an mbarrier, and nothing keeps it out of the phase before",
+                "make the count of mbarrier.init that of the arrivals in one phase, and wait for each phase",
+                .guess = "it matters which arrivals a phase counts"});
+}
+
 static void arrive(Step *step, unsigned lane, Mbarrier *mbarrier, int64_t count)
 {
+    check_arrival_order(step, lane, mbarrier);
     if (count > mbarrier->pending) {
         report_misuse(step, lane, &mbarrier->location, mbarrier->init_site,
                       "make the count of mbarrier.init that of the arrivals in one phase",
