@@ -109,8 +109,45 @@ Location shared_location(const Step *step, uint64_t address)
     return location;
 }
 
+static LaneMask find_far_lanes(Step *step, const WarpValue *value, Condition is_near[WARP_SIZE])
+{
+    Unknowns *unknowns = &step->machine->unknowns;
+    LaneMask lanes = 0;
+    EACH_LANE_OF (lane, step->lanes) {
+        Scalar part = {0, scalar_in(value, lane).unknown};
+        DefinitionId id = id_map_find(&unknowns->definition_ids, part.unknown);
+        if (id == NONE || !unknowns->definitions.items[id].is_far)
+            continue;
+        lanes |= lane_bit(lane);
+        is_near[lane] = when_less(unknowns, part, known_scalar(FAR_APART), 64, true);
+    }
+    return lanes;
+}
+
+/* An address's known part gives its space, and a choice between a global pointer and another keeps the global
+   one as that part. So such a choice is decided. */
+static void decide_spaces(Step *step, Addresses *addresses, WarpValue *room)
+{
+    Condition is_near[WARP_SIZE];
+    LaneMask lanes = find_far_lanes(step, addresses->value, is_near);
+    lanes &= lanes ? ~decide_lanes(step, lanes, is_near, false) : 0;
+    if (!lanes)
+        return;
+    copy_lanes(&step->machine->arena, room, addresses->value, step->lanes, 0);
+    vary_lanes(&step->machine->arena, room);
+    EACH_LANE_OF (lane, lanes) {
+        room->numbers[lane] +=
+            decide_number(step, &(WarpValue){.common.unknown = room->unknowns[lane]}, 0, 64);
+        room->unknowns[lane] = 0;
+    }
+    gather_lanes(room, step->lanes);
+    addresses->value = room;
+}
+
 void decide_addresses(Step *step, Addresses *addresses, WarpValue *room)
 {
+    if (addresses->space == SPACE_GENERIC && !is_known_everywhere(addresses->value))
+        decide_spaces(step, addresses, room);
     const WarpValue *value = addresses->value;
     if (addresses->space != SPACE_SHARED || value->unknowns_vary || !value->common.unknown ||
         __builtin_popcountll(value->open) > MOST_DECIDED_BITS || !step->machine->decisions.count)

@@ -95,6 +95,7 @@ static Definition derived(Unknowns *unknowns, Unknown name, DefinitionKind kind,
         const Definition *source = &unknowns->definitions.items[definition.sources[at]];
         definition.depth = MAX(definition.depth, source->depth + 1);
         definition.is_opaque |= source->is_opaque;
+        definition.is_far |= source->is_far;
         definition.roots |= source->roots;
     }
     return definition;
@@ -150,6 +151,7 @@ Scalar choose_scalar(Unknowns *unknowns, Condition condition, Scalar a, Scalar b
         choice.open = a.unknown || b.unknown ? low_bits(bits) : a.number | b.number;
         choice.depth = MAX(choice.depth, node->depth + 1);
         choice.is_opaque |= node->is_opaque;
+        choice.is_far |= (a.number | b.number) / FAR_APART == 1;
         choice.roots |= node->roots;
         add(unknowns, choice);
     }

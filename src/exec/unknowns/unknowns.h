@@ -41,6 +41,9 @@ typedef enum {
     DEFINED_AS_EQUAL,
 } DefinitionKind;
 
+/* Only a global address and a generic address in another space differ by so much. */
+#define FAR_APART (UINT64_C(1) << 59)
+
 typedef uint32_t DefinitionId;
 
 /* The numbers from `start` to `start + span`, which may wrap around. */
@@ -54,6 +57,7 @@ typedef struct {
     uint8_t bits;
     bool is_signed;
     bool is_opaque;     /* it rests on an opaque root */
+    bool is_far;        /* it rests on a choice of two numbers that lie FAR_APART */
     uint8_t range_bits; /* 0 until `range` is set */
     uint16_t depth;
     Condition assumed;   /* of a comparison: NEVER or ALWAYS once it is assumed, else NONE */
