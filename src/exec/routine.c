@@ -97,9 +97,10 @@ static void assign_slots(Arena *arena, Routine *routine)
         routine->slots[input] = slot_seen_from(arena, routine, &copies, &escapes,
                                                function->inputs.items[input], reading_block(function, input));
     routine->loop_escapes = lists_from_pairs(arena, function->loops.all.count, escapes);
-    const Variable *results = function->module->variables.items + function->header->first_variable;
-    for (uint32_t at = 0; at < function->header->result_count; at++)
-        routine->result_count += results[at].space == SPACE_REGISTER ? results[at].vector : 0;
+    for (uint32_t at = 0; at < function->header->result_count; at++) {
+        const Variable *result = &function->module->variables.items[function->header->first_variable + at];
+        routine->result_count += result->space == SPACE_REGISTER ? result->vector : 0;
+    }
     routine->first_result_slot = routine->slot_count;
     routine->slot_count += routine->result_count;
     routine->pending_slots = ARENA_NONES(arena, function->values.count);

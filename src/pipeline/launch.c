@@ -112,11 +112,10 @@ void find_common_block(PtxPart *part)
 static void list_parameters(const PtxPart *part, const FunctionHeader *header, FunctionResult *kernel,
                             Arena *arena)
 {
-    const Variable *parameters =
-        part->module.ir.variables.items + header->first_variable + header->result_count;
+    uint32_t first = header->first_variable + header->result_count;
     uint64_t *bytes = ARENA_ARRAY(arena, uint64_t, header->parameter_count + 1);
     for (uint32_t i = 0; i < header->parameter_count; i++)
-        bytes[i] = variable_size(&parameters[i]);
+        bytes[i] = variable_size(&part->module.ir.variables.items[first + i]);
     kernel->parameter_bytes.items = bytes;
     kernel->parameter_bytes.count = header->parameter_count;
 }
