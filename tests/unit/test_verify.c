@@ -113,7 +113,8 @@ static bool bears_out(const Offence *offence, const Finding *finding)
     case RULE_DEADLOCK:
         return offence->kind == OFFENCE_DEADLOCK || offence->kind == OFFENCE_BARRIER;
     default:
-        return false;
+        /* The arrays are small, so an index that wraps leaves them. */
+        return offence->kind == OFFENCE_BOUNDS && offence->line == finding->other_line;
     }
 }
 

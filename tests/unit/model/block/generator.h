@@ -37,6 +37,8 @@ typedef enum {
     USE_OWN,    /* each thread reads and writes one element of its own */
     USE_ATOMIC, /* any thread updates any element */
     USE_SAME,   /* any thread writes one value to any element */
+    USE_SINGLE, /* one thread reads and writes any element */
+    USE_EITHER, /* as USE_READ or as USE_OWN, by a test on which all threads agree */
 } ArrayUse;
 
 typedef enum {
@@ -49,7 +51,7 @@ typedef enum {
 typedef struct {
     ArrayUse uses[ARRAY_COUNT];
     Ownership ownership;
-    StepArgument amount; /* of the rotation or the flip, and the value of USE_SAME */
+    StepArgument amount; /* of the rotation or the flip; and what the last three uses rest on */
     bool suits_callee;
 } Plan;
 
@@ -71,6 +73,7 @@ typedef struct {
     bool has_mbarriers, callee_has_phases;
     Plan plan, callee_plan;
     uint32_t depth, loop_depth;
+    uint32_t uniform_loops; /* the outermost ones, whose counters are the same in all threads */
 } Generator;
 
 /* An address operand. */

@@ -27,8 +27,9 @@ static Plan pick_plan(Generator *generator, bool is_for_callee)
                                                                                 : literal(below(builder, 8)),
         .suits_callee = is_for_callee};
     for (uint32_t array = 0; array < ARRAY_COUNT; array++)
-        plan.uses[array] = ONE_OF(builder, USE_READ, USE_READ, USE_OWN, USE_OWN, USE_OWN, USE_SAME,
-                                  generator->element_bytes < 4 ? USE_READ : USE_ATOMIC);
+        plan.uses[array] =
+            ONE_OF(builder, USE_READ, USE_READ, USE_OWN, USE_OWN, USE_OWN, USE_SAME, USE_SINGLE, USE_EITHER,
+                   generator->element_bytes < 4 ? USE_READ : USE_ATOMIC);
     if (is_for_callee || !builder->program.is_kernel)
         plan.uses[SYMBOL_OUTPUT] = USE_NONE;
     return plan;
@@ -39,7 +40,7 @@ static void add_barrier(Generator *generator)
     Builder *builder = &generator->builder;
     StepArgument number = literal(ONE_OF(builder, 0, 0, 0, 15));
     uint32_t way = below(builder, 10);
-    if (slips(generator, 12)) {
+    if (slips(generator, 24)) {
         add_test(generator, below(builder, TOGETHER_BLOCK + 1));
         if (way < 3)
             guard(builder, EMIT(builder, DO_SYNC, number), PREDICATE);
@@ -100,9 +101,35 @@ static void add_warp_round(Generator *generator, ModelSymbol array, uint32_t mas
 {
     Builder *builder = &generator->builder;
     add_own_write(generator, array);
-    if (!slips(generator, 15))
+    if (!slips(generator, 30))
         EMIT(builder, DO_SYNC_WARP, literal(mask));
-    add_partner_read(generator, array, slips(generator, 10) ? width : below(builder, width));
+    add_partner_read(generator, array, slips(generator, 20) ? width : below(builder, width));
+}
+
+/* It makes its lanes fall behind the others, and orders nothing. */
+static void add_lone_sync(Generator *generator, G_GNUC_UNUSED Together together)
+{
+    Builder *builder = &generator->builder;
+    EMIT(builder, DO_READ_SPECIAL, SCRATCH, special(SREG_LANEMASK_LT));
+    EMIT(builder, DO_ADD, SCRATCH, SCRATCH, literal(1));
+    EMIT(builder, DO_SYNC_WARP, SCRATCH);
+}
+
+/* The second quarter of each warp meets its two neighbours in turn, under masks that overlap. */
+static void add_overlapping_masks(Generator *generator)
+{
+    Builder *builder = &generator->builder;
+    bool starts_low = chance(builder, 50);
+    for (uint32_t round = 0; round < 2; round++) {
+        uint32_t first = (round == starts_low) * WARP_SIZE / 4;
+        EMIT(builder, DO_AND, SCRATCH, THREAD, literal(WARP_SIZE - 1));
+        EMIT(builder, DO_SUB, SCRATCH, SCRATCH, literal(first));
+        uint32_t others = skip_if(generator, DO_SETP_GE, SCRATCH, WARP_SIZE / 2);
+        if (chance(builder, 50))
+            add_branch(generator, TOGETHER_NONE, add_lone_sync);
+        EMIT(builder, DO_SYNC_WARP, literal(0xFFFFU << first));
+        place_label(builder, others);
+    }
 }
 
 /* Whole warps exchange through shared memory, or each half does on its own side of a branch. */
@@ -113,15 +140,17 @@ static void add_warp_phase(Generator *generator)
     if (chance(builder, 50)) {
         EMIT(builder, DO_AND, SCRATCH, THREAD, literal(WARP_SIZE / 2));
         uint32_t upper = skip_if(generator, DO_SETP_NE, SCRATCH, 0), end = new_label(builder);
-        add_warp_round(generator, array, slips(generator, 10) ? UINT32_MAX : 0xFFFF, WARP_SIZE / 2);
+        add_warp_round(generator, array, slips(generator, 20) ? UINT32_MAX : 0xFFFF, WARP_SIZE / 2);
         emit_jump(builder, end);
         place_label(builder, upper);
         if (chance(builder, 60))
             add_warp_round(generator, array, 0xFFFF0000, WARP_SIZE / 2);
         place_label(builder, end);
-        if (!slips(generator, 10))
+        if (!slips(generator, 20))
             EMIT(builder, DO_SYNC_WARP, literal(UINT32_MAX));
     }
+    if (chance(builder, 30))
+        add_overlapping_masks(generator);
     add_warp_round(generator, array, UINT32_MAX, WARP_SIZE);
     add_barrier(generator);
 }
@@ -131,17 +160,22 @@ static void add_pair_phase(Generator *generator)
 {
     Builder *builder = &generator->builder;
     ModelSymbol array = below(builder, 2);
-    StepArgument count = literal(slips(generator, 15) ? ONE_OF(builder, 32, 48, 96) : 64);
+    StepArgument count = literal(slips(generator, 30) ? ONE_OF(builder, 32, 48, 96) : 64);
     uint32_t end =
-        skip_if(generator, DO_SETP_GE, THREAD, generator->threads / 64 * 64 + 32 * slips(generator, 8));
+        skip_if(generator, DO_SETP_GE, THREAD, generator->threads / 64 * 64 + 32 * slips(generator, 16));
     add_own_write(generator, array);
-    EMIT(builder, DO_SHR, SPARE, THREAD, literal(slips(generator, 10) ? ONE_OF(builder, 5, 7) : 6));
+    if (generator->allows_exits) {
+        EMIT(builder, DO_AND, SCRATCH, THREAD, literal(WARP_SIZE - 1));
+        EMIT(builder, DO_SETP_EQ, PREDICATE, SCRATCH, literal(1 + below(builder, WARP_SIZE - 1)));
+        guard_by_predicate(EMIT(builder, DO_EXIT, ANY), false);
+    }
+    EMIT(builder, DO_SHR, SPARE, THREAD, literal(slips(generator, 20) ? ONE_OF(builder, 5, 7) : 6));
     EMIT(builder, DO_ADD, SPARE, SPARE, literal(1));
     if (chance(builder, 60)) {
         EMIT(builder, DO_AND, SCRATCH, THREAD, literal(WARP_SIZE));
         uint32_t reader = skip_if(generator, ONE_OF(builder, DO_SETP_EQ, DO_SETP_NE), SCRATCH, 0);
-        EMIT(builder, DO_ARRIVE, SPARE, slips(generator, 8) ? literal(96) : count);
-        if (slips(generator, 10))
+        EMIT(builder, DO_ARRIVE, SPARE, slips(generator, 16) ? literal(96) : count);
+        if (slips(generator, 20))
             add_own_write(generator, array);
         emit_jump(builder, end);
         place_label(builder, reader);
@@ -158,7 +192,7 @@ static void add_copy(Generator *generator, ModelSymbol array)
     StepArgument source = register_in(BANK_64, 3), size = literal(generator->element_bytes);
     EMIT(builder, DO_TO_GLOBAL, source, INPUT);
     EMIT(builder, DO_POINT_ON, source, THREAD, size, source);
-    StepArgument index = slips(generator, 4) ? add_any_index(generator, generator->threads) : THREAD;
+    StepArgument index = slips(generator, 8) ? add_any_index(generator, generator->threads) : THREAD;
     EMIT(builder, DO_COPY, add_address(generator, array, index, size.value, true).base, source, size);
 }
 
@@ -168,14 +202,14 @@ static void add_copy_phase(Generator *generator)
     uint32_t groups = 1 + below(builder, 2);
     for (ModelSymbol array = 0; array < groups; array++) {
         add_copy(generator, array);
-        if (!slips(generator, 10))
+        if (!slips(generator, 20))
             EMIT(builder, DO_COMMIT_COPIES, ANY);
     }
     for (ModelSymbol array = 0; array < groups; array++) {
         if (chance(builder, 20))
             EMIT(builder, DO_WAIT_FOR_COPIES, ANY);
         else
-            EMIT(builder, DO_WAIT_FOR_GROUPS, literal(groups - 1 - array + slips(generator, 15)));
+            EMIT(builder, DO_WAIT_FOR_GROUPS, literal(groups - 1 - array + slips(generator, 30)));
         add_read(generator, add_element(generator, array, THREAD), false);
         add_barrier(generator);
         add_any_read(generator, array);
@@ -187,18 +221,18 @@ static void add_mbarrier_round(Generator *generator, uint32_t mbarrier, StepKind
 {
     Builder *builder = &generator->builder;
     StepArgument signals = symbol(SYMBOL_SIGNALS);
-    bool is_guarded = slips(generator, 5);
+    bool is_guarded = slips(generator, 10);
     add_test(generator, TOGETHER_NONE);
     Step *arrive = EMIT(builder, arrival, signals, literal(mbarrier));
     if (is_guarded)
         guard(builder, arrive, PREDICATE);
-    if (slips(generator, 8))
+    if (slips(generator, 16))
         return;
     uint32_t top = new_label(builder);
     place_label(builder, top);
     EMIT(builder, DO_MBARRIER_TEST, PREDICATE, signals, literal(mbarrier),
-         slips(generator, 8) ? literal(below(builder, 2)) : PARITY);
-    if (!slips(generator, 4))
+         slips(generator, 16) ? literal(below(builder, 2)) : PARITY);
+    if (!slips(generator, 8))
         guard_by_predicate(emit_jump(builder, top), true);
 }
 
@@ -209,10 +243,10 @@ static void add_mbarrier_phase(Generator *generator)
     bool copies = generator->element_bytes >= 4 && chance(builder, 40);
     (copies ? add_copy : add_own_write)(generator, array);
     add_mbarrier_round(generator, FULL_MBARRIER,
-                       copies && !slips(generator, 15) ? DO_MBARRIER_AFTER_COPIES : DO_MBARRIER_ARRIVE);
+                       copies && !slips(generator, 30) ? DO_MBARRIER_AFTER_COPIES : DO_MBARRIER_ARRIVE);
     add_any_read(generator, array);
     add_mbarrier_round(generator, EMPTY_MBARRIER, DO_MBARRIER_ARRIVE);
-    if (!slips(generator, 8))
+    if (!slips(generator, 16))
         EMIT(builder, DO_XOR, PARITY, PARITY, literal(1));
 }
 
@@ -228,14 +262,14 @@ static void add_flag_phase(Generator *generator)
     EMIT(builder, DO_SYNC, literal(0));
     others = skip_if(generator, DO_SETP_NE, THREAD, writer);
     add_own_write(generator, SYMBOL_TILE);
-    ACCESS(generator, slips(generator, 20) ? ONE_OF(builder, DO_STORE, DO_STORE_RELAXED) : DO_STORE_RELEASE,
+    ACCESS(generator, slips(generator, 40) ? ONE_OF(builder, DO_STORE, DO_STORE_RELAXED) : DO_STORE_RELEASE,
            flag, 4, flag.base, literal(FLAG), literal(1));
     place_label(builder, others);
     ACCESS(generator,
-           slips(generator, 20) ? ONE_OF(builder, DO_LOAD_VOLATILE, DO_LOAD_RELAXED) : DO_LOAD_ACQUIRE, flag,
+           slips(generator, 40) ? ONE_OF(builder, DO_LOAD_VOLATILE, DO_LOAD_RELAXED) : DO_LOAD_ACQUIRE, flag,
            4, SCRATCH, flag.base, literal(FLAG));
     EMIT(builder, DO_SETP_EQ, PREDICATE, SCRATCH, literal(0));
-    if (!slips(generator, 15))
+    if (!slips(generator, 30))
         guard_by_predicate(emit_jump(builder, others), false);
     add_read(generator, add_element(generator, SYMBOL_TILE, literal(writer)), false);
     add_barrier(generator);
@@ -245,7 +279,7 @@ static Address add_buffer_element(Generator *generator, StepArgument index)
 {
     Builder *builder = &generator->builder;
     EMIT(builder, DO_AND, SCRATCH, WORD(FIRST_LOOP_COUNTER + generator->loop_depth - 1),
-         literal(slips(generator, 15) ? 2 : 1));
+         literal(slips(generator, 30) ? 2 : 1));
     EMIT(builder, DO_SETP_EQ, PREDICATE, SCRATCH, literal(0));
     EMIT(builder, DO_MOV, SCRATCH, symbol(SYMBOL_TILE));
     EMIT(builder, DO_MOV, SPARE, symbol(SYMBOL_STAGE));
@@ -284,7 +318,7 @@ static bool add_special_phase(Generator *generator)
         add_mbarrier_phase(generator);
     } else if (way < 2 && has_full_warps(generator)) {
         add_warp_phase(generator);
-    } else if (way < 5 && has_full_warps(generator) && generator->threads >= 64) {
+    } else if (way < 5 && generator->threads >= 64 && (!generator->allows_exits || slips(generator, 100))) {
         add_pair_phase(generator);
     } else if (way >= 5 && way < 8 && generator->element_bytes >= 4) {
         add_copy_phase(generator);
@@ -307,7 +341,7 @@ static void add_phase(Generator *generator)
         add_arithmetic(generator, pick_uniform(generator), true);
     if (way < 22 && generator->depth < MOST_PHASE_DEPTH)
         (way < 12 ? add_loop : add_branch)(
-            generator, slips(generator, 8) ? below(builder, 2) : TOGETHER_BLOCK, add_phases);
+            generator, slips(generator, 16) ? below(builder, 2) : TOGETHER_BLOCK, add_phases);
     else if (way < 45 && builder->program.is_kernel && generator->callee_has_phases)
         add_call(generator, true);
     else if (way >= 60 || !add_special_phase(generator))
@@ -337,10 +371,10 @@ static void add_first_values(Generator *generator)
 static void add_fill(Generator *generator, ModelSymbol array)
 {
     uint32_t end = generator->threads;
-    if (slips(generator, 4))
+    if (slips(generator, 8))
         end = ONE_OF(&generator->builder, 0, end / 2, end - 1);
     uint32_t label = skip_if(generator, DO_SETP_GE, THREAD, end);
-    bool is_guarded = slips(generator, 3);
+    bool is_guarded = slips(generator, 6);
     if (is_guarded) {
         add_test(generator, TOGETHER_NONE);
         guard(&generator->builder, emit_jump(&generator->builder, label), PREDICATE);
@@ -355,8 +389,9 @@ static void add_mbarrier_setup(Generator *generator)
     uint32_t threads = generator->threads,
              label = skip_if(generator, DO_SETP_NE, THREAD, below(builder, threads));
     for (uint32_t mbarrier = FULL_MBARRIER; mbarrier <= EMPTY_MBARRIER; mbarrier += EMPTY_MBARRIER)
-        EMIT(builder, DO_MBARRIER_INIT, symbol(SYMBOL_SIGNALS), literal(mbarrier),
-             literal(slips(generator, 6) ? ONE_OF(builder, threads - 1, threads + 1, threads / 2) : threads));
+        EMIT(
+            builder, DO_MBARRIER_INIT, symbol(SYMBOL_SIGNALS), literal(mbarrier),
+            literal(slips(generator, 12) ? ONE_OF(builder, threads - 1, threads + 1, threads / 2) : threads));
     place_label(builder, label);
     EMIT(builder, DO_MOV, PARITY, literal(0));
 }

@@ -158,6 +158,21 @@ static void start_threads(ModelBlock *block)
     }
 }
 
+/* Copies end either at once, or only when every thread waits. */
+static void run_threads(ModelBlock *block)
+{
+    bool are_copies_slow = scramble(block->run->order_seed, 0) % 2;
+    BlockThread *last = block->threads;
+    for (uint32_t turn = 0; turn < MOST_TURNS; turn++) {
+        BlockThread *next = next_thread(block, last, turn);
+        if (next)
+            take_turn(block, last = next);
+        if ((!next || !are_copies_slow) && !make_late_arrival(block) && !next)
+            return;
+    }
+    g_assert_not_reached();
+}
+
 BlockOutcome block_run(Arena *arena, const BlockRun *run)
 {
     ModelBlock *block = ARENA_ZEROED(arena, ModelBlock, 1);
@@ -166,12 +181,8 @@ BlockOutcome block_run(Arena *arena, const BlockRun *run)
     block->thread_count = block_threads(run->program->kernel.block);
     start_memory(block);
     start_threads(block);
-    BlockThread *thread = block->threads;
-    for (uint32_t turn = 0; (thread = next_thread(block, thread, turn)); turn++) {
-        g_assert_cmpuint(turn, <, MOST_TURNS);
-        take_turn(block, thread);
-    }
-    for (thread = block->threads; thread < block->threads + block->thread_count; thread++)
+    run_threads(block);
+    for (BlockThread *thread = block->threads; thread < block->threads + block->thread_count; thread++)
         if (thread->state != THREAD_EXITED)
             note_offence(block, (Offence){OFFENCE_DEADLOCK, .line = step_of(thread)->line});
     return block->outcome;

@@ -86,6 +86,12 @@ typedef struct {
     Clock released; /* by the last phase that completed, or the last store to a flag */
 } Signal;
 
+/* An arrival that follows a thread's copies, and has yet to be made. */
+typedef struct {
+    Signal *mbarrier;
+    Clock clock;
+} LateArrival;
+
 typedef struct {
     Arena *arena;
     const BlockRun *run;
@@ -96,6 +102,8 @@ typedef struct {
     ModelVariable variables[VARIABLE_COUNT];
     ModelBarrier barriers[BARRIER_COUNT];
     Signal signals[SIGNAL_COUNT];
+    VECTOR(LateArrival) late_arrivals;
+    uint32_t late_arrivals_made;
     Event event; /* room to work in */
     BlockOutcome outcome;
 } ModelBlock;
@@ -143,6 +151,8 @@ Signal *touch_mbarrier(ModelBlock *block, BlockThread *thread, AccessKind kind);
 void perform_collective(ModelBlock *block, BlockThread *thread);
 void perform_synchronisation(ModelBlock *block, BlockThread *thread);
 void perform_exit(ModelBlock *block, BlockThread *thread);
+/* Makes the oldest. False if there is none. */
+bool make_late_arrival(ModelBlock *block);
 /* A thread that fails the same poll twice waits until something changes. */
 void note_poll(BlockThread *thread, bool has_succeeded);
 void wake_spinning_threads(ModelBlock *block);

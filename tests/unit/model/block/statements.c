@@ -10,7 +10,7 @@ enum {
 
 bool slips(Generator *generator, uint32_t percent)
 {
-    if (!generator->slips_left || !chance(&generator->builder, 2 * percent))
+    if (!generator->slips_left || !chance(&generator->builder, percent))
         return false;
     generator->slips_left--;
     generator->program->is_correct = false;
@@ -72,6 +72,8 @@ void add_test(Generator *generator, Together together)
     Builder *builder = &generator->builder;
     StepArgument subject = together ? pick_uniform(generator) : pick_basis(generator);
     StepArgument bound = pick_literal(generator);
+    if (together && generator->uniform_loops && chance(builder, 40))
+        subject = WORD(FIRST_LOOP_COUNTER + below(builder, generator->uniform_loops));
     if (together == TOGETHER_WARP && chance(builder, 60)) {
         EMIT(builder, DO_SHR, subject = SCRATCH, THREAD, literal(5));
         bound = literal(below(builder, 2));
@@ -79,6 +81,11 @@ void add_test(Generator *generator, Together together)
         EMIT(builder, DO_AND, SCRATCH, subject, literal(ONE_OF(builder, 1, 3, 6)));
         subject = SCRATCH;
         bound = literal(below(builder, 3));
+    } else if (chance(builder, 20)) {
+        EMIT(builder, ONE_OF(builder, DO_ADD, DO_ADD, DO_SUB, DO_MUL, DO_SHL), SCRATCH, subject,
+             literal(1 + below(builder, 5)));
+        bound = chance(builder, 30) ? subject : bound;
+        subject = SCRATCH;
     } else if (turns_to_data(generator)) {
         bound = pick_uniform(generator);
     }
@@ -111,12 +118,12 @@ StepArgument add_own_index(Generator *generator)
     if (plan->ownership == OWNER_SAME)
         return THREAD;
     if (plan->ownership == OWNER_REVERSED) {
-        EMIT(builder, DO_SUB, INDEX, literal(generator->threads - !slips(generator, 3)), THREAD);
+        EMIT(builder, DO_SUB, INDEX, literal(generator->threads - !slips(generator, 6)), THREAD);
         return INDEX;
     }
     EMIT(builder, DO_AND, INDEX, plan->amount, literal(7));
     EMIT(builder, plan->ownership == OWNER_ROTATED ? DO_ADD : DO_XOR, INDEX, INDEX, THREAD);
-    if (plan->ownership == OWNER_ROTATED && !slips(generator, 3))
+    if (plan->ownership == OWNER_ROTATED && !slips(generator, 6))
         EMIT(builder, DO_REM, INDEX, INDEX, literal(generator->threads));
     return INDEX;
 }
@@ -132,7 +139,7 @@ StepArgument add_any_index(Generator *generator, uint32_t limit)
              chance(builder, 70) ? pick_literal(generator) : pick_basis(generator));
         basis = INDEX;
     }
-    limit += limit < INPUT_WORDS && slips(generator, 4) ? ONE_OF(builder, 1, limit) : 0;
+    limit += limit < INPUT_WORDS && slips(generator, 8) ? ONE_OF(builder, 1, limit) : 0;
     uint32_t way = below(builder, 4);
     if (way == 0)
         EMIT(builder, DO_REM, INDEX, basis, literal(limit));
@@ -214,7 +221,7 @@ static StepArgument pick_offset(Generator *generator, uint32_t size)
 {
     Builder *builder = &generator->builder;
     uint32_t offset = below(builder, generator->element_bytes / size) * size;
-    return literal(slips(generator, 2) ? ONE_OF(builder, size / 2, generator->element_bytes, -size) : offset);
+    return literal(slips(generator, 4) ? ONE_OF(builder, size / 2, generator->element_bytes, -size) : offset);
 }
 
 void add_read(Generator *generator, Address address, bool is_whole)
@@ -253,32 +260,71 @@ static void add_atomic(Generator *generator, Address address)
                address, 4, pick_varying(generator), address.base, offset, value);
 }
 
-static void add_array_access(Generator *generator)
+/* Jumps to `end` unless it is the thread's turn, and returns the use that the thread may then make. */
+static ArrayUse add_turn_test(Generator *generator, ArrayUse use, uint32_t end)
 {
     Builder *builder = &generator->builder;
-    ModelSymbol array = ONE_OF(builder, SYMBOL_TILE, SYMBOL_TILE, SYMBOL_STAGE, SYMBOL_OUTPUT);
-    ArrayUse use = generator->plan.uses[array];
-    if (use == USE_NONE)
-        return;
-    if (slips(generator, 8))
-        use = ONE_OF(builder, USE_READ, USE_OWN, USE_SAME);
-    StepArgument index = use == USE_OWN && !slips(generator, 6)
-                             ? add_own_index(generator)
-                             : add_any_index(generator, generator->threads);
+    StepArgument amount = generator->plan.amount;
+    bool writes = chance(builder, 50);
+    if (use == USE_SINGLE) {
+        EMIT(builder, slips(generator, 20) ? DO_SETP_GT_SIGNED : DO_SETP_NE, PREDICATE, THREAD, amount);
+    } else {
+        EMIT(builder, DO_MOV, SCRATCH, amount);
+        EMIT(builder, writes ? DO_SETP_LT : DO_SETP_GE, PREDICATE, SCRATCH,
+             literal(3 + (!writes && slips(generator, 60))));
+    }
+    guard_by_predicate(emit_jump(builder, end), false);
+    return use == USE_SINGLE ? use : writes ? USE_OWN : USE_READ;
+}
+
+/* An index that only a test keeps within the array. */
+static StepArgument add_tested_index(Generator *generator, ModelSymbol array, uint32_t end)
+{
+    Builder *builder = &generator->builder;
+    StepArgument last = literal(generator->threads - 1), limit = literal(generator->threads);
+    EMIT(builder, ONE_OF(builder, DO_ADD, DO_ADD, DO_SUB, DO_MUL), INDEX, pick_basis(generator),
+         pick_literal(generator));
+    bool is_signed = array != SYMBOL_OUTPUT && slips(generator, 16);
+    EMIT(builder, is_signed ? DO_SETP_GT_SIGNED : DO_SETP_GE, PREDICATE, INDEX, is_signed ? last : limit);
+    guard_by_predicate(emit_jump(builder, end), false);
+    return INDEX;
+}
+
+static void add_access_for(Generator *generator, ModelSymbol array, ArrayUse use, StepArgument index)
+{
+    Builder *builder = &generator->builder;
     Address address = add_element_address(generator, array, index);
     if (use == USE_ATOMIC)
         add_atomic(generator, address);
     else if (use == USE_SAME)
         ACCESS(generator, DO_STORE, address, MIN(generator->element_bytes, 4), address.base, literal(0),
-               slips(generator, 10) ? pick_value(generator) : generator->plan.amount);
+               slips(generator, 20) ? pick_value(generator) : generator->plan.amount);
     else
-        (use == USE_OWN && chance(builder, 60) ? add_write : add_read)(generator, address, false);
+        (use != USE_READ && chance(builder, 60) ? add_write : add_read)(generator, address, false);
     if (address.base.value != SCRATCH.value && chance(builder, 30)) {
         Step access = VECTOR_POP(builder->program.steps);
         add_test(generator, TOGETHER_NONE);
         guard(builder, &access, PREDICATE);
         VECTOR_PUSH(builder->arena, builder->program.steps, access);
     }
+}
+
+static void add_array_access(Generator *generator)
+{
+    Builder *builder = &generator->builder;
+    ModelSymbol array = ONE_OF(builder, SYMBOL_TILE, SYMBOL_TILE, SYMBOL_STAGE, SYMBOL_OUTPUT);
+    ArrayUse use = generator->plan.uses[array];
+    uint32_t end = new_label(builder);
+    if (use != USE_NONE && slips(generator, 16))
+        use = ONE_OF(builder, USE_READ, USE_OWN, USE_SAME);
+    if (use >= USE_SINGLE)
+        use = add_turn_test(generator, use, end);
+    if (use != USE_NONE)
+        add_access_for(generator, array, use,
+                       use == USE_OWN && !slips(generator, 12) ? add_own_index(generator)
+                       : chance(builder, 20)                   ? add_tested_index(generator, array, end)
+                                             : add_any_index(generator, generator->threads));
+    place_label(builder, end);
 }
 
 void add_input_load(Generator *generator, StepArgument target, bool is_uniform)
@@ -309,12 +355,12 @@ void add_result_store(Generator *generator)
 static void add_collective(Generator *generator)
 {
     Builder *builder = &generator->builder;
-    StepArgument mask = literal(slips(generator, 8) ? ONE_OF(builder, 0xFFFF, 0x7FFFFFFF) : UINT32_MAX);
+    StepArgument mask = literal(slips(generator, 16) ? ONE_OF(builder, 0xFFFF, 0x7FFFFFFF) : UINT32_MAX);
     StepArgument target = pick_varying(generator),
                  source = chance(builder, 70) ? pick_varying(generator) : THREAD;
     bool is_full = !generator->allows_exits && generator->threads % WARP_SIZE == 0;
     uint32_t way = below(builder, 8);
-    if (way < 4 && (is_full || slips(generator, 30))) {
+    if (way < 4 && (is_full || slips(generator, 60))) {
         StepArgument lane =
             turns_to_data(generator) ? pick_basis(generator) : literal(below(builder, WARP_SIZE));
         if (way == 0)
@@ -403,7 +449,7 @@ static void add_loop_bound(Generator *generator, Together together, StepArgument
         EMIT(builder, DO_READ_PARAMETER, bound, symbol(SYMBOL_TRIPS))->bytes = 4;
     else
         EMIT(builder, DO_AND, bound, together ? pick_uniform(generator) : pick_basis(generator),
-             literal(generator->loop_depth ? 1 : ONE_OF(builder, 1, 3, 3, 7)));
+             literal(generator->loop_depth ? 1 : ONE_OF(builder, 1, 3, 3, 7, 15)));
 }
 
 /* It tests at its top or at its bottom, and may have a second exit. */
@@ -422,11 +468,13 @@ void add_loop(Generator *generator, Together together, Body *body)
         guard_by_predicate(emit_jump(builder, end), false);
     }
     generator->loop_depth++;
+    generator->uniform_loops += together == TOGETHER_BLOCK;
     add_nested(generator, together, body);
     if (chance(builder, 20)) {
         add_test(generator, together);
         guard(builder, emit_jump(builder, end), PREDICATE);
     }
+    generator->uniform_loops -= together == TOGETHER_BLOCK;
     generator->loop_depth--;
     EMIT(builder, DO_ADD, counter, counter, literal(1));
     if (tests_first) {
@@ -455,7 +503,7 @@ static void add_early_exit(Generator *generator)
 {
     Builder *builder = &generator->builder;
     bool returns = !builder->program.is_kernel && !generator->callee_has_phases && chance(builder, 70);
-    if (!returns && !generator->allows_exits && !slips(generator, 10))
+    if (!returns && !generator->allows_exits && !slips(generator, 20))
         return;
     add_test(generator, TOGETHER_NONE);
     if (returns)
@@ -478,9 +526,9 @@ static void add_statement(Generator *generator, Together together)
         add_control(generator, together);
     else if (way < 68)
         add_arithmetic(generator, pick_varying(generator), false);
-    else if (way < 76 && (together || slips(generator, 25)))
+    else if (way < 76 && (together || slips(generator, 50)))
         add_collective(generator);
-    else if (way < 79 && !together && slips(generator, 15))
+    else if (way < 79 && !together && slips(generator, 30))
         EMIT(builder, ONE_OF(builder, DO_SYNC, DO_SYNC_UNALIGNED), literal(below(builder, 2)));
     else if (way < 82)
         add_input_load(generator, pick_varying(generator), false);

@@ -186,17 +186,36 @@ void wake_spinning_threads(ModelBlock *block)
         thread->state = thread->state == THREAD_SPINNING ? THREAD_READY : thread->state;
 }
 
-static void arrive_at_mbarrier(ModelBlock *block, BlockThread *thread, Signal *mbarrier)
+static void count_arrival(ModelBlock *block, Signal *mbarrier, const Clock *clock)
 {
-    release_to(&mbarrier->gathered, thread);
-    if (step_of(thread)->operation == DO_MBARRIER_AFTER_COPIES)
-        mbarrier->gathered.times[MOST_THREADS + thread->id] = thread->copies;
+    join_clock(&mbarrier->gathered, clock);
     if (--mbarrier->pending)
         return;
     mbarrier->pending = mbarrier->expected;
     mbarrier->phase++;
     mbarrier->released = mbarrier->gathered;
     wake_spinning_threads(block);
+}
+
+bool make_late_arrival(ModelBlock *block)
+{
+    if (block->late_arrivals_made == block->late_arrivals.count)
+        return false;
+    const LateArrival *arrival = &block->late_arrivals.items[block->late_arrivals_made++];
+    count_arrival(block, arrival->mbarrier, &arrival->clock);
+    return true;
+}
+
+static void arrive_at_mbarrier(ModelBlock *block, BlockThread *thread, Signal *mbarrier)
+{
+    LateArrival arrival = {.mbarrier = mbarrier};
+    release_to(&arrival.clock, thread);
+    if (step_of(thread)->operation == DO_MBARRIER_ARRIVE) {
+        count_arrival(block, mbarrier, &arrival.clock);
+        return;
+    }
+    arrival.clock.times[MOST_THREADS + thread->id] = thread->copies;
+    VECTOR_PUSH(block->arena, block->late_arrivals, arrival);
 }
 
 static void use_mbarrier(ModelBlock *block, BlockThread *thread, StepKind operation)
