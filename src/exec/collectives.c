@@ -166,6 +166,34 @@ static void read_absent_lane(Step *step, WarpValue *result, unsigned lane, uint3
                 add_taint(step, lane, (Taint){TAINT_ABSENT_LANE, step->site, .number = from}));
 }
 
+/* The lanes that a shuffle may read where its index or its control is not known. */
+static LaneMask reachable_lanes(const Step *step, const WarpValue *index, const WarpValue *control,
+                                unsigned lane)
+{
+    uint64_t open = scalar_in(index, lane).unknown ? index->open : 0;
+    LaneMask lanes = scalar_in(control, lane).unknown ? ALL_LANES : 0;
+    EACH_LANE (added) {
+        uint32_t from = shuffled_lane(step->operation, lane, number_in(index, lane) + (added & open),
+                                      number_in(control, lane));
+        lanes |= lane_bit(from == NONE ? lane : from);
+    }
+    return lanes;
+}
+
+/* Any of those lanes may be read, so what is wrong with one of them is a doubt. */
+static void doubt_sources(Step *step, const WarpValue *source, LaneMask reached, LaneMask present,
+                          unsigned lane)
+{
+    Machine *machine = step->machine;
+    if (source && source->tainted & reached)
+        taint_lanes(&machine->result, lane_bit(lane), weaken_taint(machine, source->taint));
+    if (!(reached & ~present) || !machine->plan.checks)
+        return;
+    machine->plan.checks->needs_data = true;
+    taint_lanes(&machine->result, lane_bit(lane),
+                add_taint(step, lane, (Taint){TAINT_ABSENT_LANE, step->site, .is_doubtful = true}));
+}
+
 static void run_shuffle(Meeting *meeting, Step *step)
 {
     Machine *machine = step->machine;
@@ -185,7 +213,10 @@ static void run_shuffle(Meeting *meeting, Step *step)
             shuffled_lane(step->operation, lane, number_in(index, lane), number_in(control, lane));
         set_lane(flags, lane, (Scalar){from != NONE, unknown ? unknown_named(unknown, lane) : 0}, 1);
         from = from == NONE || unknown ? lane : from;
-        if (!has_lane(meeting->lanes & meeting->masks[lane], from)) {
+        LaneMask present = meeting->lanes & meeting->masks[lane];
+        if (unknown && (present != ALL_LANES || (source && source->tainted)))
+            doubt_sources(step, source, reachable_lanes(step, index, control, lane), present, lane);
+        if (!has_lane(present, from)) {
             read_absent_lane(step, result, lane, from);
         } else if (source && unknown && !is_uniform(source)) {
             uint64_t reader =
