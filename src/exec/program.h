@@ -70,6 +70,7 @@ typedef struct {
     uint32_t *latch_positions; /* by loop */
     unsigned *loop_behaviours;
     uint16_t *regions; /* by block: see region_behaviour() */
+    Bitset malformed;  /* the instructions that are too far from any valid one to be run */
     Bitset fatal;      /* the blocks that lead only to a trap or a failed assertion */
 
     Slot *slots;         /* by input */

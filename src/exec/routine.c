@@ -1,6 +1,12 @@
 /* The order in which a routine's blocks run, and the slots in which its values are kept. */
 #include "exec/program.h"
 
+enum {
+    /* No vector, repetition or dimension of a valid instruction is larger. */
+    MOST_VECTOR_ELEMENTS = 8,
+    MOST_DIMENSION = 256,
+};
+
 /* Reverse postorder, but with each loop's blocks together. The path that is earliest in this order runs
    first, so the sides of a branch meet again, and a loop ends before anything after it starts. */
 static void order_blocks(Arena *arena, Routine *routine)
@@ -54,6 +60,37 @@ static void find_fatal_blocks(Arena *arena, Routine *routine)
         if (is_fatal)
             bitset_add(routine->fatal, block);
     }
+}
+
+static bool is_power_of_two(uint32_t number, uint32_t least, uint32_t most)
+{
+    return number >= least && number <= most && !(number & (number - 1));
+}
+
+/* The executor reads a missing or odd operand as an unknown value. It relies only on the sizes that an
+   instruction's name gives, and on an access having an address. */
+static bool is_malformed(const Instruction *instruction)
+{
+    const Operation *operation = instruction->operation;
+    Shape shape = operation->shape;
+    if (MAX(MAX(shape.m, shape.n), MAX(shape.k, operation->repeat)) > MOST_DIMENSION || !operation->repeat)
+        return true;
+    if (operation->effect < EFFECT_LOAD || operation->effect > EFFECT_ATOMIC ||
+        operation->space == SPACE_TENSOR)
+        return false;
+    bool has_own_size = operation->traits & (TRAIT_MATRIX_LOAD | TRAIT_MATRIX_STORE | TRAIT_SIZED);
+    return !instruction_address(instruction) ||
+           (!has_own_size && (!is_power_of_two(type_bits(operation->types[0]), 8, 128) ||
+                              !is_power_of_two(operation->vector, 1, MOST_VECTOR_ELEMENTS)));
+}
+
+static void find_malformed(Arena *arena, Routine *routine)
+{
+    const Function *function = routine->function;
+    routine->malformed = bitset_new(arena, function->instructions.count);
+    for (InstructionId id = 0; id < function->instructions.count; id++)
+        if (is_malformed(&function->instructions.items[id]))
+            bitset_add(routine->malformed, id);
 }
 
 /* The slot that holds a value after it has left each of its loops that does not hold `user`. */
@@ -114,5 +151,6 @@ void arrange_routine(Arena *arena, Routine *routine)
     order_blocks(arena, routine);
     sum_loop_behaviours(arena, routine);
     find_fatal_blocks(arena, routine);
+    find_malformed(arena, routine);
     assign_slots(arena, routine);
 }

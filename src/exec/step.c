@@ -187,6 +187,11 @@ void run_path(Machine *machine, RunningWarp *warp, Path *path)
     for (; path->next < instructions.count; path->next++) {
         Step step = step_at(machine, warp, path, instructions.items[path->next]);
         machine->steps++;
+        if (G_UNLIKELY(bitset_has(path->frame->routine->malformed, instructions.items[path->next]))) {
+            stop_at(&step, ALWAYS, "the instruction %s is not valid; see ptxstat lint",
+                    step.operation->mnemonic.data);
+            return;
+        }
         if (path->frame->slice->has_accumulators &&
             bitset_has(path->frame->slice->accumulator_readers, instructions.items[path->next]))
             check_accumulators(&step);
