@@ -89,7 +89,20 @@ static uint32_t schedule_taint(const Step *step, const Location *location, Datum
 {
     bool is_ordered_by_luck =
         is_strong(step->operation) && location->space == SPACE_SHARED && step->machine->plan.checks;
-    return datum.taint || !is_ordered_by_luck ? datum.taint : SCHEDULE_TAINT;
+    if (datum.taint || !is_ordered_by_luck)
+        return datum.taint;
+    return step->machine->memory.first_strong_write_epoch == step->machine->epoch ? MIXED_TAINT
+                                                                                  : SCHEDULE_TAINT;
+}
+
+/* A strong read does not race with this write, but in another order it would find nothing written. */
+static void note_strong_write(Step *step, const Location *location, uint32_t size)
+{
+    MachineMemory *memory = &step->machine->memory;
+    if (location->space == SPACE_SHARED &&
+        when_written(memory, line_at(memory, location, true),
+                     bytes_in_line(location->address.number, size)) != ALWAYS)
+        memory->first_strong_write_epoch = step->machine->epoch;
 }
 
 static WarpValue *start_result(Machine *machine, WarpValue *result)
@@ -264,6 +277,8 @@ void run_store(Step *step)
         same = data.is_uniform ? same_lanes(step, &addresses, rest) : rest & -rest;
         unsigned lane = first_lane(same);
         Location location = locate(step, &addresses, lane);
+        if (toucher.kind & TOUCH_ATOMIC)
+            note_strong_write(step, &location, data.size);
         if (touch_aligned(&toucher, same, &location, data.size * data.count, addresses.value->open,
                           name_stored_data(&data, lane), is_silent_store(step, &data, lane, location)))
             store_elements(step, &data, same, location);
@@ -305,6 +320,8 @@ static Datum apply_atomic(Step *step, unsigned lane, const Location *location, c
         new.value = combine_scalars(operation, old.value, scalar_in(data->values[0], lane), other);
         new.taint = new.taint ? new.taint : datum_in(data->values[0], lane).taint;
     }
+    if (has_modifier(operation, MOD_EXCH))
+        note_strong_write(step, location, data->size);
     store_datum(step, lane, location, data->size * data->count, is_followed ? &new : NULL);
     old.taint = schedule_taint(step, location, old);
     return old;

@@ -58,6 +58,7 @@ typedef struct {
     uint32_t store_count, shared_version;
     uint32_t *last_blurred_stores; /* by object: the version of the last global store at an unknown address */
     uint32_t stored_taints[SPACE_TENSOR + 1]; /* by space: what a load that is not followed may get */
+    uint32_t first_strong_write_epoch; /* the last in which one was the first to write some shared bytes */
     Piece *free_pieces;
 } MachineMemory;
 
