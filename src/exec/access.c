@@ -273,6 +273,8 @@ void run_store(Step *step)
     Toucher toucher = toucher_of(step, TOUCH_WRITES | (is_strong(step->operation) ? TOUCH_ATOMIC : 0));
     if (addresses.space != SPACE_LOCAL)
         note_bypassing_lanes(step);
+    if (step->machine->plan.checks)
+        check_scattered_update(&toucher, &addresses);
     for (LaneMask rest = step->lanes, same; rest; rest &= ~same) {
         same = data.is_uniform ? same_lanes(step, &addresses, rest) : rest & -rest;
         unsigned lane = first_lane(same);

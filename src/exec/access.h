@@ -86,6 +86,7 @@ Toucher start_in_queue(Step *step, QueueKind kind, unsigned lane, unsigned touch
 /* The same for a queue that the lanes share. */
 Toucher start_for_warp(Step *step, QueueKind kind, unsigned touch);
 void commit_group(Step *step, QueueKind kind);
+bool is_committed(const Queue *queue, uint32_t operation);
 /* Waits until at most that many groups are pending. */
 void wait_for_groups(Step *step, QueueKind kind, uint64_t pending);
 

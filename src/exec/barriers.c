@@ -157,6 +157,40 @@ static bool check_lanes_agree(Step steps[], uint32_t count, uint32_t number)
     return true;
 }
 
+/* A round that only arrivals complete holds no thread back. */
+static void check_has_waiter(Step *step, const Barrier *barrier, uint32_t number)
+{
+    if (!barrier->expected || barrier->arrived < barrier->expected)
+        return;
+    VECTOR_EACH (arrival, barrier->arrivals)
+        if (!has_modifier(instruction_at(step->machine->program, arrival->site)->operation, MOD_ARRIVE))
+            return;
+    report_misuse(
+        step, (Party){barrier->arrivals.items[0].site, .thread = barrier->arrivals.items[0].thread},
+        "count the threads that wait as well as those that arrive", "some thread was meant to wait for it",
+        g_strdup_printf("completes barrier %u with arrivals alone, so that it holds no thread back", number));
+}
+
+/* Lanes that only exit do no harm, and many kernels return early. */
+void check_skipped_barrier(Step *step)
+{
+    const Function *function = step->path->frame->routine->function;
+    const Block *block = &function->blocks.items[step->path->block];
+    VECTOR_EACH (path, step->warp->paths) {
+        if ((*path)->state != PATH_WAITS_FOR_LANES || (*path)->frame != step->path->frame ||
+            (*path)->block == step->path->block || block->end - block->begin < 2 ||
+            !dominates(&function->post_dominators, step->path->block, (*path)->block))
+            continue;
+        Step waiting = step_of_path(step->machine, step->warp, *path);
+        if (waiting.operation->effect == EFFECT_BARRIER && waiting.operation->traits & TRAIT_ALIGNED &&
+            !step->path->is_forked)
+            report_misuse(&waiting, party_of(step, first_lane(step->lanes), 0),
+                          "move the barrier out of the branch",
+                          "the hardware does not wait for those lanes to exit, as it need not",
+                          g_strdup("waits at an aligned barrier that other lanes of its warp go past"));
+    }
+}
+
 static StepResult run_block_barrier(Step *step)
 {
     Machine *machine = step->machine;
@@ -184,6 +218,7 @@ static StepResult run_block_barrier(Step *step)
         each->path->next += !waits;
     }
     machine->progress++;
+    check_has_waiter(step, barrier, number);
     complete_if_due(machine, warp->block, number);
     return STEP_SUSPENDED;
 }

@@ -68,7 +68,7 @@ static bool compute_known(Evaluation *evaluation)
                 sources[at].numbers[lane] = source->common.number & mask;
     }
     result.known = evaluation->step->lanes;
-    memset(result.numbers, 0, sizeof result.numbers);
+
     compute_numbers(&formula->computation, sources, &result);
     memcpy(evaluation->result->numbers, result.numbers, sizeof result.numbers);
     evaluation->result->numbers_vary = true;
@@ -217,6 +217,13 @@ static void mix_lanes(Step *step, InputNames *inputs)
     inputs->tainted = inputs->tainted ? step->lanes : 0;
 }
 
+static const WarpValue *read_carry(const Step *step)
+{
+    const CallFrame *frame = step->path->frame;
+    return &frame->storage->values[frame->routine->slots[step->instruction->first_input +
+                                                         instruction_read_count(step->instruction) - 1]];
+}
+
 static void name_inputs(Step *step, bool commutes, InputNames *inputs)
 {
     const CallFrame *frame = step->path->frame;
@@ -238,11 +245,7 @@ static void name_inputs(Step *step, bool commutes, InputNames *inputs)
                 bits ? bits : 64, (commutes && place < 2 ? 0 : place) + (operand->selector << 16));
     }
     if (step->operation->traits & TRAIT_READS_CARRY)
-        add_input_name(
-            step, inputs,
-            &frame->storage->values[frame->routine->slots[instruction->first_input +
-                                                          instruction_read_count(instruction) - 1]],
-            1, place);
+        add_input_name(step, inputs, read_carry(step), 1, place);
     if (step->operation->variance == VARIES_BY_LANE)
         mix_lanes(step, inputs);
     step->machine->steps += place;
@@ -322,16 +325,22 @@ static void pass_taints(Evaluation *evaluation)
         result->tainted = 0;
 }
 
+static const WarpValue *read_source(Step *step, const Formula *formula, unsigned at)
+{
+    const Operand *operand = formula->computation.sources[at];
+    return operand ? read_operand(step, operand, formula->source_types[at], &step->machine->operands[at])
+                   : read_carry(step);
+}
+
 static void evaluate(Evaluation *evaluation)
 {
     static const WarpValue zero = {.held = ALL_LANES, .wrap_site = NONE};
     Step *step = evaluation->step;
     const Formula *formula = evaluation->formula;
-    for (unsigned at = 0; at <= MOST_SOURCES; at++)
-        evaluation->sources[at] = at < formula->computation.source_count
-                                      ? read_operand(step, formula->computation.sources[at],
-                                                     formula->source_type, &step->machine->operands[at])
-                                      : &zero;
+    evaluation->sources[MOST_SOURCES] = &zero;
+    for (unsigned at = 0; at < MOST_SOURCES; at++)
+        evaluation->sources[at] =
+            at < formula->computation.source_count ? read_source(step, formula, at) : &zero;
     if (formula->kind == FORMULA_COPY) {
         evaluation->result = (WarpValue *)evaluation->sources[0];
         return;

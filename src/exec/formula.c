@@ -38,6 +38,7 @@ static bool takes_operands_whole(Formula *formula, const Instruction *instructio
         if (source->kind == OPERAND_VECTOR && source->nested > 1)
             return false;
         formula->computation.sources[at] = source;
+        formula->source_types[at] = instruction->operation->types[0];
     }
     formula->computation.source_count = count;
     return true;
@@ -57,14 +58,19 @@ static FormulaKind classify(Formula *formula, const Function *function, ValueId 
                                                                                    : FORMULA_OPAQUE;
     if (!exact_computation_of(function, value, &formula->computation))
         return FORMULA_OPAQUE;
-    for (unsigned at = 0; at < formula->computation.source_count; at++)
+    for (unsigned at = 0; at < formula->computation.source_count; at++) {
         formula->widths[at] = source_bits(&formula->computation, at);
+        formula->source_types[at] = source_type(&formula->computation, at);
+    }
     if (opcode == OP_CVT)
         return has_meaning(operation) && is_word(formula->widths[0]) && is_word(formula->bits) &&
                        type_bits(operation->types[0]) == formula->bits
                    ? FORMULA_RESIZE
                    : FORMULA_EXACT;
-    return opcode != OP_MOV && find_linear_form(formula, instruction) ? FORMULA_LINEAR : FORMULA_EXACT;
+    return opcode != OP_MOV && has_meaning(operation) && !has_modifier(operation, MOD_CC) &&
+                   find_linear_form(formula, instruction)
+               ? FORMULA_LINEAR
+               : FORMULA_EXACT;
 }
 
 static bool commutes(Opcode opcode)
@@ -87,7 +93,7 @@ const Formula *formula_of(KernelCode *program, Routine *routine, ValueId value)
         mix(hash_text(HASH_START, instruction->operation->mnemonic), value - instruction->first_value);
     formula->type = value_register(routine->function, value)->type;
     const Operation *operation = instruction->operation;
-    formula->source_type = operation->types[operation->opcode == OP_CVT || operation->opcode == OP_SET];
+    formula->key += formula->computation.table;
     formula->is_floating = type_table[operation->types[0]].class == CLASS_FLOAT ||
                            type_table[operation->types[1]].class == CLASS_FLOAT;
     formula->commutes = commutes(instruction->operation->opcode);

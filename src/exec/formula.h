@@ -19,7 +19,7 @@ struct Formula {
     uint8_t widths[MOST_SOURCES];
     unsigned bits; /* of the result's register */
     uint64_t key;  /* equal for instructions that compute the same function */
-    Type type, source_type;
+    Type type, source_types[MOST_SOURCES];
     bool commutes, is_floating;
     LinearForm linear;
     uint8_t scaled, multiplier, added; /* their places among the sources, or MOST_SOURCES */

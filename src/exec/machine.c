@@ -142,12 +142,19 @@ static void check_budgets(Machine *machine, RunningWarp *warp, Path *path)
         stop_at(&step, ALWAYS, "the budget of %d MiB of memory ran out", MOST_BYTES >> 20);
 }
 
+/* A run is of no more use once it has left its script, or must be repeated. A survey has to see every copy.
+ */
+static bool has_ended(const Machine *machine)
+{
+    return machine->has_stopped || machine->has_left_script ||
+           (must_repeat(machine) && !machine->is_surveying);
+}
+
 /* False if the warp had nothing to run. */
 static bool take_turn(Machine *machine, RunningWarp *warp)
 {
     uint64_t start = machine->steps;
-    for (Path *path;
-         !machine->has_stopped && !machine->has_left_script && (path = next_path(machine, warp));) {
+    for (Path *path; !has_ended(machine) && (path = next_path(machine, warp));) {
         if (machine->steps - start > TURN_STEPS)
             break;
         check_budgets(machine, warp, path);
@@ -187,7 +194,7 @@ void run_machine(Machine *machine)
 {
     uint64_t progress = 0;
     uint32_t idle_rounds = 0;
-    while (!machine->has_stopped && !machine->has_left_script && !is_finished(machine)) {
+    while (!has_ended(machine) && !is_finished(machine)) {
         bool has_run = false;
         VECTOR_EACH (block, machine->blocks)
             VECTOR_EACH (warp, block->warps)

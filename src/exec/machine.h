@@ -411,5 +411,7 @@ static inline Agent fenced_agent(const Machine *machine, Agent thread)
 
 /* barriers.c */
 StepResult run_barrier(Step *step);
+/* Called as a path starts a block, while its warp has others. */
+void check_skipped_barrier(Step *step);
 /* Called when lanes have exited, since that may complete a barrier. */
 void retire_lanes(Machine *machine, RunningWarp *warp, LaneMask lanes);

@@ -41,6 +41,11 @@ void commit_group(Step *step, QueueKind kind)
     }
 }
 
+bool is_committed(const Queue *queue, uint32_t operation)
+{
+    return queue->group_count && queue->groups[(queue->group_count - 1) % KEPT_GROUPS] >= operation;
+}
+
 void wait_for_groups(Step *step, QueueKind kind, uint64_t pending)
 {
     pending = MIN(pending, KEPT_GROUPS - 1);

@@ -3,7 +3,8 @@
 
 enum {
     /* Past this, every branch is taken to matter. */
-    MOST_CONTROL_DEPENDENCES = 2 << 20
+    MOST_CONTROL_DEPENDENCES = 2 << 20,
+    MOST_SEARCHED_USES = 8,
 };
 
 typedef struct {
@@ -249,6 +250,23 @@ static void follow_accumulators(Arena *arena, Slicer *slicer)
             follow_accumulator(slicer, instruction->first_value, seen);
 }
 
+/* An address that is both read and written is followed far enough to ask whether two threads' can be equal.
+ */
+static void track_updated_address(Slicer *slicer, const Instruction *store)
+{
+    const Function *function = slicer->function;
+    const Operand *address = store->operation->space == SPACE_GLOBAL ? instruction_address(store) : NULL;
+    ValueId value = address && address->nested ? operand_value(function, address + 1) : NONE;
+    if (value == NONE || value == UNDEFINED_VALUE || slicer->slice->tracking[value] == TRACK_DEFINITION)
+        return;
+    IdSpan uses = lists_at(function->uses, value);
+    for (uint32_t at = 0; at < MIN(uses.count, MOST_SEARCHED_USES); at++)
+        if (uses.items[at] < function->first_phi_input &&
+            function->instructions.items[function->input_owners.items[uses.items[at]]].operation->effect ==
+                EFFECT_LOAD)
+            track(slicer, value, TRACK_DEFINITION);
+}
+
 static void start_from_effects(Slicer *slicer)
 {
     const Function *function = slicer->function;
@@ -259,6 +277,8 @@ static void start_from_effects(Slicer *slicer)
             continue;
         if (slicer->routine->behaviours[id] & ~BEHAVIOUR_USES_CLUSTER)
             run_instruction_of(slicer, id);
+        if (instruction->operation->effect == EFFECT_STORE && slicer->kind != SLICE_BRANCHES)
+            track_updated_address(slicer, instruction);
         bool returns_registers = instruction->operation->effect == EFFECT_RETURN && instruction->input_count;
         if (follows_all || returns_registers ||
             (slicer->routine->behaviours[id] && ends_block(instruction->operation)))

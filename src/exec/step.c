@@ -184,6 +184,10 @@ void run_path(Machine *machine, RunningWarp *warp, Path *path)
         return;
     }
     IdSpan instructions = lists_at(path->frame->slice->instructions, path->block);
+    if (warp->paths.count > 1 && !path->next && machine->plan.checks) {
+        Step step = step_of_path(machine, warp, path);
+        check_skipped_barrier(&step);
+    }
     for (; path->next < instructions.count; path->next++) {
         Step step = step_at(machine, warp, path, instructions.items[path->next]);
         machine->steps++;

@@ -104,6 +104,13 @@ struct Checks {
     Watch watch;
 };
 
+static inline bool must_repeat(const Machine *machine)
+{
+    const Checks *checks = machine->plan.checks;
+    return machine->is_surveying ||
+           (checks && (checks->needs_reads || (checks->needs_data && machine->plan.slice != SLICE_DATA)));
+}
+
 /* faults.c */
 void checks_start(Checks *checks, Machine *machine);
 Party party_of(const Step *step, unsigned lane, unsigned touch);
@@ -166,6 +173,9 @@ static inline bool is_under_blurred_write(const Machine *machine, const Location
 
 /* unwritten.c. NO_TAINT if something has surely written those bytes of shared memory. */
 uint32_t taint_if_unwritten(Step *step, unsigned lane, const Location *location, uint32_t size);
+
+/* scatter.c: for a store, before it is made. */
+void check_scattered_update(const Toucher *toucher, const Addresses *addresses);
 
 /* stalls.c: says why no path can go on. */
 void report_stall(Machine *machine);

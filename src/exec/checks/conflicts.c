@@ -26,7 +26,7 @@ static const char *advise_on_queue(Machine *machine, QueueKind kind, const Queue
             arena,
             "put a barrier after the %s at %s, since only the thread that waits knows that the work is done",
             wait, name_site(arena, machine->program, queue->last_wait));
-    if (commit && (!queue->group_count || queue->groups[(queue->group_count - 1) % KEPT_GROUPS] < time))
+    if (commit && !is_committed(queue, time))
         return arena_format(arena, "follow the operation with %s and %s%s", commit, wait, barrier);
     if (queue->last_wait == NONE || kind >= QUEUE_TCGEN05)
         return arena_format(arena, "wait for the operation with %s%s", wait, barrier);

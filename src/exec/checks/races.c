@@ -205,27 +205,36 @@ static Location first_common_byte(const NewAccess *new, const RecordedAccess *ol
     return location;
 }
 
-/* Stores of one value do not race. Values that are not tracked leave that to a run that tracks them. */
+/* A thread that copies over an earlier group of its own has skipped a wait, whatever it copies. */
+static bool overtakes_own_group(const NewAccess *new, const RecordedAccess *old)
+{
+    const Queue *queues = new->toucher->step->warp->queues[QUEUE_COPIES];
+    const Queue *queue = queues ? &queues[first_lane(new->record.lanes)] : NULL;
+    return queue && queue->agent == old->agent && is_committed(queue, old->time);
+}
+
+/* Stores of one value do not race. Only a run that tracks the data can tell that two values differ. */
 static bool may_store_same(const NewAccess *new, const RecordedAccess *old)
 {
     Machine *machine = new->toucher->step->machine;
-    if ((new->record.kind | old->kind) & TOUCH_READS || new->location->space == SPACE_TENSOR)
+    unsigned kinds = new->record.kind | old->kind;
+    if (kinds & (TOUCH_READS | TOUCH_ASYNC_PROXY) || new->location->space == SPACE_TENSOR ||
+        overtakes_own_group(new, old))
         return false;
     if ((new->is_silent && !old->is_overwritten) ||
         (old->name && old->name == new->record.name && old->bytes == new->record.bytes))
         return true;
-    bool is_undecided = machine->plan.slice != SLICE_DATA &&
-                        !((new->record.kind | old->kind) & TOUCH_ASYNC_PROXY) &&
-                        (!old->name || !new->record.name);
-    machine->plan.checks->needs_data |= is_undecided;
-    return is_undecided;
+    machine->plan.checks->needs_data = true;
+    return machine->plan.slice != SLICE_DATA;
 }
 
 static void check_proxy_fence(const NewAccess *new, const RecordedAccess *old)
 {
     Machine *machine = new->toucher->step->machine;
     LanePair pair;
+    /* What an mbarrier holds is no data, so an operation that reads it has no use for it. */
     if (old->kind & TOUCH_ASYNC ||
+        instruction_at(machine->program, old->site)->operation->opcode == OP_MBARRIER_INIT ||
         !find_lanes_behind(new->toucher, new->record.lanes, old, fenced_agent(machine, 0), &pair))
         return;
     Fault fault = fault_of_conflict(new->toucher, old, pair, first_common_byte(new, old));

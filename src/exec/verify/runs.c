@@ -105,14 +105,13 @@ static bool run_once(Exploration *exploration, Decisions script)
     trial->spare_steps -= script.count ? MIN(steps, trial->spare_steps) : 0;
     if (machine.is_surveying)
         infer_boxes(&machine);
-    bool needs_more =
-        machine.is_surveying || checks->needs_reads || (checks->needs_data && trial->slice != SLICE_DATA);
+    bool needs_more = must_repeat(&machine);
     trial->slice = checks->needs_data ? SLICE_DATA : trial->slice;
     checks->needs_reads = false;
     if (needs_more)
         return false;
     note_guess(exploration, &machine);
-    if (machine.is_out_of_steps && machine.decisions.count)
+    if (machine.is_out_of_steps && (machine.decisions.count || script.count))
         exploration->is_partial = true;
     else
         note_stop(trial, &machine);
