@@ -4,8 +4,6 @@
 
 enum {
     MOST_ELEMENTS = 8,
-    /* About what checking a whole warp's access costs, in steps. */
-    ACCESS_STEPS = 6,
 };
 
 static bool is_strong(const Operation *operation)
@@ -30,7 +28,7 @@ static Addresses addresses_of(Step *step)
     Addresses addresses = read_addresses(step, instruction_address(step->instruction), step->operation->space,
                                          &machine->operands[MOST_SOURCES]);
     decide_addresses(step, &addresses, &machine->operands[MOST_SOURCES]);
-    machine->steps += is_uniform(addresses.value) && addresses.space != SPACE_LOCAL ? 1 : ACCESS_STEPS;
+    machine->steps++;
     limit_global_memory(machine);
     return addresses;
 }
@@ -134,7 +132,7 @@ static void load_element(Step *step, const Addresses *addresses, uint32_t elemen
         set_lanes(result, same, extend_datum(step, datum, type, bits), rest == step->lanes);
     }
     step->machine->steps +=
-        is_uniform(addresses->value) && addresses->space != SPACE_LOCAL ? 0 : ACCESS_STEPS;
+        is_uniform(addresses->value) && addresses->space != SPACE_LOCAL ? 0 : LANE_BY_LANE_STEPS;
     gather_lanes(result, step->lanes);
     write_value(step, target, result);
 }
@@ -144,6 +142,10 @@ static LaneMask touch_for_load(Step *step, const Addresses *addresses)
 {
     Toucher toucher = toucher_of(step, TOUCH_READS | (is_strong(step->operation) ? TOUCH_ATOMIC : 0));
     uint32_t size = element_bytes(step->operation) * element_count(step->operation);
+    if (check_warp_read(&toucher, step->lanes, addresses, size))
+        return 0;
+    step->machine->steps +=
+        is_uniform(addresses->value) && addresses->space != SPACE_LOCAL ? 0 : LANE_BY_LANE_STEPS;
     bool is_tested = tracking_of(step, written_element(step, operand_at(step, 0), 0)) == TRACK_DEFINITION;
     LaneMask refused = 0;
     for (LaneMask rest = step->lanes, same; rest; rest &= ~same) {
@@ -271,6 +273,7 @@ void run_store(Step *step)
     Addresses addresses = addresses_of(step);
     StoredData data = read_stored_data(step, operand_at(step, 1));
     Toucher toucher = toucher_of(step, TOUCH_WRITES | (is_strong(step->operation) ? TOUCH_ATOMIC : 0));
+    step->machine->steps += (uint64_t)__builtin_popcount(step->lanes) * 2 * LANE_BY_LANE_STEPS / WARP_SIZE;
     if (addresses.space != SPACE_LOCAL)
         note_bypassing_lanes(step);
     if (step->machine->plan.checks)
@@ -354,7 +357,7 @@ void run_atomic(Step *step)
         set_lanes(result, lane_bit(lane), old, is_first);
         order_by_access(step, lane, &location, tracking_of(step, target) == TRACK_DEFINITION);
     }
-    step->machine->steps += ACCESS_STEPS;
+    step->machine->steps += 2 * (uint64_t)__builtin_popcount(step->lanes);
     gather_lanes(result, step->lanes);
     write_value(step, target, result);
 }

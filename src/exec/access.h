@@ -14,6 +14,11 @@ typedef enum {
     TOUCH_GUESSED = 1 << 7,     /* it reaches this far only if a tensor map's box is as was guessed */
 } TouchKind;
 
+enum {
+    /* About what checking a warp's access costs, where that is done for each lane in turn. */
+    LANE_BY_LANE_STEPS = 12
+};
+
 /* Who makes an access, and when. */
 typedef struct {
     Step *step;

@@ -42,7 +42,7 @@ void run_async_copy(Step *step)
                           is_empty ? 1 : unknown_named(source.address.unknown, source.address.number), false))
             store_datum(step, lane, &target, size, NULL);
     }
-    machine->steps += 8;
+    machine->steps += 2 * (uint64_t)LANE_BY_LANE_STEPS;
 }
 
 /* The operands of a bulk copy. */

@@ -34,8 +34,7 @@ static bool decide(Step *step, Condition condition, bool preferred, unsigned lan
     }
     bool outcome = is_found ? wanted : !wanted;
     assume(unknowns, sides[outcome]);
-    machine->first_decision_step =
-        machine->decisions.count ? machine->first_decision_step : machine->steps + unknowns->work;
+
     VECTOR_PUSH(&machine->arena, machine->decisions,
                 (Decision){step->site, condition, outcome, splits_warp, !is_found || was_forced, lane});
     machine->has_left_script |= is_scripted && !is_found;

@@ -70,7 +70,7 @@ static uint64_t end_of_shared(const Machine *machine)
 
 void start_machine(Machine *machine, KernelCode *program, const RunPlan *plan)
 {
-    *machine = (Machine){.program = program, .plan = *plan, .epoch = 1};
+    *machine = (Machine){*plan->room, program, .plan = *plan, .epoch = 1};
     Arena *arena = &machine->arena;
     uint32_t blocks = block_threads(plan->launch.cluster);
     machine->thread_count =
@@ -94,7 +94,8 @@ void start_machine(Machine *machine, KernelCode *program, const RunPlan *plan)
 
 void machine_free(Machine *machine)
 {
-    arena_free(&machine->arena);
+    arena_reset(&machine->arena);
+    *machine->plan.room = machine->arena;
 }
 
 RunningWarp *warp_of_thread(const Machine *machine, Agent thread)
@@ -126,12 +127,18 @@ void stop_at(Step *step, Condition cause, const char *format, ...)
     machine->stop_reason = arena_string(&machine->arena, reason);
 }
 
+bool is_guessing(const Machine *machine)
+{
+    return machine->decisions.count || (machine->plan.checks && machine->plan.checks->doubt.reason);
+}
+
 static void check_budgets(Machine *machine, RunningWarp *warp, Path *path)
 {
     uint64_t steps = machine->steps + machine->unknowns.work;
+    if (!is_guessing(machine))
+        machine->last_sure_step = steps;
     bool is_out_of_steps =
-        steps > machine->plan.most_steps ||
-        (machine->decisions.count && steps > machine->first_decision_step + machine->plan.most_guessed_steps);
+        steps > MIN(machine->plan.most_steps, machine->last_sure_step + machine->plan.most_guessed_steps);
     if (!is_out_of_steps && arena_size(&machine->arena) <= MOST_BYTES)
         return;
     Step step = step_of_path(machine, warp, path);

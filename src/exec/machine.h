@@ -191,7 +191,9 @@ typedef struct {
     SliceKind slice;
     Decisions script; /* the outcomes wanted of the first decisions */
     uint64_t most_steps;
-    uint64_t most_guessed_steps; /* a run that has decided something ends after these */
+    /* A run can prove nothing once it has decided a branch or has a doubt, so it ends this long after. */
+    uint64_t most_guessed_steps;
+    Arena *room; /* lends the machine its memory, so that each run need not ask for more */
     Boxes *boxes;
     Checks *checks; /* NULL if nothing is checked */
 } RunPlan;
@@ -226,7 +228,7 @@ struct Machine {
     WarpValue result, operands[MOST_SOURCES + 2], elements[8]; /* room to work in */
 
     Decisions decisions;
-    uint64_t first_decision_step;
+    uint64_t last_sure_step;
     IdMap failed_searches; /* by site, one fewer than their number */
     bool has_left_script;
     uint64_t steps;
@@ -279,6 +281,7 @@ void start_machine(Machine *machine, KernelCode *program, const RunPlan *plan);
 void run_machine(Machine *machine);
 void machine_free(Machine *machine);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Machine, machine_free)
+bool is_guessing(const Machine *machine);
 RunningWarp *warp_of_thread(const Machine *machine, Agent thread);
 /* Makes the paths that wait in that state ready, to run their instruction again. NONE matches anything. */
 void wake_paths(RunningWarp *warp, PathState state, uint32_t awaited);

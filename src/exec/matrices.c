@@ -5,6 +5,7 @@
 enum {
     ROW_BYTES = 16,
     ROWS_PER_MATRIX = 8,
+    LANES_PER_ROW = 4,
     MOST_ROWS = 32,
 };
 
@@ -50,7 +51,27 @@ static void list_strided_rows(Step *step, const Addresses *addresses, Rows *rows
     }
 }
 
-/* The fragments' layout is not followed, so a name stands for the whole matrix. */
+/* Each row is then the registers of four lanes, side by side. */
+static bool has_plain_rows(const Operation *operation)
+{
+    return operation->traits & TRAIT_ROW_ADDRESSES && operation->shape.m == ROWS_PER_MATRIX &&
+           operation->shape.n == 8 && !has_modifier(operation, MOD_TRANS);
+}
+
+/* 0 if the row's registers are not tracked. */
+static uint64_t name_row(Step *step, uint32_t row)
+{
+    if (!is_tracked(step, operand_at(step, 1), row / ROWS_PER_MATRIX))
+        return 0;
+    const WarpValue *value =
+        read_element(step, operand_at(step, 1), row / ROWS_PER_MATRIX, TYPE_B32, &step->machine->operands[0]);
+    uint64_t name = 0;
+    EACH_LANE_OF (lane, step->lanes & 0xFu << row % ROWS_PER_MATRIX * LANES_PER_ROW)
+        name = unknown_named(name + scalar_in(value, lane).unknown, (uint32_t)number_in(value, lane));
+    return name;
+}
+
+/* Any other layout is not followed, so a name stands for the whole matrix. */
 static uint64_t name_fragments(Step *step)
 {
     const Operand *fragments = operand_at(step, 1);
@@ -109,11 +130,14 @@ static void touch_rows(Step *step, Rows *rows)
     bool is_store = step->operation->effect == EFFECT_STORE,
          is_addressed = step->operation->traits & TRAIT_ROW_ADDRESSES;
     Toucher toucher = toucher_of(step, is_store ? TOUCH_WRITES : TOUCH_READS);
-    uint64_t name = is_store ? name_fragments(step) : 0;
+    uint64_t name = is_store && !has_plain_rows(step->operation) ? name_fragments(step) : 0;
+    step->machine->steps += LANE_BY_LANE_STEPS;
     EACH_LANE_OF (row, (LaneMask)low_bits(rows->count) & ~rows->refused) {
         unsigned lane = has_lane(step->lanes, row) ? row : first_lane(step->lanes);
         Location *location = &rows->rows[row];
-        uint64_t row_name = name ? unknown_named(name, row) : 0;
+        uint64_t row_name = is_store && has_plain_rows(step->operation) ? name_row(step, row)
+                            : name                                      ? unknown_named(name, row)
+                                                                        : 0;
         bool is_made = is_addressed ? touch_aligned(&toucher, lane_bit(lane), location, rows->size,
                                                     rows->open, row_name, false)
                                     : touch_range(&toucher, lane_bit(lane), *location, rows->size, row_name);
@@ -148,7 +172,13 @@ StepResult run_matrix_access(Step *step)
                                                    : list_strided_rows)(step, &addresses, &rows);
     limit_global_memory(machine);
     synchronise_lanes(machine, step->warp, step->lanes);
-    touch_rows(step, &rows);
+    bool is_plain_read =
+        machine->plan.checks && step->operation->effect == EFFECT_LOAD &&
+        step->operation->traits & TRAIT_ROW_ADDRESSES &&
+        check_warp_read((Toucher[]){toucher_of(step, TOUCH_READS)},
+                        (LaneMask)low_bits(rows.count) & ~rows.refused, &addresses, rows.size);
+    if (!is_plain_read)
+        touch_rows(step, &rows);
     synchronise_lanes(machine, step->warp, step->lanes);
     write_fragments(step, &rows);
     machine->steps += 6;

@@ -30,6 +30,7 @@ typedef struct {
     /* The checks keep the recent accesses here. */
     uint32_t reads, writes;
     uint32_t epoch;
+    uint32_t log; /* the log of reads that may hold some of this line */
 } Line;
 
 /* Where one thread's access goes. */

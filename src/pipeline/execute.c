@@ -42,5 +42,6 @@ void execute_kernel(PtxPart *part, Analysis *analysis, Workspace *workspace)
     KernelCode *program = program_load(&workspace->scratch, &loader.source, analysis->function);
     const PipelineOptions *options = part->plan->job->options;
     uint64_t steps = options->million_steps * UINT64_C(1000000) + options->single_steps;
-    verify_kernel(program, steps ? steps : DEFAULT_STEPS, analysis->result, analysis->kept);
+    verify_kernel(program, (Budget){steps ? steps : DEFAULT_STEPS, &workspace->machine_room},
+                  analysis->result, analysis->kept);
 }

@@ -32,6 +32,7 @@ void workers_stop(Workers *workers)
     for (unsigned at = 0; at < MAX(1, workers->options->jobs); at++) {
         parser_free(&workers->workspaces[at].parser);
         arena_free(&workers->workspaces[at].scratch);
+        arena_free(&workers->workspaces[at].machine_room);
         arena_free(&workers->workspaces[at].demangler.arena);
         sass_decoder_free(&workers->workspaces[at].decoder);
     }

@@ -17,7 +17,7 @@
 /* What one thread reuses from function to function. A zeroed one is ready. */
 typedef struct {
     Parser parser;
-    Arena scratch;
+    Arena scratch, machine_room;
     Demangler demangler;
     SassDecoder decoder;
 } Workspace;

@@ -94,7 +94,7 @@ static void compare_with_all_blurred(const NewAccess *new)
     for (unsigned list = !(new->toucher->kind &TOUCH_WRITES); list < 2; list++) {
         VECTOR_EACH (old, watch->blurred[list])
             compare_with_blurred(new, old);
-        machine->steps += watch->blurred[list].count / 64;
+        machine->steps += watch->blurred[list].count / 8;
     }
 }
 
@@ -112,10 +112,10 @@ static bool compare_with_list(const NewAccess *new, uint32_t id, uint64_t line_a
     bool has_unordered = false;
     for (const RecordedAccess *old; id; id = old->next) {
         old = &watch->accesses.items[id];
+        new->toucher->step->machine->steps++;
         LanePair pair;
-        if (!may_conflict(new->toucher->kind, old->kind) ||
-            !find_unordered_lanes(new->toucher, new->toucher->step->lanes, old, &pair) ||
-            is_settled_with(new, old))
+        if (!may_conflict(new->toucher->kind, old->kind) || is_settled_with(new, old) ||
+            !find_unordered_lanes(new->toucher, new->toucher->step->lanes, old, &pair))
             continue;
         has_unordered = true;
         if (find_unordered_lanes(new->toucher, lane_bit(new->lane), old, &pair))
@@ -130,8 +130,13 @@ static bool compare_with_known(const NewAccess *new)
     Machine *machine = new->toucher->step->machine;
     uint64_t end = MIN(new->end, machine->memory.shared_end);
     bool has_unordered = false;
+    if (new->toucher->kind & TOUCH_WRITES)
+        flush_reads(machine);
     for (uint64_t address = new->begin / LINE_BYTES *LINE_BYTES; address < end; address += LINE_BYTES) {
         const Line *line = &machine->memory.shared[new->location->owner][address / LINE_BYTES];
+        /* Only asynchronous work, which has agents of its own, outlasts a barrier. */
+        if (line->epoch != machine->epoch && machine->agent_count == machine->thread_count)
+            continue;
         has_unordered |= compare_with_list(new, line->writes, address);
         has_unordered |= new->toucher->kind &TOUCH_WRITES &&compare_with_list(new, line->reads, address);
     }

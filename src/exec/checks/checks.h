@@ -67,6 +67,7 @@ typedef struct {
 } RecordedAccess;
 
 typedef struct BlurredAccess BlurredAccess;
+typedef struct LoggedRead LoggedRead;
 
 /* The part of a shared variable outside which every byte has surely been written. */
 typedef struct {
@@ -83,6 +84,8 @@ typedef struct {
     uint64_t shared_reads, shared_writes; /* how many have been recorded at known addresses */
     VECTOR(BlurredAccess) blurred[2];     /* the reads, and the writes */
     uint32_t blurred_epoch;
+    VECTOR(LoggedRead) logged_reads;
+    uint32_t log, log_epoch; /* the number of that log, and when it began */
     struct {
         uint64_t begin, end;
     } blurred_writes;                           /* the range that they may have reached */
@@ -137,6 +140,10 @@ bool is_worth_recording(const Toucher *toucher, const Location *location);
 void check_line(const Toucher *toucher, LaneMask lanes, const Location *location, Line *line, ByteSet bytes,
                 uint64_t name, bool is_silent);
 RecordedAccess record_of(const Toucher *toucher, LaneMask lanes, ByteSet bytes, uint64_t name);
+/* The two halves of check_line() for a read of shared memory. */
+void compare_read(const Toucher *toucher, LaneMask lanes, const Location *location, Line *line,
+                  ByteSet bytes);
+void record_read(Machine *machine, Line *line, RecordedAccess read);
 void forget_global_accesses(Machine *machine);
 
 /* Two lanes whose accesses nothing orders. */
@@ -151,6 +158,13 @@ static inline bool may_conflict(unsigned kind, unsigned other)
 
 bool find_unordered_lanes(const Toucher *toucher, LaneMask lanes, const RecordedAccess *earlier,
                           LanePair *pair);
+
+/* reads.c */
+/* Checks all those lanes of a read at once. False if it is not a plain one, and must be checked lane by lane.
+ */
+bool check_warp_read(const Toucher *toucher, LaneMask lanes, const Addresses *addresses, uint32_t size);
+/* Moves the logged reads into their lines. */
+void flush_reads(Machine *machine);
 
 /* conflicts.c: describes two accesses that nothing orders. */
 Fault fault_of_conflict(const Toucher *toucher, const RecordedAccess *earlier, LanePair pair,

@@ -16,7 +16,8 @@ enum {
 void checks_start(Checks *checks, Machine *machine)
 {
     uint32_t objects = machine->program->objects.count;
-    checks->watch = (Watch){.global_reads = ARENA_ZEROED(&machine->arena, uint32_t, objects),
+    checks->watch = (Watch){.log = 1,
+                            .global_reads = ARENA_ZEROED(&machine->arena, uint32_t, objects),
                             .unrecorded_epochs = ARENA_ZEROED(&machine->arena, uint32_t, objects)};
     VECTOR_PUSH(&machine->arena, checks->watch.accesses, (RecordedAccess){0});
 }

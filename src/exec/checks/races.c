@@ -59,9 +59,13 @@ static bool find_lanes_behind(const Toucher *toucher, LaneMask lanes, const Reco
                               Agent shift, LanePair *pair)
 {
     const RunningWarp *warp = toucher->step->warp;
-    bool has_one_agent = earlier->kind & TOUCH_ONE_AGENT;
+    bool has_one_agent = earlier->kind & TOUCH_ONE_AGENT, has_one_clock = true;
+    EACH_LANE_OF (lane, lanes & (lanes - 1))
+        has_one_clock &= warp->clocks[lane] == warp->clocks[first_lane(lanes)];
     EACH_LANE_OF (other, has_one_agent ? earlier->lanes & -earlier->lanes : earlier->lanes) {
         Agent agent = earlier->agent + shift + (has_one_agent ? 0 : other);
+        if (has_one_clock && clock_time(warp->clocks[first_lane(lanes)], agent) >= earlier->time)
+            continue;
         EACH_LANE_OF (lane, lanes) {
             if (clock_time(warp->clocks[lane], agent) >= earlier->time ||
                 known_time(warp, lane, agent) >= earlier->time)
@@ -232,10 +236,11 @@ static void check_proxy_fence(const NewAccess *new, const RecordedAccess *old)
 {
     Machine *machine = new->toucher->step->machine;
     LanePair pair;
-    /* What an mbarrier holds is no data, so an operation that reads it has no use for it. */
     if (old->kind & TOUCH_ASYNC ||
-        instruction_at(machine->program, old->site)->operation->opcode == OP_MBARRIER_INIT ||
         !find_lanes_behind(new->toucher, new->record.lanes, old, fenced_agent(machine, 0), &pair))
+        return;
+    /* What mbarrier.init and tcgen05.alloc write is no data, so it is never meant to be read. */
+    if (!moves_data_or_control(instruction_at(machine->program, old->site)->operation))
         return;
     Fault fault = fault_of_conflict(new->toucher, old, pair, first_common_byte(new, old));
     fault.kind = FAULT_UNFENCED;
@@ -293,6 +298,23 @@ static void check_list(const NewAccess *new, uint32_t *link)
     machine->steps += visits / 32;
 }
 
+void compare_read(const Toucher *toucher, LaneMask lanes, const Location *location, Line *line, ByteSet bytes)
+{
+    Machine *machine = toucher->step->machine;
+    if (line->epoch != machine->epoch)
+        start_epoch(machine, line, SPACE_SHARED);
+    if (line->writes)
+        check_list(&(NewAccess){toucher, location, record_of(toucher, lanes, bytes, 0), false},
+                   &line->writes);
+}
+
+void record_read(Machine *machine, Line *line, RecordedAccess read)
+{
+    if (line->epoch != machine->epoch)
+        start_epoch(machine, line, SPACE_SHARED);
+    add_access(machine, &line->reads, &read);
+}
+
 void check_line(const Toucher *toucher, LaneMask lanes, const Location *location, Line *line, ByteSet bytes,
                 uint64_t name, bool is_silent)
 {
@@ -300,6 +322,8 @@ void check_line(const Toucher *toucher, LaneMask lanes, const Location *location
     Watch *watch = &machine->plan.checks->watch;
     NewAccess new = {toucher, location, record_of(toucher, lanes, bytes, name), is_silent};
     bool writes = toucher->kind & TOUCH_WRITES;
+    if (line->log == watch->log)
+        flush_reads(machine);
     if (line->epoch != machine->epoch)
         start_epoch(machine, line, location->space);
     if (line->writes)

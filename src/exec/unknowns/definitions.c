@@ -6,7 +6,7 @@ enum {
     MOST_DEPTH = 200,
     /* Large, so that bounds checks pass and loops go round until the executor wants them to stop. */
     FIRST_ARGUMENT_WITNESS = 4096,
-    DEFINITION_WORK = 1,
+    DEFINITION_WORK = 3,
 };
 
 void unknowns_start(Unknowns *unknowns, Arena *arena)

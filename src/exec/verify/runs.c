@@ -92,6 +92,7 @@ static bool run_once(Exploration *exploration, Decisions script)
     RunPlan plan = {trial->launch,
                     .slice = trial->slice,
                     .script = script,
+                    .room = trial->room,
                     .boxes = &trial->boxes,
                     .checks = checks,
                     .most_steps = script.count ? MIN(rest, trial->spare_steps) : rest,
@@ -102,7 +103,8 @@ static bool run_once(Exploration *exploration, Decisions script)
     run_machine(&machine);
     uint64_t steps = machine.steps + machine.unknowns.work;
     trial->steps += steps;
-    trial->spare_steps -= script.count ? MIN(steps, trial->spare_steps) : 0;
+    uint64_t guessed = script.count ? steps : is_guessing(&machine) ? steps - machine.last_sure_step : 0;
+    trial->spare_steps -= must_repeat(&machine) && !script.count ? 0 : MIN(guessed, trial->spare_steps);
     if (machine.is_surveying)
         infer_boxes(&machine);
     bool needs_more = must_repeat(&machine);
@@ -111,7 +113,7 @@ static bool run_once(Exploration *exploration, Decisions script)
     if (needs_more)
         return false;
     note_guess(exploration, &machine);
-    if (machine.is_out_of_steps && (machine.decisions.count || script.count))
+    if (machine.is_out_of_steps && (is_guessing(&machine) || script.count))
         exploration->is_partial = true;
     else
         note_stop(trial, &machine);
@@ -170,6 +172,7 @@ void run_trial(Trial *trial)
         ids[2][axis] = axes >> axis & 1 ? counts[axis] - 1 : 0;
     }
     for (unsigned at = 0; at < 3; at++)
-        if (!at || memcmp(ids[at], ids[at - 1], sizeof ids[at]) != 0)
+        if (!at || (memcmp(ids[at], ids[at - 1], sizeof ids[at]) != 0 &&
+                    (trial->spare_steps || !trial->checks.doubt.reason)))
             explore_cluster(trial, ids[at]);
 }

@@ -8,6 +8,7 @@
 typedef struct {
     KernelCode *program;
     Launch launch; /* with a block, a grid and a cluster */
+    Arena *room;
     uint64_t most_steps;
     uint64_t spare_steps; /* of those, for trying other sides of branches */
     SliceKind slice;

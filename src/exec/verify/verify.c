@@ -6,8 +6,10 @@
 
 enum {
     /* The steps for guessing grow with the code, as the time to assemble it does. */
-    LEAST_SPARE_STEPS = 100000,
-    SPARE_STEPS_PER_INSTRUCTION = 300,
+    LEAST_SPARE_STEPS = 60000,
+    SPARE_STEPS_PER_INSTRUCTION = 250,
+    /* Whoever gives the block wants an answer about this very kernel. */
+    GIVEN_BLOCK_FACTOR = 8,
     /* These say that a guessed shape is not the kernel's, more than a race does. */
     MISFIT_WEIGHT = 4,
 };
@@ -30,23 +32,28 @@ static bool needs_cluster(const KernelCode *program)
            axes_read(program, SPECIAL_CLUSTER_CTARANK);
 }
 
-static Trial start_trial(KernelCode *program, Launch launch, uint64_t most_steps)
+/* A larger budget than the usual one is for guessing too. */
+static uint64_t spare_steps(const KernelCode *program, Budget budget)
+{
+    uint64_t steps = LEAST_SPARE_STEPS + (uint64_t)SPARE_STEPS_PER_INSTRUCTION * program->site_count;
+    return steps * MAX(1, budget.steps / DEFAULT_STEPS);
+}
+
+static Trial start_trial(KernelCode *program, Launch launch, Budget budget, uint64_t spare)
 {
     BlockShape cluster = launch.cluster.x ? launch.cluster : (BlockShape){1, 1, 1};
     launch.cluster = cluster;
     launch.grid =
         (BlockShape){whole_clusters(launch.grid.x, cluster.x), whole_clusters(launch.grid.y, cluster.y),
                      whole_clusters(launch.grid.z, cluster.z)};
-    uint64_t spare = LEAST_SPARE_STEPS + (uint64_t)SPARE_STEPS_PER_INSTRUCTION * program->site_count;
-    /* A larger budget than the usual one is for guessing too. */
-    spare *= MAX(1, most_steps / DEFAULT_STEPS);
     return (Trial){program,
                    launch,
-                   most_steps,
+                   budget.room,
+                   budget.steps,
                    spare,
                    SLICE_ADDRESSES,
-                   {program->arena, .doubt.site = NONE},
-                   .boxes = {program->arena}};
+                   .checks = {program->arena, .doubt.site = NONE},
+                   .boxes.arena = program->arena};
 }
 
 static uint32_t misfit_of(const Trial *trial)
@@ -64,17 +71,18 @@ static uint32_t misfit_of(const Trial *trial)
 
 /* A finding is worth reporting only if no likely shape is free of findings, and then that of the best fit is.
  */
-static Trial try_shapes(KernelCode *program, Launch launch, uint64_t most_steps)
+static Trial try_shapes(KernelCode *program, Launch launch, Budget budget)
 {
     Trial best = {0};
     uint32_t least = UINT32_MAX;
-    uint64_t steps = 0;
+    uint64_t steps = 0, spare = spare_steps(program, budget);
+    budget.steps = MIN(budget.steps, spare);
     BlockShapes shapes = guess_shapes(program);
     VECTOR_EACH (shape, shapes) {
-        if (!least || steps >= most_steps)
+        if (!least)
             break;
         launch.block = *shape;
-        Trial trial = start_trial(program, launch, most_steps - steps);
+        Trial trial = start_trial(program, launch, budget, spare);
         trial.checks.shape_guess =
             arena_format(program->arena, "the block is %s", format_shape(program->arena, *shape));
         run_trial(&trial);
@@ -93,7 +101,7 @@ static Doubt final_doubt(const Trial *trial, const Launch *given)
     const KernelCode *program = trial->program;
     bool cooperates = program_has(program, BEHAVIOUR_SYNCS | BEHAVIOUR_SYNCS_WARP | BEHAVIOUR_COLLECTIVE) ||
                       program->shared_objects.count;
-    if (!given->block.x && cooperates)
+    if (!given->block.x && (cooperates || trial->steps > trial->most_steps))
         return (Doubt){NONE,
                        arena_format(program->arena, "the block was guessed to be %s; give it with --block",
                                     format_shape(program->arena, trial->launch.block))};
@@ -131,14 +139,15 @@ static Verification summarise(const Trial *trial, const Launch *given, Arena *ke
     return verification;
 }
 
-void verify_kernel(KernelCode *program, uint64_t most_steps, FunctionResult *result, Arena *kept)
+void verify_kernel(KernelCode *program, Budget budget, FunctionResult *result, Arena *kept)
 {
     Trial trial;
     if (result->launch.block.x) {
-        trial = start_trial(program, result->launch, most_steps);
+        trial =
+            start_trial(program, result->launch, budget, GIVEN_BLOCK_FACTOR * spare_steps(program, budget));
         run_trial(&trial);
     } else {
-        trial = try_shapes(program, result->launch, most_steps);
+        trial = try_shapes(program, result->launch, budget);
     }
     Verification verification = summarise(&trial, &result->launch, kept);
     Bugs bugs = merge_faults(&trial);
