@@ -5,18 +5,14 @@ against another build of ptxstat on a sample of them all."""
 import argparse
 import itertools
 import math
-import random
-import re
 import statistics
-import subprocess
-from collections.abc import Iterator
 from pathlib import Path
 
 from harness import (
     ROOT,
+    assembled_sample,
     check,
     library_ptx,
-    measure,
     measure_afresh,
     megabytes_of,
     need,
@@ -47,43 +43,6 @@ def compare_with_peer(arguments: argparse.Namespace) -> None:
         ours, theirs = median_seconds([arguments.ptxstat, arguments.peer], command, files, arguments.runs)
         what = f"{command}: {theirs / ours:.2f} times as fast ({ours:.3f} s, {theirs:.3f} s; target {least})"
         target(what, theirs >= least * ours)
-
-
-def newest_isa_version(folder: Path) -> float:
-    """ptxas names it when it refuses a newer one."""
-    (folder / "future.ptx").write_text(".version 99.0\n.target sm_90\n")
-    done = subprocess.run([need("ptxas"), "future.ptx"], cwd=folder, capture_output=True, text=True)
-    return float(re.findall(r"current version is '([\d.]+)'", done.stderr)[0])
-
-
-def assembled_sample(files: list[Path], megabytes: float, seed: int) -> Iterator[tuple[bytes, float]]:
-    """Random modules that ptxas accepts, each with the CPU time that it takes, up to about that size in all.
-
-    A module that claims a newer ISA version than ptxas knows is relabelled, as it seldom uses anything new.
-    Those that are over half the size are taken only if the others do not fill it, and smallest first."""
-    left = megabytes * 1e6
-    shuffled = random.Random(seed).sample(files, len(files))
-    shuffled.sort(key=lambda path: max(path.stat().st_size, left / 2))
-    with scratch() as folder:
-        newest = newest_isa_version(folder)
-        for path in shuffled:
-            if left <= 0:
-                return
-            text = path.read_bytes()
-            header = re.search(rb"^\.version ([\d.]+)\s+\.target (\w+)", text, re.MULTILINE)
-            if not header or b".entry" not in text:
-                continue
-            text = text.replace(b".version " + header[1], b".version %.1f" % min(float(header[1]), newest), 1)
-            (folder / "a.ptx").write_bytes(text)
-            try:
-                cost = measure(
-                    [need("ptxas"), "-arch", header[2].decode(), folder / "a.ptx", "-o", folder / "a"]
-                )
-            except subprocess.CalledProcessError:
-                print(f"leaving out {path.name}, which ptxas refuses")
-                continue
-            left -= len(text)
-            yield text, cost.cpu
 
 
 def write_copies(texts: list[bytes], count: int, folder: Path) -> list[Path]:

@@ -86,6 +86,7 @@ void synchronise_lanes(Machine *machine, RunningWarp *warp, LaneMask lanes)
 {
     if (!machine->plan.checks)
         return;
+    machine->steps += 2;
     if (lanes_sharing(warp, lanes) == lanes) {
         add_own_times(warp, lanes, own_clock(machine, warp, lanes));
     } else {

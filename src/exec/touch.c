@@ -115,7 +115,7 @@ bool touch_range(const Toucher *toucher, LaneMask lanes, Location location, uint
     }
     if (toucher->kind & TOUCH_WRITES && (machine->plan.checks || size <= LINE_BYTES))
         overwrite(step, first_lane(lanes), location, size);
-    machine->steps += machine->plan.checks ? size / LINE_BYTES / 8 : 0;
+    machine->steps += machine->plan.checks ? size / LINE_BYTES / 2 : 0;
     return true;
 }
 

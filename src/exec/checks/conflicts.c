@@ -20,7 +20,7 @@ static const char *advise_on_queue(Machine *machine, QueueKind kind, const Queue
 {
     Arena *arena = machine->plan.checks->arena;
     const char *commit = queue_words[kind].commit, *wait = queue_words[kind].wait;
-    const char *barrier = is_own ? "" : ", and then pass a barrier";
+    const char *barrier = is_own ? "" : ", before a barrier that both threads then pass";
     if (queue->completed >= time)
         return arena_format(
             arena,

@@ -146,7 +146,7 @@ static uint32_t prune(Machine *machine, uint32_t *link)
         else
             unlink_access(watch, link);
     }
-    machine->steps += count / 8;
+    machine->steps += count / 2;
     return count;
 }
 
@@ -295,7 +295,7 @@ static void check_list(const NewAccess *new, uint32_t *link)
         else
             unlink_access(watch, link);
     }
-    machine->steps += visits / 32;
+    machine->steps += visits / 8;
 }
 
 void compare_read(const Toucher *toucher, LaneMask lanes, const Location *location, Line *line, ByteSet bytes)

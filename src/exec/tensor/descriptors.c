@@ -44,5 +44,5 @@ void read_shared_matrix(const Toucher *toucher, unsigned lane, uint32_t block, S
             if (!touch_range(toucher, lane_bit(lane), location, LINE_BYTES, 0))
                 return;
         }
-    step->machine->steps += across_count * along_count / 8;
+    step->machine->steps += across_count * along_count / 2;
 }

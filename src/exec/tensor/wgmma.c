@@ -76,6 +76,7 @@ static void run_multiply(Step *step)
     Toucher toucher = start_for_warp(step, QUEUE_WGMMA, TOUCH_READS | TOUCH_ASYNC_PROXY);
     synchronise_lanes(machine, step->warp, step->lanes);
     read_matrices(step, &toucher);
+    machine->steps += LANE_BY_LANE_STEPS;
     write_fresh_values(step, DEFINED_AS_DATA);
     ValueId first = step->instruction->value_count ? step->instruction->first_value : NONE;
     if (!tracking_of(step, first))

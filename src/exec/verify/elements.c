@@ -47,40 +47,60 @@ static void add_terms(const Function *function, const Operand *operand, IndexSum
     add_terms(function, form.added, sum);
 }
 
-/* Compilers scale each subscript on its own, so `tile[y][x]` shows as one term for rows and one for elements.
-   0 if no access has that form. */
-static uint64_t infer_row_bytes(const Function *function, const MemoryObject *object, uint64_t element)
+/* The form of an array, in bytes. Each is 0 if the code does not show it. */
+typedef struct {
+    uint64_t element, row;
+} ArrayForm;
+
+/* 0 unless it is a plain access of one scalar. A vector may be one element or several. */
+static uint64_t scalar_bytes(const Operation *operation)
 {
+    bool is_scalar = operation->effect >= EFFECT_LOAD && operation->effect <= EFFECT_ATOMIC &&
+                     operation->vector == 1 &&
+                     !(operation->traits & (TRAIT_MATRIX_LOAD | TRAIT_MATRIX_STORE));
+    return is_scalar ? type_bits(operation->types[0]) / 8 : 0;
+}
+
+static uint64_t least_given(uint64_t a, uint64_t b)
+{
+    return a && b ? MIN(a, b) : a + b;
+}
+
+/* Compilers scale each subscript on its own, so `tile[y][x]` shows as one term for rows and one for elements.
+   A lone term is taken for a row if it is padded, as no stride through a flat array would be. */
+static uint64_t row_bytes(const IndexSum *sum, uint64_t size)
+{
+    uint64_t row = MAX(sum->scales[0], sum->scales[1]);
+    bool has_rows = sum->count == 2 ? sum->scales[0] != sum->scales[1]
+                                    : sum->count == 1 && row & (row - 1) && row > LINE_BYTES;
+    return has_rows && row < size && size % row == 0 ? row : 0;
+}
+
+static ArrayForm infer_form(const KernelCode *program, const Fault *fault, const MemoryObject *object)
+{
+    ArrayForm form = {scalar_bytes(instruction_at(program, fault->party.site)->operation), 0};
+    if (fault->other.site != NONE && fault->other.touch)
+        form.element =
+            least_given(form.element, scalar_bytes(instruction_at(program, fault->other.site)->operation));
+    if (object->is_buffer)
+        return form;
+    const Function *function = routine_at(program, fault->party.site)->function;
     VECTOR_EACH (instruction, function->instructions) {
         const Operand *address = instruction_address(instruction);
         IndexSum sum = {0};
         if (address && address->nested)
             add_terms(function, address + 1, &sum);
-        if (sum.variable != object->variable || sum.count != 2)
+        if (sum.variable != object->variable)
             continue;
-        uint64_t row = MAX(sum.scales[0], sum.scales[1]), column = MIN(sum.scales[0], sum.scales[1]);
-        if (column == element && row > element && row % element == 0 && row < object->size &&
-            object->size % row == 0)
-            return row;
+        form.element = least_given(form.element, scalar_bytes(instruction->operation));
+        form.row = least_given(form.row, row_bytes(&sum, object->size));
     }
-    return 0;
-}
-
-/* 0 if it cannot be told. */
-static uint64_t infer_element_bytes(const KernelCode *program, const Fault *fault, const MemoryObject *object)
-{
-    uint64_t declared = object->is_buffer ? 0 : type_bits(object->variable->type) / 8, least = 0;
-    if (declared > 1)
-        return declared;
-    const Site sites[] = {fault->party.site, fault->other.site};
-    for (unsigned at = 0; at < 2; at++) {
-        const Operation *operation = sites[at] == NONE ? NULL : instruction_at(program, sites[at])->operation;
-        if (operation && operation->effect >= EFFECT_LOAD && operation->effect <= EFFECT_ATOMIC &&
-            !(operation->traits & TRAIT_ROW_ADDRESSES) &&
-            (!least || type_bits(operation->types[0]) / 8 < least))
-            least = type_bits(operation->types[0]) / 8;
-    }
-    return object->is_buffer ? least : MIN(least, variable_alignment(object->variable));
+    uint64_t declared = type_bits(object->variable->type) / 8;
+    form.element = declared > 1 ? declared : MIN(form.element, variable_alignment(object->variable));
+    /* Triton carves all its buffers, of whatever type, out of this one. */
+    form.element = text_is(object->variable->name, "global_smem") ? 0 : form.element;
+    form.row = form.element && form.row > form.element && form.row % form.element == 0 ? form.row : 0;
+    return form;
 }
 
 void describe_location(Arena *arena, const KernelCode *program, const Fault *fault, Story *story)
@@ -111,11 +131,8 @@ void describe_location(Arena *arena, const KernelCode *program, const Fault *fau
     }
     int64_t offset = (int64_t)extended(location->address.number - object->base,
                                        location->space == SPACE_LOCAL ? OFFSET_BITS : 64, true);
-    int64_t element = (int64_t)infer_element_bytes(program, fault, object);
-    int64_t row =
-        element && offset >= 0
-            ? (int64_t)infer_row_bytes(routine_at(program, fault->party.site)->function, object, element)
-            : 0;
+    ArrayForm form = infer_form(program, fault, object);
+    int64_t element = (int64_t)form.element, row = offset < 0 ? 0 : (int64_t)form.row;
     story->offset = (double)offset;
     if (!element || offset % element || location->space == SPACE_LOCAL)
         story->element = arena_format(arena, "byte %" PRId64 " of %s", offset, story->variable);

@@ -40,6 +40,10 @@ BlockShapes guess_shapes(const KernelCode *program)
     uint64_t bound = block_threads(kernel_of(program)->bounds.maximum);
     bool has_rows = axes_read(program, SPECIAL_TID) & 2;
     BlockShapes shapes = {0};
+    /* Code that cannot tell its threads apart is meant for one. */
+    if (!axes_read(program, SPECIAL_TID) && !axes_read(program, SPECIAL_LANEID) &&
+        !program_has(program, BEHAVIOUR_COLLECTIVE | BEHAVIOUR_ASYNC_PROXY))
+        add_shape(program->arena, &shapes, (BlockShape){1, 1, 1});
     if (bound && bound <= 1024)
         add_bounded_shapes(program->arena, &shapes, (uint32_t)bound, has_rows);
     for (size_t at = 0; at < (has_rows ? G_N_ELEMENTS(tiles) : G_N_ELEMENTS(lines)); at++) {

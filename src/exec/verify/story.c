@@ -96,6 +96,16 @@ static const char *list_other_objects(const Teller *teller)
     return names->len ? arena_format(teller->arena, " (likewise for %s)", names->str) : "";
 }
 
+/* In an unrolled loop, the next iteration of the source is further on in the code. */
+static bool wraps_round(const Teller *teller)
+{
+    const Bug *bug = teller->bug;
+    const SourceLocation *after = location_outermost(source_at(teller->trial->program, bug->gap_begin));
+    const SourceLocation *before = location_outermost(source_at(teller->trial->program, bug->gap_end));
+    return (after && before && before->line < after->line) ||
+           (bug->gap_end <= bug->gap_begin && teller->story->actors[0].iterations.count);
+}
+
 static const char *advise_on_race(const Teller *teller)
 {
     const Bug *bug = teller->bug;
@@ -113,10 +123,7 @@ static const char *advise_on_race(const Teller *teller)
         return arena_format(teller->arena, "split %s and put %s between its accesses, or use an atomic",
                             after, barrier);
     return arena_format(teller->arena, "put %s after %s and before %s%s", barrier, after,
-                        bug->gap_end <= bug->gap_begin && teller->story->actors[0].iterations.count
-                            ? "the next iteration reaches "
-                            : "",
-                        before);
+                        wraps_round(teller) ? "the next iteration reaches " : "", before);
 }
 
 static void tell_conflict(const Teller *teller)
