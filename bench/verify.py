@@ -106,8 +106,8 @@ def judge_times(what: str, times: list[tuple[float, float]]) -> None:
     ratios = sorted(own / other for own, other in times)
     target(
         f"{what}: {ours:.1f} s against ptxas's {theirs:.1f} s, or {ours / theirs:.2f}; the median is "
-        f"{statistics.median(ratios):.2f}, {sum(ratio > 1 for ratio in ratios)} of {len(ratios)} are above 1, "
-        f"and the worst is {ratios[-1]:.1f}",
+        f"{statistics.median(ratios):.2f}, {sum(ratio > 1 for ratio in ratios)} of {len(ratios)} "
+        f"are above 1, and the worst is {ratios[-1]:.1f}",
         ours < theirs,
     )
 
@@ -135,12 +135,25 @@ def judge_kernels(arguments: argparse.Namespace, cases: list[Path]) -> None:
     judge_times("kernels with their launches", times)
 
 
-def mutants(text: str) -> Iterator[tuple[str, int, str]]:
-    """The kind and the line of each barrier, wait and fence, and the text without it."""
+def mutants(text: str) -> Iterator[tuple[str, int, str, str]]:
+    """The kind and the line of each barrier, wait and fence, the text without it, and the text with a trap."""
     for kind, (pattern, replacement) in DELETIONS.items():
         for match in re.finditer(rf"(?:@!?%?\w+\s+)?(?:{pattern})", text):
             line = text.count("\n", 0, match.start()) + 1
-            yield kind, line, text[: match.start()] + match.expand(replacement) + text[match.end() :]
+            before, after = text[: match.start()], text[match.end() :]
+            yield kind, line, before + match.expand(replacement) + after, f"{before}trap;{after}"
+
+
+def judge_mutant(ptxstat: Path, file: Path, flags: list[str], text: str, trapped: str) -> str:
+    """A trap in the instruction's place tells whether the launch runs it at all."""
+    file.write_text(text)
+    result = verify(ptxstat, file, flags)
+    if result["findings"]:
+        return "caught"
+    file.write_text(trapped)
+    if verify(ptxstat, file, flags)["kernels"][0]["verdict"] == "clean":
+        return "not run"
+    return str(result["kernels"][0]["verdict"])
 
 
 def judge_mutants(arguments: argparse.Namespace, cases: list[Path]) -> None:
@@ -154,16 +167,16 @@ def judge_mutants(arguments: argparse.Namespace, cases: list[Path]) -> None:
             changes = list(mutants(case.read_text()))
             if result["findings"] or (flags and result["kernels"][0]["verdict"] != "clean"):
                 continue
-            for kind, line, text in dice.sample(
+            for kind, line, text, trapped in dice.sample(
                 changes, min(len(changes), arguments.most_mutants or len(changes))
             ):
-                (folder / "mutant.ptx").write_text(text)
-                is_caught = bool(verify(arguments.ptxstat, folder / "mutant.ptx", flags)["findings"])
-                outcomes[kind]["caught" if is_caught else "passed"] += 1
-                if arguments.list_passed and not is_caught:
-                    print(f"  passed without the {kind} at {case.name}:{line}")
+                outcome = judge_mutant(arguments.ptxstat, folder / "mutant.ptx", flags, text, trapped)
+                outcomes[kind][outcome] += 1
+                if arguments.list_passed and outcome not in ("caught", "not run"):
+                    print(f"  {outcome} without the {kind} at {case.name}:{line}")
     for kind, counts in {**outcomes, "any": sum(outcomes.values(), Counter[str]())}.items():
-        print(f"       caught with one {kind} deleted: {share(counts['caught'], counts.total())}")
+        caught = share(counts["caught"], counts.total() - counts["not run"])
+        print(f"       {kind} deleted: caught {caught} of those that run; {dict(counts)}")
     check("some deletion is caught", any(counts["caught"] for counts in outcomes.values()))
 
 
@@ -198,7 +211,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     arguments = parse(parser, kernels=QUICK_PTX, megabytes=0.01, most_mutants=2)
     wanted = arguments.only or parts
-    cases = sorted(arguments.kernels.glob("*.ptx")) if arguments.kernels else []
+    cases = sorted(arguments.kernels.rglob("*.ptx")) if arguments.kernels else []
     cases = [case for case in cases if not arguments.quick or "bar.sync" in case.read_text()][
         : 2 if arguments.quick else None
     ]
