@@ -217,4 +217,6 @@ void run_machine(Machine *machine)
             report_stall(machine);
         return;
     }
+    if (machine->plan.checks && is_finished(machine))
+        check_pending_stores(machine);
 }

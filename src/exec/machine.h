@@ -86,7 +86,7 @@ typedef struct {
     uint32_t started, completed;  /* the thread has waited for the latter */
     uint32_t groups[KEPT_GROUPS]; /* the last operation of each of the latest groups */
     uint32_t group_count;
-    Site last_wait;
+    Site last_start, last_wait;
 } Queue;
 
 typedef enum {

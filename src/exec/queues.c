@@ -22,6 +22,7 @@ Toucher start_in_queue(Step *step, QueueKind kind, unsigned lane, unsigned touch
     Queue *queue = queue_of(step, kind, lane);
     if (queue->agent == NONE)
         queue->agent = add_agents(step, 1);
+    queue->last_start = step->site;
     return (Toucher){step, touch | TOUCH_ASYNC | TOUCH_ONE_AGENT, queue->agent, ++queue->started, iterations};
 }
 

@@ -220,7 +220,9 @@ static void follow_accumulator(Slicer *slicer, ValueId first, Bitset seen)
     VECTOR_PUSH(slicer->arena, pending, first);
     while (pending.count) {
         ValueId value = VECTOR_POP(pending);
-        VECTOR_EACH (use, bitset_add(seen, value) ? lists_at(function->uses, value) : (IdSpan){0}) {
+        if (!bitset_add(seen, value))
+            continue;
+        VECTOR_EACH (use, lists_at(function->uses, value)) {
             uint32_t owner = function->input_owners.items[*use];
             const Instruction *user =
                 *use < function->first_phi_input ? &function->instructions.items[owner] : NULL;

@@ -61,6 +61,7 @@ static void report_if_overlapping(const NewAccess *new, const RecordedAccess *ol
     Fault fault = fault_of_conflict(new->toucher, old, pair, *new->location);
     fault.condition = both(unknowns, fault.condition,
                            when_overlapping(unknowns, new->location->address, new->size, address, size));
+    fault.has_one_condition = false;
     report_fault(machine, fault);
     machine->steps++;
 }

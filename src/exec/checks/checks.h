@@ -16,6 +16,7 @@ typedef enum {
     FAULT_WARP_MASK,
     FAULT_DEADLOCK,
     FAULT_WRAPPED,
+    FAULT_ABANDONED, /* the block ends while a copy still reads its memory */
 } FaultKind;
 
 #define GUESSED_BOX "the box of the tensor map is as large as was guessed"
@@ -36,10 +37,11 @@ typedef struct {
     Location location;  /* its object is NO_OBJECT if there is none */
     uint32_t size;
     Condition condition;
-    const char *detail;  /* what the story needs besides, as a clause; or NULL */
-    const char *remedy;  /* or NULL, if the kind and the instructions tell it */
-    const char *guess;   /* NULL if it is definite */
-    bool is_within_warp; /* so __syncwarp() would be enough */
+    const char *detail;     /* what the story needs besides, as a clause; or NULL */
+    const char *remedy;     /* or NULL, if the kind and the instructions tell it */
+    const char *guess;      /* NULL if it is definite */
+    bool has_one_condition; /* it happens whenever one of its two accesses does */
+    bool is_within_warp;    /* so __syncwarp() would be enough */
     uint32_t block_ids[2][3];
 } Fault;
 
@@ -169,6 +171,9 @@ void flush_reads(Machine *machine);
 /* conflicts.c: describes two accesses that nothing orders. */
 Fault fault_of_conflict(const Toucher *toucher, const RecordedAccess *earlier, LanePair pair,
                         Location location);
+
+/* Called once every thread has exited. */
+void check_pending_stores(Machine *machine);
 
 /* blurred.c: accesses to shared memory at an unknown address. */
 /* The address lies in [begin, end). */

@@ -65,6 +65,7 @@ Fault fault_of_conflict(const Toucher *toucher, const RecordedAccess *earlier, L
         {earlier->site, earlier->first_thread + pair.earlier_lane, earlier->iterations, earlier->kind},
         location,
         .condition = both(&machine->unknowns, earlier->condition, condition_in(step, pair.lane)),
+        .has_one_condition = earlier->condition == ALWAYS || condition_in(step, pair.lane) == ALWAYS,
         .is_within_warp = earlier->first_thread == step->warp->first_thread};
     if (!(earlier->kind & TOUCH_ASYNC) && have_met_since(toucher, earlier, pair))
         fault.guess = "the shuffle or vote between them orders no memory, as the ISA allows";
@@ -73,4 +74,26 @@ Fault fault_of_conflict(const Toucher *toucher, const RecordedAccess *earlier, L
     if (earlier->kind & TOUCH_ASYNC && !is_settled(machine, FAULT_ASYNC, step->site, earlier->site))
         fault.remedy = advise_on_pending(toucher, earlier, pair);
     return fault;
+}
+
+static void check_pending_store(Machine *machine, Agent thread, const Queue *queue)
+{
+    if (queue->completed < queue->started)
+        report_fault(machine, (Fault){FAULT_ABANDONED,
+                                      {queue->last_start, thread, UINT64_MAX, TOUCH_ASYNC},
+                                      NO_PARTY,
+                                      .condition = ALWAYS,
+                                      .detail = "may still be reading shared memory when the block ends",
+                                      .remedy = advise_on_queue(machine, QUEUE_BULK_COPIES, queue,
+                                                                queue->started, true),
+                                      .guess = "another block is given that memory at once"});
+}
+
+void check_pending_stores(Machine *machine)
+{
+    VECTOR_EACH (block, machine->blocks)
+        VECTOR_EACH (warp, block->warps)
+            EACH_LANE_OF (lane, warp->queues[QUEUE_BULK_COPIES] ? ALL_LANES : 0)
+                check_pending_store(machine, warp->first_thread + lane,
+                                    &warp->queues[QUEUE_BULK_COPIES][lane]);
 }

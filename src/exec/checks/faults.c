@@ -142,6 +142,12 @@ static bool find_fault_example(Machine *machine, Fault *fault)
         Condition certain = without_opaque(unknowns, fault->condition);
         if (certain != NEVER && find_example(unknowns, certain))
             return true;
+        /* Code is there to be run, whereas two conditions may well exclude each other. */
+        if (certain == NEVER && fault->has_one_condition && !fault->guess) {
+            fault->guess = "the branch around the access is taken";
+            fault->condition = ALWAYS;
+            return true;
+        }
     }
     doubt_fault(machine, fault);
     return false;

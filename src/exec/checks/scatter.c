@@ -44,6 +44,7 @@ void check_scattered_update(const Toucher *toucher, const Addresses *addresses)
         return;
     Fault fault = fault_of_conflict(toucher, read, pair, own);
     fault.condition = both(unknowns, fault.condition, is_same);
+    fault.has_one_condition = false;
     fault.remedy = "update it with an atomic, unless the indices are sure to differ";
     report_fault(step->machine, fault);
 }

@@ -14,6 +14,7 @@ static Rule rule_of(const Fault *fault)
         [FAULT_WARP_MASK] = RULE_WARP_MASK,
         [FAULT_DEADLOCK] = RULE_DEADLOCK,
         [FAULT_WRAPPED] = RULE_INDEX_OVERFLOW,
+        [FAULT_ABANDONED] = RULE_ASYNC_HAZARD,
     };
     return fault->kind == FAULT_RACE && fault->location.space == SPACE_GLOBAL ? RULE_GLOBAL_RACE
                                                                               : rules[fault->kind];
@@ -168,7 +169,8 @@ static bool follows_from_another(const Trial *trial, const Fault *fault)
 static uint32_t find_home(const Trial *trial, Bugs bugs, Bugs singles, const uint32_t *homes, const Bug *new)
 {
     for (uint32_t at = 0; at < bugs.count; at++)
-        if (bugs.items[at].rule == new->rule && is_conflict(&new->fault) &&
+        if (bugs.items[at].fault.kind == new->fault.kind &&
+            bugs.items[at].rule == new->rule &&is_conflict(&new->fault) &&
             share_gap(trial->program, &bugs.items[at], new))
             return at;
     for (uint32_t at = 0; at < singles.count; at++)
