@@ -33,6 +33,7 @@ from harness import (
 from nvdisasm import Graph
 
 CUBINS_FOR_TARGET = 4
+PEER_LIBRARIES = ("cublas", "cusolver", "cusparse")  # in these, release 0.1 finds every cubin
 PTXAS_FLAGS: list[list[str]] = [[], [], ["-c"], ["-g"]]
 Function = dict[str, Any]
 Sample = dict[Path, dict[str, int]]  # the symbols of some functions of each cubin
@@ -212,7 +213,7 @@ def count_unknown_held_out(arguments: argparse.Namespace, folders: list[Path], t
     check(f"with a table from the samples alone, {counts}", bool(counts))
 
 
-def time_commands(arguments: argparse.Namespace, folders: list[Path]) -> None:
+def time_report(arguments: argparse.Namespace, folders: list[Path]) -> None:
     """On whole cubins, none so large that it alone would decide the result."""
     rng = random.Random(arguments.seed)
     cubins = []
@@ -227,13 +228,14 @@ def time_commands(arguments: argparse.Namespace, folders: list[Path]) -> None:
     ours = min(measure([arguments.ptxstat, "report", "-j1", *cubins]).cpu for _ in range(3))
     what = f"report -j1 takes {ours:.3f} s on {len(cubins)} cubins, and nvdisasm -c {theirs:.1f} s"
     target(f"{what}: {theirs / ours:.0f} times as fast (target: 200)", theirs >= 200 * ours)
-    if arguments.peer:
-        command: Command = ["report", "-j1", "--measured-only", *folders]
-        runs = [
-            [measure([each, *command]).cpu for each in (arguments.ptxstat, arguments.peer)] for _ in range(5)
-        ]
-        ours, theirs = (min(times) for times in zip(*runs, strict=True))
-        target(f"--measured-only takes {ours:.2f} s, and the peer {theirs:.2f} s", ours <= theirs)
+
+
+def time_measured_only(ptxstat: Path, peer: Path, path: Path) -> None:
+    """The two take turns, and the best run of each counts."""
+    command: Command = ["report", "-j1", "--measured-only", path]
+    runs = [[measure([each, *command]).cpu for each in (ptxstat, peer)] for _ in range(5)]
+    ours, theirs = (min(times) for times in zip(*runs, strict=True))
+    target(f"--measured-only takes {ours:.2f} s on {path.name}, and the peer {theirs:.2f} s", ours <= theirs)
 
 
 def main() -> None:
@@ -282,7 +284,9 @@ def main() -> None:
         if "unknown" in parts and arguments.samples:
             count_unknown_held_out(arguments, libraries, folder / "table.def")
         if "speed" in parts:
-            time_commands(arguments, libraries)
+            time_report(arguments, libraries)
+        for library in library_files(PEER_LIBRARIES) if "speed" in parts and arguments.peer else []:
+            time_measured_only(arguments.ptxstat, arguments.peer, library)
 
 
 if __name__ == "__main__":
