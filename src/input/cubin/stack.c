@@ -33,21 +33,33 @@ typedef struct {
     double bytes; /* that it subtracts, or aligns to */
 } StackMove;
 
+/* From the first instruction that computes R1 from R1. Even --measured-only runs this over all the code, so
+   it checks the bounds only once. */
+static Text skip_to_move(Text code)
+{
+    size_t count = code.length / INSTRUCTION_BYTES;
+#pragma GCC unroll 8
+    for (size_t at = 0; at < count; at++) {
+        uint16_t registers; /* R1_FROM_R1 is the same in either byte order */
+        memcpy(&registers, code.data + at * INSTRUCTION_BYTES + REGISTERS_OFFSET, sizeof registers);
+        if (registers == R1_FROM_R1)
+            return bytes_from(code, at * INSTRUCTION_BYTES);
+    }
+    return (Text){0};
+}
+
 /* Takes instructions off the code, up to and including the next one that computes R1 from R1. */
 static StackMove next_move(Text *code)
 {
-    for (size_t at = 0; bytes_hold(*code, at, INSTRUCTION_BYTES); at += INSTRUCTION_BYTES) {
-        if (bytes_u16(*code, at + REGISTERS_OFFSET) != R1_FROM_R1)
-            continue;
-        uint16_t opcode = bytes_u16(*code, at) & OPCODE_MASK;
-        double bytes = -(double)(int32_t)bytes_u32(*code, at + 4);
-        *code = bytes_from(*code, at + INSTRUCTION_BYTES);
-        if (opcode == SASS_IADD3 || opcode == SASS_IADD || opcode == SASS_VIADD)
-            return (StackMove){MOVE_CONSTANT, bytes};
-        return (StackMove){opcode == SASS_LOP3 && bytes >= STACK_ALIGNMENT ? MOVE_ALIGN : MOVE_RUN_TIME,
-                           bytes};
-    }
-    return (StackMove){MOVE_END, 0};
+    Text move = skip_to_move(*code);
+    if (!move.length)
+        return (StackMove){MOVE_END, 0};
+    uint16_t opcode = bytes_u16(move, 0) & OPCODE_MASK;
+    double bytes = -(double)(int32_t)bytes_u32(move, 4);
+    *code = bytes_from(move, INSTRUCTION_BYTES);
+    if (opcode == SASS_IADD3 || opcode == SASS_IADD || opcode == SASS_VIADD)
+        return (StackMove){MOVE_CONSTANT, bytes};
+    return (StackMove){opcode == SASS_LOP3 && bytes >= STACK_ALIGNMENT ? MOVE_ALIGN : MOVE_RUN_TIME, bytes};
 }
 
 /* What the code subtracts from the stack pointer, plus what it may lose in aligning the pointer. */
