@@ -203,12 +203,27 @@ static bool has_conflict_free_vector(Analysis *analysis, Request vector, LaneMas
     return false;
 }
 
+/* True if some lanes lie apart by other than a multiple of their size, so that the access traps whatever its
+   base is. */
+static bool is_misaligned(const Request *request, LaneMask active)
+{
+    LaneMask lanes = request->lanes & active;
+    uint64_t apart = 0;
+    for (LaneMask rest = lanes; request->offsets && rest; rest &= rest - 1)
+        apart |= request->offsets[__builtin_ctz(rest)] - request->offsets[__builtin_ctz(lanes)];
+    return apart % request->bytes;
+}
+
 static AccessSite shared_cost_at(const Access *access, LaneValue address)
 {
     Analysis *analysis = access->analysis;
     if (address.rows)
         return (AccessSite){0};
     Request request = request_of(access, address, true);
+    /* It is verify that reports such an access. Which lanes are active is asked only where it matters. */
+    if (is_misaligned(&request, ALL_LANES) &&
+        is_misaligned(&request, active_lanes(analysis, access->instruction)))
+        return (AccessSite){0};
     Figures all = address.offsets ? figures_of(analysis, request, ALL_LANES) : (Figures){.ways = 1};
     if (all.ways == 1)
         return (AccessSite){.conflict_ways = 1, .active_ways = 1};
