@@ -55,6 +55,7 @@ typedef struct {
     unsigned format; /* an OutputFormat; while options are parsed, an index among the command's formats */
     unsigned color;  /* a ColorMode */
     bool wants_help;
+    bool skips_verify;      /* --no-verify */
     bool checks_config;     /* the command itself reports the sections that match nothing */
     bool takes_every_match; /* the command lets an exact --kernel win by itself, so no module is held back */
 } Invocation;

@@ -66,6 +66,7 @@ static Status run(Invocation *invocation)
     invocation->pipeline.parts = PART_ALL_METRICS | PART_EXPLANATION | PART_FINDINGS;
     invocation->pipeline.machine_parts = PART_EXPLANATION | PART_MNEMONICS;
     invocation->pipeline.keeps_cubins = true;
+    invocation->pipeline.keeps_ptx = !invocation->skips_verify;
     Picker picker;
     Status status = pick(invocation, PICK_BUILD, settings->pick, &picker);
     g_autoptr(ModuleResult) module = picker.picked.module;
@@ -75,6 +76,7 @@ static Status run(Invocation *invocation)
         print_error("--annotate=sass needs machine code; give a cubin for sm_70 to sm_121, or add --ptxas");
         return STATUS_ERROR;
     }
+    verify_function(&invocation->pipeline, module, (FunctionResult *)picker.picked.function);
     builds_keep_named(&picker.matches, picker.picked.function->name);
     g_autoptr(SourceReader) reader = source_reader_new(source_options(invocation));
     ExplainRequest request = {module,
@@ -100,6 +102,8 @@ static const Option options[] = {
     {"detail", NULL, option_flag, offsetof(Settings, detail), .help = "List every value, loop and finding"},
     {"no-nvdisasm", NULL, option_flag, offsetof(Settings, skips_nvdisasm),
      .help = "Do not run nvdisasm, and so explain the PTX's registers and not the real ones"},
+    NO_VERIFY_OPTION,
+    STEPS_OPTION,
     {"pick", "N", option_positive, offsetof(Settings, pick),
      .help = "Explain the Nth of the functions that match"},
     {0},
@@ -111,7 +115,8 @@ const Command explain_command = {
     .usage = "INPUT... [--kernel PATTERN] [--annotate]",
     .description =
         "Shows which values hold one function's registers, by the source line that made them, and "
-        "which of them stand in the way of higher occupancy; then its spills, loops and findings. "
+        "which of them stand in the way of higher occupancy; then its spills, loops and findings, and "
+        "verify's verdict. "
         "With a cubin or --ptxas, and nvdisasm at hand, these are the real registers of the machine code. "
         "--kernel may be left out if there is only one kernel. Build with -lineinfo for source lines.",
     .examples =

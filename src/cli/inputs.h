@@ -19,6 +19,11 @@
         "steps", "MILLIONS", option_positive, offsetof(Invocation, pipeline.million_steps),      \
             .is_in_invocation = true, .help = "The budget for running one kernel (default: 100)" \
     }
+#define NO_VERIFY_OPTION                                                                           \
+    {                                                                                              \
+        "no-verify", NULL, option_flag, offsetof(Invocation, skips_verify),                        \
+            .is_in_invocation = true, .help = "Run no kernel in search of races and bad addresses" \
+    }
 #define SOURCE_ROOT_OPTION \
     SOURCE_ROOT_ROW("Also quote source files under DIR, and look there first; may be repeated")
 #define PAGE_SOURCE_ROOT_OPTION \

@@ -135,14 +135,19 @@ static void run_batch(void *argument, unsigned worker)
     PtxPart *part = batch->part;
     Job *job = part->plan->job;
     Workspace *workspace = &job->workers->workspaces[worker];
+    /* A run follows the calls itself, so the call facts add nothing to it. */
+    ResultParts parts = part->plan->parts & ~(part->call_facts ? PART_VERIFICATION : 0);
     for (uint32_t at = 0; at < batch->functions.count && !job->workers->abandoned; at++) {
         uint32_t index = batch->functions.items[at];
         FunctionResult *result = &part->results[index];
+        const FunctionResult first = *result;
         *result = start_result(&part->module.ir.functions.items[index], &batch->arena, &workspace->demangler);
         if (is_kept(job->options, result))
-            analyse_definition(batch, index, part->plan->parts, workspace, result);
+            analyse_definition(batch, index, parts, workspace, result);
         else
             result->name = NULL;
+        if (part->call_facts)
+            take_execution(result, &first, &batch->arena);
         /* The join runs on one thread, so it is left only the kernels that depend on their callees. */
         if (!result->calls.count)
             estimate_kernel(result, part->plan->result->target, max_registers_option(job->recorded_options));

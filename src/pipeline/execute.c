@@ -1,5 +1,7 @@
 /* Gives the executor a kernel and the functions that it calls. */
 #include "analyses/locations.h"
+#include "analyses/summary/summary.h"
+#include "base/target.h"
 #include "exec/verify/verify.h"
 #include "pipeline/steps.h"
 
@@ -36,11 +38,50 @@ static const SourceLocation *locate(FunctionSource *source, const Function *func
     return source_of(callee == NONE ? loader->kernel : loader->callees.items[callee], id);
 }
 
+/* The hash of a body leaves out the sizes of constant arrays, which bound what a run may read. */
+static void add_body(Digest *digest, Analysis *analysis)
+{
+    digest_add_number(digest, analysis->result && analysis->result->summary ? analysis->result->summary->hash
+                                                                            : baseline_body_hash(analysis));
+    VECTOR_EACH (variable, analysis->function->variables)
+        if (variable->declaration->space == SPACE_CONST)
+            digest_add_number(digest, variable_size(variable->declaration));
+}
+
+/* Baselines hold this, so it depends on no name, comment or line. It is never 0. */
+static uint64_t hash_run(const BodyLoader *loader)
+{
+    const Function *kernel = loader->kernel->function;
+    BlockShape block = kernel->bounds.required, cluster = kernel->bounds.cluster;
+    const uint64_t numbers[] = {
+        target_number(kernel->module->target), block.x, block.y, cluster.x, cluster.y, cluster.z};
+    Digest digest = {0};
+    for (size_t at = 0; at < G_N_ELEMENTS(numbers); at++)
+        digest_add_number(&digest, numbers[at]);
+    add_body(&digest, loader->kernel);
+    VECTOR_EACH (callee, loader->callees)
+        add_body(&digest, *callee);
+    return MAX(digest_number(digest), 1);
+}
+
+void take_execution(FunctionResult *kernel, const FunctionResult *from, Arena *arena)
+{
+    kernel->run_hash = from->run_hash;
+    kernel->verification = from->verification;
+    VECTOR_EACH (finding, from->findings)
+        if (finding->certainty)
+            VECTOR_PUSH(arena, kernel->findings, *finding);
+}
+
 void execute_kernel(PtxPart *part, Analysis *analysis, Workspace *workspace)
 {
     BodyLoader loader = {{load_callee, locate}, part, workspace, .kernel = analysis};
     KernelCode *program = program_load(&workspace->scratch, &loader.source, analysis->function);
     const PipelineOptions *options = part->plan->job->options;
+    const RunFilter *filter = options->run_filter;
+    analysis->result->run_hash = hash_run(&loader);
+    if (filter && !filter->needs_run(filter, part->plan->result->target, analysis->result))
+        return;
     uint64_t steps = options->million_steps * UINT64_C(1000000) + options->single_steps;
     verify_kernel(program, (Budget){steps ? steps : DEFAULT_STEPS, &workspace->machine_room},
                   analysis->result, analysis->kept);

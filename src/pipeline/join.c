@@ -283,6 +283,9 @@ static void copy_from_unit(ModuleResult *module, Job *job)
     module->is_outside_usual_section = job->unit->is_outside_usual_section;
     module->is_linked_copy = job->unit->is_linked_copy;
     module->input_position = job->unit->position;
+    if (job->options->keeps_ptx && module->ptx_bytes && module->functions.count)
+        module->ptx_text = job->kept_text =
+            job->kept_text ? g_bytes_ref(job->kept_text) : g_bytes_new(job->text.data, job->text.length);
     if (!module->ptx_bytes || !(job->options->parts & PART_PACKED_PTX))
         return;
     if (!job->packed)

@@ -40,6 +40,12 @@ typedef struct PtxSkipper {
     bool (*expects_unmeasured)(const struct PtxSkipper *skipper, const char *target);
 } PtxSkipper;
 
+/* Lets a caller choose which kernels are verified. It is called on any thread. */
+typedef struct RunFilter {
+    /* The kernel has its name, its launch and its run_hash. One that is left out gets no verification. */
+    bool (*needs_run)(const struct RunFilter *filter, const char *target, const FunctionResult *kernel);
+} RunFilter;
+
 typedef struct {
     InputOptions input;
     unsigned jobs;             /* threads, the caller's included */
@@ -54,11 +60,12 @@ typedef struct {
     /* What to keep. NULL keeps everything. */
     const char *kernel; /* a pattern for name_matches() */
     bool keeps_callees; /* of the functions that match */
+    bool measured_only; /* analyses no PTX, and so keeps only the modules with measured counts */
     const char *target;
     const char *source; /* a glob */
-    bool measured_only; /* analyses no PTX, and so keeps only the modules with measured counts */
     ModuleFilter *filter;
     const PtxSkipper *ptx_skipper;
+    const RunFilter *run_filter;
 
     /* The sources of a launch, each of which overrides those before it. */
     const Trace *trace; /* or NULL */
@@ -76,6 +83,7 @@ typedef struct {
 
     const Tool *nvdisasm; /* gives the machine code its registers; or NULL */
     bool keeps_cubins;    /* in the listings of machine code, for examine_machine_code() */
+    bool keeps_ptx;       /* as each module's ptx_text, for verify_function() */
 } PipelineOptions;
 
 /* The parts that the options need of a function's machine code; 0 if they need none. */
@@ -92,6 +100,10 @@ bool pipeline_run(const PipelineOptions *options, ModuleSink *sink, void *contex
    nvdisasm was of no use. */
 const char *examine_machine_code(const PipelineOptions *options, const Tool *nvdisasm, ModuleResult *module,
                                  FunctionResult *function);
+
+/* Verifies one kernel of a module that kept its PTX, where it would cost too much to verify all that a
+   pattern matches. */
+void verify_function(const PipelineOptions *options, ModuleResult *module, FunctionResult *kernel);
 
 /* Analyses the PTX of a module from a database again, for the parts that a database does not keep. Each
    function keeps its measured counts and its launch, which the options may override. `block` is the --block

@@ -104,6 +104,7 @@ struct Job {
     const char *recorded_options; /* that ptxas was given for it in the build; or NULL */
     VECTOR(ModulePlan *) plans;
     PackedPtx *packed; /* NULL unless a module wants it */
+    GBytes *kept_text; /* likewise; the modules hold the references */
 
     atomic_uint unfinished_tasks;
     Task *next_step; /* the last task to end runs it */
@@ -190,6 +191,8 @@ CallSummary summarise_alone(PtxPart *part, uint32_t function, Workspace *workspa
 
 /* execute.c: builds the parts that need a kernel to be run. */
 void execute_kernel(PtxPart *part, Analysis *analysis, Workspace *workspace);
+/* Gives a result those parts from another of the same kernel. The list of findings grows in the arena. */
+void take_execution(FunctionResult *kernel, const FunctionResult *from, Arena *arena);
 
 /* assemble.c: runs ptxas for a plan with one part, and fills in its `assembled`. */
 void assemble_module(ModulePlan *plan, Workspace *workspace);

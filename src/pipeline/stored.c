@@ -1,4 +1,4 @@
-/* Analyses the PTX of a module that comes from a database. */
+/* Analyses again the PTX of a module that comes from a database, or that an earlier run kept. */
 #include "analyses/estimate/estimate.h"
 #include "input/packed_ptx.h"
 #include "pipeline/steps.h"
@@ -109,8 +109,9 @@ static void mark_done(void *job, G_GNUC_UNUSED unsigned worker)
     ((Job *)job)->done = true;
 }
 
-/* Runs the three steps on the stored text, with the stored module's plan and a fresh result. */
-static void analyse_again(ModulePlan *plan, Text text)
+/* Runs the three steps on the stored text, with the stored module's plan and a fresh result, which `take`
+   must free. */
+static void analyse_again(ModulePlan *plan, Text text, void (*take)(const ModulePlan *, ModuleResult *))
 {
     Job *job = plan->job;
     ModuleResult *stored = plan->result;
@@ -123,7 +124,7 @@ static void analyse_again(ModulePlan *plan, Text text)
     pool_work_until(workers.pool, &job->done);
     join_ptx(plan, workers.workspaces);
     estimate_registers(plan->result, max_registers_option(job->recorded_options));
-    take_functions(plan, stored);
+    take(plan, stored);
     plan->result = stored;
     job->workers = NULL;
     workers_stop(&workers);
@@ -148,7 +149,59 @@ void reanalyse_stored(const PipelineOptions *options, BlockShape block, ModuleRe
             function->launch = launch_of(plan, function, &stored->arena);
     g_autoptr(GBytes) text = stored->ptx && !options->measured_only ? unpack(stored, stored) : NULL;
     if (text)
-        analyse_again(plan, text_of_bytes(text));
+        analyse_again(plan, text_of_bytes(text), take_functions);
+    if (text && options->keeps_ptx)
+        stored->ptx_text = g_bytes_ref(text);
     finish_module(plan, NULL);
+    arena_free(&job.arena);
+}
+
+static void take_executions(const ModulePlan *plan, ModuleResult *module)
+{
+    ModuleResult *fresh = plan->result;
+    VECTOR_EACH (run, fresh->functions) {
+        if (!g_str_equal(run->name, plan->job->options->kernel))
+            continue;
+        VECTOR_EACH (kernel, module->functions)
+            if (kernel->line == run->line && g_str_equal(kernel->name, run->name))
+                take_execution(kernel, run, &module->arena);
+    }
+    arena_adopt(&module->arena, &fresh->arena);
+    module_result_free(fresh);
+}
+
+typedef struct {
+    RunFilter filter;
+    const FunctionResult *kernel;
+} OnlyKernel;
+
+/* The kernel's name, as a pattern, may match others too. */
+static bool is_only_kernel(const RunFilter *filter, G_GNUC_UNUSED const char *target,
+                           const FunctionResult *kernel)
+{
+    return g_str_equal(kernel->name, ((const OnlyKernel *)filter)->kernel->name);
+}
+
+void verify_function(const PipelineOptions *options, ModuleResult *module, FunctionResult *kernel)
+{
+    if (!module->ptx_text || !kernel->is_entry || !kernel->line)
+        return;
+    OnlyKernel only = {{is_only_kernel}, kernel};
+    PipelineOptions own = {.jobs = 1,
+                           .parts = PART_VERIFICATION,
+                           .million_steps = options->million_steps,
+                           .kernel = kernel->name,
+                           .run_filter = &only.filter};
+    Job job = {.options = &own, .unfinished_tasks = 1, .after_analysis = mark_done};
+    /* This only reads the module's text again, and must not change what the module says of itself. */
+    bool is_ptx_from_cubin = module->is_ptx_from_cubin;
+    ModulePlan *plan = plan_module(&job, module);
+    module->is_ptx_from_cubin = is_ptx_from_cubin;
+    /* The launch is settled, and its shared memory is split already. */
+    Launch launch = kernel->launch;
+    launch.total_shared_bytes = 0;
+    g_autoptr(GHashTable) launches = plan->stored_launches = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(launches, (char *)kernel->name, &launch);
+    analyse_again(plan, text_of_bytes(module->ptx_text), take_executions);
     arena_free(&job.arena);
 }

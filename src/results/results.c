@@ -48,6 +48,7 @@ void module_result_free(ModuleResult *module)
     if (!module)
         return;
     packed_ptx_release(module->ptx);
+    g_bytes_unref(module->ptx_text);
     arena_free(&module->arena);
     g_free(module);
 }

@@ -41,6 +41,7 @@ typedef struct FunctionResult {
     uint32_t ptx_bytes;  /* of its body */
     uint64_t body_hash;  /* PART_BODY_HASH: of its PTX body and its machine code; 0 if it has neither */
     uint64_t code_hash;  /* PART_CODE_HASH: of its machine code alone; 0 if it has none */
+    uint64_t run_hash;   /* PART_VERIFICATION: of all the PTX that a run of the kernel can reach; else 0 */
     LaunchBounds bounds;
     Launch launch;                        /* that the analyses and the occupancy rest on */
     SPAN(const uint64_t) parameter_bytes; /* of a kernel with PTX, if its launch has arguments; else NULL */
@@ -101,6 +102,7 @@ typedef struct {
     const char *label;   /* that a database holds it under, or NULL */
     Toolchain toolchain;
     PackedPtx *ptx;          /* PART_PACKED_PTX, or NULL. See ModuleFilter for when it is filled in */
+    GBytes *ptx_text;        /* the whole text that it is a part of, under `keeps_ptx`; else NULL */
     uint64_t unit_number;    /* which of the run's analysed units it is from */
     uint64_t input_position; /* about how many bytes of the input files lie before it */
     bool is_module;          /* false if this only carries diagnostics about an input */

@@ -175,7 +175,7 @@ def test_a_region_needs_no_room_for_accumulators_that_wait_to_be_overwritten(ptx
         f"setmaxnreg.dec.sync.aligned.u32 24;\nagain:\n{tile('a')}{tile('b')}bra again;\n}}\n",
         header=".version 8.5\n.target sm_90a\n.address_size 64\n",
     )
-    result = ptxstat.json("explain", path)
+    result = ptxstat.json("explain", path, "--no-verify")
     # Both tiles and the pointer are live all round the loop, but only one tile holds anything at a time.
     assert (result["peak"]["live"], result["regions"][1]["needed"]) == (10, 4)
 

@@ -263,6 +263,17 @@ static void add_sources(JsonWriter *json, Arena *arena, const ExplainRequest *re
     }
 }
 
+static void add_verification(JsonWriter *json, const Verification *verification)
+{
+    if (!verification) {
+        JSON_ADD(json, json_unknown("verification"));
+        return;
+    }
+    json_begin_object(json, "verification");
+    add_json_verification(json, verification);
+    json_end(json);
+}
+
 void explain_json(const ExplainRequest *request, FILE *stream)
 {
     const FunctionResult *function = request->function;
@@ -283,6 +294,7 @@ void explain_json(const ExplainRequest *request, FILE *stream)
         JSON_ADD(&json, json_unknown("machine_code"));
     JSON_EACH (&json, "findings", finding, function->findings)
         add_json_finding(&json, &(LintItem){request->module, function, finding});
+    add_verification(&json, function->verification);
     write_json_builds(&json, &request->builds);
     add_sources(&json, &arena, request);
     add_annotation(&json, &arena, request, function);

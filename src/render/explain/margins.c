@@ -88,15 +88,21 @@ static void add_finding(Arena *arena, AnnotatedLine *margin, const Finding *find
     VECTOR_PUSH(arena, margin->findings, finding);
 }
 
-/* The findings and the lines are both in the order of the PTX. */
+/* The lines are in the order of the PTX. A finding of verify in a callee goes to the nearest end. */
 static void add_ptx_findings(Arena *arena, const Findings *findings, AnnotatedFile *annotated)
 {
-    uint32_t at = 0;
+    if (!annotated->lines.count)
+        return;
     VECTOR_EACH (finding, *findings) {
-        while (at + 1 < annotated->lines.count && annotated->lines.items[at].line < finding->line)
-            at++;
-        if (annotated->lines.count)
-            add_finding(arena, &annotated->lines.items[at], finding);
+        uint32_t low = 0;
+        for (uint32_t high = annotated->lines.count - 1; low < high;) {
+            uint32_t middle = low + (high - low) / 2;
+            if (annotated->lines.items[middle].line < finding->line)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        add_finding(arena, &annotated->lines.items[low], finding);
     }
 }
 

@@ -1,5 +1,6 @@
 /* The explanation as text: the answer first, and then the evidence. */
 #include "render/explain/view.h"
+#include "render/lint/lint.h"
 #include "results/hot_loop.h"
 
 enum {
@@ -205,20 +206,48 @@ static void show_finding(ExplainView *view, const Finding *finding)
                   severity_name(finding->severity), finding->message, finding->rule);
 }
 
+static uint32_t count_verified(const Findings *findings)
+{
+    uint32_t count = 0;
+    VECTOR_EACH (finding, *findings)
+        count += finding->certainty != CERTAINTY_NONE;
+    return count;
+}
+
 static void show_findings(ExplainView *view)
 {
     const Findings *findings = &view->function->findings;
-    uint32_t room = rows_to_show(view, findings->count, MOST_FINDINGS);
+    uint32_t count = findings->count - count_verified(findings);
+    uint32_t room = rows_to_show(view, count, MOST_FINDINGS);
     uint32_t shown = 0;
-    if (findings->count)
+    if (count)
         document_heading(view->document, "Findings");
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
         VECTOR_EACH (finding, *findings)
-            if ((int)finding->severity == severity && shown < room) {
+            if ((int)finding->severity == severity && !finding->certainty && shown < room) {
                 show_finding(view, finding);
                 shown++;
             }
-    document_more(view->document, findings->count - shown, "--detail");
+    document_more(view->document, count - shown, "--detail");
+}
+
+static void show_verification(ExplainView *view)
+{
+    const FunctionResult *function = view->function;
+    const Terminal *terminal = &view->document->terminal;
+    if (!function->verification)
+        return;
+    uint32_t count = count_verified(&function->findings);
+    uint32_t room = rows_to_show(view, count, MOST_FINDINGS);
+    uint32_t shown = 0;
+    document_heading(view->document, "Verdict of verify: %s", verdict_name(function->verification->verdict));
+    print_reservations(terminal, function->verification);
+    for (Certainty certainty = CERTAINTY_DEFINITE; certainty != CERTAINTY_NONE; certainty--)
+        VECTOR_EACH (finding, function->findings)
+            if (finding->certainty == certainty && shown++ < room)
+                print_story(terminal, &view->request->sources,
+                            &(LintItem){view->request->module, function, finding});
+    document_more(view->document, count - room, "--detail");
 }
 
 /* The machine code's table has the spills too, with the loops that they are in. */
@@ -267,6 +296,7 @@ static void show_explanation(ExplainView *view)
     show_calls(common);
     show_ptxas_notes(common);
     show_findings(view);
+    show_verification(view);
 }
 
 ExplainView view_of(const ExplainView *view, const FunctionResult *code)

@@ -87,6 +87,8 @@ const char *lint_describe_gap(Arena *arena, const LintWriter *writer, UncheckedC
 void print_rules(const Terminal *terminal, RuleSet rules);
 /* Prints a finding of verify with its lines of source, which `sources` may not have. */
 void print_story(const Terminal *terminal, const SourceFinder *sources, const LintItem *item);
+/* Prints why a kernel's run is incomplete, and what it assumed. */
+void print_reservations(const Terminal *terminal, const Verification *verification);
 
 /* These two add their members to the open object. */
 void add_json_verification(JsonWriter *json, const Verification *verification);

@@ -63,6 +63,17 @@ void print_story(const Terminal *terminal, const SourceFinder *sources, const Li
     print_labelled(terminal, &arena, "fix", story->remedy);
 }
 
+void print_reservations(const Terminal *terminal, const Verification *verification)
+{
+    g_auto(Arena) arena = {0};
+    if (verification->reason)
+        print_labelled(terminal, &arena,
+                       verification->verdict == VERDICT_INCOMPLETE ? "why" : "also incomplete",
+                       verification->reason);
+    VECTOR_EACH (assumption, verification->assumptions)
+        print_labelled(terminal, &arena, "note", *assumption);
+}
+
 static void begin(LintWriter *writer)
 {
     writer->sources = source_reader_new(writer->source_options);
@@ -81,12 +92,7 @@ static void add_verdict(LintWriter *writer, const LintItem *kernel)
     if (kernel->module->target)
         terminal_print(terminal, STYLE_DIM, " (%s)", printable(&arena, kernel->module->target));
     fputc('\n', terminal->stream);
-    if (verification.reason)
-        print_labelled(terminal, &arena,
-                       verification.verdict == VERDICT_INCOMPLETE ? "why" : "also incomplete",
-                       verification.reason);
-    VECTOR_EACH (assumption, verification.assumptions)
-        print_labelled(terminal, &arena, "note", *assumption);
+    print_reservations(terminal, &verification);
 }
 
 static void add(LintWriter *writer, const LintItem *item)
