@@ -15,8 +15,10 @@ def main() -> None:
     library = arguments.library or library_file("cublas")
     with scratch() as folder:
         baseline = folder / "library.baseline"
-        writing = measure([arguments.ptxstat, "baseline", library, "-o", baseline])
-        print(f"baseline: {writing.cpu:.2f} s, {baseline.stat().st_size / 1e6:.1f} MB")
+        for flags in ["--no-verify"], []:
+            writing = measure([arguments.ptxstat, "baseline", *flags, library, "-o", baseline])
+            size = baseline.stat().st_size / 1e6
+            print(f"{' '.join(['baseline', *flags])}: {writing.cpu:.2f} s, {size:.1f} MB")
         check = [arguments.ptxstat, "check", library, "--baseline", baseline]
         runs = [
             (measure(check), measure([need("cuobjdump"), "-res-usage", library]))

@@ -37,12 +37,15 @@ CASES = [
 
 
 def cost_of(ptxstat: Path, command: str, path: Path) -> Cost:
-    """`check` is given a regression of the input to find."""
+    """`check` is given a regression of the input to find. Nothing is verified, since each kernel's run takes
+    as long as all that it calls."""
+    if command == "baseline":
+        return measure_afresh(ptxstat, command, "-j1", "--no-verify", path)
     if command != "check":
         return measure_afresh(ptxstat, command, "-j1", path)
     baseline, changed = path.with_name("baseline"), path.with_name("changed.ptx")
     if not baseline.exists():
-        measure([ptxstat, "baseline", path, "-o", baseline])
+        measure([ptxstat, "baseline", path, "--no-verify", "-o", baseline])
         changed.write_text(shapes.regressed(path.read_text()))
     return measure([ptxstat, "check", "-j1", changed, "--baseline", baseline], expected_status=1)
 

@@ -3,6 +3,7 @@
 #include "cli/messages.h"
 #include "cli/snapshots.h"
 #include "gate/baseline/baseline.h"
+#include "gate/known_runs.h"
 #include "render/comparison/comparison.h"
 
 typedef struct {
@@ -63,6 +64,17 @@ static bool has_bound(const Bound *bounds)
 static bool needs_no_baseline(const Criteria *criteria)
 {
     return has_bound(criteria->limits) || criteria_require_tensor(criteria) || criteria->denied;
+}
+
+static bool denies_verify(const Criteria *criteria)
+{
+    return criteria->denied & VERIFY_RULES;
+}
+
+/* "all" stands for the rules that are run. */
+static bool names_rule_of_verify(const Criteria *criteria)
+{
+    return denies_verify(criteria) && criteria->denied != ALL_RULES;
 }
 
 static const char *find_misuse(const Settings *settings, const Policy *policy)
@@ -143,9 +155,16 @@ static Status run(Invocation *invocation)
     criteria_override(&policy.general, &settings->criteria);
     if (find_misuse(settings, &policy))
         return usage_error(invocation, "%s", find_misuse(settings, &policy));
+    if (invocation->skips_verify && policy_any_criteria(&policy, names_rule_of_verify))
+        return usage_error(invocation,
+                           "the config denies a rule of verify, which --no-verify would leave unchecked");
     if ((settings->baseline && !use_baseline(invocation, &policy, &old)) || !output_open(&output, invocation))
         return STATUS_ERROR;
-    invocation->pipeline.parts = PART_FINDINGS;
+    bool verifies =
+        !invocation->skips_verify && (settings->baseline || policy_any_criteria(&policy, denies_verify));
+    invocation->pipeline.parts = PART_FINDINGS | (verifies ? PART_VERIFICATION : 0);
+    run_only_changed(&new, settings->baseline ? &old : NULL, settings->update ? NULL : &policy,
+                     &invocation->pipeline);
     Status status = take_snapshot(invocation, &new);
     g_auto(Comparison) comparison = comparison_new(settings->baseline ? &old : NULL, &new, &policy);
     if (status == STATUS_ERROR)
@@ -160,8 +179,8 @@ static const Option options[] = {
      .help = "Gate this metric, and let it get worse by so much; 'off' stops gating it, and registers=step "
              "allows what costs no occupancy. May be repeated"},
     {"allow", "RULE|all", option_allowed, offsetof(Settings, criteria),
-     .help =
-         "Do not fail on new warnings of this lint rule, nor on the waste that it finds. May be repeated"},
+     .help = "Do not fail on new findings of this rule of lint or verify, nor on the waste that it finds. "
+             "May be repeated"},
     {"limit", "METRIC=N", option_limit, offsetof(Settings, criteria.limits),
      .help = "Fail if this metric is worse than N, whatever the baseline says. May be repeated"},
     {"update", NULL, option_flag, offsetof(Settings, update),
@@ -170,6 +189,8 @@ static const Option options[] = {
      .help = "Record only the improvements in the baseline"},
     {"accept-command", "TEXT", option_string, offsetof(Settings, accept_command),
      .help = "What the report tells its reader to run to accept a change, such as 'make baseline'"},
+    NO_VERIFY_OPTION,
+    STEPS_OPTION,
     SOURCE_ROOT_OPTION,
     {0},
 };
@@ -179,7 +200,8 @@ const Command check_command = {
     .summary = "Fail on a regression from a baseline, and say which line caused it",
     .usage = "INPUT... --baseline FILE [OPTION]...",
     .description =
-        "Exits with 1 if registers, spills or the stack grew, a memory pattern got costlier, a function "
+        "Exits with 1 if a kernel that changed has a new finding of verify, or if registers, spills or the "
+        "stack grew, a memory pattern got costlier, a function "
         "gained a lint warning or lost all its tensor instructions, a loop gained double precision or local "
         "memory, or a target is gone. Where there are "
         "no measured counts, gates live_peak, local memory and predicted spills. Exits with 2 whenever it "

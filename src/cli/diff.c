@@ -2,23 +2,33 @@
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/snapshots.h"
+#include "gate/known_runs.h"
 #include "render/comparison/comparison.h"
 
 enum {
     DEFAULT_TOP = 10
 };
 
+typedef struct {
+    unsigned top;
+    bool verifies;
+} Settings;
+
 static Status run(Invocation *invocation)
 {
-    const unsigned *top = invocation->settings;
+    const Settings *settings = invocation->settings;
     const PipelineOptions *options = &invocation->pipeline;
     g_auto(Output) output = {0};
     g_auto(Snapshot) old = {0};
     g_auto(Snapshot) new = {0};
+    if (options->million_steps && !settings->verifies)
+        return usage_error(invocation, "--steps needs --verify");
     if (!output_open(&output, invocation))
         return STATUS_ERROR;
     invocation->pipeline.machine_parts = PART_MNEMONICS;
+    invocation->pipeline.parts = settings->verifies ? PART_VERIFICATION : 0;
     Status old_status = read_side(invocation, invocation->operands[0], invocation->database, &old);
+    run_only_changed(&new, &old, NULL, &invocation->pipeline);
     Status new_status = read_side(invocation, invocation->operands[1], invocation->database, &new);
     if ((old_status == STATUS_ERROR && !old.records.count) ||
         (new_status == STATUS_ERROR && !new.records.count))
@@ -33,14 +43,18 @@ static Status run(Invocation *invocation)
         mark_incomplete(&comparison);
     g_autoptr(SourceReader) sources = source_reader_new(source_options(invocation));
     comparison_explain(&comparison, sources);
-    render_diff(&comparison, &(ComparisonOptions){invocation->format, .top = *top ? *top : DEFAULT_TOP},
+    render_diff(&comparison,
+                &(ComparisonOptions){invocation->format, .top = settings->top ? settings->top : DEFAULT_TOP},
                 &output.terminal);
     return output_commit(&output) ? status : STATUS_ERROR;
 }
 
 static const Option options[] = {
-    {"top", "N", option_positive, 0,
+    {"top", "N", option_positive, offsetof(Settings, top),
      .help = "Show the N largest changes of each list (default: 10); JSON has all"},
+    {"verify", NULL, option_flag, offsetof(Settings, verifies),
+     .help = "Verify the kernels of a side that is an input, and compare their findings"},
+    STEPS_OPTION,
     SOURCE_ROOT_OPTION,
     {0},
 };
@@ -60,6 +74,6 @@ const Command diff_command = {
     .formats = STRINGS("text", "json", "markdown"),
     .shared = GATE_OPTIONS,
     .options = options,
-    .settings_size = sizeof(unsigned),
+    .settings_size = sizeof(Settings),
     .run = run,
 };

@@ -1,4 +1,5 @@
 /* Turns the pipeline's results into records. */
+#include "gate/known_runs.h"
 #include "gate/verdict/verdict.h"
 #include "results/figures.h"
 #include "results/identity.h"
@@ -72,9 +73,12 @@ static int compare_to_access(const void *line, const void *access)
     return COMPARE(*(const uint32_t *)line, ((const AccessSite *)access)->line);
 }
 
-/* A finding on a memory access weighs as much as the access wastes. Any other weighs by its loop depth. */
+/* A finding on a memory access weighs as much as the access wastes. One of verify weighs by its certainty,
+ * and any other by its loop depth. */
 static double weight_of(const FunctionResult *function, const Finding *finding, Rule rule)
 {
+    if (finding->certainty)
+        return finding->certainty;
     Memory memory = memory_of_rule(rule);
     const AccessSite *access = memory != MEMORY_COUNT && function->accesses.count
                                    ? bsearch(&finding->line, function->accesses.items,
@@ -99,22 +103,43 @@ static int compare_weights(const void *left, const void *right)
     return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->finding, b->finding);
 }
 
+static FindingPlace place_of(Arena *arena, uint32_t ptx_line, const SourceLocation *source)
+{
+    const SourceLocation *own = location_own(source);
+    return own && own->file ? (FindingPlace){ptx_line, arena_string(arena, own->file), own->line}
+                            : (FindingPlace){.ptx_line = ptx_line};
+}
+
+static FindingExample example_of_verify(Arena *arena, const Finding *finding, Rule rule)
+{
+    const SourceLocation *other = finding->story ? finding->story->actors[1].source : NULL;
+    return (FindingExample){
+        rule,
+        finding->severity,
+        arena_string(arena, finding->message),
+        finding->certainty,
+        finding->other_line ? 2 : 1,
+        {place_of(arena, finding->line, finding->source), place_of(arena, finding->other_line, other)}};
+}
+
 static FindingExample example_of(Arena *arena, const RankedFinding *ranked)
 {
     const Finding *finding = ranked->finding;
+    if (finding->certainty)
+        return example_of_verify(arena, finding, ranked->rule);
     const char *place = finding->source ? format_location(arena, finding->source)
                         : finding->is_in_machine_code
                             ? arena_format(arena, "Address 0x%04x", finding->address)
                             : arena_format(arena, "PTX line %u", finding->line);
     return (FindingExample){ranked->rule, finding->severity,
-                            arena_format(arena, "%s: %s", place, finding->message)};
+                            .text = arena_format(arena, "%s: %s", place, finding->message)};
 }
 
 /* Without line information, the copies of a finding may come from different source lines, so each copy of a
-   warning counts. */
+   warning counts. Verify tells its own copies apart. */
 static void count_finding(Record *record, const Finding *finding, Rule rule)
 {
-    uint32_t count = finding->source ? 1 : MAX(finding->copies, 1);
+    uint32_t count = finding->source || finding->certainty ? 1 : MAX(finding->copies, 1);
 
     record->findings[SEVERITY_NOTE][rule]++;
     record->findings[SEVERITY_ERROR][rule] += finding->severity == SEVERITY_ERROR ? count : 0;
@@ -193,6 +218,20 @@ static NamedCount worst_spill_site(Arena *arena, SpillSites spills)
         if (site->source && (!worst || site->count > worst->count))
             worst = site;
     return worst ? (NamedCount){format_location(arena, worst->source), worst->count} : (NamedCount){0};
+}
+
+static void copy_run(Snapshot *snapshot, Record *record, const FunctionResult *function)
+{
+    Arena *arena = &snapshot->arena;
+    const Verification *verification = function->verification;
+    const Record *known = verification || !function->run_hash || !snapshot->known_runs
+                              ? NULL
+                              : known_runs_find(snapshot->known_runs, function);
+    if (known)
+        record_take_run(record, known);
+    if (verification)
+        record->run = (RunSummary){function->run_hash, describe_launch(arena, &function->launch),
+                                   verification->reason, arena_string(arena, verification->reason)};
 }
 
 static void copy_function(Arena *arena, Record *record, const FunctionResult *function)
@@ -280,6 +319,7 @@ void snapshot_add_module(Snapshot *snapshot, const ModuleResult *module)
         record->build = build;
         record->is_folded = kernels_hold_callees && !is_known(function->metrics[METRIC_REGISTERS]);
         copy_function(arena, record, function);
+        copy_run(snapshot, record, function);
         record->machine.may_call_multiplies = callee_multiplies && function->metrics[METRIC_SASS_CALLS] > 0;
     }
 }
@@ -295,6 +335,8 @@ static const char *describe_flags(Arena *arena, const PipelineOptions *options)
         g_string_append_printf(flags, " --dynamic-shared %.0f", (double)options->launch.dynamic_shared_bytes);
     for (const char **arch = options->arches; arch && *arch; arch++)
         g_string_append_printf(flags, " --arch %s", *arch);
+    if (options->million_steps)
+        g_string_append_printf(flags, " --steps %u", options->million_steps);
     g_string_append(flags, options->trace ? " --launches" : "");
     g_string_append(flags, options->ptxas ? " --ptxas" : "");
     g_string_append(flags, options->log ? " --ptxas-log" : "");
@@ -315,7 +357,8 @@ void snapshot_prepare(Snapshot *snapshot, PipelineOptions *options)
     options->input.wants_linked_copies = !options->measured_only;
     snapshot->analyser = analyser_identity;
     snapshot->flags = describe_flags(&snapshot->arena, options);
-    snapshot->rules = options->parts & PART_FINDINGS ? LINT_RULES : 0;
+    snapshot->rules = (options->parts & PART_FINDINGS ? LINT_RULES : 0) |
+                      (options->parts & PART_VERIFICATION && !options->measured_only ? VERIFY_RULES : 0);
     snapshot->is_measured_only = options->measured_only;
     snapshot->is_of_some_kernels = options->kernel;
     snapshot->is_of_some_sources = options->source;

@@ -98,6 +98,19 @@ static void note_one_sided(Comparison *comparison, Metric metric)
                        metric_table[metric].name, count);
 }
 
+static void note_one_sided_runs(Comparison *comparison)
+{
+    uint32_t count = 0;
+    VECTOR_EACH (verdict, comparison->verdicts)
+        count +=
+            verdict->old && !verdict->has_same_code && is_verified(verdict->old) != is_verified(verdict->new);
+    if (count)
+        comparison_say(comparison, SEVERITY_NOTE,
+                       "verify has run only one side of %u that changed, and is left out there; --verify "
+                       "runs the inputs",
+                       count);
+}
+
 Comparison comparison_of_diff(const Snapshot *old, const Snapshot *new)
 {
     Comparison comparison = start_comparison(old, new);
@@ -105,6 +118,7 @@ Comparison comparison_of_diff(const Snapshot *old, const Snapshot *new)
     note_one_sided(&comparison, METRIC_REGISTERS);
     note_one_sided(&comparison, METRIC_LIVE_PEAK);
     note_one_sided(&comparison, METRIC_SASS_INSTRUCTIONS);
+    note_one_sided_runs(&comparison);
     return comparison;
 }
 

@@ -14,6 +14,7 @@ typedef enum {
     BREACH_NARROWER, /* narrower accesses replaced vector accesses */
     BREACH_FINDINGS, /* a denied rule has more findings */
     BREACH_WARNINGS, /* a rule has more warnings or errors */
+    BREACH_VERIFY,   /* a rule of verify has more findings, or more definite ones */
 } Breach;
 
 typedef struct {
@@ -30,8 +31,9 @@ typedef struct {
     const char *kind;  /* for scripts: "ptx", "line", "occupancy"... */
     const char *place; /* FILE:LINE or a function, if it is about one */
     const char *text;
-    const char *excerpt;   /* the source at that place, or NULL */
-    const LineCosts *line; /* the costs of that line, or NULL */
+    const char *excerpt;           /* the source at that place, or NULL */
+    const LineCosts *line;         /* the costs of that line, or NULL */
+    const FindingExample *finding; /* of verify, that it tells of; or NULL */
 } Reason;
 
 typedef struct {
@@ -90,6 +92,11 @@ void comparison_explain(Comparison *comparison, SourceReader *sources);
 static inline uint32_t count_failures(const Comparison *comparison)
 {
     return comparison->regressions.count + comparison->lost_targets.count;
+}
+
+static inline bool is_of_verify(const Change *change)
+{
+    return change->metric == METRIC_COUNT && rule_bit(rule_find(change->what)) & VERIFY_RULES;
 }
 
 static inline bool is_worse(const Change *change)

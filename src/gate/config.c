@@ -56,7 +56,7 @@ static const char *read_rules(Arena *arena, const char *value, RuleSet *rules)
             return unknown(arena, "rule", *name, nearest);
         *rules |= named;
     }
-    return *value ? NULL : "the value must be lint rules, all, or off";
+    return *value ? NULL : "the value must be rules of lint or verify, all, or off";
 }
 
 /* Returns NULL, or what is wrong with the key or its value. */

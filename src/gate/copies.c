@@ -22,6 +22,22 @@ void record_take_ptx(Record *record, const Record *from)
     record->tensor = from->tensor;
 }
 
+void record_take_run(Record *record, const Record *from)
+{
+    record->run = from->run;
+    for (Severity severity = 0; severity < SEVERITY_COUNT; severity++)
+        for (Rule rule = LINT_RULE_COUNT; rule < RULE_COUNT; rule++)
+            record->findings[severity][rule] = from->findings[severity][rule];
+}
+
+static void merge_run(RunSummary *worst, const RunSummary *other)
+{
+    if (!worst->hash)
+        *worst = *other;
+    worst->is_incomplete |= other->is_incomplete;
+    worst->reason = worst->reason ? worst->reason : other->reason;
+}
+
 static void merge_metrics(Record *worst, const Record *other)
 {
     bool is_as_final = other->linkage == worst->linkage;
@@ -57,7 +73,9 @@ static void merge_worst(Record *worst, const Record *other)
         worst->machine = other->machine;
     if (has_summary(other))
         merge_patterns(&worst->summary, &other->summary);
-    if (!worst->examples.count)
+    merge_run(&worst->run, &other->run);
+    if (!worst->examples.count || count_findings(other, VERIFY_RULES, SEVERITY_NOTE) >
+                                      count_findings(worst, VERIFY_RULES, SEVERITY_NOTE))
         worst->examples = other->examples;
     for (Severity severity = 0; severity < SEVERITY_COUNT; severity++)
         for (Rule rule = 0; rule < RULE_COUNT; rule++)

@@ -27,7 +27,7 @@ const char *change_name(const Change *change)
 {
     if (change->metric != METRIC_COUNT)
         return metric_table[change->metric].name;
-    return change->breach == BREACH_FINDINGS ? "findings" : "warnings";
+    return change->breach == BREACH_FINDINGS || is_of_verify(change) ? "findings" : "warnings";
 }
 
 const char *format_step(Arena *arena, Metric metric, double old, double new)
@@ -51,6 +51,8 @@ const char *format_delta(Arena *arena, Metric metric, double old, double new)
 
 static const char *name_findings(Arena *arena, const Change *change)
 {
+    if (change->breach == BREACH_VERIFY && change->new <= change->old)
+        return arena_format(arena, "a possible %s finding became definite", change->what);
     if (change->breach && change->new <= change->old)
         return arena_format(arena, "a %s warning became an error", change->what);
     return arena_format(arena, "%s %s %.0f → %.0f", change->what, change_name(change), change->old,

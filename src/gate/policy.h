@@ -94,6 +94,12 @@ static inline bool criteria_allow(const Criteria *criteria, Rule rule)
     return criteria->allowed & ~criteria->denied & rule_bit(rule);
 }
 
+/* The rules of verify whose new findings fail. */
+static inline RuleSet criteria_verify(const Criteria *criteria)
+{
+    return criteria->is_ignored ? 0 : VERIFY_RULES & (criteria->denied | ~criteria->allowed);
+}
+
 /* Lets the pipeline skip the PTX of functions that pass because their machine code is unchanged. The result
    points to the baseline and the policy, which must not change during the run. */
 const PtxSkipper *skip_unchanged_code(Arena *arena, const Snapshot *baseline, const Policy *policy);

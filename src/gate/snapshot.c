@@ -164,6 +164,23 @@ Records snapshot_find(const Snapshot *snapshot, const char *name, const char *ta
     return (Records){all.items + first, is_alone ? 1 : count_before(all, &key, true) - first, 0};
 }
 
+Records snapshot_find_name(const Snapshot *snapshot, const char *name)
+{
+    Records all = snapshot->records;
+    uint32_t first = count_before(all, &(Record){.name = name}, false), end = first;
+    while (end < all.count && strcmp(all.items[end]->name, name) == 0)
+        end++;
+    return (Records){end > first ? all.items + first : NULL, end - first, 0};
+}
+
+uint32_t count_findings(const Record *record, RuleSet rules, Severity severity)
+{
+    uint64_t count = 0;
+    RULE_EACH (rule, rules)
+        count += record->findings[severity][rule - rule_table];
+    return (uint32_t)MIN(count, UINT32_MAX);
+}
+
 static bool matches_kernel(const Record *record, const char *pattern, bool is_exact)
 {
     g_auto(Arena) scratch = {0};

@@ -24,12 +24,30 @@ typedef struct {
     const char *isa;
 } BuildTools;
 
+typedef struct {
+    uint32_t ptx_line;
+    const char *path; /* of the user's own source, or NULL */
+    uint32_t line;
+} FindingPlace;
+
 /* A finding that the reasons for a regression can quote. */
 typedef struct {
     Rule rule;
     Severity severity;
     const char *text;
+    /* The rest is for a finding of verify, whose text does not start with its place. */
+    Certainty certainty;
+    uint32_t place_count;
+    FindingPlace places[2]; /* its own, and that of a second instruction that takes part */
 } FindingExample;
+
+/* What verify ran of a kernel. Its findings are counted among the record's. */
+typedef struct {
+    uint64_t hash;      /* the kernel's run_hash; 0 if it was not verified */
+    const char *launch; /* see describe_launch() */
+    bool is_incomplete; /* findings may be missing */
+    const char *reason; /* for that; baselines do not keep it */
+} RunSummary;
 
 /* A file that holds a record's code. */
 typedef struct {
@@ -97,6 +115,7 @@ typedef struct {
     NamedCounts tensor;  /* sorted by name, which is FAMILY.SHAPE */
 
     MachineSummary machine;
+    RunSummary run;
 
     /* Baselines do not keep these. */
     bool rests_on_guessed_shape;     /* some of its waste depends on an assumed block shape */
@@ -107,17 +126,20 @@ typedef struct {
 
 typedef VECTOR(Record *) Records;
 
+typedef struct KnownRuns KnownRuns;
+
 /* A zeroed one is empty. */
 typedef struct {
     Arena arena;
-    Records records;         /* once it is finished, sorted by identity and then worst first */
-    Records left_out;        /* the records that snapshot_select() took out */
-    const char *analyser;    /* the version and build of ptxstat; NULL if it is not known */
-    const char *flags;       /* the options that shaped the figures, or NULL */
-    RuleSet rules;           /* the lint rules that were run */
-    bool is_measured_only;   /* it was taken under --measured-only */
-    bool is_of_some_kernels; /* it was taken under --kernel */
-    bool is_of_some_sources; /* it was taken under --source, which cannot be applied to a baseline */
+    Records records;             /* once it is finished, sorted by identity and then worst first */
+    Records left_out;            /* the records that snapshot_select() took out */
+    const char *analyser;        /* the version and build of ptxstat; NULL if it is not known */
+    const char *flags;           /* the options that shaped the figures, or NULL */
+    RuleSet rules;               /* the rules that were run */
+    bool is_measured_only;       /* it was taken under --measured-only */
+    bool is_of_some_kernels;     /* it was taken under --kernel */
+    bool is_of_some_sources;     /* it was taken under --source, which cannot be applied to a baseline */
+    const KnownRuns *known_runs; /* for the kernels that the pipeline did not run again; or NULL */
 } Snapshot;
 
 void snapshot_free(Snapshot *snapshot);
@@ -141,6 +163,9 @@ void snapshot_select(Snapshot *snapshot, const char *kernel, const char *target)
 /* The records with this identity in a sorted snapshot. The result points into the snapshot's list. */
 Records snapshot_find(const Snapshot *snapshot, const char *name, const char *target, const char *variant);
 
+/* Those with this name, for any target and variant. */
+Records snapshot_find_name(const Snapshot *snapshot, const char *name);
+
 /* The record at `first` of a sorted list, and its namesakes after it. */
 Records namesakes_at(Records records, uint32_t first);
 
@@ -152,6 +177,12 @@ int compare_most_final_first(const Record *a, const Record *b);
 
 /* Copies the fields that describe the PTX. */
 void record_take_ptx(Record *record, const Record *from);
+
+/* Copies the run, and the counts of its findings. */
+void record_take_run(Record *record, const Record *from);
+
+/* How many findings of these rules it has, of at least that severity. */
+uint32_t count_findings(const Record *record, RuleSet rules, Severity severity);
 
 /* Makes each figure of `merged` the worse of the two records'. Its name, code and source become those of the
    record that `compare` puts first. */
@@ -234,6 +265,11 @@ static inline bool shapes_differ(BlockShape a, BlockShape b)
 static inline bool has_summary(const Record *record)
 {
     return record && record->summary.hash;
+}
+
+static inline bool is_verified(const Record *record)
+{
+    return record && record->run.hash;
 }
 
 static inline bool has_lines(const Record *record)

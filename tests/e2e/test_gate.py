@@ -101,7 +101,8 @@ def test_a_callee_is_gated_by_live_peak_only_if_no_count_covers_it(gate, extra, 
 def test_only_the_loss_of_all_tensor_instructions_fails(gate):
     gate.record(kernel(extra=MMA * 2))
     gate.check(kernel(extra=MMA))
-    gate.check(kernel("callee", extra=MMA, kind=".func") + kernel(extra="call callee, (%rd);"))
+    # The callee's stores race with its caller's.
+    gate.check(kernel("callee", extra=MMA, kind=".func") + kernel(extra="call callee, (%rd);"), "--no-verify")
     assert failures(gate.json(kernel(), status=1)) == [("k", "tensor_ops", 2, 0)]
 
 

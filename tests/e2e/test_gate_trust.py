@@ -194,7 +194,8 @@ def test_with_ptx_alone_a_predicted_spill_fails(gate, old, new, barrier, metrics
 def test_with_ptx_alone_a_new_callee_counts(gate):
     local = ".local .b8 a[4096];"
     caller = kernel(extra="call f, (%rd);")
-    gate.record(kernel())
+    # The callee's stores race with its caller's.
+    gate.record(kernel(), "--no-verify")
     assert failures(gate.json(kernel("f", extra=local, kind=".func") + caller, status=1)) == [
         ("k", "total_local_bytes", 0, 4096)
     ]

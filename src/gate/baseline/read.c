@@ -299,6 +299,14 @@ static bool read_body_field(Reader *reader, Record *record, const char *key, cha
     return !list || read_list(reader, value, list);
 }
 
+static bool read_run_field(Reader *reader, RunSummary *run, const char *key, char *value)
+{
+    if (is_key(key, "verified"))
+        return g_ascii_string_to_unsigned(value, 16, 0, UINT64_MAX, &run->hash, NULL);
+    run->is_incomplete |= is_key(key, "incomplete");
+    return !is_key(key, "launch") || read_text(reader, value, &run->launch);
+}
+
 static bool read_link_field(Reader *reader, const char *key, char *value)
 {
     return !is_key(key, "after") || read_count(value, 16, &reader->link);
@@ -339,7 +347,7 @@ static bool read_record_field(Reader *reader, const char *key, char *value)
         record->linkage = LINKAGE_PENDING;
     record->is_folded |= is_key(key, "folded");
     return read_link_field(reader, key, value) && read_tool_field(reader, key, value) &&
-           read_body_field(reader, record, key, value);
+           read_run_field(reader, &record->run, key, value) && read_body_field(reader, record, key, value);
 }
 
 typedef bool FieldReader(Reader *reader, const char *key, char *value);

@@ -120,9 +120,20 @@ static bool is_body_no_worse(const Record *old, const Record *new)
         is_as_good &= compare_waste(old, new, memory) <= 0 && !has_narrowed(old, new, memory) &&
                       !(new->metrics[memory_table[memory].waste] > old->metrics[memory_table[memory].waste]);
     for (Severity severity = 0; severity < SEVERITY_COUNT; severity++)
-        for (Rule rule = 0; rule < RULE_COUNT; rule++)
+        for (Rule rule = 0; rule < LINT_RULE_COUNT; rule++)
             is_as_good &= new->findings[severity][rule] <= old->findings[severity][rule] ||
                           memory_of_rule(rule) != MEMORY_COUNT;
+    return is_as_good;
+}
+
+/* A run is taken only where the check has compared it, and it hides no more than the old one. */
+static bool is_run_no_worse(const Record *old, const Record *new)
+{
+    bool is_as_good =
+        is_verified(old) && is_verified(new) && new->run.is_incomplete <= old->run.is_incomplete;
+    for (Severity severity = 0; severity < SEVERITY_COUNT; severity++)
+        for (Rule rule = LINT_RULE_COUNT; rule < RULE_COUNT; rule++)
+            is_as_good &= new->findings[severity][rule] <= old->findings[severity][rule];
     return is_as_good;
 }
 
@@ -141,7 +152,10 @@ static Record ratcheted(const Verdict *verdict)
         record.build = new->build;
         memcpy(record.findings, new->findings, sizeof record.findings);
     }
-    record.code = takes_body && verdict->is_improvement ? new->code : 0;
+    bool takes_run = is_run_no_worse(verdict->old, new);
+    record_take_run(&record, takes_run ? new : verdict->old);
+    record.code =
+        takes_body && (takes_run || !is_verified(verdict->old)) && verdict->is_improvement ? new->code : 0;
     VECTOR_EACH (change, verdict->changes) {
         Metric metric = change->metric;
         bool describes_body =

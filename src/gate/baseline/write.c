@@ -183,6 +183,13 @@ static void add_findings(GString *line, const Record *record)
     }
 }
 
+static void add_run(GString *line, const RunSummary *run)
+{
+    g_string_append_printf(line, " verified=%016" PRIx64, run->hash);
+    add_text(line, "launch", run->launch);
+    add_text(line, "incomplete", run->is_incomplete ? "yes" : NULL);
+}
+
 static void add_copies(GString *line, const Record *record)
 {
     const char *key = "files";
@@ -220,6 +227,8 @@ static void write_record(Writer *writer, const Record *record)
         g_string_append_printf(line, " block=%u,%u,%u", record->block.x, record->block.y, record->block.z);
     add_build(line, record->build, writer->usual);
     add_findings(line, record);
+    if (is_verified(record))
+        add_run(line, &record->run);
     if (record->code)
         g_string_append_printf(line, " code=%016" PRIx64, record->code);
     if (has_machine_code(record))

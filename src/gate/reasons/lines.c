@@ -231,18 +231,17 @@ void blame_lines(ReasonFinder *finder, const Record *old, const Record *new)
 }
 
 /* A caveat about a source file is given once, as a note. */
-static void quote_line(ReasonFinder *finder, Reason *reason)
+void quote_source(ReasonFinder *finder, Reason *reason, const char *path, uint32_t line)
 {
     Arena *arena = finder->arena;
-    const LineCosts *line = reason->line;
     const SourceFile *file =
-        source_reader_find(finder->sources, finder->new->source, &(SourceLocation){.file = line->path});
-    const char *text = source_file_line(arena, file, line->line);
+        source_reader_find(finder->sources, finder->new->source, &(SourceLocation){.file = path});
+    const char *text = source_file_line(arena, file, line);
     const char *caveat = source_file_caveat(arena, file);
     if (text && *text)
         reason->excerpt = elide(arena, printable(arena, text), QUOTE_WIDTH, ELIDE_END);
     if (text && !g_path_is_absolute(file->path))
-        reason->place = arena_format(arena, "%s:%u", file->path, line->line);
+        reason->place = arena_format(arena, "%s:%u", file->path, line);
     if (caveat && g_hash_table_add(finder->noted_files, (SourceFile *)file))
         VECTOR_PUSH(arena, finder->comparison->notes, caveat);
 }
@@ -255,7 +254,7 @@ static Reason reason_of_line(ReasonFinder *finder, const BlamedLine *blamed)
     if (line->line)
         reason.place = arena_format(arena, "%s:%u", line->name, line->line);
     if (finder->sources && line->path && line->line)
-        quote_line(finder, &reason);
+        quote_source(finder, &reason, line->path, line->line);
     if (line->context)
         reason.text = arena_format(arena, "(%s %s) %s", line->line ? "inlined at" : "inlined from",
                                    line->context, blamed->text);

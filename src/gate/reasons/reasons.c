@@ -335,7 +335,9 @@ static void quote_findings(ReasonFinder *finder, Rule rule, bool with_notes)
 static void explain_breach(ReasonFinder *finder, const Change *change)
 {
     Memory memory = memory_of_metric(change->metric);
-    if (change->metric == METRIC_COUNT)
+    if (change->breach == BREACH_VERIFY)
+        tell_stories(finder, change);
+    else if (change->metric == METRIC_COUNT)
         quote_findings(finder, rule_find(change->what), change->breach == BREACH_FINDINGS);
     else if (change->metric == METRIC_SPILL_PREDICTED || change->metric == METRIC_REGISTER_CAP)
         quote_findings(finder, RULE_REGISTER_SPILL, true);
@@ -361,6 +363,7 @@ static void explain_breaches(ReasonFinder *finder)
                 "old code.",
                 change->what);
     }
+    explain_launch(finder);
     if (is_of_memory && verdict->new->rests_on_guessed_shape)
         add_reason(
             finder, "guessed_shape",

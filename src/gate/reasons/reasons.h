@@ -1,5 +1,5 @@
-/* The search for the reasons of one regression. reasons.c and machine_code.c say what changed, and lines.c
-   says where. */
+/* The search for the reasons of one regression. reasons.c and machine_code.c say what changed, lines.c
+   says where, and stories.c what verify found. */
 #pragma once
 
 #include "gate/labels.h"
@@ -26,6 +26,15 @@ void add_reason(ReasonFinder *finder, const char *kind, const char *format, ...)
 
 /* Says how the machine code changed, where that is breached or where there is no PTX to tell. */
 void explain_machine_code(ReasonFinder *finder);
+
+/* stories.c: quotes the findings of verify behind a breach, each with its lines of source. */
+void tell_stories(ReasonFinder *finder, const Change *change);
+
+/* stories.c: says how the launch changed, if a rule of verify is breached. */
+void explain_launch(ReasonFinder *finder);
+
+/* Gives the reason the text of a source line, if the file can be found. */
+void quote_source(ReasonFinder *finder, Reason *reason, const char *path, uint32_t line);
 
 /* Blames the lines of `new` that grew or, if `old` is NULL, those that cost most. */
 void blame_lines(ReasonFinder *finder, const Record *old, const Record *new);

@@ -72,6 +72,8 @@ struct Coverage {
     Unjudged over_budget;
     RuleSet rules_over_budget;
     Unjudged caveats[CAVEAT_COUNT];
+    Unjudged run_gaps[RUN_GAP_COUNT];
+    Unjudged lost_runs; /* newly incomplete, where a rule of verify is denied */
     uint32_t paired_kernels;
 };
 
@@ -193,6 +195,9 @@ void coverage_add(Coverage *coverage, const Verdict *verdict, const Criteria *cr
         over_budget &= gated_rules(coverage->comparison, verdict, criteria);
     coverage->rules_over_budget |= over_budget;
     count_if(&coverage->over_budget, over_budget, new);
+    RunGap gap = find_run_gap(coverage->comparison, verdict, criteria);
+    bool is_vital = gap == RUN_GAP_NEWLY_INCOMPLETE && criteria->denied & VERIFY_RULES;
+    count_if(is_vital ? &coverage->lost_runs : &coverage->run_gaps[gap], gap, new);
     if (verdict->old)
         add_pair(coverage, verdict, criteria);
 }
@@ -352,11 +357,17 @@ static void note_settings(Comparison *comparison)
     if (g_strcmp0(old->flags, new->flags) != 0)
         comparison_say(comparison, SEVERITY_NOTE, "the baseline was made with %s, and this run has %s",
                        old->flags ? old->flags : "no flags", new->flags ? new->flags : "none");
-    for (Rule rule = 0; rule < RULE_COUNT; rule++)
+    for (Rule rule = 0; rule < LINT_RULE_COUNT; rule++)
         if (new->rules & ~old->rules & rule_bit(rule) && rule_table[rule].severity != SEVERITY_NOTE)
             comparison_say(comparison, SEVERITY_NOTE,
                            "the baseline is older than the rule %s; update it to gate that rule",
                            rule_table[rule].name);
+}
+
+static void report_run_gap(Comparison *comparison, RunGap gap, Unjudged kernels, Severity severity)
+{
+    if (kernels.count)
+        note_run_gap(comparison, gap, describe(&comparison->arena, kernels), kernels.first, severity);
 }
 
 void coverage_report(const Coverage *coverage, const Policy *policy, const bool *used)
@@ -369,6 +380,9 @@ void coverage_report(const Coverage *coverage, const Policy *policy, const bool 
         if (coverage->caveats[caveat].count)
             comparison_say(comparison, SEVERITY_NOTE, "%s%s%s", caveat_notes[caveat][0],
                            describe(&comparison->arena, coverage->caveats[caveat]), caveat_notes[caveat][1]);
+    report_run_gap(comparison, RUN_GAP_NEWLY_INCOMPLETE, coverage->lost_runs, SEVERITY_ERROR);
+    for (RunGap gap = 0; gap < RUN_GAP_COUNT; gap++)
+        report_run_gap(comparison, gap, coverage->run_gaps[gap], SEVERITY_NOTE);
     if (comparison->new->is_of_some_sources && comparison->removed.count && comparison->added.count)
         comparison_say(comparison, SEVERITY_NOTE,
                        "under --source, new functions are not compared with those that were removed");

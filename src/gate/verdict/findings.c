@@ -30,7 +30,7 @@ static bool can_be_new(const Verdict *verdict, Rule rule)
 /* A rule that the baseline did not run is not gated, since all its findings would look new. */
 RuleSet gated_rules(const Comparison *comparison, const Verdict *verdict, const Criteria *criteria)
 {
-    RuleSet rules = criteria->is_ignored ? 0 : comparison->new->rules;
+    RuleSet rules = criteria->is_ignored ? 0 : comparison->new->rules &LINT_RULES;
     if (!verdict->before)
         return rules & criteria->denied;
     rules &= comparison->old->rules & (criteria->denied | ~criteria->allowed);

@@ -1,6 +1,7 @@
 /* Tells the pipeline which functions pass on their machine code alone, so that their PTX need not be
    analysed. */
 #include "base/interner.h"
+#include "gate/known_runs.h"
 #include "gate/verdict/verdict.h"
 #include "results/identity.h"
 
@@ -53,6 +54,8 @@ static bool can_skip(const PtxSkipper *skipper, const char *target, const Functi
     Records group = find_namesakes(unchanged, name, target);
     const Record *old = group.count <= MOST_NAMESAKES ? find_unchanged(group, function) : NULL;
     if (!old || name_lambda_family(&scratch, name, NULL))
+        return false;
+    if (is_verified(old) && g_strcmp0(old->run.launch, describe_launch(&scratch, &function->launch)) != 0)
         return false;
     Criteria criteria = policy_criteria(unchanged->policy, function->name, target, NULL);
     return passes_on_code_alone(&criteria, old) && !shapes_differ(old->block, function->launch.block);

@@ -165,10 +165,12 @@ static void judge_tensor(Arena *arena, Verdict *verdict, const char *required)
                              .what = required});
 }
 
-/* Losing every tensor instruction is the most severe. Otherwise the severity is the share of the figure that
-   changed. */
+/* A finding of verify is the most severe, and then losing every tensor instruction. Otherwise the severity is
+   the share of the figure that changed. */
 static double severity_of(const Change *change)
 {
+    if (change->breach == BREACH_VERIFY)
+        return 64;
     if (change->breach > BREACH_TENSOR)
         return change->breach == BREACH_FINDINGS ? 0.01 : 0.5;
     double before = change->breach == BREACH_LIMIT ? change->allowed : change->old;
@@ -213,6 +215,7 @@ void judge(Comparison *comparison, Verdict *verdict, const Criteria *criteria)
     if (criteria_require_tensor(criteria) && !criteria->is_ignored)
         judge_tensor(&comparison->arena, verdict, criteria->required_tensor);
     judge_findings(comparison, verdict, criteria);
+    judge_run(comparison, verdict, criteria);
     drop_repeated_breaches(verdict, criteria);
     conclude(comparison, verdict);
 }

@@ -133,6 +133,27 @@ RuleSet gated_rules(const Comparison *comparison, const Verdict *verdict, const 
 
 void judge_findings(Comparison *comparison, Verdict *verdict, const Criteria *criteria);
 
+/* runs.c */
+
+/* Why a new finding of verify might pass unseen in a kernel. */
+typedef enum {
+    RUN_GAP_NONE,
+    RUN_GAP_NOT_RUN,          /* its code changed, and only the old side has a run */
+    RUN_GAP_NO_OLD_RUN,       /* its code changed, and the old side has no run */
+    RUN_GAP_OTHER_LAUNCH,     /* its code is the same, and has more findings now that other parts are given */
+    RUN_GAP_SUSPECT_ADDED,    /* it is new, and has possible findings */
+    RUN_GAP_NEWLY_INCOMPLETE, /* it was run to its end before */
+    RUN_GAP_INCOMPLETE,
+    RUN_GAP_COUNT
+} RunGap;
+
+RunGap find_run_gap(const Comparison *comparison, const Verdict *verdict, const Criteria *criteria);
+/* Adds a note or an error about the gap. `kernels` names those that have it. */
+void note_run_gap(Comparison *comparison, RunGap gap, const char *kernels, const Record *first,
+                  Severity severity);
+
+void judge_run(Comparison *comparison, Verdict *verdict, const Criteria *criteria);
+
 /* verdict.c */
 
 /* How many multiplies of the required kind the function has. UNKNOWN if its code does not tell. */

@@ -139,6 +139,19 @@ static void show_narrowed(ComparisonView *view)
     show_functions(view, "Narrower accesses", rows, STYLE_BAD);
 }
 
+static void show_verified(ComparisonView *view)
+{
+    FunctionRows rows = {0};
+    VECTOR_EACH (verdict, view->comparison->verdicts) {
+        bool has_changed = false;
+        VECTOR_EACH (change, verdict->changes)
+            has_changed |= is_of_verify(change);
+        if (has_changed)
+            VECTOR_PUSH(view->arena, rows, (FunctionRow){verdict->new, .verdict = verdict});
+    }
+    show_functions(view, "Findings of verify that changed", rows, STYLE_PLAIN);
+}
+
 static void show_mix(ComparisonView *view)
 {
     OpcodeChanges changes = compare_opcodes(view->arena, view->comparison);
@@ -212,6 +225,7 @@ static void show_diff(ComparisonView *view)
     show_totals(view, totals);
     show_lists(view, totals);
     show_narrowed(view);
+    show_verified(view);
     show_mix(view);
     show_hot_loops(view);
     show_added_and_removed(view);

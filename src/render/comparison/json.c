@@ -23,7 +23,7 @@ static void add_change(JsonWriter *json, const Change *change, bool is_diff)
     static const char *const keys[] = {
         [BREACH_NONE] = "rule",       [BREACH_TOLERANCE] = "tolerance", [BREACH_LIMIT] = "limit",
         [BREACH_TENSOR] = "required", [BREACH_PATTERN] = "tolerance",   [BREACH_NARROWER] = "tolerance",
-        [BREACH_FINDINGS] = "rule",   [BREACH_WARNINGS] = "rule"};
+        [BREACH_FINDINGS] = "rule",   [BREACH_WARNINGS] = "rule",       [BREACH_VERIFY] = "rule"};
     JSON_ADD(json, json_text("metric", change_name(change)), json_number("old", change->old),
              json_number("new", change->new),
              json_flag("regression", is_diff ? is_worse(change) : change->breach != BREACH_NONE),
@@ -32,7 +32,7 @@ static void add_change(JsonWriter *json, const Change *change, bool is_diff)
         JSON_ADD(json, json_flag("estimated", true));
     if (change->breach == BREACH_NARROWER || change->breach == BREACH_PATTERN)
         JSON_ADD(json, json_flag(change->breach == BREACH_NARROWER ? "narrower" : "costlier_pattern", true));
-    if (!is_diff && change->what)
+    if (change->what)
         JSON_ADD(json, json_text(keys[change->breach], change->what));
     else if (!is_diff && change->breach)
         JSON_ADD(json, json_number(keys[change->breach], change->allowed));
@@ -78,6 +78,14 @@ static void add_reason(JsonWriter *json, const Reason *reason)
         JSON_ADD(json, json_text("place", reason->place), json_text("file", line->line ? line->name : NULL),
                  json_nonzero("line", line->line), json_text("function", line->line ? NULL : line->name),
                  json_text("excerpt", reason->excerpt));
+    else if (reason->place)
+        JSON_ADD(json, json_text("place", reason->place), json_text("excerpt", reason->excerpt));
+    const FindingExample *finding = reason->finding;
+    if (finding)
+        JSON_ADD(json, json_text("rule", rule_table[finding->rule].name),
+                 json_text("certainty", certainty_name(finding->certainty)),
+                 json_text("message", finding->text), json_nonzero("ptx_line", finding->places[0].ptx_line),
+                 json_nonzero("other_ptx_line", finding->places[1].ptx_line));
 }
 
 static void add_functions(JsonWriter *json, const Comparison *comparison)
