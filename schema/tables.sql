@@ -304,6 +304,32 @@ CREATE TABLE finding (
     PRIMARY KEY (result_id, position)
 ) WITHOUT ROWID;
 
+-- A kernel that was indexed with --verify. It has no run_hash if it could not be run.
+CREATE TABLE verification (
+    result_id INTEGER PRIMARY KEY,
+    verdict TEXT NOT NULL,
+    reason TEXT,
+    reason_line INTEGER,
+    block TEXT,
+    block_is_guessed INTEGER,
+    blocks_run INTEGER NOT NULL,
+    steps INTEGER NOT NULL,
+    assumptions TEXT,
+    run_hash INTEGER
+);
+
+-- What a finding of verify has beyond its row of `finding`.
+CREATE TABLE verify_finding (
+    result_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    certainty TEXT NOT NULL,
+    other_line INTEGER,
+    other_source_file TEXT,
+    other_source_line INTEGER,
+    element TEXT,
+    PRIMARY KEY (result_id, position)
+) WITHOUT ROWID;
+
 -- A function whose machine code was decoded. Its sass_ metrics are in `result`. The code itself is not kept: it
 -- would be many times the size of all the rest. The ranges are like those of `result`.
 CREATE TABLE machine_code (
@@ -460,4 +486,9 @@ CREATE TRIGGER machine_code_deleted AFTER DELETE ON machine_code BEGIN
     DELETE FROM sass_tensor_use WHERE result_id = old.result_id;
     DELETE FROM sass_finding WHERE result_id = old.result_id;
     DELETE FROM sass_finding_place WHERE result_id = old.result_id;
+END;
+
+CREATE TRIGGER verified_result_deleted AFTER DELETE ON result BEGIN
+    DELETE FROM verification WHERE result_id = old.id;
+    DELETE FROM verify_finding WHERE result_id = old.id;
 END;

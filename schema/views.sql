@@ -80,9 +80,15 @@ SELECT f.id AS function_id, source_file, source_line, inlined_file, inlined_line
 FROM function f JOIN spill_count USING (result_id);
 
 CREATE VIEW findings AS
-SELECT f.id AS function_id, rule, severity, line, message, source_file, source_line, address
+SELECT f.id AS function_id, rule, severity, line, message, source_file, source_line, address,
+       certainty, other_line, other_source_file, other_source_line, element
 FROM function f JOIN finding n USING (result_id) JOIN remark ON remark.id = remark_id
-LEFT JOIN sass_finding s ON s.result_id = n.result_id AND s.position = n.position;
+LEFT JOIN sass_finding s ON s.result_id = n.result_id AND s.position = n.position
+LEFT JOIN verify_finding v ON v.result_id = n.result_id AND v.position = n.position;
+
+CREATE VIEW verdicts AS
+SELECT f.id AS function_id, verdict, reason, reason_line, block, block_is_guessed, blocks_run, steps, assumptions
+FROM function f JOIN verification USING (result_id);
 
 CREATE VIEW sass_opcodes AS
 SELECT f.id AS function_id, m.opcode, c.count

@@ -15,3 +15,8 @@ CREATE TEMP TABLE sass_traffic_count (id, form, bytes, count);
 CREATE TEMP TABLE sass_tensor_use (
     result_id, position, opcode, family, shape, a, b, accumulator, sparse, count, flops, loop_depth);
 CREATE TEMP TABLE sass_finding (result_id, position, address, loop_depth, copies, PRIMARY KEY (result_id, position));
+CREATE TEMP TABLE verification (
+    result_id, verdict, reason, reason_line, block, block_is_guessed, blocks_run, steps, assumptions, run_hash);
+CREATE TEMP TABLE verify_finding (
+    result_id, position, certainty, other_line, other_source_file, other_source_line, element,
+    PRIMARY KEY (result_id, position));

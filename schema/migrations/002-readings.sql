@@ -1,4 +1,5 @@
--- Format version 2: a file may have several readings, runs and folders are recorded, and so is machine code.
+-- Format version 2: a file may have several readings, runs and folders are recorded, and so are machine code
+-- and the results of verify.
 -- ../tables.sql explains the tables and columns.
 
 CREATE TABLE reading (
@@ -158,4 +159,33 @@ CREATE TRIGGER machine_code_deleted AFTER DELETE ON machine_code BEGIN
     DELETE FROM sass_tensor_use WHERE result_id = old.result_id;
     DELETE FROM sass_finding WHERE result_id = old.result_id;
     DELETE FROM sass_finding_place WHERE result_id = old.result_id;
+END;
+
+CREATE TABLE verification (
+    result_id INTEGER PRIMARY KEY,
+    verdict TEXT NOT NULL,
+    reason TEXT,
+    reason_line INTEGER,
+    block TEXT,
+    block_is_guessed INTEGER,
+    blocks_run INTEGER NOT NULL,
+    steps INTEGER NOT NULL,
+    assumptions TEXT,
+    run_hash INTEGER
+);
+
+CREATE TABLE verify_finding (
+    result_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    certainty TEXT NOT NULL,
+    other_line INTEGER,
+    other_source_file TEXT,
+    other_source_line INTEGER,
+    element TEXT,
+    PRIMARY KEY (result_id, position)
+) WITHOUT ROWID;
+
+CREATE TRIGGER verified_result_deleted AFTER DELETE ON result BEGIN
+    DELETE FROM verification WHERE result_id = old.id;
+    DELETE FROM verify_finding WHERE result_id = old.id;
 END;

@@ -13,6 +13,7 @@ typedef struct {
     const char **lists;
     IndexOptions index;
     double wait_seconds;
+    bool verifies;
 } Settings;
 
 static bool option_shard(const OptionValue *value, void *field)
@@ -93,6 +94,7 @@ static Status write_database(Invocation *invocation)
     settings->index.interrupted = interruption_begin();
     /* A shard cannot know whether another shard has a function with exactly the name of --kernel. */
     invocation->takes_every_match = settings->index.shard.count;
+    invocation->pipeline.parts = settings->verifies ? PART_VERIFICATION : 0;
     Indexer *indexer = indexer_new(store, settings->index, &invocation->pipeline);
     print_messages(&store->diagnostics);
     Status status = store_failed(store) ? STATUS_ERROR : read_inputs(invocation, indexer_take, indexer);
@@ -119,6 +121,8 @@ static Status run(Invocation *invocation)
         return usage_error(invocation, "too few arguments");
     if (settings->index.label && !*settings->index.label)
         return usage_error(invocation, "--label takes a name, and was given an empty one");
+    if (invocation->pipeline.million_steps && !settings->verifies)
+        return usage_error(invocation, "--steps needs --verify");
     return gather_paths(invocation) == STATUS_DONE ? write_database(invocation) : STATUS_ERROR;
 }
 
@@ -134,6 +138,9 @@ static const Option options[] = {
      .help = "Drop all that the database has under this label"},
     {"shard", "I/N", option_shard, offsetof(Settings, index.shard),
      .help = "Analyse only the Ith of N parts of the inputs, counting from 0; 'merge' joins the parts"},
+    {"verify", NULL, option_flag, offsetof(Settings, verifies),
+     .help = "Also verify each kernel, and store its verdict and findings"},
+    STEPS_OPTION,
     {"wait", "SECONDS", option_seconds, offsetof(Settings, wait_seconds), .help = WAIT_HELP},
     {0},
 };

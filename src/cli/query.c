@@ -88,6 +88,21 @@ static void warn_of_unread_code(const Query *query, const char *path)
         print_warning("%s: %s", path, problem);
 }
 
+/* No rows would otherwise read as no faults. */
+static void warn_of_unverified(const Query *query, const char *sql, const char *path)
+{
+    int64_t count =
+        query->is_ready_made && strstr(sql, "FROM verdicts")
+            ? database_number(query->database,
+                              "SELECT count(*) FROM function f JOIN result r ON r.id = f.result_id "
+                              "WHERE kind = 'entry' AND r.id NOT IN (SELECT result_id FROM verification)")
+            : 0;
+    if (count)
+        print_warning("%s: kernels with no verdict are left out: %" G_GINT64_FORMAT
+                      "; index them with --verify",
+                      path, count);
+}
+
 static Status answer(const Invocation *invocation, Database *database, const char *sql)
 {
     const Settings *settings = invocation->settings;
@@ -97,6 +112,7 @@ static Status answer(const Invocation *invocation, Database *database, const cha
     if (query_open(&query, database, sql) && bind_parameters(&query, settings->parameters) &&
         output_open(&output, invocation)) {
         warn_of_unread_code(&query, settings->database);
+        warn_of_unverified(&query, sql, settings->database);
         write_query_rows(&query, invocation->format, &output.terminal);
     }
     print_diagnostics("query", &query.diagnostics);

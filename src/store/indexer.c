@@ -380,7 +380,8 @@ Indexer *indexer_new(Store *store, IndexOptions options, PipelineOptions *pipeli
     drop_labels(indexer);
     follow_moved_folders(store, pipeline->input.paths);
     run_begin(store, options.label, pipeline->input.paths, indexer->scope);
-    pipeline->parts = STORED_PARTS;
+    store->keeps_verdicts = pipeline->parts & PART_VERIFICATION;
+    pipeline->parts |= STORED_PARTS;
     pipeline->machine_parts = STORED_MACHINE_PARTS;
     pipeline->filter = &indexer->filter;
     pipeline->input.skipped = store_files(store);

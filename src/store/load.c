@@ -33,8 +33,10 @@ static FunctionChoice choice_of(const PipelineOptions *options)
 ModuleResult *load_module(Database *database, int64_t module_id)
 {
     ModuleResult *module = rows_read_module(database, module_id);
-    FunctionChoice choice = {
-        .with_details = true, .machine_parts = COMPARED_PARTS, .parts_without_ptx = COMPARED_PARTS};
+    FunctionChoice choice = {.with_details = true,
+                             .with_verdicts = true,
+                             .machine_parts = COMPARED_PARTS,
+                             .parts_without_ptx = COMPARED_PARTS};
     if (module)
         rows_read_functions(database, module_id, choice, module);
     return module;
@@ -151,7 +153,7 @@ static bool deliver_modules(Loader *loader, const char *label)
 static Severity severity_of_gaps(Loader *loader, const char *label)
 {
     const PipelineOptions *options = loader->options;
-    if (!options || options->parts & PART_SUMMARY || options->shows_findings)
+    if (!options || options->parts & (PART_SUMMARY | PART_VERIFICATION) || options->shows_findings)
         return SEVERITY_ERROR;
     g_autofree char *errors = options->kernel ? NULL : describe_gap(&loader->database, label, GAP_ERRORS);
     return errors ? SEVERITY_ERROR : SEVERITY_WARNING;

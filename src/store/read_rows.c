@@ -151,6 +151,8 @@ void rows_read_functions(Database *database, int64_t module_id, FunctionChoice c
         FunctionResult *function = &VECTOR_LAST(module->functions);
         if (choice.with_details)
             read_measured_details(&row, &module->arena, function);
+        if (choice.with_verdicts && function->is_entry && function->line)
+            rows_read_verification(database, row_integer(&row, COLUMN_RESULT), &module->arena, function);
         ResultParts parts = function->line ? choice.machine_parts : choice.parts_without_ptx;
         if (parts && is_known(function->metrics[METRIC_SASS_INSTRUCTIONS]))
             rows_read_machine_code(database, row_integer(&row, COLUMN_RESULT), parts, &module->arena,

@@ -24,6 +24,7 @@ typedef struct {
     const char *pattern; /* only those that name_matches() it */
     int64_t id;          /* only this row of the view `functions` */
     bool with_details;   /* also the launch bounds, the spills and ptxas's notes */
+    bool with_verdicts;  /* also what a comparison needs of verify's results */
     /* What to read of the machine code of a function that has PTX, and of one that has none. */
     ResultParts machine_parts, parts_without_ptx;
 } FunctionChoice;
@@ -48,3 +49,10 @@ const SourceLocation *rows_read_places(Database *database, const char *sql, SqlV
 /* Gives the function its `machine_code`, with those of the parts that a database keeps. */
 void rows_read_machine_code(Database *database, int64_t result, ResultParts parts, Arena *arena,
                             FunctionResult *function);
+
+/* verdicts.c */
+
+/* A kernel that could not be run gets a verdict too, which says why. */
+void rows_add_verification(Database *database, int64_t result, const FunctionResult *kernel);
+/* Gives a kernel that was run its run_hash, its verdict with the reason, and its findings with no stories. */
+void rows_read_verification(Database *database, int64_t result, Arena *arena, FunctionResult *kernel);

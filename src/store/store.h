@@ -17,6 +17,7 @@ typedef struct {
     Interner mnemonics;
     IdVector mnemonic_ids;   /* the database's id for each id of the interner */
     bool renews_symbols;     /* set if another analyser may have demangled the stored names differently */
+    bool keeps_verdicts;     /* the kernels that are added have been through verify */
     GHashTable *known_files; /* moves.c's table, or NULL until that needs it */
     int lock;                /* a file descriptor, or -1 */
     gint64 transaction_began, commit_interval; /* in microseconds */

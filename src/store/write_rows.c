@@ -185,11 +185,14 @@ static void add_lists(Database *database, SqlValue id, const FunctionResult *fun
         DATABASE_RUN(database, "INSERT INTO ptxas_note VALUES (?, ?, ?, ?, ?)", id,
                      sql_integer(note - function->ptxas_notes.items), sql_string(note->code),
                      sql_string(note->message), sql_nonzero(note->line));
-    VECTOR_EACH (finding, function->findings)
+    VECTOR_EACH (finding, function->findings) {
+        /* A story names the user's own line, and not that of a header. */
+        const SourceLocation *source = finding->certainty ? location_own(finding->source) : finding->source;
         DATABASE_RUN(database, "INSERT INTO finding VALUES (?, ?, ?, ?, ?, ?)", id,
                      sql_integer(finding - function->findings.items),
                      sql_integer(remark_id(database, finding)), sql_nonzero(finding->line),
-                     source_file(finding->source), source_line(finding->source));
+                     source_file(source), source_line(source));
+    }
 }
 
 void add_places(Database *database, const char *insert_sql, SqlValue id, SqlValue position,
@@ -216,12 +219,15 @@ static void add_spills(Database *database, SqlValue id, const FunctionResult *fu
 static void add_function(ModuleWriter *module, const FunctionResult *function)
 {
     Interner access_files = {0};
-    SqlValue id = sql_integer(add_result(module, function, &access_files));
+    int64_t result = add_result(module, function, &access_files);
+    SqlValue id = sql_integer(result);
     VECTOR_EACH (path, access_files.texts)
         DATABASE_RUN(module->database, "INSERT INTO access_file VALUES (?, ?, ?)", id,
                      sql_integer(1 + (path - access_files.texts.items)), sql_string(path->data));
     add_lists(module->database, id, function);
     add_spills(module->database, id, function);
+    if (function->is_entry && module->store->keeps_verdicts)
+        rows_add_verification(module->database, result, function);
     if (function->machine_code)
         machine_code_add(module, id, function);
 }

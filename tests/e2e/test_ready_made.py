@@ -53,7 +53,7 @@ def test_every_query_declares_what_it_uses_and_obeys_its_filters(ptxstat, ask):
         declared = {parameter["name"] for parameter in query["parameters"]}
         assert declared == set(re.findall(r":([a-z]+)", re.sub(r"--.*", "", query["sql"])))
         labels = {"old": "", "new": "1.10"} if "old" in declared else {"label": "1.10"}
-        if query["name"] != "duplicates":
+        if query["name"] not in ("duplicates", "verdicts"):
             assert ask(query["name"], **labels), query["name"]
         for name in declared & {"target", "source"}:
             assert ask(query["name"], **labels | {name: "no such"}) == [], query["name"]

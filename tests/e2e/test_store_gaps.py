@@ -116,7 +116,7 @@ def test_a_released_database_has_todays_views_and_stays_as_it_is(ptxstat, ptx_fi
         old, new = (
             ptxstat.json("query", "--db", each, f"SELECT * FROM {view}") for each in (released, upgraded)
         )
-        assert old == new and bool(old) == ("sass_" not in view), view
+        assert old == new and bool(old) == ("sass_" not in view and view != "verdicts"), view
     ptxstat("baseline", f"{released}@new", "-o", tmp_path / "baseline")
     ptxstat("check", f"{released}@new", "--baseline", tmp_path / "baseline")
     ptxstat("diff", f"{released}@old", f"{released}@new")
