@@ -279,6 +279,7 @@ PRINTERS = [
     "cfg a.ptx --format svg",
     "lint a.ptx --format sarif",
     "lint --list-rules",
+    "verify a.ptx",
     "baseline a.ptx -o -",
     "check a.ptx --limit instructions=0",
     "diff a.ptx a.ptx --format json",

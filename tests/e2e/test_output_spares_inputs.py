@@ -9,7 +9,17 @@ import pytest
 from conftest import HEADER, ROOT
 
 KERNEL = ".entry k() {\n.reg .b32 %r;\n.loc 1 1 1\nmov.u32 %r, %tid.x;\nret;\n}\n"
-WRITERS = ["report", "explain", "cfg", "html", "fmt", "lint", "baseline", "check --baseline k.baseline"]
+WRITERS = [
+    "report",
+    "explain",
+    "cfg",
+    "html",
+    "fmt",
+    "lint",
+    "verify",
+    "baseline",
+    "check --baseline k.baseline",
+]
 TRITON = {"name": "k", "shared": 0, "num_warps": 4, "num_stages": 2, "num_ctas": 1}
 
 

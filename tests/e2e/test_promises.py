@@ -11,6 +11,7 @@ import shutil
 
 import pytest
 from conftest import ROOT
+from racing import gemm
 from test_index import contents
 from test_manual import COMMANDS
 from test_store import rows
@@ -48,7 +49,14 @@ def json_keys(ptxstat, folder):
     for name, body in ("old", "ret; } .entry gone() {"), ("new", ".local .b8 a[8]; ret; } .entry added() {"):
         (folder / name).write_text(f".version 8.5\n.target sm_90\n.entry k() {{ {body} ret; }}\n")
     ptxstat("baseline", folder / "old", "-o", folder / "baseline")
+    (folder / "whole").write_text(gemm())
+    (folder / "racy").write_text(gemm(without_barrier=0))
+    ptxstat("baseline", folder / "whole", "-o", folder / "verified")
     runs = [
+        ("verify", folder / "racy"),
+        ("explain", folder / "racy"),
+        ("check", folder / "racy", "--baseline", folder / "verified"),
+        ("diff", folder / "whole", folder / "racy", "--verify"),
         ("report", "--detail", *INPUTS),
         ("lint", *INPUTS),
         ("explain", NVCC / "culprits.sm_80.ptx", "--kernel=scale_rows", "--annotate"),
@@ -62,8 +70,9 @@ def json_keys(ptxstat, folder):
 
 
 def rules(ptxstat):
-    log = json.loads(ptxstat("lint", INPUTS[0], "--format=sarif").stdout)
-    yield from (f"rule {rule['id']}" for rule in log["runs"][0]["tool"]["driver"]["rules"])
+    for command in "lint", "verify":
+        log = json.loads(ptxstat(command, "--list-rules", "--format=sarif").stdout)
+        yield from (f"rule {rule['id']}" for rule in log["runs"][0]["tool"]["driver"]["rules"])
 
 
 def sql_names(ptxstat, database):

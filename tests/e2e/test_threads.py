@@ -32,6 +32,7 @@ def inputs(tmp_path_factory):
         ("report", "--arch=sm_80,sm_90", "--format=csv"),
         ("report", "--kernel=k01", "--format=csv"),
         ("lint",),
+        ("verify",),
         ("baseline", "-o", "-"),
     ],
     ids=" ".join,
