@@ -218,5 +218,5 @@ void run_machine(Machine *machine)
         return;
     }
     if (machine->plan.checks && is_finished(machine))
-        check_pending_stores(machine);
+        check_endings(machine);
 }

@@ -212,44 +212,73 @@ static bool find_controllers(Slicer *slicer)
     return pairs.count <= MOST_CONTROL_DEPENDENCES;
 }
 
-/* The first element stands for a whole accumulator. It is followed through copies to where it is used. */
-static void follow_accumulator(Slicer *slicer, ValueId first, Bitset seen)
+static bool only_copies(const Instruction *instruction)
+{
+    return instruction->operation->opcode == OP_MOV && instruction->input_count == 1 &&
+           instruction->value_count == 1;
+}
+
+/* Adds an element of an accumulator to the set, with the copies that are made of it. */
+static void add_with_copies(Slicer *slicer, ValueId element, Bitset set, IdVector *pending)
 {
     const Function *function = slicer->function;
-    IdVector pending = {0};
-    VECTOR_PUSH(slicer->arena, pending, first);
-    while (pending.count) {
-        ValueId value = VECTOR_POP(pending);
-        if (!bitset_add(seen, value))
+    VECTOR_PUSH(slicer->arena, *pending, element);
+    while (pending->count) {
+        ValueId value = VECTOR_POP(*pending);
+        if (!bitset_add(set, value))
             continue;
         VECTOR_EACH (use, lists_at(function->uses, value)) {
             uint32_t owner = function->input_owners.items[*use];
-            const Instruction *user =
-                *use < function->first_phi_input ? &function->instructions.items[owner] : NULL;
-            if (!user ||
-                (user->operation->opcode == OP_MOV && user->input_count == 1 && user->value_count == 1)) {
-                VECTOR_PUSH(slicer->arena, pending, user ? user->first_value : owner);
-            } else if (user->operation->opcode != OP_WGMMA_MMA_ASYNC &&
-                       *use < user->first_input + instruction_read_count(user)) {
-                track(slicer, value, TRACK_INTEGERS);
-                run_instruction_of(slicer, owner);
-                bitset_add(slicer->slice->accumulator_readers, owner);
-            }
+            if (*use >= function->first_phi_input)
+                VECTOR_PUSH(slicer->arena, *pending, owner);
+            else if (only_copies(&function->instructions.items[owner]))
+                VECTOR_PUSH(slicer->arena, *pending, function->instructions.items[owner].first_value);
         }
     }
 }
 
+/* False if the instruction reads none of the values. */
+static bool watch_reads(Slicer *slicer, InstructionId id, Bitset values)
+{
+    bool reads_one = false;
+    VECTOR_EACH (value, instruction_reads(slicer->function, &slicer->function->instructions.items[id])) {
+        if (!bitset_has(values, *value))
+            continue;
+        track(slicer, *value, TRACK_INTEGERS);
+        run_instruction_of(slicer, id);
+        bitset_add(slicer->slice->accumulator_readers, id);
+        reads_one = true;
+    }
+    return reads_one;
+}
+
+/* Accumulators are too large to follow whole. Each use of a first element is watched, and of the others, the
+   first use in a block or after a wgmma instruction. */
 static void follow_accumulators(Arena *arena, Slicer *slicer)
 {
     const Function *function = slicer->function;
     if (slicer->kind == SLICE_BRANCHES || !uses_opcode(function, OP_WGMMA_MMA_ASYNC))
         return;
-    Bitset seen = bitset_new(slicer->arena, function->values.count);
+    Bitset firsts = bitset_new(slicer->arena, function->values.count),
+           others = bitset_new(slicer->arena, function->values.count);
+    IdVector pending = {0};
     slicer->slice->has_accumulators = true;
     slicer->slice->accumulator_readers = bitset_new(arena, function->instructions.count);
-    VECTOR_EACH (instruction, function->instructions)
-        if (instruction->operation->opcode == OP_WGMMA_MMA_ASYNC && instruction->value_count)
-            follow_accumulator(slicer, instruction->first_value, seen);
+    VECTOR_EACH (multiply, function->instructions)
+        for (uint32_t at = 0; multiply->operation->opcode == OP_WGMMA_MMA_ASYNC && at < multiply->value_count;
+             at++)
+            add_with_copies(slicer, multiply->first_value + at, at ? others : firsts, &pending);
+    BlockId watched_block = NONE;
+    for (InstructionId id = 0; id < function->instructions.count; id++) {
+        const Instruction *instruction = &function->instructions.items[id];
+        Opcode opcode = instruction->operation->opcode;
+        if (opcode == OP_WGMMA_MMA_ASYNC || opcode == OP_WGMMA_WAIT_GROUP)
+            watched_block = NONE;
+        else if (!only_copies(instruction) &&
+                 (watch_reads(slicer, id, firsts) ||
+                  (instruction->block != watched_block && watch_reads(slicer, id, others))))
+            watched_block = instruction->block;
+    }
 }
 
 /* An address that is both read and written is followed far enough to ask whether two threads' can be equal.

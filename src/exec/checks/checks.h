@@ -17,6 +17,7 @@ typedef enum {
     FAULT_DEADLOCK,
     FAULT_WRAPPED,
     FAULT_ABANDONED, /* the block ends while a copy still reads its memory */
+    FAULT_OUTLIVED,  /* or while another block still uses it */
 } FaultKind;
 
 #define GUESSED_BOX "the box of the tensor map is as large as was guessed"
@@ -171,9 +172,11 @@ void flush_reads(Machine *machine);
 /* conflicts.c: describes two accesses that nothing orders. */
 Fault fault_of_conflict(const Toucher *toucher, const RecordedAccess *earlier, LanePair pair,
                         Location location);
+/* What would make the thread, or another unless `is_own`, wait for the queue's operation of that time. */
+const char *advise_on_queue(Machine *machine, QueueKind kind, const Queue *queue, uint32_t time, bool is_own);
 
-/* Called once every thread has exited. */
-void check_pending_stores(Machine *machine);
+/* endings.c: called once every thread has exited. */
+void check_endings(Machine *machine);
 
 /* blurred.c: accesses to shared memory at an unknown address. */
 /* The address lies in [begin, end). */

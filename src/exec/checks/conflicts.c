@@ -15,8 +15,7 @@ static const struct {
     [QUEUE_TCGEN05_STORES] = {NULL, "tcgen05.wait::st"},
 };
 
-static const char *advise_on_queue(Machine *machine, QueueKind kind, const Queue *queue, uint32_t time,
-                                   bool is_own)
+const char *advise_on_queue(Machine *machine, QueueKind kind, const Queue *queue, uint32_t time, bool is_own)
 {
     Arena *arena = machine->plan.checks->arena;
     const char *commit = queue_words[kind].commit, *wait = queue_words[kind].wait;
@@ -74,26 +73,4 @@ Fault fault_of_conflict(const Toucher *toucher, const RecordedAccess *earlier, L
     if (earlier->kind & TOUCH_ASYNC && !is_settled(machine, FAULT_ASYNC, step->site, earlier->site))
         fault.remedy = advise_on_pending(toucher, earlier, pair);
     return fault;
-}
-
-static void check_pending_store(Machine *machine, Agent thread, const Queue *queue)
-{
-    if (queue->completed < queue->started)
-        report_fault(machine, (Fault){FAULT_ABANDONED,
-                                      {queue->last_start, thread, UINT64_MAX, TOUCH_ASYNC},
-                                      NO_PARTY,
-                                      .condition = ALWAYS,
-                                      .detail = "may still be reading shared memory when the block ends",
-                                      .remedy = advise_on_queue(machine, QUEUE_BULK_COPIES, queue,
-                                                                queue->started, true),
-                                      .guess = "another block is given that memory at once"});
-}
-
-void check_pending_stores(Machine *machine)
-{
-    VECTOR_EACH (block, machine->blocks)
-        VECTOR_EACH (warp, block->warps)
-            EACH_LANE_OF (lane, warp->queues[QUEUE_BULK_COPIES] ? ALL_LANES : 0)
-                check_pending_store(machine, warp->first_thread + lane,
-                                    &warp->queues[QUEUE_BULK_COPIES][lane]);
 }

@@ -123,8 +123,10 @@ static void doubt_fault(Machine *machine, const Fault *fault)
         [FAULT_UNWRITTEN] = "a read of shared memory that nothing wrote",
         [FAULT_WARP_MASK] = "a wrong mask",
         [FAULT_DEADLOCK] = "a deadlock",
+        [FAULT_OUTLIVED] = "an access to a block that has ended",
     };
-    bool is_of_synchronisation = fault->kind == FAULT_WARP_MASK || fault->kind == FAULT_DEADLOCK;
+    bool is_of_synchronisation =
+        fault->kind == FAULT_WARP_MASK || fault->kind == FAULT_DEADLOCK || fault->kind == FAULT_OUTLIVED;
     if (is_of_synchronisation ||
         ((fault->location.space == SPACE_SHARED || fault->location.space == SPACE_TENSOR) &&
          fault->kind != FAULT_WRAPPED))

@@ -78,12 +78,11 @@ static void run_multiply(Step *step)
     read_matrices(step, &toucher);
     machine->steps += LANE_BY_LANE_STEPS;
     write_fresh_values(step, DEFINED_AS_DATA);
-    ValueId first = step->instruction->value_count ? step->instruction->first_value : NONE;
-    if (!tracking_of(step, first))
-        return;
     set_uniform(&machine->result, (Scalar){(uint64_t)step->site << 32 | toucher.time, ACCUMULATOR},
                 UINT64_MAX);
-    write_value(step, first, &machine->result);
+    for (uint32_t at = 0; at < step->instruction->value_count; at++)
+        if (tracking_of(step, step->instruction->first_value + at))
+            write_value(step, step->instruction->first_value + at, &machine->result);
 }
 
 static void run_commit(Step *step)

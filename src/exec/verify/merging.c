@@ -15,6 +15,7 @@ static Rule rule_of(const Fault *fault)
         [FAULT_DEADLOCK] = RULE_DEADLOCK,
         [FAULT_WRAPPED] = RULE_INDEX_OVERFLOW,
         [FAULT_ABANDONED] = RULE_ASYNC_HAZARD,
+        [FAULT_OUTLIVED] = RULE_SHARED_RACE,
     };
     return fault->kind == FAULT_RACE && fault->location.space == SPACE_GLOBAL ? RULE_GLOBAL_RACE
                                                                               : rules[fault->kind];
