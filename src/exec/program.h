@@ -45,7 +45,7 @@ typedef struct {
     IdLists instructions; /* by block, without the one that ends it */
     IdLists phis;         /* by block */
     Bitset branches;      /* the blocks whose branch matters; any other goes straight to its post-dominator */
-    Bitset accumulator_readers; /* the instructions that use the result of a wgmma */
+    Bitset accumulator_readers; /* the instructions that read the result of a wgmma */
     bool has_accumulators;
 } Slice;
 

@@ -212,13 +212,7 @@ static bool find_controllers(Slicer *slicer)
     return pairs.count <= MOST_CONTROL_DEPENDENCES;
 }
 
-static bool only_copies(const Instruction *instruction)
-{
-    return instruction->operation->opcode == OP_MOV && instruction->input_count == 1 &&
-           instruction->value_count == 1;
-}
-
-/* Adds an element of an accumulator to the set, with the copies that are made of it. */
+/* Adds an element of an accumulator to the set, with the copies that are made of it or of its parts. */
 static void add_with_copies(Slicer *slicer, ValueId element, Bitset set, IdVector *pending)
 {
     const Function *function = slicer->function;
@@ -229,10 +223,16 @@ static void add_with_copies(Slicer *slicer, ValueId element, Bitset set, IdVecto
             continue;
         VECTOR_EACH (use, lists_at(function->uses, value)) {
             uint32_t owner = function->input_owners.items[*use];
-            if (*use >= function->first_phi_input)
+            if (*use >= function->first_phi_input) {
                 VECTOR_PUSH(slicer->arena, *pending, owner);
-            else if (only_copies(&function->instructions.items[owner]))
-                VECTOR_PUSH(slicer->arena, *pending, function->instructions.items[owner].first_value);
+                continue;
+            }
+            const Instruction *user = &function->instructions.items[owner];
+            if (user->operation->opcode != OP_MOV)
+                continue;
+            bitset_add(slicer->slice->accumulator_readers, owner);
+            for (uint32_t at = 0; at < user->value_count; at++)
+                VECTOR_PUSH(slicer->arena, *pending, user->first_value + at);
         }
     }
 }
@@ -274,7 +274,7 @@ static void follow_accumulators(Arena *arena, Slicer *slicer)
         Opcode opcode = instruction->operation->opcode;
         if (opcode == OP_WGMMA_MMA_ASYNC || opcode == OP_WGMMA_WAIT_GROUP)
             watched_block = NONE;
-        else if (!only_copies(instruction) &&
+        else if (opcode != OP_MOV &&
                  (watch_reads(slicer, id, firsts) ||
                   (instruction->block != watched_block && watch_reads(slicer, id, others))))
             watched_block = instruction->block;

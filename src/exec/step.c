@@ -197,8 +197,9 @@ void run_path(Machine *machine, RunningWarp *warp, Path *path)
             return;
         }
         if (path->frame->slice->has_accumulators &&
-            bitset_has(path->frame->slice->accumulator_readers, instructions.items[path->next]))
-            check_accumulators(&step);
+            bitset_has(path->frame->slice->accumulator_readers, instructions.items[path->next]) &&
+            watch_accumulators(&step))
+            continue;
         StepResult result = step.instruction->guard ? run_guarded(&step) : run_operation(&step);
         if (result == STEP_SUSPENDED || machine->has_stopped)
             return;

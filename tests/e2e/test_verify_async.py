@@ -27,6 +27,7 @@ bar.sync 0; // initialised
 """
 DESCRIBE_TILE = "shr.u32 %a, %tile, 4; cvt.u64.u32 %d, %a; or.b64 %d, %d, 0x1000080000;\n"
 FILL_TILE = "".join(f"st.shared.u32 [%own+{512 * row}], %t;\n" for row in range(16))
+REPACK = "{ .reg .b16 %h<2>; mov.b32 {%h0, %h1}, %f1; mov.b32 %v, {%h1, %h0}; }"
 REPEAT = "add.u32 %i, %i, 1; setp.lt.u32 %p, %i, %n; @%p bra LOOP;\n"
 
 
@@ -162,6 +163,7 @@ CHANGES = [
     ("wgmma", "wait", "wgmma.wait_group.sync.aligned 1;", HAZARD, "definite"),
     ("wgmma", "early", "st.global.f32 [%out], %f0;", HAZARD, "definite"),
     ("wgmma", "early", "st.global.f32 [%out], %f3;", HAZARD, "definite"),
+    ("wgmma", "early", f"{REPACK} st.global.u32 [%out], %v;", HAZARD, "definite"),
     ("tcgen05", "fence", "", HAZARD, "definite"),
     ("tcgen05", "stored", "", HAZARD, "definite"),
     ("tcgen05", "commit", "", DEADLOCK, "definite"),
@@ -228,6 +230,11 @@ def test_one_changed_line_is_found(verify, name, mark, line, rule, certainty):
 )
 def test_a_hazard_between_iterations_is_found_with_no_arguments(verify, name, mark):
     assert (HAZARD, "possible") in found(verify(changed(name, mark, ""), trips=None, box=None))
+
+
+def test_an_accumulator_may_be_repacked_before_the_wait(verify):
+    text = changed("wgmma", "early", REPACK).replace("st.global.f32 [%out], %f0", "st.global.u32 [%out], %v")
+    assert verify(text)["findings"] == []
 
 
 def test_a_box_is_inferred_from_the_bytes_that_are_expected(verify):

@@ -24,8 +24,9 @@ void read_shared_matrix(const Toucher *toucher, unsigned lane, uint32_t block, S
 
 /* wgmma.c */
 StepResult run_wgmma(Step *step);
-/* For an instruction that uses the result of a wgmma. */
-void check_accumulators(Step *step);
+/* For an instruction that reads the result of a wgmma. True if it only moves one that is not ready, which
+   this has then done. */
+bool watch_accumulators(Step *step);
 
 /* tcgen05.c */
 StepResult run_tcgen05(Step *step);

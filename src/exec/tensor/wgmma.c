@@ -70,6 +70,14 @@ static void read_matrices(Step *step, const Toucher *toucher)
     read_shared_matrix(toucher, first_lane(step->lanes), block, b);
 }
 
+static void mark_results(Step *step, Scalar mark)
+{
+    set_uniform(&step->machine->result, mark, UINT64_MAX);
+    for (uint32_t at = 0; at < step->instruction->value_count; at++)
+        if (tracking_of(step, step->instruction->first_value + at))
+            write_value(step, step->instruction->first_value + at, &step->machine->result);
+}
+
 static void run_multiply(Step *step)
 {
     Machine *machine = step->machine;
@@ -78,11 +86,7 @@ static void run_multiply(Step *step)
     read_matrices(step, &toucher);
     machine->steps += LANE_BY_LANE_STEPS;
     write_fresh_values(step, DEFINED_AS_DATA);
-    set_uniform(&machine->result, (Scalar){(uint64_t)step->site << 32 | toucher.time, ACCUMULATOR},
-                UINT64_MAX);
-    for (uint32_t at = 0; at < step->instruction->value_count; at++)
-        if (tracking_of(step, step->instruction->first_value + at))
-            write_value(step, step->instruction->first_value + at, &machine->result);
+    mark_results(step, (Scalar){(uint64_t)step->site << 32 | toucher.time, ACCUMULATOR});
 }
 
 static void run_commit(Step *step)
@@ -125,7 +129,23 @@ StepResult run_wgmma(Step *step)
     return step->operation->opcode == OP_WGMMA_WAIT_GROUP ? run_wait(step) : STEP_DONE;
 }
 
-void check_accumulators(Step *step)
+static void report_early_use(Step *step, Scalar mark, unsigned lane)
+{
+    Toucher toucher = toucher_of(step, TOUCH_READS);
+    RecordedAccess multiply = {.agent = step->warp->queues[QUEUE_WGMMA]->agent,
+                               step->warp->first_thread,
+                               lane_bit(lane),
+                               (uint32_t)mark.number,
+                               (Site)(mark.number >> 32),
+                               ALWAYS,
+                               .kind = TOUCH_WRITES | TOUCH_ASYNC | TOUCH_ONE_AGENT,
+                               .iterations = UINT64_MAX};
+    report_fault(step->machine, fault_of_conflict(&toucher, &multiply, (LanePair){lane, lane},
+                                                  (Location){.space = SPACE_REGISTER}));
+}
+
+/* LLVM unpacks pairs of halves before the wait, and ptxas makes no code of that, so a mov is not a use. */
+bool watch_accumulators(Step *step)
 {
     const CallFrame *frame = step->path->frame;
     const Queue *queue = step->warp->queues[QUEUE_WGMMA];
@@ -137,16 +157,12 @@ void check_accumulators(Step *step)
         if (value.unknown != ACCUMULATOR || (uint32_t)value.number <= queue[lane].completed ||
             value.number >> 32 >= step->machine->program->site_count)
             continue;
-        Toucher toucher = toucher_of(step, TOUCH_READS);
-        RecordedAccess multiply = {.agent = queue->agent,
-                                   step->warp->first_thread,
-                                   lane_bit(lane),
-                                   (uint32_t)value.number,
-                                   (Site)(value.number >> 32),
-                                   ALWAYS,
-                                   .kind = TOUCH_WRITES | TOUCH_ASYNC | TOUCH_ONE_AGENT,
-                                   .iterations = UINT64_MAX};
-        report_fault(step->machine, fault_of_conflict(&toucher, &multiply, (LanePair){lane, lane},
-                                                      (Location){.space = SPACE_REGISTER}));
+        if (step->operation->opcode != OP_MOV) {
+            report_early_use(step, value, lane);
+        } else if (!step->instruction->guard) {
+            mark_results(step, value);
+            return true;
+        }
     }
+    return false;
 }
