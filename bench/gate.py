@@ -15,7 +15,7 @@ def main() -> None:
     library = arguments.library or library_file("cublas")
     with scratch() as folder:
         baseline = folder / "library.baseline"
-        for flags in ["--no-verify"], []:
+        for flags in (["--no-verify"], list[str]()):
             writing = measure([arguments.ptxstat, "baseline", *flags, library, "-o", baseline])
             size = baseline.stat().st_size / 1e6
             print(f"{' '.join(['baseline', *flags])}: {writing.cpu:.2f} s, {size:.1f} MB")

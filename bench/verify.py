@@ -78,9 +78,8 @@ def judge_labels(arguments: argparse.Namespace) -> None:
         outcome = min((each["certainty"] for each in found), default="none")
         outcomes[is_faulty][outcome] += 1
         if is_faulty != bool(found):
-            print(
-                f"  {row['case']} is labelled {row['label']}: {found[0]['message'] if found else 'no finding'}"
-            )
+            message = found[0]["message"] if found else "no finding"
+            print(f"  {row['case']} is labelled {row['label']}: {message}")
     faulty, clean = outcomes[True], outcomes[False]
     caught = faulty.total() - faulty["none"]
     target(f"faulty kernels found: {share(caught, faulty.total())}", caught >= 0.95 * faulty.total())
@@ -136,7 +135,7 @@ def judge_kernels(arguments: argparse.Namespace, cases: list[Path]) -> None:
 
 
 def mutants(text: str) -> Iterator[tuple[str, int, str, str]]:
-    """The kind and the line of each barrier, wait and fence, the text without it, and the text with a trap."""
+    """The kind and the line of each barrier, wait and fence, and the text without it and with a trap."""
     for kind, (pattern, replacement) in DELETIONS.items():
         for match in re.finditer(rf"(?:@!?%?\w+\s+)?(?:{pattern})", text):
             line = text.count("\n", 0, match.start()) + 1

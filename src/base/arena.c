@@ -111,7 +111,7 @@ void *vector_grow(Arena *arena, const void *items, uint32_t count, uint32_t *cap
 void arena_reset(Arena *arena)
 {
     size_t total = arena_size(arena);
-    if (SEPARATE_PIECES || !arena->chunks || total > LARGEST_KEPT) {
+    if (total > LARGEST_KEPT || !arena->chunks || SEPARATE_PIECES) {
         arena_free(arena);
     } else if (arena->chunks->previous) {
         arena_free(arena);

@@ -27,7 +27,8 @@ def kernel(name, target):
     body = """.reg .b32 %r; .reg .b64 %a;
         .loc 1 40 1
         ld.param.u64 %a, [p]; mov.u32 %r, %tid.x; st.global.u32 [%a], %r; ret;"""
-    return HEADER.replace("sm_90", target) + f'.entry {name}(.param .u64 p) {{ {body} }}\n.file 1 "gemm.cu"\n'
+    parameters = ".param .u64 p, .param .u64 b, .param .u64 c, .param .u32 n"
+    return HEADER.replace("sm_90", target) + f'.entry {name}({parameters}) {{ {body} }}\n.file 1 "gemm.cu"\n'
 
 
 @pytest.fixture(scope="module")

@@ -32,7 +32,8 @@ REPEAT = "add.u32 %i, %i, 1; setp.lt.u32 %p, %i, %n; @%p bra LOOP;\n"
 
 
 def wait(parity, barrier="%bar", mark="wait"):
-    return f"{{ AGAIN: mbarrier.try_wait.parity.shared.b64 %p, [{barrier}], {parity}; @!%p bra AGAIN; }} // {mark}\n"
+    attempt = f"mbarrier.try_wait.parity.shared.b64 %p, [{barrier}], {parity};"
+    return f"{{ AGAIN: {attempt} @!%p bra AGAIN; }} // {mark}\n"
 
 
 def kernel(body, target="90a", bounds=""):
@@ -42,7 +43,8 @@ def kernel(body, target="90a", bounds=""):
 KERNELS = {
     "tensor load": kernel(f"""{INITIALISE}LOOP:
 @%first mbarrier.arrive.expect_tx.shared.b64 _, [%bar], 512; // expect
-@%first cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes [%tile], [%map, {{%i}}], [%bar];
+@%first cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes
+    [%tile], [%map, {{%i}}], [%bar];
 and.b32 %a, %i, 1; // parity
 {wait("%a")}ld.shared.u32 %v, [%own]; // read
 st.global.u32 [%out], %v;
@@ -130,7 +132,7 @@ ld.shared.u32 %v, [%own]; st.global.u32 [%out], %v;
 """),
 }
 HAZARD, RACE, DEADLOCK = "async-hazard", "shared-race", "deadlock"
-# The kernel, the mark of a line, what takes the line's place, and the finding that must then be among its own.
+# The kernel, the mark of a line, what takes the line's place, and a finding that it must then have.
 CHANGES = [
     ("tensor load", "initialised", "", RACE, "definite"),
     ("tensor load", "init", "", DEADLOCK, "definite"),
@@ -259,7 +261,10 @@ def test_a_block_must_not_end_while_another_reads_its_memory(verify, tmp_path):
 
 
 def test_a_barrier_that_half_a_warp_goes_past_is_a_possible_deadlock(verify):
-    body = "setp.lt.u32 %p, %t, 16; @%p bra PAST;\nbar.sync 0;\nPAST: add.u32 %v, %t, 1; st.global.u32 [%out], %v;\n"
+    body = """setp.lt.u32 %p, %t, 16; @%p bra PAST;
+bar.sync 0;
+PAST: add.u32 %v, %t, 1; st.global.u32 [%out], %v;
+"""
     assert found(verify(kernel(body))) == {(DEADLOCK, "possible")}
 
 
