@@ -52,6 +52,12 @@ typedef struct {
     double real;
 } Argument;
 
+/* What a kernel declares, as far as it tells whether an argument fits. */
+typedef struct {
+    uint64_t bytes;  /* 0 if it is not known */
+    bool is_integer; /* else it is a float, a structure, or bits that may be either */
+} Parameter;
+
 /* A zeroed launch gives nothing. */
 typedef struct {
     BlockShape block;

@@ -53,10 +53,20 @@ static void count_if(LaunchReport *report, KernelCount *kernels, bool holds, con
 /* A box's offset may also count from where a pointer points. */
 static bool has_place(const FunctionResult *kernel, const Argument *argument)
 {
-    if (argument->parameter >= kernel->parameter_bytes.count)
+    if (argument->parameter >= kernel->parameters.count)
         return false;
-    uint64_t bytes = kernel->parameter_bytes.items[argument->parameter];
+    uint64_t bytes = kernel->parameters.items[argument->parameter].bytes;
     return !bytes || argument->offset < bytes || (argument->kind == ARGUMENT_BOX && bytes == POINTER_BYTES);
+}
+
+/* PTX declares an int as unsigned, so either range will do. */
+static bool overflows(const FunctionResult *kernel, const Argument *argument)
+{
+    Parameter parameter = kernel->parameters.items[argument->parameter];
+    if (!parameter.is_integer || argument->kind != ARGUMENT_INTEGER)
+        return parameter.is_integer && argument->kind == ARGUMENT_REAL;
+    int64_t limit = parameter.bytes < 8 ? INT64_C(1) << 8 * parameter.bytes : 0;
+    return limit && (argument->integer >= limit || argument->integer < -limit / 2);
 }
 
 static ArgumentUse *use_of(LaunchReport *report, const Argument *argument)
@@ -71,11 +81,13 @@ static ArgumentUse *use_of(LaunchReport *report, const Argument *argument)
 
 static void add_arguments(LaunchReport *report, const FunctionResult *kernel)
 {
-    for (uint32_t i = 0; kernel->parameter_bytes.items && i < kernel->launch.argument_count; i++) {
+    for (uint32_t i = 0; kernel->parameters.items && i < kernel->launch.argument_count; i++) {
         const Argument *argument = &kernel->launch.arguments[i];
         ArgumentUse *use = use_of(report, argument);
         use->is_used |= has_place(kernel, argument);
         count_if(report, &use->lacking, !has_place(kernel, argument), kernel);
+        count_if(report, &use->overflowing, has_place(kernel, argument) && overflows(kernel, argument),
+                 kernel);
     }
 }
 
@@ -188,13 +200,18 @@ static bool print_arguments(LaunchReport *report, bool saw_all)
     const Launch *flags = &report->invocation->pipeline.launch;
     bool is_right = true;
     VECTOR_EACH (use, report->arguments) {
-        if (!use->lacking.count)
-            continue;
         const Argument *argument = &use->argument;
         bool is_flag = launch_find_argument(flags, argument);
         bool is_error = is_flag && !use->is_used && saw_all;
         const char *key = argument_key(&report->invocation->arena, argument);
         const char *place = strchr(key, '.') + 1;
+        if (use->overflowing.count)
+            print_error("the value of %s%s does not fit the integer that it is for in %s",
+                        is_flag ? "--arg " : "the config's ", is_flag ? place : key,
+                        name_kernels(report, use->overflowing));
+        is_right &= !use->overflowing.count;
+        if (!use->lacking.count)
+            continue;
         print_message(is_error ? SEVERITY_ERROR : SEVERITY_WARNING, NULL,
                       "%s%s is not among the parameters of %s; they count from 0%s",
                       !is_flag                         ? "the config's "

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     Argument argument;
-    KernelCount lacking;
+    KernelCount lacking, overflowing;
     bool is_used;
 } ArgumentUse;
 

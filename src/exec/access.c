@@ -218,6 +218,20 @@ static bool is_silent_store(Step *step, const StoredData *data, unsigned lane, L
     return is_silent;
 }
 
+/* The padding of a structure is moved as integers, and nothing computes with it. */
+static TaintUse use_of_stored(const Step *step, uint32_t element)
+{
+    const Function *function = step->path->frame->routine->function;
+    const Operand *data = operand_at(step, 1);
+    data += element < data->nested ? 1 + element : 0;
+    const Instruction *writer =
+        data->kind == OPERAND_REGISTER ? value_writer(function, operand_value(function, data)) : NULL;
+    bool is_moved =
+        !writer || writer->operation->effect == EFFECT_LOAD || writer->operation->traits & TRAIT_MOVES;
+    return is_moved && type_table[step->operation->types[0]].class != CLASS_FLOAT ? USE_AS_COPY
+                                                                                  : USE_AS_OUTPUT;
+}
+
 static void store_elements(Step *step, const StoredData *data, LaneMask lanes, Location location)
 {
     unsigned lane = first_lane(lanes);
@@ -229,7 +243,7 @@ static void store_elements(Step *step, const StoredData *data, LaneMask lanes, L
         const WarpValue *value = data->values[element];
         Datum datum = value ? datum_in(value, lane) : (Datum){0};
         if (datum.taint && location.space == SPACE_GLOBAL)
-            use_tainted(step, value, lanes, USE_AS_OUTPUT);
+            use_tainted(step, value, lanes, use_of_stored(step, element));
         store_datum(step, lane, &location, data->size, value ? &datum : NULL);
     }
 }

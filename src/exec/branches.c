@@ -187,7 +187,7 @@ static bool ends_thread(Step *step, LaneMask lanes)
     if (!lanes || step->operation->effect != EFFECT_EXIT)
         return false;
     if (step->operation->opcode == OP_TRAP && !step->path->is_forked)
-        stop_at(step, ALWAYS, "a thread reaches a trap");
+        fail_at(step, "a thread reaches a trap");
     if (step->operation->opcode == OP_TRAP || !step->path->frame->caller)
         return false;
     retire_lanes(step->machine, step->warp, lanes);
@@ -222,12 +222,11 @@ void run_branch(Step *step)
     bool is_followed = bitset_has(path->frame->slice->branches, path->block);
     if (is_jump && step->operation->effect == EFFECT_RETURN)
         keep_results(step, step->lanes);
-    if (!is_jump || (successors.count == 1 && step->operation->effect != EFFECT_EXIT))
+    bool is_skipped = !is_followed && step->instruction && step->instruction->guard;
+    if (!is_jump || (successors.count == 1 && (step->operation->effect != EFFECT_EXIT || is_skipped)))
         send(step, successors.items[0], step->lanes);
     else if (!is_followed && successors.count > 1)
         send(step, function->post_dominators.parent[path->block], step->lanes);
-    else if (!is_followed && step->instruction->guard)
-        send(step, successors.items[0], step->lanes);
     else if (step->operation->effect == EFFECT_TABLE_JUMP || successors.count > 2)
         run_table_jump(step, path->block + 1);
     else

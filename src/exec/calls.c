@@ -174,7 +174,7 @@ static void call_missing_function(Step *step, Text name)
 {
     if (is_failed_assertion(step->path->frame->routine->function, step->instruction) &&
         !step->path->is_forked)
-        stop_at(step, ALWAYS, "a thread fails an assertion");
+        fail_at(step, "a thread fails an assertion");
     else if (step->machine->plan.checks && !is_harmless(name))
         add_doubt(step->machine, step->site, ALWAYS,
                   "the function %.*s has no body here; link its PTX into this module", TEXT_ARGS(name));

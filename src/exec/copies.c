@@ -125,12 +125,35 @@ static void run_bulk_store(Step *step, unsigned lane, const BulkCopy *copy)
     touch_in_bulk(toucher, lane, source, size, !copy->size);
 }
 
+/* For a copy that has no tensor map. */
+static void check_bulk_alignment(Step *step, const BulkCopy *copy)
+{
+    Machine *machine = step->machine;
+    Addresses global = read_addresses(step, copy->is_load ? copy->source : copy->target, SPACE_GLOBAL,
+                                      &machine->operands[0]);
+    const WarpValue *size = read_operand(step, copy->size, TYPE_U32, &machine->operands[1]);
+    Toucher toucher = toucher_of(step, copy->is_load ? TOUCH_READS : TOUCH_WRITES);
+    EACH_LANE_OF (lane, step->lanes) {
+        Location location = locate(step, &global, lane);
+        uint32_t bytes = scalar_in(size, lane).unknown ? 0 : (uint32_t)number_in(size, lane);
+        if (!copy->is_load || step->operation->second_space != SPACE_SHARED)
+            check_location(&toucher, lane, &location, bytes, BULK_ALIGNMENT, global.value->open);
+        if (bytes % BULK_ALIGNMENT && !is_settled(machine, FAULT_ODD_SIZE, step->site, NONE))
+            report_fault(machine, (Fault){FAULT_ODD_SIZE, party_of(step, lane, 0), NO_PARTY,
+                                          .condition = condition_in(step, lane),
+                                          .detail = arena_format(
+                                              machine->plan.checks->arena,
+                                              "copies %u bytes in bulk, which is not a multiple of %d", bytes,
+                                              BULK_ALIGNMENT),
+                                          .remedy = "round the size up, or copy the rest another way"});
+    }
+}
+
 void run_bulk_copy(Step *step)
 {
     BulkCopy copy = decode_bulk_copy(step);
-    if (copy.size)
-        read_addresses(step, copy.is_load ? copy.source : copy.target, SPACE_GLOBAL,
-                       &step->machine->operands[0]);
+    if (copy.size && step->machine->plan.checks)
+        check_bulk_alignment(step, &copy);
     EACH_LANE_OF (lane, step->lanes)
         if (!step->machine->has_stopped)
             (copy.is_load ? run_bulk_load : run_bulk_store)(step, lane, &copy);

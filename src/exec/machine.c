@@ -127,6 +127,12 @@ void stop_at(Step *step, Condition cause, const char *format, ...)
     machine->stop_reason = arena_string(&machine->arena, reason);
 }
 
+void fail_at(Step *step, const char *reason)
+{
+    step->machine->has_failed_assertion = true;
+    stop_at(step, ALWAYS, "%s", reason);
+}
+
 bool is_guessing(const Machine *machine)
 {
     return machine->decisions.count || (machine->plan.checks && machine->plan.checks->doubt.reason);

@@ -116,6 +116,10 @@ struct RunningWarp {
     LaneMask bypassing;              /* lanes that worked on while a collective waited for them */
     /* What a fence lets a later strong store release, and what an earlier strong load lets it acquire. */
     Clock *fenced, *observed;
+    /* Which store ends a wait on global memory is not known, so neither is what the wait orders. */
+    LaneMask polled;               /* the lanes that have tested a strong read of it */
+    uint32_t waited_at[WARP_SIZE]; /* the time after which each lane has also acquired, or 0 */
+    uint32_t wait_epoch;           /* in which those two hold */
 };
 
 /* The arrivals at a barrier since it last completed. */
@@ -174,13 +178,14 @@ typedef struct {
     TaintKind kind;
     Site site;
     Agent thread;
+    uint32_t size;
     uint64_t iterations;
     Location location;
-    uint32_t size;
     int64_t number;        /* the lane that was read, or the true result */
+    Condition *conditions; /* the next by lane, with NEVER where it is not known; NULL if it is ALWAYS */
     Condition condition;   /* under which it arose */
-    Condition *conditions; /* the same by lane, with NEVER where it is not known; NULL if it is ALWAYS */
     bool is_signed;        /* it was widened as a signed number */
+    bool may_be_padding;   /* of a structure whose fields were written */
     bool is_doubtful;      /* so its use is only a doubt */
 } Taint;
 
@@ -231,12 +236,14 @@ struct Machine {
     uint64_t last_sure_step;
     IdMap failed_searches; /* by site, one fewer than their number */
     bool has_left_script;
+    bool has_lost_values; /* in a loop of unknown length or in a local array, so equal ones may have two names
+                           */
     uint64_t steps;
     uint64_t progress; /* grows with everything that could end a wait */
 
     /* How the run ended, if that was before every thread had. */
     bool is_stalled; /* every thread waits */
-    bool has_stopped, is_out_of_steps;
+    bool has_stopped, is_out_of_steps, has_failed_assertion;
     Site stop_site;
     Condition stop_cause;
     const char *stop_reason;
@@ -287,6 +294,8 @@ RunningWarp *warp_of_thread(const Machine *machine, Agent thread);
 void wake_paths(RunningWarp *warp, PathState state, uint32_t awaited);
 /* Ends the run, since it cannot follow the instruction. The reason is a clause. */
 void stop_at(Step *step, Condition cause, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* The same for a trap or a failed assertion. */
+void fail_at(Step *step, const char *reason);
 
 /* step.c */
 /* Runs the path to the end of its block, or until it is suspended. */
@@ -355,7 +364,7 @@ void set_fresh_lanes(Step *step, WarpValue *value);
 /* Gives every tracked result of the instruction an Unknown that nothing else has. */
 void write_fresh_values(Step *step, DefinitionKind kind);
 /* A parameter of the kernel, or a part of one. */
-Datum read_parameter(Step *step, uint32_t object, uint64_t offset, Type type);
+Datum read_parameter(Step *step, uint32_t id, uint64_t offset, Type type);
 const Argument *find_argument(const Launch *launch, uint32_t parameter, uint64_t offset, bool is_box);
 
 /* compute.c */
@@ -374,6 +383,7 @@ typedef enum {
     USE_IN_SYNC, /* or as a shared address */
     USE_AS_ADDRESS,
     USE_AS_OUTPUT,
+    USE_AS_COPY, /* an output that nothing has computed with */
 } TaintUse;
 void use_tainted(Step *step, const WarpValue *value, LaneMask lanes, TaintUse use);
 
@@ -406,6 +416,8 @@ Agent add_agents(Step *step, uint32_t count);
 void run_fence(Step *step);
 /* Applies the release and the acquire of a strong access by one lane. */
 void order_by_access(Step *step, unsigned lane, const Location *location, bool is_result_tested);
+/* True if one of the lanes had by that time taken a lock, or waited for a flag, in global memory. */
+bool has_waited(const Machine *machine, const RunningWarp *warp, LaneMask lanes, uint32_t time);
 /* The agent whose time says how much of a thread's work has passed a proxy fence. */
 static inline Agent fenced_agent(const Machine *machine, Agent thread)
 {

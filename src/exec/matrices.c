@@ -125,6 +125,21 @@ static void write_fragments(Step *step, const Rows *rows)
     }
 }
 
+/* Each row of a wmma must start on 16 bytes. Few kernels declare that of their arrays, so only the offset is
+   held to it. */
+static bool touch_strided_row(const Toucher *toucher, unsigned lane, const Rows *rows, uint32_t row,
+                              uint64_t name)
+{
+    Machine *machine = toucher->step->machine;
+    Location location = rows->rows[row];
+    uint64_t offset = location.address.number - machine->program->objects.items[location.object].base;
+    uint32_t alignment = CLAMP(rows->size, 1, ROW_BYTES);
+    if (machine->plan.checks && !location.address.unknown && offset % alignment &&
+        !check_location(toucher, lane, &location, rows->size, alignment, 0))
+        return false;
+    return touch_range(toucher, lane_bit(lane), location, rows->size, name);
+}
+
 static void touch_rows(Step *step, Rows *rows)
 {
     bool is_store = step->operation->effect == EFFECT_STORE,
@@ -140,7 +155,7 @@ static void touch_rows(Step *step, Rows *rows)
                                                                         : 0;
         bool is_made = is_addressed ? touch_aligned(&toucher, lane_bit(lane), location, rows->size,
                                                     rows->open, row_name, false)
-                                    : touch_range(&toucher, lane_bit(lane), *location, rows->size, row_name);
+                                    : touch_strided_row(&toucher, lane, rows, row, row_name);
         rows->refused |= is_made ? 0 : lane_bit(row);
         if (is_made && is_addressed && is_store)
             store_datum(step, lane, location, rows->size, NULL);

@@ -132,6 +132,30 @@ static void fence_proxies(Machine *machine, RunningWarp *warp, LaneMask lanes)
     warp->time++;
 }
 
+static void note_poll(const Machine *machine, RunningWarp *warp, unsigned lane)
+{
+    if (warp->wait_epoch != machine->epoch) {
+        warp->polled = 0;
+        memset(warp->waited_at, 0, sizeof warp->waited_at);
+    }
+    warp->wait_epoch = machine->epoch;
+    warp->polled |= lane_bit(lane);
+}
+
+static void note_acquire(RunningWarp *warp, LaneMask lanes)
+{
+    EACH_LANE_OF (lane, lanes & warp->polled)
+        warp->waited_at[lane] = warp->waited_at[lane] ? warp->waited_at[lane] : ++warp->time;
+}
+
+bool has_waited(const Machine *machine, const RunningWarp *warp, LaneMask lanes, uint32_t time)
+{
+    EACH_LANE_OF (lane, warp->wait_epoch == machine->epoch ? lanes & warp->polled : 0)
+        if (warp->waited_at[lane] && warp->waited_at[lane] <= time)
+            return true;
+    return false;
+}
+
 /* A fence that may not run orders nothing. */
 void run_fence(Step *step)
 {
@@ -141,7 +165,10 @@ void run_fence(Step *step)
     if (has_modifier(step->operation, MOD_PROXY)) {
         if (has_modifier(step->operation, MOD_ASYNC))
             fence_proxies(machine, step->warp, step->lanes);
-    } else if (program_has(machine->program, BEHAVIOUR_POLLS) && !step->conditions) {
+        return;
+    }
+    note_acquire(step->warp, step->lanes);
+    if (program_has(machine->program, BEHAVIOUR_POLLS) && !step->conditions) {
         acquire(machine, step->warp, step->lanes, step->warp->observed);
         publish(machine, step->warp, step->lanes, &step->warp->fenced);
     }
@@ -154,14 +181,19 @@ void order_by_access(Step *step, unsigned lane, const Location *location, bool i
     RunningWarp *warp = step->warp;
     const Operation *operation = step->operation;
     bool is_both = has_modifier(operation, MOD_ACQ_REL),
-         releases = is_both || has_modifier(operation, MOD_RELEASE);
+         releases = is_both || has_modifier(operation, MOD_RELEASE),
+         acquires = is_both || has_modifier(operation, MOD_ACQUIRE);
+    if (is_result_tested && location->space == SPACE_GLOBAL) {
+        note_poll(machine, warp, lane);
+        note_acquire(warp, acquires ? lane_bit(lane) : 0);
+    }
     bool writes = operation->effect != EFFECT_LOAD && (releases || warp->fenced);
     if (!machine->plan.checks || condition_in(step, lane) != ALWAYS || (!writes && !machine->releases.count))
         return;
     uint64_t key =
         mix(location->address.number, location->address.unknown + (location->owner << 8 | location->space));
     uint32_t id = id_map_find(&machine->release_ids, key);
-    if (id != NONE && is_result_tested && (is_both || has_modifier(operation, MOD_ACQUIRE))) {
+    if (id != NONE && is_result_tested && acquires) {
         acquire(machine, warp, lane_bit(lane), machine->releases.items[id]);
     } else if (id != NONE && is_result_tested) {
         warp->observed = clock_separate(&machine->clocks, warp->observed, 1);

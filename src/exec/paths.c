@@ -240,7 +240,7 @@ static LaneMask count_forked_iteration(Machine *machine, RunningWarp *warp, Path
     bool shares = routine->loop_behaviours[loop] & BEHAVIOUR_SHARES;
     if (!forked || ++state->forked_iterations <= (shares ? FORKED_ITERATIONS_SHARING : FORKED_ITERATIONS))
         return path->lanes;
-    state->is_widened = true;
+    state->is_widened = machine->has_lost_values = true;
     VECTOR_EACH (phi, lists_at(path->frame->slice->phis, path->block))
         widen(machine, &path->frame->storage->values[routine->pending_slots[*phi]], forked,
               value_bits(routine->function, *phi));

@@ -92,6 +92,7 @@ static Routine *add_routine(KernelCode *program, const Function *function)
     routine->index = program->routines.count;
     routine->first_site = program->site_count;
     routine->behaviours = ARENA_ARRAY(arena, uint8_t, function->instructions.count);
+    routine->sources = ARENA_ZEROED(arena, uint8_t, function->instructions.count);
     routine->regions = ARENA_ZEROED(arena, uint16_t, function->blocks.count);
     routine->formulas = ARENA_ZEROED(arena, const Formula *, function->values.count);
     for (InstructionId id = 0; id < function->instructions.count; id++) {
@@ -240,5 +241,6 @@ bool is_failed_assertion(const Function *function, const Instruction *instructio
         instruction->operation->effect == EFFECT_CALL ? instruction_callee(instruction) : NULL;
     return instruction->operation->opcode == OP_TRAP ||
            (callee && callee->kind == OPERAND_FUNCTION &&
-            text_is(operand_name(function, callee), "__assertfail"));
+            (text_is(operand_name(function, callee), "__assertfail") ||
+             text_is(operand_name(function, callee), "__assert_fail")));
 }

@@ -70,6 +70,7 @@ typedef struct {
     uint32_t *latch_positions; /* by loop */
     unsigned *loop_behaviours;
     uint16_t *regions; /* by block: see region_behaviour() */
+    uint8_t *sources;  /* by instruction: see stored_sources() */
     Bitset malformed;  /* the instructions that are too far from any valid one to be run */
     Bitset fatal;      /* the blocks that lead only to a trap or a failed assertion */
 
@@ -157,6 +158,16 @@ void arrange_routine(Arena *arena, Routine *routine);
 
 /* slice.c */
 const Slice *slice_of(KernelCode *program, Routine *routine, SliceKind kind);
+
+/* What goes into the value that a store writes. */
+typedef enum {
+    SOURCE_THREAD = 1 << 0, /* something that can differ between the threads of a block */
+    SOURCE_LOOP = 1 << 1,
+    SOURCE_LOCAL = 1 << 2,
+    SOURCES_ARE_KNOWN = 1 << 3,
+} StoredSource;
+
+unsigned stored_sources(Routine *routine, InstructionId store);
 
 /* False for the arithmetic at which TRACK_INTEGERS stops. */
 bool passes_integers(const Operation *operation);

@@ -333,23 +333,28 @@ static void list_what_runs(Arena *arena, Slicer *slicer)
     slicer->slice->phis = lists_from_pairs(arena, function->blocks.count, phis);
 }
 
+static Slicer start_slicer(Arena *scratch, Arena *kept, const Routine *routine)
+{
+    const Function *function = routine->function;
+    Slice *slice = ARENA_ZEROED(kept, Slice, 1);
+    slice->tracking = ARENA_ZEROED(kept, uint8_t, function->values.count);
+    slice->branches = bitset_new(kept, function->blocks.count);
+    return (Slicer){scratch,
+                    .routine = routine,
+                    function,
+                    .slice = slice,
+                    .useful_blocks = bitset_new(scratch, function->blocks.count),
+                    .run = bitset_new(scratch, function->instructions.count)};
+}
+
 const Slice *slice_of(KernelCode *program, Routine *routine, SliceKind kind)
 {
     if (routine->slices[kind])
         return routine->slices[kind];
-    const Function *function = routine->function;
     g_auto(Arena) scratch = {0};
-    Slice *slice = ARENA_ZEROED(program->arena, Slice, 1);
-    slice->tracking = ARENA_ZEROED(program->arena, uint8_t, function->values.count);
-    slice->branches = bitset_new(program->arena, function->blocks.count);
-    Slicer slicer = {&scratch,
-                     program,
-                     routine,
-                     function,
-                     kind,
-                     slice,
-                     .useful_blocks = bitset_new(&scratch, function->blocks.count),
-                     .run = bitset_new(&scratch, function->instructions.count)};
+    Slicer slicer = start_slicer(&scratch, program->arena, routine);
+    slicer.program = program;
+    slicer.kind = kind;
     start_from_effects(&slicer);
     follow_accumulators(program->arena, &slicer);
     do {
@@ -357,5 +362,57 @@ const Slice *slice_of(KernelCode *program, Routine *routine, SliceKind kind)
         track_stored_data(&slicer);
     } while (slicer.pending_values.count);
     list_what_runs(program->arena, &slicer);
-    return routine->slices[kind] = slice;
+    return routine->slices[kind] = slicer.slice;
+}
+
+static void track_data_of(Slicer *slicer, const Instruction *store)
+{
+    OPERAND_EACH (operand, store->operands)
+        if (is_stored_data(store, operand))
+            track_operand(slicer, operand, TRACK_NAME);
+    propagate(slicer);
+}
+
+static void track_local_stores(Slicer *slicer)
+{
+    for (InstructionId id = 0; id < slicer->function->instructions.count; id++) {
+        const Instruction *store = &slicer->function->instructions.items[id];
+        if (store->operation->effect == EFFECT_STORE && store->operation->space == SPACE_LOCAL) {
+            run_instruction_of(slicer, id);
+            track_data_of(slicer, store);
+        }
+    }
+}
+
+static bool can_tell_threads_apart(const Routine *routine, InstructionId id)
+{
+    const Instruction *instruction = &routine->function->instructions.items[id];
+    for (const Operand *operand = instruction->operands.begin; operand < instruction->operands.end; operand++)
+        if (operand->kind == OPERAND_SPECIAL && special_table[operand->id].variance != VARIES_WITH_INPUTS)
+            return true;
+    const Operation *operation = instruction->operation;
+    if (operation->effect != EFFECT_LOAD && operation->effect != EFFECT_STORE)
+        return operation->variance != VARIES_WITH_INPUTS || routine->behaviours[id];
+    return operation->space == SPACE_GENERIC ||
+           routine->behaviours[id] & (BEHAVIOUR_POLLS | BEHAVIOUR_COLLECTIVE) ||
+           (operation->space == SPACE_PARAM && !loads_kernel_parameter(routine->function, instruction));
+}
+
+unsigned stored_sources(Routine *routine, InstructionId store)
+{
+    if (routine->sources[store])
+        return routine->sources[store];
+    const Function *function = routine->function;
+    g_auto(Arena) scratch = {0};
+    Slicer slicer = start_slicer(&scratch, &scratch, routine);
+    unsigned sources = SOURCES_ARE_KNOWN | (find_controllers(&slicer) && !routine->index ? 0 : SOURCE_THREAD);
+    track_data_of(&slicer, &function->instructions.items[store]);
+    if (slicer.loaded[SPACE_LOCAL])
+        track_local_stores(&slicer);
+    sources |= slicer.loaded[SPACE_LOCAL] || slicer.loaded[SPACE_GENERIC] ? SOURCE_LOCAL : 0;
+    for (InstructionId id = 0; id < function->instructions.count; id++)
+        if (bitset_has(slicer.run, id))
+            sources |= (can_tell_threads_apart(routine, id) ? SOURCE_THREAD : 0) |
+                       (loop_depth(function, function->instructions.items[id].block) ? SOURCE_LOOP : 0);
+    return routine->sources[store] = sources;
 }

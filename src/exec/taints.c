@@ -24,7 +24,8 @@ uint32_t add_taint(Step *step, unsigned lane, Taint taint)
     taint.is_doubtful |= forking_of(step->path).is_in_forked_loop;
     bool is_conditional = taint.condition != ALWAYS;
     uint64_t key = mix((uint64_t)taint.site << 32 | step->warp->first_thread,
-                       (is_conditional ? machine->steps << 8 : 0) | taint.kind << 1 | taint.is_doubtful);
+                       (is_conditional ? machine->steps << 8 : 0) | taint.kind << 2 |
+                           taint.may_be_padding << 1 | taint.is_doubtful);
     uint32_t *id = id_map_at(&machine->taint_ids, &machine->arena, key);
     if (*id == NONE) {
         *id = machine->taints.count;
@@ -131,7 +132,8 @@ void use_tainted(Step *step, const WarpValue *value, LaneMask lanes, TaintUse us
         taint->kind == TAINT_WRAPPED && use != USE_AS_ADDRESS ? NONE : find_user(step, taint, lanes);
     if (lane == NONE)
         return;
-    if (taint->is_doubtful && taint->kind != TAINT_WRAPPED)
+    bool is_doubtful = taint->is_doubtful || (taint->may_be_padding && use == USE_AS_COPY);
+    if (is_doubtful && taint->kind != TAINT_WRAPPED)
         add_doubt(machine, taint->site == NONE ? step->site : taint->site, taint->condition, "%s",
                   taint->kind == TAINT_UNWRITTEN ? "it may use shared memory that nothing wrote"
                                                  : "it may read a lane that takes no part in the shuffle");

@@ -164,6 +164,7 @@ static Datum load_lost_contents(Step *step, unsigned lane, const Location *locat
 {
     Machine *machine = step->machine;
     bool is_shared = location->space == SPACE_SHARED;
+    machine->has_lost_values |= !is_shared;
     Datum datum = name_contents(step, location,
                                 is_shared ? machine->memory.shared_version : machine->memory.store_count,
                                 type, DEFINED_AS_OPAQUE, tracking);

@@ -113,11 +113,15 @@ static void list_parameters(const PtxPart *part, const FunctionHeader *header, F
                             Arena *arena)
 {
     uint32_t first = header->first_variable + header->result_count;
-    uint64_t *bytes = ARENA_ARRAY(arena, uint64_t, header->parameter_count + 1);
-    for (uint32_t i = 0; i < header->parameter_count; i++)
-        bytes[i] = variable_size(&part->module.ir.variables.items[first + i]);
-    kernel->parameter_bytes.items = bytes;
-    kernel->parameter_bytes.count = header->parameter_count;
+    Parameter *parameters = ARENA_ARRAY(arena, Parameter, header->parameter_count + 1);
+    for (uint32_t i = 0; i < header->parameter_count; i++) {
+        const Variable *variable = &part->module.ir.variables.items[first + i];
+        bool is_integer = type_table[variable->type].class == CLASS_SIGNED ||
+                          type_table[variable->type].class == CLASS_UNSIGNED;
+        parameters[i] = (Parameter){variable_size(variable), is_integer && !variable->is_array};
+    }
+    kernel->parameters.items = parameters;
+    kernel->parameters.count = header->parameter_count;
 }
 
 void set_launch_of_body(const PtxPart *part, const FunctionHeader *header, FunctionResult *function,

@@ -43,8 +43,8 @@ typedef struct FunctionResult {
     uint64_t code_hash;  /* PART_CODE_HASH: of its machine code alone; 0 if it has none */
     uint64_t run_hash;   /* PART_VERIFICATION: of all the PTX that a run of the kernel can reach; else 0 */
     LaunchBounds bounds;
-    Launch launch;                        /* that the analyses and the occupancy rest on */
-    SPAN(const uint64_t) parameter_bytes; /* of a kernel with PTX, if its launch has arguments; else NULL */
+    Launch launch;                    /* that the analyses and the occupancy rest on */
+    SPAN(const Parameter) parameters; /* of a kernel with PTX, if its launch has arguments; else NULL */
     bool uses_dynamic_shared;
     bool is_free_of_dynamic_shared; /* it is known that neither it nor a callee uses any */
     bool uses_setmaxnreg;

@@ -13,6 +13,7 @@ typedef enum {
     FAULT_MISALIGNED,
     FAULT_UNDERALIGNED, /* the variable is declared with too small an alignment */
     FAULT_UNWRITTEN,
+    FAULT_ODD_SIZE,
     FAULT_WARP_MASK,
     FAULT_DEADLOCK,
     FAULT_WRAPPED,
@@ -43,6 +44,7 @@ typedef struct {
     const char *guess;      /* NULL if it is definite */
     bool has_one_condition; /* it happens whenever one of its two accesses does */
     bool is_within_warp;    /* so __syncwarp() would be enough */
+    bool may_be_locked;     /* a wait on global memory may order its two accesses */
     uint32_t block_ids[2][3];
 } Fault;
 
@@ -172,6 +174,8 @@ void flush_reads(Machine *machine);
 /* conflicts.c: describes two accesses that nothing orders. */
 Fault fault_of_conflict(const Toucher *toucher, const RecordedAccess *earlier, LanePair pair,
                         Location location);
+/* True if two threads at one store write one value, since nothing that goes into it tells them apart. */
+bool is_common_store(const Toucher *toucher, const RecordedAccess *earlier);
 /* What would make the thread, or another unless `is_own`, wait for the queue's operation of that time. */
 const char *advise_on_queue(Machine *machine, QueueKind kind, const Queue *queue, uint32_t time, bool is_own);
 

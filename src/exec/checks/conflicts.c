@@ -53,6 +53,41 @@ static bool have_met_since(const Toucher *toucher, const RecordedAccess *earlier
            warp->met_at[pair.earlier_lane] >= earlier->time;
 }
 
+static unsigned sources_at(Machine *machine, Site site)
+{
+    Routine *routine = routine_at(machine->program, site);
+    InstructionId id = site - routine->first_site;
+    if (instruction_at(machine->program, site)->operation->opcode != OP_ST)
+        return SOURCE_THREAD;
+    machine->steps += routine->sources[id] ? 0 : routine->function->instructions.count / 16;
+    return stored_sources(routine, id);
+}
+
+bool is_common_store(const Toucher *toucher, const RecordedAccess *earlier)
+{
+    const Step *step = toucher->step;
+    return earlier->site == step->site && earlier->iterations == toucher->iterations &&
+           warp_of_thread(step->machine, earlier->first_thread)->block == step->warp->block &&
+           !(sources_at(step->machine, step->site) & SOURCE_THREAD);
+}
+
+static bool may_have_lost_sameness(const Toucher *toucher, const RecordedAccess *earlier)
+{
+    Machine *machine = toucher->step->machine;
+    return machine->has_lost_values && !((toucher->kind | earlier->kind) & TOUCH_READS) &&
+           sources_at(machine, earlier->site) & sources_at(machine, toucher->step->site) &
+               (SOURCE_LOOP | SOURCE_LOCAL);
+}
+
+/* One lane often takes a lock for its whole warp. */
+static bool follows_wait(const Toucher *toucher, const RecordedAccess *earlier, LanePair pair)
+{
+    const Machine *machine = toucher->step->machine;
+    const RunningWarp *warp = toucher->step->warp, *other = warp_of_thread(machine, earlier->first_thread);
+    return has_waited(machine, warp, warp == other ? lane_bit(pair.lane) : ALL_LANES, toucher->time) ||
+           has_waited(machine, other, warp == other ? lane_bit(pair.earlier_lane) : ALL_LANES, earlier->time);
+}
+
 Fault fault_of_conflict(const Toucher *toucher, const RecordedAccess *earlier, LanePair pair,
                         Location location)
 {
@@ -66,6 +101,9 @@ Fault fault_of_conflict(const Toucher *toucher, const RecordedAccess *earlier, L
         .condition = both(&machine->unknowns, earlier->condition, condition_in(step, pair.lane)),
         .has_one_condition = earlier->condition == ALWAYS || condition_in(step, pair.lane) == ALWAYS,
         .is_within_warp = earlier->first_thread == step->warp->first_thread};
+    fault.may_be_locked = fault.kind == FAULT_RACE && follows_wait(toucher, earlier, pair);
+    if (may_have_lost_sameness(toucher, earlier))
+        fault.guess = "the two store different values";
     if (!(earlier->kind & TOUCH_ASYNC) && have_met_since(toucher, earlier, pair))
         fault.guess = "the shuffle or vote between them orders no memory, as the ISA allows";
     if ((toucher->kind | earlier->kind) & TOUCH_GUESSED)

@@ -120,6 +120,7 @@ static void doubt_fault(Machine *machine, const Fault *fault)
         [FAULT_BOUNDS] = "an access out of bounds",
         [FAULT_MISALIGNED] = "a misaligned access",
         [FAULT_UNDERALIGNED] = "a misaligned access",
+        [FAULT_ODD_SIZE] = "a misaligned access",
         [FAULT_UNWRITTEN] = "a read of shared memory that nothing wrote",
         [FAULT_WARP_MASK] = "a wrong mask",
         [FAULT_DEADLOCK] = "a deadlock",
@@ -164,33 +165,70 @@ static void note_blocks(const Machine *machine, Fault *fault)
                    sizeof fault->block_ids[at]);
 }
 
-void report_fault(Machine *machine, Fault fault)
+/* True if the fault rests on something that the machine does not model, and so is only a doubt. */
+static bool is_unproven(Machine *machine, const Fault *fault)
+{
+    const Location *location = &fault->location;
+    if (fault->may_be_locked)
+        add_doubt(machine, fault->party.site, ALWAYS,
+                  "only a lock or a flag in global memory can order two accesses, and it is not followed");
+    else if (location->space == SPACE_SHARED && location->address.unknown && !location->object)
+        doubt_fault(machine, fault);
+    else
+        return false;
+    return true;
+}
+
+/* A definite story is best, and then one between warps, which shows that __syncwarp() is not enough. */
+static bool tells_more(const Machine *machine, const Fault *fault, const Fault *known)
+{
+    bool is_definite = !fault->guess && !rests_on_guess(machine);
+    return is_definite == !known->guess ? known->is_within_warp && !fault->is_within_warp : is_definite;
+}
+
+/* An index that has wrapped often makes its loop endless. */
+static void shorten_run(Machine *machine)
+{
+    uint64_t steps = machine->steps + machine->unknowns.work;
+    machine->plan.most_steps = MIN(machine->plan.most_steps, steps + machine->plan.most_guessed_steps);
+}
+
+static void keep_fault(Machine *machine, Fault fault, uint32_t *id)
 {
     Checks *checks = machine->plan.checks;
-    uint64_t key = key_of(fault.kind, fault.party.site, fault.other.site);
-    uint32_t id = id_map_find(&checks->fault_ids, key);
-    bool may_be_definite = !fault.guess && !rests_on_guess(machine);
-    if (machine->is_surveying || (id != NONE && (!checks->faults.items[id].guess || !may_be_definite)))
-        return;
-    fault.condition = settle(&machine->unknowns, fault.condition);
-    if (fault.condition == NEVER || (id != NONE && fault.condition != ALWAYS) ||
-        (fault.condition != ALWAYS && !find_fault_example(machine, &fault)))
-        return;
-    if (id == NONE && checks->faults.count == MOST_FAULTS) {
-        add_doubt(machine, fault.party.site, ALWAYS, "there are too many faults to keep them all");
-        return;
-    }
     fault.guess = describe_guesses(machine, &fault);
     if (fault.location.address.unknown && fault.location.space == SPACE_SHARED)
         fault.location.address =
             known_scalar(extended(witness_of(&machine->unknowns, fault.location.address), 32, true));
     note_blocks(machine, &fault);
-    if (id != NONE) {
-        checks->faults.items[id] = fault;
-        return;
+    if (fault.kind == FAULT_WRAPPED)
+        shorten_run(machine);
+    if (*id == NONE) {
+        *id = checks->faults.count;
+        VECTOR_PUSH(checks->arena, checks->faults, fault);
     }
-    *id_map_at(&checks->fault_ids, checks->arena, key) = checks->faults.count;
-    VECTOR_PUSH(checks->arena, checks->faults, fault);
+    fault.is_within_warp &= checks->faults.items[*id].is_within_warp;
+    checks->faults.items[*id] = fault;
+}
+
+void report_fault(Machine *machine, Fault fault)
+{
+    Checks *checks = machine->plan.checks;
+    uint64_t key = key_of(fault.kind, fault.party.site, fault.other.site);
+    uint32_t id = id_map_find(&checks->fault_ids, key);
+    Fault *known = id == NONE ? NULL : &checks->faults.items[id];
+    bool is_wider = known && known->is_within_warp && !fault.is_within_warp;
+    if (machine->is_surveying || (known && !is_wider && !tells_more(machine, &fault, known)))
+        return;
+    fault.condition = settle(&machine->unknowns, fault.condition);
+    if (fault.condition == NEVER || is_unproven(machine, &fault))
+        return;
+    if (known && (fault.condition != ALWAYS || !tells_more(machine, &fault, known)))
+        known->is_within_warp &= !is_wider;
+    else if (!known && checks->faults.count == MOST_FAULTS)
+        add_doubt(machine, fault.party.site, ALWAYS, "there are too many faults to keep them all");
+    else if (fault.condition == ALWAYS || find_fault_example(machine, &fault))
+        keep_fault(machine, fault, id_map_at(&checks->fault_ids, checks->arena, key));
 }
 
 static void suggest_arguments(Machine *machine, Condition cause, GString *text)

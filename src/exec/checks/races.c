@@ -229,7 +229,8 @@ static bool may_store_same(const NewAccess *new, const RecordedAccess *old)
         (old->name && old->name == new->record.name && old->bytes == new->record.bytes))
         return true;
     machine->plan.checks->needs_data = true;
-    return machine->plan.slice != SLICE_DATA;
+    return machine->plan.slice != SLICE_DATA ||
+           (old->bytes == new->record.bytes &&is_common_store(new->toucher, old));
 }
 
 static void check_proxy_fence(const NewAccess *new, const RecordedAccess *old)

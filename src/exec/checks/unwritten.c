@@ -53,6 +53,18 @@ static Condition when_within(Unknowns *unknowns, const UnwrittenPart *part, Scal
                      known_scalar(part->end - part->begin + size - 1), 32, false);
 }
 
+/* Padding is shorter than its structure's alignment. A larger alignment than that of a double may instead be
+   an array's, for the sake of vector accesses. */
+static bool may_be_padding(const Step *step, const Line *line, const Location *location, uint32_t size)
+{
+    const Variable *variable = step->machine->program->objects.items[location->object].variable;
+    uint64_t alignment = variable ? variable_alignment(variable) : 1, address = location->address.number;
+    uint64_t unit =
+        MAX((uint64_t)size * step->operation->vector, size == 1 || alignment <= 8 ? alignment : 1);
+    unit = CLAMP(unit, 1, LINE_BYTES);
+    return line->written & bytes_in_line(address - address % unit, unit);
+}
+
 /* A word of which only some bytes were written is usually a packed tail, whose other bytes are dropped. */
 uint32_t taint_if_unwritten(Step *step, unsigned lane, const Location *location, uint32_t size)
 {
@@ -75,7 +87,8 @@ uint32_t taint_if_unwritten(Step *step, unsigned lane, const Location *location,
     if (settle(unknowns, condition) == NEVER)
         return NO_TAINT;
     machine->plan.checks->needs_data = true;
-    return add_taint(step, lane,
-                     (Taint){TAINT_UNWRITTEN, step->site, .location = *location, .size = size,
-                             .condition = condition, .is_doubtful = is_doubtful});
+    return add_taint(
+        step, lane,
+        (Taint){TAINT_UNWRITTEN, step->site, .location = *location, .size = size, .condition = condition,
+                .may_be_padding = may_be_padding(step, line, location, size), .is_doubtful = is_doubtful});
 }

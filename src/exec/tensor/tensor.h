@@ -43,7 +43,7 @@ typedef struct {
 void run_map_instruction(Step *step);
 /* The bytes that one copy of the map moves to or from `shared`. Where that is not known, it is 0, and the run
    becomes a survey. `mbarrier` is NULL for a copy out of shared memory. */
-CopySize box_size(Step *step, const Operand *map, unsigned lane, const Location *shared,
+CopySize box_size(Step *step, const Operand *operand, unsigned lane, const Location *shared,
                   const Mbarrier *mbarrier);
 
 /* boxes.c: infers the boxes that the launch does not give, from what a survey saw. */
@@ -70,6 +70,6 @@ struct Boxes {
     IdMap copy_ids;
 };
 
-void survey_copy(Step *step, uint32_t box, const Location *shared, const Mbarrier *mbarrier);
+void survey_copy(Step *step, uint32_t id, const Location *shared, const Mbarrier *mbarrier);
 /* After a survey. Every box that it met then has a size. */
 void infer_boxes(Machine *machine);

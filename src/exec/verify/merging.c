@@ -10,6 +10,7 @@ static Rule rule_of(const Fault *fault)
         [FAULT_BOUNDS] = RULE_OUT_OF_BOUNDS,
         [FAULT_MISALIGNED] = RULE_MISALIGNED_ACCESS,
         [FAULT_UNDERALIGNED] = RULE_MISALIGNED_ACCESS,
+        [FAULT_ODD_SIZE] = RULE_MISALIGNED_ACCESS,
         [FAULT_UNWRITTEN] = RULE_UNINITIALIZED_SHARED,
         [FAULT_WARP_MASK] = RULE_WARP_MASK,
         [FAULT_DEADLOCK] = RULE_DEADLOCK,
@@ -118,8 +119,17 @@ static bool share_gap(const KernelCode *program, Bug *bug, const Bug *other)
     return true;
 }
 
+bool exceeds_launch(const KernelCode *program, const Fault *fault)
+{
+    const MemoryObject *object = &program->objects.items[fault->location.object];
+    return fault->kind == FAULT_BOUNDS && object->is_dynamic && object->space == SPACE_SHARED &&
+           (int64_t)fault->location.address.number >= (int64_t)object->base;
+}
+
 static bool repeats(const KernelCode *program, const Fault *a, const Fault *b)
 {
+    if (exceeds_launch(program, a) && exceeds_launch(program, b))
+        return true;
     if (a->location.object != b->location.object)
         return false;
     if (a->kind == FAULT_UNDERALIGNED || a->kind == FAULT_BOUNDS || a->kind == FAULT_MISALIGNED)

@@ -59,8 +59,10 @@ static void add_alternatives(Exploration *exploration, const Machine *machine)
     Decisions decisions = machine->decisions;
     const Decision *kept =
         decisions.count ? arena_copy(arena, decisions.items, decisions.count * sizeof *kept) : NULL;
+    /* A lane that went the way of the lane before it has split nothing. */
     VECTOR_EACH (decision, decisions)
-        *id_map_at(&exploration->taken_sides, arena, side_of(decision, decision->outcome)) = 0;
+        if (!decision->splits_warp || decision->outcome != decision[-1].outcome)
+            *id_map_at(&exploration->taken_sides, arena, side_of(decision, decision->outcome)) = 0;
     for (uint32_t at = machine->plan.script.count; at < decisions.count; at++) {
         exploration->is_partial |= kept[at].is_forced;
         if (!kept[at].is_forced)
@@ -73,6 +75,7 @@ static void note_stop(Trial *trial, Machine *machine)
 {
     if (!machine->has_stopped)
         return;
+    trial->is_refused |= machine->has_failed_assertion && !machine->decisions.count;
     /* What was never run matters more than what was run with a doubt. */
     Doubt earlier = trial->checks.doubt;
     trial->checks.doubt = (Doubt){.site = NONE};

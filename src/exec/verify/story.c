@@ -119,11 +119,13 @@ static const char *advise_on_race(const Teller *teller)
                           : fault->is_within_warp ? "__syncwarp()"
                                                   : "__syncthreads()";
     const char *after = place(teller, bug->gap_begin), *before = place(teller, bug->gap_end);
+    bool has_atomic = fault->kind == FAULT_RACE && (fault->party.touch | fault->other.touch) & TOUCH_ATOMIC;
     if (g_str_equal(after, before) && bug->gap_begin < bug->gap_end)
         return arena_format(teller->arena, "split %s and put %s between its accesses, or use an atomic",
                             after, barrier);
-    return arena_format(teller->arena, "put %s after %s and before %s%s", barrier, after,
-                        wraps_round(teller) ? "the next iteration reaches " : "", before);
+    return arena_format(teller->arena, "put %s after %s and before %s%s%s", barrier, after,
+                        wraps_round(teller) ? "the next iteration reaches " : "", before,
+                        has_atomic ? ", or make both accesses atomic" : "");
 }
 
 static void tell_conflict(const Teller *teller)
@@ -165,7 +167,9 @@ static void tell_bad_address(const Teller *teller)
     const char *problem;
     if (fault->kind == FAULT_BOUNDS) {
         problem = describe_extent(teller);
-        story->remedy = "guard the index, or make the array larger";
+        story->remedy = exceeds_launch(teller->trial->program, fault)
+                            ? "launch it with more dynamic shared memory, or guard the index"
+                            : "guard the index, or make the array larger";
     } else if (fault->kind == FAULT_MISALIGNED) {
         problem = arena_format(
             arena, "with %s, whose address must be a multiple of %u and is %" PRIu64 " more than one",

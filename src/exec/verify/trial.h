@@ -15,6 +15,7 @@ typedef struct {
     Checks checks;
     Boxes boxes;
     uint32_t blocks, runs;
+    bool is_refused; /* the kernel traps or fails an assertion, whatever its arguments are */
     uint64_t steps;
 } Trial;
 
@@ -40,13 +41,15 @@ typedef struct {
 
 typedef VECTOR(Bug) Bugs;
 Bugs merge_faults(const Trial *trial);
+/* True for an access past the end of dynamic shared memory. */
+bool exceeds_launch(const KernelCode *program, const Fault *fault);
 uint32_t iteration_at(uint64_t iterations, uint32_t depth);
 /* How many of the loops around a site have their iterations recorded. */
 uint32_t named_loop_count(const KernelCode *program, Site site);
 
 /* elements.c */
 /* "tile", or "the buffer in parameter 2". */
-const char *name_object(Arena *arena, const KernelCode *program, uint32_t object);
+const char *name_object(Arena *arena, const KernelCode *program, uint32_t id);
 /* Fills in the variable, the element and the offset. */
 void describe_location(Arena *arena, const KernelCode *program, const Fault *fault, Story *story);
 

@@ -12,6 +12,7 @@ enum {
     GIVEN_BLOCK_FACTOR = 8,
     /* These say that a guessed shape is not the kernel's, more than a race does. */
     MISFIT_WEIGHT = 4,
+    REFUSAL_WEIGHT = 1 << 20,
 };
 
 static const char *format_shape(Arena *arena, BlockShape shape)
@@ -56,40 +57,49 @@ static Trial start_trial(KernelCode *program, Launch launch, Budget budget, uint
                    .boxes.arena = program->arena};
 }
 
-static uint32_t misfit_of(const Trial *trial)
+/* How badly a guessed shape fits the kernel. */
+typedef struct {
+    uint32_t weight;
+    bool is_telling; /* the shape is more to blame than the code */
+} Misfit;
+
+static Misfit misfit_of(const Trial *trial)
 {
-    uint32_t misfit = 0;
+    Misfit misfit = {trial->is_refused ? REFUSAL_WEIGHT : 0, trial->is_refused};
     Bugs bugs = merge_faults(trial);
     VECTOR_EACH (bug, bugs) {
         bool is_same_store = bug->fault.party.site == bug->fault.other.site;
         bool is_telling =
             (bug->fault.kind > FAULT_UNFENCED && bug->fault.kind != FAULT_UNDERALIGNED) || is_same_store;
-        misfit += is_telling ? MISFIT_WEIGHT : bug->fault.kind != FAULT_UNDERALIGNED;
+        misfit.weight += is_telling ? MISFIT_WEIGHT : bug->fault.kind != FAULT_UNDERALIGNED;
+        misfit.is_telling |= is_telling;
     }
     return misfit;
 }
 
 /* A finding is worth reporting only if no likely shape is free of findings, and then that of the best fit is.
- */
+   A single warp would hide every missing barrier, so it is tried only if the larger shapes are to blame. */
 static Trial try_shapes(KernelCode *program, Launch launch, Budget budget)
 {
     Trial best = {0};
-    uint32_t least = UINT32_MAX;
+    Misfit least = {UINT32_MAX, true};
     uint64_t steps = 0, spare = spare_steps(program, budget);
     budget.steps = MIN(budget.steps, spare);
     BlockShapes shapes = guess_shapes(program);
     VECTOR_EACH (shape, shapes) {
-        if (!least)
-            break;
+        if (!least.weight || (block_threads(*shape) <= WARP_SIZE && !least.is_telling))
+            continue;
         launch.block = *shape;
         Trial trial = start_trial(program, launch, budget, spare);
         trial.checks.shape_guess =
             arena_format(program->arena, "the block is %s", format_shape(program->arena, *shape));
         run_trial(&trial);
         steps += trial.steps;
-        uint32_t misfit = misfit_of(&trial);
-        best = misfit < least ? trial : best;
-        least = MIN(least, misfit);
+        Misfit misfit = misfit_of(&trial);
+        if (misfit.weight < least.weight) {
+            best = trial;
+            least = misfit;
+        }
     }
     best.steps = steps;
     return best;
