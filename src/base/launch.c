@@ -32,6 +32,15 @@ Launch launch_of_bounds(LaunchBounds bounds)
     return launch;
 }
 
+/* PTX declares an int as unsigned, so either range will do. */
+bool argument_suits(const Argument *argument, Parameter parameter)
+{
+    if (!parameter.is_integer || argument->kind != ARGUMENT_INTEGER)
+        return !parameter.is_integer || argument->kind == ARGUMENT_BOX;
+    int64_t limit = parameter.bytes < 8 ? INT64_C(1) << 8 * parameter.bytes : 0;
+    return !limit || (argument->integer < limit && argument->integer >= -limit / 2);
+}
+
 const Argument *launch_find_argument(const Launch *launch, const Argument *like)
 {
     for (uint32_t i = 0; i < launch->argument_count; i++) {

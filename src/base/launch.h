@@ -58,17 +58,19 @@ typedef struct {
     bool is_integer; /* else it is a float, a structure, or bits that may be either */
 } Parameter;
 
+/* False for a real number, or too large a one, where the parameter is an integer. */
+bool argument_suits(const Argument *argument, Parameter parameter);
+
 /* A zeroed launch gives nothing. */
 typedef struct {
     BlockShape block;
     LaunchSource block_source;
     uint64_t dynamic_shared_bytes;
-    LaunchSource dynamic_shared_source;
     BlockShape grid;           /* in blocks */
     BlockShape cluster;        /* in blocks */
     const Argument *arguments; /* no two of one place and both boxes or both numbers */
     uint32_t argument_count;
-    LaunchSource grid_source, cluster_source;
+    LaunchSource grid_source, cluster_source, dynamic_shared_source;
     /* Static and dynamic together, where a trace gave only that. The pipeline works the dynamic part out. */
     uint64_t total_shared_bytes;
 

@@ -59,16 +59,6 @@ static bool has_place(const FunctionResult *kernel, const Argument *argument)
     return !bytes || argument->offset < bytes || (argument->kind == ARGUMENT_BOX && bytes == POINTER_BYTES);
 }
 
-/* PTX declares an int as unsigned, so either range will do. */
-static bool overflows(const FunctionResult *kernel, const Argument *argument)
-{
-    Parameter parameter = kernel->parameters.items[argument->parameter];
-    if (!parameter.is_integer || argument->kind != ARGUMENT_INTEGER)
-        return parameter.is_integer && argument->kind == ARGUMENT_REAL;
-    int64_t limit = parameter.bytes < 8 ? INT64_C(1) << 8 * parameter.bytes : 0;
-    return limit && (argument->integer >= limit || argument->integer < -limit / 2);
-}
-
 static ArgumentUse *use_of(LaunchReport *report, const Argument *argument)
 {
     Arena *arena = &report->invocation->arena;
@@ -84,10 +74,11 @@ static void add_arguments(LaunchReport *report, const FunctionResult *kernel)
     for (uint32_t i = 0; kernel->parameters.items && i < kernel->launch.argument_count; i++) {
         const Argument *argument = &kernel->launch.arguments[i];
         ArgumentUse *use = use_of(report, argument);
-        use->is_used |= has_place(kernel, argument);
-        count_if(report, &use->lacking, !has_place(kernel, argument), kernel);
-        count_if(report, &use->overflowing, has_place(kernel, argument) && overflows(kernel, argument),
-                 kernel);
+        bool is_placed = has_place(kernel, argument);
+        bool fits = is_placed && argument_suits(argument, kernel->parameters.items[argument->parameter]);
+        use->is_used |= fits;
+        count_if(report, &use->lacking, !is_placed, kernel);
+        count_if(report, &use->overflowing, is_placed && !fits, kernel);
     }
 }
 
@@ -198,27 +189,26 @@ static void print_shapes(LaunchReport *report)
 static bool print_arguments(LaunchReport *report, bool saw_all)
 {
     const Launch *flags = &report->invocation->pipeline.launch;
+    Arena *arena = &report->invocation->arena;
     bool is_right = true;
     VECTOR_EACH (use, report->arguments) {
         const Argument *argument = &use->argument;
         bool is_flag = launch_find_argument(flags, argument);
         bool is_error = is_flag && !use->is_used && saw_all;
-        const char *key = argument_key(&report->invocation->arena, argument);
+        const char *key = argument_key(arena, argument);
         const char *place = strchr(key, '.') + 1;
+        const char *name =
+            !is_flag ? arena_format(arena, "the config's %s", key)
+                     : arena_format(arena, "--%s %s", argument->kind == ARGUMENT_BOX ? "box" : "arg", place);
+        Severity severity = is_error ? SEVERITY_ERROR : SEVERITY_WARNING;
         if (use->overflowing.count)
-            print_error("the value of %s%s does not fit the integer that it is for in %s",
-                        is_flag ? "--arg " : "the config's ", is_flag ? place : key,
-                        name_kernels(report, use->overflowing));
-        is_right &= !use->overflowing.count;
-        if (!use->lacking.count)
-            continue;
-        print_message(is_error ? SEVERITY_ERROR : SEVERITY_WARNING, NULL,
-                      "%s%s is not among the parameters of %s; they count from 0%s",
-                      !is_flag                         ? "the config's "
-                      : argument->kind == ARGUMENT_BOX ? "--box "
-                                                       : "--arg ",
-                      is_flag ? place : key, name_kernels(report, use->lacking),
-                      argument->offset ? ", and an offset must lie within its parameter" : "");
+            print_message(severity, NULL,
+                          "%s is not used for %s, since it does not fit that integer parameter", name,
+                          name_kernels(report, use->overflowing));
+        if (use->lacking.count)
+            print_message(severity, NULL, "%s is not among the parameters of %s; they count from 0%s", name,
+                          name_kernels(report, use->lacking),
+                          argument->offset ? ", and an offset must lie within its parameter" : "");
         is_right &= !is_error;
     }
     return is_right;

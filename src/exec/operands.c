@@ -263,7 +263,7 @@ static bool read_given_bytes(const Launch *launch, const MemoryObject *object, u
 {
     uint64_t start = object->variable->is_array ? offset : 0;
     const Argument *argument = find_argument(launch, object->parameter, start, false);
-    if (!argument)
+    if (!argument || !argument_suits(argument, parameter_of(object->variable)))
         return false;
     *number = bits_of_argument(argument, object->variable, type) >> 8 * MIN(offset - start, 7);
     for (unsigned byte = 1; object->variable->is_array && byte < MIN(type_bits(type), 64) / 8; byte++)

@@ -86,3 +86,10 @@ const FileEntry *module_file(const Module *module, uint32_t index);
 
 /* The debug string that starts so far past a label; NULL data if there is none. */
 Text module_debug_string(const Module *module, Text label, uint32_t offset);
+
+static inline Parameter parameter_of(const Variable *variable)
+{
+    bool is_integer = type_table[variable->type].class == CLASS_SIGNED ||
+                      type_table[variable->type].class == CLASS_UNSIGNED;
+    return (Parameter){variable_size(variable), is_integer && !variable->is_array};
+}

@@ -114,12 +114,8 @@ static void list_parameters(const PtxPart *part, const FunctionHeader *header, F
 {
     uint32_t first = header->first_variable + header->result_count;
     Parameter *parameters = ARENA_ARRAY(arena, Parameter, header->parameter_count + 1);
-    for (uint32_t i = 0; i < header->parameter_count; i++) {
-        const Variable *variable = &part->module.ir.variables.items[first + i];
-        bool is_integer = type_table[variable->type].class == CLASS_SIGNED ||
-                          type_table[variable->type].class == CLASS_UNSIGNED;
-        parameters[i] = (Parameter){variable_size(variable), is_integer && !variable->is_array};
-    }
+    for (uint32_t i = 0; i < header->parameter_count; i++)
+        parameters[i] = parameter_of(&part->module.ir.variables.items[first + i]);
     kernel->parameters.items = parameters;
     kernel->parameters.count = header->parameter_count;
 }

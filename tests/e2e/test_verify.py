@@ -245,3 +245,44 @@ def test_only_the_active_lanes_can_misalign_an_access(ptxstat, ptx_file, guard, 
                 {guard} st.shared.v4.u32 [%a], {{%t, %t, %t, %t}};"""
     (kernel,) = ptxstat.functions(ptx_file(mirror(extra=store)), "--block=64")
     assert (kernel["access_sites"][-1]["conflict_ways"] is not None) == is_known
+
+
+@pytest.mark.parametrize(
+    ("kernel", "reason"), [("lock", "a lock or a flag"), ("flag", "a lock or a flag"), ("padded", "may use")]
+)
+def test_a_correct_idiom_that_is_not_followed_has_no_finding(ptxstat, kernel, reason):
+    report = verify_fixture(ptxstat, "idioms", kernel)
+    assert (report["findings"], verdicts(report)) == ([], {kernel: "incomplete"})
+    assert reason in report["kernels"][0]["reason"]
+
+
+def test_sums_of_an_unknown_length_only_possibly_differ(ptxstat):
+    for arguments, certainty in ([], "possible"), (["--arg=2=8"], "definite"):
+        (finding,) = verify_fixture(ptxstat, "idioms", "own_sums", *arguments)["findings"]
+        assert finding["certainty"] == certainty
+
+
+@pytest.mark.parametrize("kernel", ["sum_of_warps", "asserted_block"])
+def test_a_guessed_block_does_not_hide_a_missing_barrier(ptxstat, kernel):
+    (finding,) = ptxstat.json("verify", FIXTURES / "idioms.ptx", "--kernel", kernel)["findings"]
+    assert (finding["rule"], finding["guess"]) == ("shared-race", "the block is 256")
+
+
+def test_a_race_between_warps_is_not_advised_syncwarp(ptxstat, ptx_file):
+    launch = ["--block=256", "--dynamic-shared=1K"]
+    halving = verify_fixture(ptxstat, "idioms", "halving_sum", *launch)
+    tiled = ptxstat.json("verify", ptx_file(gemm(1), header=""), *launch_of("gemm"), status=1)
+    for (finding,) in halving["findings"], tiled["findings"]:
+        assert "__syncthreads()" in finding["remedy"]
+
+
+def test_too_little_dynamic_memory_is_one_finding(ptxstat):
+    findings = verify_fixture(ptxstat, "idioms", "halving_sum", "--dynamic-shared=128")["findings"]
+    (remedy,) = [finding["remedy"] for finding in findings if finding["rule"] == "out-of-bounds"]
+    assert "more dynamic shared memory" in remedy
+
+
+@pytest.mark.parametrize(("value", "status"), [("1.5", 2), (2**32, 2), (-(2**31) - 1, 2), (-(2**31), 0)])
+def test_an_argument_must_fit_its_integer(ptxstat, ptx_file, value, status):
+    done = ptxstat("verify", ptx_file(mirror()), "--block=64", f"--arg=1={value}", status=status)
+    assert ("does not fit" in done.stderr) == bool(status)

@@ -215,6 +215,7 @@ static void print_tally(const Tally *tally)
 static void expect_fair_shares(const Tally *tally, uint32_t count)
 {
     const uint32_t *correct = tally->verdicts[true], *others = tally->verdicts[false];
+    count = MAX(count, 1);
     assert_in_range(100 * correct[VERDICT_CLEAN] / count, 30, 70);
     assert_in_range(100 * others[VERDICT_CLEAN] / count, 5, 30);
     assert_in_range(100 * others[VERDICT_FAULTY] / count, 12, 50);

@@ -147,7 +147,7 @@ StepArgument add_any_index(Generator *generator, uint32_t limit)
         EMIT(builder, DO_MIN, INDEX, basis, literal(limit - 1));
     else
         EMIT(builder, DO_AND, INDEX, basis,
-             literal((1U << g_bit_nth_msf(limit, -1) >> below(builder, 3)) - 1));
+             literal((uint32_t)(UINT64_C(1) << g_bit_storage(limit) >> (1 + below(builder, 3))) - 1));
     return INDEX;
 }
 
