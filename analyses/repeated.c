@@ -151,10 +151,10 @@ static void add_repeated(RepeatFinder *finder, InstructionId id)
         VECTOR_PUSH(finder->arena, finder->queue, callee->id);
 }
 
-Bitset find_repeated(Arena *arena, const Function *function)
+Bitset find_repeated(Arena *arena, const Function *function, Bitset slow)
 {
     uint32_t count = function->instructions.count;
-    RepeatFinder finder = {arena, function, find_slow_paths(arena, function), bitset_new(arena, count),
+    RepeatFinder finder = {arena, function, slow, bitset_new(arena, count),
                            .is_queued = bitset_new(arena, function->labels.count)};
     for (InstructionId id = 0; id < count; id++)
         if (loop_depth(function, function->instructions.items[id].block))
@@ -175,7 +175,8 @@ void report_repeated_costs(Analysis *analysis)
     double costs = metrics[METRIC_F64_OPS] + metrics[METRIC_LOCAL_LOADS] + metrics[METRIC_LOCAL_STORES];
     uint32_t f64_ops = 0, local_accesses = 0;
     if (costs > 0 && metrics[METRIC_LOOPS] > 0) {
-        Bitset repeated = find_repeated(analysis->scratch, function);
+        Bitset repeated =
+            find_repeated(analysis->scratch, function, find_slow_paths(analysis->scratch, function));
         for (InstructionId id = 0; id < function->instructions.count; id++) {
             const Operation *operation = function->instructions.items[id].operation;
             f64_ops += bitset_has(repeated, id) && is_f64_op(operation);

@@ -342,6 +342,7 @@ CREATE TABLE machine_code (
     -- The rest, and sass_line, are the summary with which a comparison explains a change.
     hot_begin INTEGER NOT NULL, -- the opcodes of the hot loop, in sass_count
     hot_end INTEGER NOT NULL,
+    widths TEXT NOT NULL, -- "CELL COUNT " for each count in Widths, of results/summary.h, that is not 0
     first_line INTEGER
 );
 

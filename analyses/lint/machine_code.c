@@ -43,11 +43,6 @@ static bool uses_doubles(G_GNUC_UNUSED const Lint *lint, const Operation *operat
     return is_f64_op(operation);
 }
 
-static bool converts(const Operation *operation, Type to, Type from)
-{
-    return operation->opcode == OP_CVT && operation->types[0] == to && operation->types[1] == from;
-}
-
 /* A float is widened, and a double is narrowed or compared after some arithmetic in the same block. Other
    doubles may take part, so this is a guess, and the finding is only a note. */
 static void check_doubles(Lint *lint, IdSpan doubles)

@@ -6,10 +6,9 @@
 #include "analyses/summary/summary.h"
 
 /* NO_LOOP if there is none outside the slow paths. */
-static LoopId find_hot_loop(Arena *arena, const Function *function)
+static LoopId find_hot_loop(Arena *arena, const Function *function, Bitset slow)
 {
     const Loop *loops = function->loops.all.items;
-    Bitset slow = find_slow_paths(arena, function);
     double *weights = ARENA_ZEROED(arena, double, function->loops.all.count);
     for (InstructionId id = 0; id < function->instructions.count; id++) {
         const Instruction *instruction = &function->instructions.items[id];
@@ -42,11 +41,11 @@ static uint32_t *count_operations(Arena *arena, const Function *function, LoopId
     return counts;
 }
 
-HotLoop summarise_hot_loop(Analysis *analysis)
+HotLoop summarise_hot_loop(Analysis *analysis, Bitset slow)
 {
     const Function *function = analysis->function;
     Arena *arena = analysis->scratch;
-    LoopId loop = function->loops.all.count > 1 ? find_hot_loop(arena, function) : NO_LOOP;
+    LoopId loop = function->loops.all.count > 1 ? find_hot_loop(arena, function, slow) : NO_LOOP;
     HotLoop hot = {0};
     if (loop == NO_LOOP)
         return hot;

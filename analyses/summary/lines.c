@@ -259,11 +259,11 @@ static void tally_machine_instruction(LineCounter *counter, InstructionId id, bo
     }
 }
 
-void summarise_machine_lines(Analysis *analysis, BodySummary *summary)
+void summarise_machine_lines(Analysis *analysis, Bitset slow, BodySummary *summary)
 {
     const Function *function = analysis->function;
     LineCounter counter = {.analysis = analysis};
-    Bitset repeated = find_repeated(analysis->scratch, function);
+    Bitset repeated = find_repeated(analysis->scratch, function, slow);
     for (InstructionId id = 0; id < function->instructions.count; id++) {
         const SourceLocation *location = source_of(analysis, id);
         if (location && !summary->first_line)

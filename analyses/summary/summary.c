@@ -2,6 +2,7 @@
    accesses. */
 #include "analyses/summary/summary.h"
 
+#include "analyses/repeated.h"
 #include "analyses/reports.h"
 
 enum {
@@ -93,9 +94,11 @@ static void summarise_ptx(Analysis *analysis, BodySummary *summary)
 
 static void summarise_machine_code(Analysis *analysis, BodySummary *summary)
 {
-    summary->hot_loop = summarise_hot_loop(analysis);
+    Bitset slow = find_slow_paths(analysis->scratch, analysis->function);
+    summary->hot_loop = summarise_hot_loop(analysis, slow);
+    summary->widths = summarise_widths(analysis, slow);
     if (analysis->sources)
-        summarise_machine_lines(analysis, summary);
+        summarise_machine_lines(analysis, slow, summary);
 }
 
 void report_summary(Analysis *analysis)

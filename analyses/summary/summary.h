@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyses/analysis.h"
+#include "base/bitset.h"
 
 enum {
     WIDEST_REQUEST = 16 /* in bytes for each thread */
@@ -10,10 +11,12 @@ enum {
 /* The hash of the body that baselines hold. It is never 0. */
 uint32_t baseline_body_hash(Analysis *analysis);
 
-HotLoop summarise_hot_loop(Analysis *analysis);
+/* `slow` is from find_slow_paths(). */
+HotLoop summarise_hot_loop(Analysis *analysis, Bitset slow);
+const Widths *summarise_widths(Analysis *analysis, Bitset slow);
 
 /* Fills in the lines, for machine code that has a line table. */
-void summarise_machine_lines(Analysis *analysis, BodySummary *summary);
+void summarise_machine_lines(Analysis *analysis, Bitset slow, BodySummary *summary);
 
 /* Fills in the lines, for a function that has a .loc. Returns the place of each of the result's accesses, as
    a number from 1 to the count of .locs, or 0 if it has none. */

@@ -67,6 +67,7 @@ CREATE TABLE machine_code (
     traffic_end INTEGER NOT NULL,
     hot_begin INTEGER NOT NULL,
     hot_end INTEGER NOT NULL,
+    widths TEXT NOT NULL,
     first_line INTEGER
 );
 

@@ -59,6 +59,7 @@ static BodySummary copy_summary(Arena *arena, const BodySummary *summary)
     BodySummary copy = *summary;
     memset(&copy.lines, 0, sizeof copy.lines);
     copy.hot_loop = (HotLoop){0};
+    copy.widths = NULL;
     VECTOR_EACH (line, summary->lines) {
         VECTOR_PUSH(arena, copy.lines, *line);
         VECTOR_LAST(copy.lines).name = arena_string(arena, line->name);
@@ -185,27 +186,15 @@ static void copy_body(Arena *arena, Record *record, const FunctionResult *functi
     named_counts_tidy(&record->tensor);
 }
 
-static Flow flow_of(const Traffic *traffic)
-{
-    bool is_store = traffic->kind == ACCESS_STORE;
-    if (traffic->kind == ACCESS_ATOMIC || !traffic->bytes)
-        return FLOW_COUNT;
-    if (traffic->kind == ACCESS_COPY || traffic->space == SPACE_GLOBAL || traffic->space == SPACE_GENERIC)
-        return is_store ? FLOW_GLOBAL_STORES : FLOW_GLOBAL_LOADS;
-    return traffic->space != SPACE_SHARED ? FLOW_COUNT : is_store ? FLOW_SHARED_STORES : FLOW_SHARED_LOADS;
-}
-
 static MachineSummary summarise_machine_code(Arena *arena, const FunctionResult *code)
 {
     g_auto(Arena) scratch = {0};
     MachineSummary summary = {.has_hot_loop = code->summary};
-    VECTOR_EACH (traffic, code->traffic)
-        if (flow_of(traffic) != FLOW_COUNT)
-            summary.widths[flow_of(traffic)][MIN(g_bit_storage(traffic->bytes), WIDTH_COUNT) - 1] +=
-                traffic->count;
-    if (code->summary)
+    if (code->summary) {
+        memcpy(summary.widths, code->summary->widths->counts, sizeof summary.widths);
         summary.hot_loop = (HotLoop){code->summary->hot_loop.instructions,
                                      copy_mnemonics(arena, code->summary->hot_loop.mix)};
+    }
     if (code->mnemonics.count)
         summary.opcodes = copy_mnemonics(arena, count_opcodes(&scratch, code));
     return summary;
@@ -349,7 +338,7 @@ static const char *describe_flags(Arena *arena, const PipelineOptions *options)
 void snapshot_prepare(Snapshot *snapshot, PipelineOptions *options)
 {
     options->parts |= PART_ALL_METRICS | PART_SUMMARY | PART_CODE_HASH;
-    options->machine_parts |= PART_SUMMARY | PART_TRAFFIC;
+    options->machine_parts |= PART_SUMMARY;
     /* A check of some kernels must give them the launch that the baseline of all of them gave. */
     options->is_launch_aimed = false;
     options->keeps_callees = true;

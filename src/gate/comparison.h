@@ -10,7 +10,7 @@ typedef enum {
     BREACH_TOLERANCE,
     BREACH_LIMIT,
     BREACH_TENSOR,   /* a required kind of multiply is missing */
-    BREACH_PATTERN,  /* each access wastes more, though the total is no higher */
+    BREACH_PATTERN,  /* each access or iteration costs more, though the total is no higher */
     BREACH_NARROWER, /* narrower accesses replaced vector accesses */
     BREACH_FINDINGS, /* a denied rule has more findings */
     BREACH_WARNINGS, /* a rule has more warnings or errors */

@@ -69,6 +69,8 @@ static const char *name_change(Arena *arena, const Change *change)
     if (change->breach == BREACH_NARROWER)
         return arena_format(arena, "narrower accesses to %s memory, where it had vectors",
                             memory_table[memory_of_metric(change->metric)].name);
+    if (change->breach == BREACH_PATTERN && change->metric == METRIC_SASS_F64_OPS_IN_LOOPS)
+        return "more double precision in each iteration of a loop, though the total is no higher";
     if (change->breach == BREACH_PATTERN)
         return arena_format(arena, "costlier accesses to %s memory, though their total is no higher",
                             memory_table[memory_of_metric(change->metric)].name);

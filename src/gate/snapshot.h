@@ -58,23 +58,13 @@ typedef struct {
     uint32_t count;   /* how many times the file holds the code */
 } Copy;
 
-/* The accesses of machine code whose widths are compared. Generic ones and copies count as global. */
-typedef enum {
-    FLOW_GLOBAL_LOADS,
-    FLOW_GLOBAL_STORES,
-    FLOW_SHARED_LOADS,
-    FLOW_SHARED_STORES,
-    FLOW_COUNT
-} Flow;
-
 enum {
-    WIDTH_COUNT = 6,  /* 1, 2, 4, 8, 16 and 32 bytes a thread */
-    KEPT_OPCODES = 8, /* of a hot loop, in a baseline */
+    KEPT_OPCODES = 8 /* of a hot loop, in a baseline */
 };
 
 /* What the gate knows of machine code, beyond the sass_ metrics. */
 typedef struct {
-    uint32_t widths[FLOW_COUNT][WIDTH_COUNT]; /* instructions, by the logarithm of their bytes */
+    uint32_t widths[FLOW_COUNT][WIDTH_COUNT]; /* see Widths */
     bool has_hot_loop;                        /* false if it is not known */
     HotLoop hot_loop;
 

@@ -13,7 +13,8 @@ enum {
     COLUMN_OPCODES,
     COLUMN_TRAFFIC = COLUMN_OPCODES + 2,
     COLUMN_HOT_LOOP = COLUMN_TRAFFIC + 2,
-    COLUMN_FIRST_LINE = COLUMN_HOT_LOOP + 2,
+    COLUMN_WIDTHS = COLUMN_HOT_LOOP + 2,
+    COLUMN_FIRST_LINE,
 };
 
 /* `sql` takes the two ends of the range that starts at the column. */
@@ -82,12 +83,25 @@ static void read_lines(const CodeReader *reader, BodySummary *summary)
     }
 }
 
+static const Widths *read_widths(Arena *arena, const char *list)
+{
+    Widths *widths = ARENA_ZEROED(arena, Widths, 1);
+    for (char *end; list; list = end) {
+        uint64_t cell = g_ascii_strtoull(list, &end, 10);
+        if (end == list || cell >= (uint64_t)FLOW_COUNT * WIDTH_COUNT)
+            break;
+        widths->counts[cell / WIDTH_COUNT][cell % WIDTH_COUNT] = (uint32_t)g_ascii_strtoull(end, &end, 10);
+    }
+    return widths;
+}
+
 static void read_summary(const CodeReader *reader, const Rows *code)
 {
     BodySummary *summary = ARENA_ZEROED(reader->arena, BodySummary, 1);
     summary->hot_loop.mix = read_counts(code, COLUMN_HOT_LOOP, reader->arena);
     VECTOR_EACH (opcode, summary->hot_loop.mix)
         summary->hot_loop.instructions += opcode->count;
+    summary->widths = read_widths(reader->arena, row_string(code, COLUMN_WIDTHS));
     summary->first_line = (uint32_t)row_integer(code, COLUMN_FIRST_LINE);
     if (summary->first_line)
         read_lines(reader, summary);
@@ -143,7 +157,7 @@ void rows_read_machine_code(Database *database, int64_t result, ResultParts part
     g_auto(Rows) row =
         DATABASE_ROWS(database,
                       "SELECT code_hash, opcode_begin, opcode_end, traffic_begin, traffic_end, "
-                      "hot_begin, hot_end, first_line "
+                      "hot_begin, hot_end, widths, first_line "
                       "FROM machine_code WHERE result_id = ?",
                       sql_integer(result));
     if (!row_next(&row))

@@ -74,6 +74,16 @@ static IdRange gather_traffic(ModuleWriter *module, const FunctionResult *code)
     return end_list(&module->sass_traffic, &module->arena, code->traffic.count);
 }
 
+static const char *list_widths(GString *list, const Widths *widths)
+{
+    for (unsigned cell = 0; cell < FLOW_COUNT * WIDTH_COUNT; cell++) {
+        uint32_t count = widths->counts[cell / WIDTH_COUNT][cell % WIDTH_COUNT];
+        if (count)
+            g_string_append_printf(list, "%u %u ", cell, count);
+    }
+    return list->str;
+}
+
 static void add_multiplies(Database *database, SqlValue id, const FunctionResult *code)
 {
     VECTOR_EACH (use, code->tensor)
@@ -114,10 +124,12 @@ void machine_code_add(ModuleWriter *module, SqlValue id, const FunctionResult *f
     const FunctionResult *code = function->machine_code;
     IdRange opcodes = gather_opcodes(module, function), traffic = gather_traffic(module, code);
     IdRange hot = gather_hot_loop(module, &code->summary->hot_loop);
-    DATABASE_RUN(module->database, "INSERT INTO machine_code VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", id,
-                 sql_nonzero((int64_t)function->code_hash), sql_integer(opcodes.begin),
-                 sql_integer(opcodes.end), sql_integer(traffic.begin), sql_integer(traffic.end),
-                 sql_integer(hot.begin), sql_integer(hot.end), sql_nonzero(code->summary->first_line));
+    g_autoptr(GString) widths = g_string_new(NULL);
+    DATABASE_RUN(
+        module->database, "INSERT INTO machine_code VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", id,
+        sql_nonzero((int64_t)function->code_hash), sql_integer(opcodes.begin), sql_integer(opcodes.end),
+        sql_integer(traffic.begin), sql_integer(traffic.end), sql_integer(hot.begin), sql_integer(hot.end),
+        sql_string(list_widths(widths, code->summary->widths)), sql_nonzero(code->summary->first_line));
     add_lines(module->database, id, code->summary);
     add_multiplies(module->database, id, code);
     add_findings(module->database, id, function);

@@ -13,11 +13,14 @@ static const char *const tally_keys[TALLY_COUNT] = {"held",   "copies", "local",
 static const char *const memory_keys[MEMORY_COUNT] = {"global", "shared"};
 static const char *const pattern_keys[PATTERN_COUNT] = {"places",  "kinds",  "worst",
                                                         "vectors", "narrow", "unknown"};
+#define WIDTH_KEYS(flow)                                             \
+    {                                                                \
+        flow "1", flow "2", flow "4", flow "8", flow "16", flow "32" \
+    }
 static const char *const width_keys[FLOW_COUNT][WIDTH_COUNT] = {
-    {"ldg1", "ldg2", "ldg4", "ldg8", "ldg16", "ldg32"},
-    {"stg1", "stg2", "stg4", "stg8", "stg16", "stg32"},
-    {"lds1", "lds2", "lds4", "lds8", "lds16", "lds32"},
-    {"sts1", "sts2", "sts4", "sts8", "sts16", "sts32"}};
+    WIDTH_KEYS("ldg"),  WIDTH_KEYS("stg"),  WIDTH_KEYS("lds"),  WIDTH_KEYS("sts"),
+    WIDTH_KEYS("fma"),  WIDTH_KEYS("cvt"),  WIDTH_KEYS("ldgL"), WIDTH_KEYS("stgL"),
+    WIDTH_KEYS("ldsL"), WIDTH_KEYS("stsL"), WIDTH_KEYS("fmaL"), WIDTH_KEYS("cvtL")};
 static const char *const findings_keys[SEVERITY_COUNT] = {"findings", "warnings", "errors"};
 
 /* The value of a metric that the line of a function with PTX leaves out. If no default is set, the metric is

@@ -49,6 +49,11 @@ static void explain_breach(ReasonFinder *finder, const Change *change)
         add_reason(finder, "f64",
                    "A loop now computes in double precision. A literal such as 0.1, or a call such as exp(), "
                    "does that to floats.");
+    else if (change->metric == METRIC_SASS_F64_OPS_IN_LOOPS &&
+             has_new_conversions_in_loops(finder->verdict->before, finder->verdict->after))
+        add_reason(finder, "f64",
+                   "A loop now converts between floats and doubles. A literal such as 0.1, or a call such as "
+                   "exp(), does that.");
     else if (change->metric == METRIC_SASS_LOCAL_ACCESSES_IN_LOOPS && change->old == 0)
         add_reason(finder, "local_traffic",
                    "A loop now reads or writes local memory: for a spill, an array that is indexed at run "

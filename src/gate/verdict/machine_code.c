@@ -2,90 +2,6 @@
    a change of kind is gated: something is gone, or is there for the first time. */
 #include "gate/verdict/verdict.h"
 
-enum {
-    VECTOR_WIDTH = 4, /* the logarithm of 16 bytes, which no scalar has */
-    WORD_WIDTH = 2,
-};
-
-/* Versions of ptxas merge a few accesses differently, so the mean width must fall to this share. */
-#define NARROWER_MEAN 0.85
-/* Wide accesses were split if narrow ones gained the bytes that they lost, to within this share. */
-#define SPLIT_SLACK 0.25
-
-const FlowInfo flow_table[FLOW_COUNT] = {{"global loads", METRIC_SASS_GLOBAL_LOADS, MEMORY_GLOBAL},
-                                         {"global stores", METRIC_SASS_GLOBAL_STORES, MEMORY_GLOBAL},
-                                         {"shared loads", METRIC_SASS_SHARED_LOADS, MEMORY_SHARED},
-                                         {"shared stores", METRIC_SASS_SHARED_STORES, MEMORY_SHARED}};
-
-Flow flow_of_metric(Metric metric)
-{
-    Flow flow = 0;
-    while (flow < FLOW_COUNT && metric != flow_table[flow].metric)
-        flow++;
-    return flow;
-}
-
-typedef struct {
-    double count, bytes;
-} Accesses;
-
-static Accesses sum_widths(const uint32_t *counts, unsigned begin, unsigned end)
-{
-    Accesses sum = {0};
-    for (unsigned width = begin; width < end; width++)
-        sum = (Accesses){sum.count + counts[width], sum.bytes + (double)counts[width] * (1u << width)};
-    return sum;
-}
-
-static double mean_width(const uint32_t *counts)
-{
-    Accesses all = sum_widths(counts, 0, WIDTH_COUNT);
-    return all.bytes / all.count;
-}
-
-static Accesses growth_of(const uint32_t *old, const uint32_t *new, unsigned begin, unsigned end)
-{
-    Accesses before = sum_widths(old, begin, end);
-    Accesses now = sum_widths(new, begin, end);
-    return (Accesses){now.count - before.count, now.bytes - before.bytes};
-}
-
-static bool have_same_widths(const uint32_t *old, const uint32_t *new)
-{
-    for (unsigned width = 0; width < WIDTH_COUNT; width++)
-        if (!old[width] != !new[width])
-            return false;
-    return true;
-}
-
-/* As in PTX, wide accesses must have become fewer and narrow ones more. That is not enough, unless they were
-   split: unrolling one loop less and another more does it too, though it leaves the same widths, and so does
-   a scalar of a smaller type. */
-bool has_flow_narrowed(const Record *old, const Record *new, Flow flow)
-{
-    const uint32_t *before = old->machine.widths[flow];
-    const uint32_t *now = new->machine.widths[flow];
-    if (!(mean_width(now) <= NARROWER_MEAN * mean_width(before)))
-        return false;
-    for (unsigned width = WORD_WIDTH; width <= VECTOR_WIDTH; width++) {
-        Accesses wide = growth_of(before, now, width, WIDTH_COUNT);
-        Accesses narrow = growth_of(before, now, 0, width);
-        bool is_split = fabs(wide.bytes + narrow.bytes) <= SPLIT_SLACK * -wide.bytes;
-        if (wide.count < 0 && narrow.count > 0 &&
-            (is_split || (width == VECTOR_WIDTH && !have_same_widths(before, now))))
-            return true;
-    }
-    return false;
-}
-
-bool has_any_flow_narrowed(const Record *old, const Record *new)
-{
-    for (Flow flow = 0; flow < FLOW_COUNT; flow++)
-        if (has_flow_narrowed(old, new, flow))
-            return true;
-    return false;
-}
-
 /* PTX that changed is the better judge, since it shows what narrowing saves in conflicts. */
 bool is_narrowing_gated(const Verdict *verdict, const Criteria *criteria, Metric metric)
 {
@@ -121,13 +37,44 @@ static double count_anywhere(const Record *record, Metric in_loops)
                : metrics[METRIC_SASS_LOCAL_LOADS] + metrics[METRIC_SASS_LOCAL_STORES];
 }
 
+/* Rolling up one loop adds a loop, but less unrolling of another may remove one, with some of its accesses.
+ */
+static bool have_same_loops(const Record *from, const Record *to)
+{
+    return from->metrics[METRIC_SASS_LOOPS] == to->metrics[METRIC_SASS_LOOPS] &&
+           memcmp(from->machine.widths[FLOWS_IN_LOOPS], to->machine.widths[FLOWS_IN_LOOPS],
+                  ACCESS_FLOW_COUNT * sizeof *to->machine.widths) == 0;
+}
+
 /* A loop that is no longer fully unrolled brings its instructions into a loop, but leaves fewer of them. */
 static bool is_new_in_loops(const Record *from, const Record *to, Metric in_loops)
 {
     double growth = count_anywhere(to, in_loops) - count_anywhere(from, in_loops);
     return from->metrics[in_loops] == 0 && to->metrics[in_loops] > 0 &&
-           (growth > 0 ||
+           (growth > 0 || have_same_loops(from, to) ||
             (growth == 0 && to->metrics[METRIC_SASS_LOOPS] <= from->metrics[METRIC_SASS_LOOPS]));
+}
+
+static bool has_new_conversion(const Record *from, const Record *to, unsigned width)
+{
+    return !from->machine.widths[FLOWS_IN_LOOPS + FLOW_CONVERSIONS][width] &&
+           to->machine.widths[FLOWS_IN_LOOPS + FLOW_CONVERSIONS][width] &&
+           to->machine.widths[FLOW_CONVERSIONS][width] > from->machine.widths[FLOW_CONVERSIONS][width];
+}
+
+/* Work that moved from doubles to floats brings conversions too, but leaves less double precision. */
+bool has_new_conversions_in_loops(const Record *from, const Record *to)
+{
+    Metric metric = METRIC_SASS_F64_OPS_IN_LOOPS;
+    double scale = fmin(unrolling_scale(from, to, FLOWS_IN_LOOPS + FLOW_ARITHMETIC), 1);
+    return to->metrics[metric] > scale * from->metrics[metric] &&
+           (has_new_conversion(from, to, WORD_WIDTH) || has_new_conversion(from, to, DOUBLE_WIDTH));
+}
+
+static bool has_new_kind_in_loops(const Record *from, const Record *to, Metric in_loops)
+{
+    return is_new_in_loops(from, to, in_loops) ||
+           (in_loops == METRIC_SASS_F64_OPS_IN_LOOPS && has_new_conversions_in_loops(from, to));
 }
 
 /* The lint rule that finds the same in PTX. */
@@ -147,7 +94,8 @@ bool is_gated_in_machine_code(const Criteria *criteria, const Record *old, const
     if (metric == METRIC_SASS_TENSOR_OPS)
         return has_lost_multiplies(old, new) && !may_hide_multiplies(old, new);
     return counts_in_loops(metric) && !criteria_allow(criteria, rule_of(metric)) &&
-           (is_new_in_loops(old, new, metric) || is_new_in_loops(new, old, metric));
+           (has_new_kind_in_loops(old, new, metric) ||
+            (new->metrics[metric] < old->metrics[metric] && has_new_kind_in_loops(new, old, metric)));
 }
 
 static bool is_of_local_memory(Metric metric)

@@ -31,6 +31,16 @@ static void *class_of(const Record *record)
     return GSIZE_TO_POINTER(target_number(record->target) << 1 | record->is_entry);
 }
 
+/* The widths of different functions cannot be merged, but a conversion that any of them had is not new. */
+static void merge_widths(MachineSummary *worst, const MachineSummary *a, const MachineSummary *b)
+{
+    for (Flow flow = 0; flow < FLOW_COUNT; flow++)
+        for (unsigned width = 0; width < WIDTH_COUNT; width++)
+            worst->widths[flow][width] = flow % FLOWS_IN_LOOPS == FLOW_CONVERSIONS
+                                             ? MAX(a->widths[flow][width], b->widths[flow][width])
+                                             : 0;
+}
+
 /* The merged record has the name of the function that costs most. */
 static void add_to_worst(Arena *arena, GHashTable *worst_by_class, const Record *removed)
 {
@@ -40,10 +50,10 @@ static void add_to_worst(Arena *arena, GHashTable *worst_by_class, const Record 
         worst = arena_copy(arena, removed, sizeof *removed);
         g_hash_table_insert(worst_by_class, class_of(removed), worst);
     }
+    MachineSummary earlier = worst->machine;
     record_merge_worst(worst, removed, compare_worst_first);
-    /* The widths of different functions cannot be merged. */
     if (!is_alone)
-        memset(worst->machine.widths, 0, sizeof worst->machine.widths);
+        merge_widths(&worst->machine, &earlier, &removed->machine);
     /* These two have a meaning only beside the other figures of the same function. */
     worst->code = 0;
     worst->metrics[METRIC_REGISTER_CAP] = UNKNOWN;

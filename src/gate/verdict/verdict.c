@@ -76,6 +76,14 @@ static void judge_memory(Change *change, const Verdict *verdict, const Criteria 
     }
 }
 
+/* Less unrolling can hide new double precision from the count. */
+static void judge_conversions(Change *change, const Verdict *verdict, const Criteria *criteria)
+{
+    if (change->is_gated && !change->breach && !bound_is_set(criteria->tolerances[change->metric]) &&
+        has_new_conversions_in_loops(verdict->before, verdict->after))
+        change->breach = BREACH_PATTERN;
+}
+
 static void judge_metric(Comparison *comparison, Verdict *verdict, const Criteria *criteria, Metric metric)
 {
     bool has_old = verdict->before && are_comparable(verdict->before, verdict->after, metric);
@@ -83,12 +91,16 @@ static void judge_metric(Comparison *comparison, Verdict *verdict, const Criteri
                      .new = verdict->after->metrics[metric],
                      .is_estimate = rests_on_estimate(verdict->new, metric)};
     bool has_changed = has_old && change.old != change.new;
-    /* A pattern of accesses can get worse while its count stays. */
-    bool is_of_pattern = memory_of_metric(metric) != MEMORY_COUNT || flow_of_metric(metric) != FLOW_COUNT;
+    bool is_of_doubles = metric == METRIC_SASS_F64_OPS_IN_LOOPS;
+    /* A pattern can get worse while its count stays. */
+    bool is_of_pattern =
+        is_of_doubles || memory_of_metric(metric) != MEMORY_COUNT || flow_of_metric(metric) != FLOW_COUNT;
     if ((has_changed || (has_old && is_of_pattern)) && !is_excused(comparison, verdict, criteria, metric)) {
         change.is_gated = is_gated(criteria, verdict->before, verdict->after, metric);
         judge_growth(&change, verdict, tolerance_of(criteria, metric));
         judge_memory(&change, verdict, criteria);
+        if (is_of_doubles)
+            judge_conversions(&change, verdict, criteria);
     }
     if (exceeds_limit(criteria, verdict->new, metric)) {
         change.breach = BREACH_LIMIT;

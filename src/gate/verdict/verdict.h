@@ -97,7 +97,7 @@ bool has_narrowed(const Record *old, const Record *new, Memory memory);
 /* True if both the number and the share of the accesses whose waste is unknown have grown. */
 bool has_more_unknown_accesses(const Record *old, const Record *new);
 
-/* machine_code.c */
+/* widths.c */
 
 typedef struct {
     const char *name;
@@ -105,7 +105,7 @@ typedef struct {
     Memory memory;
 } FlowInfo;
 
-extern const FlowInfo flow_table[FLOW_COUNT];
+extern const FlowInfo flow_table[ACCESS_FLOW_COUNT];
 
 /* FLOW_COUNT if the metric is about none. */
 Flow flow_of_metric(Metric metric);
@@ -113,6 +113,15 @@ Flow flow_of_metric(Metric metric);
 /* True if narrower accesses took the place of wide ones in the machine code. */
 bool has_flow_narrowed(const Record *old, const Record *new, Flow flow);
 bool has_any_flow_narrowed(const Record *old, const Record *new);
+
+/* How many copies of the old code the new code amounts to, going by a flow other than the one that is judged,
+   and that has kept its widths. UNKNOWN if there is none. */
+double unrolling_scale(const Record *old, const Record *new, Flow judged);
+
+/* machine_code.c */
+
+/* True if loops now convert floats to doubles, or doubles to floats, and did not. */
+bool has_new_conversions_in_loops(const Record *from, const Record *to);
 
 /* True if the machine code had tensor instructions, and has none, but they may lie out of sight. */
 bool may_hide_multiplies(const Record *old, const Record *new);
