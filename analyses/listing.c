@@ -102,6 +102,7 @@ static ListedLoop list_loop(Analysis *analysis, LoopId id)
                         .parent = listed_loop(loop->parent),
                         .depth = loop->depth,
                         .irreducible = loop->irreducible,
+                        .is_wrapper = loop->is_wrapper,
                         .exits_divergent = bitset_has(divergence_of(analysis)->loops, id)};
 }
 

@@ -157,7 +157,7 @@ Bitset find_repeated(Arena *arena, const Function *function, Bitset slow)
     RepeatFinder finder = {arena, function, slow, bitset_new(arena, count),
                            .is_queued = bitset_new(arena, function->labels.count)};
     for (InstructionId id = 0; id < count; id++)
-        if (loop_depth(function, function->instructions.items[id].block))
+        if (repeating_depth(function, function->instructions.items[id].block))
             add_repeated(&finder, id);
     const uint32_t *starts = finder.queue.count ? find_starts(arena, function) : NULL;
     while (finder.queue.count) {

@@ -155,6 +155,8 @@ static TensorUse start_use(Arena *arena, const Multiply *multiply)
                                                        [OP_WGMMA_MMA_ASYNC] = "wgmma",
                                                        [OP_TCGEN05_MMA] = "tcgen05"};
     Shape shape = multiply->shape;
+    /* In machine code only the descriptor, which is in a register, tells a sparse tcgen05 multiply. */
+    bool hides_sparsity = *multiply->machine_opcode && multiply->opcode == OP_TCGEN05_MMA;
     return (TensorUse){.opcode =
                            *multiply->machine_opcode ? arena_string(arena, multiply->machine_opcode) : NULL,
                        .family = families[multiply->opcode],
@@ -162,7 +164,7 @@ static TensorUse start_use(Arena *arena, const Multiply *multiply)
                        .a = type_name_or_null(multiply->a),
                        .b = type_name_or_null(multiply->b),
                        .accumulator = type_name_or_null(multiply->accumulator),
-                       .sparse = multiply->sparse};
+                       .sparse = hides_sparsity ? UNKNOWN : multiply->sparse};
 }
 
 void report_tensor(Analysis *analysis)
@@ -189,7 +191,7 @@ void report_tensor(Analysis *analysis)
         double flops = flops_of(&multiply);
         use->count++;
         use->flops += flops;
-        use->loop_depth = MAX(use->loop_depth, loop_depth(analysis->function, instruction->block));
+        use->loop_depth = MAX(use->loop_depth, repeating_depth(analysis->function, instruction->block));
         /* One shape that is not known leaves the sum unknown. */
         analysis->result->metrics[METRIC_TENSOR_FLOPS] += flops;
     }

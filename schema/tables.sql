@@ -342,7 +342,7 @@ CREATE TABLE machine_code (
     -- The rest, and sass_line, are the summary with which a comparison explains a change.
     hot_begin INTEGER NOT NULL, -- the opcodes of the hot loop, in sass_count
     hot_end INTEGER NOT NULL,
-    widths TEXT NOT NULL, -- "CELL COUNT " for each count in Widths, of results/summary.h, that is not 0
+    widths TEXT NOT NULL, -- "CELL COUNT " for each count in Widths, of results/widths.h, that is not 0
     first_line INTEGER
 );
 
@@ -369,6 +369,16 @@ CREATE TABLE sass_traffic_count (
     count INTEGER NOT NULL
 );
 
+-- The calls that leave the code section, as under -rdc.
+CREATE TABLE sass_call (
+    result_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    callee TEXT, -- NULL for calls through a pointer
+    count INTEGER NOT NULL,
+    weight INTEGER NOT NULL,
+    PRIMARY KEY (result_id, position)
+) WITHOUT ROWID;
+
 CREATE TABLE sass_tensor_use (
     result_id INTEGER NOT NULL,
     position INTEGER NOT NULL,
@@ -378,7 +388,7 @@ CREATE TABLE sass_tensor_use (
     a TEXT,
     b TEXT,
     accumulator TEXT,
-    sparse INTEGER NOT NULL,
+    sparse INTEGER,
     count INTEGER NOT NULL,
     flops INTEGER,
     loop_depth INTEGER NOT NULL,
@@ -483,6 +493,7 @@ CREATE TRIGGER machine_code_deleted AFTER DELETE ON machine_code BEGIN
     DELETE FROM sass_count WHERE id >= old.opcode_begin AND id < old.opcode_end;
     DELETE FROM sass_count WHERE id >= old.hot_begin AND id < old.hot_end;
     DELETE FROM sass_line WHERE result_id = old.result_id;
+    DELETE FROM sass_call WHERE result_id = old.result_id;
     DELETE FROM sass_traffic_count WHERE id >= old.traffic_begin AND id < old.traffic_end;
     DELETE FROM sass_tensor_use WHERE result_id = old.result_id;
     DELETE FROM sass_finding WHERE result_id = old.result_id;

@@ -12,7 +12,7 @@ static bool is_short(const Explainer *explainer, LoopId loop)
 static LoopId hot_loop_at(const Explainer *explainer, BlockId block, LoopId fallback)
 {
     const Loops *loops = &explainer->function->loops;
-    LoopId loop = loops->innermost[block];
+    LoopId loop = repeating_loop(explainer->function, block);
     while (loop != NO_LOOP && is_short(explainer, loop))
         loop = loops->all.items[loop].parent;
     return loop == NO_LOOP ? fallback : loop;

@@ -68,7 +68,7 @@ static void walk_block(RegionWalk *walk, BlockId block, InstructionId first)
         if (sets_budget(instruction) && !instruction->guard)
             return;
     }
-    LoopId loop = function->loops.innermost[block];
+    LoopId loop = repeating_loop(function, block);
     if (loop != NO_LOOP &&
         (walk->hottest == NO_LOOP || walk->heats[loop - 1] > walk->heats[walk->hottest - 1]))
         walk->hottest = loop;

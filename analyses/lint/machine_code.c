@@ -111,8 +111,8 @@ static bool is_call(G_GNUC_UNUSED const Lint *lint, const Operation *operation)
 
 static bool is_long_division(Text callee)
 {
-    static const char *const routines[] = {"$__cuda_sm20_div_u64", "$__cuda_sm20_div_s64",
-                                           "$__cuda_sm20_rem_u64", "$__cuda_sm20_rem_s64"};
+    static const char *const routines[] = {"__cuda_sm20_div_u64", "__cuda_sm20_div_s64",
+                                           "__cuda_sm20_rem_u64", "__cuda_sm20_rem_s64"};
     for (size_t at = 0; at < G_N_ELEMENTS(routines); at++)
         if (text_contains(callee, routines[at]))
             return true;

@@ -13,7 +13,7 @@ static LoopId find_hot_loop(Arena *arena, const Function *function, Bitset slow)
     for (InstructionId id = 0; id < function->instructions.count; id++) {
         const Instruction *instruction = &function->instructions.items[id];
         if (!bitset_has(slow, id))
-            weights[function->loops.innermost[instruction->block]] +=
+            weights[repeating_loop(function, instruction->block)] +=
                 instruction_heat(instruction->operation->effect == EFFECT_MULTIPLY);
     }
     LoopId hottest = NO_LOOP;
@@ -52,12 +52,10 @@ HotLoop summarise_hot_loop(Analysis *analysis, Bitset slow)
     uint32_t *counts = count_operations(arena, function, loop);
     MnemonicCounts each = {0};
     VECTOR_EACH (tally, function->tallies) {
-        uint32_t *count = &counts[tally->operation->id];
-        if (*count)
-            VECTOR_PUSH(arena, each, (MnemonicCount){tally->operation->mnemonic.data, *count});
-        hot.instructions += *count;
-        /* A call that serves as a jump has a tally of its own, under the call's id. */
-        *count = 0;
+        uint32_t count = counts[tally->operation->id];
+        if (count)
+            VECTOR_PUSH(arena, each, (MnemonicCount){tally->operation->mnemonic.data, count});
+        hot.instructions += count;
     }
     hot.mix = copy_mnemonics(analysis->kept, sum_mnemonics(arena, each, "."));
     return hot;

@@ -1,4 +1,5 @@
 /* Counts the instructions of machine code by their flow and width. */
+#include "results/widths.h"
 #include "analyses/memory.h"
 #include "analyses/repeated.h"
 #include "analyses/reports.h"

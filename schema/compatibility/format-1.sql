@@ -10,6 +10,7 @@ CREATE TEMP TABLE run (path, label, scope, is_finished, changed_at);
 CREATE TEMP TABLE machine_code (
     result_id, code_hash, opcode_begin, opcode_end, traffic_begin, traffic_end, hot_begin, hot_end, widths,
     first_line);
+CREATE TEMP TABLE sass_call (result_id, position, callee, count, weight);
 CREATE TEMP TABLE sass_count (id, mnemonic_id, count);
 CREATE TEMP TABLE sass_total (analysis_id, analysed_id, mnemonic_id, count, count_without_ptx);
 CREATE TEMP TABLE sass_traffic_count (id, form, bytes, count);

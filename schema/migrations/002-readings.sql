@@ -93,6 +93,15 @@ CREATE TABLE sass_traffic_count (
     count INTEGER NOT NULL
 );
 
+CREATE TABLE sass_call (
+    result_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    callee TEXT,
+    count INTEGER NOT NULL,
+    weight INTEGER NOT NULL,
+    PRIMARY KEY (result_id, position)
+) WITHOUT ROWID;
+
 CREATE TABLE sass_tensor_use (
     result_id INTEGER NOT NULL,
     position INTEGER NOT NULL,
@@ -102,7 +111,7 @@ CREATE TABLE sass_tensor_use (
     a TEXT,
     b TEXT,
     accumulator TEXT,
-    sparse INTEGER NOT NULL,
+    sparse INTEGER,
     count INTEGER NOT NULL,
     flops INTEGER,
     loop_depth INTEGER NOT NULL,
@@ -156,6 +165,7 @@ CREATE TRIGGER machine_code_deleted AFTER DELETE ON machine_code BEGIN
     DELETE FROM sass_count WHERE id >= old.opcode_begin AND id < old.opcode_end;
     DELETE FROM sass_count WHERE id >= old.hot_begin AND id < old.hot_end;
     DELETE FROM sass_line WHERE result_id = old.result_id;
+    DELETE FROM sass_call WHERE result_id = old.result_id;
     DELETE FROM sass_traffic_count WHERE id >= old.traffic_begin AND id < old.traffic_end;
     DELETE FROM sass_tensor_use WHERE result_id = old.result_id;
     DELETE FROM sass_finding WHERE result_id = old.result_id;

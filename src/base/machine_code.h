@@ -14,6 +14,12 @@ typedef struct {
     const char *name;
 } Subroutine;
 
+/* A symbol whose address the linker or the loader puts into an instruction. Under -rdc, calls have one. */
+typedef struct {
+    uint32_t address;
+    const char *symbol;
+} CodeRelocation;
+
 /* Where the indirect branch at `address` may go. */
 typedef struct {
     uint32_t address;
@@ -30,6 +36,7 @@ typedef struct {
 typedef struct {
     Text bytes;
     VECTOR(Subroutine) subroutines;
+    VECTOR(CodeRelocation) relocations; /* only those that name a function */
     VECTOR(JumpTable) jump_tables;
     IdVector spills; /* the addresses of the loads and stores that ptxas marks as spills */
     const DisassembledInstruction *disassembly; /* one for each instruction in the bytes; or NULL */

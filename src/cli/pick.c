@@ -25,6 +25,8 @@ static void print_ambiguous_modules(const Picker *picker)
         print_note("--pick %u takes %s (%s)", match->position, match->source, or_unknown(match->target));
 }
 
+#define CALLS_NEED_PTX "; --calls needs PTX, which a cubin holds if it is built with -lineinfo"
+
 /* If reading failed, that error is enough to explain why nothing was found. */
 static bool check_pick(const Picker *picker, const Invocation *invocation, Status status)
 {
@@ -39,13 +41,16 @@ static bool check_pick(const Picker *picker, const Invocation *invocation, Statu
         return true;
     else if (picker->count)
         print_error("--pick %u is past the last match, which is %u", picker->position, picker->count);
+    else if (picker->absence)
+        print_error("%s", picker->absence);
     else if (picker->without_code)
         print_error("the functions that match have %s machine code for sm_70 to sm_121",
                     picker->goal == PICK_MACHINE_CODE ? "no" : "neither PTX nor");
     else if (status != STATUS_ERROR && picker->goal == PICK_MODULE && picker->pattern)
-        print_error("no function with PTX matches --kernel '%s'", picker->pattern);
+        print_error("no function with PTX matches --kernel '%s'" CALLS_NEED_PTX, picker->pattern);
     else if (status != STATUS_ERROR)
-        print_error("the input has no function%s", picker->goal == PICK_MODULE ? " with PTX" : "");
+        print_error("the input has no function%s",
+                    picker->goal == PICK_MODULE ? " with PTX" CALLS_NEED_PTX : "");
     return false;
 }
 

@@ -1,4 +1,5 @@
 /* Turns the pipeline's results into records. */
+#include "base/interner.h"
 #include "gate/known_runs.h"
 #include "gate/verdict/verdict.h"
 #include "results/figures.h"
@@ -9,6 +10,7 @@ enum {
     UNCAPPED_REGISTERS = 255,
     /* Ratios are rounded, so that a baseline holds them exactly. */
     RATIO_STEPS = 10000,
+    DEEPEST_MULTIPLYING_CALL = 64,
     MOST_EXAMPLES = 3, /* for each rule */
 };
 
@@ -173,7 +175,9 @@ static void copy_body(Arena *arena, Record *record, const FunctionResult *functi
     record->uses_setmaxnreg = function->uses_setmaxnreg;
     if (code->summary)
         record->summary = copy_summary(arena, code->summary);
-    VECTOR_EACH (call, function->calls) {
+    VECTOR_EACH (call, code->calls) {
+        if (code->is_machine_code && (!call->callee || call->is_subroutine))
+            continue;
         const char *callee =
             call->callee ? name_stable(arena, arena_string(arena, call->callee)) : INDIRECT_CALLEE;
         VECTOR_PUSH(arena, record->callees, (NamedCount){callee, MAX(call->weight, call->count)});
@@ -262,13 +266,30 @@ static bool kernels_count_callees(const ModuleResult *module)
     return has_kernel;
 }
 
-/* Under -rdc a callee has a section of its own, and its callers' machine code does not name it. */
-static bool has_multiplying_callee(const ModuleResult *module)
+/* A call through a pointer may reach any function. */
+static bool calls_any_of(const FunctionResult *function, const Interner *names)
 {
-    VECTOR_EACH (function, module->functions)
-        if (!function->is_entry && function->metrics[METRIC_SASS_TENSOR_OPS] > 0)
+    if (!names->texts.count || !function->machine_code)
+        return false;
+    VECTOR_EACH (call, function->machine_code->calls)
+        if (!call->callee || interner_find(names, text_of(call->callee)) != NONE)
             return true;
     return false;
+}
+
+/* Under -rdc a callee has a section of its own. These are the ones that have or reach tensor instructions. */
+static Interner find_multiplying_callees(Arena *arena, const ModuleResult *module)
+{
+    Interner names = {0};
+    bool has_grown = true;
+    for (unsigned depth = 0; has_grown && depth < DEEPEST_MULTIPLYING_CALL; depth++) {
+        has_grown = false;
+        VECTOR_EACH (function, module->functions)
+            if (!function->is_entry &&
+                (function->metrics[METRIC_SASS_TENSOR_OPS] > 0 || calls_any_of(function, &names)))
+                has_grown |= interner_insert(&names, arena, text_of(function->name));
+    }
+    return names;
 }
 
 /* The absolute path without the module's number, which changes when other modules come and go. */
@@ -292,7 +313,8 @@ void snapshot_add_module(Snapshot *snapshot, const ModuleResult *module)
                         arena_string(arena, module->ptx_version)};
     Copy copy = {.path = path_of(arena, source), .count = 1};
     bool kernels_hold_callees = kernels_count_callees(module);
-    bool callee_multiplies = has_multiplying_callee(module);
+    g_auto(Arena) scratch = {0};
+    Interner multiplying = find_multiplying_callees(&scratch, module);
     VECTOR_EACH (function, module->functions) {
         const char *symbol = arena_string(arena, function->name);
         Record *record = snapshot_add(snapshot, name_stable(arena, symbol));
@@ -309,7 +331,7 @@ void snapshot_add_module(Snapshot *snapshot, const ModuleResult *module)
         record->is_folded = kernels_hold_callees && !is_known(function->metrics[METRIC_REGISTERS]);
         copy_function(arena, record, function);
         copy_run(snapshot, record, function);
-        record->machine.may_call_multiplies = callee_multiplies && function->metrics[METRIC_SASS_CALLS] > 0;
+        record->machine.may_call_multiplies = calls_any_of(function, &multiplying);
     }
 }
 

@@ -80,6 +80,7 @@ Comparison comparison_new(const Snapshot *old, const Snapshot *new, const Policy
 
     if (old) {
         add_changed_callees(&comparison);
+        add_calling_loops(&comparison);
         account_for_removals(&comparison);
     }
     judge_all(&comparison, policy, coverage_new(&comparison));

@@ -42,6 +42,7 @@ typedef struct {
     /* The figures that are judged. They are `old` and `new`, with their callees added in if the calls
        changed. For a new function, `before` is the worst of the removed functions, or NULL. */
     const Record *before, *after;
+    bool is_called_in_loop; /* `before` and `after` count all of its machine code as in a loop */
     bool has_same_code; /* its machine code is unchanged, or else its PTX and that of all its callees is */
     VECTOR(Change) changes;
     bool is_regression;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "results/results.h"
+#include "results/widths.h"
 
 /* The file name that stands for files whose names the baseline never had. */
 #define OTHER_FILES "*"
@@ -70,7 +71,7 @@ typedef struct {
 
     /* Baselines do not keep these. */
     MnemonicCounts opcodes;   /* only for a diff */
-    bool may_call_multiplies; /* it makes calls, and a function linked beside it has tensor instructions */
+    bool may_call_multiplies; /* it may reach a function with code of its own that has tensor instructions */
 } MachineSummary;
 
 /* One function for one target. Its identity is its name, target and variant, and records with one identity
@@ -96,8 +97,8 @@ typedef struct {
     double metrics[METRIC_COUNT];
     uint32_t findings[SEVERITY_COUNT][RULE_COUNT]; /* how many have at least that severity */
 
-    /* These describe its PTX; see record_take_ptx(). Without PTX, the summary's lines and the multiplies are
-       those of its machine code. */
+    /* These describe its PTX; see record_take_ptx(). Without PTX, the summary's lines, the callees and the
+       multiplies are those of its machine code. */
     BodySummary summary; /* its hash is 0 if there is no summary of PTX */
     const char *bounds;  /* as PTX directives; NULL if there are none */
     bool uses_setmaxnreg;

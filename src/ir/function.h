@@ -71,6 +71,7 @@ typedef struct {
     bool forbids_unrolling;    /* of a loop that starts here */
     bool has_computed_address; /* in machine code, a local access that is not at a fixed place in the frame */
     bool is_spill;             /* in machine code */
+    bool is_swap;              /* in machine code, an atomic compare-and-swap */
     bool moves_slot;           /* a spill that reads or writes its place in the frame as a register */
     uint8_t stall; /* in machine code, the cycles before its warp may issue the next instruction */
 } Instruction;
@@ -205,6 +206,18 @@ static inline bool is_back_edge(const Function *function, BlockId from, BlockId 
 static inline uint32_t loop_depth(const Function *function, BlockId block)
 {
     return loop_of(&function->loops, block)->depth;
+}
+
+/* The innermost loop around the block that is not a wrapper. A wrapper has no loop inside it. */
+static inline LoopId repeating_loop(const Function *function, BlockId block)
+{
+    const Loop *loop = loop_of(&function->loops, block);
+    return loop->is_wrapper ? loop->parent : function->loops.innermost[block];
+}
+
+static inline uint32_t repeating_depth(const Function *function, BlockId block)
+{
+    return function->loops.all.items[repeating_loop(function, block)].depth;
 }
 
 /* Not for the entry and exit blocks, which are empty. */

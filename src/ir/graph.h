@@ -54,6 +54,7 @@ typedef struct {
     bool irreducible;
     bool within_irreducible; /* it is irreducible, or a loop around it is */
     bool around_irreducible; /* it is irreducible, or a loop inside it is */
+    bool is_wrapper;         /* it carries out one operation of the source; see sass/wrappers.h */
 } Loop;
 
 typedef struct {

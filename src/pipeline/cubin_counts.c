@@ -31,6 +31,7 @@ void copy_cubin_counts(FunctionResult *function, const CubinFunction *measured)
     function->body_hash ^= measured->code_hash;
     function->code_hash = measured->code_hash;
     function->is_ptx_skipped = measured->is_ptx_skipped;
+    function->has_damaged_code = measured->has_damaged_code;
     function->spills = measured->spills;
     function->linkage = measured->linkage;
     function->is_free_of_dynamic_shared |= measured->is_free_of_dynamic_shared;
@@ -44,7 +45,7 @@ FunctionResult *add_without_ptx(ModulePlan *plan, const char *name, bool is_entr
     ModuleResult *module = plan->result;
     FunctionResult function =
         function_result_of(name, demangler_run(demangler, &module->arena, name), is_entry);
-    if (!is_kept(plan->job->options, &function))
+    if (!is_kept(plan->job->options, &function) && !may_be_kept_callee(plan, is_entry))
         return NULL;
     function.bounds = bounds;
     if (is_entry)
@@ -68,6 +69,8 @@ static void apply_folded(ModulePlan *plan, const Cubin *cubin, Demangler *demang
     VECTOR_EACH (callee, cubin->folded) {
         uint32_t row = GPOINTER_TO_UINT(g_hash_table_lookup(rows, callee->name));
         double *metrics = row ? module->functions.items[row - 1].metrics : NULL;
+        if (row && !module->functions.items[row - 1].folded_into)
+            module->functions.items[row - 1].folded_into = callee->kernel;
         if (metrics && !is_known(metrics[METRIC_REGISTERS]))
             metrics[METRIC_STACK_BYTES] = metrics[METRIC_FRAME_BYTES] =
                 fmax(metrics[METRIC_FRAME_BYTES], callee->frame_bytes);

@@ -3,7 +3,9 @@
 #include "input/nvdisasm/nvdisasm.h"
 #include "pipeline/steps.h"
 #include "results/names.h"
+#include "sass/frame.h"
 #include "sass/lower.h"
+#include "sass/wrappers.h"
 
 /* nvdisasm takes half a second to start, and about as long for each 300 KB of code. Every run reads the whole
    cubin, so their number has a limit. */
@@ -101,20 +103,18 @@ static ResultParts parts_for(const ModulePlan *plan, const CubinFunction *measur
     return plan->machine_parts;
 }
 
-/* NULL if the function is damaged or past a limit of size, which is then diagnosed. */
-static FunctionResult *analyse_section(const MachineCodeTask *task, const CubinFunction *measured,
-                                       ResultParts parts)
+/* NULL if the function is damaged or past a limit of size, which is then diagnosed and marked. */
+static Function *lower_section(const MachineCodeTask *task, CubinFunction *measured, bool wants_texts)
 {
     Arena *scratch = &task->workspace->scratch;
     FunctionHeader header = {text_of(measured->name), .is_entry = measured->is_entry, .is_defined = true,
                              .bounds = measured->bounds};
     Module module = {.target = task->cubin->target, .pointer_bits = 64};
-    if (measured->code.disassembly)
-        parts |= PART_PRESSURE;
-    SassSource source = {family_of(task->cubin, task->workspace), &module, &header, &measured->code,
-                         parts & PART_LISTING};
+    SassSource source = {family_of(task->cubin, task->workspace), arena_copy(scratch, &module, sizeof module),
+                         arena_copy(scratch, &header, sizeof header), &measured->code, wants_texts};
     const char *refusal;
     Function *function = sass_lower(scratch, &source, &refusal);
+    measured->has_damaged_code = !function;
     if (function)
         refusal = function_connect(scratch, function);
     if (refusal) {
@@ -122,6 +122,21 @@ static FunctionResult *analyse_section(const MachineCodeTask *task, const CubinF
                  measured->name, refusal);
         return NULL;
     }
+    find_wrappers(scratch, function);
+    find_fixed_addresses(scratch, function, &measured->code);
+    return function;
+}
+
+/* NULL if the function cannot be lowered. */
+static FunctionResult *analyse_section(const MachineCodeTask *task, CubinFunction *measured,
+                                       ResultParts parts)
+{
+    Arena *scratch = &task->workspace->scratch;
+    Function *function = lower_section(task, measured, parts & PART_LISTING);
+    if (!function)
+        return NULL;
+    if (measured->code.disassembly)
+        parts |= PART_PRESSURE;
     FunctionResult *result = ARENA_ARRAY(task->kept, FunctionResult, 1);
     *result = function_result_of(measured->name, measured->name, measured->is_entry);
     Analysis analysis = {function,
@@ -138,9 +153,21 @@ static bool is_wanted(const ModulePlan *plan, const CubinFunction *measured, Wor
 {
     const char *pattern = plan->job->options->kernel;
     return measured->code.bytes.length && !plan->job->workers->abandoned && parts_for(plan, measured) &&
-           (!pattern ||
+           (!pattern || may_be_kept_callee(plan, measured->is_entry) ||
             name_matches(pattern, measured->name,
                          demangler_run(&workspace->demangler, &workspace->scratch, measured->name)));
+}
+
+/* nvdisasm would refuse a damaged function, and then list none of the others. */
+static CubinFunctions drop_damaged(const MachineCodeTask *task, CubinRun *run)
+{
+    uint32_t kept = 0;
+    VECTOR_EACH (measured, run->functions) {
+        if (lower_section(task, *measured, false))
+            run->functions.items[kept++] = *measured;
+        arena_reset(&task->workspace->scratch);
+    }
+    return (CubinFunctions){run->functions.items, kept};
 }
 
 /* The functions are analysed even if nvdisasm fails, but then without their registers. */
@@ -149,10 +176,12 @@ static void analyse_run(CubinRun *run, Workspace *workspace)
     const ModulePlan *plan = run->all->plan;
     const Cubin *cubin = run->all->counts->cubin;
     g_auto(Arena) listed = {0};
-    CubinFunctions functions = {run->functions.items, run->functions.count};
+    MachineCodeTask task = {cubin, workspace, &run->arena, .diagnostics = &run->diagnostics};
+    CubinFunctions functions = drop_damaged(&task, run);
+    if (!functions.count)
+        return;
     const char *problem =
         nvdisasm_disassemble(plan->job->options->nvdisasm, cubin->bytes, functions, &listed);
-    MachineCodeTask task = {cubin, workspace, &run->arena, .diagnostics = &run->diagnostics};
     const char *first_unlisted = NULL;
     uint32_t unlisted = 0;
     VECTOR_EACH (each, functions) {

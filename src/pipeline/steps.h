@@ -228,3 +228,9 @@ void copy_to_machine_code(const FunctionResult *function);
 /* The join's last stage: works out what follows from all the other figures. `unconfirmed_file` is as in
    MeasuredCounts. */
 void finish_module(ModulePlan *plan, const char *unconfirmed_file);
+
+/* With no PTX, calls are known only once the code is decoded, so every device function is kept. */
+static inline bool may_be_kept_callee(const ModulePlan *plan, bool is_entry)
+{
+    return plan->job->options->keeps_callees && !plan->ptx.count && !is_entry;
+}

@@ -82,14 +82,22 @@ static const FunctionResult *code_for(const Picker *picker, const FunctionResult
     return draws_code(picker->goal) ? code_to_show(function, picker->goal == PICK_MACHINE_CODE) : function;
 }
 
+static void note_missing_code(Picker *picker, const FunctionResult *function)
+{
+    const char *why = picker->absence ? NULL : why_no_machine_code(picker->arena, function);
+    picker->without_code++;
+    if (why)
+        picker->absence = arena_format(picker->arena, "%s cannot be shown: %s", function->name, why);
+}
+
 static void consider(Picker *picker, PickedFunction candidate)
 {
     const FunctionResult *best = picker->picked.function;
-    candidate.function = code_for(picker, candidate.function);
-    if (!candidate.function) {
-        picker->without_code++;
+    if (!code_for(picker, candidate.function)) {
+        note_missing_code(picker, candidate.function);
         return;
     }
+    candidate.function = code_for(picker, candidate.function);
     if (++picker->count <= MOST_LISTED_MATCHES || picker->goal == PICK_BUILD)
         builds_add(&picker->matches, picker->arena, picker->count, candidate.module, candidate.function);
     bool is_other = best && !g_str_equal(best->name, candidate.function->name);

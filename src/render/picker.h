@@ -33,6 +33,7 @@ typedef struct {
     /* The rest describes the matches of the highest rank so far. An exact name outranks a loose match. */
     unsigned rank;
     unsigned count, without_code;
+    const char *absence; /* why one of those without code has none, or NULL */
     bool kernels_differ, names_differ;
     Builds matches; /* all of them for PICK_BUILD, and otherwise the first few */
     PickedFunction picked;

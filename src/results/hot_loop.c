@@ -21,9 +21,13 @@ double loop_heat(double weight, uint32_t depth)
 const double *loop_heats(Arena *arena, const Listing *listing)
 {
     double *heats = ARENA_ZEROED(arena, double, listing->loops.count);
-    VECTOR_EACH (block, listing->blocks)
-        for (uint32_t id = block->begin; block->loop != NONE && id < block->end; id++)
-            heats[block->loop] += instruction_heat(listing->instructions.items[id].is_tensor_op);
+    VECTOR_EACH (block, listing->blocks) {
+        uint32_t loop = block->loop;
+        if (loop != NONE && listing->loops.items[loop].is_wrapper)
+            loop = listing->loops.items[loop].parent;
+        for (uint32_t id = block->begin; loop != NONE && id < block->end; id++)
+            heats[loop] += instruction_heat(listing->instructions.items[id].is_tensor_op);
+    }
     for (uint32_t loop = 0; loop < listing->loops.count; loop++)
         heats[loop] = loop_heat(heats[loop], listing->loops.items[loop].depth);
     return heats;
@@ -36,18 +40,25 @@ uint32_t hottest_loop(const Listing *listing)
     const ListedLoop *loops = listing->loops.items;
     uint32_t hottest = NONE;
     for (uint32_t loop = 0; loop < listing->loops.count; loop++)
-        if (hottest == NONE || heats[loop] > heats[hottest] ||
-            (heats[loop] == heats[hottest] && loops[loop].header < loops[hottest].header))
+        if (!loops[loop].is_wrapper &&
+            (hottest == NONE || heats[loop] > heats[hottest] ||
+             (heats[loop] == heats[hottest] && loops[loop].header < loops[hottest].header)))
             hottest = loop;
     return hottest;
 }
 
-MnemonicCounts loop_mix(Arena *arena, const Listing *listing, uint32_t loop)
+uint32_t loop_nest_size(const Listing *listing, uint32_t loop)
 {
     const ListedLoop *loops = listing->loops.items;
     uint32_t end = loop + 1;
     while (end < listing->loops.count && loops[end].depth > loops[loop].depth)
         end++;
+    return end - loop;
+}
+
+MnemonicCounts loop_mix(Arena *arena, const Listing *listing, uint32_t loop)
+{
+    uint32_t end = loop + loop_nest_size(listing, loop);
     MnemonicCounts each = {0};
     VECTOR_EACH (block, listing->blocks)
         for (uint32_t id = block->begin; block->loop >= loop && block->loop < end && id < block->end; id++)

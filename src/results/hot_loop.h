@@ -16,8 +16,11 @@ double loop_heat(double weight, uint32_t depth);
 /* By loop. */
 const double *loop_heats(Arena *arena, const Listing *listing);
 
-/* The first in the text of those with most heat; NONE if there is no loop. */
+/* The first in the text of those with most heat; NONE if there is no loop but wrappers. */
 uint32_t hottest_loop(const Listing *listing);
+
+/* Counts the loop and those inside it, which are numbered straight after it. */
+uint32_t loop_nest_size(const Listing *listing, uint32_t loop);
 
 /* The machine instructions of a loop and of those inside it, by mnemonic, the most frequent first. */
 MnemonicCounts loop_mix(Arena *arena, const Listing *listing, uint32_t loop);

@@ -72,6 +72,7 @@ typedef struct {
     uint32_t parent;
     uint32_t depth; /* from 1 */
     bool irreducible;
+    bool is_wrapper;      /* of machine code: it carries out one operation of the source, and is never hot */
     bool exits_divergent; /* threads may leave it in different iterations */
 } ListedLoop;
 

@@ -111,3 +111,14 @@ bool is_debug_build(const ModuleResult *module, const FunctionResult *function)
     const char *options = module->toolchain.options;
     return function->is_debug || has_word(options, "-g") || has_word(options, "--device-debug");
 }
+
+const char *why_no_machine_code(Arena *arena, const FunctionResult *function)
+{
+    if (function->has_damaged_code)
+        return "its machine code is damaged";
+    return function->folded_into
+               ? arena_format(arena,
+                              "ptxas put its machine code inside that of its callers, so try --kernel %s",
+                              function->folded_into)
+               : NULL;
+}

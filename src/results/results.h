@@ -77,7 +77,9 @@ typedef struct FunctionResult {
     /* The analysis of its machine code, or NULL. That is a result of the same form, in which each `line` and
        `position` is an address, and the sass_ metrics have the names of their PTX namesakes. */
     struct FunctionResult *machine_code;
-    bool is_machine_code; /* this is such a result, so nothing is known of its lanes or its divergence */
+    bool has_damaged_code;   /* so it has no such analysis */
+    const char *folded_into; /* a kernel whose machine code holds a copy of it, or NULL */
+    bool is_machine_code;    /* this is such a result, so nothing is known of its lanes or its divergence */
 } FunctionResult;
 
 /* A whole PTX text, of which a module may be a part. Its modules share it, and it counts their references. */
@@ -143,6 +145,9 @@ static inline const FunctionResult *code_to_show(const FunctionResult *function,
         return function;
     return has_machine_listing(function) ? function->machine_code : NULL;
 }
+
+/* A clause that says why the function's cubin gives no machine code for it, or NULL if nothing is known. */
+const char *why_no_machine_code(Arena *arena, const FunctionResult *function);
 
 /* A kernel's verification. One that could not be run gets an incomplete one, which says why. */
 Verification verification_of(const FunctionResult *kernel);

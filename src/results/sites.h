@@ -111,7 +111,7 @@ typedef struct {
     const char *family;
     const char *shape;
     const char *a, *b, *accumulator;
-    bool sparse;
+    double sparse; /* 1 or 0 */
     uint32_t count;
     double flops;        /* the sum over all `count` of them */
     uint32_t loop_depth; /* that of the most deeply nested one */
@@ -163,7 +163,8 @@ typedef struct {
     uint32_t count;
     uint32_t weight; /* the sum of their weights, which the database does not keep; see analyses/weights.h */
     bool is_defined; /* the callee's body is in the module */
-    bool is_recursive; /* the callee leads back to the caller */
+    bool is_subroutine; /* in machine code, the callee lies in the caller's own section */
+    bool is_recursive;  /* the callee leads back to the caller */
 } CallSite;
 
 /* One of ptxas's numbered remarks on performance. */

@@ -10,11 +10,14 @@ enum {
     BASE_REGISTER_BIT = 24,
     UNIFORM_CONDITION_BIT = 24,
     CONDITION_BIT = 87,
-    UNIFORM_OFFSET_BIT = 91,
     STALL_BIT = 105,
     NEGATED = 8, /* follows the three bits of a predicate */
     STACK_POINTER = 1,
-    /* Two codes whose operands their names do not tell. */
+    /* Codes whose operands their names do not tell. */
+    CODE_GENERIC_SWAP = 0x38b,
+    CODE_SHARED_SWAP = 0x38d,
+    CODE_GLOBAL_SWAP = 0x3a9,
+    CODE_SHARED_SWAP_TO_PREDICATE = 0x58d,
     CODE_UNIFORM_BRANCH = 0x547,
     CODE_RELATIVE_CALL = 0x944,
 };
@@ -33,6 +36,7 @@ struct SassFamily {
     SassFamily *next;
     SassFamilyBit bit;
     bool has_split_targets;
+    const Operation *far_jump; /* made when first needed */
     Form *forms[SASS_CODE_COUNT];
 };
 
@@ -69,6 +73,12 @@ static const Operation *operation_named(SassDecoder *decoder, Text mnemonic)
     return VECTOR_LAST(decoder->operations);
 }
 
+static bool compares_and_swaps(uint32_t code)
+{
+    return code == CODE_GENERIC_SWAP || code == CODE_SHARED_SWAP || code == CODE_GLOBAL_SWAP ||
+           code == CODE_SHARED_SWAP_TO_PREDICATE;
+}
+
 static Form *add_form(SassFamily *family, uint32_t code, uint64_t fields)
 {
     const SassEncoding *encoding = sass_encoding(family->bit, code);
@@ -85,6 +95,7 @@ static Form *add_form(SassFamily *family, uint32_t code, uint64_t fields)
                                                       text_is(operation->mnemonic, "BRA.CONV"),
                                     .is_padding = text_is(operation->mnemonic, "NOP"),
                                     .is_unknown = !is_known,
+                                    .is_swap = is_known && compares_and_swaps(code),
                                     .is_guard_uniform = encoding && sass_has_uniform_guard(encoding)};
     return family->forms[code] = arena_copy(&family->decoder->arena, &form, sizeof form);
 }
@@ -106,6 +117,17 @@ static const Operation *idle_operation(SassDecoder *decoder, Form *form)
         form->idle = keep_operation(decoder, idle);
     }
     return form->idle;
+}
+
+const Operation *sass_far_jump(SassFamily *family, const Operation *call)
+{
+    if (!family->far_jump) {
+        Operation jump = *call;
+        jump.opcode = OP_BRA;
+        jump.effect = EFFECT_JUMP;
+        family->far_jump = keep_operation(family->decoder, jump);
+    }
+    return family->far_jump;
 }
 
 static uint64_t bits_from(const char *bytes, unsigned first)
@@ -156,7 +178,7 @@ SassInstruction sass_decode(SassFamily *family, const char *bytes, uint32_t addr
             instruction.target = (int64_t)address + SASS_INSTRUCTION_BYTES + displacement(family, bytes);
     } else if (instruction.operation->space == SPACE_LOCAL) {
         instruction.has_computed_address =
-            bytes[BASE_REGISTER_BIT / 8] != STACK_POINTER || nibble_at(bytes, UNIFORM_OFFSET_BIT) & 1;
+            bytes[BASE_REGISTER_BIT / 8] != STACK_POINTER || nibble_at(bytes, SASS_UNIFORM_OFFSET_BIT) & 1;
     }
     return instruction;
 }

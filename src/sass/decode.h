@@ -8,6 +8,7 @@
 
 enum {
     SASS_TRUE_PREDICATE = 7,
+    SASS_UNIFORM_OFFSET_BIT = 91, /* an access adds a uniform register to its address */
 };
 
 /* The mnemonic of every instruction that the table lacks. */
@@ -24,6 +25,7 @@ typedef struct {
         is_conditional; /* a jump, return or exit that may fall through, by its guard or for another reason */
     bool is_padding;    /* a NOP */
     bool is_unknown;    /* the table lacks its encoding; its operation then has no effect */
+    bool is_swap;       /* an atomic compare-and-swap */
     bool has_computed_address; /* a local access whose address is not the stack pointer plus a constant */
     uint8_t guard;             /* the number of a predicate register */
     bool is_guard_negated, is_guard_uniform;
@@ -47,5 +49,8 @@ SassFamily *sass_family(SassDecoder *decoder, uint32_t sm_number);
 
 /* `bytes` are those of the instruction at `address`. */
 SassInstruction sass_decode(SassFamily *family, const char *bytes, uint32_t address);
+
+/* The operation of a relative call that serves as a jump. It has an id of its own. */
+const Operation *sass_far_jump(SassFamily *family, const Operation *call);
 
 void sass_decoder_free(SassDecoder *decoder);

@@ -9,6 +9,7 @@ typedef struct {
     bool is_spill;
     const JumpTable *table;
     const Subroutine *subroutine;
+    const char *symbol; /* of its relocation */
 } Slot;
 
 typedef struct {
@@ -18,7 +19,6 @@ typedef struct {
     Slot *slots; /* the last stands for every address outside the section */
     uint32_t slot_count;
     IdVector tallies;     /* by operation: 1 more than its tally's index, or 0 */
-    Operation *far_jump;  /* see operation_of() */
     IdVector label_slots; /* by label; NONE for that of a jump table */
     StringVector texts;
     Operand *no_operands; /* C allows no arithmetic on NULL, so an empty list points here */
@@ -106,18 +106,13 @@ static const Operation *operation_of(SassLowering *lowering, const SassInstructi
     const Slot *target = slot_at(lowering, decoded->target);
     if (target->subroutine || !is_inside(lowering, target))
         return operation;
-    if (!lowering->far_jump) {
-        lowering->far_jump = arena_copy(lowering->arena, operation, sizeof *operation);
-        lowering->far_jump->opcode = OP_BRA;
-        lowering->far_jump->effect = EFFECT_JUMP;
-    }
-    return lowering->far_jump;
+    return sass_far_jump(lowering->source->family, operation);
 }
 
 static void tally(SassLowering *lowering, const Operation *operation)
 {
     Function *function = lowering->function;
-    uint32_t key = operation == lowering->far_jump ? 0 : operation->id + 1;
+    uint32_t key = operation->id;
     while (key >= lowering->tallies.count)
         VECTOR_PUSH(lowering->arena, lowering->tallies, 0);
     if (!lowering->tallies.items[key]) {
@@ -143,25 +138,43 @@ static uint32_t target_of(SassLowering *lowering, const SassInstruction *decoded
     return slot_at(lowering, decoded->target)->subroutine ? label_at(lowering, decoded->target) : NONE;
 }
 
+/* The label that the instruction jumps to or calls, or the name of a callee in another section. Its kind is
+   OPERAND_SINK if there is neither. */
+static Operand target_operand(SassLowering *lowering, const SassInstruction *decoded,
+                              const Instruction *instruction)
+{
+    Operand target = {OPERAND_SINK, .offset = instruction->place.offset};
+    if (instruction->operation->effect < EFFECT_CALL)
+        return target;
+    Function *function = lowering->function;
+    const char *symbol = slot_at(lowering, target.offset)->symbol;
+    uint32_t label = target_of(lowering, decoded, instruction);
+    if (label != NONE) {
+        Text name = function->labels.items[label].name;
+        target.kind = OPERAND_LABEL;
+        target.id = label;
+        target.name = name.length ? interner_add(&function->names, lowering->arena, name) : 0;
+    } else if (symbol && instruction->operation->effect == EFFECT_CALL) {
+        target.kind = OPERAND_NAME;
+        target.name = interner_add(&function->names, lowering->arena, text_of(symbol));
+    }
+    return target;
+}
+
 /* A guard is a sink, since predicates are not followed. */
 static void add_operands(SassLowering *lowering, const SassInstruction *decoded, Instruction *instruction)
 {
     bool is_guarded =
         decoded->is_conditional || decoded->guard != SASS_TRUE_PREDICATE || decoded->is_guard_negated;
-    uint32_t label = target_of(lowering, decoded, instruction);
-    if (!is_guarded && label == NONE)
+    Operand target = target_operand(lowering, decoded, instruction);
+    instruction->has_symbols = target.kind != OPERAND_SINK;
+    if (!is_guarded && !instruction->has_symbols)
         return;
-    Function *function = lowering->function;
     Operand *operands = ARENA_ARRAY(lowering->arena, Operand, 2);
     operands[0] = (Operand){OPERAND_SINK, .offset = instruction->place.offset};
+    operands[1] = target;
     instruction->guard = is_guarded ? operands : NULL;
-    instruction->operands = (Operands){operands + 1, operands + 1 + (label != NONE)};
-    if (label == NONE)
-        return;
-    Text name = function->labels.items[label].name;
-    operands[1] = (Operand){OPERAND_LABEL, .offset = instruction->place.offset, .id = label,
-                            .name = name.length ? interner_add(&function->names, lowering->arena, name) : 0};
-    instruction->has_symbols = true;
+    instruction->operands = (Operands){operands + 1, operands + 1 + instruction->has_symbols};
 }
 
 /* nvdisasm writes a target as `(.L_x_7). It is replaced by the label's name here. */
@@ -212,6 +225,7 @@ static void lower_slot(SassLowering *lowering, uint32_t address)
                                  .end = address + SASS_INSTRUCTION_BYTES,
                                  .is_spill = slot_at(lowering, address)->is_spill,
                                  .has_computed_address = decoded.has_computed_address,
+                                 .is_swap = decoded.is_swap,
                                  .stall = decoded.stall};
     function->unknown_instructions += decoded.is_unknown;
     tally(lowering, instruction->operation);
@@ -225,6 +239,8 @@ static void mark_slots(SassLowering *lowering)
     const MachineCode *code = lowering->source->code;
     VECTOR_EACH (table, code->jump_tables)
         slot_at(lowering, table->address)->table = table;
+    VECTOR_EACH (relocation, code->relocations)
+        slot_at(lowering, relocation->address)->symbol = relocation->symbol;
     VECTOR_EACH (spill, code->spills)
         slot_at(lowering, *spill)->is_spill = true;
     VECTOR_EACH (subroutine, code->subroutines)

@@ -1,4 +1,5 @@
 /* Gives a stored function its analysis of machine code. That has no listing, since the code is not kept. */
+#include "results/widths.h"
 #include "store/rows.h"
 
 typedef struct {
@@ -59,8 +60,19 @@ static void read_multiplies(const CodeReader *reader)
         VECTOR_PUSH(arena, reader->code->tensor,
                     (TensorUse){row_copy(&row, 0, arena), row_copy(&row, 1, arena), row_copy(&row, 2, arena),
                                 row_copy(&row, 3, arena), row_copy(&row, 4, arena), row_copy(&row, 5, arena),
-                                row_integer(&row, 6), (uint32_t)row_integer(&row, 7), row_figure(&row, 8),
+                                row_figure(&row, 6), (uint32_t)row_integer(&row, 7), row_figure(&row, 8),
                                 (uint32_t)row_integer(&row, 9)});
+}
+
+static void read_calls(const CodeReader *reader)
+{
+    g_auto(Rows) row = DATABASE_ROWS(
+        reader->database, "SELECT callee, count, weight FROM sass_call WHERE result_id = ? ORDER BY position",
+        reader->result);
+    while (row_next(&row))
+        VECTOR_PUSH(reader->arena, reader->code->calls,
+                    (CallSite){row_copy(&row, 0, reader->arena), .count = (uint32_t)row_integer(&row, 1),
+                               .weight = (uint32_t)row_integer(&row, 2)});
 }
 
 static void read_lines(const CodeReader *reader, BodySummary *summary)
@@ -171,6 +183,8 @@ void rows_read_machine_code(Database *database, int64_t result, ResultParts part
         read_traffic(&reader, &row);
     if (parts & PART_TENSOR && function->metrics[METRIC_SASS_TENSOR_OPS] > 0)
         read_multiplies(&reader);
+    if (parts & PART_SUMMARY && function->metrics[METRIC_SASS_CALLS] > 0)
+        read_calls(&reader);
     if (parts & PART_SUMMARY)
         read_summary(&reader, &row);
     if (parts & PART_FINDINGS)

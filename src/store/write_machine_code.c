@@ -1,4 +1,5 @@
 /* Turns the analyses of machine code into rows. Its metrics are among those of its function. */
+#include "results/widths.h"
 #include "store/module_writer.h"
 
 static const RowBuffer no_opcodes = {INSERTS("sass_count (mnemonic_id, count)", "(?,?)"), .columns = 2};
@@ -90,8 +91,17 @@ static void add_multiplies(Database *database, SqlValue id, const FunctionResult
         DATABASE_RUN(database, "INSERT INTO sass_tensor_use VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", id,
                      sql_integer(use - code->tensor.items), sql_string(use->opcode), sql_string(use->family),
                      sql_string(use->shape), sql_string(use->a), sql_string(use->b),
-                     sql_string(use->accumulator), sql_integer(use->sparse), sql_integer(use->count),
+                     sql_string(use->accumulator), sql_real(use->sparse), sql_integer(use->count),
                      sql_real(use->flops), sql_integer(use->loop_depth));
+}
+
+static void add_calls(Database *database, SqlValue id, const FunctionResult *code)
+{
+    VECTOR_EACH (call, code->calls)
+        if (!call->is_subroutine)
+            DATABASE_RUN(database, "INSERT INTO sass_call VALUES (?, ?, ?, ?, ?)", id,
+                         sql_integer(call - code->calls.items), sql_string(call->callee),
+                         sql_integer(call->count), sql_integer(call->weight));
 }
 
 static void add_lines(Database *database, SqlValue id, const BodySummary *summary)
@@ -131,6 +141,7 @@ void machine_code_add(ModuleWriter *module, SqlValue id, const FunctionResult *f
         sql_integer(traffic.begin), sql_integer(traffic.end), sql_integer(hot.begin), sql_integer(hot.end),
         sql_string(list_widths(widths, code->summary->widths)), sql_nonzero(code->summary->first_line));
     add_lines(module->database, id, code->summary);
+    add_calls(module->database, id, code);
     add_multiplies(module->database, id, code);
     add_findings(module->database, id, function);
 }

@@ -170,7 +170,7 @@ static void add_lists(Database *database, SqlValue id, const FunctionResult *fun
         DATABASE_RUN(database, "INSERT INTO tensor_use VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", id,
                      sql_integer(use - function->tensor.items), sql_string(use->family),
                      sql_string(use->shape), sql_string(use->a), sql_string(use->b),
-                     sql_string(use->accumulator), sql_integer(use->sparse), sql_integer(use->count),
+                     sql_string(use->accumulator), sql_integer(use->sparse == 1), sql_integer(use->count),
                      sql_real(use->flops), sql_integer(use->loop_depth));
     VECTOR_EACH (traffic, function->traffic)
         DATABASE_RUN(database, "INSERT INTO traffic_count VALUES (?, ?, ?, ?, ?, ?, ?)", id,

@@ -1,5 +1,6 @@
 """The gate and `diff` on machine code. The fixtures' PTX is hidden where a test needs a build without it."""
 
+import itertools
 import json
 import re
 import subprocess
@@ -235,3 +236,86 @@ def test_the_slow_paths_of_each_target_are_not_in_loops(ptxstat, tool, tmp_path,
         for each in ptxstat.json("lint", tmp_path / "k.cubin")["findings"]
         if each["rule"] == "local-dynamic-index"
     } <= {"note"}
+
+
+def compile_fixture(tool, source, output, target, *options):
+    command = [tool("nvcc"), "-cubin", f"-arch={target}", *options, source, "-o", output]
+    subprocess.run(command, check=True)
+    return output
+
+
+def machine_breaches(ptxstat, old, new, *args):
+    ptxstat("baseline", old, "-o", f"{old}.baseline")
+    report = ptxstat.json("check", new, "--baseline", f"{old}.baseline", *args, status=None)
+    assert report["errors"] == []
+    return {each for each in breaches(report) if each[1].startswith("sass_")}
+
+
+@pytest.mark.parametrize("target", ["sm_80", "sm_120"])
+def test_neither_unrolling_nor_other_code_hides_a_regression(ptxstat, tool, tmp_path, target):
+    source = REVISIONS / "hidden.cu"
+    old, new = (compile_fixture(tool, source, tmp_path / f"{n}.cubin", target, f"-DNEW={n}") for n in (0, 1))
+    metrics = {"split": "sass_global_loads", "double": "sass_f64_ops_in_loops"}
+    kernels = re.findall(r"KERNEL ((split|double)_\w+)", source.read_text())
+    expected = {(name, metrics[kind]) for name, kind in kernels}
+    assert machine_breaches(ptxstat, old, new) == expected
+    lifted = ["--allow=accidental-f64", "--tolerance=global_requests=off"]
+    assert machine_breaches(ptxstat, old, new, *lifted) == set()
+    ptxstat("index", old, "--db", tmp_path / "old.db")
+    assert breaches(ptxstat.json("diff", tmp_path / "old.db", new)) >= expected
+    assert (
+        "each iteration of a loop" in ptxstat("check", new, "--baseline", f"{old}.baseline", status=1).stdout
+    )
+
+
+def test_unrolling_more_or_less_passes(ptxstat, tool, tmp_path):
+    def build(first, second):
+        output = tmp_path / f"{first}-{second}.cubin"
+        return compile_fixture(
+            tool, REVISIONS / "unrolled.cu", output, "sm_80", f"-DFIRST={first}", f"-DSECOND={second}"
+        )
+
+    chain = [build(*factors) for factors in [(1, 1), (4, 1), (8, 1), (8, 4)]]
+    for old, new in itertools.permutations(chain, 2):
+        assert machine_breaches(ptxstat, old, new) == set(), (old, new)
+
+
+SEPARATELY_COMPILED = r"""
+#include <cassert>
+#define KERNEL extern "C" __global__ void
+#define CALLEE extern "C" __device__ __noinline__
+__device__ __forceinline__ void mma(float *c) {
+    asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 "
+                 "{%0,%1,%2,%3}, {%4,%4}, {%4}, {%0,%1,%2,%3};"
+                 : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3]) : "r"(threadIdx.x));
+}
+CALLEE void inner(float *c) { mma(c); }
+CALLEE void outer(float *c) { inner(c); c[9]++; }
+KERNEL asserts(float *c) { assert(c); if (!NEW) mma(c); }
+KERNEL divides(float *c) { if (!NEW) mma(c); c[9] /= c[8]; }
+KERNEL moves(float *c) { NEW ? outer(c) : mma(c); }
+KERNEL keeps(float *c) { outer(c); }
+
+CALLEE float looped(float x) { return NEW ? x * 0.1 : x * 0.1f; }
+CALLEE float once(float x) { return NEW ? x * 0.3 : x * 0.3f; }
+KERNEL scales(float *x, int n) {
+    _Pragma("unroll 1") for (int i = 0; i < n; i++) x[i] = looped(x[i]);
+    x[n] = once(x[n]);
+}
+"""
+
+
+@pytest.mark.parametrize("target", ["sm_80", "sm_120"])
+def test_calls_are_followed_under_rdc(ptxstat, tool, tmp_path, target):
+    (tmp_path / "k.cu").write_text(SEPARATELY_COMPILED)
+    old, new = tmp_path / "old.cubin", tmp_path / "new.cubin"
+    for n, linked in enumerate([old, new]):
+        part = compile_fixture(
+            tool, tmp_path / "k.cu", tmp_path / "part.cubin", target, "-rdc=true", f"-DNEW={n}"
+        )
+        subprocess.run([tool("nvcc"), "-dlink", "-cubin", f"-arch={target}", part, "-o", linked], check=True)
+    in_loop = {("looped", "sass_f64_ops_in_loops")}
+    lost = {("asserts", "sass_tensor_ops"), ("divides", "sass_tensor_ops")}
+    assert machine_breaches(ptxstat, old, new) == in_loop | lost
+    assert machine_breaches(ptxstat, old, new, "--kernel", "scales") == in_loop
+    assert machine_breaches(ptxstat, old, new, "--kernel", "moves") == set()

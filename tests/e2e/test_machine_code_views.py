@@ -1,5 +1,8 @@
 """report, explain, cfg and lint on machine code. Addresses and counts are from nvdisasm's listings."""
 
+import contextlib
+import re
+import sqlite3
 import subprocess
 
 import pytest
@@ -148,3 +151,125 @@ def test_changes_in_machine_code_are_marked(ptxstat, tool, tmp_path):
     old = compile_patterns(tool, tmp_path / "old.cubin", "-Xptxas", "-O1")
     assert "registers: " in (dot := ptxstat("cfg", PATTERNS, "--kernel", "spilling", "--diff", old).stdout)
     assert "0 changed, 0 new" not in dot
+
+
+def compile_text(tool, folder, text, target, *options):
+    (folder / "k.cu").write_text('#define KERNEL extern "C" __global__ void\n' + text)
+    subprocess.run([tool("nvcc"), "-cubin", f"-arch={target}", *options, "k.cu"], cwd=folder, check=True)
+    return folder / "k.cubin"
+
+
+def assemble_corpus(tool, folder, name, target):
+    ptx = ROOT / f"corpus/ptx/nvcc/{name}.{target}.ptx"
+    subprocess.run([tool("ptxas"), "-arch", target, ptx, "-o", folder / "k.cubin"], check=True)
+    return folder / "k.cubin"
+
+
+def addresses_of(tool, cubin, pattern):
+    listing = subprocess.check_output([tool("nvdisasm"), "-c", cubin], text=True)
+    return [int(at, 16) for at in re.findall(rf"/\*([0-9a-f]{{4}})\*/.*{pattern}", listing)]
+
+
+@pytest.mark.parametrize("option", ["-rdc=false", "-rdc=true"])
+def test_a_division_is_found_beside_a_far_jump_and_through_a_relocation(ptxstat, tool, tmp_path, option):
+    source = """KERNEL k(long *x, float *y, int n) {
+        for (int i = threadIdx.x; i < n; i += 32) { x[i] /= x[i + 1]; y[i] /= y[i + 1]; } }"""
+    cubin = compile_text(tool, tmp_path, source, "sm_80", option)
+    found = {
+        each["address"] for each in ptxstat.json("lint", cubin)["findings"] if each["rule"] == "slow-division"
+    }
+    assert found and found <= set(addresses_of(tool, cubin, "CALL.*div_s64"))
+
+
+@pytest.mark.parametrize("target", ["sm_80", "sm_90", "sm_120"])
+def test_a_constant_offset_from_a_pointer_is_not_a_dynamic_index(ptxstat, tool, tmp_path, target):
+    source = """struct S { float a[12]; };
+        #define CALLER(name, body) __device__ __noinline__ float name##_callee(const S &s, int n) { body } \\
+            KERNEL name(float *x, int n) { \\
+                S s; for (int i = 0; i < 12; i++) s.a[i] = x[i]; x[0] = name##_callee(s, n); }
+        CALLER(fields, return s.a[0] + s.a[5] * s.a[11];)
+        CALLER(indexed, return s.a[n];)
+        CALLER(chosen, return *(n ? s.a + 3 : s.a + 7);)
+        CALLER(walked, float sum = 0;
+            _Pragma("unroll 1") for (const float *p = s.a; *p; p++) sum += *p; return sum;)
+        #define ALLOCATOR(name, index) KERNEL name(float *x, int n) { \\
+            auto *p = (volatile float *)alloca(4 * n); p[0] = x[0]; p[index] = x[1]; x[2] = p[0]; }
+        ALLOCATOR(allocated, 1)
+        ALLOCATOR(allocated_indexed, n - 1)"""
+    found = rules_by_kernel(ptxstat, compile_text(tool, tmp_path, source, target))
+    dynamic = {name for name, rule in found if rule == "local-dynamic-index"}
+    assert dynamic == {"indexed", "chosen", "walked", "allocated_indexed"}
+
+
+def test_a_retried_atomic_is_in_a_loop_only_if_the_source_has_one(ptxstat, tool, tmp_path):
+    source = """__shared__ double total;
+        KERNEL once(double *x) { atomicAdd(&total, x[0]); }
+        KERNEL generic(double **x) { atomicAdd(*x, 1); }
+        KERNEL by_hand(unsigned long long *x, double y) {
+            for (auto seen = *x, old = ~seen; seen != old;)
+                old = seen, seen = atomicCAS(x, old, __double_as_longlong(__longlong_as_double(old) * y));
+        }
+        KERNEL often(double *x, int n) {
+            _Pragma("unroll 1") for (int i = 0; i < n; i++) atomicAdd(&total, x[i]); }"""
+    functions = ptxstat.functions(compile_text(tool, tmp_path, source, "sm_80"))
+    found = {each["name"]: each["sass_f64_ops_in_loops"] for each in functions}
+    assert found == {"once": 0, "generic": 0, "by_hand": 0, "often": 1}
+
+
+def test_a_tcgen05_multiply_hides_its_sparsity_and_its_wrapper_is_no_loop(ptxstat, tool, tmp_path):
+    cubin = tmp_path / "k.cubin"
+    (tmp_path / "k.ptx").write_text(
+        """.version 8.7\n.target sm_100a\n.address_size 64
+        .entry k(.param .b64 descriptor, .param .b32 word) {
+            .reg .b64 %a; .reg .b32 %r; .reg .pred %p;
+            ld.param.b64 %a, [descriptor]; ld.param.b32 %r, [word]; setp.ne.b32 %p, %r, 0;
+            tcgen05.mma.sp.cta_group::1.kind::f16 [%r], %a, %a, [%r], %r, %p;
+        }"""
+    )
+    subprocess.run([tool("ptxas"), "-arch", "sm_100a", tmp_path / "k.ptx", "-o", cubin], check=True)
+    ((multiply,),) = [each["sass_tensor"] for each in ptxstat.functions(cubin)]
+    assert (multiply["sparse"], multiply["loop_depth"]) == (None, 0)
+    assert "hot loop" not in ptxstat("explain", cubin).stdout
+    ptxstat("index", cubin, "--db", tmp_path / "db")
+    with contextlib.closing(sqlite3.connect(tmp_path / "db")) as database:
+        assert database.execute("SELECT sparse FROM sass_tensor_ops").fetchall() == [(None,)]
+
+
+def test_the_hot_loop_holds_every_tcgen05_multiply(ptxstat, tool, tmp_path):
+    cubin = assemble_corpus(tool, tmp_path, "gemm_tcgen05", "sm_100a")
+    text = ptxstat("explain", cubin, "--no-nvdisasm", "--detail").stdout
+    count = len(addresses_of(tool, cubin, "UTCHMMA"))
+    assert re.search(rf"UTCHMMA +{count} ", text.partition("Likely the hot loop")[2])
+
+
+def test_the_chart_marks_a_loop_between_the_parts_of_the_hot_loop_as_another(ptxstat, tool, tmp_path):
+    cubin = assemble_corpus(tool, tmp_path, "gemm_wgmma", "sm_90a")
+    text = ptxstat("explain", cubin, f"--nvdisasm={tool('nvdisasm')}", "--no-nvdisasm-cache").stdout
+    axis = re.search("└(.*)", text)[1]
+    size = ptxstat.functions(cubin)[0]["sass_instructions"] * 16
+    assert {axis[at * len(axis) // size] for at in addresses_of(tool, cubin, "UTMALDG")} == {"━"}
+
+
+def test_a_line_has_a_row_of_local_accesses_for_each_loop_depth(ptxstat, tool, tmp_path):
+    source = """KERNEL k(float *x, int n) { float a[99]; a[n] = x[0]; a[n / 2] = x[1]; \
+        _Pragma("unroll 1") for (int i = 0; i < n; i++) x[i] = a[i]; }"""
+    text = ptxstat("explain", compile_text(tool, tmp_path, source, "sm_80", "-lineinfo")).stdout
+    assert re.findall(r"(?m)^ +(\d+) +0 +(\d) +k.cu:2", text) == [("1", "1"), ("2", "0")]
+
+
+def test_a_folded_callee_points_to_its_kernel(ptxstat, tool, tmp_path):
+    source = """__device__ int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+        KERNEL caller(int *x) { *x = fib(*x); }"""
+    cubin = compile_text(tool, tmp_path, source, "sm_80")
+    assert "--kernel caller" in " ".join(ptxstat("explain", cubin, "--kernel", "fib").stdout.split())
+    assert "--kernel caller" in ptxstat("cfg", cubin, "--kernel", "fib", status=2).stderr
+    assert "--calls needs PTX" in ptxstat("cfg", cubin, "--calls", status=2).stderr
+
+
+def test_every_subroutine_has_a_box_and_no_branch_holds_the_loop_around_it(ptxstat, tool, tmp_path):
+    source = """KERNEL k(long *x, double *y, int n) {
+        for (int i = threadIdx.x; i < n; i += 32) { x[i] /= x[i + 1]; y[i] = sqrt(y[i]) / y[i + 1]; } }"""
+    cubin = compile_text(tool, tmp_path, source, "sm_80")
+    whole = ptxstat("cfg", cubin, "--format", "dot", "--no-fold").stdout
+    assert whole.count("cluster_subroutine") == 3
+    assert not re.search(r"\b1 loop\b", ptxstat("cfg", cubin, "--format", "dot").stdout)

@@ -335,3 +335,23 @@ def test_a_damaged_cubin_is_an_error_and_the_rest_is_reported(ptxstat, tool, tmp
     first, second = (module["functions"] for module in json.loads(done.stdout)["modules"])
     assert all(each["registers"] for each in first)
     assert all(each["sass_live_peak"] for each in second if each["kind"] == "entry")
+
+
+def test_a_damaged_function_is_not_asked_for(ptxstat, tool, tmp_path):
+    cubin = bytearray(PATTERNS.read_bytes())
+    code = bytes(sections(cubin)[".text.sine"])
+    at = cubin.index(code)
+    cubin[at : at + len(code)] = bytes(len(code))
+    (tmp_path / "k.cubin").write_bytes(cubin)
+    functions = ptxstat.functions(tmp_path / "k.cubin", f"--nvdisasm={tool('nvdisasm')}", status=2)
+    assert [each["name"] for each in functions if each["sass_live_peak"] is None] == ["sine"]
+    assert "code is damaged" in ptxstat("explain", tmp_path / "k.cubin", "--kernel", "sine", status=2).stdout
+
+
+def test_the_picture_says_what_its_counts_are_and_why_it_has_none(ptxstat, stand_in, listing):
+    dot = ptxstat("cfg", *SINE, stand_in(f"cat {listing}"), "--format", "dot").stdout
+    assert "with its result" in dot and "live before it" not in dot
+    failed = ptxstat(
+        "cfg", *SINE, stand_in("exit 1"), "--no-nvdisasm-cache", "--color-by", "pressure", status=2
+    )
+    assert "a successful --nvdisasm" in failed.stderr

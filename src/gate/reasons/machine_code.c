@@ -43,6 +43,8 @@ static void explain_hot_loop(ReasonFinder *finder)
 
 static void explain_breach(ReasonFinder *finder, const Change *change)
 {
+    if (change->metric == METRIC_SASS_F64_OPS_IN_LOOPS && finder->verdict->is_called_in_loop)
+        add_reason(finder, "callee", "A loop calls it, so all of its code counts as in a loop.");
     if (change->breach == BREACH_NARROWER)
         explain_widths(finder, flow_of_metric(change->metric));
     else if (change->metric == METRIC_SASS_F64_OPS_IN_LOOPS && change->old == 0)

@@ -304,7 +304,7 @@ static void explain_change(ReasonFinder *finder)
         add_reason(finder, "stale_counts",
                    "Its %s did not change with it, and may be stale, so the PTX is gated too.",
                    new->code ? "cubin" : "log");
-    if (finder->verdict->after != new)
+    if (finder->verdict->after != new && !finder->verdict->is_called_in_loop)
         add_reason(finder, "callee",
                    "Its calls changed, so each side's figures count in those of its callees.");
 

@@ -227,3 +227,50 @@ void add_changed_callees(Comparison *comparison)
             !are_same_calls(verdict->old->callees, verdict->new->callees) && may_follow_calls(comparison))
             add_callees_to_both(comparison, verdict);
 }
+
+/* The record of a function all of whose code runs in a loop. */
+static const Record *as_run_in_loop(Arena *arena, const Record *function)
+{
+    Record *looped = arena_copy(arena, function, sizeof(Record));
+    uint32_t(*widths)[WIDTH_COUNT] = looped->machine.widths;
+    memcpy(widths[FLOWS_IN_LOOPS], widths[0], FLOWS_IN_LOOPS * sizeof *widths);
+    looped->metrics[METRIC_SASS_F64_OPS_IN_LOOPS] = (double)widths[FLOW_ARITHMETIC][DOUBLE_WIDTH] +
+                                                    widths[FLOW_CONVERSIONS][WORD_WIDTH] +
+                                                    widths[FLOW_CONVERSIONS][DOUBLE_WIDTH];
+    return looped;
+}
+
+/* Code that was skipped as unchanged has the calls that it had. */
+static NamedCounts calls_of(const Verdict *verdict)
+{
+    return (verdict->old && verdict->new->is_ptx_skipped ? verdict->old : verdict->new)->callees;
+}
+
+static void queue_callees(const Comparison *comparison, const Verdict *caller, uint32_t least_weight,
+                          GHashTable *queued, GPtrArray *queue)
+{
+    VECTOR_EACH (call, calls_of(caller)) {
+        Verdict *callee =
+            call->count >= least_weight ? find_callee(comparison, caller->new, call->name) : NULL;
+        if (callee && g_hash_table_add(queued, callee))
+            g_ptr_array_add(queue, callee);
+    }
+}
+
+void add_calling_loops(Comparison *comparison)
+{
+    g_autoptr(GHashTable) queued = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) queue = g_ptr_array_new();
+    VECTOR_EACH (verdict, comparison->verdicts)
+        queue_callees(comparison, verdict, USUAL_TRIPS, queued, queue);
+    for (unsigned at = 0; at < queue->len; at++) {
+        Verdict *callee = queue->pdata[at];
+        queue_callees(comparison, callee, 0, queued, queue);
+        if (callee->old && !callee->has_same_code && has_machine_code(callee->old) &&
+            has_machine_code(callee->new)) {
+            callee->is_called_in_loop = true;
+            callee->before = as_run_in_loop(&comparison->arena, callee->before);
+            callee->after = as_run_in_loop(&comparison->arena, callee->after);
+        }
+    }
+}

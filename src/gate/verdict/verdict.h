@@ -19,6 +19,9 @@ void find_same_code(Comparison *comparison);
    miss that it is called more often, and a new callee has nothing to be compared with. */
 void add_changed_callees(Comparison *comparison);
 
+/* Under -rdc a callee has machine code of its own. If a loop reaches it, all of that counts as in a loop. */
+void add_calling_loops(Comparison *comparison);
+
 /* A kernel's record with the costs of all the functions that it reaches. Any other record is returned as it
    is. */
 const Record *with_callees(Comparison *comparison, const Snapshot *snapshot, const Record *function);

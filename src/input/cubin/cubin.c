@@ -71,6 +71,7 @@ static CubinFunction function_of(const CubinReader *reader, const ElfSymbol *sym
     Text bytes = reader->file.sections.items[symbol->section].bytes;
     /* Older cubins keep the registers and barriers in spare bits of the section's header. */
     uint32_t registers = code->sh_info >> 24;
+    Text sound = code_of(reader, symbol);
     return (CubinFunction){
         .name = arena_string(reader->arena, symbol->name),
         .is_entry = symbol->other & SYMBOL_IS_ENTRY,
@@ -86,7 +87,8 @@ static CubinFunction function_of(const CubinReader *reader, const ElfSymbol *sym
         .spill_instructions = cubin_has_new_abi(&reader->file) ? 0 : UNKNOWN,
         .section = symbol->section,
         .symbol = (uint32_t)(symbol - reader->file.symbols.items),
-        .code.bytes = code_of(reader, symbol),
+        .has_damaged_code = code->sh_size && !sound.length,
+        .code.bytes = sound,
     };
 }
 
@@ -95,6 +97,7 @@ static void find_functions(CubinReader *reader)
     ElfFile *file = &reader->file;
     reader->by_section = ARENA_ZEROED(&file->arena, CubinFunction *, file->sections.count);
     reader->by_symbol = ARENA_ZEROED(&file->arena, CubinFunction *, file->symbols.count);
+    reader->names = ARENA_ZEROED(&file->arena, const char *, file->symbols.count);
     reader->frames = ARENA_ARRAY(&file->arena, double, file->symbols.count);
     uint32_t count = 0;
     VECTOR_EACH (symbol, file->symbols) {
@@ -241,6 +244,23 @@ static void read_shared(const CubinReader *reader, CubinFunction *kernel, const 
     kernel->is_free_of_dynamic_shared &= section->sh_addralign < DYNAMIC_SHARED_ALIGNMENT;
 }
 
+static void read_relocations(const CubinReader *reader, MachineCode *code, const ElfSection *list)
+{
+    size_t size = list->header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+    for (size_t at = 0; bytes_hold(list->bytes, at, size); at += size) {
+        uint64_t address = bytes_u64(list->bytes, at);
+        uint64_t index = ELF64_R_SYM(bytes_u64(list->bytes, at + 8));
+        const ElfSymbol *symbol =
+            index < reader->file.symbols.count ? &reader->file.symbols.items[index] : NULL;
+        if (!symbol || symbol->type != STT_FUNC || address >= code->bytes.length)
+            continue;
+        if (!reader->names[index])
+            reader->names[index] = arena_string(reader->arena, symbol->name);
+        VECTOR_PUSH(reader->arena, code->relocations,
+                    (CodeRelocation){(uint32_t)address, reader->names[index]});
+    }
+}
+
 static void read_section(CubinReader *reader, const ElfSection *section)
 {
     uint32_t link = section->header.sh_info;
@@ -248,6 +268,8 @@ static void read_section(CubinReader *reader, const ElfSection *section)
     Text name = text_of(section->name);
     if (section->header.sh_type == SECTION_INFO)
         read_records(reader, section, owner);
+    else if (owner && (section->header.sh_type == SHT_REL || section->header.sh_type == SHT_RELA))
+        read_relocations(reader, &owner->code, section);
     else if (owner && text_starts_with(name, ".nv.shared."))
         read_shared(reader, owner, &section->header);
     else if (owner && text_starts_with(name, ".nv.constant"))

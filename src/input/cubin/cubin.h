@@ -10,7 +10,8 @@ typedef struct {
     bool is_entry;
     bool is_free_of_dynamic_shared; /* false where the cubin does not tell */
     bool uses_tensor_memory;
-    bool is_ptx_skipped; /* the pipeline sets it */
+    bool is_ptx_skipped;   /* the pipeline sets it */
+    bool has_damaged_code; /* the pipeline may set it too */
     Linkage linkage;
     LaunchBounds bounds; /* max_registers is the cap in force, whatever set it; min_blocks is not recorded */
     uint64_t parameter_signature; /* the sum of parameter_signature() over a kernel's parameters */
@@ -36,6 +37,7 @@ typedef struct {
 /* A folded callee is a copy of a device function that ptxas put inside the code of a kernel that calls it. */
 typedef struct {
     const char *name;
+    const char *kernel;
     double frame_bytes;
     bool is_uncounted; /* the kernel's stack has no bound, so this frame is in no other figure */
 } FoldedCallee;

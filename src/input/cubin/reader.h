@@ -43,6 +43,7 @@ typedef struct {
     Diagnostics *diagnostics;
     CubinFunction **by_section, **by_symbol; /* an entry is NULL where there is no function */
     double *frames;                          /* by symbol */
+    const char **names;                      /* by symbol: the copy that relocations share, or NULL */
     bool lines_are_read;
 } CubinReader;
 

@@ -139,7 +139,7 @@ static void read_kernel(const CubinReader *reader, const ElfSymbol *const *calle
                                : reader->frames[callees[at] - reader->file.symbols.items];
         largest = fmax(largest, frame);
         sum += frame;
-        VECTOR_PUSH(reader->arena, cubin->folded, (FoldedCallee){name, .frame_bytes = frame});
+        VECTOR_PUSH(reader->arena, cubin->folded, (FoldedCallee){name, kernel->name, .frame_bytes = frame});
     }
     if (largest == 0)
         return;

@@ -1,5 +1,6 @@
 /* Draws the live registers along the function as a bar chart. */
 #include "render/explain/view.h"
+#include "results/hot_loop.h"
 
 enum {
     ROWS = 4,
@@ -21,19 +22,18 @@ typedef struct {
 } Chart;
 
 /* In a short function an instruction fills several columns, and in a long one it shares a column. */
-static void plot(Chart *chart, const ExplainView *view, uint32_t id, uint32_t loop)
+static void plot(Chart *chart, const ExplainView *view, uint32_t id, bool in_loop, bool in_hot_loop)
 {
     uint64_t total = view->listing->instructions.count;
     const Peak *peak = &view->explanation->peak;
-    const LoopCost *hot = loop == NONE ? NULL : &view->explanation->loops.items[view->hot_loop];
     uint64_t first = (uint64_t)id * chart->count / total;
     for (uint64_t at = first; at < MAX(first + 1, ((uint64_t)id + 1) * chart->count / total); at++) {
         ChartColumn *column = &chart->columns[at];
         uint32_t live =
             id == peak->instruction ? peak->live : view->listing->instructions.items[id].live.units;
         column->live = MAX(column->live, live);
-        column->in_loop |= loop != NONE;
-        column->in_hot_loop |= hot && hot->first <= id && id <= hot->last;
+        column->in_loop |= in_loop;
+        column->in_hot_loop |= in_hot_loop;
         column->has_peak |= id == peak->instruction && at == first;
     }
 }
@@ -77,14 +77,15 @@ void show_chart(ExplainView *view)
     uint32_t width = terminal->width ? terminal->width : UINT32_MAX;
     Chart chart = {terminal, .count = CLAMP(width, MARGIN + FEWEST_COLUMNS, MARGIN + MOST_COLUMNS) - MARGIN,
                    .peak = view->explanation->peak.live};
+    uint32_t hot_loops = view->hot_loop == NONE ? 0 : loop_nest_size(listing, view->hot_loop);
     VECTOR_EACH (block, listing->blocks)
         for (uint32_t id = block->begin; id < block->end; id++)
-            plot(&chart, view, id, block->loop);
+            plot(&chart, view, id, block->loop != NONE, block->loop - view->hot_loop < hot_loops);
     document_heading(view->document, "Live registers along %s%s (▲ peak%s%s)",
                      view->function->is_machine_code ? "the machine code, " : "",
                      code_place(view, 0, listing->instructions.count - 1),
                      view->hot_loop == NONE ? "" : ", ═ hot loop",
-                     listing->loops.count > 1 ? ", ━ other loops" : "");
+                     listing->loops.count > hot_loops ? ", ━ other loops" : "");
     for (uint32_t row = ROWS; row-- > 0;)
         draw_row(&chart, row);
     draw_axis(&chart);

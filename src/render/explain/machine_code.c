@@ -38,7 +38,7 @@ static void show_mix(ExplainView *view)
     document_more(view->document, mix.count - shown, "--detail");
 }
 
-/* The local accesses of one source line or, with no line table, of one loop. */
+/* The local accesses of one source line at one loop depth or, with no line table, of one loop. */
 typedef struct {
     const char *place;
     const SourceLocation *source;
@@ -54,11 +54,11 @@ static void add_local_access(ExplainView *view, LocalPlaces *places, Interner *n
     const char *name = source                ? format_frame(view->arena, source)
                        : block->loop == NONE ? "outside loops"
                                              : place_of_loop(view, block->loop);
-    uint32_t at = interner_add(names, view->arena, text_of(name));
+    uint32_t at = interner_add(names, view->arena,
+                               text_of(arena_format(view->arena, "%u %s", block->loop_depth, name)));
     if (at == places->count)
-        VECTOR_PUSH(view->arena, *places, (LocalPlace){name, .source = source});
+        VECTOR_PUSH(view->arena, *places, (LocalPlace){name, source, .loop_depth = block->loop_depth});
     LocalPlace *place = &places->items[at];
-    place->loop_depth = MAX(place->loop_depth, block->loop_depth);
     ++*(view->listing->instructions.items[id].is_spill ? &place->spills : &place->others);
 }
 

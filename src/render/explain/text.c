@@ -39,6 +39,7 @@ static void show_basis(ExplainView *view)
     const FunctionResult *function = view->function;
     const char *remedy = view->request->nvdisasm_problem ? "nvdisasm could not read the real ones"
                                                          : "--nvdisasm[=PATH] shows the real ones";
+    const char *absence = why_no_machine_code(view->arena, function);
     if (leading_code(function) != function)
         document_line(view->document, STYLE_DIM, "The real registers, as read by %s%s", nvdisasm_name(view),
                       view->listing ? "; --no-nvdisasm explains the PTX's" : "");
@@ -53,6 +54,9 @@ static void show_basis(ExplainView *view)
         document_line(view->document, STYLE_WARNING,
                       "There is only machine code, and no PTX to say which values hold the registers; %s.",
                       remedy);
+    else if (!view->listing && absence)
+        document_line(view->document, STYLE_WARNING, "Nothing says which values hold the registers: %s.",
+                      absence);
     else if (!view->listing)
         document_line(
             view->document, STYLE_WARNING,

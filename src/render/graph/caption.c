@@ -88,8 +88,9 @@ static void add_keys(Arena *arena, GString *caption, const FunctionResult *code)
         KEY(INK, "──▶", "taken") KEY(INK, "╌╌▷", "not taken") KEY(LOOP_INK, "━▶▶", "back edge");
     const char *divergence = KEY(DIVERGENT_INK, DIVERGENT_MARK "─▶", "divergent")
         KEY(DIVERGENT_INK, REJOIN_MARK, "threads meet again");
-    const char *live =
-        KEY(LOOP_INK, "34 ▬", "registers live before it") KEY(LOOP_INK, PEAK_MARK, "reaches the peak");
+    const char *live = code->is_machine_code ? KEY(LOOP_INK, "34 ▬", "registers live, with its result")
+                                             : KEY(LOOP_INK, "34 ▬", "registers live before it");
+    live = arena_format(arena, "%s%s", live, KEY(LOOP_INK, PEAK_MARK, "reaches the peak"));
     markup_add_line(caption, arena_format(arena, "%s%s", edges,
                                           code->is_machine_code ? "divergence is not known" : divergence));
     markup_add_line(caption, arena_format(arena, "%s%s%s",

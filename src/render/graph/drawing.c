@@ -32,7 +32,9 @@ const char *shading_need(ColorBy color_by, const FunctionResult *code)
 {
     if (color_by == COLOR_BY_DIVERGENCE && code->is_machine_code)
         return "PTX";
-    return color_by == COLOR_BY_PRESSURE && !has_live_registers(code) ? "PTX or --nvdisasm" : NULL;
+    return color_by == COLOR_BY_PRESSURE && !has_live_registers(code)
+               ? "PTX, or the live registers that a successful --nvdisasm gives"
+               : NULL;
 }
 
 static bool check_shading(Drawing *drawing, const FunctionResult *code)

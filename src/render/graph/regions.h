@@ -28,7 +28,7 @@ typedef enum {
 
 typedef struct {
     uint32_t blocks, instructions;
-    uint32_t loops;              /* whose header is here */
+    uint32_t loops;              /* that it holds; a block's is the loop that it heads */
     uint32_t divergent_branches; /* blocks that end in one */
     uint32_t divergent_blocks;   /* that may run with only some threads */
     uint32_t tensor_ops;

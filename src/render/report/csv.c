@@ -30,9 +30,9 @@ static void write_tensor(FILE *stream, const FunctionResult *function)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     VECTOR_EACH (use, function->tensor)
-        append_listed(list, " ", "%s%s.%s.%s.%s.%s=%u", or_unknown(use->family), use->sparse ? ".sp" : "",
-                      or_unknown(use->shape), or_unknown(use->accumulator), or_unknown(use->a),
-                      or_unknown(use->b), use->count);
+        append_listed(list, " ", "%s%s.%s.%s.%s.%s=%u", or_unknown(use->family),
+                      use->sparse == 1 ? ".sp" : "", or_unknown(use->shape), or_unknown(use->accumulator),
+                      or_unknown(use->a), or_unknown(use->b), use->count);
     write_text(stream, list->str);
 }
 

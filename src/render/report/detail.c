@@ -265,7 +265,8 @@ void show_tensor(FunctionView *view)
 {
     g_auto(Table) table = TABLE_WITH("~family", "~shape", "~types", ">count", ">FLOPs", ">loop depth");
     VECTOR_EACH (use, view->function->tensor) {
-        table_add_format(&table, STYLE_PLAIN, "%s%s%s", or_unknown(use->family), use->sparse ? " sparse" : "",
+        table_add_format(&table, STYLE_PLAIN, "%s%s%s", or_unknown(use->family),
+                         use->sparse == 1 ? " sparse" : "",
                          use->opcode ? arena_format(view->arena, " (%s)", use->opcode) : "");
         table_add(&table, STYLE_PLAIN, or_unknown(use->shape));
         table_add_format(&table, STYLE_PLAIN, "%s × %s → %s", or_unknown(use->a), or_unknown(use->b),

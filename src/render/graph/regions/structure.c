@@ -74,7 +74,7 @@ static void add_routines(RegionBuilder *builder, LoopMembers members)
     for (uint32_t begin = 0, end = 1; begin < members.count; begin = end++) {
         while (end < members.count && !blocks[builder->order[members.items[end].begin]].starts_subroutine)
             end++;
-        if (begin && members.items[end - 1].end - members.items[begin].begin > 1)
+        if (begin)
             add_region(builder, REGION_SUBROUTINE, members.items[begin].begin, members.items[end - 1].end);
         add_members(builder, (LoopMembers){members.items + begin, .count = end - begin});
     }

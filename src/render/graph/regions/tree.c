@@ -111,6 +111,24 @@ static void total_regions(RegionTree *tree)
         add_totals(&regions[regions[region].parent].totals, &regions[region].totals);
 }
 
+/* A region inside a loop may start with the loop's header, and does not hold that loop. */
+static void discount_outer_loops(Arena *arena, RegionTree *tree, const Listing *listing)
+{
+    uint32_t *sizes = ARENA_ZEROED(arena, uint32_t, listing->loops.count);
+    VECTOR_EACH (block, listing->blocks)
+        if (block->loop != NONE)
+            sizes[block->loop]++;
+    for (uint32_t loop = listing->loops.count; loop-- > 0;)
+        if (listing->loops.items[loop].parent != NONE)
+            sizes[listing->loops.items[loop].parent] += sizes[loop];
+    for (Region *region = tree->regions.items + 1; region < tree->regions.items + tree->regions.count;
+         region++) {
+        uint32_t first = tree->order[region->begin];
+        if (tree->block_totals[first].loops && region_size(region) < sizes[listing->blocks.items[first].loop])
+            region->totals.loops--;
+    }
+}
+
 const char *region_kind_name(RegionKind kind)
 {
     static const char *const names[] = {"function", "loop", "branch",      "arm",
@@ -177,6 +195,7 @@ RegionTree region_tree(Arena *arena, const FunctionResult *function)
             tree.region_of[tree.order[position]] = index;
     }
     total_regions(&tree);
+    discount_outer_loops(&scratch, &tree, listing);
     tree.hottest_loop = find_hottest_loop(&builder);
     return tree;
 }
