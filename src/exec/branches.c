@@ -51,13 +51,19 @@ static void fork_to(Step *step, BlockId to, LaneMask lanes, const Condition test
         take_edge(step->machine, step->warp, step->path, to, lanes, conditions);
 }
 
+bool is_same_in_warp(const RunningWarp *warp, LaneMask lanes, const Condition tests[WARP_SIZE])
+{
+    bool is_same = !(warp->live & ~lanes);
+    EACH_LANE_OF (lane, lanes)
+        is_same &= tests[lane] == tests[first_lane(lanes)];
+    return is_same;
+}
+
 static bool must_decide(Step *step, const Condition tests[WARP_SIZE])
 {
     Routine *routine = step->path->frame->routine;
     unsigned behaviour = region_behaviour(routine, step->path->block);
-    bool is_same = true;
-    EACH_LANE_OF (lane, step->lanes)
-        is_same &= tests[lane] == tests[first_lane(step->lanes)];
+    bool is_same = is_same_in_warp(step->warp, step->lanes, tests);
     return behaviour & (BEHAVIOUR_SYNCS | BEHAVIOUR_SYNCS_WARP) ||
            (behaviour & BEHAVIOUR_COLLECTIVE && !is_same) ||
            loop_of(&routine->function->loops, step->path->block)->within_irreducible;

@@ -115,6 +115,14 @@ static Scalar select_unknown(Evaluation *evaluation, unsigned lane, bool defines
     return chosen;
 }
 
+/* A global address tells its own object, so the other side's is the one to keep. */
+static uint32_t chosen_object(const KernelCode *program, uint32_t a, uint32_t b)
+{
+    if (a == b || program->objects.items[b].space == SPACE_GLOBAL)
+        return a;
+    return program->objects.items[a].space == SPACE_GLOBAL ? b : NO_OBJECT;
+}
+
 static void compute_selection(Evaluation *evaluation)
 {
     const WarpValue *const *sources = evaluation->sources;
@@ -136,7 +144,8 @@ static void compute_selection(Evaluation *evaluation)
         set_lane(result, lane, chosen, open);
     }
     gather_lanes(result, lanes);
-    result->object = sources[0]->object == sources[1]->object ? sources[0]->object : NO_OBJECT;
+    result->object =
+        chosen_object(evaluation->step->machine->program, sources[0]->object, sources[1]->object);
     EACH_LANE_OF (lane, sources[0]->tainted | sources[1]->tainted ? evaluation->step->lanes : 0) {
         Scalar test = scalar_in(sources[2], lane);
         const WarpValue *side =

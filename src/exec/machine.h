@@ -331,6 +331,8 @@ void run_branch(Step *step);
    are NEVER or ALWAYS. */
 LaneMask test_predicate(Step *step, const Operand *predicate, Condition conditions[WARP_SIZE],
                         bool *is_known);
+/* True if the lanes are all that are live, and have one test. Only then can they fork around a collective. */
+bool is_same_in_warp(const RunningWarp *warp, LaneMask lanes, const Condition tests[WARP_SIZE]);
 
 /* decisions.c */
 /* Picks an outcome for each lane's condition, and returns the lanes where it holds. */

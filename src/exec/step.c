@@ -144,9 +144,7 @@ static bool must_know_guard(const Step *step, const Condition guards[WARP_SIZE])
 {
     const Routine *routine = step->path->frame->routine;
     unsigned behaviour = routine->behaviours[step->site - routine->first_site];
-    bool is_same = true;
-    EACH_LANE_OF (lane, step->path->lanes)
-        is_same &= guards[lane] == guards[first_lane(step->path->lanes)];
+    bool is_same = is_same_in_warp(step->warp, step->path->lanes, guards);
     return behaviour & (BEHAVIOUR_SYNCS | BEHAVIOUR_SYNCS_WARP) || step->operation->effect == EFFECT_CALL ||
            (behaviour & BEHAVIOUR_COLLECTIVE && !is_same);
 }
