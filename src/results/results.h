@@ -77,8 +77,8 @@ typedef struct FunctionResult {
     /* The analysis of its machine code, or NULL. That is a result of the same form, in which each `line` and
        `position` is an address, and the sass_ metrics have the names of their PTX namesakes. */
     struct FunctionResult *machine_code;
-    bool has_damaged_code;   /* so it has no such analysis */
     const char *folded_into; /* a kernel whose machine code holds a copy of it, or NULL */
+    bool has_damaged_code;   /* so it has no machine_code */
     bool is_machine_code;    /* this is such a result, so nothing is known of its lanes or its divergence */
 } FunctionResult;
 
