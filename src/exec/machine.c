@@ -56,6 +56,9 @@ static void start_block(Machine *machine, uint32_t rank)
         RunningWarp *warp = &block->warps.items[index];
         *warp = (RunningWarp){block, index, (rank * warps + index) * WARP_SIZE, .time = 1};
         number_threads(machine, warp);
+        /* The first warp then ends the run. */
+        if (warp->first_thread && arena_size(&machine->arena) > MOST_BYTES)
+            continue;
         add_path(machine, warp, &(Path){enter_kernel(machine, warp), .block = ENTRY_BLOCK}, warp->live);
     }
 }

@@ -286,3 +286,9 @@ def test_too_little_dynamic_memory_is_one_finding(ptxstat):
 def test_an_argument_must_fit_its_integer(ptxstat, ptx_file, value, status):
     done = ptxstat("verify", ptx_file(mirror()), "--block=64", f"--arg=1={value}", status=status)
     assert ("does not fit" in done.stderr) == bool(status)
+
+
+@pytest.mark.parametrize("bounds", [".reqntid 262144", ".reqntid 64 .reqnctapercluster 4096"])
+def test_a_shape_that_no_gpu_allows_is_not_run(ptxstat, ptx_file, bounds):
+    (kernel,) = ptxstat.json("verify", ptx_file(mirror(bounds=bounds)), status=None)["kernels"]
+    assert (kernel["verdict"], kernel["steps"]) == ("incomplete", 0)

@@ -149,8 +149,23 @@ static Verification summarise(const Trial *trial, const Launch *given, Arena *ke
     return verification;
 }
 
+/* The kernel's own directives may ask for any shape. */
+static bool can_be_launched(Launch launch)
+{
+    launch.block = launch.block.x ? launch.block : (BlockShape){1, 1, 1};
+    launch.grid = (BlockShape){1, 1, 1};
+    launch.dynamic_shared_bytes = 0;
+    return launch_is_possible(&launch);
+}
+
 void verify_kernel(KernelCode *program, Budget budget, FunctionResult *result, Arena *kept)
 {
+    static const Verification refusal = {VERDICT_INCOMPLETE,
+                                         .reason = "no GPU allows its block or its cluster"};
+    if (!can_be_launched(result->launch)) {
+        result->verification = arena_copy(kept, &refusal, sizeof refusal);
+        return;
+    }
     Trial trial;
     if (result->launch.block.x) {
         trial =
