@@ -28,7 +28,9 @@ def machine_limit(ptxstat: Path, path: Path, runs: int) -> float:
 
 
 def compare(ptxstat: Path, command: str, title: str, path: Path, runs: int) -> None:
-    one, two = (quickest(ptxstat, command, threads, path, runs) for threads in (1, 2))
+    # They take turns, since the machine's speed drifts.
+    turns = [[quickest(ptxstat, command, threads, path, 1) for threads in (1, 2)] for _ in range(runs)]
+    one, two = (min(costs, key=lambda cost: cost.wall) for costs in zip(*turns, strict=True))
     # For 2 * wall - cpu seconds, only one of the two cores was at work.
     serial = max(0, 2 * two.wall - two.cpu) / two.cpu
     speedup = one.wall / two.wall
