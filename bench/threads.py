@@ -29,8 +29,8 @@ def machine_limit(ptxstat: Path, path: Path, runs: int) -> float:
 
 def compare(ptxstat: Path, command: str, title: str, path: Path, runs: int) -> None:
     # They take turns, since the machine's speed drifts.
-    turns = [[quickest(ptxstat, command, threads, path, 1) for threads in (1, 2)] for _ in range(runs)]
-    one, two = (min(costs, key=lambda cost: cost.wall) for costs in zip(*turns, strict=True))
+    costs = [measure_afresh(ptxstat, command, f"-j{1 + turn % 2}", path) for turn in range(2 * runs)]
+    one, two = (min(costs[first::2], key=lambda cost: cost.wall) for first in (0, 1))
     # For 2 * wall - cpu seconds, only one of the two cores was at work.
     serial = max(0, 2 * two.wall - two.cpu) / two.cpu
     speedup = one.wall / two.wall

@@ -404,12 +404,14 @@ static bool read_record(Reader *reader, char *fields, bool is_entry)
 
 static bool read_analyser_field(Reader *reader, const char *key, char *value)
 {
-    for (char *rest = value; rest && is_key(key, "sass");)
-        VECTOR_PUSH(reader->arena, reader->sass_columns,
-                    interner_find(&reader->metrics, text_of(take_until(&rest, ','))));
     if (is_key(key, "version"))
         return read_text(reader, value, &reader->snapshot->analyser);
-    return !is_key(key, "flags") || read_text(reader, value, &reader->snapshot->flags);
+    if (is_key(key, "flags"))
+        return read_text(reader, value, &reader->snapshot->flags);
+    while (value && is_key(key, "sass"))
+        VECTOR_PUSH(reader->arena, reader->sass_columns,
+                    interner_find(&reader->metrics, text_of(take_until(&value, ','))));
+    return true;
 }
 
 static bool read_default_field(Reader *reader, const char *key, char *value)
