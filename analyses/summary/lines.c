@@ -259,11 +259,10 @@ static void tally_machine_instruction(LineCounter *counter, InstructionId id, bo
     }
 }
 
-void summarise_machine_lines(Analysis *analysis, Bitset slow, BodySummary *summary)
+void summarise_machine_lines(Analysis *analysis, Bitset repeated, BodySummary *summary)
 {
     const Function *function = analysis->function;
     LineCounter counter = {.analysis = analysis};
-    Bitset repeated = find_repeated(analysis->scratch, function, slow);
     for (InstructionId id = 0; id < function->instructions.count; id++) {
         const SourceLocation *location = source_of(analysis, id);
         if (location && !summary->first_line)

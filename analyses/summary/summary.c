@@ -95,10 +95,11 @@ static void summarise_ptx(Analysis *analysis, BodySummary *summary)
 static void summarise_machine_code(Analysis *analysis, BodySummary *summary)
 {
     Bitset slow = find_slow_paths(analysis->scratch, analysis->function);
+    Bitset repeated = find_repeated(analysis->scratch, analysis->function, slow);
     summary->hot_loop = summarise_hot_loop(analysis, slow);
-    summary->widths = summarise_widths(analysis, slow);
+    summary->widths = summarise_widths(analysis, slow, repeated);
     if (analysis->sources)
-        summarise_machine_lines(analysis, slow, summary);
+        summarise_machine_lines(analysis, repeated, summary);
 }
 
 void report_summary(Analysis *analysis)

@@ -11,12 +11,12 @@ enum {
 /* The hash of the body that baselines hold. It is never 0. */
 uint32_t baseline_body_hash(Analysis *analysis);
 
-/* `slow` is from find_slow_paths(). */
+/* `slow` is from find_slow_paths(), and `repeated` from find_repeated(). */
 HotLoop summarise_hot_loop(Analysis *analysis, Bitset slow);
-const Widths *summarise_widths(Analysis *analysis, Bitset slow);
+const Widths *summarise_widths(Analysis *analysis, Bitset slow, Bitset repeated);
 
 /* Fills in the lines, for machine code that has a line table. */
-void summarise_machine_lines(Analysis *analysis, Bitset slow, BodySummary *summary);
+void summarise_machine_lines(Analysis *analysis, Bitset repeated, BodySummary *summary);
 
 /* Fills in the lines, for a function that has a .loc. Returns the place of each of the result's accesses, as
    a number from 1 to the count of .locs, or 0 if it has none. */

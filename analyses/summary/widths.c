@@ -41,11 +41,10 @@ static FlowAndWidth classify(const Function *function, const Instruction *instru
     return (FlowAndWidth){FLOW_COUNT, 0};
 }
 
-const Widths *summarise_widths(Analysis *analysis, Bitset slow)
+const Widths *summarise_widths(Analysis *analysis, Bitset slow, Bitset repeated)
 {
     const Function *function = analysis->function;
     Widths *widths = ARENA_ZEROED(analysis->kept, Widths, 1);
-    Bitset repeated = find_repeated(analysis->scratch, function, slow);
     for (InstructionId id = 0; id < function->instructions.count; id++) {
         FlowAndWidth kind = classify(function, &function->instructions.items[id]);
         if (kind.flow == FLOW_COUNT || !kind.bytes ||

@@ -38,6 +38,8 @@ typedef struct {
 const Formula *formula_of(KernelCode *program, Routine *routine, ValueId value);
 
 /* linear.c */
+/* The bits that a product can have, given those of its factors. */
+uint64_t bits_of_term(uint64_t open, uint64_t factor);
 void compute_linear(Evaluation *evaluation);
 void compute_resized(Evaluation *evaluation);
 

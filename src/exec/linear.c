@@ -101,7 +101,7 @@ static void spread_factor(Evaluation *evaluation, Spread *factor, unsigned count
                                     : linear_factor(&formula->linear, (uint32_t)number_in(amount, lane));
 }
 
-static uint64_t bits_of_term(uint64_t open, uint64_t factor)
+uint64_t bits_of_term(uint64_t open, uint64_t factor)
 {
     if (!open || !(factor & (factor - 1)))
         return open * factor;

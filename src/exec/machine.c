@@ -143,7 +143,7 @@ bool is_guessing(const Machine *machine)
 
 static void check_budgets(Machine *machine, RunningWarp *warp, Path *path)
 {
-    uint64_t steps = machine->steps + machine->unknowns.work;
+    uint64_t steps = steps_taken(machine);
     if (!is_guessing(machine))
         machine->last_sure_step = steps;
     bool is_out_of_steps =

@@ -182,7 +182,7 @@ typedef struct {
     uint64_t iterations;
     Location location;
     int64_t number;        /* the lane that was read, or the true result */
-    Condition *conditions; /* the next by lane, with NEVER where it is not known; NULL if it is ALWAYS */
+    Condition *conditions; /* `condition` by lane, with NEVER where it is not known; NULL if it is ALWAYS */
     Condition condition;   /* under which it arose */
     bool is_signed;        /* it was widened as a signed number */
     bool may_be_padding;   /* of a structure whose fields were written */
@@ -267,6 +267,11 @@ typedef enum {
     STEP_DONE,
     STEP_SUSPENDED, /* it waits, or has been moved */
 } StepResult;
+
+static inline uint64_t steps_taken(const Machine *machine)
+{
+    return machine->steps + machine->unknowns.work;
+}
 
 static inline Condition condition_in(const Step *step, unsigned lane)
 {

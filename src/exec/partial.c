@@ -119,13 +119,6 @@ static Scalar converted(const Partial *partial)
     return named(partial, is_signed ? and_above(possible) : possible & low_bits(narrowest));
 }
 
-/* Compilers scale an index that is a byte with mul.wide.u16. */
-static uint64_t bits_of_narrow_product(const Partial *partial)
-{
-    uint64_t a = possible_bits(partial, 0), b = possible_bits(partial, 1);
-    return and_above((a & -a) * (b & -b)) & and_below(a * b);
-}
-
 Scalar compute_partly(const Formula *formula, const Scalar sources[], const uint64_t opens[], uint64_t *open)
 {
     const Operation *operation = formula->computation.operation;
@@ -157,8 +150,9 @@ Scalar compute_partly(const Formula *formula, const Scalar sources[], const uint
                                    ? UINT64_MAX
                                    : and_below(MIN(possible_bits(&partial, 0), possible_bits(&partial, 1))));
     case OP_MUL:
+        /* Compilers scale an index that is a byte with mul.wide.u16. */
         return named(&partial, operation->types[0] == TYPE_U16 && has_modifier(operation, MOD_WIDE)
-                                   ? bits_of_narrow_product(&partial)
+                                   ? bits_of_term(possible_bits(&partial, 0), possible_bits(&partial, 1))
                                    : UINT64_MAX);
     case OP_POPC:
     case OP_CLZ:

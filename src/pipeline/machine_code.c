@@ -122,8 +122,6 @@ static Function *lower_section(const MachineCodeTask *task, CubinFunction *measu
                  measured->name, refusal);
         return NULL;
     }
-    find_wrappers(scratch, function);
-    find_fixed_addresses(scratch, function, &measured->code);
     return function;
 }
 
@@ -135,6 +133,8 @@ static FunctionResult *analyse_section(const MachineCodeTask *task, CubinFunctio
     Function *function = lower_section(task, measured, parts & PART_LISTING);
     if (!function)
         return NULL;
+    find_wrappers(scratch, function);
+    find_fixed_addresses(scratch, function, &measured->code);
     if (measured->code.disassembly)
         parts |= PART_PRESSURE;
     FunctionResult *result = ARENA_ARRAY(task->kept, FunctionResult, 1);

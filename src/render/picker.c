@@ -93,11 +93,12 @@ static void note_missing_code(Picker *picker, const FunctionResult *function)
 static void consider(Picker *picker, PickedFunction candidate)
 {
     const FunctionResult *best = picker->picked.function;
-    if (!code_for(picker, candidate.function)) {
+    const FunctionResult *code = code_for(picker, candidate.function);
+    if (!code) {
         note_missing_code(picker, candidate.function);
         return;
     }
-    candidate.function = code_for(picker, candidate.function);
+    candidate.function = code;
     if (++picker->count <= MOST_LISTED_MATCHES || picker->goal == PICK_BUILD)
         builds_add(&picker->matches, picker->arena, picker->count, candidate.module, candidate.function);
     bool is_other = best && !g_str_equal(best->name, candidate.function->name);

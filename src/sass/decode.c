@@ -12,7 +12,6 @@ enum {
     CONDITION_BIT = 87,
     STALL_BIT = 105,
     NEGATED = 8, /* follows the three bits of a predicate */
-    STACK_POINTER = 1,
     /* Codes whose operands their names do not tell. */
     CODE_GENERIC_SWAP = 0x38b,
     CODE_SHARED_SWAP = 0x38d,
@@ -177,8 +176,8 @@ SassInstruction sass_decode(SassFamily *family, const char *bytes, uint32_t addr
         if (instruction.has_target)
             instruction.target = (int64_t)address + SASS_INSTRUCTION_BYTES + displacement(family, bytes);
     } else if (instruction.operation->space == SPACE_LOCAL) {
-        instruction.has_computed_address =
-            bytes[BASE_REGISTER_BIT / 8] != STACK_POINTER || nibble_at(bytes, SASS_UNIFORM_OFFSET_BIT) & 1;
+        instruction.has_computed_address = bytes[BASE_REGISTER_BIT / 8] != SASS_STACK_POINTER ||
+                                           nibble_at(bytes, SASS_UNIFORM_OFFSET_BIT) & 1;
     }
     return instruction;
 }

@@ -15,7 +15,6 @@ enum {
     SECOND_NEGATION_BIT = 63,
     THIRD_NEGATION_BIT = 75,
 
-    STACK_POINTER = 1,
     ZERO_REGISTER = 255,
     MOST_COPIES = 6,
     STEPS_PER_INSTRUCTION = 16,
@@ -171,7 +170,7 @@ static bool has_fixed_base(PointerTracer *tracer, InstructionId access)
     uint32_t reg = bytes_of(tracer, access)[FIRST_SOURCE_BYTE];
     for (unsigned copies = 0; copies <= MOST_COPIES && reg < ZERO_REGISTER && tracer->steps_left > 0;
          copies++) {
-        if (reg == STACK_POINTER)
+        if (reg == SASS_STACK_POINTER)
             return true;
         reader = find_writer(tracer, reader, reg);
         if (reader >= PARAMETER || tracer->function->instructions.items[reader].guard)

@@ -189,8 +189,8 @@ static bool tells_more(const Machine *machine, const Fault *fault, const Fault *
 /* An index that has wrapped often makes its loop endless. */
 static void shorten_run(Machine *machine)
 {
-    uint64_t steps = machine->steps + machine->unknowns.work;
-    machine->plan.most_steps = MIN(machine->plan.most_steps, steps + machine->plan.most_guessed_steps);
+    machine->plan.most_steps =
+        MIN(machine->plan.most_steps, steps_taken(machine) + machine->plan.most_guessed_steps);
 }
 
 static void keep_fault(Machine *machine, Fault fault, uint32_t *id)

@@ -74,8 +74,7 @@ static void mark_results(Step *step, Scalar mark)
 {
     set_uniform(&step->machine->result, mark, UINT64_MAX);
     for (uint32_t at = 0; at < step->instruction->value_count; at++)
-        if (tracking_of(step, step->instruction->first_value + at))
-            write_value(step, step->instruction->first_value + at, &step->machine->result);
+        write_value(step, step->instruction->first_value + at, &step->machine->result);
 }
 
 static void run_multiply(Step *step)

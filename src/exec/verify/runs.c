@@ -104,7 +104,7 @@ static bool run_once(Exploration *exploration, Decisions script)
     g_auto(Machine) machine;
     start_machine(&machine, trial->program, &plan);
     run_machine(&machine);
-    uint64_t steps = machine.steps + machine.unknowns.work;
+    uint64_t steps = steps_taken(&machine);
     trial->steps += steps;
     uint64_t guessed = script.count ? steps : is_guessing(&machine) ? steps - machine.last_sure_step : 0;
     trial->spare_steps -= must_repeat(&machine) && !script.count ? 0 : MIN(guessed, trial->spare_steps);
