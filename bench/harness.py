@@ -24,6 +24,7 @@ ROOT = Path(__file__).resolve().parents[1]
 LIBRARIES = ("cublas", "cublasLt", "curand", "cusolver", "cusparse", "cudnn_*", "nccl")
 QUICK_LIBRARY = ROOT / "tests/fixtures/containers/arm.o"
 QUICK_PTX = ROOT / "corpus/ptx"
+HEADER = re.compile(rb"^\.version ([\d.]+)\s+\.target (\w+)", re.MULTILINE)
 SKIPPED = 77  # the exit status of a benchmark that lacks a tool
 
 Command: TypeAlias = Sequence[str | Path]
@@ -204,11 +205,20 @@ def megabytes_of(files: Sequence[Path]) -> float:
     return sum(path.stat().st_size for path in files) / 1e6
 
 
-def newest_isa_version(folder: Path) -> float:
+def newest_isa_version() -> float:
     """ptxas names it when it refuses a newer one."""
-    (folder / "future.ptx").write_text(".version 99.0\n.target sm_90\n")
-    done = subprocess.run([need("ptxas"), "future.ptx"], cwd=folder, capture_output=True, text=True)
+    with scratch() as folder:
+        (folder / "future.ptx").write_text(".version 99.0\n.target sm_90\n")
+        done = subprocess.run([need("ptxas"), "future.ptx"], cwd=folder, capture_output=True, text=True)
     return float(re.findall(r"current version is '([\d.]+)'", done.stderr)[0])
+
+
+def ptxas_seconds(text: bytes) -> float:
+    """The CPU time that ptxas takes on a module, for the target that it names."""
+    with scratch() as folder:
+        (folder / "a.ptx").write_bytes(text)
+        arch = HEADER.findall(text)[0][1].decode()
+        return measure([need("ptxas"), "-arch", arch, folder / "a.ptx", "-o", folder / "a"]).cpu
 
 
 def assembled_sample(files: list[Path], megabytes: float, seed: int) -> Iterator[tuple[bytes, float]]:
@@ -219,23 +229,19 @@ def assembled_sample(files: list[Path], megabytes: float, seed: int) -> Iterator
     left = megabytes * 1e6
     shuffled = random.Random(seed).sample(files, len(files))
     shuffled.sort(key=lambda path: max(path.stat().st_size, left / 2))
-    with scratch() as folder:
-        newest = newest_isa_version(folder)
-        for path in shuffled:
-            if left <= 0:
-                return
-            text = path.read_bytes()
-            header = re.search(rb"^\.version ([\d.]+)\s+\.target (\w+)", text, re.MULTILINE)
-            if not header or b".entry" not in text:
-                continue
-            text = text.replace(b".version " + header[1], b".version %.1f" % min(float(header[1]), newest), 1)
-            (folder / "a.ptx").write_bytes(text)
-            try:
-                cost = measure(
-                    [need("ptxas"), "-arch", header[2].decode(), folder / "a.ptx", "-o", folder / "a"]
-                )
-            except subprocess.CalledProcessError:
-                print(f"leaving out {path.name}, which ptxas refuses")
-                continue
-            left -= len(text)
-            yield text, cost.cpu
+    newest = newest_isa_version()
+    for path in shuffled:
+        if left <= 0:
+            return
+        text = path.read_bytes()
+        header = HEADER.search(text)
+        if not header or b".entry" not in text:
+            continue
+        text = text.replace(b".version " + header[1], b".version %.1f" % min(float(header[1]), newest), 1)
+        try:
+            seconds = ptxas_seconds(text)
+        except subprocess.CalledProcessError:
+            print(f"leaving out {path.name}, which ptxas refuses")
+            continue
+        left -= len(text)
+        yield text, seconds

@@ -18,6 +18,7 @@ from harness import (
     need,
     options,
     parse,
+    ptxas_seconds,
     run,
     sample,
     scratch,
@@ -54,23 +55,28 @@ def write_copies(texts: list[bytes], count: int, folder: Path) -> list[Path]:
     return copies
 
 
+def take_turns(ptxstat: Path, texts: list[bytes], copies: list[Path]) -> dict[str, float]:
+    """The seconds of ptxas and of each command, for one reading of the texts."""
+    seconds = {"ptxas": sum(map(ptxas_seconds, texts))}
+    for command in TIMES_PTXAS:
+        seconds[command] = measure_afresh(ptxstat, command, "-j1", *copies).cpu * len(texts) / len(copies)
+    return seconds
+
+
 def times_ptxas(arguments: argparse.Namespace, name: str, files: list[Path]) -> dict[str, float]:
     """Prints a row of the table. ptxstat reads the sample several times over, so that the time to start it
     does not decide the result."""
-    assembled = list(assembled_sample(files, arguments.megabytes, arguments.seed))
-    if not assembled:
+    texts = [text for text, _ in assembled_sample(files, arguments.megabytes, arguments.seed)]
+    if not texts:
         has_kernels = any(b".entry" in path.read_bytes() for path in files)
         check(f"{name} has no kernel{' that ptxas accepts' if has_kernels else ''}", not has_kernels)
         return {}
-    texts, theirs = [text for text, _ in assembled], sum(seconds for _, seconds in assembled)
     size = sum(map(len, texts)) / 1e6
-    repeats = math.ceil(arguments.repeat_to / size)
     with scratch() as folder:
-        copies = write_copies(texts, repeats, folder)
-        ours = {
-            command: median_seconds([arguments.ptxstat], command, copies, arguments.runs)[0] / repeats
-            for command in TIMES_PTXAS
-        }
+        copies = write_copies(texts, math.ceil(arguments.repeat_to / size), folder)
+        rounds = [take_turns(arguments.ptxstat, texts, copies) for _ in range(arguments.runs)]
+    ours = {program: statistics.median(each[program] for each in rounds) for program in rounds[0]}
+    theirs = ours.pop("ptxas")
     cells = [f"{size / seconds:.0f} MB/s, {theirs / seconds:.0f} times" for seconds in ours.values()]
     print(
         "|",
@@ -106,7 +112,7 @@ def main() -> None:
     parser.add_argument("--peer-megabytes", type=float, default=40, help="of PTX for the peer (default 40)")
     parser.add_argument("--megabytes", type=float, default=4, help="of each library for ptxas (default 4)")
     parser.add_argument("--repeat-to", type=float, default=20, help="megabytes for ptxstat (default 20)")
-    parser.add_argument("--runs", type=int, default=5, help="of each command; the median counts (default 5)")
+    parser.add_argument("--runs", type=int, default=5, help="of each program; the median counts (default 5)")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parse(parser, peer_megabytes=0.3, megabytes=0.02, repeat_to=0.05, runs=1)
     if arguments.quick:
