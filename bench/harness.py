@@ -24,7 +24,6 @@ ROOT = Path(__file__).resolve().parents[1]
 LIBRARIES = ("cublas", "cublasLt", "curand", "cusolver", "cusparse", "cudnn_*", "nccl")
 QUICK_LIBRARY = ROOT / "tests/fixtures/containers/arm.o"
 QUICK_PTX = ROOT / "corpus/ptx"
-HEADER = re.compile(rb"^\.version ([\d.]+)\s+\.target (\w+)", re.MULTILINE)
 SKIPPED = 77  # the exit status of a benchmark that lacks a tool
 
 Command: TypeAlias = Sequence[str | Path]
@@ -217,7 +216,7 @@ def ptxas_seconds(text: bytes) -> float:
     """The CPU time that ptxas takes on a module, for the target that it names."""
     with scratch() as folder:
         (folder / "a.ptx").write_bytes(text)
-        arch = HEADER.findall(text)[0][1].decode()
+        arch = re.findall(rb"^\s*\.target\s+(\w+)", text, re.MULTILINE)[0].decode()
         return measure([need("ptxas"), "-arch", arch, folder / "a.ptx", "-o", folder / "a"]).cpu
 
 
@@ -234,7 +233,7 @@ def assembled_sample(files: list[Path], megabytes: float, seed: int) -> Iterator
         if left <= 0:
             return
         text = path.read_bytes()
-        header = HEADER.search(text)
+        header = re.search(rb"^\.version ([\d.]+)\s+\.target (\w+)", text, re.MULTILINE)
         if not header or b".entry" not in text:
             continue
         text = text.replace(b".version " + header[1], b".version %.1f" % min(float(header[1]), newest), 1)

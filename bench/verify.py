@@ -21,9 +21,9 @@ from harness import (
     check,
     library_ptx,
     measure,
-    need,
     options,
     parse,
+    ptxas_seconds,
     run,
     scratch,
     target,
@@ -90,11 +90,6 @@ def judge_labels(arguments: argparse.Namespace) -> None:
     )
 
 
-def assembly_seconds(case: Path) -> float:
-    arch = re.findall(r"^\s*\.target\s+(\w+)", case.read_text(), re.MULTILINE)[0]
-    return measure([need("ptxas"), "-arch", arch, case, "-o", "/dev/null"]).cpu
-
-
 def verify_seconds(ptxstat: Path, file: Path, flags: list[str], result: dict[str, Any]) -> float:
     is_faulty = any(kernel["verdict"] == "faulty" for kernel in result["kernels"])
     return measure([ptxstat, "verify", "-j1", file, *flags], int(is_faulty)).cpu
@@ -124,9 +119,8 @@ def judge_kernels(arguments: argparse.Namespace, cases: list[Path]) -> None:
         result = verify(arguments.ptxstat, case, flags_of(case))
         verdicts.update(kernel["verdict"] for kernel in result["kernels"])
         print_definite(case.stem, result)
-        times.append(
-            (verify_seconds(arguments.ptxstat, case, flags_of(case), result), assembly_seconds(case))
-        )
+        seconds = verify_seconds(arguments.ptxstat, case, flags_of(case), result)
+        times.append((seconds, ptxas_seconds(case.read_bytes())))
     decided = verdicts["clean"] + verdicts["faulty"]
     target(
         f"decided: {share(decided, verdicts.total())}, {dict(verdicts)}", decided >= 0.8 * verdicts.total()
