@@ -199,6 +199,17 @@ static bool begins_as_ready_made(const char *sql)
     return false;
 }
 
+static bool is_unedited(const char *sql)
+{
+    g_autofree char *given = g_strstrip(g_strdup(sql));
+    for (unsigned i = 0; i < named_query_count(); i++) {
+        g_autofree char *known = g_strstrip(g_strdup(named_query_at(i).sql));
+        if (g_str_equal(known, given))
+            return true;
+    }
+    return false;
+}
+
 static bool ends_in_link(sqlite3_stmt *statement)
 {
     int count = sqlite3_column_count(statement);
@@ -218,7 +229,7 @@ bool query_open(Query *query, Database *database, const char *sql)
         return refuse(query, sql, -1, "the database is opened read-only: a query may not write");
     if (!is_blank(database->handle, rest))
         return refuse(query, sql, rest + strspn(rest, " \t\r\n") - sql, "a query is one statement");
-    query->has_link = ends_in_link(query->statement);
+    query->has_link = ends_in_link(query->statement) && is_unedited(sql);
     bind_defaults(query, sql);
     return true;
 }

@@ -7,7 +7,8 @@
      -- :target=NULL Text that may be left out
      -- :old Text that must be given
 
-   A last column named link_id is left out of the answer. It holds the id of the function that a row is about.
+   A ready-made query may end in the column link_id, the id of the function that a row is about. That column
+   is left out of its answer. Any other SQL, even an edited copy, gives all of its columns.
  */
 #pragma once
 
@@ -45,7 +46,7 @@ typedef struct {
     sqlite3_stmt *statement;
     Arena arena;
     bool is_ready_made; /* or an edited copy of one, which still has its first line */
-    bool has_link;      /* the last column is link_id */
+    bool has_link;      /* the last column is a hidden link_id */
     QueryParameters declared;
     bool *is_bound;          /* for each of the statement's parameters, counted from 1 */
     Diagnostics diagnostics; /* about the SQL */

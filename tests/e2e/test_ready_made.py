@@ -102,6 +102,13 @@ def test_a_row_that_names_a_function_has_its_id_out_of_sight(ptxstat, two_builds
                 assert function.items() <= row.items(), query["name"]
 
 
+def test_a_users_own_link_id_is_a_column_like_any_other(ptxstat, database):
+    assert ptxstat.json("query", "--db", database, "SELECT 1 AS a, 2 AS link_id") == [{"a": 1, "link_id": 2}]
+    (pressure,) = (each["sql"] for each in ptxstat.json("query", "--list") if each["name"] == "pressure")
+    edited = pressure.replace("id AS link_id", "'mine' AS link_id")
+    assert ptxstat.json("query", "--db", database, "-", input=edited)[0]["link_id"] == "mine"
+
+
 @pytest.mark.parametrize(
     ("name", "metrics"),
     [

@@ -121,6 +121,9 @@ test('a link opens the very function of its row', () =>
     await opens('changed', 'after');
     await page.goto(urlOf({ sql: 'SELECT id, name, local_bytes + 1 FROM functions' }));
     await opens('257', 'before');
+    await page.goto(urlOf({ sql: 'SELECT demangled, local_bytes + 2, id AS link_id FROM functions' }));
+    await page.locator('.sql-result th', { hasText: 'link_id' }).waitFor();
+    await opens('258', 'before');
 
     await page.goto(urlOf({ sql: 'SELECT demangled, 77 FROM functions LIMIT 1' }));
     await cell(page, '77').waitFor();

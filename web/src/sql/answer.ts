@@ -20,8 +20,9 @@ export function textAt(row: AnswerRow, column: number): string | undefined {
 function linker(sql: string, columns: string[]): (row: AnswerRow) => string {
   // The view `modules` has an id too.
   const names = /\bmodules\b/i.test(sql) ? IDENTIFYING : ['id', ...IDENTIFYING];
+  const idColumn = ['link_id', 'function_id'].find((name) => columns.includes(name));
   return (row) => {
-    const id = row[0] ?? (columns.includes('function_id') && textAt(row, columns.indexOf('function_id')));
+    const id = row[0] ?? (idColumn && textAt(row, columns.indexOf(idColumn)));
     if (id) return urlOf(`kernel/${id}`);
     const tokens = names.flatMap((name) => {
       const text = columns.includes(name) && textAt(row, columns.indexOf(name));
