@@ -79,12 +79,22 @@ def assert_same_verdicts(view, truth):
     for kind in "added", "removed":
         assert names(view[kind]["functions"]) == names(truth[kind])
     listed = [each for kind in KINDS for each in view[kind]["functions"]]
+    # The estimates are shown only for builds that have no measured counts.
+    is_measured = any(total["metric"] == "registers" for total in truth["totals"])
+    hidden = ("registers_estimated", "spill_predicted") if is_measured else ()
+    moved = any(change["metric"] == "registers_estimated" for change in truth["changes"])
+    is_shown = any(total["metric"] == "registers_estimated" for total in view["totals"])
+    assert is_shown == (moved and not is_measured)
     assert sorted(
         (each["name"], change["metric"], change["tone"] == "worse")
         for each in listed
         for change in each["changes"]
         if change["metric"]
-    ) == sorted((change["name"], change["metric"], change["worse"]) for change in truth["changes"])
+    ) == sorted(
+        (change["name"], change["metric"], change["worse"])
+        for change in truth["changes"]
+        if change["metric"] not in hidden
+    )
     totals = {total["metric"]: total for total in truth["totals"]}
     for total in view["totals"]:
         for key in "old", "new", "helped", "hurt":

@@ -243,6 +243,8 @@ for (const [delivery, open] of [
 ])
   test(`${delivery}: machine code side by side`, async () =>
     withPage(`${await open()}#/compare`, async (page) => {
+      await page.locator('.cmp-panes td', { hasText: /^registers$/ }).waitFor();
+      assert.doesNotMatch(await page.textContent('.cmp-panes'), /registers_estimated|[+−]0\.0%/);
       await page.locator('.cmp-function', { hasText: 'double_in_loop' }).getByText('Side by side').click();
       await link(page, 'Machine code').click();
       await paneIs(page, 'Machine code');

@@ -38,16 +38,32 @@ void add_reasons(JsonWriter *json, const Verdict *verdict)
                 add_reason(json, reason);
 }
 
+/* Beside a count that ptxas gave for both builds, a change in its estimate would pass for a real one. */
+static bool is_superseded(const Verdict *verdict, const Change *change)
+{
+    return (change->metric == METRIC_REGISTERS_ESTIMATED || change->metric == METRIC_SPILL_PREDICTED) &&
+           !change->breach && verdict->old && are_comparable(verdict->old, verdict->new, METRIC_REGISTERS);
+}
+
+static bool has_shown_change(const Verdict *verdict)
+{
+    VECTOR_EACH (change, verdict->changes)
+        if (!is_superseded(verdict, change))
+            return true;
+    return false;
+}
+
 static void add_changes(JsonWriter *json, Arena *arena, const Verdict *verdict)
 {
     JSON_ARRAY (json, "changes") {
         VECTOR_EACH (change, verdict->changes)
-            JSON_ADD_OBJECT(
-                json, NULL, json_text("metric", change_name(change)),
-                json_text("text", describe_change(arena, change)),
-                json_text("tone", tone_of(is_worse(change), is_better(change))),
-                json_flag("decides", change->breach || (verdict->is_improvement && change->is_gated)));
-        if (!verdict->changes.count && verdict->old && verdict->new &&has_other_hot_loop(verdict))
+            if (!is_superseded(verdict, change))
+                JSON_ADD_OBJECT(
+                    json, NULL, json_text("metric", change_name(change)),
+                    json_text("text", describe_change(arena, change)),
+                    json_text("tone", tone_of(is_worse(change), is_better(change))),
+                    json_flag("decides", change->breach || (verdict->is_improvement && change->is_gated)));
+        if (!has_shown_change(verdict) && verdict->old && verdict->new &&has_other_hot_loop(verdict))
             JSON_ADD_OBJECT(json, NULL, json_unknown("metric"), json_text("text", "its hot loop changed"),
                             json_text("tone", "changed"), json_flag("decides", false));
     }
@@ -88,7 +104,7 @@ static Verdicts otherwise_changed(Arena *arena, const Comparison *comparison)
 {
     Verdicts changed = {0};
     VECTOR_EACH (verdict, comparison->verdicts)
-        if (verdict->old && (verdict->changes.count || has_other_hot_loop(verdict)) &&
+        if (verdict->old && (has_shown_change(verdict) || has_other_hot_loop(verdict)) &&
             !verdict->is_regression && !verdict->is_improvement)
             VECTOR_PUSH(arena, changed, verdict);
     return changed;
@@ -133,6 +149,15 @@ static void add_total(JsonWriter *json, Metric metric, const MetricTotal *total)
                     json_number("hurt", total->hurt));
 }
 
+static bool has_shown_estimate(const Comparison *comparison)
+{
+    VECTOR_EACH (verdict, comparison->verdicts)
+        VECTOR_EACH (change, verdict->changes)
+            if (change->metric == METRIC_REGISTERS_ESTIMATED && !is_superseded(verdict, change))
+                return true;
+    return false;
+}
+
 void write_compare_view(JsonWriter *json, const char *old_name, const char *new_name,
                         const Comparison *comparison)
 {
@@ -143,7 +168,8 @@ void write_compare_view(JsonWriter *json, const char *old_name, const char *new_
              json_number("compared", comparison->paired));
     JSON_ARRAY (json, "totals")
         for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-            if (total_says_something(totals, metric))
+            if (total_says_something(totals, metric) &&
+                (metric != METRIC_REGISTERS_ESTIMATED || has_shown_estimate(comparison)))
                 add_total(json, metric, &totals[metric]);
     json_add_texts(json, "errors", comparison->errors.items, comparison->errors.count);
     json_add_texts(json, "notes", comparison->notes.items, comparison->notes.count);

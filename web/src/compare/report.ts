@@ -37,9 +37,9 @@ function describe(info: Info, total: Total) {
   const [old, now] = [total.old, total.new].map(
     (value) => (total.estimated ? '~' : '') + formatValue(value, metric),
   );
-  const step = total.new - total.old;
-  const share =
-    total.old && step ? `${step > 0 ? '+' : '−'}${Math.abs((100 * step) / total.old).toFixed(1)}%` : '';
+  const percent = (100 * (total.new - total.old)) / total.old;
+  const size = Math.abs(percent) < 0.05 ? Math.abs(percent).toPrecision(1) : Math.abs(percent).toFixed(1);
+  const share = total.old && percent ? `${percent > 0 ? '+' : '−'}${size}%` : '';
   return { old, now, share, help: metric?.help };
 }
 
