@@ -34,6 +34,7 @@ function alternatives({ info }: DataSource, part: Part): Condition[] {
 
 async function knownValues(source: DataSource, name: string): Promise<(string | null)[] | undefined> {
   if (name === 'label') return source.info.labels;
+  if (name === 'gpu') return source.info.gpus.map(({ id }) => id);
   if (!['target', 'family', 'shape'].includes(name)) return undefined;
   const { groups, shapes } = await source.summary(filterOf([]));
   return name === 'target'
@@ -59,6 +60,8 @@ class Inquiry {
   async describe(part: Part): Promise<string> {
     if (typeof part === 'string') return `No name holds “${part}”.`;
     const { name } = part;
+    if (name === 'verify' && !this.source.info.verified)
+      return 'No kernel here was verified. That needs --verify.';
     const metric = this.source.info.metrics.find((each) => each.name === name);
     const isKnown: Condition = metric?.choices
       ? { name, relation: ':', value: '' }
@@ -68,7 +71,9 @@ class Inquiry {
     const values = this.isWanted() ? await knownValues(this.source, name) : undefined;
     const all = [...new Set(values)].filter(Boolean).sort();
     const listed = all.slice(0, MOST_LISTED).join(', ') + (all.length > MOST_LISTED ? ' and more' : '');
-    return `None has ${spelled(filterOf([part]))}.${listed && ` Here, ${name} is one of ${listed}.`}`;
+    const isList = all.length > 0 && part.value.includes(',') && name !== 'target';
+    const advice = `${isList ? ` ${name} takes one value, and no list.` : ''}${listed && ` Here, ${name} is one of ${listed}.`}`;
+    return `None has ${spelled(filterOf([part]))}.${advice}`;
   }
 }
 
