@@ -182,53 +182,61 @@ async function foldWhereTheReaderIs(page) {
   await assertScenery(page, enlarged);
 }
 
+async function followSpillLinks(page) {
+  const finding = page.locator('.k-finding', { hasText: 'register-spill' });
+  await finding.getByRole('button', { name: `PTX line ${spill.line}`, exact: true }).click();
+  assert.equal(await param(page, 'line'), String(spill.line));
+  await finding.getByRole('button', { name: `kernels.cu:${spill.location.line}`, exact: true }).click();
+  assert.equal(await param(page, 'src'), `${spill.location.file}:${spill.location.line}`);
+  await finding.waitFor();
+  await page.getByRole('tab', { name: 'findings' }).click();
+  await says(page, 'not checked for races');
+}
+
+async function keepZoomAndSizes(page) {
+  const labels = () => page.locator('.k-chart text').allTextContents();
+  const height = async () => (await pane(page, 'Source').boundingBox()).height;
+  const usual = await height();
+  await page.locator('.k-source + .k-splitter').press('ArrowDown');
+  await page.locator('.k-area').hover({ force: true });
+  const whole = await labels();
+  await page.mouse.wheel(0, -600);
+  await page.waitForURL(/span=/);
+  const zoomed = await labels();
+  assert.notDeepEqual(zoomed, whole);
+  await page.reload();
+  await scenery(page);
+  await page.evaluate(() => localStorage.clear());
+  assert.equal((await labels()).at(-2), zoomed.at(-2));
+  assert.ok(Math.abs((await height()) - usual - 40) < 3);
+}
+
+async function reachPanesWhenNarrow(page) {
+  assert.deepEqual(await cutOff(page), []);
+  for (const width of [700, 400])
+    await atWidth(page, width, async () => {
+      for (const tab of ['PTX', 'Source', 'Pressure', 'Graph']) {
+        const name = tab === 'Graph' ? 'Control flow' : tab;
+        await page.locator('.k-switcher').getByRole('button', { name: tab }).click();
+        assert.ok((await pane(page, name).boundingBox()).width > width - 40);
+        assert.deepEqual(await cutOff(page), []);
+      }
+    });
+}
+
 for (const [delivery, url] of Object.entries(deliveries)) {
   test(`${delivery}: the panes agree on figures, and clicks and keys do what they should`, () =>
     withKernel(url, 'guarded', (page) => agreeOnFigures(page).then(() => keepSightAndKeys(page))));
 
   test(`${delivery}: folding, the arrows, Back and a reload stay where the reader is`, () =>
     withKernel(url, 'nested', foldWhereTheReaderIs));
+
+  test(`${delivery}: each link of a spill’s finding goes where it says`, () =>
+    withKernel(url, 'name=spill', followSpillLinks, { query: '&tab=findings' }));
+
+  test(`${delivery}: the chart keeps its zoom, and the panes their sizes`, () =>
+    withKernel(url, 'nested', keepZoomAndSizes));
+
+  test(`${delivery}: nothing is cut off in a narrow window, and every pane can be reached`, () =>
+    withKernel(url, 'guarded', reachPanesWhenNarrow));
 }
-
-test('each link of a spill’s finding goes where it says', () =>
-  withKernel(
-    deliveries.server,
-    'name=spill',
-    async (page) => {
-      const finding = page.locator('.k-finding', { hasText: 'register-spill' });
-      await finding.getByRole('button', { name: `PTX line ${spill.line}`, exact: true }).click();
-      assert.equal(await param(page, 'line'), String(spill.line));
-      await finding.getByRole('button', { name: `kernels.cu:${spill.location.line}`, exact: true }).click();
-      assert.equal(await param(page, 'src'), `${spill.location.file}:${spill.location.line}`);
-      await finding.waitFor();
-    },
-    { query: '&tab=findings' },
-  ));
-
-test('the chart keeps its zoom', () =>
-  withKernel(deliveries.file, 'nested', async (page) => {
-    const labels = () => page.locator('.k-chart text').allTextContents();
-    await page.locator('.k-area').hover({ force: true });
-    const whole = await labels();
-    await page.mouse.wheel(0, -600);
-    await page.waitForURL(/span=/);
-    const zoomed = await labels();
-    assert.notDeepEqual(zoomed, whole);
-    await page.reload();
-    await scenery(page);
-    assert.equal((await labels()).at(-2), zoomed.at(-2));
-  }));
-
-test('nothing is cut off in a narrow window, and every pane can be reached', () =>
-  withKernel(deliveries.file, 'guarded', async (page) => {
-    assert.deepEqual(await cutOff(page), []);
-    for (const width of [700, 400])
-      await atWidth(page, width, async () => {
-        for (const tab of ['PTX', 'Source', 'Pressure', 'Graph']) {
-          const name = tab === 'Graph' ? 'Control flow' : tab;
-          await page.locator('.k-switcher').getByRole('button', { name: tab }).click();
-          assert.ok((await pane(page, name).boundingBox()).width > width - 40);
-          assert.deepEqual(await cutOff(page), []);
-        }
-      });
-  }));

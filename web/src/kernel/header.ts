@@ -4,7 +4,7 @@ import { formatCount, formatNumber } from '../ui/format';
 import type { Finding, KernelData } from './data';
 import { tool } from './dom';
 import { sign } from './marks';
-import { addTo, locate, sourceLineOf, timingOf, type Listing } from './model';
+import { addTo, locate, rankedFindings, sourceLineOf, timingOf, type Listing } from './model';
 import { divergentBranches, selectListing, selectNext, selectPeak } from './moves';
 import type { Controls, Focus } from './state';
 
@@ -192,7 +192,7 @@ function verdictChip({ verification }: KernelData, controls: Controls): Child {
 
 function findingChips(data: KernelData, controls: Controls): Child[] {
   const byRule = new Map<string, Finding[]>();
-  for (const finding of data.findings) addTo(byRule, finding.rule, finding);
+  for (const finding of rankedFindings(data)) addTo(byRule, finding.rule, finding);
   if (!byRule.size) return [h('span', 'k-dim', noFindings(data))];
   return [...byRule].map(([rule, findings]) => {
     const click = () => selectFinding(data, controls, findings);

@@ -1,16 +1,8 @@
 // Light or dark: the system's choice, until the reader makes one.
+import { withStorage } from '../ui/storage';
 
 const system = matchMedia('(prefers-color-scheme: dark)');
 const KEY = 'ptxstat-theme';
-
-/** A sandboxed page, as CI systems serve their artifacts, may have no storage. */
-function withStorage<Result>(use: (storage: Storage) => Result): Result | undefined {
-  try {
-    return use(localStorage);
-  } catch {
-    return undefined;
-  }
-}
 
 function systemTheme(): string {
   return system.matches ? 'dark' : 'light';

@@ -93,6 +93,10 @@ export function describeFindings(context: Context): Child[] {
       ? list('k-findings', findings, 50, (finding) => drawFinding(context, finding))
       : h('div', 'k-empty', noFindings(data)),
     hasFault && verdict,
+    !verdict &&
+      data.kind === 'entry' &&
+      data.code &&
+      h('p', 'k-dim', 'This kernel was not checked for races or bad addresses. That needs --verify.'),
     spills.length > 0 && section('Spills by source line', list('k-rows', spills, 20, spill)),
   ];
 }
