@@ -25,6 +25,7 @@ struct Standalone {
     StandaloneOptions options;
     Arena arena;
     uint32_t functions, error_count;
+    bool has_verdicts;
     JsonWriter rows, tensor; /* each has an array open */
     struct {
         const char *source, *message;
@@ -70,6 +71,8 @@ void standalone_free(Standalone *page)
 static void add_function(Standalone *page, const ModuleResult *module, const FunctionResult *function)
 {
     JsonWriter *json = &page->rows;
+    bool has_verdict = function->verification || (page->options.verifies && function->is_entry);
+    page->has_verdicts |= has_verdict;
     if (page->functions++)
         json_new_line(json, 0);
     json_begin_array(json, NULL);
@@ -77,9 +80,7 @@ static void add_function(Standalone *page, const ModuleResult *module, const Fun
              json_text(NULL, function->demangled), json_text(NULL, function_kind_name(function)),
              json_text(NULL, module->source), json_text(NULL, module->target), json_text(NULL, module->label),
              json_text(NULL, module->gpu ? module->gpu->id : NULL), json_text(NULL, module->variant),
-             json_text(NULL, page->options.verifies && function->is_entry
-                                 ? verdict_name(verification_of(function).verdict)
-                                 : NULL));
+             json_text(NULL, has_verdict ? verdict_name(verification_of(function).verdict) : NULL));
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         const char *choice = metric_choice_name(metric, function->metrics[metric]);
         JSON_ADD(json, choice ? json_text(NULL, choice) : json_number(NULL, function->metrics[metric]));
@@ -233,8 +234,7 @@ static void write_info(Standalone *page, FILE *stream)
             JSON_ADD_ARRAY(&json, NULL, json_text(NULL, page->errors[at].source),
                            json_nonzero(NULL, page->errors[at].line),
                            json_text(NULL, page->errors[at].message));
-    JSON_ADD(&json, json_number("error_count", page->error_count),
-             json_flag("verified", page->options.verifies));
+    JSON_ADD(&json, json_number("error_count", page->error_count), json_flag("verified", page->has_verdicts));
     add_gpus(&json, page->gpus);
     json_begin_array(&json, "labels");
     VECTOR_EACH (label, page->labels.texts)

@@ -182,6 +182,54 @@ static void settle_machine_code(Loader *loader, FunctionResult *function)
             function->metrics[metric] = UNKNOWN;
 }
 
+/* What was stored of running a kernel holds only while its launch is the same. */
+static void restore_runs(Database *database, PipelineOptions options, ModuleResult *module,
+                         FunctionResult *kernel, const FunctionResult *stored)
+{
+    g_auto(Arena) scratch = {0};
+    if (g_strcmp0(describe_launch(&scratch, &kernel->launch), describe_launch(&scratch, &stored->launch)) !=
+        0)
+        return;
+    if (!options.gpu && is_known(stored->metrics[METRIC_WARP_INSTRUCTIONS])) {
+        note_other_time(module, kernel, stored->metrics[METRIC_TIME_US]);
+        METRIC_EACH_IN (metric, GROUP_EXECUTED)
+            kernel->metrics[metric] = stored->metrics[metric];
+    }
+    if (kernel->verification || !stored->verification)
+        return;
+    FunctionResult predicted = *kernel;
+    plan_verification(database, stored->id, stored, &options);
+    if (options.parts & PART_VERIFICATION)
+        verify_function(&options, module, kernel);
+    kernel->prediction = predicted.prediction;
+    kernel->workload = predicted.workload;
+    if (!kernel->verification) {
+        kernel->verification = stored->verification;
+        kernel->run_hash = stored->run_hash;
+    }
+}
+
+/* A page that is made of a database has its verdicts and times, as when it is served. */
+static void reanalyse_for_page(Loader *loader, int64_t id, ModuleResult *module)
+{
+    g_autoptr(GHashTable) by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    PipelineOptions options = *loader->options;
+    VECTOR_EACH (function, module->functions) {
+        if (!function->is_entry || !function->line)
+            continue;
+        FunctionResult *stored = g_memdup2(function, sizeof *function);
+        g_hash_table_insert(by_id, &stored->id, stored);
+        options.keeps_ptx |= stored->findings.count > 0;
+    }
+    options.gpu = options.gpu ? options.gpu : module->gpu;
+    reanalyse(&loader->database, id, options, module);
+    VECTOR_EACH (kernel, module->functions) {
+        const FunctionResult *stored = g_hash_table_lookup(by_id, &kernel->id);
+        if (stored)
+            restore_runs(&loader->database, *loader->options, module, kernel, stored);
+    }
+}
+
 static bool deliver_reanalysed(Loader *loader, int64_t id)
 {
     const PipelineOptions *options = loader->options;
@@ -189,7 +237,10 @@ static bool deliver_reanalysed(Loader *loader, int64_t id)
     if (!module || !input_source_matches(options->source, module->source) ||
         !input_target_matches(options->arches ? NULL : options->target, module->target))
         return true;
-    rows_read_functions(&loader->database, id, choice_of(options), module);
+    bool is_for_page = options->parts & PART_INSPECTION && !options->measured_only;
+    FunctionChoice choice = choice_of(options);
+    choice.with_verdicts = is_for_page;
+    rows_read_functions(&loader->database, id, choice, module);
     bool is_wanted = module->functions.count || !options->kernel;
     bool replaces_counts = options->arches || options->ptxas || options->log;
     if (is_wanted && replaces_counts && module->ptx_bytes)
@@ -199,7 +250,9 @@ static bool deliver_reanalysed(Loader *loader, int64_t id)
         return true;
     VECTOR_EACH (function, module->functions)
         settle_machine_code(loader, function);
-    if (is_wanted)
+    if (is_wanted && is_for_page)
+        reanalyse_for_page(loader, id, module);
+    else if (is_wanted)
         reanalyse(&loader->database, id, *options, module);
     return loader->sink(g_steal_pointer(&module), loader->context);
 }

@@ -92,6 +92,32 @@ async function followRace(page) {
   await page.locator('.k-step-barrier.k-selected').first().waitFor();
 }
 
+async function followLateWait(page) {
+  assert.deepEqual(await drawnRows(page), [
+    'cp.async.ca.shared.global',
+    'both bar.sync',
+    'cp.async.wait_all | cp.async.wait_all',
+    'ld.shared.u32',
+  ]);
+  await page.locator('.k-flight').waitFor();
+  for (const width of [1000, 700, 400])
+    await atWidth(page, width, async () => assert.deepEqual(await cutOff(page), []));
+
+  // The source then lies below the window, and a selection in it must not scroll the name away.
+  await atWidth(page, 700, async () => {
+    await page.setViewportSize({ width: 700, height: 400 });
+    await page.keyboard.press('f');
+    await selected(page, 'Source', '');
+    await page.evaluate(
+      () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
+    );
+    assert.equal(
+      await page.locator('.app-kernel').evaluate((view) => view.closest('.app-view').scrollTop),
+      0,
+    );
+  });
+}
+
 async function followMachineCode(page) {
   await pane(page, 'Machine code').getByText('need nvdisasm').waitFor();
   await page.getByRole('button', { name: 'Spills' }).click();
@@ -159,20 +185,22 @@ for (const [delivery, url] of Object.entries(deliveries)) {
 
   test(`${delivery}: the time is predict's, is marked as an estimate, and heats the lines`, () =>
     withKernel(url, 'transpose_tiled', readTime));
+
+  test(`${delivery}: a copy that is waited for too late is drawn across the barrier, in any window`, () =>
+    withKernel(url, 'waits_late', followLateWait));
 }
 
-test('a copy that is waited for too late is drawn across the barrier, in any window', () =>
-  withKernel(deliveries.file, 'waits_late', async (page) => {
-    assert.deepEqual(await drawnRows(page), [
-      'cp.async.ca.shared.global',
-      'both bar.sync',
-      'cp.async.wait_all | cp.async.wait_all',
-      'ld.shared.u32',
-    ]);
-    await page.locator('.k-flight').waitFor();
-    for (const width of [1000, 700, 400])
-      await atWidth(page, width, async () => assert.deepEqual(await cutOff(page), []));
-  }));
+test('a file that is made of a database has its verdicts and times, unless the launch is another', async () => {
+  const url = html(database, '--kernel=overwrites', ...options);
+  await withPage(`${url}#/?q=verify%3Dfaulty`, async (page) => {
+    await page.getByRole('link', { name: 'overwrites' }).click();
+    await page.locator('.k-timeline').waitFor();
+    await page.locator('.k-tile', { hasText: /Time on a100~/ }).waitFor();
+  });
+  await withKernel(html(database, '--kernel=overwrites', '--block=32'), 'overwrites', async (page) => {
+    assert.equal(await page.locator('.k-verdict').count(), 0);
+  });
+});
 
 const listing = spawnSync('nvdisasm', ['-plr', '-lrm=count', BARE], {
   cwd: root,
@@ -180,37 +208,31 @@ const listing = spawnSync('nvdisasm', ['-plr', '-lrm=count', BARE], {
   maxBuffer: Infinity,
 });
 
-test(
-  'real registers have the uses and the peak that nvdisasm gives',
-  { skip: !!listing.error && 'needs nvdisasm' },
-  () =>
-    withKernel(
-      html(BARE, '--kernel=spilling'),
-      'spilling',
-      async (page) => {
-        const address = await page.locator('.k-instruction > span').first().textContent();
-        const code = listing.stdout.slice(listing.stdout.indexOf('.text.spilling:'));
-        const row = code.split('\n').find((line) => line.includes(`/*${address.slice(2)}*/`));
-        const [, written, live] = /(R\d+),.*\/\/ \|\s*(\d+)/.exec(row);
-        await page.locator('.k-tile', { hasText: `Real peak${live}at ${address}` }).waitFor();
-        await pane(page, 'Machine code')
-          .locator('.k-selected-line')
-          .getByText(written, { exact: true })
-          .click();
-        await page.locator('.k-range.k-selected').waitFor();
-        assert.equal(
-          await pane(page, 'Machine code').locator('.k-selected-line .k-write').textContent(),
-          written,
-        );
+async function readRealRegisters(page) {
+  const address = await page.locator('.k-instruction > span').first().textContent();
+  const code = listing.stdout.slice(listing.stdout.indexOf('.text.spilling:'));
+  const row = code.split('\n').find((line) => line.includes(`/*${address.slice(2)}*/`));
+  const [, written, live] = /(R\d+),.*\/\/ \|\s*(\d+)/.exec(row);
+  await page.locator('.k-tile', { hasText: `Real peak${live}at ${address}` }).waitFor();
+  await pane(page, 'Machine code').locator('.k-selected-line').getByText(written, { exact: true }).click();
+  await page.locator('.k-range.k-selected').waitFor();
+  assert.equal(await pane(page, 'Machine code').locator('.k-selected-line .k-write').textContent(), written);
 
-        await page.getByRole('tab', { name: 'peak' }).click();
-        const groups = await page.locator('.k-group > .k-meter').allTextContents();
-        assert.equal(
-          groups.reduce((sum, text) => sum + Number(text), 0),
-          Number(live),
-        );
-        assert.ok((await page.locator('.k-range').count()) <= Number(live));
-      },
-      { query: '&line=peak' },
-    ),
-);
+  await page.getByRole('tab', { name: 'peak' }).click();
+  const groups = await page.locator('.k-group > .k-meter').allTextContents();
+  assert.equal(
+    groups.reduce((sum, text) => sum + Number(text), 0),
+    Number(live),
+  );
+  assert.ok((await page.locator('.k-range').count()) <= Number(live));
+}
+
+for (const [delivery, open] of [
+  ['file', () => html(BARE, '--kernel=spilling')],
+  ['server', () => serve('--db', database)],
+])
+  test(
+    `${delivery}: real registers have the uses and the peak that nvdisasm gives`,
+    { skip: !!listing.error && 'needs nvdisasm' },
+    async () => withKernel(await open(), 'name=spilling', readRealRegisters, { query: '&line=peak' }),
+  );
