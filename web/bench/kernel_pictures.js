@@ -69,6 +69,6 @@ await draw(
   'q=reverse',
   () => click('shared-race'),
 );
-await draw('time', [TRANSPOSE, '--gpu=a100', '--block=32,8', '--grid=32,32'], 'q=transpose_tiled');
+await draw('time', [TRANSPOSE, '--gpu=a100', '--block=32,8', '--grid=128,128'], 'q=transpose_tiled');
 await browser.close();
 await cleanUp();
