@@ -82,9 +82,9 @@ static void note_other_time(ModuleResult *module, FunctionResult *kernel, double
         VECTOR_PUSH(
             &module->arena, kernel->prediction->notes,
             arena_format(&module->arena,
-                         "The database has ~%s µs. That rested on machine code, on --trips or on a version "
+                         "The database has ~%s. That rested on machine code, on --trips or on a version "
                          "of ptxstat that is not at hand now.",
-                         format_metric(&module->arena, METRIC_TIME_US, stored_us)));
+                         format_microseconds(&module->arena, stored_us)));
 }
 
 ModuleResult *load_function(Database *database, int64_t function_id, PipelineOptions options)

@@ -70,7 +70,7 @@ function shapes({ summary, link }: PlotContext, size: Size): Element {
     const href = link([equals('multiply', multiplyName(family, shape))]);
     return countBar(`${family} ${shape ?? '(unknown)'}`, count, 'var(--green)', href);
   });
-  return bars.length ? barChart(bars, size) : nothing('No matrix multiplies.');
+  return bars.length ? barChart(bars, size) : nothing('No matrix multiply was found.');
 }
 
 function spaces({ summary: { groups }, link }: PlotContext, size: Size): Element {
@@ -86,7 +86,7 @@ function spaces({ summary: { groups }, link }: PlotContext, size: Size): Element
       ],
     };
   }).filter(sizeOf);
-  return bars.length ? barChart(bars, size) : nothing('No loads or stores in the PTX.');
+  return bars.length ? barChart(bars, size) : nothing('No load or store was found in PTX.');
 }
 
 function targetSets({ groups }: Summary): Group[][] {
