@@ -131,38 +131,27 @@ static bool only_write_dominates_reads(const SsaBuilder *builder, Chains chains)
     return true;
 }
 
-/* Blocks keep their reverse postorder, but a header takes the room for its whole loop. */
 static void position_blocks(SsaBuilder *builder)
 {
     const Function *function = builder->function;
-    const Loops *loops = &function->loops;
-    uint32_t *sizes = ARENA_ZEROED(builder->arena, uint32_t, loops->all.count);
-    uint32_t *next = ARENA_ZEROED(builder->arena, uint32_t, loops->all.count);
-    for (uint32_t rank = 0; rank < function->search.reached; rank++)
-        sizes[loops->innermost[function->search.in_rank_order[rank]]]++;
-    for (LoopId loop = loops->all.count - 1; loop > NO_LOOP; loop--)
-        sizes[loops->all.items[loop].parent] += sizes[loop];
+    BlockOrder order = order_by_loops(builder->arena, function);
     for (uint32_t rank = 0; rank < function->search.reached; rank++) {
         BlockId block = function->search.in_rank_order[rank];
-        LoopId loop = loops->innermost[block];
-        BlockState *state = &builder->blocks[block];
-        if (is_loop_header(loops, block)) {
-            next[loop] = next[loops->all.items[loop].parent];
-            state->loop_end = next[loops->all.items[loop].parent] += sizes[loop];
-        }
-        state->position = next[loop]++;
-        state->reg = NONE;
+        builder->blocks[block] = (BlockState){.position = order.positions[block], .reg = NONE};
     }
+    for (LoopId loop = NO_LOOP + 1; loop < function->loops.all.count; loop++)
+        builder->blocks[function->loops.all.items[loop].header].loop_end = order.loop_ends[loop];
 }
 
 static void find_forced_phis(SsaBuilder *builder)
 {
     const Function *function = builder->function;
-    uint32_t *last = ARENA_ZEROED(builder->arena, uint32_t, function->search.reached);
+    uint32_t position_count = function->search.reached + function->loops.all.count;
+    uint32_t *last = ARENA_ZEROED(builder->arena, uint32_t, position_count);
     VECTOR_EACH (loop, function->loops.all)
         if (loop->around_irreducible)
             last[builder->blocks[loop->header].position] = builder->blocks[loop->header].position;
-    for (uint32_t position = 1; position < function->search.reached; position++)
+    for (uint32_t position = 1; position < position_count; position++)
         last[position] = MAX(last[position], last[position - 1]);
     for (BlockId block = 0; block < function->blocks.count; block++)
         builder->blocks[block].last_forced_phi = last[builder->blocks[block].position];
