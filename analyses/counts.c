@@ -1,15 +1,6 @@
 /* Counts the metrics that follow from operations alone. Each distinct operation is looked at once. */
+#include "analyses/operations.h"
 #include "analyses/reports.h"
-
-bool is_f64_op(const Operation *operation)
-{
-    if (operation->traits & TRAIT_MOVES || operation->effect == EFFECT_MULTIPLY)
-        return false;
-    for (uint32_t at = 0; at < operation->type_count; at++)
-        if (operation->types[at] == TYPE_F64)
-            return true;
-    return false;
-}
 
 static const struct {
     Metric loads, stores;

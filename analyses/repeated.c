@@ -1,5 +1,7 @@
 #include "analyses/repeated.h"
 
+#include "analyses/memory.h"
+#include "analyses/operations.h"
 #include "analyses/reports.h"
 
 /* The distances, in instructions, within the reduction of a huge float. */

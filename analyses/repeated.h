@@ -10,14 +10,3 @@ Bitset find_slow_paths(Arena *arena, const Function *function);
 
 /* By instruction: those in a loop or in a subroutine that a loop reaches, other than slow paths. */
 Bitset find_repeated(Arena *arena, const Function *function, Bitset slow);
-
-static inline bool is_local_access(const Operation *operation)
-{
-    return operation->space == SPACE_LOCAL &&
-           (operation->effect == EFFECT_LOAD || operation->effect == EFFECT_STORE);
-}
-
-static inline bool converts(const Operation *operation, Type to, Type from)
-{
-    return operation->opcode == OP_CVT && operation->types[0] == to && operation->types[1] == from;
-}

@@ -3,8 +3,6 @@
 
 #include "analyses/analysis.h"
 
-bool is_f64_op(const Operation *operation);
-
 void report_counts(Analysis *analysis);
 void report_mnemonics(Analysis *analysis);
 void report_control(Analysis *analysis);

@@ -119,6 +119,21 @@ typedef struct Orderer Orderer;
 Orderer *orderer_new(const Compilation *compilation);
 void reorder_block(Orderer *orderer, BlockId block, uint32_t *peaks);
 
+/* True if ptxas can neither remove it nor put it off until its results are needed. */
+static inline bool has_effect(const Instruction *instruction)
+{
+    const Operation *operation = instruction->operation;
+    if (operation->effect == EFFECT_LOAD)
+        return has_modifier(operation, MOD_VOLATILE);
+    return !instruction->value_count || operation->variance != VARIES_WITH_INPUTS;
+}
+
+/* The 32-bit registers that each element of an access takes. */
+static inline uint32_t element_words(const Operation *access)
+{
+    return type_bits(access->types[0]) > 32 ? 2 : 1;
+}
+
 /* True if ptxas issues it well before its result is used. */
 static inline bool has_latency(const Operation *operation)
 {

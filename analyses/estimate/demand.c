@@ -11,14 +11,6 @@ typedef struct {
     uint32_t pending_count;
 } Propagation;
 
-static bool has_effect(const Instruction *instruction)
-{
-    const Operation *operation = instruction->operation;
-    if (operation->effect == EFFECT_LOAD)
-        return has_modifier(operation, MOD_VOLATILE);
-    return !instruction->value_count || operation->variance != VARIES_WITH_INPUTS;
-}
-
 static Demand demand_on_inputs(const Instruction *instruction, Demand on_results)
 {
     const Operation *operation = instruction->operation;

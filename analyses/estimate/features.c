@@ -1,5 +1,6 @@
 /* Measures each block of the modelled compilation, and sums the blocks up into the function's features. */
 #include "analyses/estimate/compilation.h"
+#include "analyses/operations.h"
 #include "analyses/pressure.h"
 #include "analyses/reports.h"
 
@@ -30,7 +31,7 @@ static void count_expansion(uint32_t *features, uint32_t *block, const Operation
     } else if (type == TYPE_F64) {
         peak = FEATURE_SLOW_DOUBLE_PEAK;
         temporaries *= 2;
-    } else if (has_modifier(operation, MOD_APPROX) || has_modifier(operation, MOD_FULL)) {
+    } else if (is_approximate(operation)) {
         features[FEATURE_APPROXIMATIONS]++;
         return;
     }
@@ -43,8 +44,7 @@ static void count_access(uint32_t *features, uint32_t *block, const Instruction 
 {
     const Operation *operation = access->operation;
     bool is_store = !access->value_count;
-    uint32_t words =
-        (is_store ? operation->vector : access->value_count) * (type_bits(operation->types[0]) > 32 ? 2 : 1);
+    uint32_t words = (is_store ? operation->vector : access->value_count) * element_words(operation);
     if (operation->space == SPACE_PARAM || operation->space == SPACE_CONST) {
         features[FEATURE_CONSTANT_WORDS] += words;
         return;

@@ -147,10 +147,7 @@ static void issue_loads(Orderer *orderer, bool is_shared)
 
 static inline bool is_movable(const Instruction *instruction)
 {
-    const Operation *operation = instruction->operation;
-    return instruction->value_count &&
-           (operation->effect == EFFECT_LOAD ? !has_modifier(operation, MOD_VOLATILE)
-                                             : operation->variance == VARIES_WITH_INPUTS);
+    return instruction->value_count && !has_effect(instruction);
 }
 
 static inline bool is_fence(const Operation *operation)

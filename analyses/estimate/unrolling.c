@@ -2,6 +2,7 @@
    same for each trip of the loop around it, and keeps in registers a local array that only its counter
    indexed. The limits on size were found by assembling loops of each size and number of trips. */
 #include "analyses/estimate/compilation.h"
+#include "analyses/operations.h"
 #include "analyses/weights.h"
 
 enum {
@@ -32,8 +33,7 @@ static Variation at_depth(uint32_t depth)
 
 static bool prevents_unrolling(const Operation *operation)
 {
-    bool is_exact_float = !has_modifier(operation, MOD_APPROX) && !has_modifier(operation, MOD_FULL) &&
-                          !type_is_integer(operation->types[0]);
+    bool is_exact_float = !is_approximate(operation) && !type_is_integer(operation->types[0]);
     return operation->effect == EFFECT_CALL || operation->opcode == OP_SHFL ||
            (operation->traits & TRAIT_MAY_BE_CALL && is_exact_float);
 }
@@ -110,8 +110,7 @@ static void size_local_access(const Compilation *compilation, const Instruction 
     Variation variation = placed.kind > KIND_SPLIT ? up_to_depth(DEEPEST) : variations[placed.root];
     loop->index_variation |= variation;
     if (variation)
-        loop->array_words +=
-            access->operation->vector * (type_bits(access->operation->types[0]) > 32 ? 2 : 1);
+        loop->array_words += access->operation->vector * element_words(access->operation);
 }
 
 /* True if unrolling leaves nothing of it, since it only steps an index or branches. */

@@ -1,6 +1,6 @@
 /* Counts what each loop holds, with the loops inside it. */
 #include "analyses/explain/explainer.h"
-#include "analyses/reports.h"
+#include "analyses/operations.h"
 
 static void tally_access(uint32_t *tallies, const AccessSite *access)
 {

@@ -5,6 +5,7 @@
    the widest vectors first. */
 #include "analyses/lanes/private.h"
 #include "analyses/memory.h"
+#include "analyses/operations.h"
 #include "analyses/pointers.h"
 
 enum {
@@ -46,7 +47,7 @@ static bool becomes_call(const Operation *operation)
 {
     if (type_is_integer(operation->types[0]))
         return type_bits(operation->types[0]) == 64;
-    return !has_modifier(operation, MOD_APPROX) && !has_modifier(operation, MOD_FULL);
+    return !is_approximate(operation);
 }
 
 /* True if no access moves across it. ptxas does not tell one shared array from another. */

@@ -2,6 +2,7 @@
 #include "analyses/lint/pass.h"
 
 #include "analyses/locations.h"
+#include "analyses/operations.h"
 #include "analyses/reports.h"
 
 enum {
@@ -50,9 +51,7 @@ static void report_defects(Analysis *analysis)
 static void select_instructions(const Lint *lint, const LintPass *const *passes, IdVector *selected)
 {
     const Function *function = lint->function;
-    uint32_t id_limit = 0, any = 0;
-    VECTOR_EACH (tally, function->tallies)
-        id_limit = MAX(id_limit, tally->operation->id + 1);
+    uint32_t id_limit = operation_id_limit(function), any = 0;
     uint32_t *selectors =
         ARENA_ARRAY(lint->arena, uint32_t, id_limit); /* by operation: a bit for each pass */
     VECTOR_EACH (tally, function->tallies) {

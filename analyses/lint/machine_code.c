@@ -2,8 +2,8 @@
    evidence is in the opcodes and their order. */
 #include "analyses/lint/pass.h"
 #include "analyses/memory.h"
+#include "analyses/operations.h"
 #include "analyses/repeated.h"
-#include "analyses/reports.h"
 
 static bool is_generic_or_local(G_GNUC_UNUSED const Lint *lint, const Operation *operation)
 {

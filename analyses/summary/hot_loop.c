@@ -1,5 +1,6 @@
 /* Summarises the loop of machine code that likely takes most time. */
 #include "results/hot_loop.h"
+#include "analyses/operations.h"
 
 #include "analyses/locations.h"
 #include "analyses/repeated.h"
@@ -32,10 +33,7 @@ static LoopId find_hot_loop(Arena *arena, const Function *function, Bitset slow)
 /* By the id of an operation, how many of the loop's instructions have it. */
 static uint32_t *count_operations(Arena *arena, const Function *function, LoopId loop)
 {
-    uint32_t id_limit = 0;
-    VECTOR_EACH (tally, function->tallies)
-        id_limit = MAX(id_limit, tally->operation->id + 1);
-    uint32_t *counts = ARENA_ZEROED(arena, uint32_t, id_limit);
+    uint32_t *counts = ARENA_ZEROED(arena, uint32_t, operation_id_limit(function));
     VECTOR_EACH (instruction, function->instructions)
         counts[instruction->operation->id] += loop_contains(&function->loops, loop, instruction->block);
     return counts;

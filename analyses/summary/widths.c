@@ -1,8 +1,7 @@
 /* Counts the instructions of machine code by their flow and width. */
 #include "results/widths.h"
 #include "analyses/memory.h"
-#include "analyses/repeated.h"
-#include "analyses/reports.h"
+#include "analyses/operations.h"
 #include "analyses/summary/summary.h"
 
 typedef struct {
