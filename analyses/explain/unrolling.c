@@ -2,6 +2,7 @@
    `a[i] + b[i]` repeats a load. It counts only with a remainder loop, or with induction variables that step
    as that many copies would. */
 #include "analyses/explain/explainer.h"
+#include "analyses/locations.h"
 #include "base/id_map.h"
 #include "values/meaning.h"
 
@@ -46,11 +47,8 @@ static bool does_work(const Instruction *instruction)
 
 static uint64_t work_key(const Explainer *explainer, InstructionId id, LoopId loop)
 {
-    uint64_t key = mix(explainer->function->instructions.items[id].operation->id, loop);
-    for (const SourceLocation *frame = explainer->listing->instructions.items[id].source; frame;
-         frame = frame->inlined_at)
-        key = mix(mix(key, (uintptr_t)frame->file), (uint64_t)frame->line << 32 | frame->column);
-    return key;
+    return mix_source_place(mix(explainer->function->instructions.items[id].operation->id, loop),
+                            explainer->listing->instructions.items[id].source);
 }
 
 static LoopId loop_at(const Function *function, InstructionId id)

@@ -2,6 +2,7 @@
    a kernel's variables lie, and nothing of the launch. */
 #include "analyses/lanes/access.h"
 #include "analyses/lanes/private.h"
+#include "base/id_map.h"
 #include "base/target.h"
 
 enum {
@@ -148,9 +149,7 @@ static bool expand(AddressSum *sum, ScaledOperand whole)
 static uint64_t hash_operand(const Function *function, const Operand *operand)
 {
     uint64_t id = operand->kind == OPERAND_REGISTER ? operand_value(function, operand) : operand->id;
-    uint64_t hash = (id << 16 | operand->kind << 8 | operand->selector) * UINT64_C(0x9E3779B97F4A7C15);
-    hash = (hash ^ hash >> 32) * UINT64_C(0x9E3779B97F4A7C15);
-    return (hash ^ hash >> 32) | 1;
+    return mix(mix(id, operand->kind), operand->selector) | 1;
 }
 
 static void add_to_web(Assembler *assembler, IdVector *web, ValueId value)

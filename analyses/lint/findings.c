@@ -14,34 +14,18 @@ typedef struct FindingGroup {
     uint32_t count;
 } FindingGroup;
 
-static uint64_t mixed(uint64_t hash, uint64_t more)
-{
-    hash = (hash ^ more) * UINT64_C(0x9E3779B97F4A7C15);
-    return hash ^ hash >> 32;
-}
-
-/* The file names in one function's locations are interned, so their addresses identify them. */
-static uint64_t hash_source_line(uint64_t hash, const SourceLocation *source)
-{
-    for (; source; source = source->inlined_at)
-        hash = mixed(mixed(hash, (uintptr_t)source->file), source->line);
-    return hash;
-}
-
 static FindingGroup *group_of(Lint *lint, Subject subject, const SourceLocation *source)
 {
     const Instruction *instruction = subject.instruction;
-    uint64_t key = mixed(0, subject.rule + 1);
-    if (source)
-        key = hash_source_line(key, source);
-    else
-        key = mixed(mixed(mixed(key, instruction->operation->id),
-                          lint->function->loops.innermost[instruction->block]),
-                    subject.evidence);
-    uint32_t at = interner_add_copy(&lint->group_keys, lint->arena, BYTES_OF(key));
-    if (at == lint->groups.count)
+    LoopId loop = lint->function->loops.innermost[instruction->block];
+    uint64_t key = source ? mix_source_line(subject.rule, source)
+                          : mix(mix(mix(subject.rule, instruction->operation->id), loop), subject.evidence);
+    uint32_t *at = id_map_at(&lint->group_ids, lint->arena, key);
+    if (*at == NONE) {
+        *at = lint->groups.count;
         VECTOR_PUSH(lint->arena, lint->groups, (FindingGroup){0});
-    return &lint->groups.items[at];
+    }
+    return &lint->groups.items[*at];
 }
 
 static int compare_importance(const Finding *a, const Finding *b)

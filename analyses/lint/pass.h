@@ -4,15 +4,16 @@
 
 #include "analyses/analysis.h"
 #include "analyses/lint/lint.h"
+#include "base/id_map.h"
 #include "results/figures.h"
 
 typedef struct {
     Analysis *analysis;
     const Function *function;
     Arena *arena;
-    Interner group_keys;
-    VECTOR(struct FindingGroup) groups; /* by key */
-    uint64_t steps[RULE_COUNT];         /* spent so far; see lint_spend() */
+    IdMap group_ids;
+    VECTOR(struct FindingGroup) groups;
+    uint64_t steps[RULE_COUNT]; /* spent so far; see lint_spend() */
 } Lint;
 
 /* One walk over the function serves all the passes. Each pass is run with the ids of the reachable

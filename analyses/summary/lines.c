@@ -26,24 +26,13 @@ typedef struct {
     Analysis *analysis;
     /* A place is a line and column together with the chain of calls that it was inlined through. Places are
        numbered from 1. */
-    Interner place_keys;
+    IdMap places;
     uint32_t *loc_places; /* by .loc: its place, or 0 until that is needed */
     IdVector place_rows;
     Interner row_keys;
     VECTOR(Row) rows;
-    Interner copy_keys; /* of a place and a mnemonic */
-    IdVector copy_counts;
+    IdMap copy_counts; /* by place and mnemonic */
 } LineCounter;
-
-/* Locations share the strings of their file names, so the addresses can be hashed. */
-static uint64_t hash_place(const SourceLocation *location)
-{
-    uint64_t hash = HASH_START;
-    for (; location; location = location->inlined_at)
-        hash = hash_number(hash_number(hash_number(hash, (uintptr_t)location->file), location->line),
-                           location->column);
-    return hash;
-}
 
 static const char *file_name(const SourceLocation *location)
 {
@@ -93,10 +82,12 @@ static uint32_t place_of(LineCounter *counter, InstructionId id)
         return 0;
     uint32_t *place = &counter->loc_places[counter->analysis->function->instructions.items[id].loc];
     if (!*place) {
-        uint64_t key = hash_place(location);
-        *place = interner_add_copy(&counter->place_keys, arena, BYTES_OF(key)) + 1;
-        if (*place > counter->place_rows.count)
+        uint32_t *known = id_map_at(&counter->places, arena, mix_source_place(0, location));
+        if (*known == NONE) {
             VECTOR_PUSH(arena, counter->place_rows, find_row(counter, location));
+            *known = counter->place_rows.count;
+        }
+        *place = *known;
     }
     return *place;
 }
@@ -109,12 +100,9 @@ static Row *row_of(const LineCounter *counter, uint32_t place)
 /* Returns how many instructions with this mnemonic the place now has. */
 static uint32_t count_copy(LineCounter *counter, uint32_t place, const Operation *operation)
 {
-    Arena *arena = counter->analysis->scratch;
-    uint64_t key = hash_text(hash_number(HASH_START, place), operation->mnemonic);
-    uint32_t copy = interner_add_copy(&counter->copy_keys, arena, BYTES_OF(key));
-    if (copy == counter->copy_counts.count)
-        VECTOR_PUSH(arena, counter->copy_counts, 0);
-    return ++counter->copy_counts.items[copy];
+    uint64_t key = (uint64_t)place << 32 | operation->id;
+    uint32_t *count = id_map_at(&counter->copy_counts, counter->analysis->scratch, key);
+    return *count = *count == NONE ? 1 : *count + 1;
 }
 
 static void mark_opcode(Row *row, const Operation *operation)

@@ -155,11 +155,7 @@ static RegisterId *member_of(Scopes *scopes, uint32_t range, uint32_t number)
 {
     if (scopes->bindings.items[range].members)
         return &scopes->bindings.items[range].members[number];
-    IdPair member = {range, number};
-    uint32_t id = interner_add_copy(&scopes->large_range_members, scopes->arena, BYTES_OF(member));
-    if (id == scopes->large_range_registers.count)
-        VECTOR_PUSH(scopes->arena, scopes->large_range_registers, NONE);
-    return &scopes->large_range_registers.items[id];
+    return id_map_at(&scopes->large_range_members, scopes->arena, (uint64_t)range << 32 | number);
 }
 
 static const Variable *find_module_range(const Module *module, Text name)

@@ -2,6 +2,7 @@
    because registers are numbered as they are first used. Private to this folder. */
 #pragma once
 
+#include "base/id_map.h"
 #include "ir/function.h"
 
 /* What a name refers to: an OperandKind with its id; for a register, that of its first element. */
@@ -53,10 +54,9 @@ typedef struct {
     IdVector active; /* the bindings in force, with NONE where each scope starts */
     /* The binding in force for each family, or 0 if its names have to be looked up one by one. */
     uint32_t families[FAMILY_COUNT];
-    bool has_bare_ranges; /* whose stem does not start with % */
-    uint32_t array_room;  /* for the members of ranges; it keeps memory in proportion to the text */
-    Interner large_range_members;
-    IdVector large_range_registers;
+    bool has_bare_ranges;      /* whose stem does not start with % */
+    uint32_t array_room;       /* for the members of ranges; it keeps memory in proportion to the text */
+    IdMap large_range_members; /* by range and number */
 } Scopes;
 
 /* Starts with one scope open, for the parameters. */

@@ -1,12 +1,7 @@
 /* Compilers write the same few instructions over and over, with other registers. An instruction's signature
    holds all that the checks look at, so one whose signature was valid before is valid too. */
+#include "base/id_map.h"
 #include "ptx/validate/validator.h"
-
-static inline uint64_t mix(uint64_t signature, uint64_t number)
-{
-    signature = (signature ^ number) * UINT64_C(0x9E3779B97F4A7C15);
-    return signature ^ signature >> 32;
-}
 
 /* The checks look up the declarations of these. */
 static inline bool needs_looking_up(const Operation *operation, const Operand *operand)
