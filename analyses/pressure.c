@@ -10,6 +10,23 @@ Liveness *liveness_of(Analysis *analysis)
     return analysis->liveness;
 }
 
+uint32_t *sum_live_widths(Liveness *liveness, Reads reads, const uint8_t *widths)
+{
+    uint32_t *sums = ARENA_ZEROED(liveness->arena, uint32_t, liveness->layout.point_count + 1);
+    for (ValueId id = UNDEFINED_VALUE + 1; id < liveness->layout.function->values.count; id++) {
+        if (!widths[id])
+            continue;
+        Intervals range = live_range(liveness, reads, id);
+        VECTOR_EACH (interval, range) {
+            sums[interval->first] += widths[id];
+            sums[interval->last + 1] -= widths[id];
+        }
+    }
+    for (Point point = 1; point < liveness->layout.point_count; point++)
+        sums[point] += sums[point - 1];
+    return sums;
+}
+
 /* The count that the register belongs to. The carry flag gets `units`, which sum_counts() discards. */
 static uint32_t *count_for(LiveCounts *counts, const Register *reg)
 {
@@ -137,19 +154,10 @@ static void count_held(const Layout *layout, Pressure *pressure)
 static uint32_t *count_spilled(Liveness *liveness)
 {
     const Function *function = liveness->layout.function;
-    uint32_t *spilled = ARENA_ZEROED(liveness->arena, uint32_t, liveness->layout.point_count + 1);
-    for (ValueId id = UNDEFINED_VALUE + 1; id < function->values.count; id++) {
-        if (function->values.items[id].reg < MACHINE_REGISTERS)
-            continue;
-        Intervals range = live_range(liveness, liveness->reads, id);
-        VECTOR_EACH (interval, range) {
-            spilled[interval->first]++;
-            spilled[interval->last + 1]--;
-        }
-    }
-    for (Point point = 1; point < liveness->layout.point_count; point++)
-        spilled[point] += spilled[point - 1];
-    return spilled;
+    uint8_t *widths = ARENA_ARRAY(liveness->arena, uint8_t, function->values.count);
+    for (ValueId id = UNDEFINED_VALUE + 1; id < function->values.count; id++)
+        widths[id] = function->values.items[id].reg >= MACHINE_REGISTERS;
+    return sum_live_widths(liveness, liveness->reads, widths);
 }
 
 static void place_machine_peak(const Layout *layout, Pressure *pressure)

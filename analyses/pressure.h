@@ -19,6 +19,9 @@ struct Pressure {
 Liveness *liveness_of(Analysis *analysis);
 const Pressure *pressure_of(Analysis *analysis);
 
+/* By Point: the total width of the values that these reads make live there. `widths` is by value. */
+uint32_t *sum_live_widths(Liveness *liveness, Reads reads, const uint8_t *widths);
+
 static inline LiveCounts live_before(Analysis *analysis, InstructionId id)
 {
     return pressure_of(analysis)->at[liveness_of(analysis)->layout.before[id]];

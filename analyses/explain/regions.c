@@ -23,25 +23,18 @@ static bool sets_budget(const Instruction *instruction)
    in the PTX all round a kernel's outer loop, and would put a region's peak anywhere. */
 static const uint32_t *find_needs(const Explainer *explainer)
 {
+    const Function *function = explainer->function;
     Liveness *liveness = liveness_of(explainer->analysis);
-    uint32_t *needs = ARENA_ZEROED(explainer->analysis->scratch, uint32_t, liveness->layout.point_count + 1);
-    if (explainer->function->occupied) {
+    if (function->occupied) {
+        uint32_t *needs = ARENA_ARRAY(liveness->arena, uint32_t, liveness->layout.point_count);
         for (Point point = 0; point < liveness->layout.point_count; point++)
             needs[point] = machine_demand(pressure_of(explainer->analysis), point);
         return needs;
     }
-    Reads reads = reads_of_contents(liveness);
-    for (ValueId id = UNDEFINED_VALUE + 1; id < explainer->function->values.count; id++) {
-        uint32_t width = stays_fixed(explainer, id) ? 0 : value_register(explainer->function, id)->width;
-        Intervals range = live_range(liveness, reads, id);
-        VECTOR_EACH (interval, range) {
-            needs[interval->first] += width;
-            needs[interval->last + 1] -= width;
-        }
-    }
-    for (Point point = 1; point < liveness->layout.point_count; point++)
-        needs[point] += needs[point - 1];
-    return needs;
+    uint8_t *widths = ARENA_ARRAY(liveness->arena, uint8_t, function->values.count);
+    for (ValueId id = UNDEFINED_VALUE + 1; id < function->values.count; id++)
+        widths[id] = stays_fixed(explainer, id) ? 0 : value_register(function, id)->width;
+    return sum_live_widths(liveness, reads_of_contents(liveness), widths);
 }
 
 /* Of equal needs, the first in the text is the peak. */

@@ -31,10 +31,7 @@ static void report_index(Lint *lint, const Instruction *access, const Variable *
     LINT_REPORT(
         lint, subject,
         "%s indexes %.*s (%" PRIu64 " bytes) by a run-time value, which keeps it out of registers; %s",
-        mnemonic_of(access), TEXT_ARGS(array->name), variable_size(array),
-        subject.is_mild
-            ? "this looks like the rare slow path of sin, cos or tan, which sinpi and __sinf do without"
-            : "unroll so that every index is constant, or use shared memory");
+        mnemonic_of(access), TEXT_ARGS(array->name), variable_size(array), indexing_fix(subject.is_mild));
 }
 
 /* Unlike a copy, it may pack, unpack or have a guard. */

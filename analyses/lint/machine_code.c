@@ -28,10 +28,7 @@ static void check_accesses(Lint *lint, IdSpan accesses)
             Subject subject = {RULE_LOCAL_DYNAMIC_INDEX, access, is_trig, .is_mild = is_trig};
             LINT_REPORT(lint, subject,
                         "%s reaches local memory at an address that is computed at run time; %s",
-                        mnemonic_of(access),
-                        is_trig ? "this looks like the rare slow path of sin, cos or tan, which sinpi and "
-                                  "__sinf do without"
-                                : "unroll so that every index is constant, or use shared memory");
+                        mnemonic_of(access), indexing_fix(is_trig));
         }
     }
 }

@@ -33,6 +33,14 @@ enum {
     WIDE_DIVISION_COST = 90,
 };
 
+/* The fix for local-dynamic-index. */
+static inline const char *indexing_fix(bool is_trig_scratch)
+{
+    return is_trig_scratch
+               ? "this looks like the rare slow path of sin, cos or tan, which sinpi and __sinf do without"
+               : "unroll so that every index is constant, or use shared memory";
+}
+
 /* What a finding is about. Findings with equal `evidence` would have the same message. */
 typedef struct {
     Rule rule;

@@ -5,8 +5,7 @@
 /* The operand through which an instruction reads an input. NULL for the carry flag and for results. */
 static const Operand *operand_reading(const Instruction *reader, InputId input)
 {
-    for (const Operand *part = reader->guard ? reader->guard : reader->operands.begin;
-         part < reader->operands.end; part++)
+    for (const Operand *part = operands_with_guard(reader).begin; part < reader->operands.end; part++)
         if (part->kind == OPERAND_REGISTER && !(part->flags & OPERAND_WRITTEN) &&
             input - part->id < part->registers)
             return part;

@@ -8,6 +8,12 @@ static int compare_declarations(const void *left, const void *right)
     return COMPARE((*(const Variable *const *)left)->offset, (*(const Variable *const *)right)->offset);
 }
 
+/* How many variables a declaration such as name<N> makes. */
+static double copies_of(const Variable *variable)
+{
+    return variable->range == NONE ? 1 : MAX(1, variable->range);
+}
+
 static double aligned_up(double size, const Variable *variable)
 {
     return ceil(size / variable_alignment(variable)) * variable_alignment(variable);
@@ -26,8 +32,7 @@ static double static_bytes(Analysis *analysis, Space space)
         if (at > 0 && variable == variables.items[at - 1])
             continue;
         double size = variable->type ? (double)variable_size(variable) : UNKNOWN;
-        uint32_t copies = variable->range == NONE ? 1 : MAX(1, variable->range);
-        bytes = aligned_up(bytes, variable) + (copies - 1) * aligned_up(size, variable) + size;
+        bytes = aligned_up(bytes, variable) + (copies_of(variable) - 1) * aligned_up(size, variable) + size;
     }
     /* Past this a double no longer counts every byte. */
     return bytes < 0x1p53 ? bytes : UNKNOWN;
@@ -41,10 +46,9 @@ static void list_module_shared(Analysis *analysis)
         if (named->where != DECLARED_IN_MODULE || variable->space != SPACE_SHARED || !variable->elements ||
             !interner_insert(&listed, analysis->scratch, variable->name))
             continue;
-        double copies = variable->range == NONE ? 1 : MAX(1, variable->range);
         VECTOR_PUSH(analysis->kept, analysis->result->module_shared,
                     (ModuleVariable){arena_text(analysis->kept, variable->name),
-                                     copies * (double)variable_size(variable)});
+                                     copies_of(variable) * (double)variable_size(variable)});
     }
 }
 

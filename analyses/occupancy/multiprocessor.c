@@ -61,7 +61,7 @@ uint64_t static_shared_limit(const char *target)
 bool has_tensor_memory(const char *target)
 {
     uint64_t sm = target_number(target);
-    return sm >= 100 && sm < 120 && !g_ascii_isdigit(target[strlen(target) - 1]);
+    return sm >= 100 && sm < 120 && target_has_suffix(target);
 }
 
 static uint64_t round_up(uint64_t value, uint64_t unit)

@@ -97,7 +97,7 @@ static void encode_instruction(Encoder *encoder, const Instruction *instruction)
 {
     const Function *function = encoder->function;
     Text mnemonic = instruction->operation->mnemonic;
-    const Operand *operand = instruction->guard ? instruction->guard : instruction->operands.begin;
+    const Operand *operand = operands_with_guard(instruction).begin;
     const Operand *end = instruction->operands.end;
     char *at = make_room(encoder, mnemonic.length + (size_t)(end - operand + 1) * LONGEST_OPERAND);
     *at = ';';

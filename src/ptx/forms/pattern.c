@@ -42,7 +42,7 @@ static uint32_t factor_named(char letter, const Operation *operation)
         return dimension_count(operation);
     default:
         g_assert(letter == 'g');
-        return has_word(operation, text_of("cta_group::2")) ? 2 : 1;
+        return MAX(operation->block_group, 1);
     }
 }
 
