@@ -189,7 +189,7 @@ static void report_reach(FunctionResult *function, const Reach *reach)
     function->is_free_of_dynamic_shared |= !reach->uses_dynamic_shared && sums[SUM_INDIRECT] == 0;
 }
 
-static void describe_calls(FunctionResult *functions, const CallGraph *graph, uint32_t caller)
+static void mark_call_sites(FunctionResult *functions, const CallGraph *graph, uint32_t caller)
 {
     for (uint32_t at = 0; at < graph->callees[caller].count; at++) {
         uint32_t callee = graph->callees[caller].items[at];
@@ -228,7 +228,7 @@ static Reach *find_reaches(Arena *scratch, const CallGraph *graph, const Functio
 }
 
 /* Returns the functions, followed by one that calls each function whose address is taken; or NULL if no
- * address is taken. */
+   address is taken. */
 static const FunctionResult *with_pointer_target(Arena *scratch, const FunctionResult *functions,
                                                  uint32_t count)
 {
@@ -277,7 +277,7 @@ void calls_total(ModuleResult *module, ResultParts parts)
         if (!is_analysed(&functions[at]))
             continue;
         report_reach(&functions[at], &reaches[graph.component_of[at]]);
-        describe_calls(functions, &graph, at);
+        mark_call_sites(functions, &graph, at);
         if (functions[at].is_entry && parts & PART_SITES)
             list_callees(module, &graph, at, seen_by, queue);
     }

@@ -7,7 +7,7 @@ typedef struct {
     Arena *arena;
     const Function *function;
     /* The loop's data flow. The nodes are the values, then the instructions, then a root that leads to each
-     * phi. */
+       phi. */
     IdPairs forward, backward;
     uint32_t root;
     const uint32_t *variables;            /* by value; see find_variables() */

@@ -67,9 +67,7 @@ static void note_store(Lint *lint, ParameterCopy *copies, const Instruction *sto
     }
 }
 
-/* It counts from 1. The parameter's name is not shown because it repeats the kernel's, which may be very
-   long. */
-/* From 0, as --arg counts. */
+/* From 0, as --arg counts. The parameter's name repeats the kernel's, which may be too long to show. */
 static uint32_t parameter_number(const Function *function, const Variable *parameter)
 {
     uint32_t number = 0;

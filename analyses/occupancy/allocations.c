@@ -1,5 +1,5 @@
 /* What a function's own body takes of shared, local and tensor memory. calls_total() adds what its callees
- * take. */
+   take. */
 #include "analyses/lanes/model.h"
 #include "analyses/reports.h"
 

@@ -10,7 +10,7 @@ typedef struct {
 } Verifier;
 
 /* `id` numbers the instruction, block or value. Returns the condition, since later checks may index with what
- * it checked. */
+   it checked. */
 #define CHECK(id, condition) check(verifier, __func__, id, #condition, condition)
 
 static bool check(Verifier *verifier, const char *step, uint32_t id, const char *text, bool holds)

@@ -51,7 +51,7 @@ static inline bool starts_function(Text text)
 }
 
 /* source_section.c. ISA 9.4's section for a compiler's own IR is raw text that may hold anything. Nothing in
- * it bears on a figure, so the outline and the scanner both take it whole. */
+   it bears on a figure, so the outline and the scanner both take it whole. */
 #define SOURCE_SECTION ".nv_intermediate_source_section"
 
 /* From its keyword, with which the text starts, to its last brace; 0 if it is not closed. */

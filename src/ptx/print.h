@@ -20,6 +20,6 @@ void print_module(const Printing *printing, const ModuleSyntax *module, const bo
 void print_text(const Printing *printing, Text text, Modules modules);
 
 /* Finds what some of a module's functions need, so that they can be printed as a module of their own. Given a
- * flag for each of the tree's functions, it returns one for each of its statements. The module must have no
- * error outside its bodies. */
+   flag for each of the tree's functions, it returns one for each of its statements. The module must have no
+   error outside its bodies. */
 bool *cut_module(Parser *parser, Arena *arena, const ModuleSyntax *module, const bool *wanted);

@@ -121,7 +121,7 @@ INLINE const char *read_family_register(Scopes *scopes, const char *at, Register
 }
 
 /* Any other name, or one with a selector, as in %tid.x. Looking it up again, if the grammar takes over,
- * changes nothing. */
+   changes nothing. */
 static const char *read_symbol(Lowering *lowering, Instruction *instruction, const char *at, Operand *operand,
                                unsigned role)
 {
