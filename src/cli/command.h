@@ -77,6 +77,7 @@ typedef struct {
     unsigned color;  /* a ColorMode */
     bool wants_help;
     bool reports_failed_counts; /* the command itself says which launches could not be counted */
+    bool lists_rules;           /* --list-rules */
     bool skips_nvdisasm;        /* --no-nvdisasm */
     bool skips_verify;          /* --no-verify */
     bool checks_config;         /* the command itself reports the sections that match nothing */
@@ -119,7 +120,7 @@ Status command_run(const Command *command, int count, char **arguments);
 bool parse_arguments(Invocation *invocation, int count, char **arguments);
 bool measuring_prepare(Invocation *invocation);
 /* For a tool that was not asked for. NULL if there is none, or if it cannot be run, which is then said. */
-const Tool *find_nvdisasm(Invocation *invocation);
+const Tool *find_nvdisasm(Invocation *invocation); /* also NULL under --no-nvdisasm */
 const Tool *find_ptxas(Invocation *invocation);
 bool gpus_prepare(Invocation *invocation);
 bool compiling_prepare(Invocation *invocation);

@@ -30,7 +30,7 @@ static Status examine(Invocation *invocation, const Tool *asked, ExplainRequest 
                           "--ptxas");
         return STATUS_DONE;
     }
-    const Tool *nvdisasm = asked || invocation->skips_nvdisasm ? asked : find_nvdisasm(invocation);
+    const Tool *nvdisasm = asked ? asked : find_nvdisasm(invocation);
     const char *problem =
         examine_machine_code(&invocation->pipeline, nvdisasm, (ModuleResult *)request->module,
                              (ChosenFunctions){&function, .count = 1});

@@ -138,7 +138,7 @@ static Status run(Invocation *invocation)
         return STATUS_ERROR;
     PipelineOptions *pipeline = &invocation->pipeline;
     const Tool *asked = g_steal_pointer(&pipeline->nvdisasm);
-    Disassembler disassembler = {asked || invocation->skips_nvdisasm ? asked : find_nvdisasm(invocation),
+    Disassembler disassembler = {asked ? asked : find_nvdisasm(invocation),
                                  asked ? UINT_MAX : UNASKED_DISASSEMBLIES};
     pipeline->parts = settings->verifies ? PART_VERIFICATION : 0;
     pipeline->machine_parts |= PART_BLOCKS;

@@ -1,10 +1,7 @@
 /* ptxstat lint: the findings of every rule, and an exit status for CI. */
-#include "render/lint/lint.h"
-
+#include "cli/findings.h"
 #include "cli/inputs.h"
-#include "cli/launches.h"
 #include "cli/messages.h"
-#include "cli/output.h"
 
 /* The rules that one option named. */
 typedef struct {
@@ -14,11 +11,8 @@ typedef struct {
 
 typedef struct {
     RuleChoice denied, allowed;
-    bool list_rules, detail;
+    bool detail;
 } Settings;
-
-static const LintFormat *const formats[] = {
-    [OUTPUT_TEXT] = &lint_text, [OUTPUT_JSON] = &lint_json, [OUTPUT_SARIF] = &lint_sarif};
 
 static bool option_rule(const OptionValue *value, void *field)
 {
@@ -42,20 +36,9 @@ static RuleLevels levels_of(const Settings *settings)
     return (RuleLevels){allowed, (settings->denied.all ? ALL_RULES : settings->denied.named) & ~allowed};
 }
 
-static bool add_module(ModuleResult *module, void *context)
-{
-    LintWriter *writer = context;
-    if (module->is_module)
-        lint_add(writer, module);
-    print_messages(&writer->messages);
-    module_result_free(module);
-    return !ferror(writer->terminal->stream);
-}
-
 /* A denied rule that could not be checked has not passed. */
-static Status report_gaps(LintWriter *writer)
+static Status report_gaps(G_GNUC_UNUSED const Invocation *invocation, LintWriter *writer, Status status)
 {
-    Status status = STATUS_DONE;
     for (UncheckedCause cause = 0; cause < UNCHECKED_CAUSE_COUNT; cause++) {
         if (lint_gap_is_denied(writer, cause)) {
             print_error("%s (--allow leaves a rule out)", lint_describe_gap(&writer->arena, writer, cause));
@@ -65,45 +48,15 @@ static Status report_gaps(LintWriter *writer)
     return status;
 }
 
-static Status lint_inputs(Invocation *invocation, Output *output)
-{
-    const Settings *settings = invocation->settings;
-    g_auto(LintWriter) writer = {.format = formats[invocation->format],
-                                 .terminal = &output->terminal,
-                                 .policy = &invocation->policy,
-                                 .levels = levels_of(settings),
-                                 .source_options = source_options(invocation),
-                                 .detail = settings->detail};
-    invocation->pipeline.parts = PART_FINDINGS | PART_VISITS;
-    invocation->pipeline.shows_findings = true;
-    Status status = read_inputs(invocation, add_module, &writer);
-    /* A run that read nothing replaces no file, but a script that reads our standard output gets a whole
-       document. */
-    if (!writer.has_begun && status == STATUS_ERROR && (output->temporary || writer.format == &lint_text))
-        return status;
-    if (status != STATUS_ERROR)
-        note_unmatched_acceptances(invocation, LINT_RULES);
-    if (report_gaps(&writer) == STATUS_ERROR)
-        status = STATUS_ERROR;
-    writer.incomplete = status == STATUS_ERROR;
-    lint_end(&writer);
-    if (!output_commit(output))
-        return STATUS_ERROR;
-    return MAX(status, writer.by_severity[SEVERITY_ERROR] ? STATUS_FAILED : STATUS_DONE);
-}
-
 static Status run(Invocation *invocation)
 {
     const Settings *settings = invocation->settings;
-    if (!settings->list_rules && !invocation->operand_count && !invocation->log_paths)
+    if (!invocation->lists_rules && !invocation->operand_count && !invocation->log_paths)
         return usage_error(invocation, "lint needs an INPUT");
-    g_auto(Output) output = {0};
-    if (!output_open(&output, invocation))
-        return STATUS_ERROR;
-    if (!settings->list_rules)
-        return lint_inputs(invocation, &output);
-    formats[invocation->format]->list_rules(&output.terminal, LINT_RULES);
-    return output_commit(&output) ? STATUS_DONE : STATUS_ERROR;
+    invocation->pipeline.parts = PART_FINDINGS | PART_VISITS;
+    invocation->pipeline.shows_findings = true;
+    g_auto(LintWriter) writer = {.levels = levels_of(settings), .detail = settings->detail};
+    return run_checks(invocation, &(Checks){&lint_text, LINT_RULES, report_gaps}, &writer);
 }
 
 static const Option options[] = {
@@ -115,8 +68,7 @@ static const Option options[] = {
      .help = "In text, also list the notes on code that is outside loops or never runs"},
     SOURCE_ROOT_OPTION,
     COUNT_STEPS_OPTION,
-    {"list-rules", NULL, option_flag, offsetof(Settings, list_rules),
-     .help = "List the rules, and do no more"},
+    LIST_RULES_OPTION,
     {0},
 };
 

@@ -54,6 +54,8 @@ static const Tool *open_unasked(Invocation *invocation, Tool *tool, const char *
 
 const Tool *find_nvdisasm(Invocation *invocation)
 {
+    if (invocation->skips_nvdisasm)
+        return NULL;
     invocation->nvdisasm.program = nvdisasm_find(invocation->ptxas.program, &invocation->arena);
     return open_unasked(invocation, &invocation->nvdisasm, "nvdisasm",
                         "; give --no-nvdisasm to do without it");

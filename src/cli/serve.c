@@ -113,8 +113,7 @@ static Status run(Invocation *invocation)
     Site site;
     site_init(&site, (SiteOptions){settings->database, invocation->source_roots,
                                    settings->timeout ? settings->timeout : DEFAULT_QUERY_SECONDS,
-                                   find_ptxas(invocation),
-                                   invocation->skips_nvdisasm ? NULL : find_nvdisasm(invocation)});
+                                   find_ptxas(invocation), find_nvdisasm(invocation)});
     Status status = serve(settings, &site);
     site_clear(&site);
     return status;

@@ -1,13 +1,10 @@
 /* ptxstat verify: runs each kernel, and gives its findings and a verdict. */
+#include "cli/findings.h"
 #include "cli/inputs.h"
-#include "cli/launches.h"
 #include "cli/messages.h"
-#include "cli/output.h"
-#include "render/lint/lint.h"
 
 typedef struct {
     unsigned denied; /* a bit for each of `deniable` */
-    bool list_rules;
 } Settings;
 
 enum {
@@ -17,9 +14,6 @@ enum {
 
 static const char *const deniable[] = {"possible", "incomplete", NULL};
 
-static const LintFormat *const formats[] = {
-    [OUTPUT_TEXT] = &verify_text, [OUTPUT_JSON] = &lint_json, [OUTPUT_SARIF] = &lint_sarif};
-
 static bool option_denied(const OptionValue *value, void *field)
 {
     unsigned choice;
@@ -27,16 +21,6 @@ static bool option_denied(const OptionValue *value, void *field)
         return false;
     *(unsigned *)field |= 1u << choice;
     return true;
-}
-
-static bool add_module(ModuleResult *module, void *context)
-{
-    LintWriter *writer = context;
-    if (module->is_module)
-        lint_add(writer, module);
-    print_messages(&writer->messages);
-    module_result_free(module);
-    return !ferror(writer->terminal->stream);
 }
 
 /* A kernel with a possible finding may not have been run to its end either. */
@@ -48,40 +32,22 @@ static bool has_incomplete(const LintWriter *writer)
     return false;
 }
 
-static Status verify_inputs(Invocation *invocation, Output *output)
+static Status conclude(const Invocation *invocation, LintWriter *writer, Status status)
 {
     const Settings *settings = invocation->settings;
-    g_auto(LintWriter) writer = {
-        formats[invocation->format], &output->terminal,
-        &invocation->policy,         {.denied = settings->denied & DENIES_POSSIBLE ? VERIFY_RULES : 0},
-        source_options(invocation),  .verifies = true};
-    invocation->pipeline.parts = PART_VERIFICATION;
-    Status status = read_inputs(invocation, add_module, &writer);
-    if (!writer.has_begun && status == STATUS_ERROR && (output->temporary || writer.format == &verify_text))
-        return status;
-    if (status != STATUS_ERROR)
-        note_unmatched_acceptances(invocation, VERIFY_RULES);
-    writer.incomplete = status == STATUS_ERROR;
-    lint_end(&writer);
-    if (!output_commit(output))
-        return STATUS_ERROR;
-    bool has_failed = writer.by_severity[SEVERITY_ERROR] ||
-                      (settings->denied & DENIES_INCOMPLETE && has_incomplete(&writer));
-    return MAX(status, has_failed ? STATUS_FAILED : STATUS_DONE);
+    return settings->denied & DENIES_INCOMPLETE && has_incomplete(writer) ? MAX(status, STATUS_FAILED)
+                                                                          : status;
 }
 
 static Status run(Invocation *invocation)
 {
     const Settings *settings = invocation->settings;
-    if (!settings->list_rules && !invocation->operand_count)
+    if (!invocation->lists_rules && !invocation->operand_count)
         return usage_error(invocation, "verify needs an INPUT");
-    g_auto(Output) output = {0};
-    if (!output_open(&output, invocation))
-        return STATUS_ERROR;
-    if (!settings->list_rules)
-        return verify_inputs(invocation, &output);
-    formats[invocation->format]->list_rules(&output.terminal, VERIFY_RULES);
-    return output_commit(&output) ? STATUS_DONE : STATUS_ERROR;
+    invocation->pipeline.parts = PART_VERIFICATION;
+    g_auto(LintWriter)
+        writer = {.levels.denied = settings->denied & DENIES_POSSIBLE ? VERIFY_RULES : 0, .verifies = true};
+    return run_checks(invocation, &(Checks){&verify_text, VERIFY_RULES, conclude}, &writer);
 }
 
 static const Option options[] = {
@@ -89,8 +55,7 @@ static const Option options[] = {
      .help = "Fail on these too; may be repeated"},
     STEPS_OPTION,
     SOURCE_ROOT_OPTION,
-    {"list-rules", NULL, option_flag, offsetof(Settings, list_rules),
-     .help = "List the rules, and do no more"},
+    LIST_RULES_OPTION,
     {0},
 };
 
