@@ -129,11 +129,6 @@ static void add_traced(LaunchReport *report, const FunctionResult *kernel)
     count_if(report, &report->several_shapes, traced->launches.count > 1, kernel);
 }
 
-static bool is_overruled(BlockShape given, BlockShape required)
-{
-    return given.x && required.x && shapes_differ(given, required);
-}
-
 static bool splits_cluster(const Launch *launch)
 {
     BlockShape grid = launch->grid;
@@ -175,13 +170,11 @@ static void add_kernel(LaunchReport *report, const FunctionResult *kernel)
     report->unfit_block_source = MAX(report->unfit_block_source, launch->unfit_block_source);
     count_if(report, &report->unfit_block, launch->unfit_block_source, kernel);
     count_if(report, &report->unlaunchable,
-             options->parts & PART_VERIFICATION && kernel->bounds.maximum.x &&
-                 block_threads(launch->block) > block_threads(kernel->bounds.maximum),
-             kernel);
+             options->parts & PART_VERIFICATION && exceeds_bounds(launch->block, kernel->bounds), kernel);
     count_if(report, &report->split_cluster, splits_cluster(launch), kernel);
     count_if(report, &report->overruled,
-             options->is_launch_aimed && (is_overruled(options->launch.block, kernel->bounds.required) ||
-                                          is_overruled(options->launch.cluster, kernel->bounds.cluster)),
+             options->is_launch_aimed && (shapes_differ(options->launch.block, kernel->bounds.required) ||
+                                          shapes_differ(options->launch.cluster, kernel->bounds.cluster)),
              kernel);
 }
 

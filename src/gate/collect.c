@@ -7,7 +7,6 @@
 #include "store/cache_keys.h"
 
 enum {
-    UNCAPPED_REGISTERS = 255,
     /* Ratios are rounded, so that a baseline holds them exactly. */
     RATIO_STEPS = 10000,
     DEEPEST_MULTIPLYING_CALL = 64,
@@ -47,7 +46,7 @@ static const char *describe_bounds(Arena *arena, const LaunchBounds *bounds)
     } parts[] = {{"reqntid", block_threads(bounds->required)},
                  {"maxntid", block_threads(bounds->maximum)},
                  {"minnctapersm", bounds->min_blocks},
-                 {"maxnreg", bounds->max_registers < UNCAPPED_REGISTERS ? bounds->max_registers : 0}};
+                 {"maxnreg", bounds->max_registers < MOST_THREAD_REGISTERS ? bounds->max_registers : 0}};
     const char *text = NULL;
     for (size_t at = 0; at < G_N_ELEMENTS(parts); at++)
         if (parts[at].value)

@@ -77,12 +77,8 @@ static StringVector names_of(Arena *arena, const char *symbol)
     const char *bare = name_without_arguments(arena, demangled),
                *instance = name_without_signature(arena, demangled);
     size_t scope = strlen(bare) - strlen(name_without_scope(arena, demangled));
-    g_autoptr(GString) tight = g_string_new(instance);
-    g_string_replace(tight, ", ", ",", 0);
     const char *forms[] = {
-        symbol,    stable,
-        demangled, demangled + (g_str_has_prefix(demangled, "void ") ? strlen("void ") : 0),
-        instance,  arena_string(arena, tight->str),
+        symbol, stable, demangled, name_without_void(demangled), instance, name_tightened(arena, instance),
         bare};
     StringVector names = {0};
     for (size_t at = 0; at < G_N_ELEMENTS(forms); at++) {

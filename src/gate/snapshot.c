@@ -195,9 +195,7 @@ uint32_t count_findings(const Record *record, RuleSet rules, Severity severity)
 
 static bool matches_kernel(const Record *record, const char *pattern, bool is_exact)
 {
-    g_auto(Arena) scratch = {0};
-    return is_exact ? strcmp(record->name, pattern) == 0
-                    : name_matches(pattern, record->name, name_demangle(&scratch, record->name));
+    return is_exact ? strcmp(record->name, pattern) == 0 : symbol_matches(pattern, record->name);
 }
 
 /* An exact name wins over a pattern. A target that no record has is matched by its number alone, since its

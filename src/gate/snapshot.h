@@ -263,11 +263,6 @@ static inline const char *file_of(const Record *record)
     return record->copies.count ? record->copies.items->file : NULL;
 }
 
-static inline bool shapes_differ(BlockShape a, BlockShape b)
-{
-    return a.x && b.x && memcmp(&a, &b, sizeof a) != 0;
-}
-
 static inline bool has_summary(const Record *record)
 {
     return record && record->summary.hash;

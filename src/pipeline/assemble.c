@@ -6,7 +6,7 @@ static bool has_wanted_function(const ModuleSyntax *syntax, const char *pattern)
     g_auto(Arena) scratch = {0};
     VECTOR_EACH (function, syntax->tree.functions) {
         const char *name = arena_text(&scratch, function->name);
-        if (function->is_defined && (!pattern || name_matches(pattern, name, name_demangle(&scratch, name))))
+        if (function->is_defined && (!pattern || symbol_matches(pattern, name)))
             return true;
     }
     return false;

@@ -3,20 +3,10 @@
 #include "base/launch_names.h"
 #include "pipeline/steps.h"
 
-static bool exceeds_bounds(BlockShape block, LaunchBounds bounds)
-{
-    return bounds.maximum.x && block_threads(block) > block_threads(bounds.maximum);
-}
-
-static bool contradicts(BlockShape given, BlockShape required)
-{
-    return given.x && required.x && memcmp(&given, &required, sizeof given) != 0;
-}
-
 static bool fits_bounds(const Launch *launch, LaunchBounds bounds)
 {
-    return !exceeds_bounds(launch->block, bounds) && !contradicts(launch->block, bounds.required) &&
-           !contradicts(launch->cluster, bounds.cluster);
+    return !exceeds_bounds(launch->block, bounds) && !shapes_differ(launch->block, bounds.required) &&
+           !shapes_differ(launch->cluster, bounds.cluster);
 }
 
 /* Kernels share a name across targets and across Triton's variants, so the trace may hold the launches of
@@ -106,7 +96,7 @@ void find_common_block(PtxPart *part)
                                  .bounds = header->bounds};
         Launch launch = launch_of(part->plan, &kernel, &scratch);
         part->has_several_blocks |=
-            !is_blanket(launch.block_source) || contradicts(launch.block, part->common_block);
+            !is_blanket(launch.block_source) || shapes_differ(launch.block, part->common_block);
         part->common_block = launch.block;
         arena_reset(&scratch);
     }
@@ -135,7 +125,7 @@ void set_launch_of_body(const PtxPart *part, const FunctionHeader *header, Funct
     }
     /* Any kernel may call a device function, so a block for every kernel holds for it only if all took it. */
     bool is_doubtful = is_blanket(launch.block_source) &&
-                       (part->has_several_blocks || contradicts(launch.block, part->common_block));
+                       (part->has_several_blocks || shapes_differ(launch.block, part->common_block));
     function->launch = is_doubtful ? (Launch){0} : launch_of_block(launch.block, launch.block_source);
 }
 

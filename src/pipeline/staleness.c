@@ -129,7 +129,7 @@ static Parameters parameters_of(const ModuleSyntax *syntax, const FunctionHeader
     return parameters;
 }
 
-static bool shapes_differ(BlockShape written, BlockShape measured)
+static bool bound_differs(BlockShape written, BlockShape measured)
 {
     return written.x != measured.x || MAX(1, written.y) != MAX(1, measured.y) ||
            MAX(1, written.z) != MAX(1, measured.z);
@@ -141,8 +141,8 @@ static bool bounds_differ(LaunchBounds written, const CubinFunction *measured, c
     if (options && strstr(options, "override-directive-values"))
         return false;
     bool may_gain_maximum = !written.maximum.x && (!options || strstr(options, "maxntid"));
-    return shapes_differ(written.required, measured->bounds.required) ||
-           (!may_gain_maximum && shapes_differ(written.maximum, measured->bounds.maximum));
+    return bound_differs(written.required, measured->bounds.required) ||
+           (!may_gain_maximum && bound_differs(written.maximum, measured->bounds.maximum));
 }
 
 static const char *refute_kernel(const PtxSurvey *survey, const FunctionHeader *kernel,

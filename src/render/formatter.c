@@ -15,8 +15,7 @@ static bool matches(const Formatter *formatter, const FunctionHeader *function)
     if (formatter->has_exact || !function->is_defined)
         return is_named(function, pattern);
     g_auto(Arena) arena = {0};
-    const char *name = arena_text(&arena, function->name);
-    return name_matches(pattern, name, name_demangle(&arena, name));
+    return symbol_matches(pattern, arena_text(&arena, function->name));
 }
 
 /* A flag for each function, or NULL if --kernel matches none. */

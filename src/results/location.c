@@ -64,3 +64,8 @@ const SourceLocation *location_shown(const SourceLocation *location)
     bool is_in_library = outermost != location && outermost->file && is_library_path(outermost->file);
     return is_in_library ? location_own(location) : outermost;
 }
+
+bool location_same_line(const SourceLocation *a, const SourceLocation *b)
+{
+    return a && b && a->line == b->line && g_strcmp0(a->file, b->file) == 0;
+}

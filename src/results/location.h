@@ -34,6 +34,9 @@ static inline const SourceLocation *location_outermost(const SourceLocation *loc
     return location;
 }
 
+/* False if either is NULL. */
+bool location_same_line(const SourceLocation *a, const SourceLocation *b);
+
 /* True if the path looks like that of a toolkit's or a package's header. */
 bool is_library_path(const char *path);
 

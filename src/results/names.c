@@ -83,21 +83,34 @@ static bool matches(const char *pattern, const char *name)
     return strstr(name, pattern) || fnmatch(pattern, name, 0) == 0;
 }
 
-/* People, and predict's table, also write f<1,2> for f<1, 2>. */
-static bool matches_demangled(const char *pattern, const char *demangled)
+const char *name_without_void(const char *demangled)
 {
-    if (matches(pattern, demangled))
-        return true;
-    if (!strchr(pattern, ','))
-        return false;
+    return demangled + (g_str_has_prefix(demangled, "void ") ? strlen("void ") : 0);
+}
+
+const char *name_tightened(Arena *arena, const char *demangled)
+{
     g_autoptr(GString) tight = g_string_new(demangled);
     g_string_replace(tight, ", ", ",", 0);
-    return matches(pattern, tight->str);
+    return arena_string(arena, tight->str);
+}
+
+static bool matches_demangled(const char *pattern, const char *demangled)
+{
+    g_auto(Arena) scratch = {0};
+    return matches(pattern, demangled) ||
+           (strchr(pattern, ',') && matches(pattern, name_tightened(&scratch, demangled)));
 }
 
 bool name_matches(const char *pattern, const char *name, const char *demangled)
 {
-    /* A template's name starts with its return type, which for a kernel nobody thinks to write. */
+    const char *plain = name_without_void(demangled);
     return matches(pattern, name) || matches_demangled(pattern, demangled) ||
-           (g_str_has_prefix(demangled, "void ") && matches_demangled(pattern, demangled + strlen("void ")));
+           (plain != demangled && matches_demangled(pattern, plain));
+}
+
+bool symbol_matches(const char *pattern, const char *name)
+{
+    g_auto(Arena) scratch = {0};
+    return name_matches(pattern, name, name_demangle(&scratch, name));
 }

@@ -22,3 +22,11 @@ const char *demangler_run(Demangler *demangler, Arena *arena, const char *name);
 
 /* True if the pattern is a substring of either name, or a glob that matches either. */
 bool name_matches(const char *pattern, const char *name, const char *demangled);
+/* The same, for a name that has not been demangled. */
+bool symbol_matches(const char *pattern, const char *name);
+
+/* A template's name starts with its return type, which for a kernel nobody thinks to write. */
+const char *name_without_void(const char *demangled);
+
+/* f<1,2> for f<1, 2>, as people and predict's table write it. */
+const char *name_tightened(Arena *arena, const char *demangled);

@@ -17,6 +17,11 @@ static inline Metric metric_of_count(Count count)
     return (Metric)(METRIC_WARP_INSTRUCTIONS + count);
 }
 
+static inline const char *count_name(Count count)
+{
+    return metric_table[metric_of_count(count)].name;
+}
+
 /* A count is UNKNOWN where it cannot be had, as for a multiply whose shape is not constant. */
 typedef struct {
     double of[COUNT_COUNT];

@@ -187,6 +187,23 @@ static inline const SourceLocation *finding_source(const FunctionResult *functio
 /* True if the module's source names a text whose lines are those of the PTX. */
 bool module_is_ptx_text(const ModuleResult *module);
 
+/* False if either is not given. */
+static inline bool shapes_differ(BlockShape a, BlockShape b)
+{
+    return a.x && b.x && memcmp(&a, &b, sizeof a) != 0;
+}
+
+static inline bool exceeds_bounds(BlockShape block, LaunchBounds bounds)
+{
+    return bounds.maximum.x && block_threads(block) > block_threads(bounds.maximum);
+}
+
+/* The measured registers if they are known, and else the estimated ones. */
+static inline Metric best_registers_metric(const FunctionResult *function)
+{
+    return is_known(function->metrics[METRIC_REGISTERS]) ? METRIC_REGISTERS : METRIC_REGISTERS_ESTIMATED;
+}
+
 /* A clause that says why the function's cubin gives no machine code for it, or NULL if nothing is known. */
 const char *why_no_machine_code(Arena *arena, const FunctionResult *function);
 

@@ -13,7 +13,6 @@ enum {
     FIRST_SM_THAT_IS_DECODED = 70,
     FIRST_SM_THAT_RESERVES = 90,
     DYNAMIC_SHARED_ALIGNMENT = 16,
-    NO_REGISTER_CAP = 255,
     ANNOTATION_SPILL = 1,
     PARAMETER_SIZE_SHIFT = 18, /* the size is in the record's third word, the ordinal in its second */
 };
@@ -198,7 +197,7 @@ static void apply_function_record(CubinReader *reader, uint32_t section, const C
         function->bounds.required = shape_of(record->data);
     else if (record->attribute == ATTRIBUTE_CLUSTER)
         function->bounds.cluster = shape_of(record->data);
-    else if (record->attribute == ATTRIBUTE_REGISTER_CAP && record->value < NO_REGISTER_CAP)
+    else if (record->attribute == ATTRIBUTE_REGISTER_CAP && record->value < MOST_THREAD_REGISTERS)
         function->bounds.max_registers = record->value;
     else if (record->attribute == ATTRIBUTE_PARAMETER)
         function->parameter_signature += parameter_signature(

@@ -3,15 +3,14 @@
 
    From sm_70 an instruction starts with 12 bits of opcode, 4 of guard, a destination register, a source
    register and a 32-bit constant. R1 is the stack pointer. Older code is not read. */
+#include "base/register_set.h"
 #include "input/bytes.h"
 #include "input/cubin/reader.h"
 
 enum {
     FIRST_SM_OF_WIDE_INSTRUCTIONS = 70,
-    STACK_POINTER = 1,
-    R1_FROM_R1 = STACK_POINTER << 8 | STACK_POINTER,
+    R1_FROM_R1 = STACK_POINTER_REGISTER << 8 | STACK_POINTER_REGISTER,
     REGISTERS_OFFSET = 2, /* of the destination and the first source */
-    INSTRUCTION_BYTES = 16,
     OPCODE_MASK = 0xFFF,
     /* These are the forms that take a constant. */
     SASS_IADD3 = 0x810,
@@ -37,13 +36,13 @@ typedef struct {
    it checks the bounds only once. */
 static Text skip_to_move(Text code)
 {
-    size_t count = code.length / INSTRUCTION_BYTES;
+    size_t count = code.length / SASS_INSTRUCTION_BYTES;
 #pragma GCC unroll 8
     for (size_t at = 0; at < count; at++) {
         uint16_t registers; /* R1_FROM_R1 is the same in either byte order */
-        memcpy(&registers, code.data + at * INSTRUCTION_BYTES + REGISTERS_OFFSET, sizeof registers);
+        memcpy(&registers, code.data + at * SASS_INSTRUCTION_BYTES + REGISTERS_OFFSET, sizeof registers);
         if (registers == R1_FROM_R1)
-            return bytes_from(code, at * INSTRUCTION_BYTES);
+            return bytes_from(code, at * SASS_INSTRUCTION_BYTES);
     }
     return (Text){0};
 }
@@ -56,7 +55,7 @@ static StackMove next_move(Text *code)
         return (StackMove){MOVE_END, 0};
     uint16_t opcode = bytes_u16(move, 0) & OPCODE_MASK;
     double bytes = -(double)(int32_t)bytes_u32(move, 4);
-    *code = bytes_from(move, INSTRUCTION_BYTES);
+    *code = bytes_from(move, SASS_INSTRUCTION_BYTES);
     if (opcode == SASS_IADD3 || opcode == SASS_IADD || opcode == SASS_VIADD)
         return (StackMove){MOVE_CONSTANT, bytes};
     return (StackMove){opcode == SASS_LOP3 && bytes >= STACK_ALIGNMENT ? MOVE_ALIGN : MOVE_RUN_TIME, bytes};
@@ -96,7 +95,8 @@ void find_allocas(const CubinReader *reader)
     for (uint32_t at = 0; at < reader->file.sections.count; at++) {
         CubinFunction *function = reader->by_section[at];
         Text code = reader->file.sections.items[at].bytes;
-        if (function && (!function->is_entry || bytes_field(code, REGISTERS_OFFSET, 1) == STACK_POINTER))
+        if (function &&
+            (!function->is_entry || bytes_field(code, REGISTERS_OFFSET, 1) == STACK_POINTER_REGISTER))
             function->has_alloca = code_has_alloca(code, fmax(function->frame_bytes, function->stack_bytes));
     }
 }

@@ -5,14 +5,6 @@
 #include "results/identity.h"
 #include "results/names.h"
 
-/* "k" for "void ns::k<int>(float*)". */
-static const char *stem_of(Arena *arena, const char *demangled)
-{
-    const char *bare = name_without_arguments(arena, demangled);
-    const char *scope = strrchr(bare, ':');
-    return scope ? scope + 1 : bare;
-}
-
 static const char *key_without_signature(Arena *arena, const char *demangled)
 {
     return name_in_common_form(arena, name_without_signature(arena, demangled));
@@ -54,7 +46,7 @@ static uint32_t kernel_named(Trace *trace, const char *name)
     uint32_t kernel = interner_add(&trace->keys, arena, text_of(key_of_traced(arena, demangled)));
     if (kernel == trace->kernels.count)
         VECTOR_PUSH(arena, trace->kernels, (TracedKernel){.name = demangled});
-    interner_add(&trace->stems, arena, text_of(stem_of(arena, demangled)));
+    interner_add(&trace->stems, arena, text_of(name_without_scope(arena, demangled)));
     VECTOR_PUSH(arena, trace->kernel_of_spelling, kernel);
     return kernel;
 }
@@ -166,7 +158,7 @@ const TracedKernel *trace_find(const Trace *trace, const char *symbol)
 {
     g_auto(Arena) arena = {0};
     const char *demangled = name_demangle(&arena, symbol);
-    if (interner_find(&trace->stems, text_of(stem_of(&arena, demangled))) == NONE)
+    if (interner_find(&trace->stems, text_of(name_without_scope(&arena, demangled))) == NONE)
         return NULL;
     uint32_t kernel = interner_find(&trace->keys, text_of(name_in_common_form(&arena, demangled)));
     if (kernel == NONE)

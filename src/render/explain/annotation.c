@@ -72,11 +72,6 @@ static void print_notes(const Terminal *terminal, Arena *arena, const AnnotatedL
             printable(arena, arena_format(arena, "↳ %s [%s]", (*finding)->message, (*finding)->rule)));
 }
 
-static bool is_same_line(const SourceLocation *a, const SourceLocation *b)
-{
-    return a && b && !g_strcmp0(a->file, b->file) && a->line == b->line;
-}
-
 static void print_lead_in(ExplainView *view, Arena *arena, const AnnotatedLine *line,
                           const AnnotatedLine *before)
 {
@@ -89,7 +84,7 @@ static void print_lead_in(ExplainView *view, Arena *arena, const AnnotatedLine *
     if (!line->source || (before && before->source == line->source))
         return;
     const SourceLocation *own = location_own(line->source);
-    if (before && is_same_line(own, location_own(before->source)))
+    if (before && location_same_line(own, location_own(before->source)))
         return;
     const char *code = quote_line(view, own);
     print_aside(terminal, STYLE_ACCENT,

@@ -4,7 +4,7 @@
 
 static const char *pipe_name(Count pipe)
 {
-    return metric_table[metric_of_count(pipe)].name + strlen("pipe_");
+    return count_name(pipe) + strlen("pipe_");
 }
 
 static const char *format_amount(Arena *arena, double amount)

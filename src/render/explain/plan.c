@@ -32,8 +32,7 @@ static const UnrolledLoop *find_culprit(UnrolledLoops loops, const Peak *peak)
 static void choose_bounds(AdvicePlan *plan, const FunctionResult *kernel)
 {
     const double *metrics = kernel->metrics;
-    double registers =
-        metrics[is_known(metrics[METRIC_REGISTERS]) ? METRIC_REGISTERS : METRIC_REGISTERS_ESTIMATED];
+    double registers = metrics[best_registers_metric(kernel)];
     double excess = metrics[METRIC_REGISTERS_TO_FREE];
     if (!(excess > 0 && excess <= fmax(FEW_TO_FREE, plan->tile ? 0 : MOST_SQUEEZED * registers)) ||
         !(metrics[METRIC_OCCUPANCY] > 0) || metrics[METRIC_SHARED_BYTES_TO_FREE] > 0 ||

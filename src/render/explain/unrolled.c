@@ -23,11 +23,6 @@ typedef struct {
     UnrolledLoops found;
 } Finder;
 
-static bool is_same_line(const SourceLocation *a, const SourceLocation *b)
-{
-    return a->line == b->line && !g_strcmp0(a->file, b->file);
-}
-
 /* The whole number of times that a machine loop does a PTX loop's work, or 0. ptxas merges shared accesses
    and adds multiplies of its own, so those decide only where there is nothing better. */
 static uint32_t work_ratio(const LoopCost *machine, const LoopCost *ptx)
@@ -67,7 +62,7 @@ static Origin origin_of(const FunctionResult *function, uint32_t loop)
     for (uint32_t at = 0; at < function->listing->loops.count; at++) {
         const LoopCost *ptx = &function->explanation->loops.items[at];
         bool has_lines = machine->source && ptx->source;
-        if (has_lines ? !is_same_line(machine->source, ptx->source)
+        if (has_lines ? !location_same_line(machine->source, ptx->source)
                       : function->listing->loops.items[at].depth != code->listing->loops.items[loop].depth)
             continue;
         /* ptxas unrolls only innermost loops. */
@@ -120,7 +115,7 @@ static const SourceLocation *branch_of(const Listing *listing, const ListedBlock
 static bool has_branch_on(const Listing *listing, uint32_t loop, const SourceLocation *line)
 {
     VECTOR_EACH (block, listing->blocks)
-        if (branch_of(listing, block, loop) && is_same_line(branch_of(listing, block, loop), line))
+        if (branch_of(listing, block, loop) && location_same_line(branch_of(listing, block, loop), line))
             return true;
     return false;
 }
@@ -204,7 +199,7 @@ static uint32_t match_loop(Finder *finder, uint32_t loop)
 static void add_once(Finder *finder, UnrolledLoop loop)
 {
     VECTOR_EACH (other, finder->found)
-        if (other->place && loop.place && is_same_line(other->place, loop.place))
+        if (other->place && loop.place && location_same_line(other->place, loop.place))
             return;
     VECTOR_PUSH(finder->arena, finder->found, loop);
 }

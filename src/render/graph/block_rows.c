@@ -119,11 +119,6 @@ static void add_aside(BlockRows *rows, const char *fill, const char *markup)
         fill ? arena_format(rows->arena, " bgcolor=\"%s\"", fill) : "", markup);
 }
 
-static bool is_same_line(const SourceLocation *a, const SourceLocation *b)
-{
-    return a && b && a->line == b->line && g_strcmp0(a->file, b->file) == 0;
-}
-
 /* Returns the text of a source line the first time that the block shows it, and else NULL. */
 static const char *take_quote(BlockRows *rows, const SourceLocation *source)
 {
@@ -131,7 +126,7 @@ static const char *take_quote(BlockRows *rows, const SourceLocation *source)
     if (!source->file || !finder->reader || rows->quoted.count == MOST_QUOTES)
         return NULL;
     VECTOR_EACH (quoted, rows->quoted)
-        if (is_same_line(*quoted, source))
+        if (location_same_line(*quoted, source))
             return NULL;
     const char *text = source_file_line(rows->arena, source_finder_find(finder, source), source->line);
     if (!text)
@@ -158,7 +153,7 @@ static const char *add_source(BlockRows *rows, const ListedInstruction *instruct
 {
     const SourceLocation *source = location_shown(instruction->source);
     const SourceLocation *last = rows->last_source;
-    if (!source || is_same_line(source, last))
+    if (!source || location_same_line(source, last))
         return "";
     rows->last_source = source;
     const char *place = last && g_strcmp0(last->file, source->file) == 0

@@ -31,12 +31,6 @@ static void quote_actor(const Terminal *terminal, Arena *arena, const SourceFind
                    printable(arena, fit_text(arena, text, 2 * LONGEST_NAME, ELIDE_MIDDLE)));
 }
 
-static bool are_on_one_line(const Actor actors[2])
-{
-    const SourceLocation *a = location_own(actors[0].source), *b = location_own(actors[1].source);
-    return a && b && a->line == b->line && g_strcmp0(a->file, b->file) == 0;
-}
-
 void print_story(const Terminal *terminal, const SourceFinder *sources, const LintItem *item)
 {
     g_auto(Arena) arena = {0};
@@ -55,7 +49,8 @@ void print_story(const Terminal *terminal, const SourceFinder *sources, const Li
         print_labelled(terminal, &arena, "note", "the config accepts this");
     if (!story)
         return;
-    if (story->actor_count > 1 && !are_on_one_line(story->actors))
+    if (story->actor_count > 1 &&
+        !location_same_line(location_own(story->actors[0].source), location_own(story->actors[1].source)))
         quote_actor(terminal, &arena, sources, &story->actors[1]);
     quote_actor(terminal, &arena, sources, &story->actors[0]);
     if (story->guess)

@@ -5,11 +5,6 @@ enum {
     DIGIT_GROUP = 3
 };
 
-static const char *name_of(Count count)
-{
-    return metric_table[metric_of_count(count)].name;
-}
-
 static bool is_pipe(Count count)
 {
     return count >= COUNT_PIPE_FP32 && count <= COUNT_PIPE_CONTROL;
@@ -18,7 +13,7 @@ static bool is_pipe(Count count)
 /* The requests come just before these in the table of counts. */
 static bool is_part_of_requests(Count count)
 {
-    return count > COUNT_GLOBAL_LOAD_REQUESTS && g_str_has_suffix(name_of(count - 1), "_requests");
+    return count > COUNT_GLOBAL_LOAD_REQUESTS && g_str_has_suffix(count_name(count - 1), "_requests");
 }
 
 static bool is_main(Count count)
@@ -96,7 +91,7 @@ static void show_pipes(const KernelView *view)
     g_autoptr(GString) list = g_string_new(NULL);
     for (Count count = COUNT_PIPE_FP32; is_pipe(count); count++)
         if (counts[count] > 0)
-            append_listed(list, ", ", "%s %s", name_of(count) + strlen("pipe_"), remark_on(view, count));
+            append_listed(list, ", ", "%s %s", count_name(count) + strlen("pipe_"), remark_on(view, count));
     if (list->len)
         document_line(view->document, STYLE_PLAIN, "Instructions by pipe: %s.", list->str);
 }
@@ -127,7 +122,7 @@ void show_counts(const KernelView *view)
     for (Count count = 0; count < COUNT_COUNT; count++)
         if (prediction->counts[SCENARIO_MOST].of[count] != 0 && (view->whole->detail || is_main(count)))
             add_row(view, &table,
-                    STRINGS(name_of(count), format_total(view, prediction->counts->of[count]),
+                    STRINGS(count_name(count), format_total(view, prediction->counts->of[count]),
                             format_range(view, count), remark_on(view, count)));
     if (has_timing(prediction))
         add_traffic(view, &table);

@@ -13,11 +13,6 @@ static void forget_from(Figures *figures, uint32_t first)
         figures->items[at] = json_unknown(figures->items[at].key);
 }
 
-static const char *count_name(Count count)
-{
-    return metric_table[metric_of_count(count)].name;
-}
-
 static JsonItem metric_item(const FunctionResult *kernel, Metric metric)
 {
     return json_number(metric_table[metric].name, kernel->metrics[metric]);

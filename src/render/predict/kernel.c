@@ -12,8 +12,7 @@ static const double LEAST_USAGE = 0.03, LEAST_TAIL = 0.02;
 
 const char *format_registers(Arena *arena, const FunctionResult *kernel)
 {
-    bool is_measured = is_known(kernel->metrics[METRIC_REGISTERS]);
-    return format_function_metric(arena, kernel, is_measured ? METRIC_REGISTERS : METRIC_REGISTERS_ESTIMATED);
+    return format_function_metric(arena, kernel, best_registers_metric(kernel));
 }
 
 const char *format_occupancy(Arena *arena, const FunctionResult *kernel)

@@ -91,9 +91,7 @@ static const char **names_in_form(Arena *arena, PredictRows rows, const char *(*
 
 static const char *name_with_tiles(Arena *arena, const char *demangled)
 {
-    g_autoptr(GString) name = g_string_new(name_without_signature(arena, demangled));
-    g_string_replace(name, ", ", ",", 0);
-    return arena_string(arena, name->str);
+    return name_tightened(arena, name_without_signature(arena, demangled));
 }
 
 /* Template arguments often are the tile sizes, so they stay if they fit. Parameters only tell overloads
