@@ -210,6 +210,14 @@ void json_add_indices(JsonWriter *json, const char *key, const uint32_t *indices
             add_scalar(json, json_index(NULL, indices[at]));
 }
 
+void json_add_shape(JsonWriter *json, const char *key, BlockShape shape)
+{
+    if (block_threads(shape))
+        json_add_indices(json, key, (uint32_t[]){shape.x, shape.y, shape.z}, 3);
+    else
+        JSON_ADD(json, json_unknown(key));
+}
+
 void json_add_texts(JsonWriter *json, const char *key, const char *const *texts, uint32_t count)
 {
     JSON_ARRAY (json, key)

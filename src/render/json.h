@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "base/launch.h"
 #include "base/vector.h"
 #include "results/location.h"
 #include "results/metrics.h"
@@ -74,6 +75,8 @@ void json_new_line(JsonWriter *json, unsigned indent);
 void json_add_items(JsonWriter *json, const JsonItem *items, size_t count);
 void json_add_indices(JsonWriter *json, const char *key, const uint32_t *indices, uint32_t count);
 void json_add_texts(JsonWriter *json, const char *key, const char *const *texts, uint32_t count);
+/* Adds [x, y, z], or null if the shape is not given. */
+void json_add_shape(JsonWriter *json, const char *key, BlockShape shape);
 /* Adds a value that is JSON already. */
 void json_add_written(JsonWriter *json, const char *key, Text value);
 

@@ -80,6 +80,15 @@ void terminal_print_ptx(const Terminal *terminal, Text text)
     highlight_text(text, print_token, (void *)terminal);
 }
 
+const char *draw_bar(Arena *arena, unsigned cells, uint64_t eighths, const char *blank)
+{
+    const char *const parts[] = {blank, "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    g_autoptr(GString) bar = g_string_new(NULL);
+    for (unsigned cell = 0; cell < cells; cell++, eighths -= MIN(eighths, EIGHTHS))
+        g_string_append(bar, parts[MIN(eighths, EIGHTHS)]);
+    return arena_string(arena, bar->str);
+}
+
 FILE *open_memory(char **text, size_t *length)
 {
     FILE *stream = open_memstream(text, length);

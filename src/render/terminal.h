@@ -5,6 +5,10 @@
 
 #include "base/shorten.h"
 
+enum {
+    EIGHTHS = 8 /* the steps in which bars and charts fill a cell */
+};
+
 typedef struct {
     FILE *stream;
     unsigned width; /* in columns; 0 for no limit */
@@ -29,6 +33,9 @@ void terminal_wrap(const Terminal *terminal, Style style, size_t indent, const c
 
 /* Takes as much as fits in `width`. It breaks after a space, a comma or a bracket, or else within a word. */
 const char *take_line(Arena *arena, const char **rest, size_t width);
+
+/* A bar in a field of `cells` columns. `blank` fills the cells that it does not reach. */
+const char *draw_bar(Arena *arena, unsigned cells, uint64_t eighths, const char *blank);
 
 /* Prints PTX, highlighted if the terminal has colour. Control characters are made printable. */
 void terminal_print_ptx(const Terminal *terminal, Text text);

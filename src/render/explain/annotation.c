@@ -4,7 +4,6 @@
 
 enum {
     BAR_CELLS = 6,
-    EIGHTHS = 8,
     MARK_CELLS = 4,
     MARGIN_WIDTH = 31, /* all that stands before the rule */
     TAB_WIDTH = 4,
@@ -13,12 +12,8 @@ enum {
 
 static const char *bar_of(Arena *arena, uint32_t live, uint32_t peak)
 {
-    static const char *const parts[] = {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
-    uint64_t length = peak ? ((uint64_t)live * BAR_CELLS * EIGHTHS + peak - 1) / peak : 0;
-    g_autoptr(GString) bar = g_string_new(NULL);
-    for (unsigned cell = 0; cell < BAR_CELLS; cell++, length -= MIN(length, EIGHTHS))
-        g_string_append(bar, parts[MIN(length, EIGHTHS)]);
-    return arena_string(arena, bar->str);
+    return draw_bar(arena, BAR_CELLS, peak ? ((uint64_t)live * BAR_CELLS * EIGHTHS + peak - 1) / peak : 0,
+                    " ");
 }
 
 static const char *number_or_blank(Arena *arena, uint32_t number, bool is_shown)

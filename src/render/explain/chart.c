@@ -4,7 +4,6 @@
 
 enum {
     ROWS = 4,
-    EIGHTHS = 8,
     MOST_COLUMNS = 72,
     FEWEST_COLUMNS = 20,
     MARGIN = 8, /* the indent, the scale and the axis */

@@ -90,7 +90,7 @@ uint32_t *regions_folded_into(Arena *arena, const RegionTree *tree, const bool *
 
 uint32_t regions_node_count(const RegionTree *tree, const bool *open);
 
-/* "function", "loop", "branch", "arm", "repeat", "span" or "unreachable". */
+/* "function", "loop", "branch", "arm", "repeat", "span", "unreachable" or "subroutine". */
 const char *region_kind_name(RegionKind kind);
 
 /* Returns NONE for a finding about the function as a whole. */

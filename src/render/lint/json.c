@@ -38,10 +38,7 @@ void add_json_verification(JsonWriter *json, const Verification *verification)
     JSON_ADD(json, json_text("verdict", verdict_name(verification->verdict)),
              json_text("reason", verification->reason),
              json_nonzero("reason_line", verification->reason_line));
-    if (block.x)
-        json_add_indices(json, "block", (uint32_t[]){block.x, block.y, block.z}, 3);
-    else
-        JSON_ADD(json, json_unknown("block"));
+    json_add_shape(json, "block", block);
     JSON_ADD(json, json_flag("block_is_guessed", block.x ? verification->is_block_guessed : UNKNOWN),
              json_number("blocks_run", verification->blocks), json_number("runs", verification->runs),
              json_number("steps", (double)verification->steps));

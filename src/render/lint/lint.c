@@ -37,13 +37,12 @@ static void add_verdict(LintWriter *writer, const ModuleResult *module, const Fu
 {
     Arena *arena = &writer->arena;
     Verification verification = verification_of(kernel), kept = verification;
-    kept.reason = kept.reason ? arena_string(arena, kept.reason) : NULL;
+    kept.reason = arena_string(arena, kept.reason);
     kept.assumptions = (StringVector){0};
     VECTOR_EACH (assumption, verification.assumptions)
         VECTOR_PUSH(arena, kept.assumptions, arena_string(arena, *assumption));
     VECTOR_PUSH(arena, writer->verdicts,
-                (VerifiedKernel){arena_string(arena, module->source),
-                                 module->target ? arena_string(arena, module->target) : NULL,
+                (VerifiedKernel){arena_string(arena, module->source), arena_string(arena, module->target),
                                  arena_string(arena, kernel->name), arena_string(arena, kernel->demangled),
                                  kept});
     writer->by_verdict[verification.verdict]++;

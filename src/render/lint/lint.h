@@ -95,6 +95,9 @@ const char *lint_describe_gap(Arena *arena, const LintWriter *writer, UncheckedC
 /* "; the config accepts 2 findings", or "". */
 const char *describe_accepted(LintWriter *writer);
 void print_rules(const Terminal *terminal, RuleSet rules);
+/* Prints "PLACE: SEVERITY: MESSAGE [RULE]". */
+void print_headline(const Terminal *terminal, Arena *arena, const SourceFinder *sources, const LintItem *item,
+                    const char *message);
 /* Prints a finding of verify with its lines of source, which `sources` may not have. */
 void print_story(const Terminal *terminal, const SourceFinder *sources, const LintItem *item);
 /* Prints why a kernel's run is incomplete, and what it assumed. */

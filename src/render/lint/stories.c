@@ -36,15 +36,9 @@ void print_story(const Terminal *terminal, const SourceFinder *sources, const Li
     g_auto(Arena) arena = {0};
     const Finding *finding = item->finding;
     const Story *story = finding->story;
-    terminal_print(terminal, STYLE_BOLD, "%s: ",
-                   printable(&arena, finding_place(&arena, sources, item->module, item->function, finding)));
-    terminal_print(terminal, finding->severity == SEVERITY_ERROR ? STYLE_BAD : STYLE_WARNING,
-                   "%s: ", severity_name(finding->severity));
-    terminal_print(terminal, STYLE_PLAIN, "%s%s ",
-                   finding->certainty == CERTAINTY_POSSIBLE ? "possibly, " : "",
-                   printable(&arena, story ? story->event : finding->message));
-    terminal_print(terminal, STYLE_DIM, "[%s]", finding->rule);
-    fputc('\n', terminal->stream);
+    const char *hedge = finding->certainty == CERTAINTY_POSSIBLE ? "possibly, " : "";
+    print_headline(terminal, &arena, sources, item,
+                   arena_format(&arena, "%s%s", hedge, story ? story->event : finding->message));
     if (finding->is_accepted)
         print_labelled(terminal, &arena, "note", "the config accepts this");
     if (!story)

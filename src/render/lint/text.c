@@ -30,16 +30,23 @@ static const char *describe_function(Arena *arena, const LintItem *item)
     return arena_format(arena, "%s of %s", function, format_ptx_place(arena, module, line, finding->column));
 }
 
-static void print_finding(const Terminal *terminal, Arena *arena, const SourceFinder *sources,
-                          const LintItem *item)
+void print_headline(const Terminal *terminal, Arena *arena, const SourceFinder *sources, const LintItem *item,
+                    const char *message)
 {
     const Finding *finding = item->finding;
     terminal_print(terminal, STYLE_BOLD, "%s: ",
                    printable(arena, finding_place(arena, sources, item->module, item->function, finding)));
     terminal_print(terminal, severity_styles[finding->severity], "%s: ", severity_name(finding->severity));
-    terminal_print(terminal, STYLE_PLAIN, "%s ", printable(arena, finding->message));
+    terminal_print(terminal, STYLE_PLAIN, "%s ", printable(arena, message));
     terminal_print(terminal, STYLE_DIM, "[%s]", finding->rule);
     fputc('\n', terminal->stream);
+}
+
+static void print_finding(const Terminal *terminal, Arena *arena, const SourceFinder *sources,
+                          const LintItem *item)
+{
+    const Finding *finding = item->finding;
+    print_headline(terminal, arena, sources, item, finding->message);
     const SourceLocation *call = location_shown(finding->source);
     if (call && call->file && call != location_own(finding->source))
         print_aside(terminal, arena,

@@ -72,14 +72,6 @@ static void write_counts(JsonWriter *json, const Counts *counts)
         JSON_ADD(json, json_number(count_name(count), round(counts->of[count])));
 }
 
-static void write_shape(JsonWriter *json, const char *key, BlockShape shape)
-{
-    if (shape.x)
-        json_add_indices(json, key, (uint32_t[]){shape.x, shape.y, shape.z}, 3);
-    else
-        JSON_ADD(json, json_unknown(key));
-}
-
 static void write_limits(JsonWriter *json, const Prediction *prediction)
 {
     if (!has_timing(prediction)) {
@@ -138,8 +130,8 @@ static void write_kernel(JsonWriter *json, const PredictView *view, const Predic
     const Prediction *prediction = row->kernel->prediction;
     Figures figures = figures_of(&arena, view->gpu, row);
     json_add_items(json, figures.items, figures.count);
-    write_shape(json, "block", row->kernel->launch.block);
-    write_shape(json, "grid", row->kernel->launch.grid);
+    json_add_shape(json, "block", row->kernel->launch.block);
+    json_add_shape(json, "grid", row->kernel->launch.grid);
     write_limits(json, prediction);
     json_add_texts(json, "notes", prediction ? prediction->notes.items : NULL,
                    prediction ? prediction->notes.count : 0);

@@ -4,7 +4,6 @@
 
 enum {
     BAR_CELLS = 25,
-    EIGHTHS = 8,
 };
 
 /* Smaller shares are shown only with --detail. */
@@ -98,14 +97,9 @@ static void show_time(const KernelView *view)
                       timing->unchecked);
 }
 
-static const char *draw_bar(Arena *arena, double share)
+static const char *bar_of(Arena *arena, double share)
 {
-    static const char *const parts[] = {"·", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
-    g_autoptr(GString) bar = g_string_new(NULL);
-    long eighths = lround(share * BAR_CELLS * EIGHTHS);
-    for (long cell = 0; cell < BAR_CELLS; cell++)
-        g_string_append(bar, parts[CLAMP(eighths - cell * EIGHTHS, 0, EIGHTHS)]);
-    return arena_string(arena, bar->str);
+    return draw_bar(arena, BAR_CELLS, (uint64_t)lround(fmax(share, 0) * BAR_CELLS * EIGHTHS), "·");
 }
 
 static int compare_usage(const void *left, const void *right)
@@ -129,7 +123,7 @@ static void show_limits(const KernelView *view)
         if (!is_bottleneck && (view->whole->detail ? *order[at] == 0 : *order[at] < LEAST_USAGE))
             continue;
         table_add(&table, is_bottleneck ? STYLE_BOLD : STYLE_PLAIN, limit_table[limit].title);
-        table_add(&table, is_bottleneck ? STYLE_WARNING : STYLE_ACCENT, draw_bar(view->arena, *order[at]));
+        table_add(&table, is_bottleneck ? STYLE_WARNING : STYLE_ACCENT, bar_of(view->arena, *order[at]));
         table_add(&table, STYLE_PLAIN, format_share(view->arena, *order[at]));
         table_add(&table, STYLE_BOLD, is_bottleneck ? "bottleneck" : "");
     }

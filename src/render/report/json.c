@@ -9,15 +9,6 @@ static JsonItem json_metric(Metric metric, double value)
     return info->type == METRIC_TYPE_FLAG ? json_flag(info->name, value) : json_number(info->name, value);
 }
 
-static void add_shape(JsonWriter *json, const char *key, BlockShape shape)
-{
-    if (block_threads(shape))
-        JSON_ADD_ARRAY(json, key, json_number(NULL, shape.x), json_number(NULL, shape.y),
-                       json_number(NULL, shape.z));
-    else
-        JSON_ADD(json, json_unknown(key));
-}
-
 static void add_arguments(JsonWriter *json, const Launch *launch)
 {
     g_auto(Arena) arena = {0};
@@ -31,9 +22,9 @@ static void add_arguments(JsonWriter *json, const Launch *launch)
 static void add_launch(JsonWriter *json, const Launch *launch)
 {
     json_begin_object(json, "launch");
-    add_shape(json, "block", launch->block);
-    add_shape(json, "grid", launch->grid);
-    add_shape(json, "cluster", launch->cluster);
+    json_add_shape(json, "block", launch->block);
+    json_add_shape(json, "grid", launch->grid);
+    json_add_shape(json, "cluster", launch->cluster);
     JSON_ADD(json, json_text("block_source", launch_source_name(launch->block_source)),
              json_text("grid_source", launch_source_name(launch->grid_source)),
              json_text("cluster_source", launch_source_name(launch->cluster_source)),
@@ -45,8 +36,8 @@ static void add_launch(JsonWriter *json, const Launch *launch)
 static void add_bounds(JsonWriter *json, const LaunchBounds *bounds)
 {
     json_begin_object(json, "launch_bounds");
-    add_shape(json, "reqntid", bounds->required);
-    add_shape(json, "maxntid", bounds->maximum);
+    json_add_shape(json, "reqntid", bounds->required);
+    json_add_shape(json, "maxntid", bounds->maximum);
     JSON_ADD(json, json_nonzero("minnctapersm", bounds->min_blocks),
              json_nonzero("maxnreg", bounds->max_registers));
     json_end(json);
