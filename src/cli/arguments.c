@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "cli/command.h"
 #include "cli/messages.h"
+#include "results/figures.h"
 
 enum {
     CODE_OPERAND = 1, /* what getopt returns for an argument that is not an option */
@@ -42,7 +43,7 @@ static void name_commands_that_take(Text name)
         Options options = command_options(&arena, *command);
         VECTOR_EACH (option, options)
             if (text_is(name, option->name))
-                g_string_append_printf(takers, "%s%s", takers->len ? ", " : "", (*command)->name);
+                append_listed(takers, ", ", "%s", (*command)->name);
     }
     if (takers->len)
         print_note("it is an option of: %s", takers->str);

@@ -32,7 +32,7 @@ static const char *code_generation_options(Arena *arena, const char *options)
     for (char **word = words; *word;) {
         size_t ignored = count_ignored_words(word);
         if (!ignored)
-            g_string_append_printf(kept, "%s%s", kept->len ? " " : "", *word);
+            append_listed(kept, " ", "%s", *word);
         word += MAX(1, ignored);
     }
     return kept->len ? arena_string(arena, kept->str) : NULL;

@@ -3,10 +3,8 @@
 
 void comparison_say(Comparison *comparison, Severity severity, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    g_autofree char *text = g_strdup_vprintf(format, values);
-    va_end(values);
+    g_autofree char *text = NULL;
+    FORMAT_ARGUMENTS(text, format);
     StringVector *list = severity == SEVERITY_ERROR ? &comparison->errors : &comparison->notes;
     VECTOR_PUSH(&comparison->arena, *list, arena_string(&comparison->arena, text));
 }

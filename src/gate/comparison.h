@@ -56,6 +56,14 @@ typedef struct {
     VECTOR(Reason) reasons;
 } Verdict;
 
+static inline bool has_breach(const Verdict *verdict, Breach breach)
+{
+    VECTOR_EACH (change, verdict->changes)
+        if (change->breach == breach)
+            return true;
+    return false;
+}
+
 typedef VECTOR(Verdict *) Verdicts;
 
 /* It points into both snapshots. */

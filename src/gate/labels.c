@@ -109,7 +109,7 @@ const char *summarise_verdict(Arena *arena, const Verdict *verdict)
     g_autoptr(GString) summary = g_string_new(NULL);
     VECTOR_EACH (change, verdict->changes)
         if (verdict->is_regression ? change->breach != BREACH_NONE : change->is_gated)
-            g_string_append_printf(summary, "%s%s", summary->len ? ", " : "", name_change(arena, change));
+            append_listed(summary, ", ", "%s", name_change(arena, change));
     return arena_string(arena, summary->str);
 }
 

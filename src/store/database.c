@@ -11,10 +11,7 @@ bool database_fail(Database *database, const char *format, ...)
 {
     if (database->error)
         return false;
-    va_list values;
-    va_start(values, format);
-    database->error = g_strdup_vprintf(format, values);
-    va_end(values);
+    FORMAT_ARGUMENTS(database->error, format);
     return false;
 }
 

@@ -28,10 +28,8 @@ typedef struct {
 
 G_GNUC_PRINTF(2, 3) static bool refuse(Reader *reader, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    g_autofree char *message = g_strdup_vprintf(format, values);
-    va_end(values);
+    g_autofree char *message = NULL;
+    FORMAT_ARGUMENTS(message, format);
     diagnose(reader->diagnostics, reader->arena, SEVERITY_ERROR, "%s", message);
     VECTOR_LAST(*reader->diagnostics).line = reader->line;
     return false;

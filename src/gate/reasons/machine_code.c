@@ -1,6 +1,7 @@
 /* Says what changed in a function's machine code. */
 #include "gate/mix.h"
 #include "gate/reasons/reasons.h"
+#include "results/figures.h"
 
 enum {
     MOST_OPCODES = 4
@@ -11,7 +12,7 @@ static const char *list_widths(Arena *arena, const uint32_t *counts)
     g_autoptr(GString) list = g_string_new(NULL);
     for (unsigned width = WIDTH_COUNT; width-- > 0;)
         if (counts[width])
-            g_string_append_printf(list, "%s%u × %u", list->len ? ", " : "", counts[width], 1u << width);
+            append_listed(list, ", ", "%u × %u", counts[width], 1u << width);
     return arena_string(arena, list->str);
 }
 

@@ -15,10 +15,8 @@ enum {
 
 void add_reason(ReasonFinder *finder, const char *kind, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    g_autofree char *text = g_strdup_vprintf(format, values);
-    va_end(values);
+    g_autofree char *text = NULL;
+    FORMAT_ARGUMENTS(text, format);
     VECTOR_PUSH(finder->arena, finder->verdict->reasons,
                 (Reason){kind, .text = arena_string(finder->arena, text)});
 }

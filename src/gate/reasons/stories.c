@@ -59,10 +59,7 @@ void tell_stories(ReasonFinder *finder, const Change *change)
 void explain_launch(ReasonFinder *finder)
 {
     const Verdict *verdict = finder->verdict;
-    bool is_breached = false;
-    VECTOR_EACH (change, verdict->changes)
-        is_breached |= change->breach == BREACH_VERIFY;
-    if (!is_breached || !verdict->old)
+    if (!has_breach(verdict, BREACH_VERIFY) || !verdict->old)
         return;
     const char *old = verdict->old->run.launch, *new = verdict->new->run.launch;
     if (g_strcmp0(old, new) != 0)

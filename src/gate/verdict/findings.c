@@ -40,7 +40,7 @@ RuleSet gated_rules(const Comparison *comparison, const Verdict *verdict, const 
     return rules;
 }
 
-static void add_change(Arena *arena, Verdict *verdict, Rule rule, double old, double new, Breach breach)
+void add_rule_change(Arena *arena, Verdict *verdict, Rule rule, double old, double new, Breach breach)
 {
     VECTOR_PUSH(arena, verdict->changes,
                 (Change){METRIC_COUNT, old, new, true, breach, 0, .what = rule_table[rule].name});
@@ -56,7 +56,7 @@ static bool judge_count(Arena *arena, Verdict *verdict, Rule rule)
     bool is_cheaper =
         verdict->old && memory != MEMORY_COUNT && compare_waste(verdict->before, verdict->after, memory) < 0;
     if (new > old && !is_cheaper)
-        add_change(arena, verdict, rule, old, new, BREACH_FINDINGS);
+        add_rule_change(arena, verdict, rule, old, new, BREACH_FINDINGS);
     return new > old;
 }
 
@@ -78,7 +78,7 @@ static void judge_warnings(Arena *arena, Verdict *verdict, Rule rule)
                          : is_gated_by_metrics(rule))
         return;
     if (is_worse || (verdict->old && now != before))
-        add_change(arena, verdict, rule, before, now, is_worse ? BREACH_WARNINGS : BREACH_NONE);
+        add_rule_change(arena, verdict, rule, before, now, is_worse ? BREACH_WARNINGS : BREACH_NONE);
 }
 
 void judge_findings(Comparison *comparison, Verdict *verdict, const Criteria *criteria)

@@ -48,13 +48,6 @@ static bool is_newly_incomplete(const Record *old, const Record *new)
     return new->run.is_incomplete &&is_verified(old) && !old->run.is_incomplete;
 }
 
-static void add_change(Arena *arena, Verdict *verdict, Rule rule, double old, double new, bool is_worse)
-{
-    VECTOR_PUSH(arena, verdict->changes,
-                (Change){METRIC_COUNT, old, new, true, is_worse ? BREACH_VERIFY : BREACH_NONE, 0,
-                         .what = rule_table[rule].name});
-}
-
 /* Source lines help to tell one bug from two, so counts with and without them do not compare. A finding that
    is gone is no gain if the run no longer gets to its end. */
 static void judge_rule(Arena *arena, Verdict *verdict, Rule rule)
@@ -66,9 +59,9 @@ static void judge_rule(Arena *arena, Verdict *verdict, Rule rule)
     bool is_surer = give_same_parts(old, new) && new->findings[SEVERITY_ERROR][rule] > definite_before &&
                     (are_counted_alike || !definite_before);
     if (is_surer || (are_counted_alike && now > before))
-        add_change(arena, verdict, rule, before, now, true);
+        add_rule_change(arena, verdict, rule, before, now, BREACH_VERIFY);
     else if (are_counted_alike && now < before && verdict->old && !is_newly_incomplete(old, new))
-        add_change(arena, verdict, rule, before, now, false);
+        add_rule_change(arena, verdict, rule, before, now, BREACH_NONE);
 }
 
 /* The least severity at which a rule's findings fail a kernel that is new; SEVERITY_COUNT if they never do. A
@@ -86,7 +79,8 @@ static void judge_added(Comparison *comparison, Verdict *verdict, const Criteria
     unsigned severity = failing_severity(comparison, criteria, rule);
     if (severity < SEVERITY_COUNT && new->findings[severity][rule] &&
         (criteria->denied & rule_bit(rule) || !is_only_renamed(comparison, new)))
-        add_change(&comparison->arena, verdict, rule, 0, new->findings[SEVERITY_NOTE][rule], true);
+        add_rule_change(&comparison->arena, verdict, rule, 0, new->findings[SEVERITY_NOTE][rule],
+                        BREACH_VERIFY);
 }
 
 void judge_run(Comparison *comparison, Verdict *verdict, const Criteria *criteria)
@@ -111,14 +105,6 @@ static bool has_more_findings(const Record *old, const Record *new, RuleSet rule
     return false;
 }
 
-static bool fails_by_verify(const Verdict *verdict)
-{
-    VECTOR_EACH (change, verdict->changes)
-        if (change->breach == BREACH_VERIFY)
-            return true;
-    return false;
-}
-
 /* Other notes speak for a kernel without PTX. Where neither side was meant to verify, nothing is missing. */
 static RunGap gap_without_run(const Comparison *comparison, const Verdict *verdict)
 {
@@ -134,7 +120,7 @@ RunGap find_run_gap(const Comparison *comparison, const Verdict *verdict, const 
 {
     const Record *new = verdict->new;
     RuleSet rules = criteria_verify(criteria);
-    if (!rules || !new->is_entry || fails_by_verify(verdict))
+    if (!rules || !new->is_entry || has_breach(verdict, BREACH_VERIFY))
         return RUN_GAP_NONE;
     if (!is_verified(new) || (verdict->old && !is_verified(verdict->old)))
         return gap_without_run(comparison, verdict);

@@ -143,6 +143,8 @@ void drop_repeated_breaches(Verdict *verdict, const Criteria *criteria);
 /* The rules for which a new warning, or a new finding, would fail this function. */
 RuleSet gated_rules(const Comparison *comparison, const Verdict *verdict, const Criteria *criteria);
 
+void add_rule_change(Arena *arena, Verdict *verdict, Rule rule, double old, double new, Breach breach);
+
 void judge_findings(Comparison *comparison, Verdict *verdict, const Criteria *criteria);
 
 /* runs.c */

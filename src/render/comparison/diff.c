@@ -118,13 +118,9 @@ static void show_lists(ComparisonView *view, const MetricTotal *totals)
 static void show_narrowed(ComparisonView *view)
 {
     FunctionRows rows = {0};
-    VECTOR_EACH (verdict, view->comparison->regressions) {
-        bool is_narrower = false;
-        VECTOR_EACH (change, (*verdict)->changes)
-            is_narrower |= change->breach == BREACH_NARROWER;
-        if (is_narrower)
+    VECTOR_EACH (verdict, view->comparison->regressions)
+        if (has_breach(*verdict, BREACH_NARROWER))
             VECTOR_PUSH(view->arena, rows, (FunctionRow){(*verdict)->new, .verdict = *verdict});
-    }
     show_functions(view, "Narrower accesses", rows, STYLE_BAD);
 }
 
