@@ -363,7 +363,6 @@ const char *examine_machine_code(const PipelineOptions *options, const Tool *nvd
         if (!examine_one(task, machine_parts_of(options, false), module, chosen.items[at],
                          functions.items[at]))
             problem = VECTOR_LAST(diagnostics).message;
-    arena_free(&workspace.scratch);
-    sass_decoder_free(&workspace.decoder);
+    workspace_clear(&workspace);
     return problem;
 }

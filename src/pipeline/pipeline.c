@@ -26,16 +26,20 @@ Workers workers_start(const PipelineOptions *options)
     return (Workers){options, pool_new(threads), g_new0(Workspace, threads), false};
 }
 
+void workspace_clear(Workspace *workspace)
+{
+    parser_free(&workspace->parser);
+    arena_free(&workspace->scratch);
+    arena_free(&workspace->machine_room);
+    arena_free(&workspace->demangler.arena);
+    sass_decoder_free(&workspace->decoder);
+}
+
 void workers_stop(Workers *workers)
 {
     pool_free(workers->pool);
-    for (unsigned at = 0; at < MAX(1, workers->options->jobs); at++) {
-        parser_free(&workers->workspaces[at].parser);
-        arena_free(&workers->workspaces[at].scratch);
-        arena_free(&workers->workspaces[at].machine_room);
-        arena_free(&workers->workspaces[at].demangler.arena);
-        sass_decoder_free(&workers->workspaces[at].decoder);
-    }
+    for (unsigned at = 0; at < MAX(1, workers->options->jobs); at++)
+        workspace_clear(&workers->workspaces[at]);
     g_free(workers->workspaces);
 }
 

@@ -119,6 +119,7 @@ struct Job {
 /* pipeline.c */
 Workers workers_start(const PipelineOptions *options);
 void workers_stop(Workers *workers);
+void workspace_clear(Workspace *workspace);
 
 /* read.c */
 void read_unit(Job *job, Workspace *workspace);

@@ -68,6 +68,7 @@ static void keep_measured(FunctionResult *fresh, const FunctionResult *stored, b
     fresh->linkage = stored->linkage;
     fresh->is_free_of_dynamic_shared = stored->is_free_of_dynamic_shared;
     fresh->machine_code = stored->machine_code;
+    fresh->machine_code_gap = stored->machine_code_gap;
     fresh->code_hash = stored->code_hash;
     fresh->spills = stored->spills;
     fresh->ptxas_notes = stored->ptxas_notes;

@@ -103,10 +103,8 @@ ModuleResult *load_function(Database *database, int64_t function_id, PipelineOpt
     BlockShape block = rows_read_analysis(database, module_id, module, &options.recorded_options);
     if (options.keeps_cubins && function->machine_code)
         recover_machine_code(database, module_id, &options, module, function);
-    const char *gap = function->machine_code_gap;
     options.ptxas = NULL;
     reanalyse_stored(&options, block, module);
-    function->machine_code_gap = gap;
     function->verification = function->verification ? function->verification : stored.verification;
     note_other_time(module, function, stored.metrics[METRIC_TIME_US]);
     return module;
