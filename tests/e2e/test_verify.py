@@ -312,3 +312,12 @@ def test_a_race_with_a_callee_speaks_of_no_next_iteration(ptxstat, ptx_file):
     """
     said = " ".join(ptxstat("verify", ptx_file(HEADER + text), "--block=64", status=1).stdout.split())
     assert "fix: put __syncthreads() after k.cu:7 and before k.cu:2" in said
+
+
+def test_a_run_with_no_kernel_does_not_pass(ptxstat, ptx_file):
+    empty, helper = ptx_file("", "empty.ptx"), ptx_file(".visible .func helper() { ret; }", "helper.ptx")
+    kernel = ptx_file(".entry k() { ret; }")
+    for inputs in [empty], [helper], [helper, kernel, "--kernel=helper"]:
+        assert "no kernel to verify" in ptxstat("verify", *inputs, status=2).stderr
+    assert ptxstat.json("verify", empty, status=2)["kernels"] == []
+    assert not ptxstat("verify", empty, helper, kernel).stderr
