@@ -134,15 +134,17 @@ static void analyse_again(ModulePlan *plan, Text text, void (*take)(const Module
     workers_stop(&workers);
 }
 
-/* Stored counts may rest on the cubin, so they are kept for as long as the launch is the same. predict needs
-   more than the totals, and counts afresh. */
+/* Stored counts may rest on the cubin, so they are kept for as long as the launch is the same and no
+   trips are given. predict needs more than the totals, and counts afresh. */
 static void renew_launch(ModulePlan *plan, FunctionResult *kernel, Arena *arena)
 {
     Launch launch = launch_of(plan, kernel, arena);
     bool is_same = g_strcmp0(describe_counted_launch(&plan->job->arena, &launch),
                              describe_counted_launch(&plan->job->arena, &kernel->launch)) == 0;
     kernel->launch = launch;
-    if (is_same && !plan->job->options->gpu && is_known(kernel->metrics[METRIC_WARP_INSTRUCTIONS]))
+    const PipelineOptions *options = plan->job->options;
+    if (is_same && !options->gpu && !options->trips.of[SCENARIO_USUAL] &&
+        is_known(kernel->metrics[METRIC_WARP_INSTRUCTIONS]))
         g_hash_table_add(plan->already_counted, (char *)kernel->name);
     else
         METRIC_EACH_IN (metric, GROUP_EXECUTED)

@@ -49,10 +49,9 @@ Digest options_digest(const PipelineOptions *options)
         digest_add_string(&digest, arena_format(&scratch, "verify %u", options->million_steps));
     else if (options->million_steps)
         digest_add_number(&digest, options->million_steps);
-    if (options->gpu) {
+    if (options->gpu)
         digest_add_string(&digest, gpu_to_text(options->gpu, &scratch));
-        digest_add(&digest, BYTES_OF(options->trips));
-    }
+    digest_add(&digest, BYTES_OF(options->trips));
     if (options->log)
         add_log(&digest, options->log);
     return digest;

@@ -147,6 +147,14 @@ def test_trips_that_depend_on_data_give_a_range(ptxstat, predict, write):
     assert "fp32_flops ~2.56k 1.02k–4.61k" in text and "depend on data" in text
 
 
+def test_other_trips_replace_the_counts_of_a_database(ptxstat, write, tmp_path):
+    path, database = write(module(kernel("k", DATA_LOOP))), tmp_path / "k.db"
+    for trips in 2, 7:
+        ptxstat("index", path, "--db", database, *LAUNCH, "--trips", trips)
+        assert ptxstat.functions(database)[0]["fp32_flops"] == 2 * trips * THREADS
+    assert ptxstat.functions(database, "--trips=3")[0]["fp32_flops"] == 6 * THREADS
+
+
 @pytest.mark.parametrize("trips", ["0", "1,2", "3,2,4", "1,2,3,4", "x", ""])
 def test_bad_trips_are_refused(ptxstat, trips):
     assert "--trips takes" in ptxstat("predict", "k.ptx", "--gpu=a100", f"--trips={trips}", status=2).stderr
