@@ -212,3 +212,9 @@ def test_a_damaged_function_is_refused_and_its_neighbour_is_drawn(ptxstat, ptx_f
     done = ptxstat("cfg", path, "--kernel", "broken", status=2)
     assert done.stdout == "" and "cannot be shown" in done.stderr
     assert "<b>whole</b>" in ptxstat("cfg", path, "--kernel", "whole", status=None).stdout
+
+
+def test_the_caption_does_not_give_a_ptx_line_as_one_of_another_file(ptxstat, ptx_file):
+    assert "test.ptx:4 " in ptxstat("cfg", ptx_file(NESTED), "--format=dot").stdout
+    fatbin = ROOT / "tests/fixtures/containers/plain.fatbin"
+    assert "fatbin#2, PTX line 16 " in ptxstat("cfg", fatbin, "--pick=1", "--format=dot").stdout

@@ -56,11 +56,12 @@ GString *caption_begin(Arena *arena, const char *title, const ModuleResult *modu
     GString *caption = g_string_new(BARE_TABLE " cellpadding=\"2\">\n");
     markup_add_line(caption, arena_format(arena, "<font point-size=\"16\"><b>%s</b></font>",
                                           markup_text(arena, shorten_name(arena, title, WIDEST_TITLE))));
+    const char *before_line = module_is_ptx_text(module) ? ":" : ", PTX line ";
     markup_add_line(
         caption,
         markup_colored(arena, FAINT_INK,
                        arena_format(arena, "%s%s · %s", short_path(arena, module->source),
-                                    line ? arena_format(arena, ":%u", line) : "",
+                                    line ? arena_format(arena, "%s%u", before_line, line) : "",
                                     module->target ? short_path(arena, module->target) : "no target")));
     return caption;
 }
