@@ -3,12 +3,6 @@
 
 #include "analyses/lanes/access.h"
 
-/* True for a load, a store, an atomic and an asynchronous copy. */
-static inline bool names_access(const Operation *operation)
-{
-    return operation->effect >= EFFECT_LOAD && operation->effect <= EFFECT_COPY;
-}
-
 static inline bool is_access(const Instruction *instruction)
 {
     return names_access(instruction->operation);

@@ -114,6 +114,12 @@ static inline uint64_t block_threads(BlockShape shape)
     return (uint64_t)shape.x * shape.y * shape.z;
 }
 
+/* One block, unless the launch gives more. */
+static inline BlockShape launch_cluster(const Launch *launch)
+{
+    return launch->cluster.x ? launch->cluster : (BlockShape){1, 1, 1};
+}
+
 /* What a kernel's own directives require. */
 Launch launch_of_bounds(LaunchBounds bounds);
 

@@ -2,10 +2,6 @@
 #include "exec/checks/checks.h"
 #include "exec/mbarrier.h"
 
-enum {
-    MOST_ELEMENTS = 8,
-};
-
 static bool is_strong(const Operation *operation)
 {
     return operation->effect == EFFECT_ATOMIC || has_modifier(operation, MOD_RELAXED) ||
@@ -19,7 +15,7 @@ static uint32_t element_bytes(const Operation *operation)
 
 static uint32_t element_count(const Operation *operation)
 {
-    return MIN(operation->vector, MOST_ELEMENTS);
+    return MIN(operation->vector, MOST_VECTOR_ELEMENTS);
 }
 
 static Addresses addresses_of(Step *step)
@@ -60,7 +56,7 @@ static LaneMask same_lanes(const Step *step, const Addresses *addresses, LaneMas
 static Datum extend_datum(Step *step, Datum datum, Type type, unsigned register_bits)
 {
     unsigned bits = type_bits(type);
-    bool is_signed = type_table[type].class == CLASS_SIGNED;
+    bool is_signed = type_is_signed(type);
     if (bits >= register_bits)
         return datum;
     if (!datum.value.unknown || bits == 32) {
@@ -103,13 +99,6 @@ static void note_strong_write(Step *step, const Location *location, uint32_t siz
         memory->first_strong_write_epoch = step->machine->epoch;
 }
 
-static WarpValue *start_result(Machine *machine, WarpValue *result)
-{
-    set_uniform(result, known_scalar(0), 0);
-    vary_lanes(&machine->arena, result);
-    return result;
-}
-
 static void load_element(Step *step, const Addresses *addresses, uint32_t element, LaneMask refused)
 {
     ValueId target = written_element(step, operand_at(step, 0), element);
@@ -118,7 +107,7 @@ static void load_element(Step *step, const Addresses *addresses, uint32_t elemen
         return;
     Type type = step->operation->types[0];
     unsigned bits = value_bits(step->path->frame->routine->function, target);
-    WarpValue *result = start_result(step->machine, &step->machine->result);
+    WarpValue *result = start_from_zeros(&step->machine->arena, &step->machine->result);
     for (LaneMask rest = step->lanes, same; rest; rest &= ~same) {
         same = same_lanes(step, addresses, rest);
         unsigned lane = first_lane(same);
@@ -172,7 +161,7 @@ void run_load(Step *step)
 
 /* The elements that a store writes. Each is NULL if it is not tracked. */
 typedef struct {
-    const WarpValue *values[MOST_ELEMENTS];
+    const WarpValue *values[MOST_VECTOR_ELEMENTS];
     uint32_t count, size;
     bool is_tracked, is_uniform;
 } StoredData;
@@ -228,8 +217,7 @@ static TaintUse use_of_stored(const Step *step, uint32_t element)
         data->kind == OPERAND_REGISTER ? value_writer(function, operand_value(function, data)) : NULL;
     bool is_moved =
         !writer || writer->operation->effect == EFFECT_LOAD || writer->operation->traits & TRAIT_MOVES;
-    return is_moved && type_table[step->operation->types[0]].class != CLASS_FLOAT ? USE_AS_COPY
-                                                                                  : USE_AS_OUTPUT;
+    return is_moved && !type_is_float(step->operation->types[0]) ? USE_AS_COPY : USE_AS_OUTPUT;
 }
 
 static void store_elements(Step *step, const StoredData *data, LaneMask lanes, Location location)
@@ -358,7 +346,7 @@ void run_atomic(Step *step)
     ValueId target = has_result ? written_element(step, operand_at(step, 0), 0) : NONE;
     Toucher toucher = toucher_of(step, TOUCH_READS | TOUCH_WRITES | TOUCH_ATOMIC);
     write_fresh_values(step, DEFINED_AS_OPAQUE);
-    WarpValue *result = start_result(step->machine, &step->machine->result);
+    WarpValue *result = start_from_zeros(&step->machine->arena, &step->machine->result);
     note_bypassing_lanes(step);
     EACH_LANE_OF (lane, step->lanes) {
         Location location = locate(step, &addresses, lane);

@@ -23,15 +23,14 @@ static uint32_t expected_threads(Step *step)
     return read_number(step, operand_at(step, 1 + reduces), first_lane(step->lanes), 32);
 }
 
-static void report_misuse(Step *step, Party other, const char *remedy, const char *guess, char *detail)
+static Fault misuse(const Step *step, Party other, const char *remedy, const char *guess)
 {
-    Checks *checks = step->machine->plan.checks;
-    if (checks)
-        report_fault(step->machine,
-                     (Fault){FAULT_DEADLOCK, party_of(step, first_lane(step->lanes), 0), other,
-                             .condition = ALWAYS, .detail = arena_string(checks->arena, detail),
-                             .remedy = remedy, .guess = guess});
-    g_free(detail);
+    return (Fault){FAULT_DEADLOCK,
+                   party_of(step, first_lane(step->lanes), 0),
+                   other,
+                   .condition = ALWAYS,
+                   .remedy = remedy,
+                   .guess = guess};
 }
 
 static void write_reduction(Step *step, const Barrier *barrier)
@@ -107,34 +106,38 @@ static void complete_if_due(Machine *machine, ThreadBlock *block, uint32_t numbe
     machine->progress++;
 }
 
+static Party party_of_arrival(const BarrierArrival *arrival)
+{
+    return (Party){arrival->site, .thread = arrival->thread};
+}
+
 /* An arrival that need not follow the last round could have been counted in it. */
 static void check_arrival(Step *step, const Barrier *barrier, uint32_t number, uint32_t expected)
 {
     uint32_t block_size = step->warp->block->warps.count * WARP_SIZE;
-    if (barrier->arrived &&
-        (expected ? expected : block_size) != (barrier->expected ? barrier->expected : block_size))
-        report_misuse(step,
-                      (Party){barrier->arrivals.items[0].site, .thread = barrier->arrivals.items[0].thread},
-                      "give every use of the barrier the same count", NULL,
-                      g_strdup_printf("counts %u threads at barrier %u, where another has counted %u",
-                                      expected ? expected : block_size, number,
-                                      barrier->expected ? barrier->expected : block_size));
+    uint32_t own = expected ? expected : block_size,
+             other = barrier->expected ? barrier->expected : block_size;
+    if (barrier->arrived && own != other)
+        report_detailed(step->machine,
+                        misuse(step, party_of_arrival(barrier->arrivals.items),
+                               "give every use of the barrier the same count", NULL),
+                        "counts %u threads at barrier %u, where another has counted %u", own, number, other);
     else if (expected % WARP_SIZE)
-        report_misuse(step, NO_PARTY, "round the count up to whole warps", NULL,
-                      g_strdup_printf("counts %u threads at barrier %u, which is not a multiple of 32",
-                                      expected, number));
+        report_detailed(step->machine, misuse(step, NO_PARTY, "round the count up to whole warps", NULL),
+                        "counts %u threads at barrier %u, which is not a multiple of 32", expected, number);
     VECTOR_EACH (earlier, barrier->earlier) {
         if (!step->machine->plan.checks ||
             earlier->thread / WARP_SIZE == step->warp->first_thread / WARP_SIZE ||
             known_time(step->warp, first_lane(step->lanes), earlier->thread) >= earlier->time)
             continue;
-        report_misuse(step, (Party){earlier->site, .thread = earlier->thread},
-                      "make the count that of the threads that use the barrier, or give each group a barrier "
-                      "of its own",
-                      NULL,
-                      g_strdup_printf("arrives at barrier %u, which counts %u threads, and nothing keeps it "
-                                      "out of the round before",
-                                      number, expected ? expected : block_size));
+        report_detailed(
+            step->machine,
+            misuse(step, party_of_arrival(earlier),
+                   "make the count that of the threads that use the barrier, or give each group a barrier "
+                   "of its own",
+                   NULL),
+            "arrives at barrier %u, which counts %u threads, and nothing keeps it out of the round before",
+            number, own);
         break;
     }
 }
@@ -149,10 +152,11 @@ static bool check_lanes_agree(Step steps[], uint32_t count, uint32_t number)
         bool is_aligned =
             steps->operation->traits & TRAIT_ALIGNED || has_modifier(steps->operation, MOD_ALIGNED);
         if (is_aligned && other->site != steps->site)
-            report_misuse(
-                steps, party, "move the barrier out of the branch", "the hardware may still pair the two",
-                g_strdup(
-                    "waits at an aligned barrier while another lane of its warp waits at a different one"));
+            report_detailed(
+                steps->machine,
+                misuse(steps, party, "move the barrier out of the branch",
+                       "the hardware may still pair the two"),
+                "waits at an aligned barrier while another lane of its warp waits at a different one");
     }
     return true;
 }
@@ -165,10 +169,11 @@ static void check_has_waiter(Step *step, const Barrier *barrier, uint32_t number
     VECTOR_EACH (arrival, barrier->arrivals)
         if (!has_modifier(instruction_at(step->machine->program, arrival->site)->operation, MOD_ARRIVE))
             return;
-    report_misuse(
-        step, (Party){barrier->arrivals.items[0].site, .thread = barrier->arrivals.items[0].thread},
-        "count the threads that wait as well as those that arrive", "some thread was meant to wait for it",
-        g_strdup_printf("completes barrier %u with arrivals alone, so that it holds no thread back", number));
+    report_detailed(step->machine,
+                    misuse(step, party_of_arrival(barrier->arrivals.items),
+                           "count the threads that wait as well as those that arrive",
+                           "some thread was meant to wait for it"),
+                    "completes barrier %u with arrivals alone, so that it holds no thread back", number);
 }
 
 /* Lanes that only exit do no harm, and many kernels return early. */
@@ -184,10 +189,11 @@ void check_skipped_barrier(Step *step)
         Step waiting = step_of_path(step->machine, step->warp, *path);
         if (waiting.operation->effect == EFFECT_BARRIER && waiting.operation->traits & TRAIT_ALIGNED &&
             !step->path->is_forked)
-            report_misuse(&waiting, party_of(step, first_lane(step->lanes), 0),
-                          "move the barrier out of the branch",
-                          "the hardware does not wait for those lanes to exit, as it need not",
-                          g_strdup("waits at an aligned barrier that other lanes of its warp go past"));
+            report_detailed(waiting.machine,
+                            misuse(&waiting, party_of(step, first_lane(step->lanes), 0),
+                                   "move the barrier out of the branch",
+                                   "the hardware does not wait for those lanes to exit, as it need not"),
+                            "waits at an aligned barrier that other lanes of its warp go past");
     }
 }
 
@@ -254,8 +260,9 @@ static StepResult run_cluster_barrier(Step *step)
         return STEP_DONE;
     }
     if (step->warp->in_cluster_barrier & step->lanes)
-        report_misuse(step, NO_PARTY, "put a barrier.cluster.wait between the two", NULL,
-                      g_strdup("arrives at the cluster's barrier twice in one round"));
+        report_detailed(step->machine,
+                        misuse(step, NO_PARTY, "put a barrier.cluster.wait between the two", NULL),
+                        "arrives at the cluster's barrier twice in one round");
     step->warp->in_cluster_barrier |= step->lanes;
     barrier->arrived = true;
     publish(machine, step->warp, step->lanes, &barrier->gathering);

@@ -4,7 +4,7 @@
 
 enum {
     /* The iterations of a loop whose end is decided. One that may be a pipeline gets one more for each
-     * mbarrier. */
+       mbarrier. */
     PIPELINE_ITERATIONS = 9,
     OTHER_ITERATIONS = 2,
     MOST_STAGES = 40,

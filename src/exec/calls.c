@@ -164,11 +164,8 @@ static void forget_results(Step *step)
 
 static bool is_harmless(Text name)
 {
-    static const char *const names[] = {"vprintf", "malloc", "free", "__assertfail"};
-    for (size_t at = 0; at < G_N_ELEMENTS(names); at++)
-        if (text_is(name, names[at]))
-            return true;
-    return text_starts_with(name, "__nv_");
+    return text_any(name, text_is, STRINGS("vprintf", "malloc", "free", "__assertfail")) ||
+           text_starts_with(name, "__nv_");
 }
 
 static void call_missing_function(Step *step, Text name)
@@ -190,11 +187,7 @@ static Routine *find_indirect_callee(Step *step, const Operand *pointer)
     LaneMask others = 0;
     EACH_LANE_OF (lane, step->lanes)
         others |= scalars_equal(scalar_in(value, lane), target, 64) ? 0 : lane_bit(lane);
-    if (others) {
-        add_path(step->machine, step->warp, step->path, others);
-        step->path->lanes &= ~others;
-        step->lanes &= ~others;
-    }
+    split_off(step, others);
     uint64_t function = target.number / FUNCTION_ADDRESS_STEP - 1;
     return target.unknown || function >= NONE
                ? NULL
@@ -283,7 +276,7 @@ void return_from_call(Machine *machine, RunningWarp *warp, Path *path)
         return;
     }
     path->frame = frame->caller;
-    path->block = frame->caller->routine->function->instructions.items[frame->call].block;
+    path->block = calling_block(frame);
     path->next = frame->call_index;
     Step step = step_of_path(machine, warp, path);
     pass_results(&step, frame);

@@ -49,11 +49,3 @@ void clock_join(Clock *clock, const Clock *other)
     for (uint32_t agent = 0, count = other->count; agent < count; agent++)
         times[agent] = MAX(times[agent], others[agent]);
 }
-
-bool clock_covers(const Clock *clock, const Clock *other, uint32_t agents)
-{
-    for (Agent agent = 0; agent < agents; agent++)
-        if (clock_time(clock, agent) < clock_time(other, agent))
-            return false;
-    return true;
-}

@@ -40,6 +40,3 @@ Clock *clock_separate(ClockPool *pool, Clock *clock, uint32_t owners);
 /* These change a clock that has been separated. */
 void clock_advance(Clock *clock, Agent agent, uint32_t time);
 void clock_join(Clock *clock, const Clock *other);
-
-/* True if it knows all that `other` knows of the first agents. */
-bool clock_covers(const Clock *clock, const Clock *other, uint32_t agents);

@@ -1,5 +1,5 @@
 /* Instructions that the lanes of a warp run together. From sm_70 on, the lanes may reach different copies of
- * one. */
+   one. */
 #include "exec/checks/checks.h"
 
 /* The lanes that have come together, and what they bring. */
@@ -82,15 +82,10 @@ static void read_masks(Step *step, LaneMask masks[WARP_SIZE])
                   step->operation->mnemonic.data);
 }
 
-static void report_mask(Step *step, unsigned lane, const char *remedy, const char *guess, char *detail)
+static Fault wrong_mask(const Step *step, unsigned lane, const char *remedy, const char *guess)
 {
-    Checks *checks = step->machine->plan.checks;
-    if (checks)
-        report_fault(step->machine, (Fault){FAULT_WARP_MASK, party_of(step, lane, 0), NO_PARTY,
-                                            .condition = condition_in(step, lane),
-                                            .detail = arena_string(checks->arena, detail), .remedy = remedy,
-                                            .guess = guess});
-    g_free(detail);
+    return (Fault){FAULT_WARP_MASK,  party_of(step, lane, 0), NO_PARTY, .condition = condition_in(step, lane),
+                   .remedy = remedy, .guess = guess};
 }
 
 /* Lanes that the mask leaves out are then taken to be in it, so that one fault is reported once. */
@@ -99,10 +94,13 @@ static void check_own_lanes(Step *step, LaneMask masks[WARP_SIZE])
     EACH_LANE_OF (lane, step->lanes) {
         if (has_lane(masks[lane], lane))
             continue;
-        report_mask(
-            step, lane,
-            "give each lane a mask that names it, and the other lanes that run the instruction with it", NULL,
-            g_strdup_printf("has the mask 0x%08x, which leaves out its own lane %u", masks[lane], lane));
+        report_detailed(
+            step->machine,
+            wrong_mask(
+                step, lane,
+                "give each lane a mask that names it, and the other lanes that run the instruction with it",
+                NULL),
+            "has the mask 0x%08x, which leaves out its own lane %u", masks[lane], lane);
         EACH_LANE_OF (each, step->lanes)
             masks[each] = step->lanes;
     }
@@ -115,16 +113,18 @@ static void check_other_lanes(Meeting *meeting)
     EACH_LANE_OF (lane, step->lanes) {
         LaneMask mask = meeting->masks[lane], absent = mask & ~meeting->lanes & step->warp->bypassing;
         if (absent)
-            report_mask(step, lane,
-                        "name only the lanes that come, as __ballot_sync() of the condition gives them",
-                        "those lanes were meant to come, and have not just exited early",
-                        g_strdup_printf("has the mask 0x%08x, but lane %u goes past it and never comes", mask,
-                                        first_lane(absent)));
+            report_detailed(
+                step->machine,
+                wrong_mask(step, lane,
+                           "name only the lanes that come, as __ballot_sync() of the condition gives them",
+                           "those lanes were meant to come, and have not just exited early"),
+                "has the mask 0x%08x, but lane %u goes past it and never comes", mask, first_lane(absent));
         EACH_LANE_OF (other, has_lane(checked, lane) ? 0 : mask & meeting->lanes) {
             if (meeting->masks[other] != mask) {
-                report_mask(step, lane, "give all the lanes that a mask names that same mask", NULL,
-                            g_strdup_printf("has the mask 0x%08x, but lane %u comes with 0x%08x", mask, other,
-                                            meeting->masks[other]));
+                report_detailed(
+                    step->machine,
+                    wrong_mask(step, lane, "give all the lanes that a mask names that same mask", NULL),
+                    "has the mask 0x%08x, but lane %u comes with 0x%08x", mask, other, meeting->masks[other]);
                 return;
             }
         }
@@ -202,11 +202,8 @@ static void run_shuffle(Meeting *meeting, Step *step)
     const WarpValue *source = tracking_of(step, target) ? gather_sources(meeting) : NULL;
     const WarpValue *index = read_operand(step, operand_at(step, 2), TYPE_B32, &machine->operands[1]);
     const WarpValue *control = read_operand(step, operand_at(step, 3), TYPE_B32, &machine->operands[2]);
-    WarpValue *result = &machine->result, *flags = &machine->operands[3];
-    set_uniform(result, known_scalar(0), 0);
-    set_uniform(flags, known_scalar(0), 0);
-    vary_lanes(&machine->arena, result);
-    vary_lanes(&machine->arena, flags);
+    WarpValue *result = start_from_zeros(&machine->arena, &machine->result);
+    WarpValue *flags = start_from_zeros(&machine->arena, &machine->operands[3]);
     EACH_LANE_OF (lane, step->lanes) {
         Unknown unknown = scalar_in(index, lane).unknown + 3 * scalar_in(control, lane).unknown;
         uint32_t from =
@@ -315,8 +312,7 @@ static void run_exchange(Meeting *meeting, Step *step)
             continue;
         const WarpValue *source =
             opcode == OP_ACTIVEMASK || opcode == OP_ELECT ? NULL : gather_sources(meeting);
-        set_uniform(result, known_scalar(0), 0);
-        vary_lanes(&step->machine->arena, result);
+        start_from_zeros(&step->machine->arena, result);
         Scalar scalar = {0};
         LaneMask last_mask = 0;
         EACH_LANE_OF (lane, step->lanes) {
@@ -370,11 +366,7 @@ StepResult run_collective(Step *step)
     /* Groups with separate masks do not wait for each other. */
     LaneMask others =
         wanted & warp->live & ~step->lanes ? step->lanes & ~first_group(step, meeting.masks, &wanted) : 0;
-    if (others) {
-        add_path(step->machine, warp, step->path, others);
-        step->path->lanes &= ~others;
-        step->lanes &= ~others;
-    }
+    split_off(step, others);
     meeting.count = gather_steps(step, wanted, meeting.steps);
     if (!meeting.count)
         return suspend(step, step->lanes, PATH_WAITS_FOR_LANES, wanted);

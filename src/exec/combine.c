@@ -4,7 +4,7 @@
 static uint64_t combine_numbers(const Operation *operation, uint64_t old, uint64_t operand,
                                 uint64_t replacement)
 {
-    bool is_signed = type_table[operation->types[0]].class == CLASS_SIGNED;
+    bool is_signed = type_is_signed(operation->types[0]);
     unsigned bits = type_bits(operation->types[0]);
     bool is_less = is_signed ? sign_extended(old, bits) < sign_extended(operand, bits) : old < operand;
     if (has_modifier(operation, MOD_MIN) || has_modifier(operation, MOD_MAX))

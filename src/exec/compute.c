@@ -215,7 +215,7 @@ static void add_input_name(Step *step, InputNames *inputs, const WarpValue *valu
 /* Each result of a matrix instruction depends on other lanes, and a taint on only some of them is lost. */
 static void mix_lanes(Step *step, InputNames *inputs)
 {
-    uint64_t all = step->warp->index % 4 * (step->operation->traits & TRAIT_WARPGROUP);
+    uint64_t all = step->warp->index % WARPGROUP_WARPS * (step->operation->traits & TRAIT_WARPGROUP);
     EACH_LANE_OF (lane, step->lanes)
         all = mix(all, inputs->names[lane]);
     EACH_LANE_OF (lane, step->lanes)
@@ -312,7 +312,7 @@ static uint32_t object_of_result(const Evaluation *evaluation)
 }
 
 /* A wrapped index that is masked or divided was meant to wrap. A result that is known used no unwritten
- * value. */
+   value. */
 static void pass_taints(Evaluation *evaluation)
 {
     WarpValue *result = evaluation->result;

@@ -139,13 +139,11 @@ static void check_bulk_alignment(Step *step, const BulkCopy *copy)
         if (!copy->is_load || step->operation->second_space != SPACE_SHARED)
             check_location(&toucher, lane, &location, bytes, BULK_ALIGNMENT, global.value->open);
         if (bytes % BULK_ALIGNMENT && !is_settled(machine, FAULT_ODD_SIZE, step->site, NONE))
-            report_fault(machine, (Fault){FAULT_ODD_SIZE, party_of(step, lane, 0), NO_PARTY,
-                                          .condition = condition_in(step, lane),
-                                          .detail = arena_format(
-                                              machine->plan.checks->arena,
-                                              "copies %u bytes in bulk, which is not a multiple of %d", bytes,
-                                              BULK_ALIGNMENT),
-                                          .remedy = "round the size up, or copy the rest another way"});
+            report_detailed(machine,
+                            (Fault){FAULT_ODD_SIZE, party_of(step, lane, 0), NO_PARTY,
+                                    .condition = condition_in(step, lane),
+                                    .remedy = "round the size up, or copy the rest another way"},
+                            "copies %u bytes in bulk, which is not a multiple of %d", bytes, BULK_ALIGNMENT);
     }
 }
 

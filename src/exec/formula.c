@@ -86,10 +86,10 @@ static bool commutes(Opcode opcode)
 static bool only_steers(const Function *function, ValueId predicate, unsigned *visits_left)
 {
     VECTOR_EACH (use, lists_at(function->uses, predicate)) {
-        if (*use >= function->first_phi_input || !*visits_left)
+        const Instruction *user = input_reader(function, *use);
+        if (!user || !*visits_left)
             return false;
         --*visits_left;
-        const Instruction *user = &function->instructions.items[function->input_owners.items[*use]];
         bool is_logic = user->operation->types[0] == TYPE_PRED && user->value_count == 1;
         if (!ends_block(user->operation) &&
             !(is_logic && only_steers(function, user->first_value, visits_left)))
@@ -111,10 +111,8 @@ const Formula *formula_of(KernelCode *program, Routine *routine, ValueId value)
     formula->key =
         mix(hash_text(HASH_START, instruction->operation->mnemonic), value - instruction->first_value);
     formula->type = value_register(routine->function, value)->type;
-    const Operation *operation = instruction->operation;
     formula->key += formula->computation.table;
-    formula->is_floating = type_table[operation->types[0]].class == CLASS_FLOAT ||
-                           type_table[operation->types[1]].class == CLASS_FLOAT;
+    formula->is_floating = involves_floats(instruction->operation);
     formula->only_steers =
         formula->type == TYPE_PRED && only_steers(routine->function, value, &(unsigned){MOST_STEERING_USES});
     formula->commutes = commutes(instruction->operation->opcode);

@@ -44,8 +44,6 @@ bool is_followed_coarsely(const Evaluation *evaluation);
 void merge_lanes_of_test(const Evaluation *evaluation);
 
 /* linear.c */
-/* The bits that a product can have, given those of its factors. */
-uint64_t bits_of_term(uint64_t open, uint64_t factor);
 void compute_linear(Evaluation *evaluation);
 void compute_resized(Evaluation *evaluation);
 

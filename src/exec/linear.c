@@ -17,7 +17,7 @@ typedef struct {
 
 static bool is_signed_operation(const Formula *formula, unsigned type)
 {
-    return type_table[formula->computation.operation->types[type]].class == CLASS_SIGNED;
+    return type_is_signed(formula->computation.operation->types[type]);
 }
 
 static void note_wrap(Evaluation *evaluation, const WarpValue *source, bool is_signed)
@@ -101,15 +101,6 @@ static void spread_factor(Evaluation *evaluation, Spread *factor, unsigned count
                                     : linear_factor(&formula->linear, (uint32_t)number_in(amount, lane));
 }
 
-uint64_t bits_of_term(uint64_t open, uint64_t factor)
-{
-    if (!open || !(factor & (factor - 1)))
-        return open * factor;
-    uint64_t most;
-    bool is_bounded = !__builtin_mul_overflow(open, factor, &most);
-    return and_above((open & -open) * (factor & -factor)) & (is_bounded ? and_below(most) : UINT64_MAX);
-}
-
 static uint64_t widened_open(const WarpValue *value, unsigned bits)
 {
     return bits == 32 && value->open >> 31 ? value->open | ~low_bits(32) : value->open;
@@ -163,7 +154,7 @@ static void add_unknowns(Evaluation *evaluation, const Spread parts[3], unsigned
 }
 
 /* The place to blame is where the result first needed more than 32 bits, or else where it first had its top
- * bit. */
+   bit. */
 static void note_range(Evaluation *evaluation, const Spread parts[3], unsigned count)
 {
     const uint64_t half = UINT64_C(1) << 31;

@@ -100,7 +100,7 @@ Location locate_shared(Step *step, const Operand *operand, Space space, unsigned
         addresses.value = &decided;
     }
     /* Where only shared memory will do, the hardware takes the low word of a generic address, and Triton
-     * relies on that. */
+       relies on that. */
     if (addresses.space == SPACE_GENERIC && !(number_in(addresses.value, lane) >> 32) && addresses.bits == 64)
         addresses.space = SPACE_SHARED;
     return locate(step, &addresses, lane);

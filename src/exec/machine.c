@@ -9,12 +9,16 @@ enum {
     MOST_BYTES = 768 << 20,
     /* For mbarriers and for the queues that few threads use. */
     SPARE_AGENTS = 2048,
-    MOST_SHARED_BYTES = 256 << 10,
     /* Rounds in which waits time out or polls go round with nothing changing, before the run is stuck. */
     MOST_IDLE_ROUNDS = 40,
 };
 
-static void split_index(uint32_t index, BlockShape shape, uint32_t parts[3])
+uint32_t threads_in_whole_warps(BlockShape block)
+{
+    return (uint32_t)(block_threads(block) + WARP_SIZE - 1) / WARP_SIZE * WARP_SIZE;
+}
+
+void split_index(uint32_t index, BlockShape shape, uint32_t parts[3])
 {
     parts[0] = index % shape.x;
     parts[1] = index / shape.x % shape.y;
@@ -76,8 +80,7 @@ void start_machine(Machine *machine, KernelCode *program, const RunPlan *plan)
     *machine = (Machine){*plan->room, program, .plan = *plan, .epoch = 1};
     Arena *arena = &machine->arena;
     uint32_t blocks = block_threads(plan->launch.cluster);
-    machine->thread_count =
-        blocks * ((block_threads(plan->launch.block) + WARP_SIZE - 1) / WARP_SIZE) * WARP_SIZE;
+    machine->thread_count = blocks * threads_in_whole_warps(plan->launch.block);
     machine->agent_count = machine->thread_count << program_has(program, BEHAVIOUR_ASYNC_PROXY);
     machine->clocks =
         (ClockPool){arena, machine->agent_count + 2 * machine->thread_count + SPARE_AGENTS, NULL};
@@ -120,10 +123,8 @@ void stop_at(Step *step, Condition cause, const char *format, ...)
     Machine *machine = step->machine;
     if (machine->has_stopped)
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *reason = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *reason = NULL;
+    FORMAT_ARGUMENTS(reason, format);
     machine->has_stopped = true;
     machine->stop_site = step->site;
     machine->stop_cause = cause;

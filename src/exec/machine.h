@@ -65,6 +65,12 @@ typedef struct CallFrame {
     uint32_t id;
 } CallFrame;
 
+/* Not for the kernel's frame. */
+static inline BlockId calling_block(const CallFrame *frame)
+{
+    return frame->caller->routine->function->instructions.items[frame->call].block;
+}
+
 typedef enum {
     PATH_READY,
     PATH_WAITS_FOR_LANES,
@@ -304,6 +310,10 @@ void start_machine(Machine *machine, KernelCode *program, const RunPlan *plan);
 void run_machine(Machine *machine);
 void machine_free(Machine *machine);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Machine, machine_free)
+/* How many numbers the threads of a block take up. */
+uint32_t threads_in_whole_warps(BlockShape block);
+/* The x, y and z of a thread in its block, or of a block in its cluster. */
+void split_index(uint32_t index, BlockShape shape, uint32_t parts[3]);
 bool is_guessing(const Machine *machine);
 RunningWarp *warp_of_thread(const Machine *machine, Agent thread);
 /* Makes the paths that wait in that state ready, to run their instruction again. NONE matches anything. */
@@ -320,6 +330,8 @@ void run_path(Machine *machine, RunningWarp *warp, Path *path);
 Step step_of_path(Machine *machine, RunningWarp *warp, Path *path);
 /* Makes those lanes of the step wait at its instruction, and lets the path's others go on. */
 StepResult suspend(Step *step, LaneMask lanes, PathState state, uint32_t awaited);
+/* Takes those lanes out of the step, to run its instruction later on a path of their own. */
+void split_off(Step *step, LaneMask lanes);
 
 /* paths.c */
 Path *add_path(Machine *machine, RunningWarp *warp, const Path *like, LaneMask lanes);
@@ -412,7 +424,7 @@ StepResult run_collective(Step *step);
    are, this one included, or 0 if some of the wanted lanes have yet to come. */
 uint32_t gather_steps(Step *step, LaneMask wanted, Step steps[WARP_SIZE]);
 /* For an .aligned instruction. False if the step has been suspended, to run again once all the lanes are
- * there. */
+   there. */
 bool gather_whole_warp(Step *step);
 /* Called at a store, since lanes that go on to it have not just exited. */
 void note_bypassing_lanes(const Step *step);
@@ -425,8 +437,6 @@ void publish(Machine *machine, RunningWarp *warp, LaneMask lanes, Clock **clock)
 void acquire(Machine *machine, RunningWarp *warp, LaneMask lanes, const Clock *clock);
 /* Like acquire(), for a clock that already holds all that the lanes know. */
 void adopt_clock(Machine *machine, RunningWarp *warp, LaneMask lanes, Clock *clock);
-/* The lanes learn that an agent has reached a time. */
-void learn(Machine *machine, RunningWarp *warp, LaneMask lanes, Agent agent, uint32_t time);
 void synchronise_lanes(Machine *machine, RunningWarp *warp, LaneMask lanes);
 /* The latest time of an agent that happens before a lane's next instruction. */
 uint32_t known_time(const RunningWarp *warp, unsigned lane, Agent agent);

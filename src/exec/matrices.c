@@ -1,17 +1,14 @@
 /* ldmatrix, stmatrix, wmma.load and wmma.store. The whole warp makes each access, so its lanes are ordered
- * with it. */
+   with it. */
 #include "exec/checks/checks.h"
 
 enum {
-    ROWS_PER_MATRIX = 8,
     LANES_PER_ROW = 4,
 };
 
 static void list_addressed_rows(Step *step, const Addresses *addresses, Rows *rows)
 {
-    uint32_t per_matrix =
-        step->operation->shape.m == 16 && step->operation->effect == EFFECT_LOAD ? 16 : ROWS_PER_MATRIX;
-    rows->count = MIN(MOST_ROWS, per_matrix * step->operation->repeat);
+    rows->count = __builtin_popcount(row_lanes(step->operation));
     rows->size = MATRIX_ROW_BYTES;
     for (uint32_t row = 0; row < rows->count; row++) {
         rows->rows[row] = locate(step, addresses, row);

@@ -15,20 +15,11 @@ static uint64_t key_of(const Location *location)
     return (uint64_t)location->owner << 32 | (uint32_t)location->address.number;
 }
 
-static void report_misuse(Step *step, unsigned lane, const Location *location, Site other, const char *remedy,
-                          char *detail)
+static Fault misuse(const Step *step, unsigned lane, const Location *location, Site other, const char *remedy)
 {
-    Checks *checks = step->machine->plan.checks;
-    if (checks)
-        report_fault(step->machine, (Fault){FAULT_DEADLOCK,
-                                            party_of(step, lane, 0),
-                                            {other, .thread = NONE},
-                                            *location,
-                                            MBARRIER_BYTES,
-                                            ALWAYS,
-                                            arena_string(checks->arena, detail),
-                                            .remedy = remedy});
-    g_free(detail);
+    return (Fault){FAULT_DEADLOCK,  party_of(step, lane, 0), {other, .thread = NONE},
+                   *location,       MBARRIER_BYTES,          ALWAYS,
+                   .remedy = remedy};
 }
 
 /* The step's own lanes use it, so they must be ordered after its initialisation. */
@@ -49,8 +40,9 @@ Mbarrier *find_mbarrier(Step *step, unsigned lane, const Location *location)
 {
     Mbarrier *mbarrier = use_mbarrier(step, lane_bit(lane), *location);
     if (!mbarrier && !step->machine->has_stopped) {
-        report_misuse(step, lane, location, NONE, "initialise it first, with a barrier between",
-                      g_strdup("uses an mbarrier that is not initialised"));
+        report_detailed(step->machine,
+                        misuse(step, lane, location, NONE, "initialise it first, with a barrier between"),
+                        "uses an mbarrier that is not initialised");
         stop_at(step, ALWAYS, "an mbarrier is used before it is initialised");
     }
     return mbarrier;
@@ -113,6 +105,15 @@ static void expect_bytes(Mbarrier *mbarrier, int64_t bytes)
     mbarrier->unexplained_bytes += bytes;
 }
 
+/* True if the lane knows all that the clock does of the threads. */
+static bool follows_threads(const Step *step, unsigned lane, const Clock *clock)
+{
+    for (Agent thread = 0; thread < step->machine->thread_count; thread++)
+        if (clock_time(clock, thread) > known_time(step->warp, lane, thread))
+            return false;
+    return true;
+}
+
 /* An arrival that need not follow those of the last phase could have been counted in it. */
 static void check_arrival_order(Step *step, unsigned lane, const Mbarrier *mbarrier)
 {
@@ -121,35 +122,26 @@ static void check_arrival_order(Step *step, unsigned lane, const Mbarrier *mbarr
         known_time(step->warp, lane, mbarrier->agent) >= mbarrier->phase ||
         is_settled(machine, FAULT_DEADLOCK, step->site, mbarrier->init_site))
         return;
-    const Clock *last = mbarrier->completed[mbarrier->phase % KEPT_PHASES].clock;
-    Agent thread = 0;
-    while (thread < machine->thread_count && clock_time(last, thread) <= known_time(step->warp, lane, thread))
-        thread++;
-    if (thread < machine->thread_count)
-        report_fault(
-            machine,
-            (Fault){
-                FAULT_DEADLOCK,
-                party_of(step, lane, 0),
-                {mbarrier->init_site, .thread = NONE},
-                mbarrier->location,
-                MBARRIER_BYTES,
-                ALWAYS,
-                "arrives at an mbarrier, and nothing keeps it out of the phase before",
-                "make the count of mbarrier.init that of the arrivals in one phase, and wait for each phase",
-                .guess = "it matters which arrivals a phase counts"});
+    if (follows_threads(step, lane, mbarrier->completed[mbarrier->phase % KEPT_PHASES].clock))
+        return;
+    Fault fault =
+        misuse(step, lane, &mbarrier->location, mbarrier->init_site,
+               "make the count of mbarrier.init that of the arrivals in one phase, and wait for each phase");
+    fault.detail = "arrives at an mbarrier, and nothing keeps it out of the phase before";
+    fault.guess = "it matters which arrivals a phase counts";
+    report_fault(machine, fault);
 }
 
 static void arrive(Step *step, unsigned lane, Mbarrier *mbarrier, int64_t count)
 {
     check_arrival_order(step, lane, mbarrier);
     if (count > mbarrier->pending) {
-        report_misuse(step, lane, &mbarrier->location, mbarrier->init_site,
-                      "make the count of mbarrier.init that of the arrivals in one phase",
-                      g_strdup_printf("arrives %" PRId64
-                                      " time%s at an mbarrier whose phase awaits only %" PRId64
-                                      " more of its %" PRId64,
-                                      count, count == 1 ? "" : "s", mbarrier->pending, mbarrier->expected));
+        report_detailed(step->machine,
+                        misuse(step, lane, &mbarrier->location, mbarrier->init_site,
+                               "make the count of mbarrier.init that of the arrivals in one phase"),
+                        "arrives %" PRId64 " time%s at an mbarrier whose phase awaits only %" PRId64
+                        " more of its %" PRId64,
+                        count, count == 1 ? "" : "s", mbarrier->pending, mbarrier->expected);
         stop_at(step, ALWAYS, "an mbarrier's count runs below zero");
         return;
     }
@@ -207,7 +199,7 @@ static void run_arrivals(Step *step, LaneMask lanes, Mbarrier *mbarrier, const O
 }
 
 /* The phases that a lane can be sure are over: those that it has waited for, and those whose every arrival it
- * follows. */
+   follows. */
 static uint32_t phases_known_to(const Step *step, unsigned lane, const Mbarrier *mbarrier)
 {
     Machine *machine = step->machine;
@@ -218,9 +210,8 @@ static uint32_t phases_known_to(const Step *step, unsigned lane, const Mbarrier 
         return mbarrier->phase;
     for (; known < mbarrier->phase; known++) {
         const Phase *next = &mbarrier->completed[(known + 1) % KEPT_PHASES];
-        for (Agent thread = 0; thread < machine->thread_count; thread++)
-            if (next->is_async || clock_time(next->clock, thread) > known_time(step->warp, lane, thread))
-                return known;
+        if (next->is_async || !follows_threads(step, lane, next->clock))
+            return known;
     }
     return known;
 }
@@ -256,7 +247,6 @@ static LaneMask run_test(Step *step, LaneMask lanes, Mbarrier *mbarrier, const O
         bool is_first = step->machine->plan.checks && group & ~*tested && phase != known;
         bool succeeds = phase != NONE && !is_first;
         *tested = succeeds ? *tested & ~group : *tested | group;
-        mbarrier->awaited_parity = parity;
         if (succeeds && phase > mbarrier->first_phase &&
             known_time(step->warp, lane, mbarrier->agent) < phase)
             acquire(step->machine, step->warp, group, mbarrier->completed[phase % KEPT_PHASES].clock);

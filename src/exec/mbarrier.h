@@ -25,7 +25,6 @@ struct Mbarrier {
     int64_t unexplained_bytes; /* all that it has expected, less what copies of a known size have brought */
     Phase current, completed[KEPT_PHASES];
     Site init_site, last_arrival_site, last_bytes_site;
-    uint32_t awaited_parity; /* of the last test */
     /* By warp, the lanes whose first test of each parity has failed; see run_mbarrier(). */
     LaneMask (*tested)[2];
 };

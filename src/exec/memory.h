@@ -76,6 +76,13 @@ static inline Datum datum_in(const WarpValue *value, unsigned lane)
                    has_lane(value->tainted, lane) ? value->taint : NO_TAINT};
 }
 
+/* Stands for the byte that lies so far past the location. */
+static inline uint64_t location_key(const Location *location, uint32_t offset)
+{
+    return mix(location->address.number + offset,
+               location->address.unknown + (location->owner << 8 | location->space));
+}
+
 static inline ByteSet bytes_in_line(uint64_t address, uint64_t size)
 {
     return (ByteSet)(low_bits(MIN(size, LINE_BYTES)) << address % LINE_BYTES);

@@ -238,17 +238,13 @@ void write_fresh_values(Step *step, DefinitionKind kind)
 
 const Argument *find_argument(const Launch *launch, uint32_t parameter, uint64_t offset, bool is_box)
 {
-    for (const Argument *argument = launch->arguments;
-         argument && argument < launch->arguments + launch->argument_count; argument++)
-        if (argument->parameter == parameter && argument->offset == offset &&
-            (argument->kind == ARGUMENT_BOX) == is_box)
-            return argument;
-    return NULL;
+    Argument like = {parameter, (uint32_t)offset, .kind = is_box ? ARGUMENT_BOX : ARGUMENT_INTEGER};
+    return parameter != NONE && offset <= UINT32_MAX ? launch_find_argument(launch, &like) : NULL;
 }
 
 static uint64_t bits_of_argument(const Argument *argument, const Variable *parameter, Type type)
 {
-    bool is_real = argument->kind == ARGUMENT_REAL || type_table[parameter->type].class == CLASS_FLOAT;
+    bool is_real = argument->kind == ARGUMENT_REAL || type_is_float(parameter->type);
     Operand literal = {.kind = is_real ? OPERAND_FLOAT : OPERAND_INTEGER};
     if (is_real)
         literal.real = argument->kind == ARGUMENT_REAL ? argument->real : (double)argument->integer;

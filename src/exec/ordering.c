@@ -75,13 +75,6 @@ void adopt_clock(Machine *machine, RunningWarp *warp, LaneMask lanes, Clock *clo
         warp->clocks[lane] = clock;
 }
 
-void learn(Machine *machine, RunningWarp *warp, LaneMask lanes, Agent agent, uint32_t time)
-{
-    EACH_CLOCK_GROUP (group, warp, machine->plan.checks ? lanes : 0)
-        if (clock_time(warp->clocks[first_lane(group)], agent) < time)
-            clock_advance(own_clock(machine, warp, group), agent, time);
-}
-
 void synchronise_lanes(Machine *machine, RunningWarp *warp, LaneMask lanes)
 {
     if (!machine->plan.checks)
@@ -190,8 +183,7 @@ void order_by_access(Step *step, unsigned lane, const Location *location, bool i
     bool writes = operation->effect != EFFECT_LOAD && (releases || warp->fenced);
     if (!machine->plan.checks || condition_in(step, lane) != ALWAYS || (!writes && !machine->releases.count))
         return;
-    uint64_t key =
-        mix(location->address.number, location->address.unknown + (location->owner << 8 | location->space));
+    uint64_t key = location_key(location, 0);
     uint32_t id = id_map_find(&machine->release_ids, key);
     if (id != NONE && is_result_tested && acquires) {
         acquire(machine, warp, lane_bit(lane), machine->releases.items[id]);

@@ -115,7 +115,7 @@ static Scalar converted(const Partial *partial)
         return partial->sources[0];
     }
     Type deciding = operation->types[narrowest == partial->formula->widths[0]];
-    bool is_signed = type_table[deciding].class == CLASS_SIGNED;
+    bool is_signed = type_is_signed(deciding);
     return named(partial, is_signed ? and_above(possible) : possible & low_bits(narrowest));
 }
 
@@ -123,7 +123,7 @@ Scalar compute_partly(const Formula *formula, const Scalar sources[], const uint
 {
     const Operation *operation = formula->computation.operation;
     Partial partial = {formula, sources, opens, low_bits(formula->widths[0]), open};
-    bool is_signed = type_table[operation->types[0]].class == CLASS_SIGNED;
+    bool is_signed = type_is_signed(operation->types[0]);
     switch (has_meaning(operation) ? operation->opcode : OP_UNKNOWN) {
     case OP_AND:
     case OP_OR:

@@ -294,7 +294,7 @@ Forking forking_of(const Path *path)
                 MAX(forking.oldest_settled, state->is_widened ? state->oldest_settled : 0);
         }
         if (frame->caller)
-            block = frame->caller->routine->function->instructions.items[frame->call].block;
+            block = calling_block(frame);
     }
     return forking;
 }

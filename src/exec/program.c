@@ -78,11 +78,9 @@ static unsigned operation_behaviour(const Operation *operation)
     default:
         break;
     }
-    if (operation->effect >= EFFECT_LOAD && operation->effect <= EFFECT_COPY)
+    if (names_access(operation))
         return access_behaviour(operation);
-    bool syncs = operation->effect == EFFECT_BARRIER ||
-                 (operation->effect >= EFFECT_WAIT && operation->effect <= EFFECT_FENCE);
-    return syncs ? BEHAVIOUR_SYNCS | cluster : 0;
+    return orders_accesses(operation) ? BEHAVIOUR_SYNCS | cluster : 0;
 }
 
 static Routine *add_routine(KernelCode *program, const Function *function)

@@ -141,8 +141,12 @@ enum {
     /* Shared addresses start above 0, as they do where the driver reserves some. */
     FIRST_SHARED_ADDRESS = 1024,
     /* The bits above these give a shared address's block in the cluster, and a local one's depth of
-     * recursion. */
+       recursion. */
     OFFSET_BITS = 24,
+    MOST_SHARED_BYTES = 256 << 10, /* more than any GPU gives a block */
+    MOST_VECTOR_ELEMENTS = 8,
+    MOST_AXES = 5, /* of a tensor map */
+    WARPGROUP_WARPS = 4,
 };
 
 /* program.c */
@@ -174,6 +178,11 @@ typedef enum {
 
 unsigned stored_sources(Routine *routine, InstructionId store);
 
+static inline bool involves_floats(const Operation *operation)
+{
+    return type_is_float(operation->types[0]) || type_is_float(operation->types[1]);
+}
+
 /* False for the arithmetic at which TRACK_INTEGERS stops. */
 bool passes_integers(const Operation *operation);
 
@@ -188,6 +197,13 @@ uint64_t window_of(const KernelCode *program, Space space);
 Space space_of_generic(const KernelCode *program, uint64_t address);
 /* The object whose region holds a global address, or NO_OBJECT. */
 uint32_t global_object_at(const KernelCode *program, uint64_t address);
+
+/* True for a barrier, a wait, a commit, an arrival and a fence. */
+static inline bool orders_accesses(const Operation *operation)
+{
+    return (operation->effect >= EFFECT_WAIT && operation->effect <= EFFECT_FENCE) ||
+           operation->effect == EFFECT_BARRIER;
+}
 
 static inline const Function *kernel_of(const KernelCode *program)
 {

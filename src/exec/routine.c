@@ -2,8 +2,7 @@
 #include "exec/program.h"
 
 enum {
-    /* No vector, repetition or dimension of a valid instruction is larger. */
-    MOST_VECTOR_ELEMENTS = 8,
+    /* No repetition or dimension of a valid instruction is larger. */
     MOST_DIMENSION = 256,
 };
 
@@ -49,8 +48,7 @@ static bool is_malformed(const Instruction *instruction)
     Shape shape = operation->shape;
     if (MAX(MAX(shape.m, shape.n), MAX(shape.k, operation->repeat)) > MOST_DIMENSION || !operation->repeat)
         return true;
-    if (operation->effect < EFFECT_LOAD || operation->effect > EFFECT_ATOMIC ||
-        operation->space == SPACE_TENSOR)
+    if (operation->effect < EFFECT_LOAD || operation->effect > EFFECT_ATOMIC)
         return false;
     bool has_own_size = operation->traits & (TRAIT_MATRIX_LOAD | TRAIT_MATRIX_STORE | TRAIT_SIZED);
     return !instruction_address(instruction) ||

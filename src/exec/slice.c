@@ -114,10 +114,9 @@ static void run_instruction_of(Slicer *slicer, InstructionId id)
 
 bool passes_integers(const Operation *operation)
 {
-    bool has_float = type_table[operation->types[0]].class == CLASS_FLOAT ||
-                     type_table[operation->types[1]].class == CLASS_FLOAT;
     return operation->effect != EFFECT_MULTIPLY &&
-           (!has_float || operation->traits & TRAIT_MOVES || operation->variance != VARIES_WITH_INPUTS);
+           (!involves_floats(operation) || operation->traits & TRAIT_MOVES ||
+            operation->variance != VARIES_WITH_INPUTS);
 }
 
 static void follow_instruction(Slicer *slicer, ValueId value, Tracking tracking)
@@ -299,11 +298,11 @@ static void track_updated_address(Slicer *slicer, const Instruction *store)
     if (value == NONE || value == UNDEFINED_VALUE || slicer->slice->tracking[value] == TRACK_DEFINITION)
         return;
     IdSpan uses = lists_at(function->uses, value);
-    for (uint32_t at = 0; at < MIN(uses.count, MOST_SEARCHED_USES); at++)
-        if (uses.items[at] < function->first_phi_input &&
-            function->instructions.items[function->input_owners.items[uses.items[at]]].operation->effect ==
-                EFFECT_LOAD)
+    for (uint32_t at = 0; at < MIN(uses.count, MOST_SEARCHED_USES); at++) {
+        const Instruction *user = input_reader(function, uses.items[at]);
+        if (user && user->operation->effect == EFFECT_LOAD)
             track(slicer, value, TRACK_DEFINITION);
+    }
 }
 
 static void start_from_effects(Slicer *slicer)

@@ -54,16 +54,11 @@ static StepResult run_by_effect(Step *step)
     }
 }
 
-static bool orders_accesses(Effect effect)
-{
-    return (effect >= EFFECT_WAIT && effect <= EFFECT_FENCE) || effect == EFFECT_BARRIER;
-}
-
 static StepResult run_operation(Step *step)
 {
     if (step->machine->plan.counter && count_operation(step))
         return STEP_DONE;
-    if (step->machine->plan.checks && orders_accesses(step->operation->effect))
+    if (step->machine->plan.checks && orders_accesses(step->operation))
         log_sync(step);
     switch (step->operation->opcode) {
     case OP_UNKNOWN:
@@ -148,6 +143,14 @@ StepResult suspend(Step *step, LaneMask lanes, PathState state, uint32_t awaited
     path->state = state;
     path->awaited = awaited;
     return STEP_SUSPENDED;
+}
+
+void split_off(Step *step, LaneMask lanes)
+{
+    if (lanes)
+        add_path(step->machine, step->warp, step->path, lanes);
+    step->path->lanes &= ~lanes;
+    step->lanes &= ~lanes;
 }
 
 static bool must_know_guard(const Step *step, const Condition guards[WARP_SIZE])

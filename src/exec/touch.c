@@ -5,7 +5,6 @@ enum {
     /* Past this, what is known of global memory is forgotten, so that memory stays bounded. */
     MOST_GLOBAL_PAGES = 1 << 15,
     MOST_CLEARED_LOCAL_BYTES = 16 << 10,
-    MOST_RANGE_BYTES = 256 << 10,
 };
 
 static void show_to_checks(const Toucher *toucher, LaneMask lanes, const Location *location, uint64_t size,
@@ -105,7 +104,7 @@ bool touch_range(const Toucher *toucher, LaneMask lanes, Location location, uint
         if (!check_location(toucher, first_lane(lanes), &location, size, 1,
                             location.address.unknown ? UINT64_MAX : 0))
             return false;
-        if (size > MOST_RANGE_BYTES) {
+        if (size > MOST_SHARED_BYTES) {
             stop_at(step, ALWAYS, "it moves more bytes than any block's shared memory holds");
             return false;
         }

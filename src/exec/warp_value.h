@@ -95,6 +95,14 @@ static inline void taint_lanes(WarpValue *value, LaneMask lanes, uint32_t taint)
 void vary_numbers(Arena *arena, WarpValue *value);
 void vary_lanes(Arena *arena, WarpValue *value);
 
+/* Clears a value whose lanes are about to be set one by one, and returns it. */
+static inline WarpValue *start_from_zeros(Arena *arena, WarpValue *value)
+{
+    set_uniform(value, known_scalar(0), 0);
+    vary_lanes(arena, value);
+    return value;
+}
+
 static inline void set_lane(WarpValue *value, unsigned lane, Scalar scalar, uint64_t open)
 {
     value->numbers[lane] = scalar.number;

@@ -280,6 +280,14 @@ static inline IdSpan phi_inputs(const Function *function, ValueId phi)
                     lists_at(function->graph.predecessors, value->block).count};
 }
 
+/* The instruction that has the input; NULL for a phi's. */
+static inline const Instruction *input_reader(const Function *function, InputId input)
+{
+    return input < function->first_phi_input
+               ? &function->instructions.items[function->input_owners.items[input]]
+               : NULL;
+}
+
 /* The block in which an input is read; for a phi's, the phi's. */
 static inline BlockId input_block(const Function *function, InputId input)
 {

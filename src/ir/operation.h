@@ -139,6 +139,12 @@ static inline bool tests_equality(const Operation *comparison)
     return has_modifier(comparison, MOD_EQ) || has_modifier(comparison, MOD_NE);
 }
 
+/* True for a load, a store, an atomic and an asynchronous copy. */
+static inline bool names_access(const Operation *operation)
+{
+    return operation->effect >= EFFECT_LOAD && operation->effect <= EFFECT_COPY;
+}
+
 /* True for memory accesses, barriers, matrix multiplies, calls and jumps. */
 static inline bool moves_data_or_control(const Operation *operation)
 {

@@ -35,6 +35,16 @@ static inline uint32_t type_bits(Type type)
     return type_table[type].bits;
 }
 
+static inline bool type_is_signed(Type type)
+{
+    return type_table[type].class == CLASS_SIGNED;
+}
+
+static inline bool type_is_float(Type type)
+{
+    return type_table[type].class == CLASS_FLOAT;
+}
+
 static inline bool type_is_integer(Type type)
 {
     TypeClass class = type_table[type].class;

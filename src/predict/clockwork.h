@@ -10,7 +10,6 @@
 
 enum {
     SCHEDULERS = 4,
-    WAVEFRONT_BYTES = BANK_COUNT * BANK_BYTES,
     PORT_BYTES = 64, /* between an SM and L2, for each cycle */
 };
 

@@ -129,7 +129,6 @@ typedef struct {
 
 typedef VECTOR(Waste) Wastes;
 
-/* With no line information, the copies of an unrolled access are those of one loop that waste as much. */
 /* Where the scenarios disagree on what a request costs, its addresses were made up. */
 static bool rests_on_data(const Lister *lister, const WorkSite *site, bool is_conflict, const Requests *usual)
 {
@@ -140,6 +139,7 @@ static bool rests_on_data(const Lister *lister, const WorkSite *site, bool is_co
     return least->requests && least->units / least->requests < 0.9 * usual->units / usual->requests;
 }
 
+/* With no line information, the copies of an unrolled access are those of one loop that waste as much. */
 static void add_waste(const Lister *lister, uint32_t at, bool is_conflict, IdMap *ids, Wastes *wastes)
 {
     const WorkSite *site = &lister->workload->sites.items[at];

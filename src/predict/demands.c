@@ -109,8 +109,7 @@ static void find_phases(Arena *arena, Clockwork *clockwork)
     uint32_t phase = 0;
     for (uint32_t block = 0; block < schedule->blocks.count; block++) {
         phase += is_edge[block];
-        ISSUE_EACH(issue, schedule, block)
-        {
+        ISSUE_EACH (issue, schedule, block) {
             clockwork->phases[issue->site] = phase;
             phase += issue->landmark == LANDMARK_BARRIER;
         }

@@ -57,7 +57,7 @@ static Expansion plain(Pipe pipe, unsigned count)
 static Arithmetic arithmetic_of(const Operation *operation)
 {
     Type type = operation->types[0];
-    if (type_table[type].class != CLASS_FLOAT)
+    if (!type_is_float(type))
         return type_bits(type) == 64 ? OF_LONGS : OF_INTEGERS;
     if (type != TYPE_F32 && type != TYPE_F32X2)
         return type == TYPE_F64 ? OF_DOUBLES : OF_HALVES;
@@ -72,7 +72,7 @@ unsigned thread_flops(const Operation *operation)
     unsigned each =
         opcode == OP_FMA || opcode == OP_MAD ? 2 : opcode == OP_ADD || opcode == OP_SUB || opcode == OP_MUL;
     bool is_pair = type == TYPE_F16X2 || type == TYPE_BF16X2 || type == TYPE_F32X2;
-    return type_table[type].class == CLASS_FLOAT ? each << is_pair : 0;
+    return type_is_float(type) ? each << is_pair : 0;
 }
 
 /* True if every use of its result is by an instruction with one of the two opcodes. */
@@ -80,9 +80,7 @@ static bool only_feeds(const Function *function, const Instruction *instruction,
 {
     IdSpan uses = instruction->value_count ? lists_at(function->uses, instruction->first_value) : (IdSpan){0};
     VECTOR_EACH (use, uses) {
-        const Instruction *user = *use < function->first_phi_input
-                                      ? &function->instructions.items[function->input_owners.items[*use]]
-                                      : NULL;
+        const Instruction *user = input_reader(function, *use);
         if (!user || (user->operation->opcode != one && user->operation->opcode != other) ||
             has_modifier(user->operation, MOD_RN))
             return false;
@@ -146,7 +144,7 @@ static Expansion expand_conversion(const Function *function, const Operation *op
 {
     Type to = operation->types[0], from = operation->types[1];
     if (type_is_integer(to) && type_is_integer(from)) {
-        bool extends_sign = type_bits(to) > type_bits(from) && type_table[from].class == CLASS_SIGNED;
+        bool extends_sign = type_bits(to) > type_bits(from) && type_is_signed(from);
         return plain(PIPE_ALU, extends_sign || (type_bits(from) < 32 && type_bits(to) > type_bits(from)));
     }
     bool is_whole = has_modifier(operation, MOD_RNI) || has_modifier(operation, MOD_RZI) ||

@@ -57,22 +57,29 @@ static double copies_within(const Inference *inference, uint32_t block, uint32_t
     return copies;
 }
 
+/* A routine that starts with a loop has the loop's header for its own. */
+static double iterations_of_region(const Inference *inference, uint32_t region)
+{
+    const Schedule *ptx = inference->ptx;
+    uint32_t header = ptx->regions.items[region].begin, innermost = ptx->blocks.items[header].region;
+    return visits_at(inference, header) /
+           (innermost == region ? 1 : trips_of(ptx, inference->visits, innermost));
+}
+
 static void list_counterparts(Inference *inference, uint32_t region)
 {
     const Region *around = &inference->ptx->regions.items[region];
-    double ends[LANDMARK_COUNT] = {0}, iterations = visits_at(inference, around->begin);
-    if (around->parent == NONE && inference->ptx->blocks.items[around->begin].region != region)
-        iterations /= trips_of(inference->ptx, inference->visits, region + 1);
+    double ends[LANDMARK_COUNT] = {0}, iterations = iterations_of_region(inference, region);
     for (Landmark kind = 0; kind < LANDMARK_COUNT; kind++)
         inference->counterparts[kind].count = 0;
     for (uint32_t block = around->begin; block < around->end; block++) {
         double copies = copies_within(inference, block, region);
         double rate = iterations && copies ? visits_at(inference, block) / copies / iterations : 0;
-        ISSUE_EACH(issue, inference->ptx, block)
-        if (copies)
-            VECTOR_PUSH(
-                inference->arena, inference->counterparts[issue->landmark],
-                (Counterpart){ends[issue->landmark] += copies * issue->size, rate, issue->is_guarded});
+        ISSUE_EACH (issue, inference->ptx, block)
+            if (copies)
+                VECTOR_PUSH(
+                    inference->arena, inference->counterparts[issue->landmark],
+                    (Counterpart){ends[issue->landmark] += copies * issue->size, rate, issue->is_guarded});
     }
 }
 
@@ -113,13 +120,13 @@ static void cast_votes(Inference *inference, uint32_t region)
     list_counterparts(inference, match.region);
     double sizes[LANDMARK_COUNT] = {0}, places[LANDMARK_COUNT] = {0}, weights[LANDMARK_COUNT];
     for (uint32_t block = loop->begin; block < loop->end; block++)
-        ISSUE_EACH(issue, inference->machine, block)
-    sizes[issue->landmark] += belongs_to(inference, block, region) ? issue->size / (double)match.copies : 0;
+        ISSUE_EACH (issue, inference->machine, block)
+            sizes[issue->landmark] +=
+                belongs_to(inference, block, region) ? issue->size / (double)match.copies : 0;
     for (Landmark kind = 0; kind < LANDMARK_COUNT; kind++)
         weights[kind] = weight_of_kind(inference, kind, sizes[kind]);
     for (uint32_t block = loop->begin; block < loop->end; block++)
-        ISSUE_EACH(issue, inference->machine, block)
-        {
+        ISSUE_EACH (issue, inference->machine, block) {
             Landmark kind = issue->landmark;
             if (!weights[kind] || !belongs_to(inference, block, region))
                 continue;
@@ -165,10 +172,7 @@ static double entry_rate(const Inference *inference, uint32_t loop)
     uint32_t region = inference->matches[loop].region;
     uint32_t around =
         inference->matches[inference->hosts[inference->machine->regions.items[loop].parent]].region;
-    double iterations = visits_at(inference, ptx->regions.items[around].begin);
-    if (ptx->regions.items[around].parent == NONE &&
-        ptx->blocks.items[ptx->regions.items[around].begin].region != around)
-        iterations /= trips_of(ptx, inference->visits, around + 1);
+    double iterations = iterations_of_region(inference, around);
     for (uint32_t outer = region; outer != around; outer = ptx->regions.items[outer].parent)
         iterations *= trips_of(ptx, inference->visits, outer);
     return iterations ? visits_at(inference, ptx->regions.items[region].begin) / iterations : 0;
@@ -197,9 +201,9 @@ static uint32_t dominator_beside(const Inference *inference, uint32_t block)
 static bool is_slow_path(const Inference *inference, uint32_t block)
 {
     const Schedule *machine = inference->machine;
-    ISSUE_EACH(issue, machine, block)
-    if (issue->callee != NONE && inference->hosts[machine->blocks.items[issue->callee].region] == NONE)
-        return true;
+    ISSUE_EACH (issue, machine, block)
+        if (issue->callee != NONE && inference->hosts[machine->blocks.items[issue->callee].region] == NONE)
+            return true;
     return false;
 }
 
@@ -290,9 +294,9 @@ static void pass_flow_on(Inference *inference, uint32_t block)
     VECTOR_EACH (next, flow->successors)
         if (*next != NONE && *next > block && region_has(loop, *next))
             inference->inflows[*next] += fmax(left, 0) / fmax(open, 1);
-    ISSUE_EACH(issue, inference->machine, block)
-    if (issue->callee != NONE && issue->callee > block)
-        inference->inflows[issue->callee] += inference->counts[block];
+    ISSUE_EACH (issue, inference->machine, block)
+        if (issue->callee != NONE && issue->callee > block)
+            inference->inflows[issue->callee] += inference->counts[block];
 }
 
 static void infer_counts(Inference *inference)
@@ -309,8 +313,7 @@ static void infer_counts(Inference *inference)
     count_votes(inference);
     pass_rates_up(inference);
     memset(inference->inflows, 0, machine->blocks.count * sizeof(double));
-    inference->inflows[0] = visits_at(inference, 0) / trips_of(inference->ptx, inference->visits,
-                                                               inference->ptx->blocks.items[0].region);
+    inference->inflows[0] = iterations_of_region(inference, 0);
     for (uint32_t block = 0; block < machine->blocks.count; block++) {
         inference->entries[block] = entries_of(inference, block);
         inference->counts[block] =
@@ -359,12 +362,12 @@ static const uint32_t *find_owners(const Inference *inference)
         uint32_t host = inference->hosts[flow->region];
         if (host != NONE || flow->dominator != NONE)
             owners[block] = host != NONE ? inference->matches[host].region : owners[flow->dominator];
-        ISSUE_EACH(issue, machine, block)
-        if (issue->callee != NONE && issue->callee > block &&
-            inference->counts[block] > most_calls[issue->callee]) {
-            most_calls[issue->callee] = inference->counts[block];
-            owners[issue->callee] = owners[block];
-        }
+        ISSUE_EACH (issue, machine, block)
+            if (issue->callee != NONE && issue->callee > block &&
+                inference->counts[block] > most_calls[issue->callee]) {
+                most_calls[issue->callee] = inference->counts[block];
+                owners[issue->callee] = owners[block];
+            }
     }
     return owners;
 }
@@ -390,8 +393,7 @@ MachineRun infer_visits(Arena *arena, const Schedule *machine, const Match *matc
 static void sum_landmarks(const Schedule *schedule, const Visits *visits, double all[], double unguarded[])
 {
     for (uint32_t block = 0; block < schedule->blocks.count; block++)
-        ISSUE_EACH(issue, schedule, block)
-        {
+        ISSUE_EACH (issue, schedule, block) {
             all[issue->landmark] += visits[block].warps * issue->size;
             unguarded[issue->landmark] += issue->is_guarded ? 0 : visits[block].warps * issue->size;
         }

@@ -58,7 +58,7 @@ static void add_multiply(LoopSum *sum, const Instruction *instruction, double we
         site.is_thread_multiply ? sum->threads * MAX(instruction->operation->block_group, 1) : WARP_SIZE;
     double wavefronts = site.is_warp_multiply || is_known(site.tensor_flops) ? site.shared_reads : UNKNOWN;
     add(&sum->work.flops, site.tensor_flops / threads, weight);
-    add_bytes(sum, SPACE_SHARED, wavefronts * BANK_COUNT * BANK_BYTES / threads, weight);
+    add_bytes(sum, SPACE_SHARED, wavefronts * WAVEFRONT_BYTES / threads, weight);
 }
 
 static void add_expected(LoopSum *sum, const Instruction *instruction, double weight)

@@ -104,9 +104,9 @@ static double warm_up(Walk *walk, const Region *loop)
     double start = walk->now;
     walk->is_warming = true;
     for (uint32_t block = loop->begin; block < loop->end; block++)
-        ISSUE_EACH(issue, walk->schedule, block)
-    if (walk->visits[block].busiest)
-        issue_one(walk, issue, block);
+        ISSUE_EACH (issue, walk->schedule, block)
+            if (walk->visits[block].busiest)
+                issue_one(walk, issue, block);
     walk->is_warming = false;
     return walk->now - start;
 }
@@ -153,8 +153,9 @@ static const double *walk_schedule(Arena *arena, Walk *walk)
             VECTOR_PUSH(arena, open, (OpenLoop){region, walk->now, first, walk->period});
             walk->period = first;
         }
-        ISSUE_EACH(issue, schedule, block)
-        cycles[issue - schedule->issues.items] += issue_one(walk, issue, block) * walk->visits[block].busiest;
+        ISSUE_EACH (issue, schedule, block)
+            cycles[issue - schedule->issues.items] +=
+                issue_one(walk, issue, block) * walk->visits[block].busiest;
     }
     return cycles;
 }
@@ -198,8 +199,8 @@ static void take_machine_cycles(Arena *arena, const Profile *profile, Walk walk,
     walk.misses = find_misses(arena, profile, walk.caches, profile->stand_ins);
     const double *cycles = walk_schedule(arena, &walk);
     for (uint32_t block = 0; block < machine->schedule->blocks.count; block++)
-        ISSUE_EACH(issue, machine->schedule, block)
-    made[machine->owners[block]] += cycles[issue - machine->schedule->issues.items];
+        ISSUE_EACH (issue, machine->schedule, block)
+            made[machine->owners[block]] += cycles[issue - machine->schedule->issues.items];
     for (int pass = 0; pass < 2; pass++)
         for (uint32_t at = 0; at < workload->sites.count; at++) {
             uint32_t region =

@@ -77,8 +77,7 @@ static void add_roofline(const Clockwork *clockwork, Timing *timing)
     const Gpu *gpu = timing->gpu;
     double seconds = seconds_at_peak(clockwork);
     timing->peak_flops =
-        seconds ? counts_flops(&clockwork->profile->total) / seconds
-                : 2 * clockwork->placement->architecture->fp32 * gpu->multiprocessors * gpu->megahertz * 1e6;
+        seconds ? counts_flops(&clockwork->profile->total) / seconds : peak_of_pipe(gpu, COUNT_FP32_FLOPS);
     timing->roofline_us = fmax(seconds * 1e6, timing->dram_bytes / gpu->dram_gigabytes / 1e3);
 }
 

@@ -36,9 +36,7 @@ static Signature *sum_regions(Arena *arena, const Schedule *schedule)
 {
     Signature *sums = ARENA_ZEROED(arena, Signature, schedule->regions.count);
     for (uint32_t block = 0; block < schedule->blocks.count; block++)
-        ISSUE_EACH(issue, schedule, block)
-    sums[schedule->blocks.items[block].region].sizes[MIN(issue->landmark, FIRST_LOOSE_LANDMARK)] +=
-        issue->landmark < FIRST_LOOSE_LANDMARK ? issue->size : (float)issue->count;
+        add_landmark_sizes(schedule, block, sums[schedule->blocks.items[block].region].sizes);
     return sums;
 }
 

@@ -128,7 +128,7 @@ static const char *excess_of(Limiter limiter)
 }
 
 /* Returns NULL, or why the launch does not fit. The occupancy is that on the GPU, and not on the code's
- * target. */
+   target. */
 static const char *place_launch(Predictor *predictor, const Gpu *gpu, Placement *placement)
 {
     FunctionResult kernel = *predictor->kernel;
@@ -144,7 +144,7 @@ static const char *place_launch(Predictor *predictor, const Gpu *gpu, Placement 
     if (!timing->resident_blocks)
         return arena_format(predictor->kept, "it cannot launch on %s, since a block %s", gpu->id,
                             excess_of(timing->limiter));
-    BlockShape grid = launch.grid, cluster = launch.cluster.x ? launch.cluster : (BlockShape){1, 1, 1};
+    BlockShape grid = launch.grid, cluster = launch_cluster(&launch);
     double threads = (double)block_threads(launch.block), blocks = (double)block_threads(grid);
     *placement =
         (Placement){gpu,

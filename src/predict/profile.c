@@ -61,8 +61,7 @@ typedef struct {
 
 static void sum_block(const Schedule *schedule, uint32_t block, double visits, RegionWork *sum)
 {
-    ISSUE_EACH(issue, schedule, block)
-    {
+    ISSUE_EACH (issue, schedule, block) {
         sum->pipes[issue->pipe] += visits * issue->count;
         sum->instructions += visits * issue->count;
         sum->requests[issue->landmark] += visits * issue->count;

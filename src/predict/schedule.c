@@ -113,6 +113,13 @@ Landmark landmark_of_access(const Operation *operation, Space space)
     return LANDMARK_OTHER;
 }
 
+void add_landmark_sizes(const Schedule *schedule, uint32_t block, double sizes[LANDMARK_COUNT])
+{
+    ISSUE_EACH (issue, schedule, block)
+        sizes[MIN(issue->landmark, FIRST_LOOSE_LANDMARK)] +=
+            issue->landmark < FIRST_LOOSE_LANDMARK ? issue->size : (float)issue->count;
+}
+
 /* Machine code does not say how large a tcgen05 multiply is. */
 float size_of_multiply(Analysis *analysis, const Instruction *instruction)
 {

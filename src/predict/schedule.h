@@ -97,6 +97,8 @@ const uint32_t *schedule_function(Schedule *schedule, Analysis *analysis, Arena 
 
 Landmark landmark_of_access(const Operation *operation, Space space);
 
+/* The loose landmarks are summed as instructions, all under the first of them. */
+void add_landmark_sizes(const Schedule *schedule, uint32_t block, double sizes[LANDMARK_COUNT]);
 /* A multiply's size as a landmark. */
 float size_of_multiply(Analysis *analysis, const Instruction *instruction);
 

@@ -17,20 +17,12 @@ typedef struct {
 
 typedef VECTOR(Variant) Variants;
 
-/* The loose landmarks are summed as instructions. */
-static void sum_sizes(const Schedule *machine, uint32_t block, double sizes[LANDMARK_COUNT])
-{
-    ISSUE_EACH(issue, machine, block)
-    sizes[MIN(issue->landmark, FIRST_LOOSE_LANDMARK)] +=
-        issue->landmark < FIRST_LOOSE_LANDMARK ? issue->size : 1;
-}
-
 /* Only a body with no landmark is judged by its length. */
 static bool does_share_of(const Schedule *machine, uint32_t block, uint32_t body, double share)
 {
     double own[LANDMARK_COUNT] = {0}, whole[LANDMARK_COUNT] = {0}, landmarks = 0;
-    sum_sizes(machine, block, own);
-    sum_sizes(machine, body, whole);
+    add_landmark_sizes(machine, block, own);
+    add_landmark_sizes(machine, body, whole);
     for (Landmark kind = 0; kind < FIRST_LOOSE_LANDMARK; kind++) {
         if (own[kind] != share * whole[kind])
             return false;

@@ -5,8 +5,7 @@
 #include "analyses/tensor.h"
 
 enum {
-    WARPGROUP_WARPS = 4,
-    WAVEFRONT_BITS = 8 * BANK_COUNT * BANK_BYTES,
+    WAVEFRONT_BITS = 8 * WAVEFRONT_BYTES,
 };
 
 typedef struct {

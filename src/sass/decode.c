@@ -193,7 +193,7 @@ SassInstruction sass_decode(SassFamily *family, const char *bytes, uint32_t addr
         if (instruction.has_target)
             instruction.target = (int64_t)address + SASS_INSTRUCTION_BYTES + displacement(family, bytes);
     } else if (instruction.operation->space == SPACE_LOCAL) {
-        instruction.has_computed_address = bytes[BASE_REGISTER_BIT / 8] != SASS_STACK_POINTER ||
+        instruction.has_computed_address = bytes[BASE_REGISTER_BIT / 8] != STACK_POINTER_REGISTER ||
                                            nibble_at(bytes, SASS_UNIFORM_OFFSET_BIT) & 1;
     }
     return instruction;

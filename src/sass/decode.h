@@ -8,7 +8,6 @@
 
 enum {
     SASS_TRUE_PREDICATE = 7,
-    SASS_STACK_POINTER = 1,
     SASS_UNIFORM_OFFSET_BIT = 91, /* an access adds a uniform register to its address */
 };
 

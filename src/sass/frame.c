@@ -170,7 +170,7 @@ static bool has_fixed_base(PointerTracer *tracer, InstructionId access)
     uint32_t reg = bytes_of(tracer, access)[FIRST_SOURCE_BYTE];
     for (unsigned copies = 0; copies <= MOST_COPIES && reg < ZERO_REGISTER && tracer->steps_left > 0;
          copies++) {
-        if (reg == SASS_STACK_POINTER)
+        if (reg == STACK_POINTER_REGISTER)
             return true;
         reader = find_writer(tracer, reader, reg);
         if (reader >= PARAMETER || tracer->function->instructions.items[reader].guard)

@@ -141,8 +141,7 @@ Operation sass_operation(Text mnemonic)
         read_matrices(&operation, last_word(words, '.'));
     else if (operation.opcode == OP_WGMMA_WAIT_GROUP)
         operation.repeat = (uint32_t)strtoul(last_word(words, ' ').data, NULL, 16);
-    else if (operation.effect >= EFFECT_LOAD && operation.effect <= EFFECT_COPY &&
-             !(operation.traits & TRAIT_BULK))
+    else if (names_access(&operation) && !(operation.traits & TRAIT_BULK))
         read_width(&operation, words);
     else if (operation.opcode == OP_CVT)
         while (words.length)

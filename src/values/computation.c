@@ -188,7 +188,7 @@ static bool may_fuse(const Operation *operation)
 }
 
 /* True unless a search of the product's uses, which `budget` bounds, finds no sum that it could be fused
- * with. */
+   with. */
 static bool may_reach_sum(const Function *function, ValueId product, unsigned *budget)
 {
     IdSpan uses = lists_at(function->uses, product);

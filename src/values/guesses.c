@@ -25,7 +25,7 @@ static double scale_of(const Operation *operation, const LaneValue sources[])
 {
     uint64_t number = sources[1].base;
     int bits = (int)type_bits(operation->types[0]);
-    bool is_signed = type_table[operation->types[0]].class == CLASS_SIGNED;
+    bool is_signed = type_is_signed(operation->types[0]);
     double factor = is_signed ? (double)sign_extended(number, bits) : (double)number;
     switch (operation->opcode) {
     case OP_SHR:

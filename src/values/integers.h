@@ -34,7 +34,7 @@ static inline uint64_t move(const Numbers *in)
 static inline uint64_t convert(const Numbers *in)
 {
     Type to = in->operation->types[0];
-    uint64_t sign = (uint64_t)is_signed(to) << (type_bits(to) - 1);
+    uint64_t sign = (uint64_t)type_is_signed(to) << (type_bits(to) - 1);
     return ((at_full_width(in, in->a) & low_bits(type_bits(to))) ^ sign) - sign;
 }
 
@@ -86,7 +86,8 @@ static inline uint64_t dot_product(const Numbers *in, unsigned bits)
     uint64_t bytes = has_modifier(in->operation, MOD_HI) ? in->b >> 16 : in->b;
     uint64_t sum = 0;
     for (unsigned at = 0; at < 32; at += bits, bytes >>= 8)
-        sum += extended(in->a >> at, bits, in->sign) * extended(bytes, 8, is_signed(in->operation->types[1]));
+        sum += extended(in->a >> at, bits, in->sign) *
+               extended(bytes, 8, type_is_signed(in->operation->types[1]));
     return sum;
 }
 

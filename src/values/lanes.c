@@ -81,12 +81,10 @@ uint64_t bits_of_sum(uint64_t a, uint64_t b)
     return and_above(a | b) & (__builtin_add_overflow(a, b, &most) ? UINT64_MAX : and_below(most));
 }
 
+/* Tighter than bits_of_term() where `a` has one bit. */
 static uint64_t bits_of_product(uint64_t a, uint64_t b)
 {
-    uint64_t most;
-    if (!(a & (a - 1)) || !(b & (b - 1)))
-        return a * b;
-    return and_above(a * b) & (__builtin_mul_overflow(a, b, &most) ? UINT64_MAX : and_below(most));
+    return a & (a - 1) ? bits_of_term(a, b) : a * b;
 }
 
 LaneValue lanes_add(Arena *arena, LaneValue a, LaneValue b)

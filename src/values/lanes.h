@@ -126,6 +126,16 @@ LaneMask lanes_where(LaneValue predicate);
 /* The bits that a sum can have, given those that its two sides can. */
 uint64_t bits_of_sum(uint64_t a, uint64_t b);
 
+/* The same for a product. */
+static inline uint64_t bits_of_term(uint64_t open, uint64_t factor)
+{
+    uint64_t most;
+    if (!open || !(factor & (factor - 1)))
+        return open * factor;
+    return and_above(open * factor) &
+           (__builtin_mul_overflow(open, factor, &most) ? UINT64_MAX : and_below(most));
+}
+
 /* These two are for a model, and prove nothing. The first multiplies a value that has rows by a factor of at
    most 1, and takes the unknown part of each row as 0. The second makes a value LANES_CLAMPED. */
 LaneValue lanes_scale_rows(Arena *arena, LaneValue value, double factor);

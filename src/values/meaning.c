@@ -46,7 +46,7 @@ static LaneValue move_lanes(const Lanes *in)
 
 static LaneValue convert_lanes(const Lanes *in)
 {
-    IntegerMode from = {is_signed(in->operation->types[1]), in->mode.may_wrap};
+    IntegerMode from = {type_is_signed(in->operation->types[1]), in->mode.may_wrap};
     return lanes_extend(in->arena, lanes_extend(in->arena, in->sources[0], in->bits, from),
                         in->computation->result_bits, in->mode);
 }
@@ -271,7 +271,7 @@ LaneValue compute_lanes(Arena *arena, const Computation *computation, const Lane
     Lanes in = {computation,
                 operation,
                 type_bits(type),
-                {is_signed(type), !(assumptions & ASSUME_NO_OVERFLOW)},
+                {type_is_signed(type), !(assumptions & ASSUME_NO_OVERFLOW)},
                 sources,
                 assumptions,
                 arena};

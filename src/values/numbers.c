@@ -26,7 +26,7 @@ INLINED Numbers decode(const Computation *computation, Type type)
                      .operation = computation->operation,
                      .type = type,
                      .bits = bits,
-                     .sign = (uint64_t)is_signed(type) << (bits - 1),
+                     .sign = (uint64_t)type_is_signed(type) << (bits - 1),
                      .test = comparison_of(computation)};
 }
 

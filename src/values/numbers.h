@@ -22,11 +22,6 @@ typedef struct {
     bool is_undefined;
 } Numbers;
 
-static inline bool is_signed(Type type)
-{
-    return type_table[type].class == CLASS_SIGNED;
-}
-
 /* The type of a packed type's parts. Any other type is its own. */
 static inline Type part_type(Type type)
 {
@@ -79,7 +74,7 @@ static inline __int128 widened(const Numbers *in, uint64_t number)
 /* The nearest number that the integer type holds, extended to 64 bits. */
 static inline uint64_t saturated(Type type, __int128 number)
 {
-    __int128 most = low_bits(type_bits(type) - is_signed(type));
-    __int128 least = is_signed(type) ? ~most : 0;
+    __int128 most = low_bits(type_bits(type) - type_is_signed(type));
+    __int128 least = type_is_signed(type) ? ~most : 0;
     return (uint64_t)CLAMP(number, least, most);
 }

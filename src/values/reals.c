@@ -231,6 +231,6 @@ uint64_t convert_real_to_integer(const Numbers *in)
     unsigned bits = type_bits(to);
     double whole = whole_part(in);
     if (isnan(whole))
-        return in->bits < 64 && bits < 64 ? 0 : extended(UINT64_C(1) << (bits - 1), bits, is_signed(to));
+        return in->bits < 64 && bits < 64 ? 0 : extended(UINT64_C(1) << (bits - 1), bits, type_is_signed(to));
     return saturated(to, fabs(whole) < 0x1p63 ? (int64_t)whole : (__int128)CLAMP(whole, -0x1p64, 0x1p64));
 }

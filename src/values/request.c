@@ -44,7 +44,7 @@ static bool pairs_with(const WarpRequest *request, unsigned partner_bit)
 /* A phase moves 128 bytes. Lanes that load in pairs need half as much, so twice as many fit. */
 unsigned phase_lanes(const WarpRequest *request, bool is_plain_load)
 {
-    unsigned lanes = BANK_COUNT * BANK_BYTES / MAX(request->bytes, BANK_BYTES);
+    unsigned lanes = WAVEFRONT_BYTES / MAX(request->bytes, BANK_BYTES);
     bool is_paired = lanes < WARP_SIZE && is_plain_load && (pairs_with(request, 1) || pairs_with(request, 2));
     return is_paired ? 2 * lanes : lanes;
 }
@@ -80,6 +80,6 @@ BankCost bank_cost(const WarpRequest *request, unsigned lanes_per_phase)
 /* A 16 by 16 matrix has twice as many rows as the others. */
 LaneMask row_lanes(const Operation *operation)
 {
-    unsigned rows = operation->shape.m == 16 && operation->shape.n == 16 ? 16 : 8;
+    unsigned rows = operation->shape.m == 16 && operation->shape.n == 16 ? 16 : ROWS_PER_MATRIX;
     return (LaneMask)low_bits(MIN(rows * operation->repeat, WARP_SIZE));
 }

@@ -8,7 +8,10 @@ enum {
     SECTOR_BYTES = 32,
     BANK_BYTES = 4,
     BANK_COUNT = 32,
+    WAVEFRONT_BYTES = BANK_COUNT * BANK_BYTES,
+    CACHE_LINE_SECTORS = 4,
     MATRIX_ROW_BYTES = 16,
+    ROWS_PER_MATRIX = 8,
     MOST_LANE_BYTES = 32,
     MOST_SECTORS = 2 * WARP_SIZE, /* a lane's bytes may lie across two */
 };

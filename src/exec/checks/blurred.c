@@ -45,41 +45,42 @@ typedef struct {
     uint64_t begin, end;
 } NewAccess;
 
-static bool is_settled_with(const NewAccess *new, const RecordedAccess *old)
+static bool is_settled_with(const NewAccess *later, const RecordedAccess *old)
 {
-    const Step *step = new->toucher->step;
+    const Step *step = later->toucher->step;
     return is_settled(step->machine,
-                      (new->toucher->kind | old->kind) & TOUCH_ASYNC ? FAULT_ASYNC : FAULT_RACE, step->site,
+                      (later->toucher->kind | old->kind) & TOUCH_ASYNC ? FAULT_ASYNC : FAULT_RACE, step->site,
                       old->site);
 }
 
-static void report_if_overlapping(const NewAccess *new, const RecordedAccess *old, LanePair pair,
+static void report_if_overlapping(const NewAccess *later, const RecordedAccess *old, LanePair pair,
                                   Scalar address, uint32_t size)
 {
-    Machine *machine = new->toucher->step->machine;
+    Machine *machine = later->toucher->step->machine;
     Unknowns *unknowns = &machine->unknowns;
-    Fault fault = fault_of_conflict(new->toucher, old, pair, *new->location);
+    Fault fault = fault_of_conflict(later->toucher, old, pair, *later->location);
     fault.condition = both(unknowns, fault.condition,
-                           when_overlapping(unknowns, new->location->address, new->size, address, size));
+                           when_overlapping(unknowns, later->location->address, later->size, address, size));
     fault.has_one_condition = false;
     report_fault(machine, fault);
     machine->steps++;
 }
 
-static void compare_with_blurred(const NewAccess *new, const BlurredAccess *old)
+static void compare_with_blurred(const NewAccess *later, const BlurredAccess *old)
 {
-    Machine *machine = new->toucher->step->machine;
-    Unknown unknown = new->location->address.unknown;
-    if (!may_conflict(new->toucher->kind, old->record.kind) || old->owner != new->location->owner ||
-        old->begin >= new->end || new->begin >= old->end || (unknown && unknown == old->unknown) ||
-        is_settled_with(new, &old->record))
+    Machine *machine = later->toucher->step->machine;
+    Unknown unknown = later->location->address.unknown;
+    if (!may_conflict(later->toucher->kind, old->record.kind) || old->owner != later->location->owner ||
+        old->begin >= later->end || later->begin >= old->end || (unknown && unknown == old->unknown) ||
+        is_settled_with(later, &old->record))
         return;
     RecordedAccess rest = old->record;
-    for (LanePair pair; rest.lanes && find_unordered_lanes(new->toucher, lane_bit(new->lane), &rest, &pair);
+    for (LanePair pair;
+         rest.lanes && find_unordered_lanes(later->toucher, lane_bit(later->lane), &rest, &pair);
          rest.lanes &= ~lane_bit(pair.earlier_lane)) {
         rest.condition = old->conditions[pair.earlier_lane];
         if (old->addresses[pair.earlier_lane].unknown != unknown)
-            report_if_overlapping(new, &rest, pair, old->addresses[pair.earlier_lane], old->size);
+            report_if_overlapping(later, &rest, pair, old->addresses[pair.earlier_lane], old->size);
         if (old->has_repeated)
             add_doubt(machine, old->record.site,
                       when_equal(&machine->unknowns, old->addresses[pair.earlier_lane], known_scalar(0), 32),
@@ -87,14 +88,14 @@ static void compare_with_blurred(const NewAccess *new, const BlurredAccess *old)
     }
 }
 
-static void compare_with_all_blurred(const NewAccess *new)
+static void compare_with_all_blurred(const NewAccess *later)
 {
-    Machine *machine = new->toucher->step->machine;
+    Machine *machine = later->toucher->step->machine;
     Watch *watch = &machine->plan.checks->watch;
     start_epoch(machine);
-    for (unsigned list = !(new->toucher->kind &TOUCH_WRITES); list < 2; list++) {
+    for (unsigned list = !(later->toucher->kind & TOUCH_WRITES); list < 2; list++) {
         VECTOR_EACH (old, watch->blurred[list])
-            compare_with_blurred(new, old);
+            compare_with_blurred(later, old);
         machine->steps += watch->blurred[list].count / 8;
     }
 }
@@ -107,53 +108,54 @@ void check_against_blurred(const Toucher *toucher, LaneMask lanes, const Locatio
 }
 
 /* False if all in the list is ordered before the whole step. */
-static bool compare_with_list(const NewAccess *new, uint32_t id, uint64_t line_address)
+static bool compare_with_list(const NewAccess *later, uint32_t id, uint64_t line_address)
 {
-    const Watch *watch = &new->toucher->step->machine->plan.checks->watch;
+    const Watch *watch = &later->toucher->step->machine->plan.checks->watch;
     bool has_unordered = false;
     for (const RecordedAccess *old; id; id = old->next) {
         old = &watch->accesses.items[id];
-        new->toucher->step->machine->steps++;
+        later->toucher->step->machine->steps++;
         LanePair pair;
-        if (!may_conflict(new->toucher->kind, old->kind) || is_settled_with(new, old) ||
-            !find_unordered_lanes(new->toucher, new->toucher->step->lanes, old, &pair))
+        if (!may_conflict(later->toucher->kind, old->kind) || is_settled_with(later, old) ||
+            !find_unordered_lanes(later->toucher, later->toucher->step->lanes, old, &pair))
             continue;
         has_unordered = true;
-        if (find_unordered_lanes(new->toucher, lane_bit(new->lane), old, &pair))
-            report_if_overlapping(new, old, pair, known_scalar(line_address + __builtin_ctz(old->bytes)),
+        if (find_unordered_lanes(later->toucher, lane_bit(later->lane), old, &pair))
+            report_if_overlapping(later, old, pair, known_scalar(line_address + __builtin_ctz(old->bytes)),
                                   __builtin_popcount(old->bytes));
     }
     return has_unordered;
 }
 
-static bool compare_with_known(const NewAccess *new)
+static bool compare_with_known(const NewAccess *later)
 {
-    Machine *machine = new->toucher->step->machine;
-    uint64_t end = MIN(new->end, machine->memory.shared_end);
+    Machine *machine = later->toucher->step->machine;
+    uint64_t end = MIN(later->end, machine->memory.shared_end);
     bool has_unordered = false;
-    if (new->toucher->kind & TOUCH_WRITES)
+    if (later->toucher->kind & TOUCH_WRITES)
         flush_reads(machine);
-    for (uint64_t address = new->begin / LINE_BYTES *LINE_BYTES; address < end; address += LINE_BYTES) {
-        const Line *line = &machine->memory.shared[new->location->owner][address / LINE_BYTES];
+    for (uint64_t address = later->begin / LINE_BYTES * LINE_BYTES; address < end; address += LINE_BYTES) {
+        const Line *line = &machine->memory.shared[later->location->owner][address / LINE_BYTES];
         /* Only asynchronous work, which has agents of its own, outlasts a barrier. */
         if (line->epoch != machine->epoch && machine->agent_count == machine->thread_count)
             continue;
-        has_unordered |= compare_with_list(new, line->writes, address);
-        has_unordered |= new->toucher->kind &TOUCH_WRITES &&compare_with_list(new, line->reads, address);
+        has_unordered |= compare_with_list(later, line->writes, address);
+        has_unordered |=
+            later->toucher->kind & TOUCH_WRITES && compare_with_list(later, line->reads, address);
     }
-    machine->steps += (end - MIN(new->begin, end)) / LINE_BYTES / 16;
+    machine->steps += (end - MIN(later->begin, end)) / LINE_BYTES / 16;
     return has_unordered;
 }
 
-static BlurredAccess *find_own_record(const NewAccess *new)
+static BlurredAccess *find_own_record(const NewAccess *later)
 {
-    Machine *machine = new->toucher->step->machine;
-    __auto_type list = &machine->plan.checks->watch.blurred[(new->toucher->kind &TOUCH_WRITES) != 0];
-    RecordedAccess record = record_of(new->toucher, lane_bit(new->lane), 0, 0);
+    Machine *machine = later->toucher->step->machine;
+    __auto_type list = &machine->plan.checks->watch.blurred[(later->toucher->kind & TOUCH_WRITES) != 0];
+    RecordedAccess record = record_of(later->toucher, lane_bit(later->lane), 0, 0);
     for (uint32_t at = list->count; at-- > 0;) {
         BlurredAccess *old = &list->items[at];
         if (old->record.site != record.site || old->record.agent != record.agent ||
-            old->owner != new->location->owner)
+            old->owner != later->location->owner)
             continue;
         /* An earlier time is taken to be this one, which can only add doubts. */
         old->compared_at = old->record.time == record.time ? old->compared_at : 0;
@@ -162,8 +164,8 @@ static BlurredAccess *find_own_record(const NewAccess *new)
         return old;
     }
     VECTOR_PUSH(&machine->arena, *list,
-                (BlurredAccess){record, new->location->owner, new->size, new->begin, new->end,
-                                .unknown = new->location->address.unknown});
+                (BlurredAccess){record, later->location->owner, later->size, later->begin, later->end,
+                                .unknown = later->location->address.unknown});
     VECTOR_LAST(*list).record.lanes = 0;
     return &VECTOR_LAST(*list);
 }
@@ -172,15 +174,15 @@ void check_blurred(const Toucher *toucher, unsigned lane, const Location *locati
                    uint64_t begin, uint64_t end)
 {
     Watch *watch = &toucher->step->machine->plan.checks->watch;
-    NewAccess new = {toucher, lane, location, size, begin, end};
-    compare_with_all_blurred(&new);
-    BlurredAccess *own = find_own_record(&new);
+    NewAccess later = {toucher, lane, location, size, begin, end};
+    compare_with_all_blurred(&later);
+    BlurredAccess *own = find_own_record(&later);
     bool writes = toucher->kind & TOUCH_WRITES, is_wider = begin < own->begin || end > own->end;
-    own->begin = new.begin = MIN(own->begin, begin);
-    own->end = new.end = MAX(own->end, end);
+    own->begin = later.begin = MIN(own->begin, begin);
+    own->end = later.end = MAX(own->end, end);
     uint64_t count = 1 + watch->shared_writes + (writes ? watch->shared_reads : 0);
     if (is_wider || own->compared_at != count)
-        own->compared_at = compare_with_known(&new) ? 0 : count;
+        own->compared_at = compare_with_known(&later) ? 0 : count;
     own->has_repeated |=
         has_lane(own->record.lanes, lane) && !scalars_equal(own->addresses[lane], location->address, 32);
     own->record.lanes |= lane_bit(lane);

@@ -83,7 +83,7 @@ static void check_unknown_shared(const Access *access, uint64_t alignment, uint6
 }
 
 /* Dynamic shared memory starts on a boundary that suits every instruction, unless static variables come
- * first. */
+   first. */
 static bool is_underaligned(const Access *access, uint64_t alignment)
 {
     const MemoryObject *object = access->object;

@@ -151,6 +151,8 @@ Party party_of(const Step *step, unsigned lane, unsigned touch);
 /* Keeps the fault if an example meets its condition. If none is found, and that cannot be proved, it is a
    doubt. */
 void report_fault(Machine *machine, Fault fault);
+/* The same, with the fault's detail printed. It does nothing if the machine has no checks. */
+void report_detailed(Machine *machine, Fault fault, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* True if reporting another fault of these instructions would add nothing. */
 bool is_settled(Machine *machine, FaultKind kind, Site site, Site other);
 /* The reason is a clause. The arguments on which `cause` rests are named as what would help. Only the first

@@ -1,5 +1,5 @@
 /* Describes two accesses that nothing orders, while the machine can still tell what was left out between
- * them. */
+   them. */
 #include "exec/checks/checks.h"
 #include "exec/mbarrier.h"
 

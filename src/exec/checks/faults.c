@@ -227,6 +227,16 @@ void report_fault(Machine *machine, Fault fault)
         keep_fault(machine, fault, id_map_at(&checks->fault_ids, checks->arena, key));
 }
 
+void report_detailed(Machine *machine, Fault fault, const char *format, ...)
+{
+    if (!machine->plan.checks)
+        return;
+    g_autofree char *detail = NULL;
+    FORMAT_ARGUMENTS(detail, format);
+    fault.detail = arena_string(machine->plan.checks->arena, detail);
+    report_fault(machine, fault);
+}
+
 static void suggest_arguments(Machine *machine, Condition cause, GString *text)
 {
     Unknowns *unknowns = &machine->unknowns;
@@ -258,10 +268,8 @@ void add_doubt(Machine *machine, Site site, Condition cause, const char *format,
 void add_assumption(Machine *machine, const char *format, ...)
 {
     Checks *checks = machine->plan.checks;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = NULL;
+    FORMAT_ARGUMENTS(text, format);
     VECTOR_EACH (known, checks->assumptions)
         if (g_str_equal(*known, text))
             return;

@@ -62,12 +62,12 @@ void log_sync(const Step *step)
 const History *start_history(Machine *machine, Party party)
 {
     RunningWarp *warp = warp_of_thread(machine, party.thread);
-    SyncLog *log = log_of(machine, warp);
-    History *history = ARENA_ZEROED(machine->plan.checks->arena, History, 1);
-    history->lane = lane_bit(party.thread % WARP_SIZE);
     uint16_t since = warp->syncs - party.syncs;
     if (since > KEPT_SYNCS)
         return NULL;
+    SyncLog *log = log_of(machine, warp);
+    History *history = ARENA_ZEROED(machine->plan.checks->arena, History, 1);
+    history->lane = lane_bit(party.thread % WARP_SIZE);
     for (uint16_t age = MIN(since + MOST_BEFORE, KEPT_SYNCS); age > 0; age--) {
         const struct LoggedSync *logged = &log->latest[(uint16_t)(warp->syncs - age) % KEPT_SYNCS];
         if (!(logged->lanes & history->lane))

@@ -152,21 +152,21 @@ static uint32_t prune(Machine *machine, uint32_t *link)
 }
 
 /* True if the access has been merged into one of the latest. */
-static bool merge_with_latest(Watch *watch, uint32_t id, const RecordedAccess *new)
+static bool merge_with_latest(Watch *watch, uint32_t id, const RecordedAccess *later)
 {
     for (unsigned count = 0; id && count < MOST_COMPARED; count++, id = access_at(watch, id)->next) {
         RecordedAccess *old = access_at(watch, id);
-        if (old->agent != new->agent)
+        if (old->agent != later->agent)
             return false;
-        if (old->site == new->site && old->time == new->time && old->iterations == new->iterations &&
-            old->kind == new->kind && old->condition == new->condition && old->bytes == new->bytes &&
-            old->name == new->name) {
-            old->lanes |= new->lanes;
+        if (old->site == later->site && old->time == later->time && old->iterations == later->iterations &&
+            old->kind == later->kind && old->condition == later->condition && old->bytes == later->bytes &&
+            old->name == later->name) {
+            old->lanes |= later->lanes;
             return true;
         }
-        if (replaces(new, old)) {
+        if (replaces(later, old)) {
             uint32_t next = old->next, room = old->room;
-            *old = *new;
+            *old = *later;
             old->next = next;
             old->room = room;
             return true;
@@ -175,22 +175,22 @@ static bool merge_with_latest(Watch *watch, uint32_t id, const RecordedAccess *n
     return false;
 }
 
-static void add_access(Machine *machine, uint32_t *head, RecordedAccess *new)
+static void add_access(Machine *machine, uint32_t *head, RecordedAccess *later)
 {
     Watch *watch = &machine->plan.checks->watch;
-    if (merge_with_latest(watch, *head, new))
+    if (merge_with_latest(watch, *head, later))
         return;
-    new->room = *head ? access_at(watch, *head)->room - 1 : FIRST_ROOM;
-    if (!new->room)
-        new->room = FIRST_ROOM + prune(machine, head);
-    new->next = *head;
+    later->room = *head ? access_at(watch, *head)->room - 1 : FIRST_ROOM;
+    if (!later->room)
+        later->room = FIRST_ROOM + prune(machine, head);
+    later->next = *head;
     if (watch->free_accesses) {
         *head = watch->free_accesses;
         watch->free_accesses = access_at(watch, *head)->next;
-        *access_at(watch, *head) = *new;
+        *access_at(watch, *head) = *later;
     } else {
         *head = watch->accesses.count;
-        VECTOR_PUSH(&machine->arena, watch->accesses, *new);
+        VECTOR_PUSH(&machine->arena, watch->accesses, *later);
     }
 }
 
@@ -202,49 +202,49 @@ typedef struct {
     bool is_silent;
 } NewAccess;
 
-static Location first_common_byte(const NewAccess *new, const RecordedAccess *old)
+static Location first_common_byte(const NewAccess *later, const RecordedAccess *old)
 {
-    Location location = *new->location;
+    Location location = *later->location;
     location.address.number +=
-        __builtin_ctz(old->bytes & new->record.bytes) - location.address.number % LINE_BYTES;
+        __builtin_ctz(old->bytes & later->record.bytes) - location.address.number % LINE_BYTES;
     return location;
 }
 
 /* A thread that copies over an earlier group of its own has skipped a wait, whatever it copies. */
-static bool overtakes_own_group(const NewAccess *new, const RecordedAccess *old)
+static bool overtakes_own_group(const NewAccess *later, const RecordedAccess *old)
 {
-    const Queue *queues = new->toucher->step->warp->queues[QUEUE_COPIES];
-    const Queue *queue = queues ? &queues[first_lane(new->record.lanes)] : NULL;
+    const Queue *queues = later->toucher->step->warp->queues[QUEUE_COPIES];
+    const Queue *queue = queues ? &queues[first_lane(later->record.lanes)] : NULL;
     return queue && queue->agent == old->agent && is_committed(queue, old->time);
 }
 
 /* Stores of one value do not race. Only a run that tracks the data can tell that two values differ. */
-static bool may_store_same(const NewAccess *new, const RecordedAccess *old)
+static bool may_store_same(const NewAccess *later, const RecordedAccess *old)
 {
-    Machine *machine = new->toucher->step->machine;
-    unsigned kinds = new->record.kind | old->kind;
-    if (kinds & (TOUCH_READS | TOUCH_ASYNC_PROXY) || new->location->space == SPACE_TENSOR ||
-        overtakes_own_group(new, old))
+    Machine *machine = later->toucher->step->machine;
+    unsigned kinds = later->record.kind | old->kind;
+    if (kinds & (TOUCH_READS | TOUCH_ASYNC_PROXY) || later->location->space == SPACE_TENSOR ||
+        overtakes_own_group(later, old))
         return false;
-    if ((new->is_silent && !old->is_overwritten) ||
-        (old->name && old->name == new->record.name && old->bytes == new->record.bytes))
+    if ((later->is_silent && !old->is_overwritten) ||
+        (old->name && old->name == later->record.name && old->bytes == later->record.bytes))
         return true;
     machine->plan.checks->needs_data = true;
     return machine->plan.slice != SLICE_DATA ||
-           (old->bytes == new->record.bytes &&is_common_store(new->toucher, old));
+           (old->bytes == later->record.bytes && is_common_store(later->toucher, old));
 }
 
-static void check_proxy_fence(const NewAccess *new, const RecordedAccess *old)
+static void check_proxy_fence(const NewAccess *later, const RecordedAccess *old)
 {
-    Machine *machine = new->toucher->step->machine;
+    Machine *machine = later->toucher->step->machine;
     LanePair pair;
     if (old->kind & TOUCH_ASYNC ||
-        !find_lanes_behind(new->toucher, new->record.lanes, old, fenced_agent(machine, 0), &pair))
+        !find_lanes_behind(later->toucher, later->record.lanes, old, fenced_agent(machine, 0), &pair))
         return;
     /* What mbarrier.init and tcgen05.alloc write is no data, so it is never meant to be read. */
     if (!moves_data_or_control(instruction_at(machine->program, old->site)->operation))
         return;
-    Fault fault = fault_of_conflict(new->toucher, old, pair, first_common_byte(new, old));
+    Fault fault = fault_of_conflict(later->toucher, old, pair, first_common_byte(later, old));
     fault.kind = FAULT_UNFENCED;
     fault.guess = NULL;
     report_fault(machine, fault);
@@ -252,46 +252,47 @@ static void check_proxy_fence(const NewAccess *new, const RecordedAccess *old)
 
 /* A later store of the same value does not race with this one, but does with what this one follows. So a
    shared store with a name leaves the reads in place, and the last write of another value. */
-static bool must_outlast(const NewAccess *new, RecordedAccess *old, bool *has_kept_write)
+static bool must_outlast(const NewAccess *later, RecordedAccess *old, bool *has_kept_write)
 {
-    if (!new->record.name || new->location->space != SPACE_SHARED)
+    if (!later->record.name || later->location->space != SPACE_SHARED)
         return false;
     if (!(old->kind & TOUCH_WRITES))
         return true;
     if (old->is_overwritten)
         return !*has_kept_write;
-    old->is_overwritten = old->name != new->record.name || old->bytes != new->record.bytes;
+    old->is_overwritten = old->name != later->record.name || old->bytes != later->record.bytes;
     *has_kept_write |= old->is_overwritten;
     return old->is_overwritten;
 }
 
 /* A write that surely happens takes the place of the accesses that are ordered before it. */
-static void check_list(const NewAccess *new, uint32_t *link)
+static void check_list(const NewAccess *later, uint32_t *link)
 {
-    Machine *machine = new->toucher->step->machine;
+    Machine *machine = later->toucher->step->machine;
     Watch *watch = &machine->plan.checks->watch;
-    unsigned kind = new->record.kind;
+    unsigned kind = later->record.kind;
     uint32_t visits = 0;
     bool has_kept_write = false;
     for (; *link; visits++) {
         RecordedAccess *old = access_at(watch, *link);
         LanePair pair;
-        if (!(old->bytes & new->record.bytes) || !may_conflict(kind, old->kind)) {
+        if (!(old->bytes & later->record.bytes) || !may_conflict(kind, old->kind)) {
             link = &old->next;
             continue;
         }
-        bool is_ordered = !find_unordered_lanes(new->toucher, new->record.lanes, old, &pair);
-        bool is_reported = !is_ordered && !may_store_same(new, old);
+        bool is_ordered = !find_unordered_lanes(later->toucher, later->record.lanes, old, &pair);
+        bool is_reported = !is_ordered && !may_store_same(later, old);
         if (is_reported)
-            report_fault(machine, fault_of_conflict(new->toucher, old, pair, first_common_byte(new, old)));
+            report_fault(machine,
+                         fault_of_conflict(later->toucher, old, pair, first_common_byte(later, old)));
         else if (is_ordered && kind & TOUCH_ASYNC_PROXY && kind & TOUCH_READS &&
-                 new->location->space == SPACE_SHARED)
-            check_proxy_fence(new, old);
+                 later->location->space == SPACE_SHARED)
+            check_proxy_fence(later, old);
         bool is_plain_write = (kind & (TOUCH_WRITES | TOUCH_ATOMIC)) == TOUCH_WRITES;
         if (is_plain_write && (is_ordered || is_reported) &&
-            (new->record.condition == ALWAYS || new->record.condition == old->condition) &&
-            (is_reported || !must_outlast(new, old, &has_kept_write)))
-            old->bytes &= ~new->record.bytes;
+            (later->record.condition == ALWAYS || later->record.condition == old->condition) &&
+            (is_reported || !must_outlast(later, old, &has_kept_write)))
+            old->bytes &= ~later->record.bytes;
         if (old->bytes)
             link = &old->next;
         else
@@ -322,17 +323,17 @@ void check_line(const Toucher *toucher, LaneMask lanes, const Location *location
 {
     Machine *machine = toucher->step->machine;
     Watch *watch = &machine->plan.checks->watch;
-    NewAccess new = {toucher, location, record_of(toucher, lanes, bytes, name), is_silent};
+    NewAccess later = {toucher, location, record_of(toucher, lanes, bytes, name), is_silent};
     bool writes = toucher->kind & TOUCH_WRITES;
     if (line->log == watch->log)
         flush_reads(machine);
     if (line->epoch != machine->epoch)
         start_epoch(machine, line, location->space);
     if (line->writes)
-        check_list(&new, &line->writes);
+        check_list(&later, &line->writes);
     if (writes && line->reads)
-        check_list(&new, &line->reads);
-    add_access(machine, writes ? &line->writes : &line->reads, &new.record);
+        check_list(&later, &line->reads);
+    add_access(machine, writes ? &line->writes : &line->reads, &later.record);
     if (location->space != SPACE_SHARED || location->address.unknown)
         return;
     ++*(writes ? &watch->shared_writes : &watch->shared_reads);

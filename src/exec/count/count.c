@@ -18,9 +18,8 @@ static void number_sites(Counter *counter)
         counter->block_count += routine->function->blocks.count;
         for (InstructionId id = 0; id < routine->function->instructions.count; id++) {
             const Instruction *instruction = &routine->function->instructions.items[id];
-            Effect effect = instruction->operation->effect;
-            if (instruction->guard || effect == EFFECT_TABLE_JUMP ||
-                (effect >= EFFECT_LOAD && effect <= EFFECT_COPY))
+            if (instruction->guard || instruction->operation->effect == EFFECT_TABLE_JUMP ||
+                names_access(instruction->operation))
                 tally_ids[routine->first_site + id] = counter->tally_count++;
         }
     }
@@ -187,7 +186,7 @@ LaunchCounts count_launch(KernelCode *program, Launch launch, const CountOptions
     prediction->needs_launch = !launch.block.x || !launch.grid.x;
     if (prediction->failure)
         return (LaunchCounts){0};
-    launch.cluster = launch.cluster.x ? launch.cluster : (BlockShape){1, 1, 1};
+    launch.cluster = launch_cluster(&launch);
     Counting counting = {.launch = launch, .options = options};
     Counter *counter = &counting.counter;
     RunCounts usual = count_usual(&counting, program);

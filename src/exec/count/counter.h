@@ -28,10 +28,6 @@ typedef enum {
     GUESS_KIND_COUNT
 } GuessKind;
 
-enum {
-    MOST_AXES = 5 /* of a tensor map */
-};
-
 /* Where the accesses to a buffer start: at a byte, or at the coordinates of a box. */
 typedef struct {
     uint64_t key;

@@ -10,9 +10,8 @@ bool is_followed_coarsely(const Evaluation *evaluation)
     if (!counter->has_read_data || evaluation->tracking != TRACK_DEFINITION || !formula->is_floating ||
         formula->kind < FORMULA_EXACT)
         return false;
-    return formula->type == TYPE_PRED
-               ? formula->only_steers
-               : type_table[evaluation->step->operation->types[0]].class == CLASS_FLOAT;
+    return formula->type == TYPE_PRED ? formula->only_steers
+                                      : type_is_float(evaluation->step->operation->types[0]);
 }
 
 void merge_lanes_of_test(const Evaluation *evaluation)

@@ -3,8 +3,7 @@
 #include "exec/count/counter.h"
 
 enum {
-    LINE_SECTORS = 4,
-    CACHE_LINE_BYTES = LINE_SECTORS * SECTOR_BYTES,
+    CACHE_LINE_BYTES = CACHE_LINE_SECTORS * SECTOR_BYTES,
     /* A line that comes back sooner is still at the front of the cache, and so pushes no other out. */
     RECENT_BYTES = 2 << 10,
     MOST_LINES = 2 << 20,
@@ -154,10 +153,10 @@ void touch_sectors(Step *step, const Sectors *sectors, uint32_t object, bool is_
     }
     bool is_cached = effect != EFFECT_STORE && !goes_past_l1(step->operation);
     for (unsigned at = 0; at < sectors->count;) {
-        uint64_t key = sectors->numbers[at] / LINE_SECTORS;
+        uint64_t key = sectors->numbers[at] / CACHE_LINE_SECTORS;
         unsigned mask = 0;
-        for (; at < sectors->count && sectors->numbers[at] / LINE_SECTORS == key; at++)
-            mask |= 1u << sectors->numbers[at] % LINE_SECTORS;
+        for (; at < sectors->count && sectors->numbers[at] / CACHE_LINE_SECTORS == key; at++)
+            mask |= 1u << sectors->numbers[at] % CACHE_LINE_SECTORS;
         CacheLine *line = line_of(&counter->lines, key);
         unsigned fresh = mark(counter, id, key, line, mask, SECTOR_BYTES, effect == EFFECT_STORE);
         if (effect == EFFECT_ATOMIC)
@@ -223,7 +222,7 @@ static double bytes_of_stored_box(const Counter *counter)
         copies += counter->counts->tallies[id].unsized_copies;
         wavefronts += counter->counts->tallies[id].shared.needed;
     }
-    return copies ? wavefronts * BANK_COUNT * BANK_BYTES / copies : 0;
+    return copies ? wavefronts * WAVEFRONT_BYTES / copies : 0;
 }
 
 /* The mbarriers expect the bytes of all the copies in, and each copy gets an equal share. */

@@ -289,7 +289,7 @@ bool ends_recursion(Step *step, const Routine *callee)
     for (const CallFrame *frame = step->path->frame; frame->caller; frame = frame->caller) {
         is_guessed |= !depth && is_under_guess(counter, frame->routine, block);
         depth += frame->routine == callee;
-        block = frame->caller->routine->function->instructions.items[frame->call].block;
+        block = calling_block(frame);
     }
     if (!is_guessed || depth < depths[counter->scenario])
         return false;

@@ -70,7 +70,7 @@ double weight_of(const Path *path)
         for (LoopId loop = loops->innermost[block]; loop != NO_LOOP; loop = loops->all.items[loop].parent)
             weight *= MAX(frame->storage->loops[loop].weight, 1);
         if (frame->caller)
-            block = frame->caller->routine->function->instructions.items[frame->call].block;
+            block = calling_block(frame);
     }
     return weight;
 }

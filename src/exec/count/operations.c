@@ -126,12 +126,11 @@ static bool stand_in(Step *step)
 bool count_operation(Step *step)
 {
     Counter *counter = step->machine->plan.counter;
-    Effect effect = step->operation->effect;
     if (step->instruction->guard)
         tally_of(step)->lanes += counter->weight * __builtin_popcount(step->lanes);
-    if (effect >= EFFECT_LOAD && effect <= EFFECT_COPY)
+    if (names_access(step->operation))
         return count_and_skip_access(step);
-    if (effect == EFFECT_CALL)
+    if (step->operation->effect == EFFECT_CALL)
         note_missing_callee(step);
     return stand_in(step);
 }

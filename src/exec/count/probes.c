@@ -147,10 +147,11 @@ static bool passes_phis_to_callee(const Marker *marker, const Instruction *instr
 /* Such a test moves a pipeline on to its next stage, or clamps a bound that another test then reads. */
 static bool only_selects(const Function *function, const Instruction *comparison)
 {
-    VECTOR_EACH (use, lists_at(function->uses, comparison->first_value))
-        if (*use >= function->first_phi_input ||
-            function->instructions.items[function->input_owners.items[*use]].operation->opcode != OP_SELP)
+    VECTOR_EACH (use, lists_at(function->uses, comparison->first_value)) {
+        const Instruction *user = input_reader(function, *use);
+        if (!user || user->operation->opcode != OP_SELP)
             return false;
+    }
     return comparison->value_count == 1;
 }
 

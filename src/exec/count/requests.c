@@ -3,9 +3,7 @@
 #include "exec/tensor/tensor.h"
 
 enum {
-    CACHE_LINE_SECTORS = 4,
     TAGS_PER_PASS = 4, /* the lines that L1 looks up in one cycle */
-    ROWS_PER_MATRIX = 8,
     MADE_UP_PLACES = 1 << 24,
 };
 
@@ -39,7 +37,7 @@ static void note_pointer(Step *step, Unknown base)
 static uint64_t spacing_of(const Placed *placed, Scenario scenario, Reach reach, bool is_bounded)
 {
     bool is_shared = placed->space == SPACE_SHARED;
-    uint64_t worst = is_bounded && !is_shared ? SECTOR_BYTES : BANK_COUNT * BANK_BYTES;
+    uint64_t worst = is_bounded && !is_shared ? SECTOR_BYTES : WAVEFRONT_BYTES;
     if (is_bounded)
         return scenario == SCENARIO_MOST ? MAX(worst, reach.unit) : reach.unit;
     return is_shared && scenario == SCENARIO_USUAL ? MAX(MAX(placed->request.bytes, BANK_BYTES), reach.unit)

@@ -122,7 +122,7 @@ static bool guess_one(Boxes *boxes)
     if (!chosen)
         return false;
     chosen->size =
-        (CopySize){CLAMP(chosen->bound / LINE_BYTES, 1, (256 << 10) / LINE_BYTES) * LINE_BYTES, true};
+        (CopySize){CLAMP(chosen->bound / LINE_BYTES, 1, MOST_SHARED_BYTES / LINE_BYTES) * LINE_BYTES, true};
     chosen->basis = "the room that it has in shared memory";
     return true;
 }

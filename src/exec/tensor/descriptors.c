@@ -1,5 +1,4 @@
-/* The shared memory that a matrix descriptor stands for; see "Shared MachineMemory Matrix Layout" in the PTX
- * ISA. */
+/* The shared memory that a matrix descriptor stands for; see "Shared Memory Matrix Layout" in the ISA. */
 #include "exec/checks/checks.h"
 #include "exec/tensor/tensor.h"
 

@@ -5,7 +5,7 @@
 enum {
     RESPONSE_BYTES = 16,
     /* Enough for a kernel's pipelines to pass from one piece of work to the next, and back to their first
-     * stage. */
+       stage. */
     MOST_CANCELLED = 2,
 };
 

@@ -1,5 +1,5 @@
 /* Tensor maps. Only the size of a map's box matters here: the launch gives it, the kernel sets it, or it is
- * inferred. */
+   inferred. */
 #include <inttypes.h>
 
 #include "exec/checks/checks.h"
@@ -7,8 +7,7 @@
 
 /* The fields that are followed. The first are the box's dimensions. */
 enum {
-    MOST_DIMENSIONS = 5,
-    FIELD_ELEMENT_TYPE = MOST_DIMENSIONS,
+    FIELD_ELEMENT_TYPE = MOST_AXES,
     FIELD_COUNT,
 };
 
@@ -18,14 +17,9 @@ static Location locate_map(Step *step, const Operand *operand, Space space, unsi
     return locate(step, &addresses, lane);
 }
 
-static uint64_t key_of(const Location *map, uint32_t field)
-{
-    return mix(map->address.number + field, map->address.unknown + (map->owner << 8 | map->space));
-}
-
 static uint32_t *field_of(Machine *machine, const Location *map, uint32_t field)
 {
-    return id_map_at(&machine->map_fields, &machine->arena, key_of(map, field));
+    return id_map_at(&machine->map_fields, &machine->arena, location_key(map, field));
 }
 
 static void replace_field(Step *step, unsigned lane)
@@ -34,8 +28,8 @@ static void replace_field(Step *step, unsigned lane)
     bool is_dimension = has_modifier(step->operation, MOD_BOX_DIM);
     if (!is_dimension && !has_modifier(step->operation, MOD_ELEMTYPE))
         return;
-    uint32_t field = is_dimension ? read_number(step, operand_at(step, 1), lane, 32) % MOST_DIMENSIONS
-                                  : FIELD_ELEMENT_TYPE;
+    uint32_t field =
+        is_dimension ? read_number(step, operand_at(step, 1), lane, 32) % MOST_AXES : FIELD_ELEMENT_TYPE;
     Scalar value = scalar_in(
         read_operand(step, operand_at(step, 1 + is_dimension), TYPE_U32, &step->machine->operands[0]), lane);
     *field_of(step->machine, &map, field) = value.unknown ? NONE : (uint32_t)value.number;
@@ -64,12 +58,13 @@ void run_map_instruction(Step *step)
 static uint64_t bytes_of_fields(const Machine *machine, const Location *map)
 {
     static const uint8_t sizes[] = {1, 2, 4, 4, 8, 8, 2, 4, 4, 8, 2, 4, 4};
-    uint32_t type = id_map_find(&machine->map_fields, key_of(map, FIELD_ELEMENT_TYPE));
-    uint64_t bytes = type < G_N_ELEMENTS(sizes) && id_map_find(&machine->map_fields, key_of(map, 0)) != NONE
-                         ? sizes[type]
-                         : 0;
-    for (uint32_t field = 0; field < MOST_DIMENSIONS; field++) {
-        uint32_t size = id_map_find(&machine->map_fields, key_of(map, field));
+    uint32_t type = id_map_find(&machine->map_fields, location_key(map, FIELD_ELEMENT_TYPE));
+    uint64_t bytes =
+        type < G_N_ELEMENTS(sizes) && id_map_find(&machine->map_fields, location_key(map, 0)) != NONE
+            ? sizes[type]
+            : 0;
+    for (uint32_t field = 0; field < MOST_AXES; field++) {
+        uint32_t size = id_map_find(&machine->map_fields, location_key(map, field));
         bytes *= size == NONE ? 1 : CLAMP(size, 1, 256);
     }
     return bytes;
@@ -93,7 +88,7 @@ static uint32_t add_box(Step *step, const Location *map)
     uint64_t offset;
     bool is_parameter = find_parameter(step->machine->program, map, &parameter, &offset);
     /* Each block may have maps of its own, so those are told apart by where they are used. */
-    uint64_t key = is_parameter ? key_of(map, 0) : step->site;
+    uint64_t key = is_parameter ? location_key(map, 0) : step->site;
     uint32_t *id = id_map_at(&boxes->ids, boxes->arena, key);
     if (*id == NONE) {
         const char *name = !is_parameter
@@ -122,7 +117,8 @@ uint64_t stated_box_bytes(Step *step, const Operand *operand, unsigned lane, uin
     Location map = locate_map(step, operand, SPACE_GENERIC, lane);
     uint32_t parameter;
     uint64_t offset;
-    *key = find_parameter(step->machine->program, &map, &parameter, &offset) ? key_of(&map, 0) : step->site;
+    *key = find_parameter(step->machine->program, &map, &parameter, &offset) ? location_key(&map, 0)
+                                                                             : step->site;
     return bytes_of_map(step->machine, &map);
 }
 

@@ -209,7 +209,7 @@ static void run_release(Step *step)
 }
 
 /* The fences around a barrier are not asked for, since compilers leave them out and the hardware does not
- * mind. */
+   mind. */
 StepResult run_tcgen05(Step *step)
 {
     Opcode opcode = step->operation->opcode;

@@ -4,7 +4,6 @@
 #include "exec/tensor/tensor.h"
 
 enum {
-    WARPGROUP_WARPS = 4,
     ROWS_PER_WARP = 16,
     KEPT_COMMITS = 16,
 };

@@ -116,19 +116,12 @@ typedef struct {
     bool is_signed;
 } Test;
 
-static bool test_numbers(Test test, uint64_t a, uint64_t b)
-{
-    a = extended(a, test.bits, test.is_signed);
-    b = extended(b, test.bits, test.is_signed);
-    return test.kind == DEFINED_AS_EQUAL ? a == b : test.is_signed ? (int64_t)a < (int64_t)b : a < b;
-}
-
 /* Compilers pass a predicate through a register as a choice of 1 or 0, so a choice is compared side by side.
  */
 static Condition compare(Unknowns *unknowns, Test test, Scalar a, Scalar b, unsigned splits)
 {
     if (a.unknown == b.unknown && (!a.unknown || test.kind == DEFINED_AS_EQUAL || a.number == b.number))
-        return test_numbers(test, a.number, b.number);
+        return compare_numbers(test.kind, a.number, b.number, test.bits, test.is_signed);
     DefinitionId id = a.unknown && b.unknown ? NONE : definition_of(unknowns, a.unknown ? a : b);
     if (splits && id != NONE && unknowns->definitions.items[id].kind == DEFINED_AS_CHOICE &&
         unknowns->definitions.items[id].bits == test.bits) {
@@ -177,10 +170,9 @@ static Condition truth_of_comparison(Unknowns *unknowns, const Computation *comp
     Comparison test = comparison_of(computation);
     Scalar a = sources[test.swaps], b = sources[!test.swaps];
     unsigned bits = type_bits(operation->types[0]);
-    Condition holds =
-        tests_equality(operation)
-            ? when_equal(unknowns, a, b, bits)
-            : when_less(unknowns, a, b, bits, type_table[operation->types[0]].class == CLASS_SIGNED);
+    Condition holds = tests_equality(operation)
+                          ? when_equal(unknowns, a, b, bits)
+                          : when_less(unknowns, a, b, bits, type_is_signed(operation->types[0]));
     holds = test.inverts ? negation(unknowns, holds) : holds;
     return computation->source_count < 3
                ? holds

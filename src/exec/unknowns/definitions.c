@@ -68,7 +68,7 @@ void define_root(Unknowns *unknowns, Unknown name, DefinitionKind kind, Type typ
     if (is_defined(unknowns, name))
         return;
     Definition root = root_definition(name, kind, CLAMP(type_bits(type), 1, 64));
-    root.is_signed = type_table[type].class == CLASS_SIGNED;
+    root.is_signed = type_is_signed(type);
     root.open = root.is_signed ? UINT64_MAX : root.open;
     root.origin = origin;
     add(unknowns, root);

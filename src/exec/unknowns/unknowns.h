@@ -106,6 +106,14 @@ static inline bool scalars_equal(Scalar a, Scalar b, unsigned bits)
     return a.unknown == b.unknown && !((a.number ^ b.number) & low_bits(bits));
 }
 
+/* `kind` is that of a comparison. */
+static inline bool compare_numbers(DefinitionKind kind, uint64_t a, uint64_t b, unsigned bits, bool is_signed)
+{
+    a = extended(a, bits, is_signed);
+    b = extended(b, bits, is_signed);
+    return kind == DEFINED_AS_EQUAL ? a == b : is_signed ? (int64_t)a < (int64_t)b : a < b;
+}
+
 /* An odd name is never 0, and keeps its strength when it is multiplied. */
 static inline Unknown unknown_named(uint64_t a, uint64_t b)
 {

@@ -53,11 +53,7 @@ static uint64_t compute_witness(Unknowns *unknowns, const Definition *definition
         sources[at] = source_witness(unknowns, definition, at);
     if (definition->kind == DEFINED_AS_RESULT)
         return widened(definition, apply(definition->computation, sources) - definition->bias);
-    uint64_t a = extended(sources[0], definition->bits, definition->is_signed);
-    uint64_t b = extended(sources[1], definition->bits, definition->is_signed);
-    return definition->kind == DEFINED_AS_EQUAL ? a == b
-           : definition->is_signed              ? (int64_t)a < (int64_t)b
-                                                : a < b;
+    return compare_numbers(definition->kind, sources[0], sources[1], definition->bits, definition->is_signed);
 }
 
 static uint64_t evaluate(Unknowns *unknowns, DefinitionId id)

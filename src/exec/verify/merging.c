@@ -160,7 +160,7 @@ static void absorb(Arena *arena, Bug *bug, const Bug *other)
 }
 
 /* A read that races with the write that was meant for it, or that comes after one that was refused, finds
- * nothing. */
+   nothing. */
 static bool follows_from_another(const Trial *trial, const Fault *fault)
 {
     VECTOR_EACH (other, trial->checks.faults) {
@@ -175,16 +175,16 @@ static bool follows_from_another(const Trial *trial, const Fault *fault)
 }
 
 /* `homes` gives the bug of each earlier fault, since a later copy may repeat any of them. */
-static uint32_t find_home(const Trial *trial, Bugs bugs, Bugs singles, const uint32_t *homes, const Bug *new)
+static uint32_t find_home(const Trial *trial, Bugs bugs, Bugs singles, const uint32_t *homes,
+                          const Bug *single)
 {
     for (uint32_t at = 0; at < bugs.count; at++)
-        if (bugs.items[at].fault.kind == new->fault.kind &&
-            bugs.items[at].rule == new->rule &&is_conflict(&new->fault) &&
-            share_gap(trial->program, &bugs.items[at], new))
+        if (bugs.items[at].fault.kind == single->fault.kind && bugs.items[at].rule == single->rule &&
+            is_conflict(&single->fault) && share_gap(trial->program, &bugs.items[at], single))
             return at;
     for (uint32_t at = 0; at < singles.count; at++)
-        if (singles.items[at].fault.kind == new->fault.kind &&
-            repeats(trial->program, &singles.items[at].fault, &new->fault))
+        if (singles.items[at].fault.kind == single->fault.kind &&
+            repeats(trial->program, &singles.items[at].fault, &single->fault))
             return homes[at];
     return NONE;
 }
@@ -208,16 +208,15 @@ Bugs merge_faults(const Trial *trial)
             if ((fault->guess != NULL) != is_guessed ||
                 (fault->kind == FAULT_UNWRITTEN && follows_from_another(trial, fault)))
                 continue;
-            Bug new = bug_of(trial->program, *fault);
-            uint32_t home = find_home(trial, bugs, singles, homes, &new);
+            Bug single = bug_of(trial->program, *fault);
+            uint32_t home = find_home(trial, bugs, singles, homes, &single);
             homes[singles.count] = home == NONE ? bugs.count : home;
-            VECTOR_PUSH(arena, singles, new);
+            VECTOR_PUSH(arena, singles, single);
             if (home == NONE)
-                VECTOR_PUSH(arena, bugs, new);
+                VECTOR_PUSH(arena, bugs, single);
             else
-                absorb(arena, &bugs.items[home], &new);
+                absorb(arena, &bugs.items[home], &single);
         }
-    if (bugs.count)
-        qsort(bugs.items, bugs.count, sizeof *bugs.items, compare_bugs);
+    VECTOR_SORT(bugs, compare_bugs);
     return bugs;
 }

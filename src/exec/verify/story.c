@@ -29,11 +29,8 @@ static void name_thread(const Teller *teller, Agent thread, const uint32_t block
 {
     const Launch *launch = &teller->trial->launch;
     BlockShape shape = launch->block;
-    uint32_t index = thread % ((block_threads(shape) + WARP_SIZE - 1) / WARP_SIZE * WARP_SIZE);
     actor->has_thread = true;
-    actor->thread[0] = index % shape.x;
-    actor->thread[1] = index / shape.x % shape.y;
-    actor->thread[2] = index / shape.x / shape.y;
+    split_index(thread % threads_in_whole_warps(shape), shape, actor->thread);
     memcpy(actor->block, block, sizeof actor->block);
     actor->who = arena_format(teller->arena, "thread %s", format_index(teller->arena, actor->thread, shape));
     if (block[0] || block[1] || block[2] || block_threads(launch->cluster) > 1)

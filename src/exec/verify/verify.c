@@ -42,7 +42,7 @@ static uint64_t spare_steps(const KernelCode *program, Budget budget)
 
 static Trial start_trial(KernelCode *program, Launch launch, Budget budget, uint64_t spare)
 {
-    BlockShape cluster = launch.cluster.x ? launch.cluster : (BlockShape){1, 1, 1};
+    BlockShape cluster = launch_cluster(&launch);
     launch.cluster = cluster;
     launch.grid =
         (BlockShape){whole_clusters(launch.grid.x, cluster.x), whole_clusters(launch.grid.y, cluster.y),
