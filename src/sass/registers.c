@@ -85,7 +85,7 @@ static RegisterSet writes_of(const RegisterLowering *lowering, const Instruction
 {
     RegisterSet writes = row_of(lowering, instruction)->writes;
     const Operand *callee = operands_at(instruction->operands, 0);
-    if (instruction->operation->effect != EFFECT_CALL || !callee)
+    if (instruction->operation->effect != EFFECT_CALL || !callee || callee->kind != OPERAND_LABEL)
         return writes;
     InstructionId start = lowering->function->labels.items[callee->id].instruction;
     return register_set_intersection(writes, lowering->changed[start]);

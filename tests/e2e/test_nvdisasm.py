@@ -239,6 +239,29 @@ def test_what_a_call_may_overwrite_is_not_blamed(ptxstat, assembled):
     assert "guesses at calls" in words(ptxstat(*arguments).stdout)
 
 
+EXTERNAL_CALL = """extern __device__ float other(float);
+__global__ void k(volatile float *p)
+{
+    float argument = p[threadIdx.x];
+    float result = other(argument);
+    float kept[12];
+    for (int i = 0; i < 12; i++) kept[i] = p[i];
+    for (int i = 0; i < 12; i++) p[32 + i] = kept[11 - i];
+    p[64] = result;
+}
+"""
+
+
+def test_a_callee_that_is_not_linked_yet_makes_its_result(ptxstat, tool, tmp_path):
+    source, cubin = tmp_path / "k.cu", tmp_path / "k.cubin"
+    source.write_text(EXTERNAL_CALL)
+    flags = ("-arch=sm_80", "-rdc=true", "-lineinfo", "-cubin")
+    subprocess.run([tool("nvcc"), *flags, source, "-o", cubin], check=True)
+    result = ptxstat.json("explain", cubin, f"--nvdisasm={tool('nvdisasm')}")
+    lines = " ".join(group["code"] or "" for group in result["machine_code"]["peak"]["groups"])
+    assert "other(argument)" in lines and "argument = " not in lines
+
+
 def test_budgets_and_the_registers_that_a_wgmma_skips(ptxstat, assembled):
     code = ptxstat.json("explain", assembled("nvcc/gemm_wgmma.sm_90a"))["machine_code"]
     assert sorted(region["budget"] for region in code["regions"]) == [40, 168, 232]
