@@ -48,12 +48,75 @@ static bool takes_operands_whole(Formula *formula, const Instruction *instructio
     return true;
 }
 
+/* What wrote the operand, if that has the opcode and lies in the block. */
+static const Instruction *written_by(const Function *function, const Operand *operand, Opcode opcode,
+                                     BlockId block)
+{
+    const Instruction *writer = sole_writer(function, operand);
+    return writer && writer->operation->opcode == opcode && writer->block == block ? writer : NULL;
+}
+
+/* The word that LLVM's `zext(low) | zext(high) << 32` has put in one half, given a side of the or; or NULL.
+ */
+static const Operand *word_of_side(const Function *function, const Operand *side, unsigned half,
+                                   BlockId block)
+{
+    const Instruction *shift = written_by(function, side, OP_SHL, block);
+    int64_t amount = 0;
+    if (half &&
+        !(shift && operand_constant(function, operands_at(shift->operands, 2), &amount) && amount == 32))
+        return NULL;
+    const Instruction *widening =
+        written_by(function, half ? operands_at(shift->operands, 1) : side, OP_CVT, block);
+    bool adds_zeros =
+        widening && widening->operation->types[0] == TYPE_U64 && widening->operation->types[1] == TYPE_U32;
+    return adds_zeros ? operands_at(widening->operands, 1) : NULL;
+}
+
+/* What the block has packed into one half of a 64-bit register, or NULL. */
+static const Operand *packed_word(const Function *function, const Operand *whole, unsigned half,
+                                  BlockId block)
+{
+    const Instruction *move = written_by(function, whole, OP_MOV, block),
+                      *sum = written_by(function, whole, OP_OR, block);
+    const Operand *parts = move ? operands_at(move->operands, 1) : NULL;
+    if (parts && parts->kind == OPERAND_VECTOR && parts->nested == 2)
+        return parts + 1 + half;
+    for (unsigned low = 1; sum && low <= 2; low++) {
+        const Operand *words[] = {word_of_side(function, operands_at(sum->operands, low), 0, block),
+                                  word_of_side(function, operands_at(sum->operands, 3 - low), 1, block)};
+        if (words[0] && words[1])
+            return words[half];
+    }
+    return NULL;
+}
+
+/* A word that is packed and then unpacked keeps its name. Else the lanes of a reduction by shuffles would
+   seem to end with different values. */
+static bool takes_packed_word(Formula *formula, const Function *function, ValueId value)
+{
+    const Instruction *move = value_writer(function, value);
+    const Operand *halves = move->operands.begin;
+    if (formula->bits != 32 || type_bits(move->operation->types[0]) != 64 ||
+        operands_count(move->operands) != 2 || halves->kind != OPERAND_VECTOR || halves->nested != 2)
+        return false;
+    unsigned half = halves[1].kind != OPERAND_REGISTER || halves[1].id != value;
+    const Operand *word = packed_word(function, operands_at(move->operands, 1), half, move->block);
+    ValueId packed = operand_value(function, word);
+    if (packed == NONE || packed == UNDEFINED_VALUE || value_bits(function, packed) != 32)
+        return false;
+    formula->computation.sources[0] = word;
+    formula->computation.source_count = 1;
+    return true;
+}
+
 static FormulaKind classify(Formula *formula, const Function *function, ValueId value)
 {
     const Instruction *instruction = value_writer(function, value);
     const Operation *operation = instruction->operation;
     Opcode opcode = operation->opcode;
-    if (opcode == OP_MOV && takes_operands_whole(formula, instruction, 1))
+    if (opcode == OP_MOV &&
+        (takes_operands_whole(formula, instruction, 1) || takes_packed_word(formula, function, value)))
         return FORMULA_COPY;
     if (opcode == OP_SELP && takes_operands_whole(formula, instruction, 3))
         return FORMULA_SELECT;

@@ -6,6 +6,7 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
+import test_verify_async
 from conftest import HEADER, ROOT
 from test_html import Document
 from test_serve import serving
@@ -138,6 +139,21 @@ def test_a_race_has_the_barriers_around_both_accesses(deliver, ptx_file):
     assert [timeline(actor) for actor in story["actors"]] == [
         [(block, 0), (warp, 0), ("writes", 1), (block, 1), (warp, 1)],
         [(block, 0), ("reads", 0), (warp, 0), (block, 1), (warp, 1)],
+    ]
+
+
+def test_a_wgmma_has_its_place_among_the_barriers(deliver, ptx_file):
+    text = test_verify_async.changed("wgmma", "early", "st.global.f32 [%out], %f0;")
+    kernel = deliver(ptx_file(text, header=""), "--arg=2=1", "--verify").kernel
+    [story] = [finding["story"] for finding in kernel["findings"] if finding["rule"] == "async-hazard"]
+    events = [
+        (event["mnemonic"].split(".sync")[0], event["before"]) for event in story["actors"][1]["history"]
+    ]
+    assert events[:4] == [
+        ("fence.proxy.async", True),
+        ("bar", True),
+        ("wgmma.fence", True),
+        ("wgmma.commit_group", False),
     ]
 
 

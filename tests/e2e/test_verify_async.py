@@ -28,6 +28,11 @@ bar.sync 0; // initialised
 DESCRIBE_TILE = "shr.u32 %a, %tile, 4; cvt.u64.u32 %d, %a; or.b64 %d, %d, 0x1000080000;\n"
 FILL_TILE = "".join(f"st.shared.u32 [%own+{512 * row}], %t;\n" for row in range(16))
 REPACK = "{ .reg .b16 %h<2>; mov.b32 {%h0, %h1}, %f1; mov.b32 %v, {%h1, %h0}; }"
+PACKS = [
+    "mov.b64 %d, {%b, %t};",
+    "cvt.u64.u32 %d, %b; cvt.u64.u32 %e, %t; shl.b64 %e, %e, 32; or.b64 %d, %d, %e;",
+    "cvt.u64.u32 %d, %b; cvt.u64.u32 %e, %t; shl.b64 %e, %e, 32; or.b64 %d, %e, %d;",
+]
 REPEAT = "add.u32 %i, %i, 1; setp.lt.u32 %p, %i, %n; @%p bra LOOP;\n"
 
 
@@ -237,6 +242,40 @@ def test_a_hazard_between_iterations_is_found_with_no_arguments(verify, name, ma
 def test_an_accumulator_may_be_repacked_before_the_wait(verify):
     text = changed("wgmma", "early", REPACK).replace("st.global.f32 [%out], %f0", "st.global.u32 [%out], %v")
     assert verify(text)["findings"] == []
+
+
+@pytest.mark.parametrize(
+    "stores",
+    [
+        "st.shared.f32 [%bar], %f1;",
+        "setp.eq.u32 %p, %t, 32; @%first st.shared.f32 [%bar], %f1; @%p st.shared.f32 [%bar], %f1;",
+    ],
+)
+def test_the_threads_of_a_warpgroup_hold_different_accumulators(verify, stores):
+    report = verify(KERNELS["wgmma"].replace("st.global.f32 [%out], %f0;", stores))
+    assert found(report) == {(RACE, "definite")}
+
+
+@pytest.mark.parametrize("pack", PACKS)
+@pytest.mark.parametrize(("halves", "verdict"), [("{%v, %i}", "clean"), ("{%i, %v}", "faulty")])
+def test_a_shuffled_word_is_the_same_after_packing(verify, pack, halves, verdict):
+    """Each pair of lanes stores one sum, unless it unpacks the wrong half."""
+    body = f""".reg .b64 %e; ld.global.u32 %a, [%out]; shfl.sync.bfly.b32 %b, %a, 1, 31, -1;
+{pack}
+mov.b64 {halves}, %d; add.f32 %v, %a, %v;
+and.b32 %own, %own, -8; st.shared.u32 [%own], %v;
+"""
+    assert verify(kernel(body))["kernels"][0]["verdict"] == verdict
+
+
+def test_two_warpgroups_may_store_the_same_product(verify):
+    store = "and.b32 %a, %t, 127; mad.lo.u32 %a, %a, 4, %tile; st.shared.f32 [%a+4096], %f0;"
+    text = KERNELS["wgmma"].replace(".reqntid 128", ".reqntid 256")
+    text = text.replace(
+        FILL_TILE, "".join(f"st.shared.u32 [%own+{at}], %t;\n" for at in range(0, 4096, 1024))
+    )
+    report = verify(text.replace("st.global.f32 [%out], %f0;", store))
+    assert (report["findings"], report["kernels"][0]["verdict"]) == ([], "clean")
 
 
 def test_a_box_is_inferred_from_the_bytes_that_are_expected(verify):

@@ -6,14 +6,17 @@
 enum {
     ROWS_PER_WARP = 16,
     KEPT_COMMITS = 16,
+    KEPT_MULTIPLIES = 256,
 };
 
-/* The Unknown of an accumulator that a wgmma has made. Its number then holds the site and the operation. */
-#define ACCUMULATOR UINT64_C(0x61636375616c7431)
+/* The high word of the Unknown of an accumulator that a wgmma has made. Its number then holds the site and
+   the operation. */
+#define ACCUMULATOR UINT64_C(0x61636375)
 
 struct Warpgroup {
     Agent agent;
     Clock *commits[KEPT_COMMITS]; /* what the warps had done when they committed each of the latest groups */
+    uint16_t syncs[WARPGROUP_WARPS][KEPT_MULTIPLIES]; /* of each warp, as it started the latest multiplies */
 };
 
 static RunningWarp *first_of_warpgroup(const RunningWarp *warp)
@@ -69,11 +72,27 @@ static void read_matrices(Step *step, const Toucher *toucher)
     read_shared_matrix(toucher, first_lane(step->lanes), block, b);
 }
 
-static void mark_results(Step *step, Scalar mark)
+/* Each thread of a warpgroup holds other elements. Two warpgroups may well compute the same ones. */
+static void mark_results(Step *step, uint64_t number)
 {
-    set_uniform(&step->machine->result, mark, UINT64_MAX);
-    for (uint32_t at = 0; at < step->instruction->value_count; at++)
-        write_value(step, step->instruction->first_value + at, &step->machine->result);
+    WarpValue *result = &step->machine->result;
+    for (uint32_t at = 0; at < step->instruction->value_count; at++) {
+        if (!tracking_of(step, step->instruction->first_value + at))
+            continue;
+        set_uniform(result, (Scalar){number, ACCUMULATOR << 32}, UINT64_MAX);
+        vary_lanes(&step->machine->arena, result);
+        result->numbers_vary = false;
+        EACH_LANE_OF (lane, step->lanes) {
+            uint32_t thread = step->warp->index % WARPGROUP_WARPS * WARP_SIZE + lane;
+            result->unknowns[lane] |= (uint32_t)unknown_named((uint64_t)step->site << 32 | at, thread);
+        }
+        write_value(step, step->instruction->first_value + at, result);
+    }
+}
+
+static uint16_t *syncs_at_start(const RunningWarp *warp, uint32_t multiply)
+{
+    return &warp->warpgroup->syncs[warp->index % WARPGROUP_WARPS][multiply % KEPT_MULTIPLIES];
 }
 
 static void run_multiply(Step *step)
@@ -83,8 +102,8 @@ static void run_multiply(Step *step)
     synchronise_lanes(machine, step->warp, step->lanes);
     read_matrices(step, &toucher);
     machine->steps += LANE_BY_LANE_STEPS;
-    write_fresh_values(step, DEFINED_AS_DATA);
-    mark_results(step, (Scalar){(uint64_t)step->site << 32 | toucher.time, ACCUMULATOR});
+    *syncs_at_start(step->warp, toucher.time) = step->warp->syncs;
+    mark_results(step, (uint64_t)step->site << 32 | toucher.time);
 }
 
 static void run_commit(Step *step)
@@ -130,13 +149,19 @@ StepResult run_wgmma(Step *step)
 static void report_early_use(Step *step, Scalar mark, unsigned lane)
 {
     Toucher toucher = toucher_of(step, TOUCH_READS);
-    RecordedAccess multiply = {.agent = step->warp->queues[QUEUE_WGMMA]->agent,
+    const Queue *queue = step->warp->queues[QUEUE_WGMMA];
+    uint32_t time = (uint32_t)mark.number;
+    /* An older multiply is put beyond the reach of the warp's log, so that it gets no history. */
+    uint16_t syncs = queue->started - time < KEPT_MULTIPLIES ? *syncs_at_start(step->warp, time)
+                                                             : step->warp->syncs - KEPT_SYNCS - 1;
+    RecordedAccess multiply = {.agent = queue->agent,
                                step->warp->first_thread,
                                lane_bit(lane),
-                               (uint32_t)mark.number,
+                               time,
                                (Site)(mark.number >> 32),
                                ALWAYS,
                                .kind = TOUCH_WRITES | TOUCH_ASYNC | TOUCH_ONE_AGENT,
+                               .syncs = syncs,
                                .iterations = UINT64_MAX};
     report_fault(step->machine, fault_of_conflict(&toucher, &multiply, (LanePair){lane, lane},
                                                   (Location){.space = SPACE_REGISTER}));
@@ -152,13 +177,13 @@ bool watch_accumulators(Step *step)
          queue && step->machine->plan.checks && at < instruction_read_count(step->instruction); at++) {
         Scalar value = scalar_in(
             &frame->storage->values[frame->routine->slots[step->instruction->first_input + at]], lane);
-        if (value.unknown != ACCUMULATOR || (uint32_t)value.number <= queue[lane].completed ||
+        if (value.unknown >> 32 != ACCUMULATOR || (uint32_t)value.number <= queue[lane].completed ||
             value.number >> 32 >= step->machine->program->site_count)
             continue;
         if (step->operation->opcode != OP_MOV) {
             report_early_use(step, value, lane);
         } else if (!step->instruction->guard) {
-            mark_results(step, value);
+            mark_results(step, value.number);
             return true;
         }
     }
