@@ -10,6 +10,10 @@
 #include "render/graph/cfg.h"
 #include "render/page/data.h"
 
+enum {
+    STEPS = 10000 /* an endless loop would take minutes to use up the usual budget under the sanitizers */
+};
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check_regions(const RegionTree *tree)
@@ -56,6 +60,7 @@ static void analyse(Text text, BlockShape block)
     g_autoptr(GBytes) bytes = g_bytes_new_static(text.data, text.length);
     PipelineOptions options = {.input = {(const char *[]){"input.ptx", NULL}, .content = bytes},
                                .parts = ~0U,
+                               .single_steps = STEPS,
                                .launch = launch_of_block(block, LAUNCH_FROM_OPTION)};
     pipeline_run(&options, render, NULL);
 }
