@@ -122,7 +122,8 @@ const Command query_command = {
         "Runs one SQL statement, or a ready-made query, on a database that 'ptxstat index' wrote. The "
         "database is only read. '-' takes the SQL from standard input. The views are modules, functions, "
         "blocks, opcodes, module_opcodes, tensor_ops, traffic, accesses, "
-        "spills, calls, ptxas_notes, findings, errors, warnings, files and metrics.",
+        "spills, calls, ptxas_notes, findings, verdicts, sass_opcodes, module_sass_opcodes, sass_tensor_ops, "
+        "sass_traffic, errors, warnings, files and metrics.",
     .examples =
         STRINGS("ptxstat query --db kernels.db pressure --param target=sm_90 --param top=10",
                 "ptxstat query --show pressure",

@@ -1,5 +1,7 @@
 """query: parameters, the list of ready-made queries, and the advice on unknown names."""
 
+import re
+
 import pytest
 from conftest import ROOT
 
@@ -86,3 +88,10 @@ def test_the_list_gives_parameters_and_show_gives_the_sql(ptxstat):
     assert top in listed["pressure"]["parameters"]
     assert "[top=25]" in ptxstat("query", "--list").stdout
     assert ptxstat("query", "--show", "pressure").stdout == files["pressure"]
+
+
+def test_the_help_names_every_view(ptxstat, query):
+    words = set(re.findall(r"\w+", ptxstat("help", "query").stdout.split("The views are")[1].split(".")[0]))
+    assert words - {"and"} == {
+        row["name"] for row in query("SELECT name FROM sqlite_schema WHERE type = 'view'")
+    }
