@@ -214,3 +214,11 @@ def test_a_database_of_format_1_can_be_compared(ptxstat, tmp_path):
         ((row, name),) = server.truth(f"SELECT id, name FROM functions WHERE {test} ORDER BY id LIMIT 1")
         pair = server.get("pair", by="label", old=label, new=label, old_id=row, new_id=row)
         assert name in pair["old"]["ptx"]["text"]
+
+
+def test_diff_shows_no_estimate_beside_measured_counts(ptxstat, tool, tmp_path):
+    tool("ptxas")
+    sides = [write(tmp_path / f"{size}.ptx", function("k", size)) for size in (8, 40)]
+    assert "registers_estimated" in ptxstat("diff", *sides).stdout
+    measured = ptxstat("diff", *sides, "--ptxas").stdout
+    assert "registers hurt" in measured and "registers_estimated" not in measured

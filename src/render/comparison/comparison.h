@@ -23,7 +23,11 @@ typedef struct {
     double old, new;
     double affected_old, affected_new; /* over the functions that were helped or hurt */
     bool has_estimates;
+    bool has_news; /* a figure changed, other than an estimate that is superseded */
 } MetricTotal;
+
+/* Beside a count that ptxas gave for both builds, a change in its estimate would pass for a real one. */
+bool is_superseded_estimate(const Verdict *verdict, Metric metric);
 
 /* Returns a total for each metric. It counts no functions if neither direction of the metric is worse. */
 const MetricTotal *comparison_totals(Arena *arena, const Comparison *comparison);

@@ -1,6 +1,12 @@
 /* Sums over the functions that two builds share. */
 #include "render/comparison/comparison.h"
 
+bool is_superseded_estimate(const Verdict *verdict, Metric metric)
+{
+    return (metric == METRIC_REGISTERS_ESTIMATED || metric == METRIC_SPILL_PREDICTED) && verdict->old &&
+           are_comparable(verdict->old, verdict->new, METRIC_REGISTERS);
+}
+
 static void add_figures(MetricTotal *total, const Verdict *verdict, Metric metric)
 {
     double old = verdict->old->metrics[metric];
@@ -11,6 +17,7 @@ static void add_figures(MetricTotal *total, const Verdict *verdict, Metric metri
     total->new += new;
     if (old == new)
         return;
+    total->has_news |= !is_superseded_estimate(verdict, metric);
     double worse = metric_table[metric].worse == WORSE_IF_NEITHER ? 0 : worsening(metric, old, new);
     total->hurt += worse > 0;
     total->helped += worse < 0;
@@ -55,6 +62,6 @@ bool total_is_affected(const MetricTotal *total)
 bool total_says_something(const MetricTotal *totals, Metric metric)
 {
     const MetricTotal *callees = &totals[METRIC_REACHABLE_FUNCTIONS];
-    return total_is_affected(&totals[metric]) &&
+    return total_is_affected(&totals[metric]) && totals[metric].has_news &&
            (!g_str_has_prefix(metric_table[metric].name, "total_") || callees->old + callees->new > 0);
 }

@@ -38,11 +38,9 @@ void add_reasons(JsonWriter *json, const Verdict *verdict)
                 add_reason(json, reason);
 }
 
-/* Beside a count that ptxas gave for both builds, a change in its estimate would pass for a real one. */
 static bool is_superseded(const Verdict *verdict, const Change *change)
 {
-    return (change->metric == METRIC_REGISTERS_ESTIMATED || change->metric == METRIC_SPILL_PREDICTED) &&
-           !change->breach && verdict->old && are_comparable(verdict->old, verdict->new, METRIC_REGISTERS);
+    return !change->breach && is_superseded_estimate(verdict, change->metric);
 }
 
 static bool has_shown_change(const Verdict *verdict)
@@ -149,15 +147,6 @@ static void add_total(JsonWriter *json, Metric metric, const MetricTotal *total)
                     json_number("hurt", total->hurt));
 }
 
-static bool has_shown_estimate(const Comparison *comparison)
-{
-    VECTOR_EACH (verdict, comparison->verdicts)
-        VECTOR_EACH (change, verdict->changes)
-            if (change->metric == METRIC_REGISTERS_ESTIMATED && !is_superseded(verdict, change))
-                return true;
-    return false;
-}
-
 void write_compare_view(JsonWriter *json, const char *old_name, const char *new_name,
                         const Comparison *comparison)
 {
@@ -168,8 +157,7 @@ void write_compare_view(JsonWriter *json, const char *old_name, const char *new_
              json_number("compared", comparison->paired));
     JSON_ARRAY (json, "totals")
         for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-            if (total_says_something(totals, metric) &&
-                (metric != METRIC_REGISTERS_ESTIMATED || has_shown_estimate(comparison)))
+            if (total_says_something(totals, metric))
                 add_total(json, metric, &totals[metric]);
     json_add_texts(json, "errors", comparison->errors.items, comparison->errors.count);
     json_add_texts(json, "notes", comparison->notes.items, comparison->notes.count);
