@@ -9,9 +9,10 @@ static const char *describe_misfit(ModuleResult *module, const FunctionResult *k
 {
     const char *target = module->target;
     if (!ptx_runs_on(target, gpu->target))
-        return arena_format(&module->arena,
-                            "This code is for %s, which %s (%s) cannot run. It is treated as if it could.",
-                            target, gpu->id, gpu->target);
+        return arena_format(
+            &module->arena,
+            "This code is for %s, which %s (%s) cannot run. 'ptxstat predict' treats it as if it could.",
+            target, gpu->id, gpu->target);
     if (!target || cubin_runs_on(target, gpu->target) || !is_known(kernel->metrics[METRIC_REGISTERS]))
         return NULL;
     return arena_format(&module->arena,

@@ -220,8 +220,9 @@ static void explain_unrolling(ReasonFinder *finder)
     const Record *new = finder->new;
     uint32_t before = old->summary.loop_body;
     if (before && new->summary.loop_body >= 1.5 * before)
-        add_reason(finder, "unrolling", "Its largest inner loop grew, as by unrolling: %u → %u instructions.",
-                   before, new->summary.loop_body);
+        add_reason(finder, "unrolling",
+                   "Its largest inner loop grew, by unrolling or new work: %u → %u instructions.", before,
+                   new->summary.loop_body);
     else if (new->metrics[METRIC_LOOPS] < old->metrics[METRIC_LOOPS] && grew(old, new, METRIC_INSTRUCTIONS))
         add_reason(finder, "unrolling", "A loop is gone, as by full unrolling: loops %s.",
                    step_of(finder->arena, old, new, METRIC_LOOPS));
