@@ -28,7 +28,6 @@ typedef enum {
 } Measure;
 
 enum {
-    REGISTER_UNIT = 8,
     OWN_CONTENDERS = 5,
     CONTENDER_COUNT = OWN_CONTENDERS + 1, /* the last stands for the callees */
     REGIME_COUNT = 3,

@@ -8,8 +8,7 @@
 enum {
     KILO = 1024,
     REGISTER_FILE = 64 * KILO,
-    REGISTER_UNIT = 8, /* a thread's registers come in these */
-    PARTITIONS = 4,    /* each has a part of the register file, and a warp lives in one */
+    PARTITIONS = 4, /* each has a part of the register file, and a warp lives in one */
 };
 
 #define UNLIMITED UINT32_MAX
@@ -64,11 +63,6 @@ bool has_tensor_memory(const char *target)
     return sm >= 100 && sm < 120 && target_has_suffix(target);
 }
 
-static uint64_t round_up(uint64_t value, uint64_t unit)
-{
-    return (value + unit - 1) / unit * unit;
-}
-
 static uint32_t fit_registers(const Multiprocessor *multiprocessor, uint64_t registers, uint64_t warps)
 {
     if (!registers)
@@ -85,7 +79,8 @@ static uint32_t fit_registers(const Multiprocessor *multiprocessor, uint64_t reg
 
 static uint32_t fit_shared(const Multiprocessor *multiprocessor, uint64_t bytes)
 {
-    uint64_t taken = multiprocessor->sm >= 80 ? round_up(bytes + KILO, 128) : round_up(bytes, 256);
+    uint64_t taken =
+        multiprocessor->sm >= 80 ? round_up(bytes + RESERVED_SHARED_BYTES, 128) : round_up(bytes, 256);
     if (multiprocessor->sm < 70 && taken > (uint64_t)48 * KILO)
         return 0;
     return taken ? (uint64_t)multiprocessor->shared_kilobytes * KILO / taken : UNLIMITED;

@@ -1,12 +1,8 @@
 /* What one streaming multiprocessor of each target holds, and how many blocks of a kernel fit in it. */
 #pragma once
 
+#include "base/launch.h"
 #include "results/metrics.h"
-
-enum {
-    MOST_THREADS_PER_BLOCK = 1024,
-    TENSOR_MEMORY_COLUMNS = 512,
-};
 
 typedef struct {
     uint32_t sm; /* 90 for sm_90 and sm_90a */

@@ -8,7 +8,6 @@
 #include "base/formula.h"
 
 enum {
-    MOST_BLOCK_THREADS = 1024,
     MOST_BLOCK_DEPTH = 64,
     MOST_CLUSTER_BLOCKS = 16,
     MOST_GRID_ROWS = 65535,
@@ -106,7 +105,7 @@ static bool is_within(BlockShape shape, uint64_t most)
 
 bool launch_is_possible(const Launch *launch)
 {
-    return launch->block.x && is_within(launch->block, MOST_BLOCK_THREADS) &&
+    return launch->block.x && is_within(launch->block, MOST_THREADS_PER_BLOCK) &&
            launch->block.z <= MOST_BLOCK_DEPTH && launch->grid.x &&
            MAX(launch->grid.y, launch->grid.z) <= MOST_GRID_ROWS &&
            is_within(launch->cluster, MOST_CLUSTER_BLOCKS) && launch->dynamic_shared_bytes <= UINT32_MAX;
@@ -125,7 +124,8 @@ static bool parse_shape(const char *text, uint32_t most, BlockShape *shape)
 
 bool block_shape_parse(const char *text, BlockShape *shape)
 {
-    return parse_shape(text, MOST_BLOCK_THREADS, shape) && block_threads(*shape) <= MOST_BLOCK_THREADS;
+    return parse_shape(text, MOST_THREADS_PER_BLOCK, shape) &&
+           block_threads(*shape) <= MOST_THREADS_PER_BLOCK;
 }
 
 bool grid_of_sizes(const int64_t *sizes, uint32_t count, BlockShape *grid)

@@ -8,8 +8,17 @@
 
 enum {
     WARP_SIZE = 32,
+    MOST_THREADS_PER_BLOCK = 1024,
     MOST_THREAD_REGISTERS = 255,
+    REGISTER_UNIT = 8,            /* a thread's registers come in these */
+    RESERVED_SHARED_BYTES = 1024, /* for each block, from sm_80 on */
+    TENSOR_MEMORY_COLUMNS = 512,
 };
+
+static inline uint64_t round_up(uint64_t value, uint64_t unit)
+{
+    return (value + unit - 1) / unit * unit;
+}
 
 typedef struct {
     uint32_t x, y, z;

@@ -10,11 +10,6 @@ enum {
     MOST_CHASED_COPIES = 8,
 };
 
-static uint64_t aligned_up(uint64_t address, uint64_t alignment)
-{
-    return (address + alignment - 1) / alignment * alignment;
-}
-
 static uint64_t middle_of_region(const KernelCode *program, uint64_t region)
 {
     return (2 * region + 1) << (program->region_bits - 1);
@@ -130,10 +125,10 @@ static void place_shared(KernelCode *program)
             dynamic_alignment = MAX(dynamic_alignment, alignment);
             continue;
         }
-        object->base = aligned_up(next, alignment);
+        object->base = round_up(next, alignment);
         next = object->base + MIN(object->size, UINT64_C(1) << OFFSET_BITS);
     }
-    program->dynamic_shared_base = aligned_up(next, dynamic_alignment);
+    program->dynamic_shared_base = round_up(next, dynamic_alignment);
     VECTOR_EACH (id, *shared)
         if (program->objects.items[*id].is_dynamic)
             program->objects.items[*id].base = program->dynamic_shared_base;
@@ -147,7 +142,7 @@ static void place_others(KernelCode *program)
         if (object->space <= SPACE_SHARED || object->space >= (Space)MEMORY_SPACE_COUNT)
             continue;
         uint64_t alignment = MAX(PRIVATE_ALIGNMENT, variable_alignment(object->variable));
-        object->base = aligned_up(next[object->space] + 1, alignment);
+        object->base = round_up(next[object->space] + 1, alignment);
         next[object->space] = object->base + MIN(object->size, UINT64_C(1) << OFFSET_BITS);
     }
 }

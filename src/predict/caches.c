@@ -3,7 +3,6 @@
 
 enum {
     KILO = 1024,
-    RESERVED_SHARED_BYTES = KILO, /* for each block, from sm_80 on */
 };
 
 /* Of L2, the share that data which every SM reads can fill. A large one is two halves that each keep a copy.

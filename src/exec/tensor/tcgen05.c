@@ -30,14 +30,14 @@ static Cells cells_at(uint32_t address, uint32_t lanes, uint32_t columns)
 static void touch_cells(const Toucher *toucher, unsigned lane, uint32_t block, Cells cells)
 {
     Step *step = toucher->step;
-    if (cells.first_column + cells.columns > TENSOR_COLUMNS) {
+    if (cells.first_column + cells.columns > TENSOR_MEMORY_COLUMNS) {
         stop_at(step, ALWAYS, "an address lies outside tensor memory");
         return;
     }
     EACH_LANE_OF (row, cells.cell_rows & low_bits(TENSOR_LANES / CELL_LANES))
         touch_range(toucher, lane_bit(lane),
                     (Location){SPACE_TENSOR, block,
-                               .address = known_scalar(row * TENSOR_COLUMNS + cells.first_column)},
+                               .address = known_scalar(row * TENSOR_MEMORY_COLUMNS + cells.first_column)},
                     cells.columns, 0);
 }
 
@@ -186,12 +186,12 @@ static void run_allocation(Step *step)
 {
     ThreadBlock *block = step->warp->block;
     unsigned lane = first_lane(step->lanes);
-    uint32_t count = (uint32_t)MIN(read_number(step, operand_at(step, 1), lane, 32), TENSOR_COLUMNS) /
+    uint32_t count = (uint32_t)MIN(read_number(step, operand_at(step, 1), lane, 32), TENSOR_MEMORY_COLUMNS) /
                      ALLOCATION_COLUMNS,
              first = 0;
     while (block->tensor_columns & low_bits(count) << first)
         first++;
-    if ((first + count) * ALLOCATION_COLUMNS > TENSOR_COLUMNS)
+    if ((first + count) * ALLOCATION_COLUMNS > TENSOR_MEMORY_COLUMNS)
         stop_at(step, ALWAYS, "tensor memory is full");
     block->tensor_columns |= low_bits(count) << first & UINT16_MAX;
     store_number(step, lane, locate_shared(step, operand_at(step, 0), step->operation->space, lane),
@@ -202,9 +202,10 @@ static void run_allocation(Step *step)
 static void run_release(Step *step)
 {
     unsigned lane = first_lane(step->lanes);
-    uint32_t first = read_number(step, operand_at(step, 0), lane, 16) % TENSOR_COLUMNS / ALLOCATION_COLUMNS;
-    uint32_t count =
-        (uint32_t)MIN(read_number(step, operand_at(step, 1), lane, 32), TENSOR_COLUMNS) / ALLOCATION_COLUMNS;
+    uint32_t first =
+        read_number(step, operand_at(step, 0), lane, 16) % TENSOR_MEMORY_COLUMNS / ALLOCATION_COLUMNS;
+    uint32_t count = (uint32_t)MIN(read_number(step, operand_at(step, 1), lane, 32), TENSOR_MEMORY_COLUMNS) /
+                     ALLOCATION_COLUMNS;
     step->warp->block->tensor_columns &= ~(low_bits(count) << first);
 }
 

@@ -4,7 +4,6 @@
 #include "exec/mbarrier.h"
 
 enum {
-    TENSOR_COLUMNS = 512,
     /* Along K, a dense multiply reads this much of each row, whatever its type. */
     MULTIPLY_ROW_BYTES = 32,
 };

@@ -44,11 +44,11 @@ BlockShapes guess_shapes(const KernelCode *program)
     if (!axes_read(program, SPECIAL_TID) && !axes_read(program, SPECIAL_LANEID) &&
         !program_has(program, BEHAVIOUR_COLLECTIVE | BEHAVIOUR_ASYNC_PROXY))
         add_shape(program->arena, &shapes, (BlockShape){1, 1, 1});
-    if (bound && bound <= 1024)
+    if (bound && bound <= MOST_THREADS_PER_BLOCK)
         add_bounded_shapes(program->arena, &shapes, (uint32_t)bound, has_rows);
     for (size_t at = 0; at < (has_rows ? G_N_ELEMENTS(tiles) : G_N_ELEMENTS(lines)); at++) {
         BlockShape shape = has_rows ? tiles[at] : lines[at];
-        if (!bound || bound >= 1024)
+        if (!bound || bound >= MOST_THREADS_PER_BLOCK)
             add_shape(program->arena, &shapes, shape);
     }
     return shapes;

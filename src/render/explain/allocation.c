@@ -1,10 +1,6 @@
 /* Says why ptxas allocated more registers than are ever live at once. */
 #include "render/explain/view.h"
 
-enum {
-    REGISTER_UNIT = 8 /* the hardware gives a thread its registers in these */
-};
-
 static const struct {
     const char *name, *reason;
 } causes[CAUSE_COUNT] = {
