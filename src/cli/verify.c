@@ -35,13 +35,11 @@ static bool has_incomplete(const LintWriter *writer)
 static Status conclude(const Invocation *invocation, LintWriter *writer, Status status)
 {
     const Settings *settings = invocation->settings;
-    /* A job that is pointed at the wrong file must not pass. */
-    if (!writer->verdicts.count && status != STATUS_ERROR) {
-        print_error("there is no kernel to verify; a .func is verified in the kernels that call it");
-        return STATUS_ERROR;
-    }
-    return settings->denied & DENIES_INCOMPLETE && has_incomplete(writer) ? MAX(status, STATUS_FAILED)
-                                                                          : status;
+    if (!writer->verdicts.count && status != STATUS_ERROR)
+        print_warning("there is no kernel to verify; a .func is verified in the kernels that call it");
+    return settings->denied & DENIES_INCOMPLETE && (!writer->verdicts.count || has_incomplete(writer))
+               ? MAX(status, STATUS_FAILED)
+               : status;
 }
 
 static Status run(Invocation *invocation)
@@ -71,7 +69,7 @@ const Command verify_command = {
     .description =
         "Runs blocks of each kernel with known thread ids and unknown data. A finding is definite if it "
         "happens for the given launch whatever memory holds, and possible if it rests on a guess. Exits "
-        "with 1 on a definite finding, or on one that --deny names, and with 2 if there is no kernel.",
+        "with 1 on a definite finding, or on one that --deny names.",
     .examples =
         STRINGS("ptxstat verify kernel.ptx --block 256",
                 "ptxstat verify gemm.ptx --kernel gemm --block 16,16 --grid 8,8 --arg 3=128",

@@ -249,4 +249,4 @@ def test_a_header_that_was_just_edited_is_quoted(ptxstat, tool, tmp_path):
     os.utime(tmp_path / "k.cu", (1_600_000_000, 1_600_000_000))
     done = ptxstat("verify", "k.cu", "--block=64", cwd=tmp_path, status=1)
     assert line in done.stdout and "no kernel" not in done.stderr
-    assert "k.cuh compiles to no kernel" in ptxstat("verify", "k.cuh", cwd=tmp_path, status=2).stderr
+    assert "k.cuh compiles to no kernel" in ptxstat("verify", "k.cuh", cwd=tmp_path).stderr

@@ -1,6 +1,7 @@
 """verify on kernels with known bugs, and its command line."""
 
 import json
+import os
 import re
 import shutil
 
@@ -76,6 +77,10 @@ def test_the_lines_of_source_are_quoted(ptxstat, tmp_path):
         ("6", "tile[threadIdx.y][threadIdx.x]"),
         ("7", "if"),
     ]
+    assert "note:" not in text
+    os.utime(tmp_path / "tiles.cu", ((tmp_path / "tiles.ptx").stat().st_mtime + 3600,) * 2)
+    text = ptxstat("verify", "tiles.ptx", "--kernel=transpose", "--block=32,8", cwd=tmp_path, status=1).stdout
+    assert " | " not in text and " ".join(text.split()).count("tiles.cu is newer than the build") == 1
 
 
 @pytest.mark.parametrize("has_lines", [True, False])
@@ -314,10 +319,18 @@ def test_a_race_with_a_callee_speaks_of_no_next_iteration(ptxstat, ptx_file):
     assert "fix: put __syncthreads() after k.cu:7 and before k.cu:2" in said
 
 
-def test_a_run_with_no_kernel_does_not_pass(ptxstat, ptx_file):
+def test_a_run_with_no_kernel_warns_and_is_incomplete(ptxstat, ptx_file):
     empty, helper = ptx_file("", "empty.ptx"), ptx_file(".visible .func helper() { ret; }", "helper.ptx")
     kernel = ptx_file(".entry k() { ret; }")
     for inputs in [empty], [helper], [helper, kernel, "--kernel=helper"]:
-        assert "no kernel to verify" in ptxstat("verify", *inputs, status=2).stderr
-    assert ptxstat.json("verify", empty, status=2)["kernels"] == []
-    assert not ptxstat("verify", empty, helper, kernel).stderr
+        assert "no kernel to verify" in ptxstat("verify", *inputs).stderr
+        ptxstat("verify", *inputs, "--deny=incomplete", status=1)
+    assert ptxstat.json("verify", empty)["kernels"] == []
+    assert not ptxstat("verify", empty, helper, kernel, "--deny=incomplete").stderr
+
+
+def test_a_part_of_an_array_that_nvcc_split_has_its_name_in_the_source(ptxstat):
+    kernel = """.entry k() { .reg .b32 %t; .shared .f32 _ZZ1kPfE4sums_$_2;
+        mov.u32 %t, %tid.x; st.shared.u32 [_ZZ1kPfE4sums_$_2], %t; ret; }"""
+    (finding,) = ptxstat.json("verify", "-", "--block=64", input=HEADER + kernel, status=1)["findings"]
+    assert finding["element"] == "part 2 of sums"

@@ -10,6 +10,18 @@ enum {
     MOST_TERMS = 8
 };
 
+/* nvcc may split an array or a structure that is indexed only by constants, and calls part 2 of s `s_$_2`. */
+static const char *name_variable(Arena *arena, Text symbol)
+{
+    g_auto(GStrv) pieces = g_strsplit(arena_text(arena, symbol), "_$_", 0);
+    const char *name = name_demangle(arena, arena_string(arena, pieces[0]));
+    const char *last = g_strrstr(name, "::");
+    name = last ? last + 2 : name;
+    for (char **part = pieces + 1; *part; part++)
+        name = arena_format(arena, "part %s of %s", *part, name);
+    return name;
+}
+
 const char *name_object(Arena *arena, const KernelCode *program, uint32_t id)
 {
     const MemoryObject *object = &program->objects.items[id];
@@ -17,9 +29,8 @@ const char *name_object(Arena *arena, const KernelCode *program, uint32_t id)
         return object->field
                    ? arena_format(arena, "the buffer in parameter %u+%u", object->parameter, object->field)
                    : arena_format(arena, "the buffer in parameter %u", object->parameter);
-    const char *name = name_demangle(arena, arena_text(arena, object->variable->name));
-    const char *last = g_strrstr(name, "::");
-    return g_str_has_prefix(name, "__local_depot") ? "the thread's local arrays" : last ? last + 2 : name;
+    const char *name = name_variable(arena, object->variable->name);
+    return g_str_has_prefix(name, "__local_depot") ? "the thread's local arrays" : name;
 }
 
 /* An address as a variable plus indices, each with a constant scale. */
@@ -111,7 +122,7 @@ void describe_location(Arena *arena, const KernelCode *program, const Fault *fau
     if (location->space == SPACE_TENSOR) {
         story->variable = "tensor memory";
         story->element = arena_format(arena, "column %" PRIu64 " of tensor memory",
-                                      location->address.number % TENSOR_COLUMNS);
+                                      location->address.number % TENSOR_MEMORY_COLUMNS);
         return;
     }
     if (location->space == SPACE_REGISTER) {

@@ -16,19 +16,35 @@ static void print_labelled(const Terminal *terminal, Arena *arena, const char *l
     terminal_wrap(terminal, STYLE_PLAIN, INDENT + strlen(label) + 2, printable(arena, text));
 }
 
-static void quote_actor(const Terminal *terminal, Arena *arena, const SourceFinder *sources,
-                        const Actor *actor)
+/* Returns a doubt about the file that it found, or NULL. */
+static const char *quote_actor(const Terminal *terminal, Arena *arena, const SourceFinder *sources,
+                               const Actor *actor)
 {
     const SourceLocation *source = location_own(actor->source);
     const SourceFile *file = source && source->file ? source_finder_find(sources, source) : NULL;
-    const char *text = file && file->status == SOURCE_FOUND && !file->is_newer
-                           ? source_file_line(arena, file, source->line)
-                           : NULL;
-    if (!text)
-        return;
-    terminal_print(terminal, STYLE_DIM, "%*s%5u | ", INDENT, "", source->line);
-    terminal_print(terminal, STYLE_PLAIN, "%s\n",
-                   printable(arena, fit_text(arena, text, 2 * LONGEST_NAME, ELIDE_MIDDLE)));
+    if (!file || file->status != SOURCE_FOUND)
+        return NULL;
+    const char *text = file->is_newer ? NULL : source_file_line(arena, file, source->line);
+    if (text) {
+        terminal_print(terminal, STYLE_DIM, "%*s%5u | ", INDENT, "", source->line);
+        terminal_print(terminal, STYLE_PLAIN, "%s\n",
+                       printable(arena, fit_text(arena, text, 2 * LONGEST_NAME, ELIDE_MIDDLE)));
+    }
+    return source_file_caveat(arena, file);
+}
+
+static void quote_story(const Terminal *terminal, Arena *arena, const SourceFinder *sources,
+                        const Story *story)
+{
+    const Actor *actors = story->actors;
+    bool has_two_lines = story->actor_count > 1 &&
+                         !location_same_line(location_own(actors[0].source), location_own(actors[1].source));
+    const char *first_doubt = has_two_lines ? quote_actor(terminal, arena, sources, &actors[1]) : NULL;
+    const char *second_doubt = quote_actor(terminal, arena, sources, &actors[0]);
+    if (first_doubt)
+        print_labelled(terminal, arena, "note", first_doubt);
+    if (second_doubt && g_strcmp0(first_doubt, second_doubt) != 0)
+        print_labelled(terminal, arena, "note", second_doubt);
 }
 
 void print_story(const Terminal *terminal, const SourceFinder *sources, const LintItem *item)
@@ -43,10 +59,7 @@ void print_story(const Terminal *terminal, const SourceFinder *sources, const Li
         print_labelled(terminal, &arena, "note", "the config accepts this");
     if (!story)
         return;
-    if (story->actor_count > 1 &&
-        !location_same_line(location_own(story->actors[0].source), location_own(story->actors[1].source)))
-        quote_actor(terminal, &arena, sources, &story->actors[1]);
-    quote_actor(terminal, &arena, sources, &story->actors[0]);
+    quote_story(terminal, &arena, sources, story);
     if (story->guess)
         print_labelled(terminal, &arena, "if", story->guess);
     print_labelled(terminal, &arena, "fix", story->remedy);
