@@ -56,8 +56,7 @@ static bool covers_finding(const Acceptance *acceptance, Scope scope, const Find
 /* The gate neither lints nor runs code that is as its baseline has it. */
 static RuleSet rules_skipped(const FunctionResult *function)
 {
-    return (function->is_ptx_skipped ? ALL_RULES : 0) |
-           (function->run_hash && !function->verification ? VERIFY_RULES : 0);
+    return (function->is_ptx_skipped ? ALL_RULES : 0) | (function->is_run_skipped ? VERIFY_RULES : 0);
 }
 
 static void apply(Acceptance *acceptance, Scope scope)

@@ -56,22 +56,31 @@ static bool can_be_judged(const Snapshot *old, const Criteria *criteria, const c
     return !namesakes.count && (criteria->denied | (old ? old->rules : 0)) & VERIFY_RULES;
 }
 
-static bool needs_run(const RunFilter *filter, const char *target, const FunctionResult *kernel)
+static bool is_run_wanted(const KnownRuns *known, const char *target, const FunctionResult *kernel)
 {
-    const KnownRuns *known = (const KnownRuns *)filter;
-    if (known_runs_find(known, kernel))
-        return false;
     if (!known->policy)
         return true;
     Criteria criteria = policy_criteria(known->policy, kernel->name, target, NULL);
     return criteria_verify(&criteria) && can_be_judged(known->old, &criteria, kernel->name);
 }
 
+static bool needs_hash(const RunFilter *filter, const char *target, const FunctionResult *kernel)
+{
+    const KnownRuns *known = (const KnownRuns *)filter;
+    return known->records.count || is_run_wanted(known, target, kernel);
+}
+
+static bool needs_run(const RunFilter *filter, const char *target, const FunctionResult *kernel)
+{
+    const KnownRuns *known = (const KnownRuns *)filter;
+    return !known_runs_find(known, kernel) && is_run_wanted(known, target, kernel);
+}
+
 void run_only_changed(Snapshot *new, const Snapshot *old, const Policy *policy, PipelineOptions *options)
 {
     Arena *arena = &new->arena;
     KnownRuns *known = ARENA_ARRAY(arena, KnownRuns, 1);
-    *known = (KnownRuns){{needs_run}, old, new, .policy = policy};
+    *known = (KnownRuns){{needs_hash, needs_run}, old, new, .policy = policy};
     Records records = old ? old->records : (Records){0};
     VECTOR_EACH (each, records) {
         Record *record = *each;

@@ -82,6 +82,7 @@ static uint64_t hash_run(const BodyLoader *loader)
 void take_execution(FunctionResult *kernel, const FunctionResult *from, Arena *arena)
 {
     kernel->run_hash = from->run_hash;
+    kernel->is_run_skipped = from->is_run_skipped;
     kernel->verification = from->verification;
     kernel->prediction = from->prediction;
     kernel->workload = from->workload;
@@ -102,7 +103,8 @@ static void verify_unless_known(const BodyLoader *loader, KernelCode *program)
     const RunFilter *filter = plan->job->options->run_filter;
     FunctionResult *result = loader->kernel->result;
     result->run_hash = hash_run(loader);
-    if (!filter || filter->needs_run(filter, plan->result->target, result))
+    result->is_run_skipped = filter && !filter->needs_run(filter, plan->result->target, result);
+    if (!result->is_run_skipped)
         verify_kernel(
             program,
             (Budget){steps_allowed(plan->job->options, DEFAULT_STEPS), &loader->workspace->machine_room},
@@ -146,9 +148,19 @@ static bool needs_visits(const Analysis *analysis)
            (kernel->findings.count || (kernel->listing && kernel->listing->loops.count));
 }
 
+static bool may_verify(const ModulePlan *plan, Analysis *analysis)
+{
+    const RunFilter *filter = plan->job->options->run_filter;
+    FunctionResult *kernel = analysis->result;
+    if (!(analysis->parts & PART_VERIFICATION))
+        return false;
+    kernel->is_run_skipped = filter && !filter->needs_hash(filter, plan->result->target, kernel);
+    return !kernel->is_run_skipped;
+}
+
 void execute_kernel(PtxPart *part, Analysis *analysis, Workspace *workspace)
 {
-    bool verifies = analysis->parts & PART_VERIFICATION;
+    bool verifies = may_verify(part->plan, analysis);
     bool counts = needs_counts(part->plan, analysis), visits = needs_visits(analysis);
     if (!verifies && !counts && !visits)
         return;

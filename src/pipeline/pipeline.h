@@ -42,6 +42,9 @@ typedef struct PtxSkipper {
 
 /* Lets a caller choose which kernels are verified. It is called on any thread. */
 typedef struct RunFilter {
+    /* False if no run_hash could make it need a run or stand for one. It is then not even hashed, which takes
+       as long as reading all that it calls. */
+    bool (*needs_hash)(const struct RunFilter *filter, const char *target, const FunctionResult *kernel);
     /* The kernel has its name, its launch and its run_hash. One that is left out gets no verification. */
     bool (*needs_run)(const struct RunFilter *filter, const char *target, const FunctionResult *kernel);
 } RunFilter;

@@ -209,7 +209,7 @@ void verify_function(const PipelineOptions *options, ModuleResult *module, Funct
 {
     if (!module->ptx_text || !kernel->is_entry || !kernel->line)
         return;
-    OnlyKernel only = {{is_only_kernel}, kernel};
+    OnlyKernel only = {{is_only_kernel, is_only_kernel}, kernel};
     PipelineOptions own = {.jobs = 1,
                            .parts = PART_VERIFICATION,
                            .million_steps = options->million_steps,

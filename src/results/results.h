@@ -47,6 +47,7 @@ typedef struct FunctionResult {
     bool is_entry;
     bool damaged;        /* its text has an error, so the PTX metrics are unknown */
     bool is_ptx_skipped; /* see PtxSkipper in pipeline/pipeline.h */
+    bool is_run_skipped; /* see RunFilter there */
     uint32_t line;       /* of .entry or .func; 0 if there is no PTX */
     uint32_t ptx_bytes;  /* of its body */
     uint64_t body_hash;  /* PART_BODY_HASH: of its PTX body and its machine code; 0 if it has neither */
