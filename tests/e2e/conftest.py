@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -95,3 +96,8 @@ def config(tmp_path):
         return f"--config={tmp_path / 'launch.ini'}"
 
     return write
+
+
+def heed_interrupts():
+    """A preexec_fn. A shell's background job ignores SIGINT, and so would the programs that it starts."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)

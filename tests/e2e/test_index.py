@@ -14,7 +14,7 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
-from conftest import HEADER, ROOT
+from conftest import HEADER, ROOT, heed_interrupts
 from test_store import BROKEN, CORPUS, kernel, names, rows
 
 FIXTURES = ROOT / "tests/fixtures"
@@ -279,7 +279,7 @@ def test_ctrl_c_keeps_the_work_that_was_done(ptxstat, ptx_file, db, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     writer = subprocess.Popen(
         [ptxstat.path, "index", "-j1", first, tmp_path / "pipe", "--db", db],
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_interrupts,
     )
     with open(tmp_path / "pipe", "w"):
         writer.send_signal(signal.SIGINT)

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from conftest import heed_interrupts
 
 CORPUS = Path(__file__).resolve().parents[2] / "corpus"
 SPILL = CORPUS / "ptx/nvcc/spill.sm_80.ptx"
@@ -205,7 +206,7 @@ def test_a_deadline_or_an_interrupt_leaves_nothing(ptxstat, ptx_file, stand_in, 
     with subprocess.Popen(
         command,
         env=os.environ | {"TMPDIR": str(temporary)},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_interrupts,
     ) as process:
         wait_until(lambda: noted.exists() and noted.read_text())
         if ending:

@@ -9,7 +9,7 @@ import sys
 import time
 
 import pytest
-from conftest import HEADER
+from conftest import HEADER, heed_interrupts
 
 KERNEL = 'extern "C" __global__ void scale(float *a) { a[threadIdx.x * STRIDE] *= 2; }\n'
 STAND_IN = f"""#!{sys.executable} -S
@@ -171,7 +171,10 @@ def test_a_slow_compiler_is_stopped_and_leaves_nothing(project, ptxstat):
     assert "--compile-timeout" in project.run("src/k.cu", "-DSLOW", "--compile-timeout=0.5", status=2).stderr
     (project.root / "calls").write_text("")
     with subprocess.Popen(
-        [ptxstat.path, "src/k.cu", "-DSLOW"], cwd=project.folder, env=project.environment
+        [ptxstat.path, "src/k.cu", "-DSLOW"],
+        cwd=project.folder,
+        env=project.environment,
+        preexec_fn=heed_interrupts,
     ) as run:
         while not project.calls() and run.poll() is None:
             time.sleep(0.01)

@@ -8,7 +8,7 @@ import tarfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from conftest import HEADER, ROOT
+from conftest import HEADER, ROOT, heed_interrupts
 from test_serve import serving
 from test_store import BROKEN, kernel, rows
 
@@ -35,7 +35,7 @@ def interrupt(ptxstat, source, database, number):
     os.mkfifo(pipe)
     writer = subprocess.Popen(
         [ptxstat.path, "index", "-j1", source, pipe, "--db", database],
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_interrupts,
     )
     with open(pipe, "w"):
         writer.send_signal(number)
