@@ -68,9 +68,9 @@ static void claim(Claims *claims, ValueRange values, InstructionId definition)
 /* True for an input of a phi, and for one that a move passes on. */
 static bool is_passed_on(const Function *function, InputId input)
 {
-    if (input >= function->first_phi_input)
+    const Instruction *reader = input_reader(function, input);
+    if (!reader)
         return true;
-    const Instruction *reader = &function->instructions.items[function->input_owners.items[input]];
     return is_move(reader) && !(reader->guard && input == reader->first_input);
 }
 

@@ -49,9 +49,9 @@ static void count_constant(const Compilation *compilation, ValueId id)
     BlockId last_held = ENTRY_BLOCK;
     for (InputId input = compilation->reads.latest[id]; input != NONE;
          input = compilation->reads.earlier[input]) {
-        if (input >= function->first_phi_input)
+        const Instruction *reader = input_reader(function, input);
+        if (!reader)
             continue;
-        const Instruction *reader = &function->instructions.items[function->input_owners.items[input]];
         if (last_held == reader->block ||
             (reader->value_count && values[reader->first_value].kind == KIND_CONSTANT))
             continue;

@@ -61,7 +61,7 @@ static void count_access(uint32_t *features, uint32_t *block, const Instruction 
 static inline void count_arithmetic(uint32_t *features, uint32_t *block, const Operation *operation)
 {
     Type type = operation->types[0];
-    if (type_table[type].class == CLASS_FLOAT) {
+    if (type_is_float(type)) {
         features[FEATURE_FLOAT_OPERATIONS]++;
         block[MEASURE_DOUBLE_OPERATIONS] += type == TYPE_F64;
     } else if (type_bits(type) < 64) {

@@ -19,8 +19,8 @@ static bool is_integer_work(const Operation *operation)
     if (operation->variance != VARIES_WITH_INPUTS || operation->opcode == OP_DIV ||
         operation->opcode == OP_REM)
         return false;
-    return operation->traits & TRAIT_MOVES || (type_table[operation->types[0]].class != CLASS_FLOAT &&
-                                               type_table[operation->types[1]].class != CLASS_FLOAT);
+    return operation->traits & TRAIT_MOVES ||
+           (!type_is_float(operation->types[0]) && !type_is_float(operation->types[1]));
 }
 
 static bool reads_constant_bank(const Function *function, const Instruction *instruction)
@@ -99,10 +99,9 @@ static inline bool is_folded(const Compilation *compilation, const Instruction *
         return type_bits(operation->types[0]) == 64;
     case OP_ADD: {
         IdSpan uses = lists_at(function->uses, instruction->first_value);
-        if (!type_is_integer(operation->types[0]) || !uses.count ||
-            uses.items[0] >= function->first_phi_input)
+        const Instruction *user = uses.count ? input_reader(function, uses.items[0]) : NULL;
+        if (!type_is_integer(operation->types[0]) || !user)
             return false;
-        const Instruction *user = &function->instructions.items[function->input_owners.items[uses.items[0]]];
         return type_bits(operation->types[0]) == 64 || user->operation->space == SPACE_SHARED;
     }
     default:
@@ -154,9 +153,9 @@ static inline bool is_packed(const Function *function, const Instruction *instru
     if (instruction->operation->opcode != OP_CVT || instruction->operation->types[1] != TYPE_F32)
         return instruction->value_count > 1;
     IdSpan uses = lists_at(function->uses, id);
-    if (uses.count != 1 || uses.items[0] >= function->first_phi_input)
+    const Instruction *user = uses.count == 1 ? input_reader(function, uses.items[0]) : NULL;
+    if (!user)
         return false;
-    const Instruction *user = &function->instructions.items[function->input_owners.items[uses.items[0]]];
     return user->operation->vector > 1 || (user->operation->opcode == OP_MOV && user->input_count > 1);
 }
 

@@ -194,8 +194,7 @@ static void hoist(const Compilation *compilation, LoopId id, ValueId read, Varia
     if (id == NO_LOOP || !writer || !(reader & ~own & at_depth(loops[id].depth)))
         return;
     /* ptxas computes an address again sooner than hold many. */
-    bool is_data =
-        has_latency(writer->operation) || type_table[writer->operation->types[0]].class == CLASS_FLOAT;
+    bool is_data = has_latency(writer->operation) || type_is_float(writer->operation->types[0]);
     Unrolling *around = &compilation->unrollings[id];
     uint32_t *total = is_data ? &around->hoisted_data : &around->hoisted_indices;
     *total = MIN(*total + copies * own_halves(compilation->values[read]), MOST_COUNTED);

@@ -21,7 +21,7 @@ static bool is_float_multiply(const Function *function, const Operation *operati
                         STRINGS("FFMA", "FMUL", "DFMA", "DMUL", "HFMA2", "HMUL2")) &&
                !text_starts_with(operation->mnemonic, "HFMA2.MMA");
     return (operation->opcode == OP_FMA || operation->opcode == OP_MAD || operation->opcode == OP_MUL) &&
-           type_table[operation->types[0]].class == CLASS_FLOAT;
+           type_is_float(operation->types[0]);
 }
 
 static void extend_lines(LoopCost *cost, const SourceLocation *place)

@@ -21,7 +21,7 @@ typedef struct {
 
 static bool is_narrow_float(Type type)
 {
-    return type_table[type].class == CLASS_FLOAT && type_bits(type) < 64;
+    return type_is_float(type) && type_bits(type) < 64;
 }
 
 static bool converts_from_float(const Operation *operation)
@@ -68,9 +68,9 @@ static void propagate_flags(DoubleFlow *flow, InstructionId id)
 static bool narrows(const DoubleFlow *flow, InputId input)
 {
     const Function *function = flow->function;
-    if (input >= function->first_phi_input)
+    const Instruction *reader = input_reader(function, input);
+    if (!reader)
         return false;
-    const Instruction *reader = &function->instructions.items[function->input_owners.items[input]];
     return reader->value_count &&
            ((reader->operation->opcode == OP_CVT && is_narrow_float(reader->operation->types[0])) ||
             flow->flags[reader->first_value] & ENDS_NARROW);

@@ -55,9 +55,9 @@ static bool is_harmless(const Function *function, const Instruction *reader, con
 /* The instruction that really reads an input, or NULL. */
 static const Instruction *reader_of(const Function *function, InputId input)
 {
-    if (input >= function->first_phi_input)
+    const Instruction *reader = input_reader(function, input);
+    if (!reader)
         return NULL;
-    const Instruction *reader = &function->instructions.items[function->input_owners.items[input]];
     bool reads = input - reader->first_input < instruction_read_count(reader);
     return reads && is_reachable(function, reader->block) ? reader : NULL;
 }

@@ -107,8 +107,7 @@ static void add_error(Standalone *page, const char *source, const Diagnostic *er
 static double rank_of(const FunctionResult *function)
 {
     const double *metrics = function->metrics;
-    double regs =
-        metrics[is_known(metrics[METRIC_REGISTERS]) ? METRIC_REGISTERS : METRIC_REGISTERS_ESTIMATED];
+    double regs = metrics[best_registers_metric(function)];
     double rank = is_known(regs) ? regs : 0;
     if (!is_known(metrics[METRIC_LIVE_PEAK]))
         return function->machine_code ? rank - RANK_STEP : -2.0 * RANK_STEP;
